@@ -30,4 +30,4 @@ lint-python:
 		$(filter-out tests/%,$(PYTHON_FILES))
 
 $(TIDY_TARGETS): tidy/%: $(KERNEL_STAMP)
-	@clang-tidy --quiet $* -- $(call flags_for,$*) $(WARNINGS) 2>/dev/null
+	@clang-tidy --quiet $* -- $(call flags_for,$*) $(WARNINGS) -DVPMU_NO_COMPAT 2>/dev/null

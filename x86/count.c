@@ -31,7 +31,7 @@ static bool event_can_be_judged(struct test_run *t, enum event_id event)
 		test_skip(t, "erratum %s makes the event unreliable", erratum->name);
 	else if (!t->counter.fixed)
 		test_require_event(t, event);
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 static void count_event(struct test_run *t)

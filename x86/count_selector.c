@@ -10,8 +10,8 @@
 /* No core retires this many. */
 #define IMPOSSIBLE_BRANCHES_PER_CYCLE 15
 
-#define NEVER  SELECT_CMASK(IMPOSSIBLE_BRANCHES_PER_CYCLE)
-#define ALWAYS (NEVER | SELECT_INVERT)
+#define NEVER  EVENTSEL_CMASK(IMPOSSIBLE_BRANCHES_PER_CYCLE)
+#define ALWAYS (NEVER | ARCH_PERFMON_EVENTSEL_INV)
 
 /* AMD reserves the larger counter masks on some of its cores. */
 #define LAST_AMD_CMASK	 16
@@ -36,7 +36,7 @@ static void expect_plain(struct meter *m)
 /* With a counter mask the event is a cycle in which at least that many of the events occur. */
 static void expect_never(struct meter *m, unsigned int cmask)
 {
-	uint64_t count = count_with(m, SELECT_CMASK(cmask));
+	uint64_t count = count_with(m, EVENTSEL_CMASK(cmask));
 
 	/* KVM's own counts ignore the mask, but it makes none for branches here. */
 	EXPECT(guest_test(m->guest), !count,
@@ -85,7 +85,7 @@ static void count_edge(struct test_run *t)
 	uint64_t rises;
 
 	expect_always(&m);
-	rises = count_with(&m, ALWAYS | SELECT_EDGE);
+	rises = count_with(&m, ALWAYS | ARCH_PERFMON_EVENTSEL_EDGE);
 	EXPECT(t, rises < LOOP_LENGTH / 2,
 	       "hardly any rises of a condition that holds in every cycle: edge detection applies",
 	       TEXT("%" PRIu64, rises));
@@ -110,7 +110,8 @@ static void count_unit_mask(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_set_global_enable(m.guest, t->counter, true);
 	guest_wrmsr(m.guest, pmu_selector_msr(&t->pmu, t->counter),
-		    (meter_code(&m) & ~SELECT_UMASK) | SELECT_KERNEL | SELECT_USER | SELECT_ENABLE);
+		    (meter_code(&m) & ~ARCH_PERFMON_EVENTSEL_UMASK) | ARCH_PERFMON_EVENTSEL_OS |
+			    ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE);
 	meter_start(&m);
 	meter_write(&m, 0);
 	guest_do(m.guest, &op_cache_miss, LOOP_LENGTH / 4);

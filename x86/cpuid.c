@@ -88,7 +88,7 @@ static void check_core_counters(struct test_run *t, const struct pmu *kvm, const
 {
 	const struct pmu_leaves *leaves = &t->host->kvm.leaves;
 	uint32_t uncore = leaves->extended_features.ecx &
-			  (EXTENDED_ECX_NB_COUNTERS | EXTENDED_ECX_LLC_COUNTERS);
+			  (EXTENDED_ECX_PERFCTR_NB | EXTENDED_ECX_PERFCTR_LLC);
 
 	(void)least;
 	EXPECT(t, kvm->core_msrs == most->core_msrs,
@@ -106,7 +106,7 @@ static void check_other_vendor(struct test_run *t, const struct pmu *kvm, const 
 {
 	const struct pmu_leaves *leaves = &t->host->kvm.leaves;
 	bool intel = pmu_is_intel(most);
-	uint32_t bits = intel ? (leaves->extended_features.ecx & EXTENDED_ECX_CORE_COUNTERS) |
+	uint32_t bits = intel ? (leaves->extended_features.ecx & EXTENDED_ECX_PERFCTR_CORE) |
 					leaves->amd_pmu.eax :
 				leaves->intel_pmu.eax;
 

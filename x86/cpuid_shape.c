@@ -141,7 +141,7 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 static void expect_filtered(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_BRANCHES);
-	struct filter filter = filter_naming(FILTER_DENY, c, meter_code(&m));
+	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, c, meter_code(&m));
 
 	expect_filter_both_ways(&m, &filter, true, &op_loop, "on a smaller or older PMU");
 }

@@ -133,7 +133,7 @@ VPMU_TEST(emulate_each_counter) = {
 
 /* clang-format off */
 /* The handler of the trap has two instructions. */
-GUEST_OP(op_stepped_cpuid, "xor %eax, %eax; pushf; orl $" ASM_VALUE(FLAGS_TRAP) ", (%rsp); popf; cpuid",
+GUEST_OP(op_stepped_cpuid, "xor %eax, %eax; pushf; orl $" ASM_VALUE(X86_EFLAGS_TF) ", (%rsp); popf; cpuid",
 	 .name = "a single-stepped CPUID", .instructions = 5 + 2, .branches = 1, .exits = 1);
 /* clang-format on */
 

@@ -92,8 +92,8 @@ static void emulate_other_events(struct test_run *t)
 		uint64_t difference;
 	} others[] = {
 		{ EVENT_CYCLES, 0 },
-		{ EVENT_INSTRUCTIONS, BIT64(SELECT_UMASK_SHIFT + 1) },
-		{ EVENT_BRANCHES, pmu_is_intel(&t->pmu) ? BIT64(SELECT_UMASK_SHIFT) : BIT64(32) },
+		{ EVENT_INSTRUCTIONS, BIT64(EVENTSEL_UMASK_SHIFT + 1) },
+		{ EVENT_BRANCHES, pmu_is_intel(&t->pmu) ? BIT64(EVENTSEL_UMASK_SHIFT) : BIT64(32) },
 		{ EVENT_BRANCH_MISSES, 0 },
 	};
 
@@ -152,7 +152,7 @@ static void emulate_together(struct test_run *t)
 	struct guest *g = test_guest(t);
 	/* All but one GP counter, which leaves room for the NMI watchdog. */
 	uint64_t counters = (pmu_gp_mask(&t->pmu) & ~UINT64_C(2)) |
-			    (pmu_fixed_mask(&t->pmu) & BIT64(GLOBAL_FIXED_SHIFT));
+			    (pmu_fixed_mask(&t->pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 	struct meter meters[NR_COUNTER_BITS];
 
 	for_each_counter(c, counters) {

@@ -29,7 +29,7 @@ static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint6
 /* Unsorted, with the event in the last place. */
 static void list_full(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
-	for (uint64_t i = 1; filter->nr_events < FILTER_MAX_EVENTS - 1; i++) {
+	for (uint64_t i = 1; filter->nr_events < KVM_PMU_EVENT_FILTER_MAX_EVENTS - 1; i++) {
 		uint64_t other = (i * UINT64_C(0x9e3779b97f4a7c15) >> 8) & pmu_event_bits(pmu);
 
 		if (other != code)
@@ -43,9 +43,9 @@ static void list_among_impossible(struct filter *filter, const struct pmu *pmu, 
 {
 	(void)pmu;
 	filter_add(filter, ~UINT64_C(0));
-	filter_add(filter, code | SELECT_ENABLE);
+	filter_add(filter, code | ARCH_PERFMON_EVENTSEL_ENABLE);
 	filter_add(filter, code);
-	filter_add(filter, code | MASKED_EXCLUDE);
+	filter_add(filter, code | KVM_PMU_MASKED_ENTRY_EXCLUDE);
 }
 
 static void list_fixed_bitmap(struct filter *filter, const struct pmu *pmu, uint64_t code)
@@ -142,7 +142,7 @@ static void filter_fixed(struct test_run *t)
 	/* Bits for counters that do not exist are accepted, and mean nothing. */
 	filter.fixed_bitmap = ~own;
 	filter_add(&filter, meter_code(&m));
-	filter_add(&filter, (uint64_t)(t->counter.index + 1) << SELECT_UMASK_SHIFT);
+	filter_add(&filter, (uint64_t)(t->counter.index + 1) << EVENTSEL_UMASK_SHIFT);
 	expect_filter_both_ways(&m, &filter, false, &op_loop,
 				"that names the counter's event, and every other fixed counter");
 	filter.fixed_bitmap = own;
@@ -162,11 +162,13 @@ VPMU_TEST(filter_fixed) = {
 
 static void filter_modifiers(struct test_run *t)
 {
-	static const uint64_t modifiers[] = { SELECT_CMASK(1), SELECT_CMASK(1) | SELECT_EDGE,
-					      SELECT_CMASK(2) | SELECT_INVERT, SELECT_INTERRUPT,
-					      SELECT_PIN_CONTROL };
+	static const uint64_t modifiers[] = { EVENTSEL_CMASK(1),
+					      EVENTSEL_CMASK(1) | ARCH_PERFMON_EVENTSEL_EDGE,
+					      EVENTSEL_CMASK(2) | ARCH_PERFMON_EVENTSEL_INV,
+					      ARCH_PERFMON_EVENTSEL_INT,
+					      ARCH_PERFMON_EVENTSEL_PIN_CONTROL };
 	struct meter m = test_meter(t);
-	struct filter filter = filter_naming(FILTER_DENY, t->counter, meter_code(&m));
+	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, meter_code(&m));
 
 	vmm_set_filter(m.guest, &filter);
 	m.denied = true;
@@ -178,10 +180,10 @@ static void filter_modifiers(struct test_run *t)
 			"of a denied event: no other bit of the selector gets it past the filter");
 	}
 
-	filter.action = FILTER_ALLOW;
+	filter.action = KVM_PMU_EVENT_ALLOW;
 	vmm_set_filter(m.guest, &filter);
 	m.denied = false;
-	m.modifiers = SELECT_CMASK(1) | SELECT_INTERRUPT;
+	m.modifiers = EVENTSEL_CMASK(1) | ARCH_PERFMON_EVENTSEL_INT;
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	expect_counted(&m, "an allowed event with a counter mask counts");
 }
@@ -196,7 +198,7 @@ VPMU_TEST(filter_modifiers) = {
 };
 
 /* Many of these events never occur. With this mask, one that is let through counts cycles. */
-#define IN_MOST_CYCLES (SELECT_CMASK(3) | SELECT_INVERT)
+#define IN_MOST_CYCLES (EVENTSEL_CMASK(3) | ARCH_PERFMON_EVENTSEL_INV)
 
 static void expect_neighbours_denied(struct guest *g, uint64_t code, const char *why)
 {
@@ -209,7 +211,8 @@ static void expect_neighbours_denied(struct guest *g, uint64_t code, const char 
 		uint64_t neighbour = code ^ BIT64(bit), count;
 
 		guest_wrmsr(g, selector,
-			    neighbour | IN_MOST_CYCLES | SELECT_KERNEL | SELECT_ENABLE);
+			    neighbour | IN_MOST_CYCLES | ARCH_PERFMON_EVENTSEL_OS |
+				    ARCH_PERFMON_EVENTSEL_ENABLE);
 		guest_do(g, &op_loop, LOOP_LENGTH / 10);
 		count = guest_rdmsr(g, counter);
 		EXPECT(guest_test(g), !count,
@@ -223,7 +226,7 @@ static void filter_neighbours(struct test_run *t)
 	/* No neighbour of this event is one that KVM counts in software. */
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_CYCLES);
 	uint64_t code = meter_code(&m);
-	struct filter filter = filter_naming(FILTER_ALLOW, m.counter, code);
+	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, m.counter, code);
 
 	if (!test_require_event(t, EVENT_CYCLES))
 		return;
@@ -233,7 +236,7 @@ static void filter_neighbours(struct test_run *t)
 	expect_counted(&m, "an allowed event with an inverted mask counts");
 	expect_neighbours_denied(m.guest, code, "the allow list has only an event one bit away");
 
-	filter = (struct filter){ .action = FILTER_DENY };
+	filter = (struct filter){ .action = KVM_PMU_EVENT_DENY };
 	for_each_bit(bit, pmu_event_bits(&t->pmu))
 		filter_add(&filter, code ^ BIT64(bit));
 	vmm_set_filter(m.guest, &filter);
@@ -255,12 +258,12 @@ static void filter_high_event(struct test_run *t)
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 	struct filter filter = { 0 };
 
-	for_each_bit(bit, SELECT_AMD_EVENT_HIGH)
+	for_each_bit(bit, AMD64_EVENTSEL_EVENT_HIGH)
 		filter_add(&filter, meter_code(&m) | BIT64(bit));
 	expect_filter_both_ways(&m, &filter, false, &op_loop, "of events 0x1c0 to 0x8c0");
 
 	/* An allowed 0xc0 is no licence for 0x1c0, and 0x1c0 is never counted as 0xc0. */
-	filter = filter_naming(FILTER_ALLOW, t->counter, meter_code(&m));
+	filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
 	vmm_set_filter(m.guest, &filter);
 	m.modifiers = BIT64(32);
 	m.denied = true;

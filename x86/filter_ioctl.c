@@ -28,7 +28,7 @@ static void expect_error(struct guest *g, const struct filter *filter, int expec
 static void try_bad_action(struct guest *g)
 {
 	for_each_bit(bit, BITS(31, 1))
-		for (uint32_t known = FILTER_ALLOW; known <= FILTER_DENY; known++) {
+		for (uint32_t known = KVM_PMU_EVENT_ALLOW; known <= KVM_PMU_EVENT_DENY; known++) {
 			struct filter filter = { .action = BIT64(bit) | known };
 
 			expect_error(g, &filter, EINVAL,
@@ -40,18 +40,21 @@ static void try_bad_flags(struct guest *g)
 {
 	bool masked = guest_test(g)->host->kvm.has_masked_filter;
 
-	for_each_bit(bit, BITS(31, 0) & ~(masked ? FILTER_FLAG_MASKED : 0))
-		expect_error(g, &(struct filter){ .action = FILTER_DENY, .flags = BIT64(bit) },
+	for_each_bit(bit, BITS(31, 0) & ~(masked ? KVM_PMU_EVENT_FLAG_MASKED_EVENTS : 0))
+		expect_error(g,
+			     &(struct filter){ .action = KVM_PMU_EVENT_DENY, .flags = BIT64(bit) },
 			     EINVAL, TEXT("the unknown flag %#" PRIx64, BIT64(bit)));
 }
 
 static void try_too_many(struct guest *g)
 {
-	static const uint32_t counts[] = { FILTER_MAX_EVENTS + 1, 1 << 16, 1u << 29, UINT32_MAX };
+	static const uint32_t counts[] = { KVM_PMU_EVENT_FILTER_MAX_EVENTS + 1, 1 << 16, 1u << 29,
+					   UINT32_MAX };
 
 	for (size_t i = 0; i < COUNT_OF(counts); i++)
-		expect_error(g, &(struct filter){ .action = FILTER_DENY, .nr_events = counts[i] },
-			     E2BIG, TEXT("%u events", counts[i]));
+		expect_error(
+			g, &(struct filter){ .action = KVM_PMU_EVENT_DENY, .nr_events = counts[i] },
+			E2BIG, TEXT("%u events", counts[i]));
 }
 
 static void try_bad_address(struct guest *g)
@@ -59,7 +62,7 @@ static void try_bad_address(struct guest *g)
 	size_t page = sysconf(_SC_PAGESIZE);
 	char *pages =
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct filter header = { .action = FILTER_DENY, .nr_events = 1 };
+	struct filter header = { .action = KVM_PMU_EVENT_DENY, .nr_events = 1 };
 	size_t header_size = offsetof(struct filter, events);
 
 	if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE)) {
@@ -74,13 +77,14 @@ static void try_bad_address(struct guest *g)
 
 static uint64_t masked_entry_bits(const struct pmu *pmu)
 {
-	return pmu_event_bits(pmu) | MASKED_EXCLUDE | BITS(63, MASKED_MASK_SHIFT);
+	return pmu_event_bits(pmu) | KVM_PMU_MASKED_ENTRY_EXCLUDE |
+	       BITS(63, KVM_PMU_MASKED_ENTRY_UMASK_MASK_SHIFT);
 }
 
 static void try_bad_masked_entry(struct guest *g)
 {
-	struct filter filter = { .action = FILTER_DENY,
-				 .flags = FILTER_FLAG_MASKED,
+	struct filter filter = { .action = KVM_PMU_EVENT_DENY,
+				 .flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS,
 				 .nr_events = 3 };
 
 	for_each_bit(bit, ~masked_entry_bits(guest_pmu(g))) {
@@ -108,7 +112,7 @@ static void filter_refused(struct test_run *t)
 	struct guest *g = test_guest(t);
 	struct meter denied = meter_new(g, gp_counter(0), EVENT_BRANCHES);
 	struct meter allowed = meter_new(g, gp_counter(1), EVENT_INSTRUCTIONS);
-	struct filter old = filter_naming(FILTER_DENY, denied.counter, meter_code(&denied));
+	struct filter old = filter_naming(KVM_PMU_EVENT_DENY, denied.counter, meter_code(&denied));
 
 	vmm_set_filter(g, &old);
 	row->try(g);
@@ -131,15 +135,15 @@ VPMU_TEST(filter_refused) = {
 static void filter_accepted(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	struct filter filter = { .action = FILTER_ALLOW, .fixed_bitmap = UINT32_MAX };
+	struct filter filter = { .action = KVM_PMU_EVENT_ALLOW, .fixed_bitmap = UINT32_MAX };
 
 	filter_add(&filter, ~UINT64_C(0));
 	expect_error(g, &filter, 0, "an impossible plain entry and absent fixed counters");
-	filter.nr_events = FILTER_MAX_EVENTS;
+	filter.nr_events = KVM_PMU_EVENT_FILTER_MAX_EVENTS;
 	expect_error(g, &filter, 0, "300 events");
 	if (!t->host->kvm.has_masked_filter)
 		return;
-	filter.flags = FILTER_FLAG_MASKED;
+	filter.flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS;
 	filter.events[0] = masked_entry_bits(&t->pmu);
 	expect_error(g, &filter, 0, "a masked entry with every defined bit set");
 }

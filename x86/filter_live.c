@@ -6,7 +6,7 @@
 
 static void deny(struct meter *m)
 {
-	struct filter filter = filter_naming(FILTER_DENY, m->counter, meter_code(m));
+	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, m->counter, meter_code(m));
 
 	vmm_set_filter(m->guest, &filter);
 }
@@ -72,7 +72,7 @@ VPMU_TEST(filter_lifted) = {
 static void filter_unrelated(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	struct filter filter = filter_naming(FILTER_ALLOW, t->counter, meter_code(&m));
+	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
@@ -156,7 +156,7 @@ static void filter_emulated(struct test_run *t)
 {
 	const struct software_count *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, row->event);
-	struct filter allow = filter_naming(FILTER_ALLOW, t->counter, meter_code(&m));
+	struct filter allow = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
 
 	/* First allowed, so that KVM holds a perf event and settings for the counter. */
 	vmm_set_filter(m.guest, &allow);

@@ -88,9 +88,10 @@ static void list_crowded(struct filter *f, const struct siblings *s)
 static void list_full(struct filter *f, const struct siblings *s)
 {
 	include(f, s, 0, 0);
-	for (unsigned int i = 0; f->nr_events < FILTER_MAX_EVENTS - 1; i++)
-		if ((i & SELECT_EVENT) != s->event)
-			filter_add(f, masked_entry(i & SELECT_EVENT, 0, 0, i % 3 == 0));
+	for (unsigned int i = 0; f->nr_events < KVM_PMU_EVENT_FILTER_MAX_EVENTS - 1; i++)
+		if ((i & ARCH_PERFMON_EVENTSEL_EVENT) != s->event)
+			filter_add(f,
+				   masked_entry(i & ARCH_PERFMON_EVENTSEL_EVENT, 0, 0, i % 3 == 0));
 	exclude(f, s, 0xff, s->first);
 }
 
@@ -130,7 +131,7 @@ static const struct step *queue_measurement(struct test_run *t, uint64_t code)
 	uint32_t counter = pmu_counter_msr(&t->pmu, t->counter);
 
 	guest_wrmsr(g, counter, 0);
-	guest_wrmsr(g, selector, code | SELECT_KERNEL | SELECT_ENABLE);
+	guest_wrmsr(g, selector, code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
 	guest_do(g, &op_cache_miss, ACCESSES);
 	guest_wrmsr(g, selector, 0);
 	return expect_rdmsr(g, counter, SUCCEEDS, NULL);
@@ -139,9 +140,10 @@ static const struct step *queue_measurement(struct test_run *t, uint64_t code)
 static void judge(struct test_run *t, const struct filter *filter, uint64_t code, bool named,
 		  uint64_t count)
 {
-	bool allow = filter->action == FILTER_ALLOW, counts = named == allow;
+	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = named == allow;
 
-	test_watching(t, t->counter, code | SELECT_KERNEL | SELECT_ENABLE);
+	test_watching(t, t->counter,
+		      code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
 	if (!test_check(t, !!count == counts))
 		(counts ? test_fail_short : test_fail)(
 			t,
@@ -154,8 +156,8 @@ static void judge(struct test_run *t, const struct filter *filter, uint64_t code
 static void try_list(struct test_run *t, const struct siblings *s, const struct filter *filter,
 		     unsigned int names)
 {
-	uint64_t first = s->event | s->first << SELECT_UMASK_SHIFT;
-	uint64_t second = s->event | s->second << SELECT_UMASK_SHIFT;
+	uint64_t first = s->event | s->first << EVENTSEL_UMASK_SHIFT;
+	uint64_t second = s->event | s->second << EVENTSEL_UMASK_SHIFT;
 	const struct step *first_read, *second_read;
 
 	vmm_set_filter(test_guest(t), filter);
@@ -172,14 +174,14 @@ static void filter_masked(struct test_run *t)
 {
 	const struct masked_list *row = t->args.row;
 	const struct siblings *siblings = find_siblings(t);
-	struct filter filter = { .flags = FILTER_FLAG_MASKED };
+	struct filter filter = { .flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS };
 
 	if (!siblings)
 		return;
 	row->fill(&filter, siblings);
-	filter.action = FILTER_ALLOW;
+	filter.action = KVM_PMU_EVENT_ALLOW;
 	try_list(t, siblings, &filter, row->names);
-	filter.action = FILTER_DENY;
+	filter.action = KVM_PMU_EVENT_DENY;
 	try_list(t, siblings, &filter, row->names);
 
 	/* KVM sorts, finds one entry of the event and walks both ways. This tries every place. */
@@ -204,9 +206,9 @@ VPMU_TEST(filter_masked) = {
 static void filter_masked_exact(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	struct filter filter = filter_naming(FILTER_DENY, t->counter, 0);
+	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, 0);
 
-	filter.flags = FILTER_FLAG_MASKED;
+	filter.flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS;
 	filter.nr_events = 0;
 	if (!pmu_is_intel(&t->pmu)) {
 		filter_add(&filter, masked_entry(meter_code(&m) | BIT64(32), 0, 0, false));

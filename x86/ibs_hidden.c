@@ -13,13 +13,13 @@ static struct cpuid_leaf hardware_leaf(void)
 {
 	struct cpuid_leaf leaf = { 0 };
 
-	__get_cpuid(LEAF_IBS, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	__get_cpuid(IBS_CPUID_FEATURES, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
 	return leaf;
 }
 
 static void ibs_advertised(struct test_run *t)
 {
-	struct cpuid_leaf leaf = vmm_supported_leaf(t->host, LEAF_IBS);
+	struct cpuid_leaf leaf = vmm_supported_leaf(t->host, IBS_CPUID_FEATURES);
 	uint32_t hardware = hardware_leaf().eax;
 
 	if (!leaves_have_ibs(&t->host->kvm.leaves)) {
@@ -31,7 +31,7 @@ static void ibs_advertised(struct test_run *t)
 	}
 	EXPECT(t, leaves_have_ibs(&t->host->leaves), "KVM advertises IBS only if the host has it",
 	       "advertised");
-	EXPECT(t, (leaf.eax & IBS_EAX_VALID) && !(leaf.eax & ~hardware),
+	EXPECT(t, (leaf.eax & IBS_CAPS_AVAIL) && !(leaf.eax & ~hardware),
 	       TEXT("CPUID 0x8000001b EAX is valid, and has no more than the host's %#x", hardware),
 	       TEXT("%#x", leaf.eax));
 }
@@ -48,14 +48,15 @@ VPMU_TEST(ibs_advertised) = {
 /* Hardware that virtualizes IBS keeps no guest copy of these, and KVM may let them read 0. */
 static bool may_read_zero(uint32_t msr)
 {
-	return msr == IBS_CTL || msr == IBS_FETCH_PHYSICAL || msr == IBS_DC_PHYSICAL;
+	return msr == MSR_AMD64_IBSCTL || msr == MSR_AMD64_IBSFETCHPHYSAD ||
+	       msr == MSR_AMD64_IBSDCPHYSAD;
 }
 
 static void expect_no_ibs(struct guest *g, const char *why)
 {
 	struct test_run *t = guest_test(g);
 
-	for (uint32_t msr = IBS_FIRST_MSR; msr <= IBS_LAST_MSR; msr++) {
+	for (uint32_t msr = MSR_AMD64_IBSFETCHCTL; msr <= MSR_AMD64_IBSOPDATA4; msr++) {
 		struct outcome absent =
 			may_read_zero(msr) ? OR_FAULTS(GIVES(0)) : absent_msr(g, msr);
 
@@ -77,10 +78,10 @@ static int describe_ibs(struct guest *g, bool present)
 	features.ecx &= ~EXTENDED_ECX_IBS;
 	if (present) {
 		features.ecx |= EXTENDED_ECX_IBS;
-		details.eax = hardware_leaf().eax | IBS_EAX_VALID | IBS_EAX_OP_SAMPLING;
+		details.eax = hardware_leaf().eax | IBS_CAPS_AVAIL | IBS_CAPS_OPSAM;
 	}
 	return vmm_set_cpuid_leaf(g, LEAF_EXTENDED_FEATURES, &features) ?:
-		       vmm_set_cpuid_leaf(g, LEAF_IBS, &details);
+		       vmm_set_cpuid_leaf(g, IBS_CPUID_FEATURES, &details);
 }
 
 static void ibs_hidden(struct test_run *t)

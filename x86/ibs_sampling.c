@@ -16,7 +16,7 @@
 /* All of a guest's memory is below its device, by either kind of address. */
 #define GUEST_ADDRESS_LIMIT MMIO_DEVICE
 
-#define NEEDED_FEATURES (IBS_EAX_OP_SAMPLING | IBS_EAX_WRITABLE_COUNT | IBS_EAX_COUNTS_OPS)
+#define NEEDED_FEATURES (IBS_CAPS_OPSAM | IBS_CAPS_RDWROPCNT | IBS_CAPS_OPCNT)
 
 /* Has operations of every kind. Returns its own address in RAX, and its buffer's in RDX. */
 /* clang-format off */
@@ -39,7 +39,7 @@ struct sample {
 
 static bool require_sampling(struct test_run *t)
 {
-	uint32_t features = vmm_supported_leaf(t->host, LEAF_IBS).eax;
+	uint32_t features = vmm_supported_leaf(t->host, IBS_CPUID_FEATURES).eax;
 
 	if (!leaves_have_ibs(&t->host->leaves))
 		test_skip(t, "this CPU has no IBS");
@@ -47,42 +47,42 @@ static bool require_sampling(struct test_run *t)
 		test_skip(t, "KVM does not offer IBS on this kernel");
 	else if ((features & NEEDED_FEATURES) != NEEDED_FEATURES)
 		test_skip(t, "KVM offers IBS, but no sampling by a count of operations");
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 static uint64_t settings(uint64_t period)
 {
-	return OP_CTL_PERIOD(period) | OP_CTL_COUNT_OPS;
+	return OP_CTL_PERIOD(period) | IBS_OP_CNT_CTL;
 }
 
 static void expect_control(struct guest *g, uint64_t value, const char *why)
 {
-	expect_rdmsr(g, IBS_OP_CTL, GIVES_BITS(value, OP_CTL_SETTINGS), why);
+	expect_rdmsr(g, MSR_AMD64_IBSOPCTL, GIVES_BITS(value, OP_CTL_SETTINGS), why);
 }
 
 static void ibs_control(struct test_run *t)
 {
-	uint64_t off = settings(PERIOD), on = off | OP_CTL_ENABLE;
-	uint64_t slow = settings(LONG_PERIOD) | OP_CTL_ENABLE;
+	uint64_t off = settings(PERIOD), on = off | IBS_OP_ENABLE;
+	uint64_t slow = settings(LONG_PERIOD) | IBS_OP_ENABLE;
 	struct guest *g;
 
 	if (!require_sampling(t))
 		return;
 	g = test_guest(t);
-	guest_wrmsr(g, IBS_OP_CTL, off);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, off);
 	guest_do(g, &op_loop, ITERATIONS);
 	expect_control(g, off, "it reads back, and has no sample while it is disabled");
 
-	guest_wrmsr(g, IBS_OP_CTL, slow);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, slow);
 	guest_do(g, &op_loop, ITERATIONS);
 	expect_control(g, slow, "it has no sample before its period is over");
 
-	guest_wrmsr(g, IBS_OP_CTL, off);
-	guest_wrmsr(g, IBS_OP_CTL, on);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, off);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, on);
 	guest_do(g, &op_loop, ITERATIONS);
-	expect_control(g, on | OP_CTL_VALID, "it has a sample after its period");
+	expect_control(g, on | IBS_OP_VAL, "it has a sample after its period");
 
-	guest_wrmsr(g, IBS_OP_CTL, off);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, off);
 	guest_do(g, &op_loop, ITERATIONS);
 	expect_control(g, off, "it takes no more samples once it is disabled");
 }
@@ -98,19 +98,20 @@ VPMU_TEST(ibs_control) = {
 /* A different @head_start samples a different operation of the loop. */
 static struct sample take_sample(struct guest *g, const struct op *op, unsigned int head_start)
 {
-	uint64_t on = settings(PERIOD) | OP_CTL_ENABLE;
+	uint64_t on = settings(PERIOD) | IBS_OP_ENABLE;
 	const struct step *work, *rip, *data, *data3, *address;
 
-	guest_wrmsr(g, IBS_OP_CTL, on | OP_CTL_COUNT(head_start % (PERIOD / 4)));
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, on | OP_CTL_COUNT(head_start % (PERIOD / 4)));
 	work = guest_do(g, op, ITERATIONS);
-	expect_control(g, on | OP_CTL_VALID, "it has a sample after its period");
-	rip = expect_rdmsr(g, IBS_OP_RIP, SUCCEEDS, NULL);
-	data = expect_rdmsr(g, IBS_OP_DATA, SUCCEEDS, NULL);
-	data3 = expect_rdmsr(g, IBS_OP_DATA3, SUCCEEDS, NULL);
-	address = expect_rdmsr(g, IBS_DC_LINEAR, SUCCEEDS, NULL);
-	expect_rdmsr(g, IBS_DC_PHYSICAL, OR_FAULTS(GIVES_BITS(0, -(uint64_t)GUEST_ADDRESS_LIMIT)),
+	expect_control(g, on | IBS_OP_VAL, "it has a sample after its period");
+	rip = expect_rdmsr(g, MSR_AMD64_IBSOPRIP, SUCCEEDS, NULL);
+	data = expect_rdmsr(g, MSR_AMD64_IBSOPDATA, SUCCEEDS, NULL);
+	data3 = expect_rdmsr(g, MSR_AMD64_IBSOPDATA3, SUCCEEDS, NULL);
+	address = expect_rdmsr(g, MSR_AMD64_IBSDCLINAD, SUCCEEDS, NULL);
+	expect_rdmsr(g, MSR_AMD64_IBSDCPHYSAD,
+		     OR_FAULTS(GIVES_BITS(0, -(uint64_t)GUEST_ADDRESS_LIMIT)),
 		     "it shows no address of the host's");
-	guest_wrmsr(g, IBS_OP_CTL, 0);
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, 0);
 	guest_run(g);
 	return (struct sample){ .rip = step_value(rip),
 				.data = step_value(data),
@@ -230,7 +231,7 @@ static void run_survey(struct test_run *t)
 
 	if (!require_sampling(t))
 		return;
-	for (unsigned int i = 0; i < MAX_SAMPLES && found < WANTED && !test_failed(t); i++) {
+	for (unsigned int i = 0; i < MAX_SAMPLES && found < WANTED && !test_has_verdict(t); i++) {
 		struct sample s = take_sample(test_guest(t), row->op, i);
 
 		if (row->is_of_kind(&s)) {

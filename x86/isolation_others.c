@@ -118,7 +118,7 @@ static void isolation_starved(struct test_run *t)
 	count = meter_read(&m);
 	while (held)
 		close(fds[--held]);
-	if (test_failed(t))
+	if (test_has_verdict(t))
 		return;
 	/* Linux 6.12 gives the guest nothing here; a mediated vPMU gives it every count. */
 	EXPECT(t, count <= meter_bounds(&m).max,

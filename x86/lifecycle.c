@@ -42,7 +42,7 @@ static void try_enabled_again(struct test_run *t)
 	struct guest *g = guest_new_with_capability(t, flags, errors, COUNT_OF(flags));
 
 	expect_error(t, errors[1], 0, "KVM_CAP_PMU_CAPABILITY with no flags");
-	if (!test_failed(t))
+	if (!test_has_verdict(t))
 		expect_working(g, "in a VM whose PMU was turned off and on again");
 }
 
@@ -56,7 +56,7 @@ static void try_unknown_flags(struct test_run *t)
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++)
 		expect_error(t, errors[i], EINVAL, "KVM_CAP_PMU_CAPABILITY with an unknown flag");
-	if (!test_failed(t))
+	if (!test_has_verdict(t))
 		expect_working(g, "after a refused request to turn the PMU off");
 }
 
@@ -154,7 +154,7 @@ static void try_wiped(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		msrs[count++] = pmu_global_status_msr(&t->pmu);
 	if (pmu_fixed_mask(&t->pmu))
-		msrs[count++] = INTEL_FIXED_CTRL;
+		msrs[count++] = MSR_CORE_PERF_FIXED_CTR_CTRL;
 	g = guest_new(t, &t->pmu);
 	for (size_t i = 0; i < count; i++)
 		expect_vmm_set(g, msrs[i], 1, true, "the guest has the register");

@@ -18,8 +18,8 @@ static uint64_t counter_pattern(const struct pmu *pmu, struct counter c)
 /* Every event bit and a few more, but not enabled. */
 static uint64_t selector_pattern(const struct pmu *pmu, struct counter c)
 {
-	return (pmu_event_bits(pmu) & ~(uint64_t)c.index) | SELECT_CMASK(c.index + 1) |
-	       SELECT_INTERRUPT;
+	return (pmu_event_bits(pmu) & ~(uint64_t)c.index) | EVENTSEL_CMASK(c.index + 1) |
+	       ARCH_PERFMON_EVENTSEL_INT;
 }
 
 static void transfer(struct guest *g, uint32_t msr, uint64_t value, bool check)
@@ -40,13 +40,13 @@ static void transfer_state(struct guest *g, bool check)
 			continue;
 		transfer(g, pmu_counter_msr(pmu, c), counter_pattern(pmu, c), check);
 		if (c.fixed)
-			fixed_ctrl |=
-				FIXED_FIELD(c.index, FIXED_INTERRUPT | (c.index & FIXED_USER));
+			fixed_ctrl |= intel_fixed_bits_by_idx(
+				c.index, INTEL_FIXED_0_ENABLE_PMI | (c.index & INTEL_FIXED_0_USER));
 		else
 			transfer(g, pmu_selector_msr(pmu, c), selector_pattern(pmu, c), check);
 	}
 	if (fixed_ctrl)
-		transfer(g, INTEL_FIXED_CTRL, fixed_ctrl, check);
+		transfer(g, MSR_CORE_PERF_FIXED_CTR_CTRL, fixed_ctrl, check);
 	if (pmu_has_global_ctrl(pmu))
 		transfer(g, pmu_global_ctrl_msr(pmu),
 			 pmu_counter_mask(pmu) & UINT64_C(0x55555555aaaaaaaa), check);
@@ -61,7 +61,7 @@ static void migrate_state(struct test_run *t)
 	vmm_migrate(g);
 	transfer_state(g, true);
 	if (pmu->pdcm)
-		expect_rdmsr(g, INTEL_PERF_CAPABILITIES, GIVES(pmu->capabilities), MOVED);
+		expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, GIVES(pmu->capabilities), MOVED);
 	expect_exactly_its_registers(g);
 }
 
@@ -187,7 +187,7 @@ static void migrate_port_overflow(struct test_run *t)
 	meter_expect_status(&m, true,
 			    "after an overflow on the OUT at which the VMM saved the vCPU");
 	/* An extra exit moves the overflow to before the OUT, where it is never lost. */
-	if (!test_failed(t) && meter_aim_in_doubt(&m))
+	if (!test_has_verdict(t) && meter_aim_in_doubt(&m))
 		test_disturbed(t);
 }
 

@@ -34,9 +34,9 @@ static void migrate_list(struct test_run *t)
 		expect_listed(t, pmu_global_status_msr(&t->pmu));
 	}
 	if (pmu_fixed_mask(&t->pmu))
-		expect_listed(t, INTEL_FIXED_CTRL);
+		expect_listed(t, MSR_CORE_PERF_FIXED_CTR_CTRL);
 	if (t->pmu.pdcm)
-		expect_listed(t, INTEL_PERF_CAPABILITIES);
+		expect_listed(t, MSR_IA32_PERF_CAPABILITIES);
 }
 
 VPMU_TEST(migrate_list) = {
@@ -123,8 +123,8 @@ static void migrate_in_place(struct test_run *t)
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
-	stop_and_start(&m,
-		       t->counter.fixed ? INTEL_FIXED_CTRL : pmu_selector_msr(&t->pmu, t->counter));
+	stop_and_start(&m, t->counter.fixed ? MSR_CORE_PERF_FIXED_CTR_CTRL :
+					      pmu_selector_msr(&t->pmu, t->counter));
 	if (pmu_has_global_ctrl(&t->pmu))
 		stop_and_start(&m, pmu_global_ctrl_msr(&t->pmu));
 
@@ -160,9 +160,10 @@ static void migrate_status(struct test_run *t)
 	/* A VMM restores these in any order, so they must neither hold nor do anything. */
 	expect_vmm_get(g, clear, 0, "it holds no state");
 	expect_vmm_set(g, clear, all, true, "the status has those bits");
-	if (!pmu_is_intel(&t->pmu) && vmm_msr_is_listed(AMD_GLOBAL_SET)) {
-		expect_vmm_get(g, AMD_GLOBAL_SET, 0, "it holds no state");
-		expect_vmm_set(g, AMD_GLOBAL_SET, all, true, "the status has those bits");
+	if (!pmu_is_intel(&t->pmu) && vmm_msr_is_listed(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET)) {
+		expect_vmm_get(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, 0, "it holds no state");
+		expect_vmm_set(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, all, true,
+			       "the status has those bits");
 	}
 	expect_rdmsr(g, status, GIVES(all & ~UINT64_C(1)),
 		     "a VMM's writes to the clear and set registers do nothing");
@@ -192,10 +193,12 @@ static void refuse_controls(struct guest *g, const struct pmu *pmu)
 {
 	const char *why = "the guest's PMU has no such counter";
 
-	expect_vmm_set(g, INTEL_GLOBAL_CTRL, BIT64(pmu->nr_gp), false, why);
-	expect_vmm_set(g, INTEL_GLOBAL_CTRL, BIT64(fixed_counter(pmu->nr_fixed).bit), false, why);
-	expect_vmm_set(g, INTEL_FIXED_CTRL, FIXED_FIELD(pmu->nr_fixed, FIXED_KERNEL), false, why);
-	expect_vmm_set(g, INTEL_SELECTOR0, BIT64(63), false, "the bit is reserved");
+	expect_vmm_set(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(pmu->nr_gp), false, why);
+	expect_vmm_set(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(fixed_counter(pmu->nr_fixed).bit), false,
+		       why);
+	expect_vmm_set(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
+		       intel_fixed_bits_by_idx(pmu->nr_fixed, INTEL_FIXED_0_KERNEL), false, why);
+	expect_vmm_set(g, MSR_P6_EVNTSEL0, BIT64(63), false, "the bit is reserved");
 }
 
 static void refuse_absent_counters(struct guest *g, const struct pmu *pmu)
@@ -213,7 +216,7 @@ static void refuse_absent_counters(struct guest *g, const struct pmu *pmu)
 	expect_vmm_set(g, pmu_saved_counter_msr(full, absent), 1, false, why);
 	expect_vmm_set(g, pmu_selector_msr(full, absent), 1, false, why);
 	if (pmu_fixed_mask(full))
-		expect_vmm_set(g, INTEL_FIXED_COUNTER0 + pmu->nr_fixed, 1, false, why);
+		expect_vmm_set(g, MSR_CORE_PERF_FIXED_CTR0 + pmu->nr_fixed, 1, false, why);
 }
 
 static const struct refusal {

@@ -71,7 +71,7 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 static void roll_counters(struct dice *dice, const struct pmu *pmu, struct counter *counters)
 {
 	uint64_t left = (pmu_gp_mask(pmu) & LOW_BITS(10)) |
-			(pmu_fixed_mask(pmu) & BIT64(GLOBAL_FIXED_SHIFT));
+			(pmu_fixed_mask(pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 
 	for (int i = 0; i < MODEL_COUNTERS; i++) {
 		counters[i] = next_counter(left, 0);

@@ -126,9 +126,10 @@ static void do_filter(struct model *model, const struct action *action)
 	static const enum event_id events[] = { EVENT_INSTRUCTIONS, EVENT_BRANCHES };
 	struct filter *filter = &model->filter;
 
-	*filter = (struct filter){ .action = action->flag ? FILTER_ALLOW : FILTER_DENY,
-				   .fixed_bitmap = !!(action->bits & NAMES_FIXED0),
-				   .flags = action->masked ? FILTER_FLAG_MASKED : 0 };
+	*filter =
+		(struct filter){ .action = action->flag ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY,
+				 .fixed_bitmap = !!(action->bits & NAMES_FIXED0),
+				 .flags = action->masked ? KVM_PMU_EVENT_FLAG_MASKED_EVENTS : 0 };
 	for (size_t i = 0; i < COUNT_OF(events); i++) {
 		uint64_t code = pmu_event_code(guest_pmu(model->guest), events[i]);
 
@@ -180,14 +181,15 @@ static void act(struct model *model, const struct sequence *sequence, const stru
 
 size_t model_play(struct test_run *t, const struct sequence *sequence)
 {
-	struct model model = { .guest = guest_new(t, &t->pmu), .filter.action = FILTER_DENY };
+	struct model model = { .guest = guest_new(t, &t->pmu),
+			       .filter.action = KVM_PMU_EVENT_DENY };
 	size_t done = 0;
 
 	for (int i = 0; i < MODEL_COUNTERS; i++)
 		model.meters[i] = meter_new(model.guest, sequence->counters[i],
 					    usual_event(sequence->counters[i]));
 	write_global_ctrl(&model, global_ctrl_for(sequence->counters, ~0u));
-	while (done < sequence->count && !test_failed(t))
+	while (done < sequence->count && !test_has_verdict(t))
 		act(&model, sequence, &sequence->actions[done++]);
 	for (int i = 0; i < MODEL_COUNTERS; i++)
 		do_read(&model, i, false);

@@ -3,10 +3,9 @@
 #include "vpmu.h"
 
 /* These describe the hardware's record formats, so a VMM may take them whole or not at all. */
-#define PEBS_BITS                                                               \
-	(CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGS | CAPABILITY_PEBS_FORMAT | \
-	 CAPABILITY_PEBS_BASELINE)
-#define FORMAT_BITS (CAPABILITY_LBR_FORMAT | CAPABILITY_PEBS_FORMAT)
+#define PEBS_BITS \
+	(PERF_CAP_PEBS_TRAP | PERF_CAP_ARCH_REG | PERF_CAP_PEBS_FORMAT | PERF_CAP_PEBS_BASELINE)
+#define FORMAT_BITS (PERF_CAP_LBR_FMT | PERF_CAP_PEBS_FORMAT)
 
 #define FROZEN_SINCE LINUX_VERSION(6, 4)
 
@@ -14,24 +13,25 @@ static void try_guest_writes(struct guest *g, uint64_t offered)
 {
 	const char *why = "the register is read-only";
 
-	expect_rdmsr(g, INTEL_PERF_CAPABILITIES, GIVES(offered), "the VMM set that");
-	expect_wrmsr(g, INTEL_PERF_CAPABILITIES, offered, FAULTS, why);
-	expect_wrmsr(g, INTEL_PERF_CAPABILITIES, 0, FAULTS, why);
+	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, GIVES(offered), "the VMM set that");
+	expect_wrmsr(g, MSR_IA32_PERF_CAPABILITIES, offered, FAULTS, why);
+	expect_wrmsr(g, MSR_IA32_PERF_CAPABILITIES, 0, FAULTS, why);
 	for_each_bit(bit, ~UINT64_C(0))
-		expect_wrmsr(g, INTEL_PERF_CAPABILITIES, offered ^ BIT64(bit), FAULTS, why);
-	expect_vmm_get(g, INTEL_PERF_CAPABILITIES, offered, "the guest cannot change it");
+		expect_wrmsr(g, MSR_IA32_PERF_CAPABILITIES, offered ^ BIT64(bit), FAULTS, why);
+	expect_vmm_get(g, MSR_IA32_PERF_CAPABILITIES, offered, "the guest cannot change it");
 }
 
 static void expect_taken(struct guest *g, uint64_t value)
 {
-	expect_vmm_set(g, INTEL_PERF_CAPABILITIES, value, true, "it is a part of what KVM offers");
-	expect_vmm_get(g, INTEL_PERF_CAPABILITIES, value, "the VMM set that");
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, value, true,
+		       "it is a part of what KVM offers");
+	expect_vmm_get(g, MSR_IA32_PERF_CAPABILITIES, value, "the VMM set that");
 }
 
 static void try_subsets(struct guest *g, uint64_t offered)
 {
 	expect_taken(g, 0);
-	for_each_bit(bit, offered & ~PEBS_BITS & ~CAPABILITY_LBR_FORMAT) {
+	for_each_bit(bit, offered & ~PEBS_BITS & ~PERF_CAP_LBR_FMT) {
 		expect_taken(g, BIT64(bit));
 		expect_taken(g, offered & ~BIT64(bit));
 	}
@@ -44,20 +44,20 @@ static void try_formats(struct guest *g, uint64_t offered, uint64_t field)
 
 	for (uint64_t format = step; format <= field; format += step)
 		if (format != (offered & field))
-			expect_vmm_set(g, INTEL_PERF_CAPABILITIES, (offered & ~field) | format,
+			expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, (offered & ~field) | format,
 				       false, "the host's records have another format");
 }
 
 static void try_unsupported(struct guest *g, uint64_t offered)
 {
-	uint64_t tied_to_pebs = offered & CAPABILITY_PEBS_FORMAT ? PEBS_BITS : 0;
+	uint64_t tied_to_pebs = offered & PERF_CAP_PEBS_FORMAT ? PEBS_BITS : 0;
 
 	for_each_bit(bit, (~offered | tied_to_pebs) & ~FORMAT_BITS)
-		expect_vmm_set(g, INTEL_PERF_CAPABILITIES, offered ^ BIT64(bit), false,
+		expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered ^ BIT64(bit), false,
 			       "KVM does not offer that");
-	try_formats(g, offered, CAPABILITY_LBR_FORMAT);
-	try_formats(g, offered, CAPABILITY_PEBS_FORMAT);
-	expect_vmm_get(g, INTEL_PERF_CAPABILITIES, offered, "a refused value changes nothing");
+	try_formats(g, offered, PERF_CAP_LBR_FMT);
+	try_formats(g, offered, PERF_CAP_PEBS_FORMAT);
+	expect_vmm_get(g, MSR_IA32_PERF_CAPABILITIES, offered, "a refused value changes nothing");
 }
 
 static void try_after_run(struct guest *g, uint64_t offered)
@@ -66,16 +66,17 @@ static void try_after_run(struct guest *g, uint64_t offered)
 
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
-	expect_vmm_set(g, INTEL_PERF_CAPABILITIES, offered, true, "it is the value that is there");
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered, true,
+		       "it is the value that is there");
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "across a write of the same PERF_CAPABILITIES");
 
 	/* Older kernels allow a change, and no document forbade it. */
 	if (guest_test(g)->host->kernel < FROZEN_SINCE)
 		return;
-	expect_vmm_set(g, INTEL_PERF_CAPABILITIES, 0, false, "the vCPU has run");
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, false, "the vCPU has run");
 	for_each_bit(bit, ~UINT64_C(0))
-		expect_vmm_set(g, INTEL_PERF_CAPABILITIES, offered ^ BIT64(bit), false,
+		expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered ^ BIT64(bit), false,
 			       "the vCPU has run");
 }
 
@@ -85,10 +86,10 @@ static void try_without_pmu(struct guest *g, uint64_t offered)
 
 	shape.version = 0;
 	vmm_set_shape(g, &shape);
-	expect_vmm_set(g, INTEL_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
 	/* No released KVM takes more, but nothing would be wrong in one that did and ignored it. */
-	vmm_set_msr(g, INTEL_PERF_CAPABILITIES, offered);
-	expect_absent(g, INTEL_FULL_WIDTH_COUNTER0, 1, "the guest has no PMU");
+	vmm_set_msr(g, MSR_IA32_PERF_CAPABILITIES, offered);
+	expect_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
 }
 
 static void try_without_pdcm(struct guest *g, uint64_t offered)
@@ -98,9 +99,9 @@ static void try_without_pdcm(struct guest *g, uint64_t offered)
 	(void)offered;
 	shape.pdcm = false;
 	vmm_set_shape(g, &shape);
-	expect_rdmsr(g, INTEL_PERF_CAPABILITIES, absent_msr(g, INTEL_PERF_CAPABILITIES),
+	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, absent_msr(g, MSR_IA32_PERF_CAPABILITIES),
 		     "CPUID hides PDCM");
-	expect_absent(g, INTEL_FULL_WIDTH_COUNTER0, 1,
+	expect_absent(g, MSR_IA32_PMC0, 1,
 		      "without PDCM there are no full-width writes, whatever the VMM had set");
 }
 
@@ -110,18 +111,18 @@ static void try_lbr(struct guest *g, uint64_t offered)
 	struct test_run *t = guest_test(g);
 
 	/* Only an MSR says whether the CPU has LBRs of a kind that KVM owes its guests. */
-	if (!(offered & CAPABILITY_LBR_FORMAT))
+	if (!(offered & PERF_CAP_LBR_FMT))
 		test_skip(t, "KVM offers no LBRs here");
 	else if (t->host->kernel < FROZEN_SINCE)
 		test_skip(t, "before Linux 6.4, LBRs outlive the PMU");
-	if (test_failed(t))
+	if (test_has_verdict(t))
 		return;
-	expect_vmm_set(g, INTEL_LBR_TOS, 7, true, "the guest has LBRs");
+	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
 	shape.version = 0;
 	vmm_set_shape(g, &shape);
 	/* With ignore_msrs KVM takes a write to any register that it does not know. */
 	if (t->host->ignore_msrs != SETTING_ON)
-		expect_vmm_set(g, INTEL_LBR_TOS, 7, false, "LBRs go with the PMU");
+		expect_vmm_set(g, MSR_LBR_TOS, 7, false, "LBRs go with the PMU");
 }
 
 static const struct capability_rule {

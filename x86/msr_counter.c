@@ -44,7 +44,7 @@ static void msr_sign_extension(struct test_run *t)
 	struct guest *g = test_guest(t);
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-		guest_wrmsr(g, INTEL_COUNTER0 + t->counter.index, patterns[i]);
+		guest_wrmsr(g, MSR_IA32_PERFCTR0 + t->counter.index, patterns[i]);
 		expect_value(g, t->counter, (uint64_t)(int32_t)patterns[i],
 			     "the legacy address takes 32 bits and extends their sign");
 	}
@@ -97,22 +97,22 @@ struct selector_bits {
 static struct selector_bits selector_bits(const struct guest *g, struct counter c)
 {
 	const struct pmu *pmu = guest_pmu(g);
-	struct selector_bits bits = { .valid = BITS(31, 0) & ~SELECT_ANY_THREAD };
+	struct selector_bits bits = { .valid = BITS(31, 0) & ~ARCH_PERFMON_EVENTSEL_ANY };
 
 	if (!pmu_is_intel(pmu)) {
-		bits.valid = (bits.valid & ~SELECT_PIN_CONTROL) | SELECT_AMD_EVENT_HIGH;
+		bits.valid = (bits.valid & ~ARCH_PERFMON_EVENTSEL_PIN_CONTROL) |
+			     AMD64_EVENTSEL_EVENT_HIGH;
 		/* These are for a guest's own guests. KVM drops them, but for its mediated vPMU. */
 		if (guest_test(g)->host->mediated)
-			bits.optional = SELECT_AMD_GUEST_ONLY | SELECT_AMD_HOST_ONLY;
+			bits.optional = AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY;
 		return bits;
 	}
 	if (pmu->tsx)
-		bits.valid |=
-			SELECT_INTEL_IN_TX |
-			(c.index == INTEL_CHECKPOINT_COUNTER ? SELECT_INTEL_IN_TX_CHECKPOINT : 0);
+		bits.valid |= HSW_IN_TX |
+			      (c.index == INTEL_CHECKPOINT_COUNTER ? HSW_IN_TX_CHECKPOINTED : 0);
 	/* Later versions add AnyThread, an equality flag and a second unit mask. */
 	if (pmu->version > 2)
-		bits.optional = SELECT_ANY_THREAD | BITS(47, 35);
+		bits.optional = ARCH_PERFMON_EVENTSEL_ANY | BITS(47, 35);
 	return bits;
 }
 
@@ -158,7 +158,8 @@ static void msr_selector(struct test_run *t)
 	uint64_t valid = selector_bits(g, t->counter).valid;
 	uint32_t msr = pmu_selector_msr(&t->pmu, t->counter);
 	/* Each bit is seen set and clear. Enabled, it counts in no ring. */
-	const uint64_t values[] = { valid & ~SELECT_ENABLE, SELECT_ENABLE,
+	const uint64_t values[] = { valid & ~ARCH_PERFMON_EVENTSEL_ENABLE,
+				    ARCH_PERFMON_EVENTSEL_ENABLE,
 				    valid & UINT64_C(0xaaaaaaaaaaaaaaaa), 0 };
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
@@ -185,8 +186,7 @@ static void msr_tsx_hidden(struct test_run *t)
 		return;
 	}
 	shape.tsx = false;
-	expect_selector_bits(guest_new(t, &shape), t->counter,
-			     SELECT_INTEL_IN_TX | SELECT_INTEL_IN_TX_CHECKPOINT);
+	expect_selector_bits(guest_new(t, &shape), t->counter, HSW_IN_TX | HSW_IN_TX_CHECKPOINTED);
 }
 
 VPMU_TEST(msr_tsx_hidden) = {
@@ -202,8 +202,8 @@ static void msr_alias(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 	unsigned int i = t->counter.index;
-	const uint32_t pairs[][2] = { { AMD_LEGACY_SELECTOR0 + i, AMD_CORE_SELECTOR0 + 2 * i },
-				      { AMD_LEGACY_COUNTER0 + i, AMD_CORE_COUNTER0 + 2 * i } };
+	const uint32_t pairs[][2] = { { MSR_K7_EVNTSEL0 + i, MSR_F15H_PERF_CTL0 + 2 * i },
+				      { MSR_K7_PERFCTR0 + i, MSR_F15H_PERF_CTR0 + 2 * i } };
 	const char *why = "the legacy and core addresses name the same register";
 	struct meter m;
 
@@ -218,7 +218,7 @@ static void msr_alias(struct test_run *t)
 	m = meter_new(g, t->counter, EVENT_BRANCHES);
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
-	guest_wrmsr(g, AMD_LEGACY_SELECTOR0 + i, 0);
+	guest_wrmsr(g, MSR_K7_EVNTSEL0 + i, 0);
 	meter_ended(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from a start by the core selector to a stop by the legacy one");
@@ -227,7 +227,7 @@ static void msr_alias(struct test_run *t)
 static void plan_aliases(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
 	(void)thorough;
-	for_each_counter(c, pmu_gp_mask(hardware) & LOW_BITS(AMD_LEGACY_COUNTERS))
+	for_each_counter(c, pmu_gp_mask(hardware) & LOW_BITS(AMD64_NUM_COUNTERS))
 		plan_variant_on(planner, &(struct case_args){ 0 }, c, NULL);
 }
 

@@ -56,7 +56,7 @@ static void msr_reset(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		expect_rdmsr(g, pmu_global_status_msr(&t->pmu), GIVES(0), why);
 	if (pmu_fixed_mask(&t->pmu))
-		expect_rdmsr(g, INTEL_FIXED_CTRL, GIVES(0), why);
+		expect_rdmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL, GIVES(0), why);
 }
 
 VPMU_TEST(msr_reset) = {
@@ -96,11 +96,14 @@ static void try_fixed_ctrl(struct guest *g, const struct pmu *pmu)
 	uint64_t valid = 0, optional = 0;
 
 	for_each_counter(c, pmu_fixed_mask(pmu)) {
-		valid |= FIXED_FIELD(c.index, FIXED_KERNEL | FIXED_USER | FIXED_INTERRUPT);
+		valid |=
+			intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER |
+								 INTEL_FIXED_0_ENABLE_PMI);
 		if (pmu->version > 2)
-			optional |= FIXED_FIELD(c.index, FIXED_ANY_THREAD) | BITS(63, 32);
+			optional |= intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_ANYTHREAD) |
+				    BITS(63, 32);
 	}
-	expect_bits(g, INTEL_FIXED_CTRL, valid, optional);
+	expect_bits(g, MSR_CORE_PERF_FIXED_CTR_CTRL, valid, optional);
 }
 
 static void try_status_clear(struct guest *g, const struct pmu *pmu)
@@ -173,13 +176,16 @@ static void msr_status_set(struct test_run *t)
 	pmi_route(g, PMI_AS_VECTOR);
 	for_each_counter(c, all) {
 		set |= BIT64(c.bit);
-		expect_wrmsr(g, AMD_GLOBAL_SET, BIT64(c.bit), SUCCEEDS,
+		expect_wrmsr(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, BIT64(c.bit), SUCCEEDS,
 			     "PerfMonV2 has the register");
-		expect_rdmsr(g, AMD_GLOBAL_STATUS, GIVES(set), "the set register adds a bit");
+		expect_rdmsr(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS, GIVES(set),
+			     "the set register adds a bit");
 	}
-	guest_wrmsr(g, AMD_GLOBAL_CLEAR, all);
-	expect_wrmsr(g, AMD_GLOBAL_SET, ~all, SUCCEEDS, "AMD drops reserved bits");
-	expect_rdmsr(g, AMD_GLOBAL_STATUS, GIVES(0), "the set register sets no reserved bit");
+	guest_wrmsr(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, all);
+	expect_wrmsr(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, ~all, SUCCEEDS,
+		     "AMD drops reserved bits");
+	expect_rdmsr(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS, GIVES(0),
+		     "the set register sets no reserved bit");
 	expect_pmis(g, 0, "from setting status bits");
 }
 
@@ -195,16 +201,26 @@ VPMU_TEST(msr_status_set) = {
 
 static void msr_other_vendor(struct test_run *t)
 {
-	static const uint32_t intel[] = { INTEL_COUNTER0,	INTEL_COUNTER0 + 2,
-					  INTEL_SELECTOR0,	INTEL_SELECTOR0 + 2,
-					  INTEL_FIXED_COUNTER0, INTEL_FULL_WIDTH_COUNTER0,
-					  INTEL_FIXED_CTRL,	INTEL_GLOBAL_STATUS,
-					  INTEL_GLOBAL_CTRL,	INTEL_GLOBAL_CLEAR };
-	static const uint32_t amd[] = { AMD_LEGACY_SELECTOR0,	 AMD_LEGACY_COUNTER0,
-					AMD_LEGACY_COUNTER0 + 3, AMD_CORE_SELECTOR0,
-					AMD_CORE_COUNTER0,	 AMD_CORE_COUNTER0 + 10,
-					AMD_GLOBAL_STATUS,	 AMD_GLOBAL_CTRL,
-					AMD_GLOBAL_CLEAR,	 AMD_GLOBAL_SET };
+	static const uint32_t intel[] = { MSR_IA32_PERFCTR0,
+					  MSR_IA32_PERFCTR0 + 2,
+					  MSR_P6_EVNTSEL0,
+					  MSR_P6_EVNTSEL0 + 2,
+					  MSR_CORE_PERF_FIXED_CTR0,
+					  MSR_IA32_PMC0,
+					  MSR_CORE_PERF_FIXED_CTR_CTRL,
+					  MSR_CORE_PERF_GLOBAL_STATUS,
+					  MSR_CORE_PERF_GLOBAL_CTRL,
+					  MSR_CORE_PERF_GLOBAL_OVF_CTRL };
+	static const uint32_t amd[] = { MSR_K7_EVNTSEL0,
+					MSR_K7_PERFCTR0,
+					MSR_K7_PERFCTR0 + 3,
+					MSR_F15H_PERF_CTL0,
+					MSR_F15H_PERF_CTR0,
+					MSR_F15H_PERF_CTR0 + 10,
+					MSR_AMD64_PERF_CNTR_GLOBAL_STATUS,
+					MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
+					MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR,
+					MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET };
 	const uint32_t *theirs = pmu_is_intel(&t->pmu) ? amd : intel;
 	struct guest *g = test_guest(t);
 	const char *why = "the other vendor's registers are not aliases of this one's";
@@ -229,11 +245,11 @@ static void msr_no_pebs(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 
-	expect_absent(g, INTEL_PEBS_ENABLE, 1, "PERF_CAPABILITIES offers no PEBS");
-	expect_absent(g, INTEL_PEBS_DATA_CFG, 1, "PERF_CAPABILITIES offers no PEBS");
-	expect_absent(g, INTEL_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
+	expect_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES offers no PEBS");
+	expect_absent(g, MSR_PEBS_DATA_CFG, 1, "PERF_CAPABILITIES offers no PEBS");
+	expect_absent(g, MSR_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
 	if (!(t->host->kvm.leaves.features.edx & FEATURES_EDX_DEBUG_STORE))
-		expect_absent(g, INTEL_DS_AREA, 0x1000, "CPUID offers no debug store");
+		expect_absent(g, MSR_IA32_DS_AREA, 0x1000, "CPUID offers no debug store");
 }
 
 VPMU_TEST(msr_no_pebs) = {
@@ -246,20 +262,21 @@ VPMU_TEST(msr_no_pebs) = {
 
 static void msr_misc_enable(struct test_run *t)
 {
-	const uint64_t read_only = MISC_ENABLE_BTS_UNAVAILABLE | MISC_ENABLE_PEBS_UNAVAILABLE;
-	const uint64_t pmu_bits = read_only | MISC_ENABLE_PMU_AVAILABLE;
+	const uint64_t read_only =
+		MSR_IA32_MISC_ENABLE_BTS_UNAVAIL | MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL;
+	const uint64_t pmu_bits = read_only | MSR_IA32_MISC_ENABLE_EMON;
 	struct guest *g = test_guest(t);
 	uint64_t value;
 
-	vmm_get_msr(g, INTEL_MISC_ENABLE, &value);
+	vmm_get_msr(g, MSR_IA32_MISC_ENABLE, &value);
 	value |= pmu_bits;
-	expect_vmm_set(g, INTEL_MISC_ENABLE, value, true, "the VMM decides these bits");
+	expect_vmm_set(g, MSR_IA32_MISC_ENABLE, value, true, "the VMM decides these bits");
 	for_each_bit(bit, pmu_bits) {
 		expect_wrmsr(
-			g, INTEL_MISC_ENABLE, value ^ BIT64(bit),
+			g, MSR_IA32_MISC_ENABLE, value ^ BIT64(bit),
 			read_only & BIT64(bit) ? FAULTS : SUCCEEDS,
 			"MISC_ENABLE faults on a change to bit 11 or 12, and ignores one to bit 7");
-		expect_rdmsr(g, INTEL_MISC_ENABLE, GIVES_BITS(pmu_bits, pmu_bits),
+		expect_rdmsr(g, MSR_IA32_MISC_ENABLE, GIVES_BITS(pmu_bits, pmu_bits),
 			     "the guest cannot change MISC_ENABLE's PMU bits");
 	}
 }

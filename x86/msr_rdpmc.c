@@ -25,8 +25,8 @@ static bool names_a_counter(const struct pmu *pmu, uint32_t index)
 /* VMware's clocks have a test of their own. Later versions add top-down metrics. */
 static bool may_mean_something_else(const struct pmu *pmu, uint32_t index)
 {
-	return index - RDPMC_VMWARE_FIRST < RDPMC_VMWARE_COUNT ||
-	       (index == RDPMC_METRICS && pmu_is_intel(pmu) && pmu->version > 2);
+	return index - VMWARE_BACKDOOR_PMC_HOST_TSC < NR_VMWARE_BACKDOOR_PMCS ||
+	       (index == INTEL_RDPMC_METRICS && pmu_is_intel(pmu) && pmu->version > 2);
 }
 
 static void msr_rdpmc(struct test_run *t)
@@ -64,8 +64,8 @@ static void msr_rdpmc_vmware(struct test_run *t)
 		test_skip(t, "kvm.enable_vmware_backdoor is not known to be off");
 		return;
 	}
-	for (uint32_t i = 0; i < RDPMC_VMWARE_COUNT; i++)
-		expect_rdpmc(test_guest(t), RDPMC_VMWARE_FIRST + i, FAULTS,
+	for (uint32_t i = 0; i < NR_VMWARE_BACKDOOR_PMCS; i++)
+		expect_rdpmc(test_guest(t), VMWARE_BACKDOOR_PMC_HOST_TSC + i, FAULTS,
 			     "VMware's backdoor to the host's clocks is off");
 }
 

@@ -34,7 +34,7 @@ static void overflow_boundary(struct test_run *t)
 	for (unsigned int wraps = 0; wraps <= 1; wraps++) {
 		struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 		struct step *write;
-		bool failed_before = test_failed(t);
+		bool failed_before = test_has_verdict(t);
 
 		/* In ring 3, so that no instruction which KVM counts in software comes near. */
 		m.rings = IN_USER;
@@ -51,7 +51,7 @@ static void overflow_boundary(struct test_run *t)
 		meter_expect_status(&m, wraps,
 				    wraps ? "when the counter has just reached zero" :
 					    "when the counter is just short of the wrap");
-		if (!failed_before && test_failed(t) && meter_aim_in_doubt(&m))
+		if (!failed_before && test_has_verdict(t) && meter_aim_in_doubt(&m))
 			test_disturbed(t);
 	}
 }
@@ -71,7 +71,7 @@ static void overflow_exact(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 
-	for (unsigned int wraps = 0; wraps <= 1 && !test_failed(t); wraps++) {
+	for (unsigned int wraps = 0; wraps <= 1 && !test_has_verdict(t); wraps++) {
 		struct meter m = meter_new(g, t->counter, EVENT_BRANCHES);
 		const struct step *status;
 		struct step *write;
@@ -95,7 +95,7 @@ static void overflow_exact(struct test_run *t)
 				wraps ? "the status bit set by the very event that wraps the counter to 0" :
 					"the status bit clear while the counter is at -1",
 				set ? "set" : "clear");
-		if (test_failed(t) && meter_aim_in_doubt(&m))
+		if (test_has_verdict(t) && meter_aim_in_doubt(&m))
 			test_disturbed(t);
 	}
 }

@@ -44,7 +44,7 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 	       position < 0 ? "it came before" : "it came later");
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
 	meter_expect(&m, TEXT("across an overflow on %s", row->op->name));
-	if (test_failed(t) && meter_aim_in_doubt(&m))
+	if (test_has_verdict(t) && meter_aim_in_doubt(&m))
 		test_disturbed(t);
 }
 
@@ -174,7 +174,7 @@ static void overflow_on_hlt(struct test_run *t)
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow on HLT itself");
 	/* An extra exit moves the overflow to before the HLT, whatever the verdict then is. */
-	if (meter_aim_in_doubt(&m) && (!test_failed(t) || pmi_position(m.guest, hlt) < 0))
+	if (meter_aim_in_doubt(&m) && (!test_has_verdict(t) || pmi_position(m.guest, hlt) < 0))
 		test_disturbed(t);
 }
 

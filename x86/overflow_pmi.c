@@ -84,7 +84,7 @@ static void overflow_lvtpc(struct test_run *t)
 	m.interrupts = true;
 	meter_overflow(&m);
 	expect_pmis(g, 1, "for one overflow");
-	expect_rdmsr(g, X2APIC_LVTPC, GIVES(lvtpc | (masks ? LVT_MASKED : 0)),
+	expect_rdmsr(g, X2APIC_LVTPC, GIVES(lvtpc | (masks ? APIC_LVT_MASKED : 0)),
 		     masks ? "on Intel a PMI sets the mask bit" :
 			     "on AMD a PMI leaves the mask bit clear");
 	meter_overflow(&m);
@@ -92,7 +92,7 @@ static void overflow_lvtpc(struct test_run *t)
 		    "after a second overflow, with LVTPC as the first PMI left it");
 
 	pmi_route(g, case_mode(t));
-	guest_wrmsr(g, X2APIC_LVTPC, lvtpc | LVT_MASKED);
+	guest_wrmsr(g, X2APIC_LVTPC, lvtpc | APIC_LVT_MASKED);
 	meter_overflow(&m);
 	guest_wrmsr(g, X2APIC_LVTPC, lvtpc);
 	guest_do(g, &op_cpuid, 1);
@@ -152,7 +152,7 @@ static uint64_t several_counters(const struct pmu *pmu, unsigned int half)
 	uint64_t alternate = UINT64_C(0x55555555) << half;
 
 	return (pmu_gp_mask(pmu) & alternate) |
-	       (pmu_fixed_mask(pmu) & BITS(GLOBAL_FIXED_SHIFT + 2, GLOBAL_FIXED_SHIFT));
+	       (pmu_fixed_mask(pmu) & BITS(INTEL_PMC_IDX_FIXED + 2, INTEL_PMC_IDX_FIXED));
 }
 
 static const struct crowd {

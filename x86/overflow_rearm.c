@@ -42,7 +42,7 @@ static void count_at_least(struct meter *m, uint64_t events)
 	struct test_run *t = guest_test(m->guest);
 	uint64_t length = LOOP_LENGTH;
 
-	for (int round = 0; round < MAX_ROUNDS && !test_failed(t); round++) {
+	for (int round = 0; round < MAX_ROUNDS && !test_has_verdict(t); round++) {
 		loop(m, length);
 		if (meter_expect(m, "since the running counter was written") >= events)
 			return;

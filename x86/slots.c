@@ -66,7 +66,7 @@ static void slots_width(struct test_run *t)
 	slots = meter_expect(&m, workload->when);
 	expect_in_proportion(&cycles, slots, width.shared ? width.least / 2.0 : width.least,
 			     width.most, workload->when);
-	if (!test_failed(t))
+	if (!test_has_verdict(t))
 		test_note(t, "%.1f slots a cycle", (double)slots / (double)cycles.outer);
 }
 
@@ -154,7 +154,7 @@ VPMU_TEST(slots_host) = {
 static void slots_filter(struct test_run *t)
 {
 	uint64_t code = pmu_event_code(&t->pmu, EVENT_SLOTS);
-	struct filter own = filter_naming(FILTER_DENY, t->counter, code), kin = { 0 };
+	struct filter own = filter_naming(KVM_PMU_EVENT_DENY, t->counter, code), kin = { 0 };
 	struct meter m;
 
 	if (!require_slots(t))

@@ -4,8 +4,9 @@
 
 #include "slots.h"
 
-#define AMD_EVENT(event, mask) \
-	((uint64_t)((event) >> 8) << 32 | (mask) << SELECT_UMASK_SHIFT | ((event)&SELECT_EVENT))
+#define AMD_EVENT(event, mask)                                             \
+	((uint64_t)((event) >> 8) << 32 | (mask) << EVENTSEL_UMASK_SHIFT | \
+	 ((event)&ARCH_PERFMON_EVENTSEL_EVENT))
 
 enum fate {
 	FATE_USED,
@@ -30,7 +31,8 @@ static void start_fates(struct guest *g)
 		if (!guest_globally_enabled(g, c))
 			guest_set_global_enable(g, c, true);
 		guest_wrmsr(g, pmu_selector_msr(guest_pmu(g), c),
-			    fate_events[c.index] | SELECT_KERNEL | SELECT_USER | SELECT_ENABLE);
+			    fate_events[c.index] | ARCH_PERFMON_EVENTSEL_OS |
+				    ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE);
 	}
 }
 

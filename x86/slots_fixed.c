@@ -35,12 +35,13 @@ static void slots_fixed_absent(struct test_run *t)
 	}
 	expect_absent(g, pmu_counter_msr(&shape, c), 1, row->why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), FAULTS, row->why);
-	expect_wrmsr(g, INTEL_FIXED_CTRL, FIXED_FIELD(c.index, FIXED_KERNEL), FAULTS, row->why);
-	expect_wrmsr(g, INTEL_GLOBAL_CTRL, BIT64(c.bit), FAULTS, row->why);
+	expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
+		     intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL), FAULTS, row->why);
+	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(c.bit), FAULTS, row->why);
 
 	expect_absent(g, INTEL_PERF_METRICS, 0, row->why);
-	expect_rdpmc(g, RDPMC_METRICS, FAULTS, row->why);
-	expect_wrmsr(g, INTEL_GLOBAL_CTRL, GLOBAL_ENABLE_METRICS, FAULTS, row->why);
+	expect_rdpmc(g, INTEL_RDPMC_METRICS, FAULTS, row->why);
+	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GLOBAL_ENABLE_METRICS, FAULTS, row->why);
 }
 
 VPMU_TEST(slots_fixed_absent) = {

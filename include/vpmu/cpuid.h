@@ -22,9 +22,9 @@
 #define MORE_FEATURES_EDX_HYBRID     (1u << 15)
 #define INTEL_PMU_EDX_NO_ANY_THREAD  (1u << 15)
 #define EXTENDED_ECX_SVM	     (1u << 2)
-#define EXTENDED_ECX_CORE_COUNTERS   (1u << 23)
-#define EXTENDED_ECX_NB_COUNTERS     (1u << 24)
-#define EXTENDED_ECX_LLC_COUNTERS    (1u << 28)
+#define EXTENDED_ECX_PERFCTR_CORE    (1u << 23)
+#define EXTENDED_ECX_PERFCTR_NB	     (1u << 24)
+#define EXTENDED_ECX_PERFCTR_LLC     (1u << 28)
 #define AMD_PMU_EAX_PERFMON_V2	     (1u << 0)
 #define AMD_PMU_EBX_NR_CORE_COUNTERS 0xfu
 

@@ -19,7 +19,7 @@ struct erratum {
 	const char *name;
 	const char *description;
 	enum erratum_kind kind;
-	enum vendor vendor;  /* VENDOR_OTHER: every vendor */
+	enum vendor vendor;
 	unsigned int family; /* 0: every CPU of the vendor */
 	unsigned int models[MAX_ERRATUM_MODELS];
 	uint32_t events; /* by enum event_id */

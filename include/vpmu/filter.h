@@ -5,18 +5,19 @@
 
 #include "vpmu/pmu.h"
 
-#define FILTER_ALLOW	   0
-#define FILTER_DENY	   1
-#define FILTER_FLAG_MASKED 1
-#define FILTER_MAX_EVENTS  300
+/* The system's <linux/kvm.h> may be too old for masked entries, so it is not included. */
+#define KVM_PMU_EVENT_ALLOW		 0
+#define KVM_PMU_EVENT_DENY		 1
+#define KVM_PMU_EVENT_FLAG_MASKED_EVENTS 1
+#define KVM_PMU_EVENT_FILTER_MAX_EVENTS	 300
 
-#define MASKED_EXCLUDE	  BIT64(55)
-#define MASKED_MASK_SHIFT 56
+#define KVM_PMU_MASKED_ENTRY_EXCLUDE	      BIT64(55)
+#define KVM_PMU_MASKED_ENTRY_UMASK_MASK_SHIFT 56
 
 struct filter {
 	uint32_t action, nr_events, fixed_bitmap, flags;
 	uint32_t pad[4];
-	uint64_t events[FILTER_MAX_EVENTS + 1]; /* room for one too many */
+	uint64_t events[KVM_PMU_EVENT_FILTER_MAX_EVENTS + 1]; /* room for one too many */
 };
 
 static inline void filter_add(struct filter *filter, uint64_t entry)

@@ -36,7 +36,7 @@ struct outcome {
 /* clang-format off */
 #define SUCCEEDS	       ((struct outcome){ .may_succeed = true })
 #define RAISES(v)	       ((struct outcome){ .may_fault = true, .vector = (v) })
-#define FAULTS		       RAISES(VECTOR_GP)
+#define FAULTS		       RAISES(GP_VECTOR)
 #define GIVES_BITS(v, m)       ((struct outcome){ .may_succeed = true, .value = (v), .mask = (m) })
 #define GIVES(v)	       GIVES_BITS(v, ~UINT64_C(0))
 #define OR_FAULTS(outcome)     outcome_or_fault(outcome)
@@ -45,7 +45,7 @@ struct outcome {
 static inline struct outcome outcome_or_fault(struct outcome outcome)
 {
 	outcome.may_fault = true;
-	outcome.vector = VECTOR_GP;
+	outcome.vector = GP_VECTOR;
 	return outcome;
 }
 

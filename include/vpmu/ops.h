@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "guest/abi.h"
+#include "vpmu/abi.h"
 
 struct op {
 	const char *code;

@@ -13,9 +13,10 @@
 #define NR_COUNTER_BITS	   64
 
 enum vendor {
-	VENDOR_OTHER,
+	VENDOR_ANY, /* of a test or an erratum, never of a CPU */
 	VENDOR_INTEL,
 	VENDOR_AMD,
+	VENDOR_UNKNOWN, /* a CPU that is neither */
 };
 
 struct pmu {
@@ -79,7 +80,7 @@ static inline bool pmu_has_global_ctrl(const struct pmu *pmu)
 
 static inline bool pmu_has_full_width_writes(const struct pmu *pmu)
 {
-	return !pmu_is_intel(pmu) || (pmu->capabilities & CAPABILITY_FULL_WIDTH);
+	return !pmu_is_intel(pmu) || (pmu->capabilities & PERF_CAP_FW_WRITES);
 }
 
 /* The largest value that the counter holds. */

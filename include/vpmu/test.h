@@ -3,8 +3,8 @@
 #ifndef VPMU_TEST_H
 #define VPMU_TEST_H
 
-#include "util/util.h"
 #include "vpmu/host.h"
+#include "vpmu/util.h"
 
 /* A test has a case for each of these counters of the host. */
 enum counter_scope {
@@ -31,7 +31,7 @@ enum need {
 /* The first member of each row in a test's table of variants. */
 struct variant {
 	const char *name;
-	enum vendor vendor; /* VENDOR_OTHER: both */
+	enum vendor vendor;
 	unsigned int needs;
 	enum counter_scope counters; /* if not the test's */
 };
@@ -54,7 +54,7 @@ struct test {
 	const char *proves; /* one plain sentence */
 	const char *rule;   /* where that is laid down */
 	const char *like;   /* kernel commits that fixed bugs of this kind, one a line */
-	enum vendor vendor; /* VENDOR_OTHER: both */
+	enum vendor vendor;
 	unsigned int needs;
 	bool per_cpu; /* "run --cpus" repeats it on each CPU */
 
@@ -133,7 +133,7 @@ void test_fail(struct test_run *t, const char *expected, const char *observed);
 void test_fail_short(struct test_run *t, const char *expected, const char *observed);
 /* The guest died. No known issue hides this. */
 void test_fail_crashed(struct test_run *t, const char *expected, const char *observed);
-bool test_failed(const struct test_run *t);
+bool test_has_verdict(const struct test_run *t);
 
 /* Only for what the host lacks, never for how KVM behaves. The case then returns. */
 void test_skip(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -21,13 +21,13 @@ const struct op *provoking_op(enum event_id event)
 void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
 			     const struct op *op, const char *description)
 {
-	static const uint32_t actions[] = { FILTER_DENY, FILTER_ALLOW };
+	static const uint32_t actions[] = { KVM_PMU_EVENT_DENY, KVM_PMU_EVENT_ALLOW };
 	/* Only reference cycles need a plain loop to be long. */
 	uint64_t length =
 		op == &op_loop && !event_is_exact(m->event) ? LOOP_LENGTH : PROVOKING_LENGTH;
 
 	for (size_t i = 0; i < COUNT_OF(actions); i++) {
-		bool allow = actions[i] == FILTER_ALLOW;
+		bool allow = actions[i] == KVM_PMU_EVENT_ALLOW;
 
 		filter->action = actions[i];
 		vmm_set_filter(m->guest, filter);

@@ -16,10 +16,10 @@ static bool in_range(uint32_t msr, uint32_t first, uint32_t count)
 struct outcome absent_msr(const struct guest *g, uint32_t msr)
 {
 	/* Old guests use these without asking CPUID, so KVM lets them read 0 on either vendor. */
-	if (in_range(msr, INTEL_COUNTER0, INTEL_LEGACY_COUNTERS) ||
-	    in_range(msr, INTEL_SELECTOR0, INTEL_LEGACY_COUNTERS))
+	if (in_range(msr, MSR_IA32_PERFCTR0, INTEL_LEGACY_COUNTERS) ||
+	    in_range(msr, MSR_P6_EVNTSEL0, INTEL_LEGACY_COUNTERS))
 		return GIVES(0);
-	if (in_range(msr, AMD_LEGACY_SELECTOR0, 2 * AMD_LEGACY_COUNTERS)) {
+	if (in_range(msr, MSR_K7_EVNTSEL0, 2 * AMD64_NUM_COUNTERS)) {
 		const struct pmu *pmu = guest_pmu(g);
 
 		/* No AMD CPU has fewer than four counters, so nothing says what one would do. */
@@ -66,17 +66,19 @@ static void expect_intel_counter(struct guest *g, struct counter c)
 	expect_register(g, pmu_saved_counter_msr(pmu, c), present, PATTERN(c));
 	expect_rdpmc_both_ways(g, c, present);
 	if (!c.fixed) {
-		expect_register(g, INTEL_SELECTOR0 + c.index, present, PATTERN(c));
-		expect_register(g, INTEL_FULL_WIDTH_COUNTER0 + c.index,
+		expect_register(g, MSR_P6_EVNTSEL0 + c.index, present, PATTERN(c));
+		expect_register(g, MSR_IA32_PMC0 + c.index,
 				present && pmu_has_full_width_writes(pmu), PATTERN(c));
 	} else if (pmu_has_global_ctrl(pmu)) {
-		expect_wrmsr(g, INTEL_FIXED_CTRL, FIXED_FIELD(c.index, FIXED_INTERRUPT),
+		expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
+			     intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_ENABLE_PMI),
 			     present ? SUCCEEDS : FAULTS,
 			     present ? "the fixed counter exists" :
 				       "there is no such fixed counter");
 	}
 	if (pmu_has_global_ctrl(pmu))
-		expect_wrmsr(g, INTEL_GLOBAL_CTRL, BIT64(c.bit), present ? SUCCEEDS : FAULTS,
+		expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(c.bit),
+			     present ? SUCCEEDS : FAULTS,
 			     present ? "the counter exists" : "there is no such counter");
 }
 
@@ -85,11 +87,11 @@ static void expect_amd_counter(struct guest *g, struct counter c)
 	const struct pmu *pmu = guest_pmu(g);
 	bool present = pmu_has_counter(pmu, c);
 
-	expect_register(g, AMD_CORE_SELECTOR0 + 2 * c.index, present && pmu->core_msrs, PATTERN(c));
-	expect_register(g, AMD_CORE_COUNTER0 + 2 * c.index, present && pmu->core_msrs, PATTERN(c));
-	if (c.index < AMD_LEGACY_COUNTERS) {
-		expect_register(g, AMD_LEGACY_SELECTOR0 + c.index, present, PATTERN(c));
-		expect_register(g, AMD_LEGACY_COUNTER0 + c.index, present, PATTERN(c));
+	expect_register(g, MSR_F15H_PERF_CTL0 + 2 * c.index, present && pmu->core_msrs, PATTERN(c));
+	expect_register(g, MSR_F15H_PERF_CTR0 + 2 * c.index, present && pmu->core_msrs, PATTERN(c));
+	if (c.index < AMD64_NUM_COUNTERS) {
+		expect_register(g, MSR_K7_EVNTSEL0 + c.index, present, PATTERN(c));
+		expect_register(g, MSR_K7_PERFCTR0 + c.index, present, PATTERN(c));
 	}
 	expect_rdpmc_both_ways(g, c, present);
 }
@@ -112,12 +114,13 @@ static void expect_global_registers(struct guest *g)
 	expect_wrmsr(g, clear, 0, present ? SUCCEEDS : absent_msr(g, clear),
 		     present ? PRESENT : ABSENT);
 	if (pmu_is_intel(pmu))
-		expect_register(g, INTEL_FIXED_CTRL, present, 0);
+		expect_register(g, MSR_CORE_PERF_FIXED_CTR_CTRL, present, 0);
 	/* Whether it is there when it should be is msr.status_set's to say. */
 	if (pmu->version < (pmu_is_intel(pmu) ? 4 : 2))
 		expect_absent(g, set, 0, ABSENT);
 	if (pmu_is_intel(pmu) && pmu->version < 4)
-		expect_rdmsr(g, INTEL_GLOBAL_IN_USE, absent_msr(g, INTEL_GLOBAL_IN_USE), ABSENT);
+		expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_INUSE,
+			     absent_msr(g, MSR_CORE_PERF_GLOBAL_INUSE), ABSENT);
 }
 
 /* Every counter of the host's, and one more of each kind. */
@@ -126,7 +129,7 @@ static uint64_t counters_to_try(const struct guest *g)
 	const struct pmu *hardware = &guest_test(g)->host->hardware;
 	uint64_t fixed = pmu_fixed_mask(hardware);
 
-	fixed |= fixed << 1 | BIT64(GLOBAL_FIXED_SHIFT);
+	fixed |= fixed << 1 | BIT64(INTEL_PMC_IDX_FIXED);
 	return pmu_gp_mask(hardware) << 1 | 1 | (pmu_is_intel(hardware) ? fixed : 0);
 }
 
@@ -143,7 +146,7 @@ void expect_exactly_its_registers(struct guest *g)
 uint64_t status_bits(const struct pmu *pmu)
 {
 	return pmu_counter_mask(pmu) |
-	       (pmu_is_intel(pmu) ? STATUS_BUFFER_OVERFLOW | STATUS_CONDITION_CHANGED : 0);
+	       (pmu_is_intel(pmu) ? GLOBAL_STATUS_BUFFER_OVF | GLOBAL_STATUS_COND_CHG : 0);
 }
 
 uint64_t optional_status_bits(const struct pmu *pmu)
@@ -151,5 +154,5 @@ uint64_t optional_status_bits(const struct pmu *pmu)
 	if (!pmu_is_intel(pmu))
 		return 0;
 	/* Processor Trace brings one; version 3 and later bring more, such as the freeze bits. */
-	return STATUS_TRACE_PMI | (pmu->version > 2 ? BITS(61, 48) : 0);
+	return GLOBAL_STATUS_TRACE_TOPAPMI | (pmu->version > 2 ? BITS(61, 48) : 0);
 }

@@ -7,7 +7,7 @@ struct pmu shape_base(const struct pmu *hardware)
 {
 	struct pmu shape = *hardware;
 
-	shape.capabilities = shape.pdcm ? CAPABILITY_FULL_WIDTH : 0;
+	shape.capabilities = shape.pdcm ? PERF_CAP_FW_WRITES : 0;
 	shape.fixed_bitmap = 0;
 	return shape;
 }
@@ -55,7 +55,7 @@ static void plan_intel_shapes(struct planner *planner, const struct pmu *base)
 static void plan_amd_shapes(struct planner *planner, const struct pmu *base)
 {
 	struct pmu legacy = pmu_amd_legacy(base), core = pmu_amd_core(base);
-	struct pmu reduced = pmu_amd_v2(base, AMD_LEGACY_COUNTERS);
+	struct pmu reduced = pmu_amd_v2(base, AMD64_NUM_COUNTERS);
 
 	if (base->version >= 2) {
 		plan_shape(planner, &reduced, "reduced");

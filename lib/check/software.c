@@ -19,7 +19,7 @@ struct meter software_meter(struct guest *g, struct counter c, enum event_id eve
 {
 	struct meter m = meter_new(g, c, event);
 
-	m.modifiers = SELECT_CMASK(IMPOSSIBLE_EVENTS_PER_CYCLE);
+	m.modifiers = EVENTSEL_CMASK(IMPOSSIBLE_EVENTS_PER_CYCLE);
 	return m;
 }
 

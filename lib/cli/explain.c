@@ -58,12 +58,13 @@ static const char *describe_code(char *text, uint64_t code)
 	if (!code)
 		return "no such event";
 	return format_text(text, "event 0x%02" PRIx64 ", unit mask 0x%02" PRIx64,
-			   code & SELECT_EVENT, (code & SELECT_UMASK) >> SELECT_UMASK_SHIFT);
+			   code & ARCH_PERFMON_EVENTSEL_EVENT,
+			   (code & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
 }
 
 static const char *describe_fixed(char *text, enum event_id event)
 {
-	for_each_counter(c, LOW_BITS(MAX_FIXED_COUNTERS) << GLOBAL_FIXED_SHIFT)
+	for_each_counter(c, LOW_BITS(MAX_FIXED_COUNTERS) << INTEL_PMC_IDX_FIXED)
 		if (fixed_counter_event(c) == event)
 			return format_text(text, "; or fixed counter %u", c.index);
 	return "";
@@ -124,7 +125,7 @@ static void print_test(const struct console *console, const struct planned_case 
 	print_title(console, test->name);
 	console_field(console, INDENT, "proves", test->proves);
 	console_field(console, INDENT, "rule", test->rule);
-	if (test->vendor != VENDOR_OTHER)
+	if (test->vendor != VENDOR_ANY)
 		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
 	if (test->like)
 		console_field_owned(console, INDENT, "like",

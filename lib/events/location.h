@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 struct location {
 	const char *file;  /* NULL: nowhere */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The guest's interrupt and exception handlers. */
-#include "guest/abi.h"
+#include "vpmu/abi.h"
 
 /* #DF, #TS, #NP, #SS, #GP, #PF, #AC, #CP, #VC and #SX */
 #define PUSHES_ERROR_CODE 0x60227d00
@@ -29,7 +29,7 @@ guest_fault_stubs:
 /* Ends a single step. */
 	.globl guest_step_handler
 guest_step_handler:
-	andq	$~FLAGS_TRAP, FRAME_FLAGS(%rsp)
+	andq	$~X86_EFLAGS_TF, FRAME_FLAGS(%rsp)
 	iretq
 
 /* Carries on after the INT that came here, but stays in ring 0. */

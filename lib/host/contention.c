@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "util/util.h"
 #include "vpmu/perf.h"
+#include "vpmu/util.h"
 
 #define WATCHDOG_REMEDY "'sysctl kernel.nmi_watchdog=0' frees it"
 
@@ -23,7 +23,7 @@ void demand_add_fixed(struct demand *demand, struct counter c)
 	if (event == EVENT_CYCLES)
 		demand_add_event(demand, arch_events[event].intel);
 	else /* perf's name for the fixed counter itself */
-		demand->codes[demand->count++] = (uint64_t)(c.index + 1) << SELECT_UMASK_SHIFT;
+		demand->codes[demand->count++] = (uint64_t)(c.index + 1) << EVENTSEL_UMASK_SHIFT;
 }
 
 /* How many of the events get a counter when all are open at once; -1 if perf refuses. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* Linux's own limit. libnuma's CPU masks would need /sys, which an initramfs may lack. */
 #define MAX_CPUS 8192

@@ -96,7 +96,7 @@ static const struct obstacle *device_obstacle(const struct host *host)
 /* A PMU that KVM fails to offer for none of these reasons is a bug, which the tests report. */
 const struct obstacle *host_find_obstacle(const struct host *host)
 {
-	if (host->cpu.vendor == VENDOR_OTHER)
+	if (host->cpu.vendor == VENDOR_UNKNOWN)
 		return &other_vendor;
 	if (!host->hardware.version)
 		return host->is_virtual_machine ? &no_pmu_in_vm : &no_pmu;

@@ -9,7 +9,7 @@
 #include "host/kernel.h"
 #include "host/kvm.h"
 #include "host/sysfs.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define KVM_PARAMETERS "/sys/module/kvm/parameters/"
 
@@ -42,6 +42,8 @@ static void read_names(struct host *host)
 	else if (!strcmp(host->vendor_id, "AuthenticAMD") ||
 		 !strcmp(host->vendor_id, "HygonGenuine"))
 		host->cpu.vendor = VENDOR_AMD;
+	else
+		host->cpu.vendor = VENDOR_UNKNOWN;
 }
 
 static void read_cpu(struct host *host)
@@ -127,7 +129,7 @@ struct pmu host_least_vpmu(const struct host *host)
 		limit.nr_events = LEAST_INTEL_EVENTS;
 	} else {
 		limit.version = host->kernel >= PERFMON_V2_SINCE ? 2 : 1;
-		limit.nr_gp = AMD_CORE_COUNTERS;
+		limit.nr_gp = AMD64_NUM_COUNTERS_CORE;
 	}
 	return pmu_clamp(&host->hardware, &limit);
 }
@@ -136,6 +138,6 @@ struct pmu host_usual_vpmu(const struct host *host)
 {
 	struct pmu pmu = host->kvm.pmu;
 
-	pmu.capabilities &= CAPABILITY_FULL_WIDTH;
+	pmu.capabilities &= PERF_CAP_FW_WRITES;
 	return pmu;
 }

@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define MAX_CPUID_ENTRIES 256
 
@@ -87,7 +87,7 @@ void host_read_kvm(struct host_kvm *kvm, enum vendor vendor, bool mediated)
 		pick_pmu_leaves(kvm->cpuid, &kvm->leaves);
 		kvm->pmu = pmu_from_cpuid(vendor, &kvm->leaves);
 		if (kvm->pmu.pdcm)
-			kvm->pmu.capabilities = read_feature_msr(fd, INTEL_PERF_CAPABILITIES);
+			kvm->pmu.capabilities = read_feature_msr(fd, MSR_IA32_PERF_CAPABILITIES);
 		kvm->has_filter = read_capability(fd, KVM_CAP_PMU_EVENT_FILTER);
 		kvm->has_masked_filter = read_capability(fd, KVM_CAP_PMU_EVENT_MASKED_EVENTS);
 		kvm->can_disable_pmu =

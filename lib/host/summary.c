@@ -11,7 +11,7 @@
 
 #include "host/kernel.h"
 #include "host/sysfs.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static void add_setting(struct host_summary *summary, const char *name, const char *path)
 {
@@ -108,7 +108,7 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 	version = kernel_version_parse(names.release, names.version);
 	*summary = (struct host_summary){
 		.hostname = xstrdup(names.nodename),
-		.vendor = xstrdup(vendor == VENDOR_OTHER ? host->vendor_id : vendor_name(vendor)),
+		.vendor = xstrdup(vendor == VENDOR_UNKNOWN ? host->vendor_id : vendor_name(vendor)),
 		.cpu_name = trimmed(host->cpu_name),
 		.microcode = read_microcode(),
 		.family = host->cpu.family,

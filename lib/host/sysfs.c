@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 char *read_first_line(const char *path)
 {

@@ -108,7 +108,7 @@ static struct pmu amd_from_cpuid(const struct pmu_leaves *leaves)
 		base.hidden_events |= BIT64(EVENT_LLC_REFERENCES) | BIT64(EVENT_LLC_MISSES);
 	if (leaves->amd_pmu.eax & AMD_PMU_EAX_PERFMON_V2)
 		return pmu_amd_v2(&base, leaves->amd_pmu.ebx & AMD_PMU_EBX_NR_CORE_COUNTERS);
-	if (leaves->extended_features.ecx & EXTENDED_ECX_CORE_COUNTERS)
+	if (leaves->extended_features.ecx & EXTENDED_ECX_PERFCTR_CORE)
 		return pmu_amd_core(&base);
 	return pmu_amd_legacy(&base);
 }
@@ -139,7 +139,7 @@ static void intel_to_cpuid(const struct pmu *pmu, struct pmu_leaves *leaves)
 
 static void amd_to_cpuid(const struct pmu *pmu, struct pmu_leaves *leaves)
 {
-	set_flag(&leaves->extended_features.ecx, EXTENDED_ECX_CORE_COUNTERS, pmu->core_msrs);
+	set_flag(&leaves->extended_features.ecx, EXTENDED_ECX_PERFCTR_CORE, pmu->core_msrs);
 	set_flag(&leaves->amd_pmu.eax, AMD_PMU_EAX_PERFMON_V2, pmu->version >= 2);
 	leaves->amd_pmu.ebx &= ~AMD_PMU_EBX_NR_CORE_COUNTERS;
 	if (pmu->version >= 2)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vpmu/errata.h"
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define EXACT_EVENTS (BIT64(EVENT_INSTRUCTIONS) | BIT64(EVENT_BRANCHES))
 
@@ -61,7 +61,7 @@ const size_t nr_errata = COUNT_OF(errata);
 
 bool erratum_affects(const struct erratum *erratum, const struct cpu_model *cpu)
 {
-	if (erratum->vendor != VENDOR_OTHER && erratum->vendor != cpu->vendor)
+	if (erratum->vendor != VENDOR_ANY && erratum->vendor != cpu->vendor)
 		return false;
 	if (!erratum->family)
 		return true;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vpmu/events.h"
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* AMD's cache events are those of the L2, as in Linux: the L3's are not on the core's PMU. */
 const struct arch_event arch_events[NR_EVENTS] = {

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vpmu/filter.h"
 
-#define EVENT_SELECT (SELECT_EVENT | SELECT_AMD_EVENT_HIGH)
+#define EVENT_SELECT (ARCH_PERFMON_EVENTSEL_EVENT | AMD64_EVENTSEL_EVENT_HIGH)
 
 uint64_t masked_entry(uint64_t code, uint8_t mask, uint8_t match, bool exclude)
 {
-	return (code & EVENT_SELECT) | (uint64_t)match << SELECT_UMASK_SHIFT |
-	       (uint64_t)mask << MASKED_MASK_SHIFT | (exclude ? MASKED_EXCLUDE : 0);
+	return (code & EVENT_SELECT) | (uint64_t)match << EVENTSEL_UMASK_SHIFT |
+	       (uint64_t)mask << KVM_PMU_MASKED_ENTRY_UMASK_MASK_SHIFT |
+	       (exclude ? KVM_PMU_MASKED_ENTRY_EXCLUDE : 0);
 }
 
 struct filter filter_naming(uint32_t action, struct counter c, uint64_t code)
@@ -22,10 +23,10 @@ struct filter filter_naming(uint32_t action, struct counter c, uint64_t code)
 
 static bool masked_entry_matches(uint64_t entry, uint64_t code)
 {
-	uint64_t mask = entry >> MASKED_MASK_SHIFT << SELECT_UMASK_SHIFT;
+	uint64_t mask = entry >> KVM_PMU_MASKED_ENTRY_UMASK_MASK_SHIFT << EVENTSEL_UMASK_SHIFT;
 
 	return (entry & EVENT_SELECT) == (code & EVENT_SELECT) &&
-	       (code & mask) == (entry & SELECT_UMASK);
+	       (code & mask) == (entry & ARCH_PERFMON_EVENTSEL_UMASK);
 }
 
 static bool names_event(const struct filter *filter, uint64_t code)
@@ -35,9 +36,9 @@ static bool names_event(const struct filter *filter, uint64_t code)
 	for (uint32_t i = 0; i < filter->nr_events; i++) {
 		uint64_t entry = filter->events[i];
 
-		if (!(filter->flags & FILTER_FLAG_MASKED))
+		if (!(filter->flags & KVM_PMU_EVENT_FLAG_MASKED_EVENTS))
 			included |= entry == code;
-		else if (entry & MASKED_EXCLUDE)
+		else if (entry & KVM_PMU_MASKED_ENTRY_EXCLUDE)
 			excluded |= masked_entry_matches(entry, code);
 		else
 			included |= masked_entry_matches(entry, code);
@@ -49,5 +50,5 @@ bool filter_allows(const struct filter *filter, struct counter c, uint64_t code)
 {
 	bool named = c.fixed ? filter->fixed_bitmap & BIT64(c.index) : names_event(filter, code);
 
-	return named == (filter->action == FILTER_ALLOW);
+	return named == (filter->action == KVM_PMU_EVENT_ALLOW);
 }

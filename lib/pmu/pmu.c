@@ -7,7 +7,7 @@
 
 static struct counter make_counter(bool fixed, unsigned int index)
 {
-	struct counter c = { .bit = index + (fixed ? GLOBAL_FIXED_SHIFT : 0),
+	struct counter c = { .bit = index + (fixed ? INTEL_PMC_IDX_FIXED : 0),
 			     .index = index,
 			     .fixed = fixed };
 	/* Every loop over counters comes through here, so it avoids snprintf(). */
@@ -35,7 +35,7 @@ struct counter next_counter(uint64_t mask, unsigned int bit)
 	if (!mask)
 		return (struct counter){ .bit = NR_COUNTER_BITS };
 	bit = __builtin_ctzll(mask);
-	return make_counter(bit >= GLOBAL_FIXED_SHIFT, bit % GLOBAL_FIXED_SHIFT);
+	return make_counter(bit >= INTEL_PMC_IDX_FIXED, bit % INTEL_PMC_IDX_FIXED);
 }
 
 const char *vendor_name(enum vendor vendor)
@@ -56,7 +56,7 @@ uint64_t pmu_fixed_mask(const struct pmu *pmu)
 		return 0;
 	if (pmu->version >= 5)
 		mask |= pmu->fixed_bitmap;
-	return (mask & LOW_BITS(MAX_FIXED_COUNTERS)) << GLOBAL_FIXED_SHIFT;
+	return (mask & LOW_BITS(MAX_FIXED_COUNTERS)) << INTEL_PMC_IDX_FIXED;
 }
 
 uint64_t pmu_counter_mask(const struct pmu *pmu)
@@ -73,7 +73,7 @@ struct pmu pmu_clamp(const struct pmu *wanted, const struct pmu *limit)
 	pmu.gp_width = MIN(wanted->gp_width, limit->gp_width);
 	pmu.nr_fixed = pmu.version >= 2 ? MIN(wanted->nr_fixed, limit->nr_fixed) : 0;
 	pmu.fixed_width = MIN(wanted->fixed_width, limit->fixed_width);
-	pmu.fixed_bitmap &= pmu.version >= 5 ? pmu_fixed_mask(limit) >> GLOBAL_FIXED_SHIFT : 0;
+	pmu.fixed_bitmap &= pmu.version >= 5 ? pmu_fixed_mask(limit) >> INTEL_PMC_IDX_FIXED : 0;
 	pmu.nr_events = MIN(wanted->nr_events, limit->nr_events);
 	pmu.hidden_events |= limit->hidden_events;
 	pmu.core_msrs &= limit->core_msrs;
@@ -96,12 +96,12 @@ static struct pmu amd_pmu(const struct pmu *base, unsigned int version, unsigned
 
 struct pmu pmu_amd_legacy(const struct pmu *base)
 {
-	return amd_pmu(base, 1, AMD_LEGACY_COUNTERS, false);
+	return amd_pmu(base, 1, AMD64_NUM_COUNTERS, false);
 }
 
 struct pmu pmu_amd_core(const struct pmu *base)
 {
-	return amd_pmu(base, 1, AMD_CORE_COUNTERS, true);
+	return amd_pmu(base, 1, AMD64_NUM_COUNTERS_CORE, true);
 }
 
 struct pmu pmu_amd_v2(const struct pmu *base, unsigned int nr_gp)

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "guest/abi.h"
+#include "vpmu/abi.h"
 
 /*
  * Limits that no x86 core comes near. They bound the events that are not exact, and are still

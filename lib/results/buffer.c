@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "util/exit_status.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static _Noreturn void out_of_memory(void)
 {

@@ -6,7 +6,7 @@
 #include "results/comparison.h"
 #include "results/describe.h"
 #include "results/findings_text.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define INDENT 2
 /* Values longer than this together go on a line each. */

@@ -6,7 +6,7 @@
 
 #include "results/buffer.h"
 #include "results/escape.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* People paste this line, so a saved result may choose its arguments and nothing more. */
 static const char *saved_command(const struct case_result *c)

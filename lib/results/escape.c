@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define REPLACEMENT	"\xef\xbf\xbd"
 #define MAX_CODE_POINT	0x10ffff

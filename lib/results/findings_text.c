@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "results/describe.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* One bug can fail a test with another wrong value in each case; a few make the point. */
 #define MAX_BLOCKS_PER_TEST 3

@@ -5,7 +5,7 @@
 
 #include "results/findings_text.h"
 #include "results/groups.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define INDENT	      2
 #define MAX_ODD_SHOWN 10

@@ -6,7 +6,7 @@
 
 #include "results/buffer.h"
 #include "results/host_diff.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static int compare_settings(const void *a, const void *b)
 {

@@ -6,7 +6,7 @@
 
 #include "results/escape.h"
 #include "results/findings_text.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define MAX_ODD_SHOWN 20
 

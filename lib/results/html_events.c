@@ -6,7 +6,7 @@
 #include "results/findings_text.h"
 #include "results/groups.h"
 #include "results/html_cell.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* Far above any PMU; they keep a damaged result from asking for an endless table. */
 #define MAX_EVENTS	256

@@ -5,7 +5,7 @@
 #include "results/escape.h"
 #include "results/findings_text.h"
 #include "results/html_cell.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* In a larger fleet, hosts that came out alike share a row. */
 #define MAX_HOSTS_UNFOLDED 32

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define CHUNK_UNITS 8192
 

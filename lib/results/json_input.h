@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define JSON_INPUT_MAX_MIB 64
 

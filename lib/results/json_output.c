@@ -8,7 +8,7 @@
 
 #include "results/escape.h"
 #include "results/schema.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* Enough to print a time that was rounded to a millisecond without a tail of nines. */
 #define PRECISION JSON_REAL_PRECISION(12)

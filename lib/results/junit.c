@@ -5,7 +5,7 @@
 
 #include "results/describe.h"
 #include "results/escape.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 enum outcome {
 	OUTCOME_PASSED,

@@ -7,7 +7,7 @@
 #include "results/describe.h"
 #include "results/escape.h"
 #include "results/format.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* LAVA finds "ok 3" anywhere in a line, even in "took 3 ms". */
 static void defuse_results(char *text)

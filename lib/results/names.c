@@ -8,7 +8,7 @@
 
 #include "results/buffer.h"
 #include "util/array.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* An IPv4 address has four numbers, any of which may be the one that varies. */
 #define MAX_NUMBERS_TRIED 4

@@ -7,7 +7,7 @@
 #include "results/findings_text.h"
 #include "results/groups.h"
 #include "results/host_diff.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define NO_MAJORITY NR_MARKS
 

@@ -5,7 +5,7 @@
 
 #include "results/json_arena.h"
 #include "results/store.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define DEPTH 6
 

@@ -8,7 +8,7 @@
 #include "results/format.h"
 #include "results/json_output.h"
 #include "results/junit.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static void end_json(struct reporter *reporter, const struct run_result *run)
 {

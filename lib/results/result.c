@@ -6,7 +6,7 @@
 
 #include "results/schema.h"
 #include "util/array.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static const char *const status_names[NR_STATUSES] = {
 	[STATUS_PASS] = "pass",	      [STATUS_FAIL] = "fail",	    [STATUS_SKIP] = "skip",

@@ -18,6 +18,27 @@ enum status {
 	NR_STATUSES
 };
 
+struct named_value {
+	char *name;
+	uint64_t value;
+};
+
+/* A quantity that a case measured, and the bounds that it was held to. */
+struct measurement {
+	char *name; /* unique in its case */
+	char *unit;
+	int64_t value, min, max; /* INT64_MIN and INT64_MAX leave that side open */
+	/* Over all runs under --repeat. Otherwise there are no samples. */
+	unsigned int samples;
+	int64_t least, median, greatest;
+};
+
+/* A failure that did not stand, because the host had disturbed that try. */
+struct discarded_failure {
+	char *check, *source, *expected, *observed;
+	char *reason; /* what disturbed it */
+};
+
 struct case_result {
 	char *name; /* count.instructions.gp3; the area is the first word */
 	enum status status;
@@ -28,11 +49,25 @@ struct case_result {
 	char *where;		   /* counter gp2, selector 0x4300c4, host CPU 1 */
 	char *like;		   /* kernel commits that fixed a bug of this kind, one a line */
 	char *reason;		   /* why it was skipped, known, blocked, an error or a timeout */
-	char *note;		   /* an erratum that loosened it, or a measurement */
+	char *note;		   /* a remark for people, such as an erratum that loosened it */
 	char *rerun; /* run's arguments for this case alone, unquoted, if its name is not enough */
 	char *command; /* what precedes those, quoted for a shell, if not "vpmu-check run" */
 	unsigned int runs, passes; /* under --repeat; flaky if 0 < passes < runs */
 	double seconds;
+
+	char *source; /* of a failure: x86/overflow_rearm.c:118 */
+	char *check;  /* the id of the expectation that failed: pmi.count, or count.branches#2 */
+	struct named_value *values; /* what that expectation compared: observed, min, max, ... */
+	size_t nr_values;
+	struct measurement *measurements;
+	size_t nr_measurements;
+	struct named_value *allowances; /* by how many events each moved a bound, at the most */
+	size_t nr_allowances;
+	unsigned int tries; /* over all its runs; 0 if it never ran */
+	struct discarded_failure *discarded;
+	size_t nr_discarded;
+	char *doubt; /* why the verdict was still not sharp after the last try */
+	char *trace; /* under --trace: what the VMM and the guest did, a line for each */
 };
 
 struct pmu_summary {

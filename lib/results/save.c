@@ -11,7 +11,7 @@
 
 #include "results/json_output.h"
 #include "results/store.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define MAX_HOST_BYTES 64
 

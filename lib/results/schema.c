@@ -2,7 +2,7 @@
 #include "results/schema.h"
 
 #include "results/result.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define FIELD(type, member)                            \
 	{                                              \

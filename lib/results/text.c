@@ -7,7 +7,7 @@
 #include "results/describe.h"
 #include "results/findings_text.h"
 #include "results/format.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define ERASE_LINE	 "\r\033[K"
 #define BAR_WIDTH	 24

@@ -47,7 +47,7 @@ static void try_once(const struct host *host, const struct planned_case *c,
 	pool_finish_steps();
 	if (!attempt->checks)
 		test_error(&t, "the case checked nothing");
-	pool_end_case(!test_failed(&t) || attempt->record.status == STATUS_SKIP);
+	pool_end_case(!test_has_verdict(&t) || attempt->record.status == STATUS_SKIP);
 	blame_contention(&t);
 }
 

@@ -24,7 +24,7 @@ bool test_check(struct test_run *t, bool ok)
 	return ok;
 }
 
-bool test_failed(const struct test_run *t)
+bool test_has_verdict(const struct test_run *t)
 {
 	return t->attempt->record.status != STATUS_PASS;
 }
@@ -47,7 +47,7 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	struct case_record *record = &t->attempt->record;
 
 	/* The first failure stands, but a crash after it must not be hidden by a known issue. */
-	if (test_failed(t)) {
+	if (test_has_verdict(t)) {
 		record->failure.crashed |= failure->crashed;
 		return;
 	}
@@ -86,7 +86,7 @@ bool test_end_trial(struct test_run *t, struct failure *failure)
 	struct case_record *record = &t->attempt->record;
 
 	pool_finish_steps();
-	pool_end_case(!test_failed(t));
+	pool_end_case(!test_has_verdict(t));
 	if (record->status != STATUS_FAIL)
 		return false;
 	*failure = record->failure;
@@ -100,7 +100,7 @@ static void give_up(struct test_run *t, enum status status, const char *format, 
 {
 	struct case_record *record = &t->attempt->record;
 
-	if (test_failed(t))
+	if (test_has_verdict(t))
 		return;
 	record->status = status;
 	vsnprintf(record->reason, sizeof(record->reason), format, args);
@@ -168,6 +168,6 @@ void test_disturbed(struct test_run *t)
 
 void test_demands(struct test_run *t, const struct demand *demand)
 {
-	if (demand->count >= t->attempt->demand.count && !test_failed(t))
+	if (demand->count >= t->attempt->demand.count && !test_has_verdict(t))
 		t->attempt->demand = *demand;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "util/exit_status.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 asm(".pushsection .rodata\n"
     "built_in_known_issues:\n"

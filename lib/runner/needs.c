@@ -19,7 +19,7 @@ bool test_require_event(struct test_run *t, enum event_id event)
 
 	require(t, pmu_has_event(&t->pmu, event), pmu_has_event(&least, event),
 		TEXT("the event %s", arch_events[event].name));
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 bool test_require_counter(struct test_run *t, struct counter c)
@@ -30,7 +30,7 @@ bool test_require_counter(struct test_run *t, struct counter c)
 		require(t, false, pmu_has_counter(&least, c), TEXT("counter %s", c.name));
 	if (!pmu_can_address(&t->pmu, c) || usual_event(c) == NR_EVENTS)
 		test_skip(t, "counter %s is newer than this suite", c.name);
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 bool test_require_exact_aim(struct test_run *t)
@@ -41,7 +41,7 @@ bool test_require_exact_aim(struct test_run *t)
 	if (erratum && erratum->min != erratum->max)
 		test_skip(t, "with erratum %s, no overflow can be aimed at one instruction",
 			  erratum->name);
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 bool check_needs(struct test_run *t, const struct planned_case *c)
@@ -75,5 +75,5 @@ bool check_needs(struct test_run *t, const struct planned_case *c)
 		test_skip(t, "it needs the module parameter kvm.force_emulation_prefix=1");
 	if (needs & NEEDS_EXACT_AIM)
 		test_require_exact_aim(t);
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }

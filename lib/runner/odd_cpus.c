@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "results/names.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define NAMES_WIDTH 120
 

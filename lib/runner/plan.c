@@ -26,7 +26,7 @@ static const struct pmu typical_intel = { .vendor = VENDOR_INTEL,
 
 static const struct pmu typical_amd = { .vendor = VENDOR_AMD,
 					.version = 2,
-					.nr_gp = AMD_CORE_COUNTERS,
+					.nr_gp = AMD64_NUM_COUNTERS_CORE,
 					.gp_width = AMD_COUNTER_WIDTH,
 					.nr_events = EVENT_BRANCH_MISSES + 1,
 					.hidden_events = BIT64(EVENT_REF_CYCLES),
@@ -114,7 +114,7 @@ static uint64_t counters_in_scope(enum counter_scope scope, const struct pmu *pm
 	case EACH_FIXED_COUNTER:
 		return pmu_fixed_mask(pmu);
 	case EACH_EXACT_COUNTER:
-		return pmu_gp_mask(pmu) | (pmu_fixed_mask(pmu) & BIT64(GLOBAL_FIXED_SHIFT));
+		return pmu_gp_mask(pmu) | (pmu_fixed_mask(pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 	default:
 		return pmu_counter_mask(pmu);
 	}
@@ -154,7 +154,7 @@ void plan_variant_on(struct planner *planner, const struct case_args *args, stru
 
 static bool is_for(enum vendor vendor, const struct pmu *hardware)
 {
-	return vendor == VENDOR_OTHER || vendor == hardware->vendor;
+	return vendor == VENDOR_ANY || vendor == hardware->vendor;
 }
 
 static void plan_test(struct planner *planner)

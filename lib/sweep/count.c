@@ -17,7 +17,7 @@ static bool compare(struct probe *p, unsigned int count, uint64_t iterations, st
 		struct workload workload = probe_workload(p, iterations, i);
 		struct guest_count guest = probe_guest(p, workload);
 
-		if (test_failed(p->t) || !probe_host(p, workload, &rounds.host[i]))
+		if (test_has_verdict(p->t) || !probe_host(p, workload, &rounds.host[i]))
 			return false;
 		rounds.guest[i] = guest.count;
 		rounds.extra_exits[i] = guest.extra_exits;

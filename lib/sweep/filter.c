@@ -14,7 +14,7 @@
 static const char *describe_rule(char *text, const struct sweep_case *c)
 {
 	const struct table_event *listed = kvm_list_match(c->list, c->event);
-	const char *kind = c->list->filter.action == FILTER_ALLOW ? "allow" : "deny";
+	const char *kind = c->list->filter.action == KVM_PMU_EVENT_ALLOW ? "allow" : "deny";
 
 	if (!listed || kvm_list_names(c->list, c->event))
 		return format_text(text, "the %s list %s it", kind, listed ? "names" : "omits");
@@ -47,7 +47,7 @@ static void expect_denied(struct probe *p, const struct kvm_list *list, const ch
 
 	EXPECT(p->t, !count, TEXT("the event denied, since %s", rule),
 	       TEXT("the guest counted %" PRIu64, count));
-	if (!test_failed(p->t) && counts_without_list(p, 0))
+	if (!test_has_verdict(p->t) && counts_without_list(p, 0))
 		test_note(p->t, "denied: %s", rule);
 }
 
@@ -71,7 +71,7 @@ static void run(struct test_run *t)
 	char rule[TEXT_SIZE];
 	struct probe p;
 
-	if (c->list->nr_entries > FILTER_MAX_EVENTS) {
+	if (c->list->nr_entries > KVM_PMU_EVENT_FILTER_MAX_EVENTS) {
 		test_skip(t, "the list is too long to install");
 		return;
 	}

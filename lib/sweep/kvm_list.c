@@ -12,7 +12,8 @@ static bool is_fixed_only(const struct table_event *event)
 
 static uint64_t entry_of(const struct table_event *event)
 {
-	return event_selector(event) & (SELECT_EVENT | SELECT_AMD_EVENT_HIGH | SELECT_UMASK);
+	return event_selector(event) & (ARCH_PERFMON_EVENTSEL_EVENT | AMD64_EVENTSEL_EVENT_HIGH |
+					ARCH_PERFMON_EVENTSEL_UMASK);
 }
 
 bool share_filter_entry(const struct table_event *a, const struct table_event *b)
@@ -30,8 +31,8 @@ char *describe_filter_entry(const struct table_event *event)
 	if (is_fixed_only(event))
 		return xasprintf("fixed counter %d", __builtin_ctz(event->counters.fixed));
 	return xasprintf("event 0x%02" PRIx64 " with unit mask 0x%02" PRIx64,
-			 (entry & SELECT_EVENT) | (entry >> 32 << 8),
-			 (entry & SELECT_UMASK) >> SELECT_UMASK_SHIFT);
+			 (entry & ARCH_PERFMON_EVENTSEL_EVENT) | (entry >> 32 << 8),
+			 (entry & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
 }
 
 static void add_event(struct kvm_list *list, const struct table_event *event)
@@ -41,7 +42,7 @@ static void add_event(struct kvm_list *list, const struct table_event *event)
 		return;
 	if (is_fixed_only(event))
 		list->filter.fixed_bitmap |= event->counters.fixed;
-	else if (++list->nr_entries <= FILTER_MAX_EVENTS)
+	else if (++list->nr_entries <= KVM_PMU_EVENT_FILTER_MAX_EVENTS)
 		filter_add(&list->filter, entry_of(event));
 }
 
@@ -50,7 +51,8 @@ void kvm_list_build(struct kvm_list *list, const struct name_list *names,
 {
 	*list = (struct kvm_list){ .table = table,
 				   .is_named = xcalloc(table->nr_events, sizeof(bool)),
-				   .filter.action = names->allows ? FILTER_ALLOW : FILTER_DENY };
+				   .filter.action = names->allows ? KVM_PMU_EVENT_ALLOW :
+								    KVM_PMU_EVENT_DENY };
 	for (size_t i = 0; i < names->count; i++) {
 		const struct table_event *event = NULL;
 

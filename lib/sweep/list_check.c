@@ -13,10 +13,11 @@ static struct case_result check_size(const struct name_list *names, const struct
 	struct case_result c = { .name = xstrdup("sweep.list-size"),
 				 .proves = xstrdup("The list is short enough for KVM.") };
 
-	if (list->nr_entries <= FILTER_MAX_EVENTS)
+	if (list->nr_entries <= KVM_PMU_EVENT_FILTER_MAX_EVENTS)
 		return c;
 	c.status = STATUS_FAIL;
-	c.expected = xasprintf("at most %d pairs of event and unit mask", FILTER_MAX_EVENTS);
+	c.expected = xasprintf("at most %d pairs of event and unit mask",
+			       KVM_PMU_EVENT_FILTER_MAX_EVENTS);
 	c.observed = xasprintf("%zu", list->nr_entries);
 	c.where = xstrdup(names->path);
 	return c;
@@ -62,7 +63,7 @@ static char *unlisted_twins(const struct kvm_list *list, const struct table_even
 
 static struct case_result check_apart(const struct kvm_list *list, const struct table_event *event)
 {
-	const char *verb = list->filter.action == FILTER_ALLOW ? "allows" : "denies";
+	const char *verb = list->filter.action == KVM_PMU_EVENT_ALLOW ? "allows" : "denies";
 	char *twins = unlisted_twins(list, event), *entry = describe_filter_entry(event);
 	struct case_result c = {
 		.proves = xstrdup("KVM can filter each listed event apart from the unlisted ones."),

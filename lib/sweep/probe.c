@@ -27,7 +27,7 @@ static struct counter first_counter(struct event_counters wanted, struct event_c
 {
 	uint64_t gp = wanted.gp & offered.gp, fixed = wanted.fixed & offered.fixed;
 
-	return next_counter(gp | fixed << GLOBAL_FIXED_SHIFT, 0);
+	return next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
 }
 
 /* A fixed counter takes no selector, and not every kernel knows each table's name for one. */
@@ -49,14 +49,15 @@ static bool is_marked_unavailable(const struct pmu *pmu, uint64_t code)
 
 static uint32_t control_msr(const struct probe *p)
 {
-	return p->counter.fixed ? INTEL_FIXED_CTRL : pmu_selector_msr(&p->t->pmu, p->counter);
+	return p->counter.fixed ? MSR_CORE_PERF_FIXED_CTR_CTRL :
+				  pmu_selector_msr(&p->t->pmu, p->counter);
 }
 
 static uint64_t control_value(const struct probe *p)
 {
 	if (p->counter.fixed)
-		return FIXED_FIELD(p->counter.index, FIXED_USER);
-	return p->code | SELECT_USER | SELECT_ENABLE;
+		return intel_fixed_bits_by_idx(p->counter.index, INTEL_FIXED_0_USER);
+	return p->code | ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE;
 }
 
 static void expect_programmable(struct probe *p)
@@ -91,7 +92,7 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 	if (!guest_globally_enabled(p->guest, p->counter))
 		guest_set_global_enable(p->guest, p->counter, true);
 	expect_programmable(p);
-	return !test_failed(t);
+	return !test_has_verdict(t);
 }
 
 struct workload probe_workload(const struct probe *p, uint64_t iterations, unsigned int round)

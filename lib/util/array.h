@@ -3,7 +3,7 @@
 #ifndef VPMU_ARRAY_H
 #define VPMU_ARRAY_H
 
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* Makes room for element @count, by doubling at each power of two. Allocate in no other way. */
 static inline void *grow_array(void *array, size_t count, size_t size)

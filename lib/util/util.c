@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The KVM selftests framework. Only lib/vm includes this, and before any header of the suite's. */
+/* The KVM selftests framework. Only lib/vm includes this. */
 #ifndef VPMU_FRAMEWORK_H
 #define VPMU_FRAMEWORK_H
+
+/* These come first: the framework defines many of their names again, as only a system header may.
+ */
+#include "vpmu/abi.h"
+#include "vpmu/filter.h"
+#include "vpmu/ibs.h"
 
 #include <kvm_util.h>
 #include <processor.h>

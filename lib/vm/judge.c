@@ -20,7 +20,7 @@ static const char *describe_request(char *text, const struct request *request)
 
 static const char *describe_fault(char *text, unsigned int vector)
 {
-	return vector == VECTOR_GP ? "#GP" : format_text(text, "exception %u", vector);
+	return vector == GP_VECTOR ? "#GP" : format_text(text, "exception %u", vector);
 }
 
 static const char *describe_outcome(char *text, const struct outcome *outcome)

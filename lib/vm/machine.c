@@ -96,8 +96,8 @@ static void build_idt(struct machine *machine)
 	for (int vector = 0; vector < NR_EXCEPTIONS; vector++)
 		idt[vector] = gate(machine, guest_fault_stubs + vector * FAULT_STUB_SIZE,
 				   GATE_INTERRUPT, 0);
-	idt[VECTOR_DEBUG] = gate(machine, guest_step_handler, GATE_INTERRUPT, 0);
-	idt[VECTOR_NMI] = gate(machine, guest_nmi_handler, GATE_INTERRUPT, 0);
+	idt[DB_VECTOR] = gate(machine, guest_step_handler, GATE_INTERRUPT, 0);
+	idt[NMI_VECTOR] = gate(machine, guest_nmi_handler, GATE_INTERRUPT, 0);
 	idt[VECTOR_PMI] = gate(machine, guest_pmi_handler, GATE_INTERRUPT, 0);
 	idt[VECTOR_TO_KERNEL] = gate(machine, guest_to_kernel_handler, GATE_TRAP, 3);
 }
@@ -169,7 +169,7 @@ int machine_set_filter(struct machine *machine, const struct filter *filter)
 
 void machine_lift_filter(struct machine *machine)
 {
-	static const struct filter deny_nothing = { .action = FILTER_DENY };
+	static const struct filter deny_nothing = { .action = KVM_PMU_EVENT_DENY };
 	int error = machine->filtered ? machine_set_filter(machine, &deny_nothing) : 0;
 
 	TEST_ASSERT(!error, "cannot lift the event filter: %s", strerror(error));

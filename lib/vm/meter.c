@@ -88,15 +88,17 @@ struct step *meter_arm(struct meter *m, uint64_t events)
 
 static uint64_t fixed_field(const struct meter *m)
 {
-	return (m->rings & IN_KERNEL ? FIXED_KERNEL : 0) | (m->rings & IN_USER ? FIXED_USER : 0) |
-	       (m->interrupts ? FIXED_INTERRUPT : 0);
+	return (m->rings & IN_KERNEL ? INTEL_FIXED_0_KERNEL : 0) |
+	       (m->rings & IN_USER ? INTEL_FIXED_0_USER : 0) |
+	       (m->interrupts ? INTEL_FIXED_0_ENABLE_PMI : 0);
 }
 
 static uint64_t selector(const struct meter *m)
 {
-	return meter_code(m) | m->modifiers | (m->rings & IN_KERNEL ? SELECT_KERNEL : 0) |
-	       (m->rings & IN_USER ? SELECT_USER : 0) | (m->interrupts ? SELECT_INTERRUPT : 0) |
-	       SELECT_ENABLE;
+	return meter_code(m) | m->modifiers |
+	       (m->rings & IN_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0) |
+	       (m->rings & IN_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
+	       (m->interrupts ? ARCH_PERFMON_EVENTSEL_INT : 0) | ARCH_PERFMON_EVENTSEL_ENABLE;
 }
 
 void meter_enable_locally(struct meter *m, bool on)
@@ -107,7 +109,7 @@ void meter_enable_locally(struct meter *m, bool on)
 	} else {
 		m->control = selector(m);
 		guest_wrmsr(m->guest, pmu_selector_msr(meter_pmu(m), m->counter),
-			    on ? m->control : m->control & ~SELECT_ENABLE);
+			    on ? m->control : m->control & ~ARCH_PERFMON_EVENTSEL_ENABLE);
 	}
 	test_watching(guest_test(m->guest), m->counter, m->control);
 }
@@ -231,7 +233,8 @@ static uint64_t judge(struct meter *m, uint64_t value, const struct work *mark, 
 
 	/* Extra exits may account for the excess, or may hide a small one. An overflow is one too.
 	 */
-	if (count > bounds.quiet_max && count <= bounds.max && value >= m->base && !test_failed(t))
+	if (count > bounds.quiet_max && count <= bounds.max && value >= m->base &&
+	    !test_has_verdict(t))
 		test_disturbed(t);
 	return count;
 }

@@ -7,7 +7,7 @@
 
 uint64_t pmi_lvtpc(enum pmi_mode mode)
 {
-	return mode == PMI_AS_NMI ? LVT_AS_NMI : VECTOR_PMI;
+	return mode == PMI_AS_NMI ? APIC_DM_NMI : VECTOR_PMI;
 }
 
 void pmi_handler_writes(struct guest *g, uint32_t msr, uint64_t value)
@@ -25,7 +25,7 @@ void pmi_route_without_unmasking(struct guest *g, enum pmi_mode mode)
 	g->pmi_mode = mode;
 	if (mode == PMI_AS_VECTOR)
 		pmi_handler_writes(g, X2APIC_EOI, 0);
-	guest_wrmsr(g, X2APIC_SPURIOUS, SPURIOUS_ENABLE | SPURIOUS_VECTOR);
+	guest_wrmsr(g, X2APIC_SPIV, APIC_SPIV_APIC_ENABLED | SPURIOUS_VECTOR);
 	guest_wrmsr(g, X2APIC_LVTPC, pmi_lvtpc(mode));
 }
 

@@ -107,7 +107,7 @@ void guest_attach(struct guest *g, struct machine *machine)
 
 	/* KVM's default is all that it supports, which it would refuse to restore with no PMU. */
 	if (g->t->host->kvm.pmu.pdcm &&
-	    !vcpu_try_set_msr(&g->vcpu, INTEL_PERF_CAPABILITIES, g->pmu.capabilities))
+	    !vcpu_try_set_msr(&g->vcpu, MSR_IA32_PERF_CAPABILITIES, g->pmu.capabilities))
 		test_fail(g->t,
 			  TEXT("KVM accepts %#lx in PERF_CAPABILITIES, a part of what it offers",
 			       g->pmu.capabilities),

@@ -37,7 +37,8 @@ static bool may_be_direct(const struct guest *g, const struct request *request)
 		return false;
 	if (request->op != &op_rdmsr && request->op != &op_wrmsr)
 		return request->op->is_rdpmc;
-	return msr_belongs_to_pmu(msr) && msr_selector_index(msr) < 0 && msr != INTEL_FIXED_CTRL;
+	return msr_belongs_to_pmu(msr) && msr_selector_index(msr) < 0 &&
+	       msr != MSR_CORE_PERF_FIXED_CTR_CTRL;
 }
 
 bool guest_wrote_directly(const struct guest *g)
@@ -109,10 +110,11 @@ static void declare_demand(const struct guest *g)
 	struct demand demand = { 0 };
 
 	for (int i = 0; i < MAX_GP_COUNTERS; i++)
-		if (g->selectors[i].value & SELECT_ENABLE)
+		if (g->selectors[i].value & ARCH_PERFMON_EVENTSEL_ENABLE)
 			demand_add_event(&demand, g->selectors[i].value & pmu_event_bits(&g->pmu));
 	for_each_counter(c, pmu_fixed_mask(&g->pmu))
-		if (g->fixed_ctrl & FIXED_FIELD(c.index, FIXED_KERNEL | FIXED_USER))
+		if (g->fixed_ctrl &
+		    intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER))
 			demand_add_fixed(&demand, c);
 	test_demands(g->t, &demand);
 }
@@ -125,7 +127,7 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 		g->global_ctrl = value & pmu_counter_mask(&g->pmu);
 	if (selector >= 0)
 		g->selectors[selector] = (struct msr_write){ msr, value };
-	else if (msr == INTEL_FIXED_CTRL)
+	else if (msr == MSR_CORE_PERF_FIXED_CTR_CTRL)
 		g->fixed_ctrl = value;
 	else
 		return;
@@ -241,18 +243,20 @@ void guest_set_global_enable(struct guest *g, struct counter c, bool on)
 
 void guest_set_fixed_field(struct guest *g, struct counter c, uint64_t field)
 {
-	uint64_t others = g->fixed_ctrl & ~FIXED_FIELD(c.index, FIXED_ALL);
+	uint64_t others = g->fixed_ctrl & ~intel_fixed_bits_by_idx(c.index, INTEL_FIXED_BITS_MASK);
 
-	guest_wrmsr(g, INTEL_FIXED_CTRL, others | FIXED_FIELD(c.index, field));
+	guest_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
+		    others | intel_fixed_bits_by_idx(c.index, field));
 }
 
 void guest_quiesce(struct guest *g, bool all)
 {
 	guest_enter_ring(g, RING_KERNEL);
 	for (int i = 0; i < MAX_GP_COUNTERS; i++)
-		if (all ? g->selectors[i].msr : g->selectors[i].value & SELECT_ENABLE)
+		if (all ? g->selectors[i].msr :
+			  g->selectors[i].value & ARCH_PERFMON_EVENTSEL_ENABLE)
 			expect_wrmsr(g, g->selectors[i].msr, 0, OR_FAULTS(SUCCEEDS), NULL);
 	if (all ? pmu_fixed_mask(&g->pmu) : g->fixed_ctrl)
-		expect_wrmsr(g, INTEL_FIXED_CTRL, 0, OR_FAULTS(SUCCEEDS), NULL);
+		expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL, 0, OR_FAULTS(SUCCEEDS), NULL);
 	guest_run(g);
 }

@@ -104,7 +104,7 @@ void vmm_set_filter(struct guest *g, const struct filter *filter)
 
 void vmm_lift_filter(struct guest *g)
 {
-	vmm_set_filter(g, &(struct filter){ .action = FILTER_DENY });
+	vmm_set_filter(g, &(struct filter){ .action = KVM_PMU_EVENT_DENY });
 }
 
 int vmm_try_pmu_capability(struct guest *g, uint64_t flags)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "results/buffer.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 struct run_result sample_run(void)
 {

@@ -69,7 +69,7 @@ UNIT_TEST(the_most_basic_obstacle_is_named)
 	assert_obstacle(&host, "no-virtualization", true);
 	host.hardware.version = 0;
 	assert_obstacle(&host, "no-hardware-pmu", true);
-	host.cpu.vendor = VENDOR_OTHER;
+	host.cpu.vendor = VENDOR_UNKNOWN;
 	assert_obstacle(&host, "other-vendor", true);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "results/known.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define ENTRY(more) "{\"case\": \"a.*\", \"observed\": \"1000 *\", \"reason\": \"why\"" more "}"
 #define RANGE(ends) ENTRY(", \"kernel\": {" ends "}")

@@ -6,7 +6,7 @@
 
 #include "results/escape.h"
 #include "results/names.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static void assert_gives(char *text, const char *expected)
 {

@@ -13,7 +13,7 @@ static const struct pmu_leaves ice_lake = {
 
 static const struct pmu_leaves zen4 = {
 	.features = { .eax = 0xa10f11 },
-	.extended_features = { .ecx = EXTENDED_ECX_CORE_COUNTERS },
+	.extended_features = { .ecx = EXTENDED_ECX_PERFCTR_CORE },
 	.amd_pmu = { .eax = 1, .ebx = 0x4106 },
 };
 
@@ -103,8 +103,9 @@ UNIT_TEST(registers_have_names)
 
 UNIT_TEST(filters_follow_the_api_document)
 {
-	struct filter masked = { .action = FILTER_ALLOW, .flags = FILTER_FLAG_MASKED };
-	struct filter plain = filter_naming(FILTER_DENY, gp_counter(0), 0x1000000c0);
+	struct filter masked = { .action = KVM_PMU_EVENT_ALLOW,
+				 .flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS };
+	struct filter plain = filter_naming(KVM_PMU_EVENT_DENY, gp_counter(0), 0x1000000c0);
 
 	filter_add(&masked, masked_entry(0xd0, 0x7c, 0, false));
 	filter_add(&masked, masked_entry(0xd0, 0xff, 0x83, true));

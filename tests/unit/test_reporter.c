@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "results/buffer.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static const struct reporter_options text = { .format = FORMAT_TEXT };
 

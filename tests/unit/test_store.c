@@ -12,7 +12,7 @@
 #include "results/json_input.h"
 #include "results/read_ahead.h"
 #include "results/store.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 static int make_dir(void **state)
 {

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "sweep/agreement.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 #define ITERATIONS 2048
 

@@ -2,7 +2,7 @@
 #include "sample_results.h"
 
 #include "results/verdict.h"
-#include "util/util.h"
+#include "vpmu/util.h"
 
 /* One letter a case: the first of its status's name, or "~" for a flaky pass. */
 static struct run_result run_of(const char *letters)

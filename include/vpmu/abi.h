@@ -58,9 +58,9 @@
 
 #define NR_EXCEPTIONS	 32
 #define FAULT_STUB_SIZE	 32
-#define VECTOR_DEBUG	 1
-#define VECTOR_NMI	 2
-#define VECTOR_GP	 13
+#define DB_VECTOR	 1
+#define NMI_VECTOR	 2
+#define GP_VECTOR	 13
 #define VECTOR_PMI	 0x40
 #define VECTOR_TO_KERNEL 0x80
 
@@ -69,14 +69,16 @@
 #define PORT_DEVICE 0xe2 /* the VMM completes the access, and the guest goes on */
 #define MMIO_DEVICE 0x40000000
 
-#define STORM_PMIS 256
-#define FLAGS_TRAP 0x100
+#define STORM_PMIS    256
+#define X86_EFLAGS_TF 0x100
 
 #ifndef __ASSEMBLER__
 
 #include <assert.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "vpmu/compat.h"
 
 struct step {
 	uint64_t code, iterations;
