@@ -19,7 +19,7 @@ COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVPMU_VERSION='"$(VERSION)"' -Iinclude
 LINK_FLAGS := -pthread -no-pie -Wl,--gc-sections,--wrap=ioctl
 # libnuma can name a node by a network address. The suite never does, and a static binary cannot.
 STATIC_FLAGS := -static -Wl,--wrap=resolve_affinity,--defsym=__wrap_resolve_affinity=abort
-LIBS := -ljansson -lnuma -lm
+LIBS := -ljansson -lnuma -lunistring -lm
 
 SOURCES := $(wildcard lib/*/*.c lib/*/*.S x86/*.c)
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))

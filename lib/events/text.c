@@ -3,100 +3,22 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
-#include <jansson.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define MAX_FILE_BYTES ((size_t)MAX_TABLE_FILE_MIB << 20)
-#define FIRST_READ     ((size_t)64 << 10)
-
-#define UTF8_BOM    "\xef\xbb\xbf"
-#define UTF16LE_BOM "\xff\xfe"
-#define UTF16BE_BOM "\xfe\xff"
-
-struct bytes {
-	char *data; /* has a NUL after its last byte */
-	size_t size;
-};
-
-static bool read_bytes(const char *path, struct bytes *bytes, char **error)
-{
-	FILE *file = fopen(path, "re");
-	size_t room = FIRST_READ;
-	int cause;
-
-	if (!file)
-		return fail_at(error, whole_file(path), "%s", strerror(errno));
-	do {
-		room = 2 * room > MAX_FILE_BYTES ? MAX_FILE_BYTES + 1 : 2 * room;
-		bytes->data = xreallocarray(bytes->data, room + 1, 1);
-		bytes->size += fread(bytes->data + bytes->size, 1, room - bytes->size, file);
-	} while (bytes->size == room && room <= MAX_FILE_BYTES);
-	bytes->data[bytes->size] = '\0';
-	cause = ferror(file) ? errno : 0;
-	fclose(file);
-
-	if (cause)
-		return fail_at(error, whole_file(path), "%s", strerror(cause));
-	if (bytes->size > MAX_FILE_BYTES)
-		return fail_at(error, whole_file(path), "larger than the limit of %d MiB",
-			       MAX_TABLE_FILE_MIB);
-	return true;
-}
-
-/* As UCS-2, which glibc converts without the modules that a static binary cannot count on. */
-static bool convert_utf16(const char *path, struct bytes *bytes, char **error)
-{
-	bool little = after_prefix(bytes->data, UTF16LE_BOM);
-	size_t in_left = bytes->size, out_left = 2 * bytes->size;
-	char *in = bytes->data, *utf8, *out;
-	iconv_t converter;
-
-	if (!little && !after_prefix(bytes->data, UTF16BE_BOM))
-		return true;
-	utf8 = out = xcalloc(out_left + 1, 1);
-	converter = iconv_open("UTF-8", little ? "UCS-2LE" : "UCS-2BE");
-	if (converter != (iconv_t)-1) {
-		iconv(converter, &in, &in_left, &out, &out_left);
-		iconv_close(converter);
-	}
-	free(bytes->data);
-	*bytes = (struct bytes){ .data = utf8, .size = out - utf8 };
-	return !in_left ||
-	       fail_at(error, whole_file(path), "cannot convert from UTF-16; save it as UTF-8");
-}
-
-static bool unify_line_ends(const char *path, struct bytes *bytes, char **error)
-{
-	const char *in = after_prefix(bytes->data, UTF8_BOM) ?: bytes->data;
-	const char *end = bytes->data + bytes->size;
-	struct location where = { path, 1 };
-	char *out = bytes->data;
-
-	for (; in < end; in++) {
-		if (!*in)
-			return fail_at(error, where, "a NUL byte: this is not a text file");
-		if (in[0] == '\r' && in[1] == '\n')
-			continue;
-		*out = *in == '\r' ? '\n' : *in;
-		where.line += *out++ == '\n';
-	}
-	*out = '\0';
-	return true;
-}
+#include "util/text_file.h"
+#include "util/utf8.h"
 
 char *read_table_text(const char *path, char **error)
 {
-	struct bytes bytes = { 0 };
+	struct text_file file;
 
-	if (read_bytes(path, &bytes, error) && convert_utf16(path, &bytes, error) &&
-	    unify_line_ends(path, &bytes, error))
-		return bytes.data;
-	free(bytes.data);
-	return NULL;
+	if (!text_file_read(&file, path, MAX_TABLE_FILE_MIB)) {
+		*error = located_message((struct location){ path, file.line }, "%s", file.error);
+		free(file.error);
+	}
+	return file.text;
 }
 
 bool is_plain_file(const char *path)
@@ -122,15 +44,11 @@ char *join_path(const char *folder, const char *name)
 
 static bool check_line(const char *line, struct location where, char **error)
 {
-	json_t *utf8;
-
 	if (strlen(line) > MAX_TABLE_LINE_BYTES)
 		return fail_at(error, where, "the line is longer than the limit of %d bytes",
 			       MAX_TABLE_LINE_BYTES);
-	utf8 = json_string(line);
-	if (!utf8)
+	if (!is_utf8(line))
 		return fail_at(error, where, "the line is not UTF-8; save the file as UTF-8");
-	json_decref(utf8);
 	return true;
 }
 
