@@ -21,7 +21,7 @@ LINK_FLAGS := -pthread -no-pie -Wl,--gc-sections,--wrap=ioctl
 STATIC_FLAGS := -static -Wl,--wrap=resolve_affinity,--defsym=__wrap_resolve_affinity=abort
 LIBS := -ljansson -lnuma -lunistring -lm
 
-SOURCES := $(wildcard lib/*/*.c lib/*/*.S x86/*.c)
+SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c)
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
 
 # The system's KVM headers may be older than the framework. "make headers" would write to the tree.

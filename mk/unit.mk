@@ -28,4 +28,4 @@ $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_LIBR
 test-unit: $(UNIT_PROGRAMS) ## Run only the unit tests
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
--include $(wildcard $(BUILD)/sanitized/*/*/*.d)
+-include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/sanitized/*/*/*/*.d)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "results/comparison.h"
+#include "compare/comparison.h"
 #include "results/store.h"
 #include "util/exit_status.h"
 

@@ -3,10 +3,10 @@
 
 #include "cli/events.h"
 #include "cli/session.h"
-#include "results/buffer.h"
-#include "results/escape.h"
 #include "runner/known_issues.h"
 #include "sweep/sweep.h"
+#include "util/buffer.h"
+#include "util/escape.h"
 
 #define COMMAND "events sweep"
 

@@ -6,10 +6,10 @@
 
 #include "cli/commands.h"
 #include "explain/topics.h"
-#include "results/console.h"
-#include "results/names.h"
+#include "output/console.h"
 #include "runner/plan.h"
 #include "util/exit_status.h"
+#include "util/names.h"
 
 #define INDENT	    2
 #define NAMES_WIDTH 600

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "results/fleet.h"
-#include "results/junit.h"
-#include "results/read_ahead.h"
+#include "output/junit.h"
+#include "report/fleet.h"
+#include "report/read_ahead.h"
 #include "util/array.h"
 #include "util/exit_status.h"
 

@@ -6,8 +6,8 @@
 #include <getopt.h>
 
 #include "host/diagnosis.h"
+#include "output/reporter.h"
 #include "results/known.h"
-#include "results/reporter.h"
 #include "runner/runner.h"
 
 enum session_option {

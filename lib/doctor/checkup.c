@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "results/describe.h"
+#include "output/describe.h"
 #include "runner/runner.h"
 
 #define MAX_GLOBS 5

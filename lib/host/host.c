@@ -6,9 +6,9 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "host/kernel.h"
 #include "host/kvm.h"
 #include "host/sysfs.h"
+#include "util/kernel_version.h"
 #include "vpmu/util.h"
 
 #define KVM_PARAMETERS "/sys/module/kvm/parameters/"

@@ -9,8 +9,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "host/kernel.h"
 #include "host/sysfs.h"
+#include "util/kernel_version.h"
 #include "vpmu/util.h"
 
 static void add_setting(struct host_summary *summary, const char *name, const char *path)
@@ -120,6 +120,7 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 		.kernel_build = xstrdup(names.version),
 		.kernel_version =
 			xasprintf("%u.%u.%u", version.major, version.minor, version.patch),
+		.mediated = host->mediated,
 		.hardware = summarize_pmu(&host->hardware),
 		.virtual = summarize_pmu(&host->kvm.pmu),
 	};

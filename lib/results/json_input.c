@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "results/buffer.h"
-#include "results/escape.h"
+#include "util/buffer.h"
+#include "util/escape.h"
 
 #define MAX_BYTES      ((size_t)JSON_INPUT_MAX_MIB << 20)
 #define READ_BYTES     65536

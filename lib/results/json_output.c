@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/escape.h"
 #include "results/schema.h"
+#include "util/escape.h"
 #include "vpmu/util.h"
 
 /* Enough to print a time that was rounded to a millisecond without a tail of nines. */
@@ -73,6 +73,7 @@ static json_t *host_json(const struct host_summary *host)
 	for (size_t i = 0; i < host->nr_settings; i++)
 		json_object_set_new(settings, host->settings[i].name,
 				    json_text(host->settings[i].value));
+	json_object_set_new(object, "mediated", json_boolean(host->mediated));
 	json_object_set_new(object, "settings", settings);
 	json_object_set_new(object, "hardware_pmu", pmu_json(&host->hardware));
 	json_object_set_new(object, "virtual_pmu", pmu_json(&host->virtual));

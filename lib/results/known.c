@@ -1,55 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "results/known.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "results/json_input.h"
 #include "util/array.h"
+#include "util/kernel_version.h"
 
 #define KNOWN_FORMAT_VERSION 1
-#define VERSION_PARTS	     3
-#define VERSION_PART_BITS    16
 
 struct known_issue {
 	char *origin;
 	char *cases, *observed; /* globs */
 	char *vendor;
 	bool if_mediated, if_not_mediated;
-	uint64_t from, below; /* packed versions; 0 leaves that end open */
+	struct kernel_version from, below; /* 0.0.0 leaves that end open */
 	char *reason, *fix;
 };
 
-/* Packs "6.1.195" so that versions compare as numbers. Gives 0 unless @text starts with one. */
-static uint64_t pack_version(const char *text, const char **rest)
+static bool is_version(struct kernel_version version)
 {
-	uint64_t version = 0;
-
-	*rest = text;
-	for (int part = VERSION_PARTS - 1; part >= 0 && isdigit((unsigned char)*text); part--) {
-		char *end;
-		unsigned long number = strtoul(text, &end, 10);
-
-		if (number >> VERSION_PART_BITS)
-			return 0;
-		version |= (uint64_t)number << (part * VERSION_PART_BITS);
-		*rest = end;
-		text = end + (*end == '.');
-	}
-	return version;
+	return kernel_version_compare(version, (struct kernel_version){}) != 0;
 }
 
-static uint64_t read_version(struct json_input *in, const json_t *range, const char *key)
+static struct kernel_version read_version(struct json_input *in, const json_t *range,
+					  const char *key)
 {
 	const char *text = input_text(in, range, key), *rest;
-	uint64_t version;
+	struct kernel_version version = kernel_version_scan(text ?: "", &rest);
 
-	if (!text)
-		return 0;
-	version = pack_version(text, &rest);
-	if (!version || *rest)
+	if (text && (!is_version(version) || *rest))
 		input_fail(in, "\"%s\" is \"%s\", not a version such as \"6.1\" or \"6.1.95\"", key,
 			   text);
 	return version;
@@ -96,7 +78,7 @@ static void read_entry(struct json_input *in, json_t *object, struct known_issue
 	entry->if_not_mediated = !input_flag(in, object, "mediated", false);
 	entry->from = read_version(in, range, "from");
 	entry->below = read_version(in, range, "below");
-	if (entry->below && entry->from >= entry->below)
+	if (is_version(entry->below) && kernel_version_compare(entry->from, entry->below) >= 0)
 		input_fail(in, "no kernel is in its range: \"from\" must be less than \"below\"");
 	if (entry->vendor && strcasecmp(entry->vendor, "intel") != 0 &&
 	    strcasecmp(entry->vendor, "amd") != 0)
@@ -159,27 +141,18 @@ bool known_issues_add_text(struct known_issues *list, const char *origin, const 
 	return add_entries(list, &in, root, error);
 }
 
-static bool is_mediated(const struct host_summary *host)
-{
-	for (size_t i = 0; i < host->nr_settings; i++)
-		if (!fnmatch("kvm*.enable_mediated_pmu", host->settings[i].name, 0) &&
-		    !strcmp(host->settings[i].value, "Y"))
-			return true;
-	return false;
-}
-
 static bool covers_host(const struct known_issue *entry, const struct host_summary *host)
 {
-	const char *rest;
-	uint64_t version = pack_version(host->kernel_version ?: "", &rest);
+	struct kernel_version version = kernel_version_scan(host->kernel_version ?: "", NULL);
 
 	if (entry->vendor && strcasecmp(entry->vendor, host->vendor ?: "") != 0)
 		return false;
-	if (!(is_mediated(host) ? entry->if_mediated : entry->if_not_mediated))
+	if (!(host->mediated ? entry->if_mediated : entry->if_not_mediated))
 		return false;
-	if (!version)
-		return !entry->from && !entry->below;
-	return version >= entry->from && (!entry->below || version < entry->below);
+	if (!is_version(version))
+		return !is_version(entry->from) && !is_version(entry->below);
+	return kernel_version_compare(version, entry->from) >= 0 &&
+	       (!is_version(entry->below) || kernel_version_compare(version, entry->below) < 0);
 }
 
 static bool matches(const char *glob, const char *text)

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/buffer.h"
 #include "results/json_input.h"
 #include "results/schema.h"
 #include "results/store.h"
+#include "util/buffer.h"
 
 static void read_texts(struct json_input *in, const json_t *object, void *into,
 		       const struct field *fields, size_t count)
@@ -51,6 +51,7 @@ static void read_host(struct json_input *in, const json_t *object, struct host_s
 	in->part = "host";
 	read_texts(in, object, host, host_texts, nr_host_texts);
 	read_numbers(in, object, host, host_numbers, nr_host_numbers);
+	host->mediated = input_flag(in, object, "mediated", false);
 	settings = input_member(in, object, "settings", JSON_OBJECT);
 	json_object_foreach(settings, name, value)
 		host_summary_add_setting(host, name, input_text(in, settings, name));

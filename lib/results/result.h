@@ -90,6 +90,7 @@ struct host_summary {
 	char *kernel_release; /* uname -r */
 	char *kernel_build;   /* uname -v */
 	char *kernel_version; /* the stable version, such as 6.1.195, from either of those */
+	bool mediated; /* KVM's mediated vPMU is on; false in a result that does not say */
 	struct host_setting *settings;
 	size_t nr_settings;
 	struct pmu_summary hardware, virtual; /* what the CPU has; what KVM offers a guest */

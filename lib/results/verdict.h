@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* From a run to its exit status. */
-#ifndef VPMU_VERDICT_H
-#define VPMU_VERDICT_H
+#ifndef VPMU_RESULTS_VERDICT_H
+#define VPMU_RESULTS_VERDICT_H
 
 #include <stdbool.h>
 

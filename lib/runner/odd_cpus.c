@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/names.h"
+#include "util/names.h"
 #include "vpmu/util.h"
 
 #define NAMES_WIDTH 120

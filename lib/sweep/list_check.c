@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "results/buffer.h"
 #include "sweep/case_names.h"
+#include "util/buffer.h"
 
 #define MAX_TWINS_SHOWN 8
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "results/buffer.h"
+#include "util/buffer.h"
 #include "vpmu/util.h"
 
 struct run_result sample_run(void)

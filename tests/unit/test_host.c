@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "host/diagnosis.h"
-#include "host/kernel.h"
+#include "util/kernel_version.h"
 #include "vpmu/cpus.h"
 #include "vpmu/test.h"
 

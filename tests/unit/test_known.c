@@ -41,24 +41,21 @@ static enum status status_after(const char *entry, struct case_result c)
 	return status_on(sample_run(), entry, c);
 }
 
-static bool is_excused(const char *entry, const char *mediated)
+static bool is_excused(const char *entry, bool mediated)
 {
 	struct run_result run = sample_run();
 
-	if (mediated)
-		host_summary_add_setting(&run.host, "kvm_intel.enable_mediated_pmu", mediated);
+	run.host.mediated = mediated;
 	return status_on(run, entry, (struct case_result){ .status = STATUS_FAIL }) == STATUS_KNOWN;
 }
 
 static void an_entry_covers_only_its_kind_of_vpmu(void **state)
 {
-	static const char *const settings[] = { "Y", "N", NULL };
-
 	(void)state;
-	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		assert_true(is_excused(ENTRY(""), settings[i]));
-		assert_int_equal(is_excused(ENTRY(", \"mediated\": true"), settings[i]), i == 0);
-		assert_int_equal(is_excused(ENTRY(", \"mediated\": false"), settings[i]), i != 0);
+	for (int mediated = 0; mediated <= 1; mediated++) {
+		assert_true(is_excused(ENTRY(""), mediated));
+		assert_int_equal(is_excused(ENTRY(", \"mediated\": true"), mediated), mediated);
+		assert_int_equal(is_excused(ENTRY(", \"mediated\": false"), mediated), !mediated);
 	}
 }
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/escape.h"
-#include "results/names.h"
+#include "util/escape.h"
+#include "util/names.h"
 #include "vpmu/util.h"
 
 static void assert_gives(char *text, const char *expected)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "results/buffer.h"
+#include "util/buffer.h"
 #include "vpmu/util.h"
 
 static const struct reporter_options text = { .format = FORMAT_TEXT };

@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "report/read_ahead.h"
 #include "results/json_input.h"
-#include "results/read_ahead.h"
 #include "results/store.h"
 #include "vpmu/util.h"
 

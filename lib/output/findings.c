@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/describe.h"
+#include "util/array.h"
+#include "util/buffer.h"
+
+/* Joins the parts of a key. */
+#define SEP "\x1f"
+
+static char *test_key(const struct case_result *c)
+{
+	const char *last_dot = strrchr(c->name, '.');
+
+	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED)
+		return xstrdup(case_label(c));
+	if (c->proves)
+		return xasprintf("%s" SEP "%s", case_label(c), c->proves);
+	return xasprintf("%s" SEP "%.*s", case_label(c), last_dot ? (int)(last_dot - c->name) : -1,
+			 c->name);
+}
+
+/* Leaves out ->where, which names the counter and the CPU. */
+static char *outcome_key(const struct case_result *c)
+{
+	bool explained = c->status == STATUS_SKIP || c->status == STATUS_BLOCKED ||
+			 c->status == STATUS_KNOWN;
+
+	return xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", case_label(c), c->reason ?: "",
+			 explained   ? "" :
+			 c->expected ?:
+				       "",
+			 explained   ? "" :
+			 c->observed ?:
+				       "");
+}
+
+static void add_case_name(struct finding *finding, char *name)
+{
+	finding->cases = grow_array(finding->cases, finding->nr_cases, sizeof(*finding->cases));
+	finding->cases[finding->nr_cases++] = name;
+}
+
+void findings_add(struct findings *findings, const struct case_result *c, size_t host)
+{
+	char *outcome = outcome_key(c), *key = xasprintf("%s" SEP "%s", c->name, outcome);
+	size_t number = name_set_add(&findings->keys, key);
+	struct finding *finding;
+
+	free(outcome);
+	free(key);
+	if (number == findings->count) {
+		findings->items = grow_array(findings->items, findings->count++, sizeof(*finding));
+		findings->items[number] = (struct finding){ .example = case_result_copy(c) };
+		add_case_name(&findings->items[number], xstrdup(c->name));
+	}
+	finding = &findings->items[number];
+	finding->hosts = grow_array(finding->hosts, finding->nr_hosts, sizeof(*finding->hosts));
+	finding->hosts[finding->nr_hosts++] = host;
+}
+
+static void finding_free(struct finding *finding)
+{
+	case_result_free(&finding->example);
+	for (size_t i = 0; i < finding->nr_cases; i++)
+		free(finding->cases[i]);
+	free(finding->cases);
+	free(finding->hosts);
+}
+
+static char *sibling_key(const struct finding *finding)
+{
+	char *outcome = outcome_key(&finding->example);
+	struct buffer buffer;
+
+	fprintf(buffer_open(&buffer), "%zu" SEP "%s" SEP, finding->test, outcome);
+	for (size_t i = 0; i < finding->nr_hosts; i++)
+		fprintf(buffer.file, "%zx ", finding->hosts[i]);
+	free(outcome);
+	return buffer_close(&buffer);
+}
+
+static int severity(const struct finding *finding)
+{
+	static const int severities[NR_STATUSES] = {
+		[STATUS_SKIP] = 0, [STATUS_BLOCKED] = 1, [STATUS_KNOWN] = 2,   [STATUS_ERROR] = 3,
+		[STATUS_PASS] = 4, [STATUS_FAIL] = 4,	 [STATUS_TIMEOUT] = 4,
+	};
+
+	return severities[finding->example.status];
+}
+
+/* @context has, for each test, the most hosts that one of its findings struck. */
+static int compare_findings(const void *left, const void *right, void *context)
+{
+	const size_t *reach = context;
+	const struct finding *a = left, *b = right;
+
+	if (severity(a) != severity(b))
+		return severity(b) - severity(a);
+	if (reach[a->test] != reach[b->test])
+		return reach[a->test] > reach[b->test] ? -1 : 1;
+	if (a->test != b->test)
+		return a->test < b->test ? -1 : 1;
+	if (a->nr_hosts != b->nr_hosts)
+		return a->nr_hosts > b->nr_hosts ? -1 : 1;
+	return strverscmp(a->example.name, b->example.name) ?:
+		       (a->hosts[0] > b->hosts[0]) - (a->hosts[0] < b->hosts[0]);
+}
+
+static void sort_findings(struct findings *findings, size_t nr_tests)
+{
+	size_t *reach = xcalloc(nr_tests, sizeof(*reach));
+
+	for (const struct finding *f = findings->items; f < findings->items + findings->count; f++)
+		if (f->nr_hosts > reach[f->test])
+			reach[f->test] = f->nr_hosts;
+	qsort_r(findings->items, findings->count, sizeof(*findings->items), compare_findings,
+		reach);
+	free(reach);
+}
+
+void findings_fold(struct findings *findings)
+{
+	struct name_set tests = {}, siblings = {};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		struct finding finding = findings->items[i];
+		size_t first;
+
+		finding.test = name_set_take(&tests, test_key(&finding.example));
+		first = name_set_take(&siblings, sibling_key(&finding));
+		if (first == kept) {
+			findings->items[kept++] = finding;
+			continue;
+		}
+		add_case_name(&findings->items[first], xstrdup(finding.example.name));
+		finding_free(&finding);
+	}
+	findings->count = kept;
+	if (kept)
+		sort_findings(findings, tests.count);
+	name_set_free(&tests);
+	name_set_free(&siblings);
+	name_set_free(&findings->keys);
+}
+
+size_t findings_of_test(const struct findings *findings, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < findings->count && findings->items[end].test == findings->items[first].test)
+		end++;
+	return end - first;
+}
+
+void findings_gather(const struct finding *findings, size_t count, char *const *host_names,
+		     struct name_set *cases, struct name_set *hosts)
+{
+	for (const struct finding *finding = findings; finding < findings + count; finding++) {
+		for (size_t i = 0; i < finding->nr_cases; i++)
+			name_set_add(cases, finding->cases[i]);
+		for (size_t i = 0; host_names && i < finding->nr_hosts; i++)
+			name_set_add(hosts, host_names[finding->hosts[i]]);
+	}
+}
+
+void findings_free(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		finding_free(&findings->items[i]);
+	free(findings->items);
+	name_set_free(&findings->keys);
+	*findings = (struct findings){};
+}

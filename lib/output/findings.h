@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Folds the cases that did not pass, so that one cause shows once however often it struck. */
+#ifndef VPMU_FINDINGS_H
+#define VPMU_FINDINGS_H
+
+#include "results/result.h"
+#include "util/names.h"
+
+/* Each of these cases came out like this on each of these hosts. */
+struct finding {
+	struct case_result example; /* the first of them */
+	char **cases;
+	size_t nr_cases;
+	size_t *hosts; /* as given to findings_add() */
+	size_t nr_hosts;
+	size_t test; /* findings with the same label about one test share this number */
+};
+
+/* Zeroed, this is empty. */
+struct findings {
+	struct finding *items;
+	size_t count;
+	struct name_set keys;
+};
+
+/* Add one host's cases before the next host's. */
+void findings_add(struct findings *findings, const struct case_result *c, size_t host);
+/* Once, after the last findings_add(): merges sibling cases, and puts the worst first. */
+void findings_fold(struct findings *findings);
+/* How many findings from @first on are about its test. */
+size_t findings_of_test(const struct findings *findings, size_t first);
+/* Adds every case and host of @count findings to the sets. @host_names may be NULL. */
+void findings_gather(const struct finding *findings, size_t count, char *const *host_names,
+		     struct name_set *cases, struct name_set *hosts);
+void findings_free(struct findings *findings);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One run, for a person. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/describe.h"
+#include "output/findings_text.h"
+#include "output/format.h"
+#include "util/buffer.h"
+#include "vpmu/util.h"
+
+#define ERASE_LINE	 "\r\033[K"
+#define BAR_WIDTH	 24
+#define REDRAW_SECONDS	 0.05
+#define MAX_NOTES	 5
+#define VERBOSE_COLUMN	 9
+#define HOST_FACT_COLUMN 2
+
+static void erase_progress(const struct reporter *reporter)
+{
+	if (reporter->console.interactive)
+		fputs(ERASE_LINE, reporter->out);
+}
+
+/* Never fills the last column: a line that wraps cannot be erased. */
+static void draw_progress(struct reporter *reporter, const char *name)
+{
+	size_t width = console_width(&reporter->console), used = 0;
+	size_t planned = reporter->nr_planned ?: 1;
+	char bar[BAR_WIDTH + 1] = {}, *counts, *tail;
+
+	if (!width)
+		return;
+	counts = reporter->nr_failed ?
+			 xasprintf("%zu/%zu, %zu failed", reporter->nr_done, reporter->nr_planned,
+				   reporter->nr_failed) :
+			 xasprintf("%zu/%zu", reporter->nr_done, reporter->nr_planned);
+	erase_progress(reporter);
+	if (BAR_WIDTH + strlen("[] ") + strlen(counts) < width) {
+		for (size_t i = 0; i < BAR_WIDTH; i++)
+			bar[i] = i < reporter->nr_done * BAR_WIDTH / planned ? '#' : '.';
+		fputc('[', reporter->out);
+		console_put(&reporter->console, reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN,
+			    bar);
+		fputs("] ", reporter->out);
+		used = BAR_WIDTH + strlen("[] ");
+	}
+	tail = xasprintf("%s  %s", counts, name);
+	tail[strnlen(tail, width - used - 1)] = '\0';
+	console_put(&reporter->console, COLOUR_NONE, tail);
+	free(counts);
+	free(tail);
+	reporter->progress_drawn_at = monotonic_seconds();
+}
+
+static void begin(struct reporter *reporter, const struct run_result *run)
+{
+	const struct console *console = &reporter->console;
+	char *title = xasprintf("vpmu-check %s on %s", run->suite_version ?: VPMU_VERSION,
+				run->host.hostname ?: "an unnamed host");
+
+	console_put(console, COLOUR_BOLD, title);
+	free(title);
+	fputc('\n', reporter->out);
+	console_field_owned(console, HOST_FACT_COLUMN, "CPU", describe_cpu(&run->host));
+	console_field_owned(console, HOST_FACT_COLUMN, "kernel", describe_kernel(&run->host));
+	console_field_owned(console, HOST_FACT_COLUMN, "guest PMU",
+			    describe_pmu(&run->host.virtual));
+	if (reporter->options.verbose)
+		fputc('\n', reporter->out);
+	if (!reporter->untestable)
+		draw_progress(reporter, "");
+}
+
+static void list_case(const struct reporter *reporter, const struct case_result *c)
+{
+	const struct console *console = &reporter->console;
+	const char *remark = c->status == STATUS_SKIP ? c->reason : c->note;
+
+	erase_progress(reporter);
+	console_put(console, case_colour(c), case_label(c));
+	fprintf(reporter->out, "%*s", VERBOSE_COLUMN - (int)strlen(case_label(c)), "");
+	console_put(console, COLOUR_NONE, c->name);
+	if (remark && !reporter->untestable) {
+		fputs("   ", reporter->out);
+		console_put(console, COLOUR_DIM, remark);
+	}
+	fputc('\n', reporter->out);
+}
+
+static void add_case(struct reporter *reporter, const struct case_result *c)
+{
+	bool due = monotonic_seconds() - reporter->progress_drawn_at >= REDRAW_SECONDS ||
+		   case_is_failure(c, &reporter->options.policy);
+
+	if (reporter->options.verbose)
+		list_case(reporter, c);
+	if (!reporter->untestable && (due || reporter->options.verbose))
+		draw_progress(reporter, c->name);
+}
+
+static void print_findings(const struct reporter *reporter, const struct run_result *run)
+{
+	struct findings findings = {};
+	struct findings_style style = {
+		.verbose = reporter->options.verbose,
+		.rerun_command = reporter->options.rerun_command,
+	};
+
+	for (size_t i = 0; i < run->nr_cases; i++)
+		if (run->cases[i].status != STATUS_PASS || case_is_flaky(&run->cases[i]))
+			findings_add(&findings, &run->cases[i], 0);
+	findings_fold(&findings);
+	findings_print(&reporter->console, &findings, &style);
+	findings_free(&findings);
+}
+
+static bool passed_with_note(const struct case_result *c)
+{
+	return c->status == STATUS_PASS && c->note;
+}
+
+static void print_note(const struct console *console, const struct run_result *run,
+		       const char *note)
+{
+	char **names = xcalloc(run->nr_cases, sizeof(*names));
+	size_t count = 0;
+
+	for (size_t i = 0; i < run->nr_cases; i++)
+		if (passed_with_note(&run->cases[i]) && !strcmp(run->cases[i].note, note))
+			names[count++] = run->cases[i].name;
+	console_remark(console, COLOUR_YELLOW, "NOTE", note);
+	console_field_owned(console, DETAIL_COLUMN, count > 1 ? "cases" : "case",
+			    fold_names(names, count, NAMES_WIDTH));
+	free(names);
+}
+
+static void print_notes(const struct console *console, const struct run_result *run)
+{
+	struct name_set notes = {};
+
+	for (size_t i = 0; i < run->nr_cases; i++)
+		if (passed_with_note(&run->cases[i]))
+			name_set_add(&notes, run->cases[i].note);
+	for (size_t i = 0; i < notes.count && i < MAX_NOTES; i++)
+		print_note(console, run, notes.names[i]);
+	if (notes.count > MAX_NOTES) {
+		char *rest = xasprintf("%zu more; --verbose gives each case's note",
+				       notes.count - MAX_NOTES);
+
+		console_remark(console, COLOUR_YELLOW, "NOTE", rest);
+		free(rest);
+	}
+	name_set_free(&notes);
+}
+
+static void print_untestable(const struct console *console, const struct run_result *run)
+{
+	fputc('\n', console->out);
+	console_put(console, COLOUR_YELLOW, "Nothing could be tested.");
+	fputc('\n', console->out);
+	console_field(console, HOST_FACT_COLUMN, "cause", run->untestable);
+	if (run->remedy)
+		console_field(console, HOST_FACT_COLUMN, "remedy", run->remedy);
+}
+
+static void print_summary(const struct reporter *reporter, const struct run_result *run)
+{
+	const struct verdict_policy *policy = &reporter->options.policy;
+	struct status_counts counts = run_result_count(run);
+	enum verdict verdict = run_verdict(run, policy);
+	char *text = describe_counts(&counts);
+	struct buffer buffer;
+
+	fprintf(buffer_open(&buffer), "%s in %.1f s", text, run->seconds);
+	free(text);
+	if (!run->complete) {
+		text = describe_interruption(run);
+		fprintf(buffer.file, "; incomplete: %s", text);
+		free(text);
+	}
+	if (verdict == VERDICT_FAILED && !reporter->nr_failed)
+		fputs("; --require-pmu makes that a failure", buffer.file);
+	if (policy->strict && (counts.of[STATUS_KNOWN] || counts.of[STATUS_BLOCKED]))
+		fputs("; --strict makes known and blocked cases failures", buffer.file);
+	text = buffer_close(&buffer);
+	fputc('\n', reporter->out);
+	console_verdict(&reporter->console, verdict, text);
+	free(text);
+}
+
+static void end(struct reporter *reporter, const struct run_result *run)
+{
+	erase_progress(reporter);
+	if (run->untestable)
+		print_untestable(&reporter->console, run);
+	else
+		print_findings(reporter, run);
+	if (!reporter->options.verbose && !reporter->options.brief_notes)
+		print_notes(&reporter->console, run);
+	for (size_t i = 0; i < run->nr_notices; i++)
+		console_remark(&reporter->console, COLOUR_YELLOW, "NOTICE", run->notices[i]);
+	print_summary(reporter, run);
+}
+
+const struct output_format text_format = {
+	.name = "text",
+	.begin = begin,
+	.add_case = add_case,
+	.end = end,
+};

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The results of many hosts, kept at one byte a case, and what they have in common. */
+#ifndef VPMU_FLEET_H
+#define VPMU_FLEET_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "output/findings.h"
+#include "results/verdict.h"
+
+/* A case's status on one host, from best to worst. */
+enum mark {
+	MARK_ABSENT,
+	MARK_SKIP,
+	MARK_PASS,
+	MARK_BLOCKED,
+	MARK_KNOWN,
+	MARK_ERROR,
+	MARK_FLAKY,
+	MARK_TIMEOUT,
+	MARK_FAIL,
+	NR_MARKS
+};
+
+enum mark case_mark(const struct case_result *c);
+const char *mark_name(enum mark mark);
+
+#define NO_NUMBER SIZE_MAX
+
+/* Numbers in the fleet's sets of those names, or NO_NUMBER. */
+struct fleet_case {
+	size_t area, event, counter;
+};
+
+struct fleet_host {
+	struct host_summary facts;
+	char *qualified_name; /* tells it from another result of the same host name */
+	enum verdict verdict;
+	bool absent, complete, untestable;
+	uint8_t *marks; /* by the case's number */
+	size_t nr_marks;
+};
+
+struct host_list {
+	size_t *numbers;
+	size_t count;
+};
+
+/* Some hosts of a group that came out exactly alike. */
+struct cohort {
+	struct host_list hosts;
+	char *oddity; /* how they differ from most of the group, a line each, or NULL */
+};
+
+/* The hosts of one CPU model, microcode, kernel and set of module parameters. */
+struct group {
+	struct host_list hosts;
+	struct cohort *cohorts; /* the largest first */
+	size_t nr_cohorts;
+	size_t nr_split_cases; /* cases with no status that most of the hosts share */
+};
+
+enum remark_kind {
+	REMARK_ABSENT,
+	REMARK_INCOMPLETE,
+	REMARK_UNTESTABLE,
+	REMARK_NOTICE,
+	NR_REMARK_KINDS
+};
+
+const char *remark_label(enum remark_kind kind);
+
+/* What was said of a run as a whole, and of which hosts. */
+struct remarks {
+	struct name_set texts;
+	struct host_list *hosts;
+};
+
+/* Zeroed, but for the policy, this is empty. */
+struct fleet {
+	struct verdict_policy policy;
+
+	struct fleet_host *hosts;
+	char **host_names;
+	size_t nr_hosts;
+	struct name_set names_taken;
+
+	struct name_set case_names, areas, events, counters;
+	struct fleet_case *cases;
+
+	struct status_counts counts;
+	struct findings findings;
+	struct remarks remarks[NR_REMARK_KINDS];
+	struct name_set telling_parameters; /* the module parameters worth showing */
+	struct group *groups;		    /* the largest first */
+	size_t nr_groups;
+};
+
+/* Takes over run->host. Returns a name that no earlier host has, until fleet_finish(). */
+const char *fleet_add(struct fleet *fleet, struct run_result *run, const char *path);
+/* Once, after the last fleet_add(). */
+void fleet_finish(struct fleet *fleet);
+void fleet_free(struct fleet *fleet);
+
+/* The worst of the hosts' verdicts. */
+enum verdict fleet_verdict(const struct fleet *fleet);
+
+static inline enum mark host_mark(const struct fleet_host *host, size_t case_number)
+{
+	return case_number < host->nr_marks ? host->marks[case_number] : MARK_ABSENT;
+}
+
+void host_list_add(struct host_list *list, size_t host);
+
+/* "480 passed, 2 failed, 1 gave no result", of all hosts if @list is NULL. */
+char *describe_host_verdicts(const struct fleet *fleet, const struct host_list *list);
+
+void fleet_print_text(const struct fleet *fleet, bool verbose, FILE *out);
+void fleet_print_html(const struct fleet *fleet, FILE *out);
+
+#endif

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/names.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/array.h"
+#include "util/buffer.h"
+#include "vpmu/util.h"
+
+/* An IPv4 address has four numbers, any of which may be the one that varies. */
+#define MAX_NUMBERS_TRIED 4
+#define MAX_DIGITS	  9
+
+bool name_set_find(const struct name_set *set, const char *name, size_t *number)
+{
+	const json_t *found = json_object_get(set->numbers, name);
+
+	if (found)
+		*number = json_integer_value(found);
+	return found;
+}
+
+size_t name_set_add(struct name_set *set, const char *name)
+{
+	size_t number;
+
+	if (name_set_find(set, name, &number))
+		return number;
+	if (!set->numbers)
+		set->numbers = json_object();
+	json_object_set_new_nocheck(set->numbers, name, json_integer((json_int_t)set->count));
+	set->names = grow_array(set->names, set->count, sizeof(*set->names));
+	set->names[set->count] = xstrdup(name);
+	return set->count++;
+}
+
+size_t name_set_take(struct name_set *set, char *name)
+{
+	size_t number = name_set_add(set, name);
+
+	free(name);
+	return number;
+}
+
+void name_set_free(struct name_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		free(set->names[i]);
+	free(set->names);
+	json_decref(set->numbers);
+	*set = (struct name_set){};
+}
+
+/* A name cut around one of its numbers. */
+struct split_name {
+	const char *name;
+	size_t family; /* names of one family differ only in that number; the first seen is 0 */
+	int start, digits;
+	unsigned long value;
+};
+
+/* Cuts at the number that has @later others after it. */
+static struct split_name split_name(const char *name, unsigned int later, struct name_set *families)
+{
+	struct split_name split = { .name = name };
+	int start = (int)strlen(name), end;
+	char *family;
+
+	do {
+		for (end = start; end > 0 && !isdigit((unsigned char)name[end - 1]);)
+			end--;
+		for (start = end; start > 0 && isdigit((unsigned char)name[start - 1]);)
+			start--;
+	} while (later--);
+
+	if (end > start && end - start <= MAX_DIGITS) {
+		split.start = start;
+		split.digits = end - start;
+		split.value = strtoul(name + start, NULL, 10);
+	}
+	family = xasprintf("%d %d %.*s%s", split.start, !!split.digits, split.start, name,
+			   name + split.start + split.digits);
+	split.family = name_set_add(families, family);
+	free(family);
+	return split;
+}
+
+static int compare_splits(const void *left, const void *right)
+{
+	const struct split_name *a = left, *b = right;
+
+	if (a->family != b->family)
+		return a->family < b->family ? -1 : 1;
+	if (a->digits != b->digits)
+		return a->digits - b->digits;
+	return (a->value > b->value) - (a->value < b->value);
+}
+
+/* 9 to 10 and 09 to 10 are ranges; 9 to 010 is not. */
+static bool follows(const struct split_name *a, const struct split_name *b)
+{
+	return b->value == a->value + 1 && (a->digits == b->digits || b->name[b->start] != '0');
+}
+
+static void put_number(FILE *out, const char *separator, const struct split_name *split)
+{
+	fprintf(out, "%s%.*s", separator, split->digits, split->name + split->start);
+}
+
+/* Writes names of one family until @out is @width bytes long, and returns how many. */
+static size_t put_family(FILE *out, const struct split_name *family, size_t count, size_t width)
+{
+	size_t done = 0;
+
+	if (count == 1 || !family->digits) {
+		fputs(family->name, out);
+		return count;
+	}
+	fprintf(out, "%.*s", family->start, family->name);
+	do {
+		size_t last = done;
+
+		while (last + 1 < count && follows(&family[last], &family[last + 1]))
+			last++;
+		put_number(out, done ? "," : "[", &family[done]);
+		if (last > done)
+			put_number(out, "-", &family[last]);
+		done = last + 1;
+	} while (done < count && (width == FOLD_ALL || (size_t)ftell(out) < width));
+	fprintf(out, "]%s", family->name + family->start + family->digits);
+	return done;
+}
+
+static char *fold_at(char *const *names, size_t count, unsigned int later, size_t width)
+{
+	struct split_name *splits = xcalloc(count, sizeof(*splits));
+	struct name_set families = {};
+	struct buffer buffer;
+	FILE *out = buffer_open(&buffer);
+	size_t done = 0;
+
+	for (size_t i = 0; i < count; i++)
+		splits[i] = split_name(names[i], later, &families);
+	qsort(splits, count, sizeof(*splits), compare_splits);
+
+	while (done < count) {
+		size_t end = done + 1;
+
+		if (done && width != FOLD_ALL && ftell(out) + strlen(splits[done].name) > width) {
+			fprintf(out, " and %zu more", count - done);
+			break;
+		}
+		while (end < count && splits[end].family == splits[done].family)
+			end++;
+		fputs(done ? ", " : "", out);
+		done += put_family(out, &splits[done], end - done, width);
+	}
+	name_set_free(&families);
+	free(splits);
+	return buffer_close(&buffer);
+}
+
+char *fold_names(char *const *names, size_t count, size_t width)
+{
+	size_t shortest = -1;
+	unsigned int best = 0;
+
+	for (unsigned int later = 0; count > 1 && later < MAX_NUMBERS_TRIED; later++) {
+		char *text = fold_at(names, count, later, FOLD_ALL);
+
+		if (strlen(text) < shortest) {
+			shortest = strlen(text);
+			best = later;
+		}
+		free(text);
+	}
+	return fold_at(names, count, best, width);
+}
