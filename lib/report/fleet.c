@@ -78,13 +78,11 @@ static void add_cases(struct fleet *fleet, const struct run_result *run, size_t 
 	host->marks = xcalloc(fleet->case_names.count + run->nr_cases, sizeof(*host->marks));
 	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
 		host->marks[case_number(fleet, c)] = case_mark(c);
-		fleet->counts.of[c->status]++;
-		fleet->counts.flaky += case_is_flaky(c);
+		status_counts_add(&fleet->counts, c);
 		if (case_mark(c) != MARK_PASS && !(run->untestable && c->status == STATUS_SKIP))
 			findings_add(&fleet->findings, c, host_number);
 	}
 	host->nr_marks = fleet->case_names.count;
-	fleet->counts.total += run->nr_cases;
 }
 
 /* Takes over @text. */

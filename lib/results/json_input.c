@@ -2,18 +2,14 @@
 #include "results/json_input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/buffer.h"
 #include "util/escape.h"
+#include "util/text_file.h"
 
-#define MAX_BYTES      ((size_t)JSON_INPUT_MAX_MIB << 20)
-#define READ_BYTES     65536
 #define MAX_UTF8_BYTES 4
 
 void input_fail(struct json_input *in, const char *format, ...)
@@ -39,58 +35,6 @@ void input_fail(struct json_input *in, const char *format, ...)
 	free(message);
 }
 
-static char *read_all(struct json_input *in, int fd, size_t *length)
-{
-	struct stat status = {};
-	size_t capacity;
-	char *text;
-
-	fstat(fd, &status);
-	*length = (size_t)status.st_size > MAX_BYTES ? status.st_size : 0;
-	capacity = READ_BYTES + (*length ? 0 : status.st_size);
-	text = xreallocarray(NULL, capacity, 1);
-	while (*length <= MAX_BYTES) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, text + *length, capacity - *length));
-
-		if (!got)
-			return text;
-		if (got < 0) {
-			input_fail(in, "%s", strerror(errno));
-			break;
-		}
-		*length += got;
-		if (*length == capacity) {
-			capacity *= 2;
-			text = xreallocarray(text, capacity, 1);
-		}
-	}
-	input_fail(in, "larger than the limit of %d MiB", JSON_INPUT_MAX_MIB);
-	free(text);
-	return NULL;
-}
-
-static bool starts_with(const char *text, size_t length, const char *prefix)
-{
-	return length >= strlen(prefix) && !memcmp(text, prefix, strlen(prefix));
-}
-
-/* PowerShell's ">" writes UTF-16. A static binary has no iconv, but JSON can escape each unit. */
-static char *escape_utf16(const unsigned char *bytes, size_t *length, bool big_endian)
-{
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
-	char *text;
-
-	for (size_t i = 2; i + 1 < *length; i += 2) {
-		unsigned int unit = bytes[i + big_endian] | bytes[i + !big_endian] << 8;
-
-		fprintf(out, unit < 0x80 ? "%c" : "\\u%04x", unit);
-	}
-	text = buffer_close(&buffer);
-	*length = buffer.length;
-	return text;
-}
-
 /* A cut inside a word, an escape or a UTF-8 character shows as some other error, at the end. */
 static bool breaks_off(const json_error_t *error, const char *text, size_t length)
 {
@@ -105,10 +49,8 @@ static bool breaks_off(const json_error_t *error, const char *text, size_t lengt
 static void explain_syntax_error(struct json_input *in, const json_error_t *error, const char *text,
 				 size_t length)
 {
-	size_t start = 0;
+	size_t start = strspn(text, " \t\n");
 
-	while (start < length && text[start] && strchr(" \t\r\n", text[start]))
-		start++;
 	if (start == length)
 		input_fail(in, "the file is empty");
 	else if (json_error_code(error) == json_error_stack_overflow)
@@ -137,7 +79,7 @@ static void check_version(struct json_input *in, const json_t *root, int newest)
 			json_integer_value(version), newest);
 }
 
-static json_t *parse_utf8(struct json_input *in, const char *text, size_t length, int version)
+json_t *input_parse_text(struct json_input *in, const char *text, size_t length, int version)
 {
 	json_error_t error;
 	json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
@@ -152,38 +94,25 @@ static json_t *parse_utf8(struct json_input *in, const char *text, size_t length
 	return NULL;
 }
 
-json_t *input_parse_text(struct json_input *in, const char *text, size_t length, int version)
+char *input_read_file(struct json_input *in, const char *path, size_t *length)
 {
-	static const char utf8_mark[] = "\xef\xbb\xbf";
-	bool big_endian = starts_with(text, length, "\xfe\xff");
-	char *escaped;
-	json_t *root;
+	struct text_file file;
 
-	if (starts_with(text, length, utf8_mark))
-		return parse_utf8(in, text + strlen(utf8_mark), length - strlen(utf8_mark),
-				  version);
-	if (!big_endian && !starts_with(text, length, "\xff\xfe"))
-		return parse_utf8(in, text, length, version);
-	escaped = escape_utf16((const unsigned char *)text, &length, big_endian);
-	root = parse_utf8(in, escaped, length, version);
-	free(escaped);
-	return root;
+	if (!text_file_read(&file, path, JSON_INPUT_MAX_MIB) && file.line)
+		input_fail(in, "line %u: %s", file.line, file.error);
+	else if (file.error)
+		input_fail(in, "%s", file.error);
+	free(file.error);
+	*length = file.length;
+	return file.text;
 }
 
 json_t *input_parse_file(struct json_input *in, const char *path, int version)
 {
-	int fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	size_t length;
-	json_t *root;
-	char *text;
+	char *text = input_read_file(in, path, &length);
+	json_t *root = text ? input_parse_text(in, text, length, version) : NULL;
 
-	if (fd < 0) {
-		input_fail(in, "%s", strerror(errno));
-		return NULL;
-	}
-	text = read_all(in, fd, &length);
-	close(fd);
-	root = text ? input_parse_text(in, text, length, version) : NULL;
 	free(text);
 	return root;
 }
@@ -193,6 +122,11 @@ static json_t *present_member(const json_t *object, const char *key)
 	json_t *member = json_object_get(object, key);
 
 	return json_is_null(member) ? NULL : member;
+}
+
+bool input_has(const json_t *object, const char *key)
+{
+	return present_member(object, key);
 }
 
 json_t *input_member(struct json_input *in, const json_t *object, const char *key, json_type type)
@@ -224,6 +158,26 @@ unsigned int input_count(struct json_input *in, const json_t *object, const char
 		return count;
 	input_fail(in, "\"%s\" must be from 0 to %u", key, UINT_MAX);
 	return 0;
+}
+
+uint64_t input_bits(struct json_input *in, const json_t *object, const char *key,
+		    uint64_t otherwise)
+{
+	const json_t *member = present_member(object, key);
+	const char *text = json_string_value(member) ?: "";
+	uint64_t bits;
+	char *end;
+
+	if (!member)
+		return otherwise;
+	if (json_is_integer(member))
+		return json_integer_value(member);
+	errno = 0;
+	bits = strtoull(text, &end, 16);
+	if (strncasecmp(text, "0x", 2) != 0 || errno || *end)
+		input_fail(in, "\"%s\" must be a whole number, or up to 64 bits such as \"0x2a\"",
+			   key);
+	return bits;
 }
 
 double input_seconds(struct json_input *in, const json_t *object, const char *key)

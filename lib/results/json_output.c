@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "results/schema.h"
-#include "util/escape.h"
+#include "util/utf8.h"
 #include "vpmu/util.h"
 
 /* Enough to print a time that was rounded to a millisecond without a tail of nines. */
@@ -20,7 +20,7 @@ json_t *json_text(const char *text)
 
 	if (!text)
 		return json_null();
-	valid = valid_utf8(text);
+	valid = utf8_repair(text);
 	string = json_string(valid);
 	free(valid);
 	return string;
@@ -90,6 +90,7 @@ static json_t *summary_json(const struct run_result *run)
 	for (enum status status = 0; status < NR_STATUSES; status++)
 		set_number(object, status_name(status), counts.of[status]);
 	set_number(object, "flaky", counts.flaky);
+	set_number(object, "doubtful", counts.doubtful);
 	return object;
 }
 
@@ -112,27 +113,6 @@ static json_t *head_json(const struct run_result *run)
 	return object;
 }
 
-static json_t *case_json(const struct case_result *c)
-{
-	json_t *object = json_pack("{s:o, s:s}", "name", json_text(c->name), "status",
-				   status_name(c->status));
-	struct case_result kept = *c;
-
-	/* Nearly every case passes, and a fleet's report parses millions: keep those short. */
-	if ((c->status == STATUS_PASS && !case_is_flaky(c)) || c->status == STATUS_SKIP)
-		kept.proves = kept.like = kept.rerun = kept.command = kept.where = NULL;
-	set_texts(object, &kept, case_texts, nr_case_texts);
-	if (c->crashed)
-		json_object_set_new(object, "crashed", json_true());
-	if (c->runs > 1) {
-		set_number(object, "runs", c->runs);
-		set_number(object, "passes", c->passes);
-	}
-	if (to_milliseconds(c->seconds) > 0)
-		json_object_set_new(object, "seconds", json_real(to_milliseconds(c->seconds)));
-	return object;
-}
-
 void result_write_json(const struct run_result *run, FILE *out)
 {
 	json_t *head = head_json(run);
@@ -142,11 +122,8 @@ void result_write_json(const struct run_result *run, FILE *out)
 	free(members);
 	json_decref(head);
 	for (size_t i = 0; i < run->nr_cases; i++) {
-		json_t *object = case_json(&run->cases[i]);
-
 		fputs(i ? ",\n    " : "\n    ", out);
-		json_dumpf(object, out, JSON_COMPACT | PRECISION);
-		json_decref(object);
+		case_write_json(&run->cases[i], out);
 	}
 	fputs("\n  ]\n}\n", out);
 }

@@ -9,6 +9,8 @@
 #include "results/result.h"
 
 void result_write_json(const struct run_result *run, FILE *out);
+/* One line, without its newline. */
+void case_write_json(const struct case_result *c, FILE *out);
 
 /* Unlike json_string(), this takes any bytes. NULL gives null. */
 json_t *json_text(const char *text);

@@ -1,23 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Lists of failures that are understood:
- *
- *	{ "format_version": 1, "known_issues": [ {
- *		"case": "filter.running.*",			a glob
- *		"kernel": { "from": "6.1", "below": "6.2" },	optional, as is either end
- *		"vendor": "intel",				optional
- *		"mediated": false,				optional
- *		"observed": "1000 *",				a glob on the whole observed text
- *		"reason": "...",
- *		"fix": "f1c5651fda43 (\"KVM: ...\")"		optional
- *	} ] }
- */
+/* Lists of failures that are understood. docs/formats.md gives their keys. */
 #ifndef VPMU_KNOWN_H
 #define VPMU_KNOWN_H
 
 #include <stdbool.h>
 
 #include "results/result.h"
+
+/* In a known case's reason, this parts the entry's own reason from the commit that fixed it. */
+#define KNOWN_FIX_PREFIX "\nFix: "
 
 /* Zeroed, this is an empty list. */
 struct known_issues {
@@ -31,7 +22,7 @@ bool known_issues_add_file(struct known_issues *list, const char *path, char **e
 bool known_issues_add_text(struct known_issues *list, const char *origin, const char *json,
 			   char **error);
 
-/* Turns a failure that an entry describes into STATUS_KNOWN and gives it the entry's reason. */
+/* Turns a failure that an entry describes into STATUS_KNOWN, with the entry's title and reason. */
 void known_issues_apply(const struct known_issues *list, const struct host_summary *host,
 			struct case_result *c);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A result from its JSON. Unknown keys are ignored, so that format 1 can gain some. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "results/json_input.h"
 #include "results/schema.h"
 #include "results/store.h"
+#include "util/array.h"
 #include "util/buffer.h"
 
 static void read_texts(struct json_input *in, const json_t *object, void *into,
@@ -43,6 +45,16 @@ static void read_pmu(struct json_input *in, const json_t *object, struct pmu_sum
 	pmu->events = buffer_close(&buffer);
 }
 
+/* Version 0.1.0 saved only the module's parameter. */
+static bool settings_say_mediated(const struct host_summary *host)
+{
+	for (size_t i = 0; i < host->nr_settings; i++)
+		if (!fnmatch("kvm*.enable_mediated_pmu", host->settings[i].name, 0) &&
+		    !strcmp(host->settings[i].value ?: "", "Y"))
+			return true;
+	return false;
+}
+
 static void read_host(struct json_input *in, const json_t *object, struct host_summary *host)
 {
 	json_t *settings, *value;
@@ -51,13 +63,83 @@ static void read_host(struct json_input *in, const json_t *object, struct host_s
 	in->part = "host";
 	read_texts(in, object, host, host_texts, nr_host_texts);
 	read_numbers(in, object, host, host_numbers, nr_host_numbers);
-	host->mediated = input_flag(in, object, "mediated", false);
 	settings = input_member(in, object, "settings", JSON_OBJECT);
 	json_object_foreach(settings, name, value)
 		host_summary_add_setting(host, name, input_text(in, settings, name));
+	host->mediated = input_flag(in, object, "mediated", settings_say_mediated(host));
 	read_pmu(in, input_member(in, object, "hardware_pmu", JSON_OBJECT), &host->hardware);
 	read_pmu(in, input_member(in, object, "virtual_pmu", JSON_OBJECT), &host->virtual);
 	in->part = NULL;
+}
+
+static struct named_value *read_values(struct json_input *in, const json_t *parent, const char *key,
+				       size_t *count)
+{
+	json_t *object = input_member(in, parent, key, JSON_OBJECT), *value;
+	struct named_value *values = NULL;
+	const char *name;
+
+	json_object_foreach(object, name, value) {
+		if (json_is_null(value))
+			continue;
+		values = grow_array(values, *count, sizeof(*values));
+		values[(*count)++] =
+			(struct named_value){ xstrdup(name), input_bits(in, object, name, 0) };
+	}
+	return values;
+}
+
+static void read_measurement(struct json_input *in, const json_t *object, struct measurement *m)
+{
+	*m = (struct measurement){
+		.value = input_bits(in, object, "value", 0),
+		.min = input_bits(in, object, "min", INT64_MIN),
+		.max = input_bits(in, object, "max", INT64_MAX),
+		.samples = input_count(in, object, "samples"),
+		.least = input_bits(in, object, "least", 0),
+		.median = input_bits(in, object, "median", 0),
+		.greatest = input_bits(in, object, "greatest", 0),
+	};
+	read_texts(in, object, m, measurement_texts, nr_measurement_texts);
+	if (!m->name || !input_has(object, "value"))
+		input_fail(in, "a measurement must have a \"name\" and a \"value\"");
+}
+
+static char *read_lines(struct json_input *in, const json_t *object, const char *key)
+{
+	const json_t *lines = input_member(in, object, key, JSON_ARRAY), *line;
+	struct buffer buffer;
+	size_t i;
+
+	if (!lines)
+		return NULL;
+	buffer_open(&buffer);
+	json_array_foreach(lines, i, line)
+		fprintf(buffer.file, "%s\n", array_text(in, line, key));
+	return buffer_close(&buffer);
+}
+
+static void read_evidence(struct json_input *in, const json_t *object, struct case_result *c)
+{
+	const json_t *measurements = input_member(in, object, "measurements", JSON_ARRAY);
+	const json_t *discarded = input_member(in, object, "discarded", JSON_ARRAY), *item;
+	size_t i;
+
+	c->values = read_values(in, object, "values", &c->nr_values);
+	c->allowances = read_values(in, object, "allowances", &c->nr_allowances);
+	c->tries = input_count(in, object, "tries");
+	c->trace = read_lines(in, object, "trace");
+	json_array_foreach(measurements, i, item) {
+		c->measurements =
+			grow_array(c->measurements, c->nr_measurements++, sizeof(*c->measurements));
+		read_measurement(in, item, &c->measurements[i]);
+	}
+	json_array_foreach(discarded, i, item) {
+		if (!json_is_object(item))
+			input_fail(in, "\"discarded\" must hold only objects");
+		c->discarded = grow_array(c->discarded, c->nr_discarded++, sizeof(*c->discarded));
+		read_texts(in, item, &c->discarded[i], discarded_texts, nr_discarded_texts);
+	}
 }
 
 static void read_case(struct json_input *in, const json_t *object, struct case_result *c)
@@ -69,6 +151,7 @@ static void read_case(struct json_input *in, const json_t *object, struct case_r
 	c->runs = input_count(in, object, "runs");
 	c->passes = input_count(in, object, "passes");
 	c->seconds = input_seconds(in, object, "seconds");
+	read_evidence(in, object, c);
 	if (!c->name || !*c->name)
 		input_fail(in, "it has no \"name\"");
 	else if (!status)

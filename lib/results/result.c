@@ -35,30 +35,85 @@ bool case_is_flaky(const struct case_result *c)
 	return c->passes > 0 && c->passes < c->runs;
 }
 
+bool case_passed(const struct case_result *c)
+{
+	return c->status == STATUS_PASS && !case_is_flaky(c);
+}
+
+void status_counts_add(struct status_counts *counts, const struct case_result *c)
+{
+	counts->of[c->status]++;
+	counts->flaky += case_is_flaky(c);
+	counts->doubtful += case_passed(c) && c->doubt;
+	counts->total++;
+}
+
 struct status_counts run_result_count(const struct run_result *run)
 {
-	struct status_counts counts = { .total = run->nr_cases };
+	struct status_counts counts = {};
 
-	for (size_t i = 0; i < run->nr_cases; i++) {
-		counts.of[run->cases[i].status]++;
-		counts.flaky += case_is_flaky(&run->cases[i]);
-	}
+	for (size_t i = 0; i < run->nr_cases; i++)
+		status_counts_add(&counts, &run->cases[i]);
 	return counts;
 }
+
+static void copy_texts(void *object, const struct field *texts, size_t nr_texts)
+{
+	for (size_t i = 0; i < nr_texts; i++)
+		*text_slot(object, &texts[i]) = xstrdup(text_of(object, &texts[i]));
+}
+
+static void free_texts(void *object, const struct field *texts, size_t nr_texts)
+{
+	for (size_t i = 0; i < nr_texts; i++)
+		free(*text_slot(object, &texts[i]));
+}
+
+/* Copies @count structs, and the strings that @texts lists in each. */
+static void *copy_all(const void *array, size_t count, size_t size, const struct field *texts,
+		      size_t nr_texts)
+{
+	char *copy = count ? memcpy(xcalloc(count, size), array, count * size) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		copy_texts(copy + i * size, texts, nr_texts);
+	return copy;
+}
+
+static void free_all(void *array, size_t count, size_t size, const struct field *texts,
+		     size_t nr_texts)
+{
+	for (size_t i = 0; i < count; i++)
+		free_texts((char *)array + i * size, texts, nr_texts);
+	free(array);
+}
+
+#define COPY_ALL(c, array, texts) \
+	copy_all((c)->array, (c)->nr_##array, sizeof(*(c)->array), texts, nr_##texts)
+#define FREE_ALL(c, array, texts) \
+	free_all((c)->array, (c)->nr_##array, sizeof(*(c)->array), texts, nr_##texts)
 
 struct case_result case_result_copy(const struct case_result *c)
 {
 	struct case_result copy = *c;
 
-	for (size_t i = 0; i < nr_case_texts; i++)
-		*text_slot(&copy, &case_texts[i]) = xstrdup(text_of(c, &case_texts[i]));
+	copy_texts(&copy, case_texts, nr_case_texts);
+	copy.trace = xstrdup(c->trace);
+	copy.values = COPY_ALL(c, values, value_texts);
+	copy.measurements = COPY_ALL(c, measurements, measurement_texts);
+	copy.allowances = COPY_ALL(c, allowances, value_texts);
+	copy.discarded = COPY_ALL(c, discarded, discarded_texts);
 	return copy;
 }
 
 void case_result_free(struct case_result *c)
 {
-	for (size_t i = 0; i < nr_case_texts; i++)
-		free(*text_slot(c, &case_texts[i]));
+	free_texts(c, case_texts, nr_case_texts);
+	free(c->trace);
+	FREE_ALL(c, values, value_texts);
+	FREE_ALL(c, measurements, measurement_texts);
+	FREE_ALL(c, allowances, value_texts);
+	FREE_ALL(c, discarded, discarded_texts);
 	*c = (struct case_result){};
 }
 
@@ -71,13 +126,7 @@ void host_summary_add_setting(struct host_summary *host, const char *name, const
 
 void host_summary_free(struct host_summary *host)
 {
-	free(host->hostname);
-	free(host->vendor);
-	free(host->cpu_name);
-	free(host->microcode);
-	free(host->kernel_release);
-	free(host->kernel_build);
-	free(host->kernel_version);
+	free_texts(host, host_texts, nr_host_texts);
 	for (size_t i = 0; i < host->nr_settings; i++) {
 		free(host->settings[i].name);
 		free(host->settings[i].value);
@@ -103,11 +152,7 @@ void run_result_add_notice(struct run_result *run, char *notice)
 
 void run_result_free(struct run_result *run)
 {
-	free(run->suite_version);
-	free(run->started);
-	free(run->untestable);
-	free(run->remedy);
-	free(run->absent);
+	free_texts(run, run_texts, nr_run_texts);
 	for (size_t i = 0; i < run->nr_notices; i++)
 		free(run->notices[i]);
 	free(run->notices);

@@ -49,6 +49,7 @@ struct case_result {
 	char *where;		   /* counter gp2, selector 0x4300c4, host CPU 1 */
 	char *like;		   /* kernel commits that fixed a bug of this kind, one a line */
 	char *reason;		   /* why it was skipped, known, blocked, an error or a timeout */
+	char *title;		   /* of a known issue: its reason in a few words */
 	char *note;		   /* a remark for people, such as an erratum that loosened it */
 	char *rerun; /* run's arguments for this case alone, unquoted, if its name is not enough */
 	char *command; /* what precedes those, quoted for a shell, if not "vpmu-check run" */
@@ -90,7 +91,7 @@ struct host_summary {
 	char *kernel_release; /* uname -r */
 	char *kernel_build;   /* uname -v */
 	char *kernel_version; /* the stable version, such as 6.1.195, from either of those */
-	bool mediated; /* KVM's mediated vPMU is on; false in a result that does not say */
+	bool mediated;	      /* KVM's mediated vPMU is on */
 	struct host_setting *settings;
 	size_t nr_settings;
 	struct pmu_summary hardware, virtual; /* what the CPU has; what KVM offers a guest */
@@ -116,7 +117,8 @@ struct run_result {
 
 struct status_counts {
 	size_t of[NR_STATUSES];
-	size_t flaky; /* also counted under their status */
+	size_t flaky;	 /* also counted under their status */
+	size_t doubtful; /* passes that are still in doubt */
 	size_t total;
 };
 
@@ -124,6 +126,9 @@ const char *status_name(enum status status);
 bool status_parse(const char *name, enum status *status);
 
 bool case_is_flaky(const struct case_result *c);
+/* It passed every run. */
+bool case_passed(const struct case_result *c);
+void status_counts_add(struct status_counts *counts, const struct case_result *c);
 struct status_counts run_result_count(const struct run_result *run);
 
 struct case_result case_result_copy(const struct case_result *c);
@@ -131,7 +136,7 @@ void case_result_free(struct case_result *c);
 void host_summary_add_setting(struct host_summary *host, const char *name, const char *value);
 void host_summary_free(struct host_summary *host);
 
-/* Takes over the strings of @c. The pointer that it returns lasts until the next call. */
+/* Takes over what @c points to. The pointer that it returns lasts until the next call. */
 struct case_result *run_result_add_case(struct run_result *run, const struct case_result *c);
 /* Takes over @notice. */
 void run_result_add_notice(struct run_result *run, char *notice);

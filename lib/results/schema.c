@@ -41,5 +41,20 @@ const struct field case_texts[] = {
 	FIELD(case_result, proves), FIELD(case_result, expected), FIELD(case_result, observed),
 	FIELD(case_result, where),  FIELD(case_result, like),	  FIELD(case_result, reason),
 	FIELD(case_result, note),   FIELD(case_result, rerun),	  FIELD(case_result, command),
+	FIELD(case_result, source), FIELD(case_result, check),	  FIELD(case_result, title),
+	FIELD(case_result, doubt),
 };
 const size_t nr_case_texts = COUNT_OF(case_texts);
+
+const struct field value_texts[] = { FIELD(named_value, name) };
+const size_t nr_value_texts = COUNT_OF(value_texts);
+
+const struct field measurement_texts[] = { FIELD(measurement, name), FIELD(measurement, unit) };
+const size_t nr_measurement_texts = COUNT_OF(measurement_texts);
+
+const struct field discarded_texts[] = {
+	FIELD(discarded_failure, check),    FIELD(discarded_failure, source),
+	FIELD(discarded_failure, expected), FIELD(discarded_failure, observed),
+	FIELD(discarded_failure, reason),
+};
+const size_t nr_discarded_texts = COUNT_OF(discarded_texts);

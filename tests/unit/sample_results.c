@@ -23,6 +23,29 @@ struct case_result *sample_add_case(struct run_result *run, const struct case_re
 	return run_result_add_case(run, &copy);
 }
 
+void sample_add_evidence(struct run_result *run)
+{
+	struct measurement measurements[] = {
+		{ "count.branches", "branches", 16, 15, 15, 0, 0, 0, 0 },
+		{ "pmi.skid", "branches", -3, INT64_MIN, 40, 5, -4, 2, 9 },
+		{ "wide", NULL, INT64_MAX - 1, INT64_MIN + 1, INT64_MAX, 0, 0, 0, 0 },
+	};
+	struct named_value values[] = { { "observed", 16 }, { "bits", (UINT64_C(1) << 53) + 1 } };
+	struct named_value allowance = { "amd-vmrun", 2 };
+	struct discarded_failure discarded = { "pmi.count", "x86/b.c:7", "one PMI", "two PMIs",
+					       "an extra VM exit" };
+
+	ADD_CASE(run, .name = "evidence.failed", .status = STATUS_FAIL, .expected = "15 branches",
+		 .observed = "16", .source = "x86/a.c:118", .check = "count.branches#2",
+		 .values = values, .nr_values = COUNT_OF(values), .measurements = measurements,
+		 .nr_measurements = 1, .tries = 1, .trace = "KVM_RUN\n  wrmsr <0x38f> \"1\"\n");
+	ADD_CASE(run, .name = "evidence.measured", .measurements = measurements + 1,
+		 .nr_measurements = 2, .allowances = &allowance, .nr_allowances = 1, .tries = 1);
+	ADD_CASE(run, .name = "evidence.retried", .tries = 2, .discarded = &discarded,
+		 .nr_discarded = 1);
+	ADD_CASE(run, .name = "evidence.doubtful", .tries = 4, .doubt = "an SMI in every try");
+}
+
 char *sample_output(const struct run_result *run, const struct reporter_options *options)
 {
 	struct buffer buffer;

@@ -18,6 +18,8 @@ struct run_result sample_run(void);
 
 #define ADD_CASE(run, ...) sample_add_case(run, &(struct case_result){ __VA_ARGS__ })
 struct case_result *sample_add_case(struct run_result *run, const struct case_result *c);
+/* A failure with a trace, and passes that were measured, retried and left in doubt. */
+void sample_add_evidence(struct run_result *run);
 
 /* What the reporter prints; the caller frees it. */
 char *sample_output(const struct run_result *run, const struct reporter_options *options);

@@ -100,6 +100,77 @@ static void an_entry_hides_nothing_else(void **state)
 		assert_int_equal(status_after(ENTRY(""), others[i]), others[i].status);
 }
 
+#define BY_CHECK(more) "{\"case\": \"a.*\", \"reason\": \"why\", \"check\": " more "}"
+#define VALUES(values) BY_CHECK("\"*\", \"values\": {" values "}")
+
+static void an_entry_matches_on_the_check_and_its_values(void **state)
+{
+	static const struct {
+		const char *entry;
+		bool matches;
+	} rows[] = {
+		{ BY_CHECK("\"count.branches#2\""), true },
+		{ BY_CHECK("\"count.*\""), true },
+		{ BY_CHECK("\"count.branches\""), false },
+		{ BY_CHECK("\"count.*\", \"observed\": \"1000 *\""), true },
+		{ BY_CHECK("\"count.*\", \"observed\": \"999 *\""), false },
+		{ VALUES("\"observed\": 1000"), true },
+		{ VALUES("\"observed\": \"0x3e8\", \"bits\": \"0x8000000000000001\""), true },
+		{ VALUES("\"observed\": 1000, \"bits\": \"0x8000000000000000\""), false },
+		{ VALUES("\"observed\": 1000, \"absent\": 0"), false },
+		{ VALUES("\"observed\": {\"min\": 1000, \"max\": 1000}"), true },
+		{ VALUES("\"observed\": {\"min\": 1001}"), false },
+		{ VALUES("\"observed\": {\"max\": 999}"), false },
+		{ VALUES("\"bits\": {\"min\": 1}"), true },
+		{ VALUES("\"excess\": -2"), true },
+		{ VALUES("\"excess\": {\"min\": -2, \"max\": 5}"), true },
+		{ VALUES("\"excess\": {\"max\": -3}"), false },
+	};
+	struct named_value values[] = {
+		{ "observed", 1000 },
+		{ "bits", 0x8000000000000001 },
+		{ "excess", -2 },
+	};
+	struct case_result c = { .status = STATUS_FAIL,
+				 .check = "count.branches#2",
+				 .values = values,
+				 .nr_values = COUNT_OF(values) };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if ((status_after(rows[i].entry, c) == STATUS_KNOWN) != rows[i].matches)
+			fail_msg("%s", rows[i].entry);
+	c.check = NULL;
+	assert_int_equal(status_after(BY_CHECK("\"*\""), c), STATUS_FAIL);
+}
+
+static void a_glob_on_a_registers_old_name_still_matches(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "MSR_P6_EVNTSEL0+3 (0x189)", "selector 3 (MSR 0x189)" },
+		{ "it refuses MSR_F15H_PERF_CTL4 (0xc0010208)",
+		  "it refuses selector ? (MSR 0xc001020?)" },
+		{ "MSR_F15H_PERF_CTR0+8 (0xc0010209)", "counter 4 (MSR 0xc0010209)" },
+		{ "MSR_CORE_PERF_GLOBAL_CTRL (0x38f), then MSR_IA32_PMC0 (0x4c1).",
+		  "the global control (MSR 0x38f), then full-width counter 0 (MSR 0x4c1)." },
+		{ "X2APIC_LVTPC (0x834)", "the APIC's LVTPC" },
+		{ "MSR_IA32_TSC (0x10)", "MSR 0x10" },
+		{ "MSR_P6_EVNTSEL0+3 (0x189)", "MSR_P6_EVNTSEL0+? *" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		char *entry = xasprintf(BY_CHECK("null, \"observed\": \"%s\""), rows[i][1]);
+		struct case_result c = { .status = STATUS_FAIL, .observed = (char *)rows[i][0] };
+
+		if (status_after(entry, c) != STATUS_KNOWN)
+			fail_msg("%s", entry);
+		c.observed = "MSR_P6_PERFCTR0+3 (0xc4)";
+		assert_int_equal(status_after(entry, c), STATUS_FAIL);
+		free(entry);
+	}
+}
+
 static void a_bad_list_names_its_fault_and_adds_nothing(void **state)
 {
 	static const char *const rows[][2] = {
@@ -111,7 +182,18 @@ static void a_bad_list_names_its_fault_and_adds_nothing(void **state)
 		{ RANGE("\"from\": 6.10"), "\"from\" must be a string" },
 		{ RANGE("\"from\": \"6.x\""), "not a version" },
 		{ RANGE("\"from\": \"6.2\", \"below\": \"6.2\""), "no kernel is in its range" },
-		{ "7", "entry 1" },
+		{ "7", "entry 1: it must be an object" },
+		{ BY_CHECK("null"), "it has no \"observed\" and no \"check\"" },
+		{ BY_CHECK("\"\""), "\"check\" is empty" },
+		{ ENTRY(", \"title\": \"two\\nlines\""), "\"title\" must be one line" },
+		{ ENTRY(", \"values\": [1]"), "\"values\" must be an object" },
+		{ VALUES("\"a\": \"12\""), "\"a\" must be a whole number, or up to 64 bits" },
+		{ VALUES("\"a\": \"0x10000000000000000\""), "up to 64 bits" },
+		{ VALUES("\"a\": 1.5"), "\"a\" must be a whole number" },
+		{ VALUES("\"a\": null"), "the value \"a\" needs a number" },
+		{ VALUES("\"a\": {}"), "the value \"a\" needs a number" },
+		{ VALUES("\"a\": {\"from\": 1}"), "the keys are: min max" },
+		{ VALUES("\"a\": {\"min\": 2, \"max\": 1}"), "no \"a\" is in its range" },
 	};
 
 	(void)state;
@@ -181,6 +263,8 @@ int main(void)
 		cmocka_unit_test(an_entry_covers_only_its_kernels_and_vendor),
 		cmocka_unit_test(an_entry_covers_only_its_kind_of_vpmu),
 		cmocka_unit_test(an_entry_hides_nothing_else),
+		cmocka_unit_test(an_entry_matches_on_the_check_and_its_values),
+		cmocka_unit_test(a_glob_on_a_registers_old_name_still_matches),
 		cmocka_unit_test(a_bad_list_names_its_fault_and_adds_nothing),
 		cmocka_unit_test(stale_entries_become_notices),
 	};

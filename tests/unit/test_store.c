@@ -56,6 +56,7 @@ static struct run_result full_run(void)
 	ADD_CASE(&run, .name = "a.gp1", .status = STATUS_FAIL, .proves = "P", .expected = "0",
 		 .observed = "not UTF-8: \xff", .where = "W", .like = "L1\nL2", .reason = "R",
 		 .note = "N", .rerun = "--seed 1 a.gp1", .crashed = true, .runs = 3, .passes = 1);
+	sample_add_evidence(&run);
 	return run;
 }
 
@@ -74,6 +75,16 @@ static void a_saved_result_loads_the_same(void **state)
 	before = sample_output(&run, &json);
 	after = sample_output(&loaded, &json);
 	assert_string_equal(before, after);
+	assert_has_text(after, "\"source\":\"x86/a.c:118\",\"check\":\"count.branches#2\","
+			       "\"values\":{\"observed\":16,\"bits\":\"0x20000000000001\"}");
+	assert_has_text(after, "\"trace\":[\"KVM_RUN\",\"  wrmsr <0x38f> \\\"1\\\"\"]");
+	assert_has_text(after,
+			"{\"name\":\"pmi.skid\",\"value\":-3,\"max\":40,\"unit\":\"branches\","
+			"\"samples\":5,\"least\":-4,\"median\":2,\"greatest\":9}");
+	assert_has_text(after, "\"value\":\"0x7ffffffffffffffe\",\"min\":\"0x8000000000000001\"}],"
+			       "\"allowances\":{\"amd-vmrun\":2}");
+	assert_has_text(after, "\"tries\":2,\"discarded\":[{\"check\":\"pmi.count\",");
+	assert_has_text(after, "\"doubt\":\"an SMI in every try\"");
 	free(before);
 	free(after);
 	free(path);
@@ -146,6 +157,7 @@ static void assert_refused(char *error, const char *cause)
 }
 
 #define CASES(list) "{\"format_version\": 1, \"host\": {}, \"cases\": [" list "]}"
+#define WITH(more)  CASES("{\"name\": \"a\", \"status\": \"pass\"," more "}")
 #define PASSING	    "{\"name\": \"a\", \"status\": \"pass\"}"
 
 static void a_bad_file_is_named_with_its_fault(void **state)
@@ -164,6 +176,11 @@ static void a_bad_file_is_named_with_its_fault(void **state)
 		{ CASES("{\"name\": \"a\", \"status\": \"fine\"}"), "unknown status \"fine\"" },
 		{ CASES("{\"name\": 7, \"status\": \"pass\"}"), "\"name\" must be a string" },
 		{ CASES("{\"name\": \"a\", \"status\": \"pass\", \"runs\": -1}"), "\"runs\" must" },
+		{ WITH("\"measurements\":[{\"name\":\"m\"}]"), "a \"name\" and a \"value\"" },
+		{ WITH("\"measurements\":[7]"), "case 1: a measurement must have" },
+		{ WITH("\"values\":{\"v\":\"ten\"}"), "\"v\" must be a whole number" },
+		{ WITH("\"discarded\":[1]"), "\"discarded\" must hold only objects" },
+		{ WITH("\"trace\":\"a line\""), "\"trace\" must be an array" },
 	};
 
 	(void)state;
@@ -204,6 +221,25 @@ static void byte_order_marks_are_understood(void **state)
 	(void)state;
 	assert_null(load_bytes(utf8, strlen(utf8)));
 	assert_refused(load_bytes((const char *)utf16, sizeof(utf16) - 2), "é𝄞 has the unknown");
+}
+
+static void an_old_result_is_mediated_by_its_settings(void **state)
+{
+	(void)state;
+	for (int on = 0; on <= 1; on++) {
+		char *text =
+			xasprintf("{\"format_version\": 1, \"cases\": [], \"host\": {\"settings\": "
+				  "{\"kvm_amd.enable_mediated_pmu\": \"%c\"}}}",
+				  "NY"[on]);
+		struct run_result run;
+		char *error;
+
+		assert_null(load_bytes(text, strlen(text)));
+		assert_true(result_load("r.json", &run, &error));
+		assert_int_equal(run.host.mediated, on);
+		run_result_free(&run);
+		free(text);
+	}
 }
 
 static void reading_ahead_keeps_the_order_and_the_errors(void **state)
@@ -248,6 +284,7 @@ int main(void)
 		IN_NEW_DIR(a_bad_file_is_named_with_its_fault),
 		IN_NEW_DIR(a_file_cut_anywhere_is_called_truncated),
 		IN_NEW_DIR(reading_ahead_keeps_the_order_and_the_errors),
+		IN_NEW_DIR(an_old_result_is_mediated_by_its_settings),
 		IN_NEW_DIR(limits_are_stated),
 		IN_NEW_DIR(byte_order_marks_are_understood),
 	};
