@@ -1,16 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/buffer.h"
 
-#include <stdlib.h>
-
 #include "util/exit_status.h"
-#include "vpmu/util.h"
-
-static _Noreturn void out_of_memory(void)
-{
-	complain("out of memory");
-	exit(EXIT_SUITE_ERROR);
-}
 
 FILE *buffer_open(struct buffer *buffer)
 {

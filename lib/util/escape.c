@@ -5,39 +5,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
+#include "util/utf8.h"
 #include "vpmu/util.h"
-
-#define REPLACEMENT	"\xef\xbf\xbd"
-#define MAX_CODE_POINT	0x10ffff
-#define FIRST_SURROGATE 0xd800
-#define LAST_SURROGATE	0xdfff
 
 /* These mean nothing to a shell, to XML or to a terminal. */
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
-
-/* Returns the length of the character at @s, or 0. A static binary has no locale for mbrtowc(). */
-static size_t decode_utf8(const unsigned char *s, uint32_t *code)
-{
-	static const uint32_t shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t length = s[0] >= 0xf0 ? 4 : s[0] >= 0xe0 ? 3 : 2;
-
-	*code = s[0];
-	if (s[0] < 0x80)
-		return 1;
-	if (s[0] < 0xc0 || s[0] >= 0xf8)
-		return 0;
-	*code &= 0x7f >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((s[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (s[i] & 0x3f);
-	}
-	if (*code < shortest[length] || *code > MAX_CODE_POINT ||
-	    (*code >= FIRST_SURROGATE && *code <= LAST_SURROGATE))
-		return 0;
-	return length;
-}
 
 /* C0, DEL and C1 steer a terminal; XML forbids most of them, and the two non-characters. */
 static bool is_control(uint32_t code)
@@ -46,32 +20,20 @@ static bool is_control(uint32_t code)
 	       code == 0xffff;
 }
 
-static char *repair(const char *text, bool keep_controls)
-{
-	char *copy = xcalloc(strlen(text) + 1, strlen(REPLACEMENT));
-	char *end = copy;
-
-	while (*text) {
-		uint32_t code;
-		size_t length = decode_utf8((const unsigned char *)text, &code);
-
-		if (length && (keep_controls || !is_control(code)))
-			end = mempcpy(end, text, length);
-		else
-			end = stpcpy(end, *text == '\t' ? " " : REPLACEMENT);
-		text += length ?: 1;
-	}
-	return copy;
-}
-
-char *valid_utf8(const char *text)
-{
-	return repair(text, true);
-}
-
 char *printable(const char *text)
 {
-	return repair(text ?: "", false);
+	const char *rest = text ?: "";
+	char *copy = xcalloc(strlen(rest) + 1, strlen(UTF8_REPLACEMENT)), *end = copy;
+	ucs4_t code;
+
+	for (int length; (length = u8_strmbtouc(&code, (const uint8_t *)rest));) {
+		if (length > 0 && !is_control(code))
+			end = mempcpy(end, rest, length);
+		else
+			end = stpcpy(end, *rest == '\t' ? " " : UTF8_REPLACEMENT);
+		rest += length > 0 ? length : 1;
+	}
+	return copy;
 }
 
 void put_line_text(FILE *out, const char *text)

@@ -6,9 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* A copy with U+FFFD for each byte that is not UTF-8. */
-char *valid_utf8(const char *text);
-/* The same, and with U+FFFD for each control character but newline. NULL gives "". */
+/* A copy with U+FFFD for what is not UTF-8 or is a control, newline apart. NULL gives "". */
 char *printable(const char *text);
 
 /* Writes printable(@text) with spaces for its newlines. */

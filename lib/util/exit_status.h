@@ -15,4 +15,7 @@ enum exit_status {
 	EXIT_BISECT_INTERRUPTED = 130,
 };
 
+/* Says so, and exits with EXIT_SUITE_ERROR. */
+_Noreturn void out_of_memory(void);
+
 #endif

@@ -2,38 +2,55 @@
 #include "util/names.h"
 
 #include <ctype.h>
-#include <jansson.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/array.h"
 #include "util/buffer.h"
+#include "util/exit_status.h"
 #include "vpmu/util.h"
 
 /* An IPv4 address has four numbers, any of which may be the one that varies. */
 #define MAX_NUMBERS_TRIED 4
 #define MAX_DIGITS	  9
 
+/* A node of a set's tree. */
+struct numbered_name {
+	const char *name;
+	size_t number;
+};
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct numbered_name *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
 bool name_set_find(const struct name_set *set, const char *name, size_t *number)
 {
-	const json_t *found = json_object_get(set->numbers, name);
+	struct numbered_name **found =
+		tfind(&(struct numbered_name){ .name = name }, &set->tree, compare_names);
 
 	if (found)
-		*number = json_integer_value(found);
+		*number = (*found)->number;
 	return found;
 }
 
 size_t name_set_add(struct name_set *set, const char *name)
 {
+	struct numbered_name *node;
 	size_t number;
 
 	if (name_set_find(set, name, &number))
 		return number;
-	if (!set->numbers)
-		set->numbers = json_object();
-	json_object_set_new_nocheck(set->numbers, name, json_integer((json_int_t)set->count));
 	set->names = grow_array(set->names, set->count, sizeof(*set->names));
 	set->names[set->count] = xstrdup(name);
+	node = xcalloc(1, sizeof(*node));
+	*node = (struct numbered_name){ set->names[set->count], set->count };
+	if (!tsearch(node, &set->tree, compare_names))
+		out_of_memory();
 	return set->count++;
 }
 
@@ -50,7 +67,7 @@ void name_set_free(struct name_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		free(set->names[i]);
 	free(set->names);
-	json_decref(set->numbers);
+	tdestroy(set->tree, free);
 	*set = (struct name_set){};
 }
 

@@ -10,7 +10,7 @@
 struct name_set {
 	char **names;
 	size_t count;
-	struct json_t *numbers; /* jansson's object serves as the hash table */
+	void *tree; /* tsearch()'s, to find a name's number */
 };
 
 /* Returns the number of @name, which is ->count - 1 if it is new. */

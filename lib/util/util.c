@@ -8,12 +8,16 @@
 
 #include "util/exit_status.h"
 
+void out_of_memory(void)
+{
+	complain("out of memory");
+	exit(EXIT_SUITE_ERROR);
+}
+
 static void *or_die(void *memory)
 {
-	if (!memory) {
-		complain("out of memory");
-		exit(EXIT_SUITE_ERROR);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

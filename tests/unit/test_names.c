@@ -6,6 +6,7 @@
 
 #include "util/escape.h"
 #include "util/names.h"
+#include "util/utf8.h"
 #include "vpmu/util.h"
 
 static void assert_gives(char *text, const char *expected)
@@ -61,7 +62,7 @@ static void only_text_is_printable(void **state)
 	assert_gives(printable("naïve 𝄞\nline\tend"), "naïve 𝄞\nline end");
 	assert_gives(printable("\033[2J\r\x7f\xc2\x9b\xef\xbf\xbf"), "�[2J����");
 	assert_gives(printable("\xff \xc0\xaf \xed\xa0\x80 \xe2\x82"), "� �� ��� ��");
-	assert_gives(valid_utf8("\033\xff"), "\033�");
+	assert_gives(utf8_repair("\033\xff"), "\033�");
 }
 
 static void shell_words_are_quoted_when_needed(void **state)
