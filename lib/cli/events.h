@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "cli/commands.h"
+#include "events/read/cpu_id.h"
 #include "events/table.h"
 
 /* As VPMU_COMMAND(). Each subcommand needs a position of its own. */

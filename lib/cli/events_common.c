@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/events.h"
+#include "events/read/source.h"
 #include "events/to_json.h"
 
 enum {
@@ -139,6 +140,5 @@ void print_table_json(const struct event_table *table, json_t *events)
 {
 	print_events_json(json_pack("{so ss ss so}", "table", text_to_json(table->path), "format",
 				    table_format_name(table->format), "vendor",
-				    table->vendor == TABLE_VENDOR_AMD ? "amd" : "intel", "events",
-				    events));
+				    vendor_name(table->vendor), "events", events));
 }

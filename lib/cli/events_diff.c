@@ -5,7 +5,7 @@
 #include "cli/events.h"
 #include "events/diff.h"
 #include "events/encoding.h"
-#include "events/source.h"
+#include "events/read/source.h"
 #include "events/to_json.h"
 #include "util/exit_status.h"
 

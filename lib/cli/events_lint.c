@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "cli/events.h"
-#include "events/lint.h"
-#include "events/source.h"
+#include "events/lint/against.h"
+#include "events/lint/lint.h"
+#include "events/read/source.h"
 #include "events/to_json.h"
 #include "util/exit_status.h"
 

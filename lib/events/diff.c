@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "events/encoding.h"
-#include "events/multimap.h"
 #include "events/text.h"
 #include "util/array.h"
+#include "util/multimap.h"
 
 /* What two events must share to be paired. */
 enum trait {

@@ -3,67 +3,83 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "events/reader.h"
-#include "events/text.h"
+#include "vpmu/registers.h"
 
-#define AMD_MAX_CODE	    0xfff
-#define AMD_CODE_HIGH_SHIFT 32 /* of the code's bits 11:8 */
-#define COUNTERS_PER_KIND   32
-
-#define MSR_OFFCORE_RSP_0     0x1a6
-#define MSR_OFFCORE_RSP_1     0x1a7
-#define MSR_PEBS_LOAD_LATENCY 0x3f6
-#define MSR_PEBS_FRONTEND     0x3f7
-#define NOT_IN_SELECTOR	      (-1)
+/* Linux's names for what only the tables use: KVM offers none of these to a guest. */
+#define ARCH_PERFMON_EVENTSEL_EQ     BIT64(36)
+#define ARCH_PERFMON_EVENTSEL_UMASK2 BITS(47, 40)
+#define MSR_OFFCORE_RSP_0	     0x1a6
+#define MSR_OFFCORE_RSP_1	     0x1a7
+#define MSR_PEBS_LD_LAT_THRESHOLD    0x3f6
+#define MSR_PEBS_FRONTEND	     0x3f7
 
 static const struct field_layout {
 	const char *name;
-	uint64_t intel_max, amd_max;
-	int shift; /* in the selector */
-	bool decimal;
-} layouts[NR_ENCODING_FIELDS] = {
-	[FIELD_CODE] = { "event", 0xff, AMD_MAX_CODE, 0, false },
-	[FIELD_UMASK] = { "umask", 0xff, 0xff, 8, false },
-	[FIELD_UMASK_EXT] = { "umask_ext", 0xff, 0, 40, false },
-	[FIELD_CMASK] = { "cmask", 0xff, 0xff, 24, true },
-	[FIELD_EDGE] = { "edge", 1, 1, 18, true },
-	[FIELD_INVERT] = { "inv", 1, 1, 23, true },
-	[FIELD_ANY_THREAD] = { "any", 1, 0, 21, true },
-	[FIELD_EQUAL] = { "eq", 1, 0, 36, true },
-	[FIELD_MSR_INDEX] = { "msr_index", UINT32_MAX, UINT32_MAX, NOT_IN_SELECTOR, false },
-	[FIELD_MSR_VALUE] = { "msr_value", UINT64_MAX, UINT64_MAX, NOT_IN_SELECTOR, false },
+	uint64_t bits; /* of the event select register */
+	bool intel_only;
+	bool decimal; /* as perf writes it */
+} layouts[NR_EVENT_FIELDS] = {
+	[FIELD_CODE] = { "event", .bits = ARCH_PERFMON_EVENTSEL_EVENT },
+	[FIELD_UMASK] = { "umask", .bits = ARCH_PERFMON_EVENTSEL_UMASK },
+	[FIELD_UMASK_EXT] = { "umask_ext", .bits = ARCH_PERFMON_EVENTSEL_UMASK2,
+			      .intel_only = true },
+	[FIELD_CMASK] = { "cmask", .bits = EVENTSEL_CMASK(0xff), .decimal = true },
+	[FIELD_EDGE] = { "edge", .bits = ARCH_PERFMON_EVENTSEL_EDGE, .decimal = true },
+	[FIELD_INVERT] = { "inv", .bits = ARCH_PERFMON_EVENTSEL_INV, .decimal = true },
+	[FIELD_ANY_THREAD] = { "any", .bits = ARCH_PERFMON_EVENTSEL_ANY, .intel_only = true,
+			       .decimal = true },
+	[FIELD_EQUAL] = { "eq", .bits = ARCH_PERFMON_EVENTSEL_EQ, .intel_only = true,
+			  .decimal = true },
+	[FIELD_MSR_INDEX] = { .name = "msr_index" },
+	[FIELD_MSR_VALUE] = { .name = "msr_value" },
+	[FIELD_NAME] = { .name = "name" },
+	[FIELD_BRIEF] = { .name = "brief" },
+	[FIELD_DETAIL] = { .name = "detail" },
+	[FIELD_COUNTERS] = { .name = "counters" },
 };
 
 const char *event_field_name(enum event_field field)
 {
-	static const char *const others[NR_EVENT_FIELDS] = {
-		[FIELD_NAME] = "name",
-		[FIELD_BRIEF] = "brief",
-		[FIELD_DETAIL] = "detail",
-		[FIELD_COUNTERS] = "counters",
-	};
-
-	return field < NR_ENCODING_FIELDS ? layouts[field].name : others[field];
+	return layouts[field].name;
 }
 
-uint64_t event_field_max(enum event_field field, enum table_vendor vendor)
+static uint64_t selector_bits(enum event_field field, enum vendor vendor)
 {
-	return vendor == TABLE_VENDOR_AMD ? layouts[field].amd_max : layouts[field].intel_max;
+	if (vendor != VENDOR_AMD)
+		return layouts[field].bits;
+	if (field == FIELD_CODE)
+		return layouts[field].bits | AMD64_EVENTSEL_EVENT_HIGH;
+	return layouts[field].intel_only ? 0 : layouts[field].bits;
+}
+
+uint64_t event_field_max(enum event_field field, enum vendor vendor)
+{
+	if (field == FIELD_MSR_INDEX)
+		return UINT32_MAX;
+	if (field == FIELD_MSR_VALUE)
+		return UINT64_MAX;
+	return BIT64(__builtin_popcountll(selector_bits(field, vendor))) - 1;
+}
+
+/* Spreads the low bits of @value over those of @mask, as PDEP does: AMD's event is in two parts. */
+static uint64_t deposit_bits(uint64_t value, uint64_t mask)
+{
+	uint64_t result = 0;
+
+	for (; value && mask; value >>= 1, mask &= mask - 1)
+		if (value & 1)
+			result |= BIT64(__builtin_ctzll(mask));
+	return result;
 }
 
 uint64_t event_selector(const struct table_event *event)
 {
-	const uint64_t *value = event->encoding.field;
-	uint64_t code = value[FIELD_CODE] & event_field_max(FIELD_CODE, event->vendor);
-	uint64_t selector = (code & 0xff) | code >> 8 << AMD_CODE_HIGH_SHIFT;
+	uint64_t selector = 0;
 
-	for (enum event_field f = FIELD_UMASK; f < NR_ENCODING_FIELDS; f++)
-		if (layouts[f].shift != NOT_IN_SELECTOR)
-			selector |= (value[f] & event_field_max(f, event->vendor))
-				    << layouts[f].shift;
+	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
+		selector |= deposit_bits(event->encoding.field[f], selector_bits(f, event->vendor));
 	return selector;
 }
 
@@ -75,6 +91,22 @@ bool encodings_equal(const struct event_encoding *a, const struct event_encoding
 struct event_encoding plain_encoding(uint64_t code, uint64_t umask)
 {
 	return (struct event_encoding){ .field = { [FIELD_CODE] = code, [FIELD_UMASK] = umask } };
+}
+
+struct event_encoding arch_event_encoding(enum event_id event, enum vendor vendor)
+{
+	uint64_t selector = pmu_event_code(&(struct pmu){ .vendor = vendor }, event);
+
+	return plain_encoding(selector & ARCH_PERFMON_EVENTSEL_EVENT,
+			      (selector & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
+}
+
+uint64_t fixed_pseudo_umask(enum event_id event)
+{
+	for (unsigned int index = 0; index < MAX_FIXED_COUNTERS; index++)
+		if (fixed_counter_event(fixed_counter(index)) == event)
+			return index + 1;
+	return 0;
 }
 
 static PRINTF_LIKE(2, 3) void append(struct short_text *out, const char *format, ...)
@@ -91,7 +123,7 @@ static void append_extra_register(struct short_text *out, uint64_t index, uint64
 {
 	if (index == MSR_OFFCORE_RSP_0 || index == MSR_OFFCORE_RSP_1)
 		append(out, ",offcore_rsp=0x%" PRIx64, value);
-	else if (index == MSR_PEBS_LOAD_LATENCY)
+	else if (index == MSR_PEBS_LD_LAT_THRESHOLD)
 		append(out, ",ldlat=0x%" PRIx64, value);
 	else if (index == MSR_PEBS_FRONTEND)
 		append(out, ",frontend=0x%" PRIx64, value);
@@ -143,23 +175,4 @@ struct short_text counters_text(struct event_counters counters)
 		append_ranges(&out, "gp", counters.gp);
 	append_ranges(&out, "fixed", counters.fixed);
 	return out;
-}
-
-bool parse_counter_list(const char *text, struct event_counters *counters)
-{
-	char *copy = xstrdup(text), *rest = copy;
-	bool ok = true;
-
-	while (ok && rest) {
-		uint64_t number;
-
-		ok = parse_table_number(tidy_text(strsep(&rest, ",")), 10, &number) &&
-		     number < 2 * COUNTERS_PER_KIND;
-		if (ok && number < COUNTERS_PER_KIND)
-			counters->gp |= 1U << number;
-		else if (ok)
-			counters->fixed |= 1U << (number - COUNTERS_PER_KIND);
-	}
-	free(copy);
-	return ok;
 }

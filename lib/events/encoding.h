@@ -4,6 +4,7 @@
 #define VPMU_EVENTS_ENCODING_H
 
 #include "events/table.h"
+#include "vpmu/events.h"
 
 /* Text that is returned by value, so that it can stand among printf()'s arguments. */
 struct short_text {
@@ -12,11 +13,17 @@ struct short_text {
 
 /* As perf's command line names it, where it has a name there. */
 const char *event_field_name(enum event_field field);
-uint64_t event_field_max(enum event_field field, enum table_vendor vendor);
+uint64_t event_field_max(enum event_field field, enum vendor vendor);
 
 bool encodings_equal(const struct event_encoding *a, const struct event_encoding *b);
 /* Event @code with unit mask @umask, and nothing else. */
 struct event_encoding plain_encoding(uint64_t code, uint64_t umask);
+struct event_encoding arch_event_encoding(enum event_id event, enum vendor vendor);
+/*
+ * Intel's tables and perf name fixed counter N by a pseudo-encoding: event 0, unit mask N + 1.
+ * This is that unit mask, or 0 if no fixed counter counts @event.
+ */
+uint64_t fixed_pseudo_umask(enum event_id event);
 
 /* "event=0xa3,umask=0x14,cmask=20", which perf accepts between "cpu/" and "/". */
 struct short_text encoding_text(const struct event_encoding *encoding);

@@ -5,36 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/reader.h"
-#include "events/text.h"
-#include "util/array.h"
-
-char *table_keep(struct event_table *table, char *text)
-{
-	table->strings = grow_array(table->strings, table->nr_strings, sizeof(*table->strings));
-	table->strings[table->nr_strings++] = text;
-	return text;
-}
-
-bool table_add_event(struct event_table *table, const struct table_event *event, bool core,
-		     char **error)
-{
-	struct table_event **events = core ? &table->events : &table->uncore;
-	size_t *count = core ? &table->nr_events : &table->nr_uncore;
-
-	if (table->nr_events + table->nr_uncore == MAX_TABLE_EVENTS)
-		return fail_at(error, event->where[FIELD_NAME], "more than the limit of %d events",
-			       MAX_TABLE_EVENTS);
-	if (strlen(event->name) > MAX_EVENT_NAME_BYTES)
-		return fail_at(error, event->where[FIELD_NAME],
-			       "the name is longer than the limit of %d bytes",
-			       MAX_EVENT_NAME_BYTES);
-	*events = grow_array(*events, *count, sizeof(**events));
-	(*events)[*count] = *event;
-	(*events)[(*count)++].encoding = event->written;
-	return true;
-}
-
 void event_table_free(struct event_table *table)
 {
 	if (!table)

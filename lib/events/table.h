@@ -2,7 +2,7 @@
 /*
  * One CPU model's events, whichever format they came from.
  *
- *	table = event_table_load(path, NULL, &error);
+ *	table = event_table_load(path, NULL, &error);	(events/read/source.h)
  *	for (size_t i = 0; i < table->nr_events; i++)
  *		if (!event_guest_obstacle(&table->events[i]))
  *			program(event_selector(&table->events[i]), table->events[i].counters);
@@ -14,8 +14,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "events/cpu_id.h"
-#include "events/lint_findings.h"
+#include "events/findings.h"
+#include "vpmu/pmu.h"
 
 #define MAX_TABLE_EVENTS     50000
 #define MAX_EVENT_NAME_BYTES 255
@@ -58,7 +58,7 @@ struct table_event {
 	const char *name;
 	const char *pmu; /* "cpu", or "cpu_core" or "cpu_atom" on a hybrid; if uncore, its Unit */
 	const char *brief, *detail; /* "" if absent */
-	enum table_vendor vendor;
+	enum vendor vendor;
 	/* What perf programs. It differs from @written for the few names that perf knows itself. */
 	struct event_encoding encoding;
 	struct event_encoding written;
@@ -78,7 +78,7 @@ enum table_format {
 struct event_table {
 	const char *path; /* the model's folder or file */
 	enum table_format format;
-	enum table_vendor vendor;
+	enum vendor vendor;
 	bool whole_model;	    /* not just one of a model's files */
 	struct table_event *events; /* the core events, in the order of the files */
 	size_t nr_events;
@@ -89,11 +89,6 @@ struct event_table {
 	size_t nr_strings;
 };
 
-/*
- * Loads a file, a model's folder, or the model of a tree that @cpu selects (NULL: the host's).
- * On failure, returns NULL and sets *@error to "file:line: cause", which the caller frees.
- */
-struct event_table *event_table_load(const char *path, const struct cpu_id *cpu, char **error);
 void event_table_free(struct event_table *table);
 
 /*

@@ -1,30 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Files, words and numbers, read the same way for every format. */
+/* Words and numbers, read the same way for every format. */
 #ifndef VPMU_EVENTS_TEXT_H
 #define VPMU_EVENTS_TEXT_H
 
 #include <stdbool.h>
 #include <stdint.h>
-
-#include "events/location.h"
-
-#define MAX_TABLE_FILE_MIB   16
-#define MAX_TABLE_LINE_BYTES 4096 /* in the formats that are read by line */
-
-/* The file's text, with no byte order mark and with "\n" ending its lines; or NULL and *@error. */
-char *read_table_text(const char *path, char **error);
-
-/* Neither a folder nor something, such as a pipe, on which reading could wait for ever. */
-bool is_plain_file(const char *path);
-bool is_folder(const char *path);
-char *join_path(const char *folder, const char *name);
-
-/*
- * Calls @parse_line, until it fails, on each line that is neither blank nor a "#" comment.
- * The line has been through tidy_text(), and @parse_line may change it.
- */
-typedef bool line_parser(void *context, char *line, struct location where, char **error);
-bool read_table_lines(const char *path, line_parser *parse_line, void *context, char **error);
 
 /* In place: trims @text, and makes each run of blanks and control characters one space. */
 char *tidy_text(char *text);

@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/to_json.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "events/encoding.h"
+#include "util/utf8.h"
 
 json_t *text_to_json(const char *text)
 {
-	json_t *string = text ? json_string(text) : json_null();
-	char *ascii;
+	char *valid = text ? utf8_repair(text) : NULL;
+	json_t *string = valid ? json_string_nocheck(valid) : json_null();
 
-	if (string || !text)
-		return string;
-	ascii = xstrdup(text);
-	for (char *c = ascii; *c; c++)
-		if (!isascii(*c))
-			*c = '?';
-	string = json_string(ascii);
-	free(ascii);
+	free(valid);
 	return string;
 }
 

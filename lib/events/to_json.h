@@ -9,7 +9,7 @@
 
 #define EVENTS_FORMAT_VERSION 1
 
-/* null for NULL. A file's name need not be UTF-8, so bytes that JSON cannot hold become "?". */
+/* null for NULL. A file's name need not be UTF-8, so each bad byte becomes U+FFFD. */
 json_t *text_to_json(const char *text);
 /* {"file": ..., "line": ...}, or null for nowhere. */
 json_t *location_to_json(struct location where);

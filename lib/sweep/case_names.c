@@ -10,15 +10,12 @@
 /* No "-", so that only a number can add one, and a numbered name is never taken. */
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
 
-static json_int_t count_use(struct case_namer *namer, const char *name)
+/* Returns 1 for the first use of @name, 2 for the second, and so on. */
+static size_t count_use(struct case_namer *namer, const char *name)
 {
 	char *key = event_loose_name(name);
-	json_int_t uses;
+	size_t uses = multimap_add(&namer->uses, key, NULL);
 
-	if (!namer->uses)
-		namer->uses = json_object();
-	uses = json_integer_value(json_object_get(namer->uses, key)) + 1;
-	json_object_set_new(namer->uses, key, json_integer(uses));
 	free(key);
 	return uses;
 }
@@ -26,7 +23,7 @@ static json_int_t count_use(struct case_namer *namer, const char *name)
 char *case_name_for(struct case_namer *namer, const char *test, const char *event)
 {
 	char *name = lower_case(xasprintf("%s.%s", test, event)), *numbered;
-	json_int_t uses;
+	size_t uses;
 
 	for (char *c = name; *c; c++)
 		if (!strchr(PLAIN_CHARACTERS, *c))
@@ -34,13 +31,12 @@ char *case_name_for(struct case_namer *namer, const char *test, const char *even
 	uses = count_use(namer, name);
 	if (uses == 1)
 		return name;
-	numbered = xasprintf("%s-%" JSON_INTEGER_FORMAT, name, uses);
+	numbered = xasprintf("%s-%zu", name, uses);
 	free(name);
 	return numbered;
 }
 
 void case_namer_release(struct case_namer *namer)
 {
-	json_decref(namer->uses);
-	namer->uses = NULL;
+	multimap_clear(&namer->uses);
 }

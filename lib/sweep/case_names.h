@@ -3,11 +3,11 @@
 #ifndef VPMU_SWEEP_CASE_NAMES_H
 #define VPMU_SWEEP_CASE_NAMES_H
 
-#include <jansson.h>
+#include "util/multimap.h"
 
 /* Starts zeroed. */
 struct case_namer {
-	json_t *uses; /* how often each name was asked for, with "_" for "." */
+	struct multimap uses; /* an item for each use of a name, with "_" for "." */
 };
 
 /*

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "events/encoding.h"
+
 /* These are filtered by their counter's bit, and take no entry. */
 static bool is_fixed_only(const struct table_event *event)
 {
@@ -24,15 +26,19 @@ bool share_filter_entry(const struct table_event *a, const struct table_event *b
 				  entry_of(a) == entry_of(b);
 }
 
+/* A value that is too wide for its field is cut, as it is in the selector. */
+static uint64_t field_in_selector(const struct table_event *event, enum event_field field)
+{
+	return event->encoding.field[field] & event_field_max(field, event->vendor);
+}
+
 char *describe_filter_entry(const struct table_event *event)
 {
-	uint64_t entry = entry_of(event);
-
 	if (is_fixed_only(event))
 		return xasprintf("fixed counter %d", __builtin_ctz(event->counters.fixed));
 	return xasprintf("event 0x%02" PRIx64 " with unit mask 0x%02" PRIx64,
-			 (entry & ARCH_PERFMON_EVENTSEL_EVENT) | (entry >> 32 << 8),
-			 (entry & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
+			 field_in_selector(event, FIELD_CODE),
+			 field_in_selector(event, FIELD_UMASK));
 }
 
 static void add_event(struct kvm_list *list, const struct table_event *event)

@@ -3,9 +3,9 @@
 #ifndef VPMU_SWEEP_KVM_LIST_H
 #define VPMU_SWEEP_KVM_LIST_H
 
-#include "events/multimap.h"
 #include "events/table.h"
 #include "sweep/name_list.h"
+#include "util/multimap.h"
 #include "vpmu/filter.h"
 
 struct kvm_list {

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/multimap.h"
+#include "events/read/files.h"
 #include "events/table.h"
 #include "events/text.h"
 #include "util/array.h"
+#include "util/multimap.h"
 
 struct list_reader {
 	struct name_list *list;

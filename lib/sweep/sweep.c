@@ -114,7 +114,7 @@ static bool perf_is_refused(const struct host *host)
 
 const struct obstacle *sweep_find_obstacle(const struct sweep *sweep, const struct host *host)
 {
-	if ((sweep->table->vendor == TABLE_VENDOR_AMD) != (host->cpu.vendor == VENDOR_AMD))
+	if ((sweep->table->vendor == VENDOR_AMD) != (host->cpu.vendor == VENDOR_AMD))
 		return &other_vendors_table;
 	return !sweep->names && perf_is_refused(host) ? &perf_refused : NULL;
 }

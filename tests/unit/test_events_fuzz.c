@@ -16,7 +16,10 @@
 #include <sys/stat.h>
 
 #include "events/diff.h"
-#include "events/lint.h"
+#include "events/lint/against.h"
+#include "events/lint/lint.h"
+#include "events/read/files.h"
+#include "events/read/source.h"
 #include "events/text.h"
 #include "events/to_json.h"
 #include "sweep/list_check.h"

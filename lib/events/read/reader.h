@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Between the loader and the readers of each format. */
-#ifndef VPMU_EVENTS_READER_H
-#define VPMU_EVENTS_READER_H
+/* What the readers of all formats share, and how source.c calls them. */
+#ifndef VPMU_EVENTS_READ_READER_H
+#define VPMU_EVENTS_READ_READER_H
 
 #include "events/table.h"
 

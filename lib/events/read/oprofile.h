@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the readers of OProfile's "events" and "unit_masks" files share. */
-#ifndef VPMU_EVENTS_OPROFILE_H
-#define VPMU_EVENTS_OPROFILE_H
+#ifndef VPMU_EVENTS_READ_OPROFILE_H
+#define VPMU_EVENTS_READ_OPROFILE_H
 
-#include "events/multimap.h"
+#include "events/read/files.h"
 #include "events/table.h"
 #include "events/text.h"
+#include "util/multimap.h"
 
 #define MAX_INCLUDE_DEPTH  8
 #define MAX_INCLUDED_FILES 64

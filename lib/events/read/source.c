@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/source.h"
+#include "events/read/source.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events/mapfile.h"
-#include "events/reader.h"
+#include "events/read/files.h"
+#include "events/read/mapfile.h"
+#include "events/read/reader.h"
 #include "events/text.h"
 #include "util/array.h"
 
@@ -82,7 +83,7 @@ const struct table_model *table_source_find(const struct table_source *source, c
 static void add_model_of_tree(struct table_source *source, const char *name,
 			      const struct mapfile_row *row)
 {
-	struct table_model model = { 0 };
+	struct table_model model = { .vendor = VENDOR_UNKNOWN };
 	char *root;
 
 	if (table_source_find(source, name))

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/json_entry.h"
+#include "events/read/json_entry.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/reader.h"
+#include "events/read/reader.h"
 #include "events/text.h"
 
 #define MAX_FIXED_COUNTER 31

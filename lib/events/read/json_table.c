@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/json_entry.h"
-#include "events/reader.h"
+#include "events/read/files.h"
+#include "events/read/json_entry.h"
+#include "events/read/reader.h"
 #include "events/text.h"
 
 static bool read_entries(struct event_table *table, const char *path, json_t *array,
@@ -119,7 +120,7 @@ static bool read_folder(struct event_table *table, char **error)
 }
 
 /* Intel lists the counters and names its events in capitals; AMD does neither. */
-static enum table_vendor judge_vendor(const struct event_table *table)
+static enum vendor judge_vendor(const struct event_table *table)
 {
 	size_t like_intel = 0;
 
@@ -127,8 +128,8 @@ static enum table_vendor judge_vendor(const struct event_table *table)
 		like_intel += table->events[i].where[FIELD_COUNTERS].file ||
 			      isupper((unsigned char)table->events[i].name[0]);
 	if (table->format == TABLE_PERFMON || 2 * like_intel >= table->nr_events)
-		return TABLE_VENDOR_INTEL;
-	return TABLE_VENDOR_AMD;
+		return VENDOR_INTEL;
+	return VENDOR_AMD;
 }
 
 bool read_json_table(struct event_table *table, char **error)
@@ -137,9 +138,9 @@ bool read_json_table(struct event_table *table, char **error)
 	if (is_folder(table->path) ? !read_folder(table, error) :
 				     !read_file(table, table->path, error))
 		return false;
-	if (table->vendor == TABLE_VENDOR_UNKNOWN)
+	if (table->vendor == VENDOR_UNKNOWN)
 		table->vendor = judge_vendor(table);
-	if (table->vendor == TABLE_VENDOR_INTEL)
+	if (table->vendor == VENDOR_INTEL)
 		apply_intel_conventions(table);
 	return true;
 }

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "events/encoding.h"
-#include "events/lint.h"
-#include "events/multimap.h"
+#include "events/lint/lint.h"
 #include "events/text.h"
+#include "util/multimap.h"
 
 #define CYCLES_WITH "cycles_with_"
 

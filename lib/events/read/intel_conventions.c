@@ -3,23 +3,25 @@
 #include <string.h>
 
 #include "events/encoding.h"
-#include "events/reader.h"
+#include "events/read/reader.h"
 
 #define NR_FIXED_PSEUDO_MASKS  32
 #define FIRST_V6_GP_COUNTER    8
 #define FIRST_V6_FIXED_COUNTER 4
 
 /* jevents.py gives these names these encodings, whatever the table says. */
-static const struct {
+static const struct perf_override {
 	const char *name;
-	struct event_encoding encoding;
+	enum event_id id;
+	bool pseudo_encoded;
+	bool any_thread;
 } perf_overrides[] = {
-	{ "inst_retired.any", { { [FIELD_CODE] = 0xc0 } } },
-	{ "inst_retired.any_p", { { [FIELD_CODE] = 0xc0 } } },
-	{ "cpu_clk_unhalted.ref", { { [FIELD_UMASK] = 0x03 } } },
-	{ "cpu_clk_unhalted.thread", { { [FIELD_CODE] = 0x3c } } },
-	{ "cpu_clk_unhalted.core", { { [FIELD_CODE] = 0x3c } } },
-	{ "cpu_clk_unhalted.thread_any", { { [FIELD_CODE] = 0x3c, [FIELD_ANY_THREAD] = 1 } } },
+	{ "inst_retired.any", .id = EVENT_INSTRUCTIONS },
+	{ "inst_retired.any_p", .id = EVENT_INSTRUCTIONS },
+	{ "cpu_clk_unhalted.ref", .id = EVENT_REF_CYCLES, .pseudo_encoded = true },
+	{ "cpu_clk_unhalted.thread", .id = EVENT_CYCLES },
+	{ "cpu_clk_unhalted.core", .id = EVENT_CYCLES },
+	{ "cpu_clk_unhalted.thread_any", .id = EVENT_CYCLES, .any_thread = true },
 };
 
 /* Event 0 with mask N + 1 stands for fixed counter N. Returns that counter's bit, or 0. */
@@ -53,13 +55,19 @@ static void settle_counters(struct table_event *event, bool from_one)
 static void apply_perf_override(struct table_event *event)
 {
 	for (size_t i = 0; i < COUNT_OF(perf_overrides); i++) {
-		if (strcasecmp(event->name, perf_overrides[i].name) != 0)
+		const struct perf_override *override = &perf_overrides[i];
+
+		if (strcasecmp(event->name, override->name) != 0)
 			continue;
-		event->encoding = perf_overrides[i].encoding;
-		if (pseudo_encoded_counter(&event->encoding))
+		if (override->pseudo_encoded) {
+			event->encoding = plain_encoding(0, fixed_pseudo_umask(override->id));
 			event->counters = (struct event_counters){
 				.fixed = pseudo_encoded_counter(&event->encoding),
 			};
+		} else {
+			event->encoding = arch_event_encoding(override->id, VENDOR_INTEL);
+			event->encoding.field[FIELD_ANY_THREAD] = override->any_thread;
+		}
 	}
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/json_file.h"
+#include "events/read/json_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/text.h"
+#include "events/read/files.h"
 #include "util/array.h"
 
 static void add_place(struct json_file *file, unsigned int line)

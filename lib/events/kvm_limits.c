@@ -30,7 +30,7 @@ const char *event_obstacle_given(const struct table_event *event, struct event_c
 		return "needs the second unit mask, which KVM reserves";
 	if (value[FIELD_EQUAL])
 		return "needs the Equal bit, which KVM reserves";
-	if (event->vendor == TABLE_VENDOR_INTEL && !value[FIELD_CODE] && event->counters.gp)
+	if (event->vendor == VENDOR_INTEL && !value[FIELD_CODE] && event->counters.gp)
 		return "event 0 is no event on a general-purpose counter";
 	if (!(event->counters.gp & offered.gp) && !(event->counters.fixed & offered.fixed))
 		return "needs a counter that KVM does not offer";

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* mapfile.csv, which maps patterns for CPU ids to the tables of a tree. */
-#ifndef VPMU_EVENTS_MAPFILE_H
-#define VPMU_EVENTS_MAPFILE_H
+#ifndef VPMU_EVENTS_READ_MAPFILE_H
+#define VPMU_EVENTS_READ_MAPFILE_H
 
 #include <regex.h>
 
-#include "events/cpu_id.h"
 #include "events/location.h"
+#include "events/read/cpu_id.h"
 
 #define MAX_MAPFILE_ROWS  1024
 #define MAX_PATTERN_BYTES 128
 
 struct mapfile_row {
 	regex_t pattern;
-	enum table_vendor vendor;
+	enum vendor vendor;
 	char *table; /* relative to the mapfile's folder */
 	unsigned int line;
 };

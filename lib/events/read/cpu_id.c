@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/cpu_id.h"
+#include "events/read/cpu_id.h"
 
 #include <cpuid.h>
 #include <stdio.h>
@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "events/text.h"
+#include "vpmu/cpuid.h"
+#include "vpmu/util.h"
 
 #define VENDOR_LENGTH 12
 #define MAX_FAMILY    (0xf + 0xff)
@@ -50,24 +52,20 @@ bool cpu_id_parse(const char *text, struct cpu_id *id)
 
 struct cpu_id cpu_id_of_host(void)
 {
-	unsigned int vendor[4] = { 0 }, signature, unused, family, model;
+	unsigned int vendor[4] = { 0 }, unused;
+	struct pmu_leaves leaves = { 0 };
 
-	__cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
-	__cpuid(1, signature, unused, unused, unused);
-	family = signature >> 8 & 0xf;
-	model = signature >> 4 & 0xf;
-	if (family == 0xf)
-		family += signature >> 20 & 0xff;
-	if (family >= 6)
-		model |= (signature >> 16 & 0xf) << 4;
-	return make_id((const char *)vendor, family, model, signature & MAX_STEPPING);
+	__cpuid(LEAF_VENDOR, unused, vendor[0], vendor[2], vendor[1]);
+	__cpuid(LEAF_FEATURES, leaves.features.eax, unused, unused, unused);
+	return make_id((const char *)vendor, cpuid_family(&leaves), cpuid_model(&leaves),
+		       cpuid_stepping(&leaves));
 }
 
-enum table_vendor cpu_id_vendor(const char *text)
+enum vendor cpu_id_vendor(const char *text)
 {
 	if (strcasestr(text, "GenuineIntel"))
-		return TABLE_VENDOR_INTEL;
+		return VENDOR_INTEL;
 	if (strcasestr(text, "AuthenticAMD") || strcasestr(text, "HygonGenuine"))
-		return TABLE_VENDOR_AMD;
-	return TABLE_VENDOR_UNKNOWN;
+		return VENDOR_AMD;
+	return VENDOR_UNKNOWN;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The checks that need only one event's fields. */
-#include "events/lint.h"
+#include "events/lint/lint.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,7 @@
 
 static void check_ranges(const struct table_event *event, struct lint_findings *findings)
 {
-	const char *vendor = event->vendor == TABLE_VENDOR_AMD ? "AMD" : "Intel";
+	const char *vendor = event->vendor == VENDOR_AMD ? "AMD" : "Intel";
 
 	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++) {
 		uint64_t value = event->written.field[f], max = event_field_max(f, event->vendor);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "events/oprofile.h"
-#include "events/reader.h"
+#include "events/read/oprofile.h"
+#include "events/read/reader.h"
 
 struct includes {
 	struct oprofile *reader;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Finds the mistakes that show in a table itself, with no CPU to try it on. */
-#ifndef VPMU_EVENTS_LINT_H
-#define VPMU_EVENTS_LINT_H
+#ifndef VPMU_EVENTS_LINT_LINT_H
+#define VPMU_EVENTS_LINT_LINT_H
 
 #include "events/table.h"
 

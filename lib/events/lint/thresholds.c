@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/lint.h"
+#include "events/lint/lint.h"
 #include "events/text.h"
 
 #define MAX_THRESHOLD 255

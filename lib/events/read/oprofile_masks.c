@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/oprofile.h"
-#include "events/reader.h"
+#include "events/read/oprofile.h"
+#include "events/read/reader.h"
 #include "util/array.h"
 
 static bool parse_type(const char *text, enum mask_group_type *type)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A JSON file with the line of every value, which jansson does not keep. */
-#ifndef VPMU_EVENTS_JSON_FILE_H
-#define VPMU_EVENTS_JSON_FILE_H
+#ifndef VPMU_EVENTS_READ_JSON_FILE_H
+#define VPMU_EVENTS_READ_JSON_FILE_H
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/oprofile.h"
-#include "events/reader.h"
+#include "events/read/oprofile.h"
+#include "events/read/reader.h"
 
 /* The text of a mask that is there only because every event must have one. */
 #define PLACEHOLDER_TEXT "No unit mask"
@@ -140,13 +140,13 @@ static bool parse_line(void *context, char *line, struct location where, char **
 }
 
 /* OProfile keeps AMD's tables in x86-64/, all but the Athlon's. */
-static enum table_vendor judge_vendor(const struct oprofile *reader)
+static enum vendor judge_vendor(const struct oprofile *reader)
 {
 	char *path = realpath(reader->table->path, NULL);
 	bool amd = path && (strstr(path, "/x86-64/") || has_suffix(path, "/athlon"));
 
 	free(path);
-	return amd && !reader->looks_like_intel ? TABLE_VENDOR_AMD : TABLE_VENDOR_INTEL;
+	return amd && !reader->looks_like_intel ? VENDOR_AMD : VENDOR_INTEL;
 }
 
 bool read_oprofile_table(struct event_table *table, char **error)
@@ -158,7 +158,7 @@ bool read_oprofile_table(struct event_table *table, char **error)
 	table->whole_model = true;
 	ok = read_unit_masks(&reader, error) &&
 	     read_oprofile_file(&reader, "events", parse_line, error);
-	if (table->vendor == TABLE_VENDOR_UNKNOWN)
+	if (table->vendor == VENDOR_UNKNOWN)
 		table->vendor = judge_vendor(&reader);
 	free_unit_masks(&reader);
 	return ok;

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "events/encoding.h"
-#include "events/lint.h"
-#include "events/multimap.h"
+#include "events/lint/lint.h"
 #include "events/text.h"
+#include "util/multimap.h"
 
 #define UNIT_WORD_LENGTH 4 /* "pipe" or "port" */
 #define MAX_UNIT	 63

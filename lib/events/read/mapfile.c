@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/mapfile.h"
+#include "events/read/mapfile.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/read/files.h"
 #include "events/text.h"
 
 #define NR_STEPPINGS 16

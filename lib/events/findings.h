@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What lint has to say about a table. Findings own their text, so they outlive the table. */
-#ifndef VPMU_EVENTS_LINT_FINDINGS_H
-#define VPMU_EVENTS_LINT_FINDINGS_H
+/*
+ * The faults of a table. A reader finds those of syntax, and lint/ the rest. Findings own their
+ * text, so they outlive the table.
+ */
+#ifndef VPMU_EVENTS_FINDINGS_H
+#define VPMU_EVENTS_FINDINGS_H
 
 #include "events/location.h"
 
@@ -56,9 +59,6 @@ void lint_relate(struct lint_finding *finding, struct location related, const ch
 void lint_add_copy(struct lint_findings *list, const struct lint_finding *finding);
 /* By file and line. */
 void lint_sort(struct lint_findings *list);
-/* Adds to @list those of @new that @old lacks, wherever in their files they have moved. */
-void lint_add_difference(struct lint_findings *list, const struct lint_findings *new,
-			 const struct lint_findings *old);
 void lint_clear(struct lint_findings *list);
 
 #endif

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Items by a text key; those with one key keep the order in which they came. */
-#ifndef VPMU_EVENTS_MULTIMAP_H
-#define VPMU_EVENTS_MULTIMAP_H
+/* Pointers by a string key; those with one key keep the order in which they were added. */
+#ifndef VPMU_UTIL_MULTIMAP_H
+#define VPMU_UTIL_MULTIMAP_H
 
-#include <jansson.h>
+#include <stddef.h>
 
-/* Starts zeroed. */
+/* Starts zeroed. Copies the keys, and does not own the items. */
 struct multimap {
-	json_t *queues; /* key: [index of the first item not taken, item, ...] */
+	void *root; /* tsearch()'s */
 };
 
-void multimap_add(struct multimap *map, const char *key, const void *item);
+/* Returns how many items @key now has. */
+size_t multimap_add(struct multimap *map, const char *key, const void *item);
 /* The oldest item under @key, or NULL. Taking also removes it. */
 const void *multimap_first(const struct multimap *map, const char *key);
 const void *multimap_take(struct multimap *map, const char *key);

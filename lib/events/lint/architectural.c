@@ -4,82 +4,72 @@
 #include <string.h>
 
 #include "events/encoding.h"
-#include "events/lint.h"
+#include "events/lint/lint.h"
 
 #define MAX_NAMES 5
-#define NOT_FIXED 0
 
 static const struct known_event {
 	const char *title;
 	const char *names[MAX_NAMES]; /* as event_loose_name() spells them */
-	enum table_vendor vendor;
-	uint8_t code, umask;
-	uint8_t fixed_umask; /* with event 0, perf's name for the same count on a fixed counter */
-	bool optional;
+	enum vendor vendor;
+	enum event_id id;
+	bool optional; /* a whole table may lack it */
 } known_events[] = {
 	{ .title = "core cycles",
 	  .names = { "cpu_clk_unhalted", "cpu_clk_unhalted_thread", "cpu_clk_unhalted_thread_p",
 		     "cpu_clk_unhalted_core", "cpu_clk_unhalted_core_p" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0x3c,
-	  .fixed_umask = 0x02 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_CYCLES },
 	{ .title = "instructions retired",
 	  .names = { "inst_retired", "inst_retired_any", "inst_retired_any_p" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0xc0,
-	  .fixed_umask = 0x01 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_INSTRUCTIONS },
 	{ .title = "reference cycles",
 	  .names = { "unhalted_reference_cycles", "cpu_clk_unhalted_ref_tsc",
 		     "cpu_clk_unhalted_ref_tsc_p", "cpu_clk_unhalted_ref_xclk",
 		     "cpu_clk_thread_unhalted_ref_xclk" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0x3c,
-	  .umask = 0x01,
-	  .fixed_umask = 0x03 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_REF_CYCLES },
 	/* Intel leaves this out of its tables for Ice Lake, Tiger Lake and Rocket Lake. */
 	{ .title = "last-level cache references",
 	  .names = { "llc_refs", "longest_lat_cache_reference" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0x2e,
-	  .umask = 0x4f,
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_LLC_REFERENCES,
 	  .optional = true },
 	{ .title = "last-level cache misses",
 	  .names = { "llc_misses", "longest_lat_cache_miss" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0x2e,
-	  .umask = 0x41 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_LLC_MISSES },
 	{ .title = "branches retired",
 	  .names = { "br_inst_retired", "br_inst_retired_all_branches" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0xc4 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_BRANCHES },
 	{ .title = "branch misses retired",
 	  .names = { "br_miss_pred_retired", "br_misp_retired_all_branches" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0xc5 },
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_BRANCH_MISSES },
 	{ .title = "top-down slots",
 	  .names = { "topdown_slots", "topdown_slots_p" },
-	  .vendor = TABLE_VENDOR_INTEL,
-	  .code = 0xa4,
-	  .umask = 0x01,
-	  .fixed_umask = 0x04,
+	  .vendor = VENDOR_INTEL,
+	  .id = EVENT_SLOTS,
 	  .optional = true },
 	/* AMD calls no event architectural, but Linux uses these on every AMD CPU. */
 	{ .title = "core cycles",
 	  .names = { "ls_not_halted_cyc", "cpu_clk_unhalted" },
-	  .vendor = TABLE_VENDOR_AMD,
-	  .code = 0x76 },
+	  .vendor = VENDOR_AMD,
+	  .id = EVENT_CYCLES },
 	{ .title = "instructions retired",
 	  .names = { "ex_ret_instr", "retired_instructions" },
-	  .vendor = TABLE_VENDOR_AMD,
-	  .code = 0xc0 },
+	  .vendor = VENDOR_AMD,
+	  .id = EVENT_INSTRUCTIONS },
 	{ .title = "branches retired",
 	  .names = { "ex_ret_brn", "retired_branch_instructions" },
-	  .vendor = TABLE_VENDOR_AMD,
-	  .code = 0xc2 },
+	  .vendor = VENDOR_AMD,
+	  .id = EVENT_BRANCHES },
 	{ .title = "branch misses retired",
 	  .names = { "ex_ret_brn_misp", "retired_mispredicted_branch_instructions" },
-	  .vendor = TABLE_VENDOR_AMD,
-	  .code = 0xc3 },
+	  .vendor = VENDOR_AMD,
+	  .id = EVENT_BRANCH_MISSES },
 };
 
 static const struct known_event *known_by_name(const struct table_event *event)
@@ -96,11 +86,23 @@ static const struct known_event *known_by_name(const struct table_event *event)
 	return found;
 }
 
-static bool is_written_as(const struct table_event *event, uint64_t code, uint64_t umask)
+static struct event_encoding gp_encoding(const struct known_event *known)
 {
-	struct event_encoding expected = plain_encoding(code, umask);
+	return arch_event_encoding(known->id, known->vendor);
+}
 
-	return encodings_equal(&event->written, &expected);
+/* The unit mask of @known's pseudo-encoding, or 0 unless @event is on a fixed counter alone. */
+static uint64_t expected_pseudo_umask(const struct table_event *event,
+				      const struct known_event *known)
+{
+	return known->vendor == VENDOR_INTEL && !event->counters.gp ?
+		       fixed_pseudo_umask(known->id) :
+		       0;
+}
+
+static bool is_written_as(const struct table_event *event, struct event_encoding encoding)
+{
+	return encodings_equal(&event->written, &encoding);
 }
 
 /*
@@ -111,20 +113,22 @@ static bool is_nehalem_or_westmere(const struct event_table *table)
 {
 	const struct table_event *cycles = event_table_find(table, "cpu_clk_unhalted.ref", NULL);
 
-	return cycles && cycles->counters.fixed && is_written_as(cycles, 0, 0);
+	return cycles && cycles->counters.fixed && is_written_as(cycles, plain_encoding(0, 0));
 }
 
 static bool is_rightly_encoded(const struct table_event *event, const struct known_event *known,
 			       bool own_masks)
 {
-	const uint64_t *value = event->written.field;
+	uint64_t umask = event->written.field[FIELD_UMASK];
+	uint64_t pseudo_umask = expected_pseudo_umask(event, known);
+	struct event_encoding expected = gp_encoding(known);
 
-	if (is_written_as(event, known->code, own_masks ? value[FIELD_UMASK] : known->umask))
+	if (own_masks)
+		expected.field[FIELD_UMASK] = umask;
+	if (is_written_as(event, expected))
 		return true;
-	if (event->counters.gp || known->fixed_umask == NOT_FIXED)
-		return false;
-	/* A fixed counter has no selector, and old tables fill in what they please. */
-	return !value[FIELD_UMASK] || is_written_as(event, 0, known->fixed_umask);
+	/* A fixed counter has no selector, so older tables give it any event code, and no mask. */
+	return pseudo_umask && (!umask || is_written_as(event, plain_encoding(0, pseudo_umask)));
 }
 
 static void check_encoding(const struct table_event *event, bool own_masks,
@@ -134,16 +138,16 @@ static void check_encoding(const struct table_event *event, bool own_masks,
 	uint64_t code = event->written.field[FIELD_CODE];
 
 	if (known && !is_rightly_encoded(event, known, own_masks)) {
-		bool fixed = !event->counters.gp && known->fixed_umask != NOT_FIXED;
-		struct event_encoding expected = fixed ? plain_encoding(0, known->fixed_umask) :
-							 plain_encoding(known->code, known->umask);
+		uint64_t pseudo_umask = expected_pseudo_umask(event, known);
+		struct event_encoding expected =
+			pseudo_umask ? plain_encoding(0, pseudo_umask) : gp_encoding(known);
 
 		flag_event(findings, CHECK_ARCHITECTURAL, event,
 			   code == expected.field[FIELD_CODE] ? FIELD_UMASK : FIELD_CODE,
 			   "is %s, but the architectural event \"%s\" is %s",
 			   encoding_text(&event->written).text, known->title,
 			   encoding_text(&expected).text);
-	} else if (event->vendor == TABLE_VENDOR_INTEL && !code && event->counters.gp) {
+	} else if (event->vendor == VENDOR_INTEL && !code && event->counters.gp) {
 		flag_event(
 			findings, CHECK_EVENT_ZERO, event, FIELD_CODE,
 			"event 0 only stands for a fixed counter; a general-purpose counter needs the real code");
@@ -166,7 +170,7 @@ static size_t find_known_events(const struct event_table *table, const char *pmu
 			const struct known_event *known = &known_events[i];
 
 			if (!present[i] && known->vendor == table->vendor &&
-			    (known == named || is_written_as(event, known->code, known->umask))) {
+			    (known == named || is_written_as(event, gp_encoding(known)))) {
 				present[i] = true;
 				count++;
 			}
@@ -204,7 +208,7 @@ static void check_none_missing(const struct event_table *table, const char *pmu,
 		return;
 	for (size_t i = 0; i < COUNT_OF(known_events); i++) {
 		const struct known_event *known = &known_events[i];
-		struct event_encoding encoding = plain_encoding(known->code, known->umask);
+		struct event_encoding encoding = gp_encoding(known);
 
 		if (!present[i] && is_required(known, table))
 			lint_add(findings, CHECK_ARCHITECTURAL, home_of_known_events(table), NULL,

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "events/read/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "events/text.h"
+#include "util/text_file.h"
+#include "util/utf8.h"
+
+char *read_table_text(const char *path, char **error)
+{
+	struct text_file file;
+
+	if (!text_file_read(&file, path, MAX_TABLE_FILE_MIB)) {
+		*error = located_message((struct location){ path, file.line }, "%s", file.error);
+		free(file.error);
+	}
+	return file.text;
+}
+
+bool is_plain_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+char *join_path(const char *folder, const char *name)
+{
+	if (!strcmp(folder, "."))
+		return xstrdup(name);
+	return xasprintf("%s%s%s", folder, has_suffix(folder, "/") ? "" : "/", name);
+}
+
+static bool check_line(const char *line, struct location where, char **error)
+{
+	if (strlen(line) > MAX_TABLE_LINE_BYTES)
+		return fail_at(error, where, "the line is longer than the limit of %d bytes",
+			       MAX_TABLE_LINE_BYTES);
+	if (!is_utf8(line))
+		return fail_at(error, where, "the line is not UTF-8; save the file as UTF-8");
+	return true;
+}
+
+bool read_table_lines(const char *path, line_parser *parse_line, void *context, char **error)
+{
+	char *text = read_table_text(path, error), *rest = text;
+	struct location where = { path, 0 };
+	bool ok = text;
+
+	while (ok && rest) {
+		char *line = tidy_text(strsep(&rest, "\n"));
+
+		where.line++;
+		if (*line && *line != '#')
+			ok = check_line(line, where, error) &&
+			     parse_line(context, line, where, error);
+	}
+	free(text);
+	return ok;
+}
