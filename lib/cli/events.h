@@ -44,8 +44,9 @@ bool parse_events_arguments(const char *command, unsigned int options, int argc,
 /* For a subcommand that parses its own options. */
 bool parse_cpu_id_option(const char *command, const char *text, struct cpu_id *cpu);
 
-/* Complains and returns NULL unless there is a table with core events. @cpu and @pmu may be NULL.
- */
+/* @given if not NULL; otherwise the host's CPU for a tree, and NULL for any other table. */
+const struct cpu_id *cpu_for_table(const char *path, const struct cpu_id *given);
+/* Complains and returns NULL unless the table has core events. @cpu and @pmu may be NULL. */
 struct event_table *load_core_events(const char *path, const struct cpu_id *cpu, const char *pmu);
 /* Says on standard error which entries the table's reader had to leave out. */
 void warn_of_left_out_events(const struct event_table *table);

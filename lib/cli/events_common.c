@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options, loading and output that the subcommands of "events" share. */
+#include <cpuid.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include "cli/events.h"
 #include "events/read/source.h"
 #include "events/to_json.h"
+#include "vpmu/cpuid.h"
 
 enum {
 	OPTION_CPU_ID = 1 << 8,
@@ -99,10 +101,33 @@ void warn_of_left_out_events(const struct event_table *table)
 	}
 }
 
+/* Not host_read(), which creates a VM. */
+static struct cpu_id host_cpu_id(void)
+{
+	unsigned int vendor[4] = { 0 }, unused;
+	struct pmu_leaves leaves = { 0 };
+
+	__cpuid(LEAF_VENDOR, unused, vendor[0], vendor[2], vendor[1]);
+	__cpuid(LEAF_FEATURES, leaves.features.eax, unused, unused, unused);
+	return cpu_id_make((const char *)vendor, cpuid_family(&leaves), cpuid_model(&leaves),
+			   cpuid_stepping(&leaves));
+}
+
+const struct cpu_id *cpu_for_table(const char *path, const struct cpu_id *given)
+{
+	static struct cpu_id host;
+
+	/* A single table may be another vendor's, so the host's CPU says nothing about it. */
+	if (given || !is_table_tree(path))
+		return given;
+	host = host_cpu_id();
+	return &host;
+}
+
 struct event_table *load_core_events(const char *path, const struct cpu_id *cpu, const char *pmu)
 {
 	char *error = NULL;
-	struct event_table *table = event_table_load(path, cpu, &error);
+	struct event_table *table = event_table_load(path, cpu_for_table(path, cpu), &error);
 
 	if (!table) {
 		complain("%s", error);

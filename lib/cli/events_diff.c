@@ -144,8 +144,8 @@ static bool compare_paths(struct diff_run *run, const char *old_path, const char
 		     table_source_open(&new, new_path, NULL, &error) &&
 		     compare_trees(run, &old, &new);
 	else
-		ok = table_source_open_one(&old, old_path, cpu, &error) &&
-		     table_source_open_one(&new, new_path, cpu, &error) &&
+		ok = table_source_open(&old, old_path, cpu_for_table(old_path, cpu), &error) &&
+		     table_source_open(&new, new_path, cpu_for_table(new_path, cpu), &error) &&
 		     compare_models(run, &old.models[0], &new.models[0], NULL);
 	if (error)
 		complain("%s", error);

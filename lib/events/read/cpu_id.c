@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/read/cpu_id.h"
 
-#include <cpuid.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events/text.h"
-#include "vpmu/cpuid.h"
 #include "vpmu/util.h"
 
 #define VENDOR_LENGTH 12
@@ -16,8 +14,7 @@
 #define MAX_STEPPING  0xf
 #define NO_STEPPING   (-1)
 
-static struct cpu_id make_id(const char *vendor, unsigned int family, unsigned int model,
-			     int stepping)
+struct cpu_id cpu_id_make(const char *vendor, unsigned int family, unsigned int model, int stepping)
 {
 	struct cpu_id id;
 	size_t length;
@@ -25,7 +22,7 @@ static struct cpu_id make_id(const char *vendor, unsigned int family, unsigned i
 	snprintf(id.model, sizeof(id.model), "%.*s-%u-%X", VENDOR_LENGTH, vendor, family, model);
 	memcpy(id.full, id.model, sizeof(id.full));
 	length = strlen(id.full);
-	if (stepping != NO_STEPPING)
+	if (stepping >= 0)
 		snprintf(id.full + length, sizeof(id.full) - length, "-%X", stepping);
 	return id;
 }
@@ -45,20 +42,9 @@ bool cpu_id_parse(const char *text, struct cpu_id *id)
 		  (!rest || parse_part(&rest, 16, MAX_STEPPING, &stepping)) && !rest;
 
 	if (ok)
-		*id = make_id(vendor, family, model, (int)stepping);
+		*id = cpu_id_make(vendor, family, model, (int)stepping);
 	free(copy);
 	return ok;
-}
-
-struct cpu_id cpu_id_of_host(void)
-{
-	unsigned int vendor[4] = { 0 }, unused;
-	struct pmu_leaves leaves = { 0 };
-
-	__cpuid(LEAF_VENDOR, unused, vendor[0], vendor[2], vendor[1]);
-	__cpuid(LEAF_FEATURES, leaves.features.eax, unused, unused, unused);
-	return make_id((const char *)vendor, cpuid_family(&leaves), cpuid_model(&leaves),
-		       cpuid_stepping(&leaves));
 }
 
 enum vendor cpu_id_vendor(const char *text)

@@ -12,8 +12,10 @@ struct cpu_id {
 	char full[CPU_ID_SIZE];	 /* GenuineIntel-6-55-4; as @model if no stepping was given */
 };
 
+/* @vendor is CPUID's 12 characters. A negative @stepping is left out. */
+struct cpu_id cpu_id_make(const char *vendor, unsigned int family, unsigned int model,
+			  int stepping);
 bool cpu_id_parse(const char *text, struct cpu_id *id);
-struct cpu_id cpu_id_of_host(void);
 /* Of a CPU id, or of a pattern for CPU ids. */
 enum vendor cpu_id_vendor(const char *text);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/read/source.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
@@ -225,22 +226,15 @@ bool is_table_tree(const char *path)
 	return found;
 }
 
-bool table_source_open_one(struct table_source *source, const char *path, const struct cpu_id *cpu,
-			   char **error)
-{
-	struct cpu_id host = cpu_id_of_host();
-
-	/* The host picks from a tree, but says nothing about the vendor of any other table. */
-	return table_source_open(source, path, !cpu && is_table_tree(path) ? &host : cpu, error);
-}
-
 struct event_table *event_table_load(const char *path, const struct cpu_id *cpu, char **error)
 {
 	struct event_table *table = NULL;
 	struct table_source source;
 
-	if (table_source_open_one(&source, path, cpu, error))
+	if (table_source_open(&source, path, cpu, error)) {
+		assert(source.nr_models == 1);
 		table = table_model_load(&source.models[0], error);
+	}
 	table_source_release(&source);
 	return table;
 }

@@ -25,16 +25,13 @@ struct table_source {
  */
 bool table_source_open(struct table_source *source, const char *path, const struct cpu_id *cpu,
 		       char **error);
-/* The same, but a NULL @cpu means the host's, so that there is always one model. */
-bool table_source_open_one(struct table_source *source, const char *path, const struct cpu_id *cpu,
-			   char **error);
 bool is_table_tree(const char *path);
 void table_source_release(struct table_source *source);
 const struct table_model *table_source_find(const struct table_source *source, const char *name);
 
 struct event_table *table_model_load(const struct table_model *model, char **error);
 /*
- * Loads a file, a model's folder, or the model of a tree that @cpu selects (NULL: the host's).
+ * Loads a file, a model's folder, or the model of a tree that @cpu selects; only a tree needs @cpu.
  * On failure, returns NULL and sets *@error to "file:line: cause", which the caller frees.
  */
 struct event_table *event_table_load(const char *path, const struct cpu_id *cpu, char **error);
