@@ -5,16 +5,18 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
+
+#define DEL	       0x7f
+#define NO_BREAK_SPACE 0xa0 /* the C1 controls lie between these two */
 
 /* The length of the blank or control character at @text, or 0. */
 static size_t blank_length(const char *text)
 {
-	const unsigned char *bytes = (const unsigned char *)text;
+	ucs4_t c;
+	int length = u8_strmbtouc(&c, (const uint8_t *)text);
 
-	if (bytes[0] <= ' ' || bytes[0] == 0x7f)
-		return 1;
-	/* The C1 controls and the no-break space, in UTF-8. */
-	return bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0xa0 ? 2 : 0;
+	return length > 0 && (c <= ' ' || (c >= DEL && c <= NO_BREAK_SPACE)) ? length : 0;
 }
 
 char *tidy_text(char *text)

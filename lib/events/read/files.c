@@ -13,7 +13,8 @@ char *read_table_text(const char *path, char **error)
 {
 	struct text_file file;
 
-	if (!text_file_read(&file, path, MAX_TABLE_FILE_MIB)) {
+	/* A table or a mapfile's row may be named "-", which must not wait on standard input. */
+	if (!text_file_read(&file, strcmp(path, "-") != 0 ? path : "./-", MAX_TABLE_FILE_MIB)) {
 		*error = located_message((struct location){ path, file.line }, "%s", file.error);
 		free(file.error);
 	}
