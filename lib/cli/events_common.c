@@ -92,8 +92,8 @@ bool parse_events_arguments(const char *command, unsigned int options, int argc,
 
 void warn_of_left_out_events(const struct event_table *table)
 {
-	for (size_t i = 0; i < table->notes.count; i++) {
-		const struct lint_finding *note = &table->notes.items[i];
+	for (size_t i = 0; i < table->reader_findings.count; i++) {
+		const struct lint_finding *note = &table->reader_findings.items[i];
 
 		if (note->check == CHECK_NO_NAME)
 			complain("%s:%u: warning: %s", note->where.file, note->where.line,

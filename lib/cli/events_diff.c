@@ -71,8 +71,8 @@ static bool compare_tables(struct diff_run *run, const struct event_table *old,
 	bool old_is_hybrid = event_table_is_hybrid(old);
 	struct table_diff diff;
 
-	if (!model && !run->arguments->pmu && old->nr_events &&
-	    new->nr_events &&old_is_hybrid != event_table_is_hybrid(new)) {
+	if (!model && !run->arguments->pmu && old_is_hybrid != event_table_is_hybrid(new) &&
+	    old->nr_events && new->nr_events) {
 		complain(
 			"%s has a hybrid's two PMUs; pick one with --pmu cpu_core or --pmu cpu_atom",
 			old_is_hybrid ? old->path : new->path);
@@ -106,7 +106,7 @@ static bool compare_models(struct diff_run *run, const struct table_model *old_m
 			   const struct table_model *new_model, const char *name)
 {
 	struct event_table *old = load(run, old_model), *new = old ? load(run, new_model) : NULL;
-	bool ok = new &&compare_tables(run, old, new, name);
+	bool ok = new != NULL &&compare_tables(run, old, new, name);
 
 	event_table_free(old);
 	event_table_free(new);

@@ -8,6 +8,7 @@
 #include "events/lint/lint.h"
 #include "events/read/source.h"
 #include "events/to_json.h"
+#include "output/describe.h"
 #include "util/exit_status.h"
 
 #define COMMAND "events lint"
@@ -123,11 +124,6 @@ static json_t *finding_to_json(const struct lint_finding *finding)
 						 text_to_json(finding->message), "related",
 						 location_to_json(finding->related)));
 	return object;
-}
-
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 static void print_summary(const struct lint_run *run)

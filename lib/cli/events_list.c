@@ -7,6 +7,7 @@
 
 #include "cli/events.h"
 #include "events/encoding.h"
+#include "events/kvm_limits.h"
 #include "events/to_json.h"
 #include "util/exit_status.h"
 
@@ -44,7 +45,7 @@ static bool is_selected(const struct table_event *event, char **globs, bool only
 
 	for (; *globs && !named; globs++)
 		named = matches(event, *globs);
-	return named && !(only_usable && event_guest_obstacle(event));
+	return named && !(only_usable && why_unusable_in_kvm(event));
 }
 
 static int compare_names(const void *left, const void *right)
@@ -101,13 +102,13 @@ static void print_text(struct selection chosen)
 	       "SELECTOR", width.counters, "COUNTERS");
 	for (size_t i = 0; i < chosen.count; i++) {
 		const struct table_event *event = chosen.events[i];
-		const char *obstacle = event_guest_obstacle(event);
+		const char *why_unusable = why_unusable_in_kvm(event);
 		int padding = width.name - print_event_name(event);
 
 		printf("%*s  %-*s  0x%-11" PRIx64 "  %-*s  %s%s\n", padding > 0 ? padding : 0, "",
 		       width.encoding, encoding_text(&event->encoding).text, event_selector(event),
 		       width.counters, counters_text(event->counters).text,
-		       obstacle ? "no: " : "yes", obstacle ?: "");
+		       why_unusable ? "no: " : "yes", why_unusable ?: "");
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "cli/events.h"
 #include "events/diff.h"
 #include "events/encoding.h"
+#include "events/kvm_limits.h"
 #include "events/to_json.h"
 #include "util/exit_status.h"
 
@@ -29,7 +30,7 @@ static void print_places(const struct table_event *event)
 
 static void print_event(const struct table_event *event)
 {
-	const char *obstacle = event_guest_obstacle(event);
+	const char *why_unusable = why_unusable_in_kvm(event);
 
 	print_event_name(event);
 	printf("%s\n", event->deprecated ? " (deprecated)" : "");
@@ -44,7 +45,7 @@ static void print_event(const struct table_event *event)
 	printf("  selector  0x%" PRIx64 "\n", event_selector(event));
 	printf("  counters  %s%s\n", counters_text(event->counters).text,
 	       event->needs_pebs ? "; meant for PEBS" : "");
-	printf("  guest     %s%s\n", obstacle ? "no: " : "yes", obstacle ?: "");
+	printf("  guest     %s%s\n", why_unusable ? "no: " : "yes", why_unusable ?: "");
 	print_places(event);
 }
 

@@ -27,9 +27,8 @@ static const unsigned int rounds[] = {
 struct pairing {
 	const struct event_table *old, *new;
 	bool by_pmu;
-	/* Between OProfile and JSON, names, texts and fixed counters are each written another way.
-	 */
-	bool loose;
+	/* OProfile against JSON: they write names, texts and fixed counters differently. */
+	bool across_formats;
 	bool *old_is_paired;
 	const struct table_event **partners; /* of the new events */
 };
@@ -64,12 +63,13 @@ static char *key_of(const struct pairing *pairing, const struct table_event *eve
 {
 	const char *name = traits & SAME_NAME ? event->name : "";
 	const char *text = traits & SAME_TEXT ? event->brief : "";
-	char *folded = pairing->loose ? event_loose_name(name) : lower_case(xstrdup(name));
+	char *folded = pairing->across_formats ? event_loose_name(name) : lower_case(xstrdup(name));
 	struct short_text encoding = { "" };
 	char *key;
 
 	if (traits & SAME_ENCODING)
-		encoding = encoding_text(pairing->loose ? &event->encoding : &event->written);
+		encoding =
+			encoding_text(pairing->across_formats ? &event->encoding : &event->written);
 	key = xasprintf("%s\n%s\n%s\n%.*s", pairing->by_pmu ? event->pmu : "", folded,
 			encoding.text, description_length(text), text);
 	free(folded);
@@ -79,29 +79,29 @@ static char *key_of(const struct pairing *pairing, const struct table_event *eve
 static void pair_events(struct pairing *pairing, unsigned int traits)
 {
 	const struct table_event *old = pairing->old->events, *new = pairing->new->events;
-	struct multimap single = { 0 };
+	struct multimap unpaired = { 0 };
 
 	for (size_t i = 0; i < pairing->old->nr_events; i++) {
 		char *key = key_of(pairing, &old[i], traits);
 
 		if (!pairing->old_is_paired[i])
-			multimap_add(&single, key, &old[i]);
+			multimap_add(&unpaired, key, &old[i]);
 		free(key);
 	}
 	for (size_t i = 0; i < pairing->new->nr_events; i++) {
 		char *key = key_of(pairing, &new[i], traits);
 
 		if (!pairing->partners[i])
-			pairing->partners[i] = multimap_take(&single, key);
+			pairing->partners[i] = multimap_take(&unpaired, key);
 		if (pairing->partners[i])
 			pairing->old_is_paired[pairing->partners[i] - old] = true;
 		free(key);
 	}
-	multimap_clear(&single);
+	multimap_clear(&unpaired);
 }
 
-static bool share(const struct pairing *pairing, const struct table_event *old,
-		  const struct table_event *new, enum trait trait)
+static bool have_same(const struct pairing *pairing, const struct table_event *old,
+		      const struct table_event *new, enum trait trait)
 {
 	char *old_key = key_of(pairing, old, trait), *new_key = key_of(pairing, new, trait);
 	bool same = !strcmp(old_key, new_key);
@@ -115,7 +115,7 @@ static bool described_alike(const struct pairing *pairing, const struct table_ev
 			    const struct table_event *new)
 {
 	/* OProfile has one text for an event, taken from either of the two. */
-	if (pairing->loose)
+	if (pairing->across_formats)
 		return descriptions_equal(old->brief, new->brief) ||
 		       descriptions_equal(old->brief, event_full_text(new)) ||
 		       descriptions_equal(event_full_text(old), new->brief);
@@ -135,9 +135,9 @@ static void compare_pair(const struct pairing *pairing, const struct table_event
 {
 	size_t earlier_changes = diff->nr_changes;
 
-	if (!share(pairing, old, new, SAME_NAME))
+	if (!have_same(pairing, old, new, SAME_NAME))
 		add_change(diff, CHANGE_RENAMED, old, new);
-	if (!share(pairing, old, new, SAME_ENCODING) &&
+	if (!have_same(pairing, old, new, SAME_ENCODING) &&
 	    !encodings_equal(&old->written, &new->written))
 		add_change(diff, CHANGE_REENCODED, old, new);
 	if (!described_alike(pairing, old, new))
@@ -162,7 +162,8 @@ struct table_diff diff_tables(const struct event_table *old, const struct event_
 		.old = old,
 		.new = new,
 		.by_pmu = by_pmu,
-		.loose = (old->format == TABLE_OPROFILE) != (new->format == TABLE_OPROFILE),
+		.across_formats =
+			(old->format == TABLE_OPROFILE) != (new->format == TABLE_OPROFILE),
 		.old_is_paired = xcalloc(old->nr_events, sizeof(bool)),
 		.partners = xcalloc(new->nr_events, sizeof(const struct table_event *)),
 	};

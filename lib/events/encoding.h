@@ -15,6 +15,12 @@ struct short_text {
 const char *event_field_name(enum event_field field);
 uint64_t event_field_max(enum event_field field, enum vendor vendor);
 
+/*
+ * The event's bits of an event select register, with no enable, ring or interrupt bit. This is
+ * also perf_event_attr.config for PERF_TYPE_RAW. If counters.gp is 0, it suits only perf.
+ */
+uint64_t event_selector(const struct table_event *event);
+
 bool encodings_equal(const struct event_encoding *a, const struct event_encoding *b);
 /* Event @code with unit mask @umask, and nothing else. */
 struct event_encoding plain_encoding(uint64_t code, uint64_t umask);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What KVM, up to Linux 6.12, lets a guest program. */
+#include "events/kvm_limits.h"
+
 #include "events/encoding.h"
-#include "events/table.h"
 #include "events/text.h"
 
-#define KVM_GP_COUNTERS	   0xff
-#define KVM_FIXED_COUNTERS 0x7
+#define KVM_MAX_NR_GP_COUNTERS	  8
+#define KVM_MAX_NR_FIXED_COUNTERS 3
 
 static bool is_out_of_range(const struct table_event *event)
 {
@@ -15,7 +15,7 @@ static bool is_out_of_range(const struct table_event *event)
 	return false;
 }
 
-const char *event_obstacle_given(const struct table_event *event, struct event_counters offered)
+const char *why_unusable_in_guest(const struct table_event *event, struct event_counters offered)
 {
 	const uint64_t *value = event->encoding.field;
 
@@ -39,8 +39,10 @@ const char *event_obstacle_given(const struct table_event *event, struct event_c
 	return NULL;
 }
 
-const char *event_guest_obstacle(const struct table_event *event)
+const char *why_unusable_in_kvm(const struct table_event *event)
 {
-	return event_obstacle_given(event,
-				    (struct event_counters){ KVM_GP_COUNTERS, KVM_FIXED_COUNTERS });
+	struct event_counters most = { .gp = LOW_BITS(KVM_MAX_NR_GP_COUNTERS),
+				       .fixed = LOW_BITS(KVM_MAX_NR_FIXED_COUNTERS) };
+
+	return why_unusable_in_guest(event, most);
 }

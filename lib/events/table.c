@@ -11,7 +11,7 @@ void event_table_free(struct event_table *table)
 		return;
 	for (size_t i = 0; i < table->nr_strings; i++)
 		free(table->strings[i]);
-	lint_clear(&table->notes);
+	lint_clear(&table->reader_findings);
 	free(table->strings);
 	free(table->events);
 	free(table->uncore);

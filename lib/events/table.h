@@ -2,9 +2,9 @@
 /*
  * One CPU model's events, whichever format they came from.
  *
- *	table = event_table_load(path, NULL, &error);	(events/read/source.h)
+ *	table = event_table_load(path, NULL, &error);	(read/source.h)
  *	for (size_t i = 0; i < table->nr_events; i++)
- *		if (!event_guest_obstacle(&table->events[i]))
+ *		if (!why_unusable_in_kvm(&table->events[i]))
  *			program(event_selector(&table->events[i]), table->events[i].counters);
  *	event_table_free(table);
  */
@@ -84,8 +84,8 @@ struct event_table {
 	size_t nr_events;
 	struct table_event *uncore; /* only their name, pmu and where */
 	size_t nr_uncore;
-	struct lint_findings notes; /* the faults that a reader read past */
-	char **strings;		    /* owns all the text above */
+	struct lint_findings reader_findings; /* faults that did not stop the reader */
+	char **strings;			      /* owns all the text above */
 	size_t nr_strings;
 };
 
@@ -109,16 +109,5 @@ struct location event_location(const struct table_event *event, enum event_field
 bool event_is_hybrid(const struct table_event *event);
 /* @name in lower case with "_" for "." and ":", as every format would agree. The caller frees. */
 char *event_loose_name(const char *name);
-
-/*
- * The event's bits of an event select register, with no enable, ring or interrupt bit. This is
- * also perf_event_attr.config for PERF_TYPE_RAW. If counters.gp is 0, it suits only perf.
- */
-uint64_t event_selector(const struct table_event *event);
-
-/* Why no KVM guest can count the event, as a phrase; or NULL if one can. */
-const char *event_guest_obstacle(const struct table_event *event);
-/* The same, for a guest that is known to have the counters @offered. */
-const char *event_obstacle_given(const struct table_event *event, struct event_counters offered);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "events/encoding.h"
+#include "events/kvm_limits.h"
 #include "util/utf8.h"
 
 json_t *text_to_json(const char *text)
@@ -62,12 +63,12 @@ static json_t *locations_to_json(const struct table_event *event)
 
 json_t *event_to_json(const struct table_event *event)
 {
-	const char *obstacle;
+	const char *why_unusable;
 	json_t *object;
 
 	if (!event)
 		return json_null();
-	obstacle = event_guest_obstacle(event);
+	why_unusable = why_unusable_in_kvm(event);
 	object = json_pack("{ss ss}", "name", event->name, "pmu", event->pmu);
 	json_object_set_new(object, "encoding", json_string(encoding_text(&event->encoding).text));
 	json_object_set_new(object, "written", json_string(encoding_text(&event->written).text));
@@ -77,7 +78,7 @@ json_t *event_to_json(const struct table_event *event)
 			    json_pack("{so so}", "gp", counter_set_to_json(event->counters.gp),
 				      "fixed", counter_set_to_json(event->counters.fixed)));
 	json_object_set_new(object, "guest",
-			    json_pack("{sb ss?}", "usable", !obstacle, "reason", obstacle));
+			    json_pack("{sb ss?}", "usable", !why_unusable, "reason", why_unusable));
 	json_object_set_new(object, "needs_pebs", json_boolean(event->needs_pebs));
 	json_object_set_new(object, "deprecated", json_boolean(event->deprecated));
 	json_object_set_new(object, "brief", json_string(event->brief));

@@ -14,8 +14,7 @@ static bool is_fixed_only(const struct table_event *event)
 
 static uint64_t entry_of(const struct table_event *event)
 {
-	return event_selector(event) & (ARCH_PERFMON_EVENTSEL_EVENT | AMD64_EVENTSEL_EVENT_HIGH |
-					ARCH_PERFMON_EVENTSEL_UMASK);
+	return event_selector(event) & pmu_event_bits(&(struct pmu){ .vendor = event->vendor });
 }
 
 bool share_filter_entry(const struct table_event *a, const struct table_event *b)

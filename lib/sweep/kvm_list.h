@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a list of names comes to in KVM, which knows only event, unit mask and fixed counter. */
+/* A list of names as a KVM_SET_PMU_EVENT_FILTER: events with unit masks, and fixed counters. */
 #ifndef VPMU_SWEEP_KVM_LIST_H
 #define VPMU_SWEEP_KVM_LIST_H
 
@@ -22,7 +22,7 @@ void kvm_list_build(struct kvm_list *list, const struct name_list *names,
 void kvm_list_release(struct kvm_list *list);
 
 bool kvm_list_names(const struct kvm_list *list, const struct table_event *event);
-/* The first named event that KVM takes for @event, or NULL. */
+/* The first named event that has the same filter entry as @event, or NULL. */
 const struct table_event *kvm_list_match(const struct kvm_list *list,
 					 const struct table_event *event);
 

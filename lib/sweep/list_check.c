@@ -3,10 +3,11 @@
 
 #include <stdlib.h>
 
+#include "events/kvm_limits.h"
 #include "sweep/case_names.h"
 #include "util/buffer.h"
 
-#define MAX_TWINS_SHOWN 8
+#define MAX_NAMES_SHOWN 8
 
 static struct case_result check_size(const struct name_list *names, const struct kvm_list *list)
 {
@@ -37,7 +38,7 @@ static struct case_result unknown_name(const struct event_table *table, const ch
 }
 
 /* The unlisted events that @event's entry also catches, or NULL. Unusable ones do no harm. */
-static char *unlisted_twins(const struct kvm_list *list, const struct table_event *event)
+static char *unlisted_with_same_entry(const struct kvm_list *list, const struct table_event *event)
 {
 	const struct table_event *events = list->table->events;
 	struct buffer buffer;
@@ -47,13 +48,13 @@ static char *unlisted_twins(const struct kvm_list *list, const struct table_even
 	buffer_open(&buffer);
 	for (const struct table_event *e = events; e < events + list->table->nr_events; e++) {
 		if (kvm_list_names(list, e) || !share_filter_entry(e, event) ||
-		    event_guest_obstacle(e))
+		    why_unusable_in_kvm(e))
 			continue;
-		if (count++ < MAX_TWINS_SHOWN)
+		if (count++ < MAX_NAMES_SHOWN)
 			fprintf(buffer.file, "%s%s", count > 1 ? ", " : "", e->name);
 	}
-	if (count > MAX_TWINS_SHOWN)
-		fprintf(buffer.file, " and %zu more", count - MAX_TWINS_SHOWN);
+	if (count > MAX_NAMES_SHOWN)
+		fprintf(buffer.file, " and %zu more", count - MAX_NAMES_SHOWN);
 	text = buffer_close(&buffer);
 	if (count)
 		return text;
@@ -61,20 +62,22 @@ static char *unlisted_twins(const struct kvm_list *list, const struct table_even
 	return NULL;
 }
 
-static struct case_result check_apart(const struct kvm_list *list, const struct table_event *event)
+static struct case_result check_entry_not_shared(const struct kvm_list *list,
+						 const struct table_event *event)
 {
 	const char *verb = list->filter.action == KVM_PMU_EVENT_ALLOW ? "allows" : "denies";
-	char *twins = unlisted_twins(list, event), *entry = describe_filter_entry(event);
+	char *unlisted = unlisted_with_same_entry(list, event),
+	     *entry = describe_filter_entry(event);
 	struct case_result c = {
 		.proves = xstrdup("KVM can filter each listed event apart from the unlisted ones."),
 	};
 
-	if (twins) {
+	if (unlisted) {
 		c.status = STATUS_FAIL;
 		c.expected = xasprintf("no unlisted event shares %s", entry);
-		c.observed = xasprintf("listing %s also %s %s", event->name, verb, twins);
+		c.observed = xasprintf("listing %s also %s %s", event->name, verb, unlisted);
 	}
-	free(twins);
+	free(unlisted);
 	free(entry);
 	return c;
 }
@@ -90,7 +93,8 @@ void check_list(const struct name_list *names, const struct kvm_list *list,
 		const struct listed_name *listed = &names->names[i];
 		const struct table_event *event = event_table_find(list->table, listed->name, NULL);
 
-		c = event ? check_apart(list, event) : unknown_name(list->table, listed->name);
+		c = event ? check_entry_not_shared(list, event) :
+			    unknown_name(list->table, listed->name);
 		c.name = case_name_for(&namer, "sweep.list", listed->name);
 		c.where = xasprintf("%s:%u", listed->where.file, listed->where.line);
 		run_result_add_case(verdicts, &c);

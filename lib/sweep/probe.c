@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/encoding.h"
+#include "events/kvm_limits.h"
 #include "host/contention.h"
 #include "vpmu/perf.h"
 
@@ -75,7 +77,7 @@ static void expect_programmable(struct probe *p)
 bool probe_start(struct probe *p, struct test_run *t, const struct table_event *event)
 {
 	struct event_counters offered = offered_counters(&t->pmu);
-	const char *obstacle = event_obstacle_given(event, offered);
+	const char *obstacle = why_unusable_in_guest(event, offered);
 
 	if (obstacle) {
 		test_skip(t, "unusable in a guest: %s", obstacle);

@@ -116,14 +116,14 @@ static bool is_nehalem_or_westmere(const struct event_table *table)
 	return cycles && cycles->counters.fixed && is_written_as(cycles, plain_encoding(0, 0));
 }
 
-static bool is_rightly_encoded(const struct table_event *event, const struct known_event *known,
-			       bool own_masks)
+static bool is_correctly_encoded(const struct table_event *event, const struct known_event *known,
+				 bool any_umask)
 {
 	uint64_t umask = event->written.field[FIELD_UMASK];
 	uint64_t pseudo_umask = expected_pseudo_umask(event, known);
 	struct event_encoding expected = gp_encoding(known);
 
-	if (own_masks)
+	if (any_umask)
 		expected.field[FIELD_UMASK] = umask;
 	if (is_written_as(event, expected))
 		return true;
@@ -131,13 +131,13 @@ static bool is_rightly_encoded(const struct table_event *event, const struct kno
 	return pseudo_umask && (!umask || is_written_as(event, plain_encoding(0, pseudo_umask)));
 }
 
-static void check_encoding(const struct table_event *event, bool own_masks,
+static void check_encoding(const struct table_event *event, bool any_umask,
 			   struct lint_findings *findings)
 {
 	const struct known_event *known = known_by_name(event);
 	uint64_t code = event->written.field[FIELD_CODE];
 
-	if (known && !is_rightly_encoded(event, known, own_masks)) {
+	if (known && !is_correctly_encoded(event, known, any_umask)) {
 		uint64_t pseudo_umask = expected_pseudo_umask(event, known);
 		struct event_encoding expected =
 			pseudo_umask ? plain_encoding(0, pseudo_umask) : gp_encoding(known);
@@ -179,15 +179,15 @@ static size_t find_known_events(const struct event_table *table, const char *pmu
 	return count;
 }
 
-/* An absent event has no line, so blame the top of the file that has its fellows. */
-static struct location home_of_known_events(const struct event_table *table)
+/* An absent event has no line, so report the top of the file that has the others. */
+static struct location file_of_known_events(const struct event_table *table)
 {
-	struct location home = { table->path, 1 };
+	struct location where = { table->path, 1 };
 
 	for (size_t i = 0; i < table->nr_events; i++)
 		if (known_by_name(&table->events[i]))
-			home.file = event_location(&table->events[i], FIELD_CODE).file;
-	return home;
+			where.file = event_location(&table->events[i], FIELD_CODE).file;
+	return where;
 }
 
 static bool is_required(const struct known_event *known, const struct event_table *table)
@@ -211,7 +211,7 @@ static void check_none_missing(const struct event_table *table, const char *pmu,
 		struct event_encoding encoding = gp_encoding(known);
 
 		if (!present[i] && is_required(known, table))
-			lint_add(findings, CHECK_ARCHITECTURAL, home_of_known_events(table), NULL,
+			lint_add(findings, CHECK_ARCHITECTURAL, file_of_known_events(table), NULL,
 				 "%s lacks the architectural event \"%s\", %s",
 				 strcmp(pmu, "cpu") ? pmu : "the table", known->title,
 				 encoding_text(&encoding).text);
@@ -221,11 +221,11 @@ static void check_none_missing(const struct event_table *table, const char *pmu,
 void lint_architectural_events(const struct event_table *table, struct lint_findings *findings)
 {
 	static const char *const pmus[] = { "cpu", "cpu_core", "cpu_atom" };
-	bool own_masks = is_nehalem_or_westmere(table);
+	bool any_umask = is_nehalem_or_westmere(table);
 
 	for (size_t i = 0; i < table->nr_events; i++)
-		check_encoding(&table->events[i], own_masks, findings);
-	if (!table->whole_model || own_masks)
+		check_encoding(&table->events[i], any_umask, findings);
+	if (!table->whole_model || any_umask)
 		return;
 	for (size_t i = 0; i < COUNT_OF(pmus); i++)
 		check_none_missing(table, pmus[i], findings);

@@ -41,12 +41,12 @@ static void check_event(const struct table_event *event, enum table_format forma
 
 void lint_table(const struct event_table *table, struct lint_findings *findings)
 {
-	for (size_t i = 0; i < table->notes.count; i++)
-		lint_add_copy(findings, &table->notes.items[i]);
+	for (size_t i = 0; i < table->reader_findings.count; i++)
+		lint_add_copy(findings, &table->reader_findings.items[i]);
 	for (size_t i = 0; i < table->nr_events; i++)
 		check_event(&table->events[i], table->format, findings);
 	lint_architectural_events(table, findings);
-	lint_unit_numbers(table, findings);
+	lint_port_numbers(table, findings);
 	lint_thresholds(table, findings);
 	lint_pairs(table, findings);
 }

@@ -10,7 +10,7 @@ void lint_table(const struct event_table *table, struct lint_findings *findings)
 
 /* The groups of checks that have a file of their own. */
 void lint_architectural_events(const struct event_table *table, struct lint_findings *findings);
-void lint_unit_numbers(const struct event_table *table, struct lint_findings *findings);
+void lint_port_numbers(const struct event_table *table, struct lint_findings *findings);
 void lint_thresholds(const struct event_table *table, struct lint_findings *findings);
 void lint_pairs(const struct event_table *table, struct lint_findings *findings);
 

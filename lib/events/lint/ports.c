@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Descriptions are pasted from one execution pipe or port to the next, number and all. */
+/*
+ * Descriptions are often copied from one execution port's event to the next, with the number left
+ * unchanged. "Port" here also stands for AMD's term, "pipe".
+ */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,14 +13,14 @@
 #include "events/text.h"
 #include "util/multimap.h"
 
-#define UNIT_WORD_LENGTH 4 /* "pipe" or "port" */
-#define MAX_UNIT	 63
+#define PORT_WORD_LENGTH 4 /* "pipe" or "port" */
+#define MAX_PORT	 63
 
-/* Sets of pipes or ports have bit N for number N. */
-struct mention {
+/* A set of ports has bit N for port N. */
+struct port_list {
 	const char *text; /* such as "ports 2, 3 and 10" */
 	int length;
-	uint64_t units;
+	uint64_t ports;
 };
 
 static bool is_digit(char c)
@@ -26,7 +29,7 @@ static bool is_digit(char c)
 }
 
 /* The next "pipe" or "port" at or after @from that starts a word of @text. */
-static const char *find_unit_word(const char *text, const char *from)
+static const char *find_port_word(const char *text, const char *from)
 {
 	for (; (from = strpbrk(from, "pP")); from++)
 		if ((from == text || !isalpha((unsigned char)from[-1])) &&
@@ -35,8 +38,8 @@ static const char *find_unit_word(const char *text, const char *from)
 	return NULL;
 }
 
-/* Reads "3" or "0-4" into @units. Returns what follows, or NULL for the like of "128-bit". */
-static const char *read_range(const char *text, uint64_t *units)
+/* Reads "3" or "0-4" into @ports. Returns what follows, or NULL for the like of "128-bit". */
+static const char *read_range(const char *text, uint64_t *ports)
 {
 	unsigned long first, last;
 	char *end;
@@ -46,10 +49,10 @@ static const char *read_range(const char *text, uint64_t *units)
 	first = last = strtoul(text, &end, 10);
 	if (*end == '-' && is_digit(end[1]))
 		last = strtoul(end + 1, &end, 10);
-	if (first > last || last > MAX_UNIT || isalpha((unsigned char)*end) || *end == '-')
+	if (first > last || last > MAX_PORT || isalpha((unsigned char)*end) || *end == '-')
 		return NULL;
 	while (first <= last)
-		*units |= 1ULL << first++;
+		*ports |= 1ULL << first++;
 	return end;
 }
 
@@ -65,70 +68,70 @@ static const char *after_list_separator(const char *text)
 	return NULL;
 }
 
-static struct mention read_mention(const char *word)
+static struct port_list read_port_list(const char *word)
 {
-	struct mention mention = { .text = word };
-	const char *c = word + UNIT_WORD_LENGTH;
+	struct port_list list = { .text = word };
+	const char *c = word + PORT_WORD_LENGTH;
 
 	c = after_prefix(c, "s") ?: c;
 	c += *c == ' ';
-	while (c && (c = read_range(c, &mention.units))) {
-		mention.length = c - word;
+	while (c && (c = read_range(c, &list.ports))) {
+		list.length = c - word;
 		c = after_list_separator(c);
 	}
-	return mention;
+	return list;
 }
 
-/* The first mention in @text, but with the units of all of them. */
-static struct mention units_in_text(const char *text)
+/* The first list in @text, but with the ports of all of them. */
+static struct port_list ports_in_text(const char *text)
 {
-	struct mention all = { 0 };
+	struct port_list all = { 0 };
 
-	for (const char *word = text; (word = find_unit_word(text, word)); word++) {
-		struct mention mention = read_mention(word);
+	for (const char *word = text; (word = find_port_word(text, word)); word++) {
+		struct port_list list = read_port_list(word);
 
-		if (all.units)
-			all.units |= mention.units;
+		if (all.ports)
+			all.ports |= list.ports;
 		else
-			all = mention;
+			all = list;
 	}
 	return all;
 }
 
-/* "10" in a name may be unit 10, and "015" is units 0, 1 and 5: allow either reading. */
-static uint64_t units_in_digits(const char *digits)
+/* "10" in a name may be port 10, and "015" is ports 0, 1 and 5: allow either reading. */
+static uint64_t ports_in_digits(const char *digits)
 {
 	size_t length = strspn(digits, "0123456789");
 	unsigned long number = strtoul(digits, NULL, 10);
-	uint64_t units = length && number <= MAX_UNIT ? 1ULL << number : 0;
+	uint64_t ports = length && number <= MAX_PORT ? 1ULL << number : 0;
 
 	for (size_t i = 0; i < length; i++)
-		units |= 1ULL << (digits[i] - '0');
-	return units;
+		ports |= 1ULL << (digits[i] - '0');
+	return ports;
 }
 
 /* PORT_2_3, PORT015, fpu_pipe_assignment.dual3 or INT_UOPS_EXECUTED.P0. */
-static uint64_t units_in_name(const char *name)
+static uint64_t ports_in_name(const char *name)
 {
 	const char *digits = name + strlen(name);
-	uint64_t units = 0;
+	uint64_t ports = 0;
 
-	/* Such a name gives the unit that is left out. */
+	/* Such a name gives the port that is left out. */
 	if (strcasestr(name, "no_port") || strcasestr(name, "no_pipe"))
 		return 0;
-	for (const char *word = name; (word = find_unit_word(name, word)); word++) {
-		const char *c = word + UNIT_WORD_LENGTH;
+	for (const char *word = name; (word = find_port_word(name, word)); word++) {
+		const char *c = word + PORT_WORD_LENGTH;
 
 		for (c = after_prefix(c, "s") ?: c; *c == '_' || is_digit(*c); c++)
 			if (!is_digit(c[-1]))
-				units |= units_in_digits(c);
+				ports |= ports_in_digits(c);
 	}
 	while (digits > name && is_digit(digits[-1]))
 		digits--;
-	if (!units &&
-	    (find_unit_word(name, name) || (digits - name > 2 && after_prefix(digits - 2, ".p"))))
-		units = units_in_digits(digits);
-	return units;
+	if (!ports &&
+	    (find_port_word(name, name) || (digits - name > 2 && after_prefix(digits - 2, ".p"))))
+		ports = ports_in_digits(digits);
+	return ports;
 }
 
 static bool is_one_bit(uint64_t set)
@@ -139,46 +142,49 @@ static bool is_one_bit(uint64_t set)
 static void check_text(const struct table_event *event, enum event_field field, const char *text,
 		       struct lint_findings *findings)
 {
-	struct mention said = units_in_text(text);
-	uint64_t umask = event->written.field[FIELD_UMASK], named;
+	struct port_list in_text = ports_in_text(text);
+	uint64_t umask = event->written.field[FIELD_UMASK], in_name;
 
-	if (!said.units)
+	if (!in_text.ports)
 		return;
-	named = units_in_name(event->name);
-	/* A text may bring in other units by way of comparison, once it has covered its own. */
-	if (named && (said.units & ~named) && (named & ~said.units))
+	in_name = ports_in_name(event->name);
+	/* A text may bring in other ports by way of comparison, once it has covered its own. */
+	if (in_name && (in_text.ports & ~in_name) && (in_name & ~in_text.ports))
 		flag_event(findings, CHECK_UNIT_NUMBER, event, field,
-			   "the text says \"%.*s\", which contradicts the name", said.length,
-			   said.text);
-	else if (!named && find_unit_word(event->name, event->name) && is_one_bit(said.units) &&
-		 umask && !is_one_bit(umask) && !strcasestr(event->name, "no_p"))
+			   "the text says \"%.*s\", which contradicts the name", in_text.length,
+			   in_text.text);
+	else if (!in_name && find_port_word(event->name, event->name) &&
+		 is_one_bit(in_text.ports) && umask && !is_one_bit(umask) &&
+		 !strcasestr(event->name, "no_p"))
 		flag_event(findings, CHECK_UNIT_NUMBER, event, field,
 			   "the text says \"%.*s\", but the mask 0x%02" PRIx64 " selects several",
-			   said.length, said.text, umask);
+			   in_text.length, in_text.text, umask);
 }
 
-/* One encoding cannot count two different units. */
-static void check_mask_is_its_own(const struct table_event *event, struct multimap *by_encoding,
-				  struct lint_findings *findings)
+/* One encoding cannot count two different ports. */
+static void check_encoding_has_one_port(const struct table_event *event,
+					struct multimap *by_encoding,
+					struct lint_findings *findings)
 {
-	struct mention said = units_in_text(event->brief), other;
+	struct port_list in_text = ports_in_text(event->brief), other;
 	const struct table_event *first;
 
-	if (!is_one_bit(said.units) || !(said.units & units_in_name(event->name)))
+	if (!is_one_bit(in_text.ports) || !(in_text.ports & ports_in_name(event->name)))
 		return;
 	first = multimap_claim(by_encoding,
 			       xasprintf("%s %s", event->pmu, encoding_text(&event->written).text),
 			       event);
-	other = units_in_text(first ? first->brief : event->brief);
-	if (first && other.units != said.units)
+	other = ports_in_text(first ? first->brief : event->brief);
+	if (first && other.ports != in_text.ports)
 		lint_relate(
 			flag_event(findings, CHECK_UNIT_NUMBER, event, FIELD_UMASK,
 				   "the text says \"%.*s\", but the mask is that of \"%.*s\" in %s",
-				   said.length, said.text, other.length, other.text, first->name),
+				   in_text.length, in_text.text, other.length, other.text,
+				   first->name),
 			event_location(first, FIELD_UMASK), encoding_text(&event->written).text);
 }
 
-void lint_unit_numbers(const struct event_table *table, struct lint_findings *findings)
+void lint_port_numbers(const struct event_table *table, struct lint_findings *findings)
 {
 	struct multimap by_encoding = { 0 };
 
@@ -187,7 +193,7 @@ void lint_unit_numbers(const struct event_table *table, struct lint_findings *fi
 
 		check_text(event, FIELD_BRIEF, event->brief, findings);
 		check_text(event, FIELD_DETAIL, event->detail, findings);
-		check_mask_is_its_own(event, &by_encoding, findings);
+		check_encoding_has_one_port(event, &by_encoding, findings);
 	}
 	multimap_clear(&by_encoding);
 }

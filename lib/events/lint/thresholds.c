@@ -48,7 +48,8 @@ static struct threshold threshold_at(const char *text, const char *digits)
 }
 
 /* The first threshold in @text, unless any of them agrees with the encoding. */
-static struct threshold contradiction(const char *text, const struct event_encoding *encoding)
+static struct threshold find_wrong_threshold(const char *text,
+					     const struct event_encoding *encoding)
 {
 	struct threshold first = { 0 };
 
@@ -58,8 +59,7 @@ static struct threshold contradiction(const char *text, const struct event_encod
 		if (c != text && isalnum((unsigned char)c[-1]))
 			continue;
 		found = threshold_at(text, c);
-		/* In the opposite sense, the text is about some other quantity than the counted
-		 * one. */
+		/* A phrase whose sense is not that of the invert bit is about something else. */
 		if (!found.phrase || found.phrase->inverted != !!encoding->field[FIELD_INVERT])
 			continue;
 		if (found.number + found.phrase->excess == encoding->field[FIELD_CMASK])
@@ -73,7 +73,7 @@ static struct threshold contradiction(const char *text, const struct event_encod
 static bool check_text(const struct table_event *event, enum event_field field, const char *text,
 		       struct lint_findings *findings)
 {
-	struct threshold wrong = contradiction(text, &event->written);
+	struct threshold wrong = find_wrong_threshold(text, &event->written);
 
 	if (wrong.phrase)
 		flag_event(findings, CHECK_THRESHOLD, event, field,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What Intel's JSON tables mean but do not say. */
+/* The unwritten rules of Intel's JSON tables: fixed counters, wide unit masks, perf's overrides. */
 #include <string.h>
 
 #include "events/encoding.h"
@@ -42,7 +42,7 @@ static bool numbers_fixed_counters_from_one(const struct event_table *table)
 	return instructions && instructions->counters.fixed == 1U << 1;
 }
 
-static void settle_counters(struct table_event *event, bool from_one)
+static void renumber_fixed_counters(struct table_event *event, bool from_one)
 {
 	uint32_t pseudo = pseudo_encoded_counter(&event->written);
 
@@ -105,7 +105,7 @@ void apply_intel_conventions(struct event_table *table)
 	for (size_t i = 0; i < table->nr_events; i++) {
 		if (wide_umask)
 			split_wide_umask(&table->events[i]);
-		settle_counters(&table->events[i], from_one);
+		renumber_fixed_counters(&table->events[i], from_one);
 		apply_perf_override(&table->events[i]);
 	}
 }

@@ -42,7 +42,7 @@ static const struct key {
 };
 
 /* The rest of what jevents.py and perfmon's core and uncore tables know. */
-static const char *const other_keys[] = {
+static const char *const ignored_keys[] = {
 	"AggregationMode",
 	"ArchStdEvent",
 	"CollectPEBSRecord",
@@ -105,10 +105,10 @@ static const struct key *find_key(const char *name)
 	return NULL;
 }
 
-static bool is_other_key(const char *name)
+static bool is_ignored_key(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(other_keys); i++)
-		if (!strcmp(other_keys[i], name))
+	for (size_t i = 0; i < COUNT_OF(ignored_keys); i++)
+		if (!strcmp(ignored_keys[i], name))
 			return true;
 	return false;
 }
@@ -166,10 +166,10 @@ static bool set_field(struct entry *entry, const struct key *key, const char *te
 {
 	switch (key->role) {
 	case FIELD_BRIEF:
-		entry->event.brief = table_keep(entry->table, xstrdup(text));
+		entry->event.brief = table_own_string(entry->table, xstrdup(text));
 		return true;
 	case FIELD_DETAIL:
-		entry->event.detail = table_keep(entry->table, xstrdup(text));
+		entry->event.detail = table_own_string(entry->table, xstrdup(text));
 		return true;
 	case FIELD_COUNTERS:
 		return parse_counters(text, &entry->event.counters) ||
@@ -191,7 +191,7 @@ static bool read_value(struct entry *entry, const struct key *key, json_t *value
 		text = tidy_text(xstrdup(json_string_value(value)));
 	} else if (json_is_integer(value)) {
 		text = xasprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-		lint_add(&entry->table->notes, CHECK_BAD_VALUE, where, entry->event.name,
+		lint_add(&entry->table->reader_findings, CHECK_BAD_VALUE, where, entry->event.name,
 			 "%s is a number, but perf reads only strings", key->name);
 	} else {
 		return fail_at(entry->error, where, "%s must be a string", key->name);
@@ -209,9 +209,9 @@ static bool read_member(struct entry *entry, bool core, const char *name, json_t
 	if (!json_is_string(value) && (!strcmp(name, "EventName") || !strcmp(name, "Unit")))
 		return fail_at(entry->error, where, "%s must be a string", name);
 	if (!key) {
-		if (!is_other_key(name))
-			lint_add(&entry->table->notes, CHECK_UNKNOWN_KEY, where, entry->event.name,
-				 "unknown key \"%.60s\"", name);
+		if (!is_ignored_key(name))
+			lint_add(&entry->table->reader_findings, CHECK_UNKNOWN_KEY, where,
+				 entry->event.name, "unknown key \"%.60s\"", name);
 		return true;
 	}
 	if (key->role < NR_EVENT_FIELDS)
@@ -227,7 +227,7 @@ static const char *read_ahead(struct event_table *table, json_t *object, const c
 {
 	char *text = xstrdup(json_string_value(json_object_get(object, key)));
 
-	return text && *table_keep(table, tidy_text(text)) ? text : fallback;
+	return text && *table_own_string(table, tidy_text(text)) ? text : fallback;
 }
 
 static bool needs_no_event_name(json_t *object)
@@ -270,7 +270,7 @@ bool read_json_entry(struct event_table *table, const char *path, json_t *object
 	if (event->name)
 		return table_add_event(table, event, core, error);
 	if (!needs_no_event_name(object))
-		lint_add(&table->notes, CHECK_NO_NAME, start, NULL,
+		lint_add(&table->reader_findings, CHECK_NO_NAME, start, NULL,
 			 "this entry has no EventName, so it is left out");
 	return true;
 }

@@ -25,7 +25,7 @@ static const char *skip_string(const char *c)
 	}
 }
 
-/* Runs first, to enforce the limits; so it must bear any text, and leaves syntax to jansson. */
+/* Runs first, to enforce the limits; so it accepts any text, and leaves syntax to jansson. */
 static bool find_places(struct json_file *file, const char *text, const char *path, char **error)
 {
 	struct location where = { path, 1 };

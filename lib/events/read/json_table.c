@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Linux perf's pmu-events files and folders, and Intel's perfmon files, which wrap the same keys.
- */
+/* perf's pmu-events files and folders, and Intel's perfmon files, which have the same keys. */
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -66,7 +65,7 @@ static bool read_file(struct event_table *table, const char *path, char **error)
 
 static bool read_file_of_folder(struct event_table *table, const char *name, char **error)
 {
-	const char *path = table_keep(table, join_path(table->path, name));
+	const char *path = table_own_string(table, join_path(table->path, name));
 	size_t earlier_events = table->nr_events;
 
 	if (!is_plain_file(path))
@@ -120,7 +119,7 @@ static bool read_folder(struct event_table *table, char **error)
 }
 
 /* Intel lists the counters and names its events in capitals; AMD does neither. */
-static enum vendor judge_vendor(const struct event_table *table)
+static enum vendor guess_vendor(const struct event_table *table)
 {
 	size_t like_intel = 0;
 
@@ -139,7 +138,7 @@ bool read_json_table(struct event_table *table, char **error)
 				     !read_file(table, table->path, error))
 		return false;
 	if (table->vendor == VENDOR_UNKNOWN)
-		table->vendor = judge_vendor(table);
+		table->vendor = guess_vendor(table);
 	if (table->vendor == VENDOR_INTEL)
 		apply_intel_conventions(table);
 	return true;

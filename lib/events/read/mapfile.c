@@ -40,7 +40,7 @@ static char *next_field(char **rest)
 }
 
 /* Refuses what no CPU id calls for, and can take regcomp() or regexec() exponential time. */
-static bool is_tame(const char *pattern)
+static bool is_cheap_to_match(const char *pattern)
 {
 	unsigned long copies = 1;
 	bool in_count = false;
@@ -69,7 +69,7 @@ static bool compile_pattern(regex_t *regex, const char *pattern, struct location
 	if (strlen(pattern) > MAX_PATTERN_BYTES)
 		return fail_at(error, where, "the pattern is longer than the limit of %d bytes",
 			       MAX_PATTERN_BYTES);
-	if (!is_tame(pattern))
+	if (!is_cheap_to_match(pattern))
 		return fail_at(error, where,
 			       "the pattern has a backslash, an inner anchor or too many repeats");
 	status = regcomp(regex, pattern, REG_EXTENDED | REG_ICASE);

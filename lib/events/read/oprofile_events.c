@@ -15,8 +15,8 @@ static const char *name_with_mask(struct event_table *table, const char *name,
 {
 	uint64_t umask = mask->encoding.field[FIELD_UMASK];
 
-	return table_keep(table, mask->name ? xasprintf("%s.%s", name, mask->name) :
-					      xasprintf("%s.0x%02" PRIx64, name, umask));
+	return table_own_string(table, mask->name ? xasprintf("%s.%s", name, mask->name) :
+						    xasprintf("%s.0x%02" PRIx64, name, umask));
 }
 
 /* The mask's text is the more specific, so the line's own text becomes the detail. */
@@ -62,9 +62,9 @@ static bool add_combined_default(struct event_table *table, const struct table_e
 static bool add_events(struct event_table *table, const struct table_event *base,
 		       const struct mask_group *group, char **error)
 {
-	const struct unit_mask *usual = default_mask(group);
+	const struct unit_mask *by_default = default_mask(group);
 
-	if (!usual && group->type == MASKS_BITMASK &&
+	if (!by_default && group->type == MASKS_BITMASK &&
 	    !add_combined_default(table, base, group, error))
 		return false;
 	for (size_t i = 0; i < group->nr_masks; i++) {
@@ -74,7 +74,7 @@ static bool add_events(struct event_table *table, const struct table_event *base
 		if (group->type != MASKS_MANDATORY || group->nr_masks > 1) {
 			event.name = name_with_mask(table, base->name, mask);
 			event.where[FIELD_NAME] = mask->where;
-			event.is_default_mask = mask == usual;
+			event.is_default_mask = mask == by_default;
 		}
 		if (!table_add_event(table, &event, true, error))
 			return false;
@@ -128,19 +128,19 @@ static bool parse_line(void *context, char *line, struct location where, char **
 	if (!group)
 		return fail_at(error, where, "unit_masks has no \"name:%.60s\"", masks);
 
-	event.name = table_keep(reader->table, xstrdup(name));
-	event.brief = table_keep(reader->table, xstrdup(text));
+	event.name = table_own_string(reader->table, xstrdup(name));
+	event.brief = table_own_string(reader->table, xstrdup(text));
 	event.where[FIELD_NAME] = event.where[FIELD_CODE] = where;
 	event.where[FIELD_BRIEF] = event.where[FIELD_COUNTERS] = where;
 	if (!unit)
 		return add_events(reader->table, &event, group, error);
 	/* "ext:" marks what no counter counts, such as AMD's IBS. */
-	event.pmu = table_keep(reader->table, xstrdup(unit));
+	event.pmu = table_own_string(reader->table, xstrdup(unit));
 	return table_add_event(reader->table, &event, false, error);
 }
 
 /* OProfile keeps AMD's tables in x86-64/, all but the Athlon's. */
-static enum vendor judge_vendor(const struct oprofile *reader)
+static enum vendor guess_vendor(const struct oprofile *reader)
 {
 	char *path = realpath(reader->table->path, NULL);
 	bool amd = path && (strstr(path, "/x86-64/") || has_suffix(path, "/athlon"));
@@ -159,7 +159,7 @@ bool read_oprofile_table(struct event_table *table, char **error)
 	ok = read_unit_masks(&reader, error) &&
 	     read_oprofile_file(&reader, "events", parse_line, error);
 	if (table->vendor == VENDOR_UNKNOWN)
-		table->vendor = judge_vendor(&reader);
+		table->vendor = guess_vendor(&reader);
 	free_unit_masks(&reader);
 	return ok;
 }

@@ -30,7 +30,7 @@ static bool parse_group(struct oprofile *reader, char *line, struct location whe
 		{ "type", true, &type_text },
 		{ "default", false, &default_text },
 	};
-	const struct mask_group *namesake;
+	const struct mask_group *same_name;
 	enum mask_group_type type;
 	struct mask_group *group;
 
@@ -42,18 +42,18 @@ static bool parse_group(struct oprofile *reader, char *line, struct location whe
 			       type_text);
 	group = xcalloc(1, sizeof(*group));
 	*group = (struct mask_group){
-		.name = table_keep(reader->table, xstrdup(name)),
+		.name = table_own_string(reader->table, xstrdup(name)),
 		.type = type,
-		.default_text = table_keep(reader->table, xstrdup(default_text ?: "")),
+		.default_text = table_own_string(reader->table, xstrdup(default_text ?: "")),
 		.where = where,
 		.earlier = reader->last_group,
 	};
 	reader->last_group = group;
-	namesake = multimap_claim(&reader->groups, xstrdup(name), group);
-	if (namesake)
-		lint_relate(lint_add(&reader->table->notes, CHECK_DUPLICATE_NAME, where, NULL,
-				     "another group of masks is named %s", name),
-			    namesake->where, name);
+	same_name = multimap_claim(&reader->groups, xstrdup(name), group);
+	if (same_name)
+		lint_relate(lint_add(&reader->table->reader_findings, CHECK_DUPLICATE_NAME, where,
+				     NULL, "another group of masks is named %s", name),
+			    same_name->where, name);
 	return true;
 }
 
@@ -78,8 +78,8 @@ static bool parse_extras(struct oprofile *reader, struct unit_mask *mask, char *
 		} else if (!strcasecmp(extra, "pebs")) {
 			mask->needs_pebs = true;
 		} else if (*extra) {
-			lint_add(&reader->table->notes, CHECK_UNKNOWN_KEY, mask->where, NULL,
-				 "unknown extra \"%.60s\"", extra);
+			lint_add(&reader->table->reader_findings, CHECK_UNKNOWN_KEY, mask->where,
+				 NULL, "unknown extra \"%.60s\"", extra);
 		}
 	}
 	return true;
@@ -104,10 +104,10 @@ static bool parse_mask(struct oprofile *reader, char *line, struct location wher
 			return false;
 		if (!line)
 			return fail_at(error, where, "the mask's name must follow \"extra:\"");
-		mask.name = table_keep(reader->table, xstrdup(strsep(&line, " ")));
+		mask.name = table_own_string(reader->table, xstrdup(strsep(&line, " ")));
 		reader->looks_like_intel = true;
 	}
-	mask.text = table_keep(reader->table, xstrdup(line ?: ""));
+	mask.text = table_own_string(reader->table, xstrdup(line ?: ""));
 	group->masks = grow_array(group->masks, group->nr_masks, sizeof(*group->masks));
 	group->masks[group->nr_masks++] = mask;
 	return true;
@@ -150,7 +150,7 @@ static bool check_group(struct oprofile *reader, const struct mask_group *group,
 	if (group->type == MASKS_BITMASK && default_number(group, &combination))
 		return true;
 	if (*group->default_text && !default_mask(group))
-		lint_add(&reader->table->notes, CHECK_BAD_VALUE, group->where, NULL,
+		lint_add(&reader->table->reader_findings, CHECK_BAD_VALUE, group->where, NULL,
 			 "the default of %s, \"%s\", is none of its masks", group->name,
 			 group->default_text);
 	return true;

@@ -7,7 +7,7 @@
 #include "events/text.h"
 #include "util/array.h"
 
-char *table_keep(struct event_table *table, char *text)
+char *table_own_string(struct event_table *table, char *text)
 {
 	table->strings = grow_array(table->strings, table->nr_strings, sizeof(*table->strings));
 	table->strings[table->nr_strings++] = text;

@@ -5,14 +5,14 @@
 
 #include "events/table.h"
 
-/* Hands allocated @text to the table. */
-char *table_keep(struct event_table *table, char *text);
+/* Returns @text, which the table will free. */
+char *table_own_string(struct event_table *table, char *text);
 /* Copies @event, unless that breaks a limit. */
 bool table_add_event(struct event_table *table, const struct table_event *event, bool core,
 		     char **error);
 
 /*
- * Each reads table->path, and judges table->vendor by the contents if it is unknown.
+ * Each reads table->path, and guesses table->vendor by the contents if it is unknown.
  * The first takes a file or a folder; the second, a folder.
  */
 bool read_json_table(struct event_table *table, char **error);

@@ -206,7 +206,7 @@ struct event_table *table_model_load(const struct table_model *model, char **err
 {
 	struct event_table *table = xcalloc(1, sizeof(*table));
 
-	table->path = table_keep(table, xstrdup(model->path));
+	table->path = table_own_string(table, xstrdup(model->path));
 	table->vendor = model->vendor;
 	if (!read_model(table, model, error)) {
 		event_table_free(table);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which events KVM, up to Linux 6.12, lets a guest program. */
+#ifndef VPMU_EVENTS_KVM_LIMITS_H
+#define VPMU_EVENTS_KVM_LIMITS_H
+
+#include "events/table.h"
+
+/* Why no KVM guest can count the event, as a phrase; or NULL if one can. */
+const char *why_unusable_in_kvm(const struct table_event *event);
+/* The same, for a guest that is known to have the counters @offered. */
+const char *why_unusable_in_guest(const struct table_event *event, struct event_counters offered);
+
+#endif
