@@ -5,10 +5,14 @@
 
 #include "vpmu/commits.h"
 #include "vpmu/filtering.h"
+#include "vpmu/host_work.h"
 #include "vpmu/meter.h"
 #include "vpmu/pmi.h"
 #include "vpmu/shapes.h"
 #include "vpmu/software.h"
 #include "vpmu/vmm.h"
+
+/* Last, since it wraps what the others declare. */
+#include "vpmu/lines.h"
 
 #endif

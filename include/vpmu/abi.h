@@ -21,11 +21,11 @@
 
 #define AREA_PMI_VECTORS	 0
 #define AREA_PMI_NMIS		 8
-#define AREA_PMI_STEP		 16
-#define AREA_PMI_ITERATIONS_LEFT 24
-#define AREA_NR_HANDLER_WRITES	 32
-#define AREA_HANDLER_WRITES	 40
+#define AREA_NR_HANDLER_WRITES	 16
+#define AREA_HANDLER_WRITES	 24
 #define AREA_SCRATCH		 256
+#define AREA_PMI_ITERATIONS_LEFT 4352 /* 32 bits for each PMI, by its number from 1 */
+#define AREA_PMI_STEP		 5380 /* the low 16 bits of r15, for each */
 #define AREA_STEPS		 8192
 
 #define HANDLER_WRITE_SIZE 16
@@ -42,8 +42,8 @@
 #define FAULT_BRANCHES	      1
 
 /* The longest way through the PMI handler, short of its IRET; and what each of its writes adds. */
-#define HANDLER_INSTRUCTIONS	   24
-#define HANDLER_BRANCHES	   4
+#define HANDLER_INSTRUCTIONS	   22
+#define HANDLER_BRANCHES	   3
 #define HANDLER_WRITE_INSTRUCTIONS 8
 #define HANDLER_WRITE_BRANCHES	   2
 
@@ -93,7 +93,6 @@ struct msr_write {
 /* The start of a vCPU's area. */
 struct pmi_area {
 	uint64_t vectors, nmis;
-	uint64_t step, iterations_left; /* where the first PMI arrived */
 	uint64_t nr_writes;
 	struct msr_write writes[MAX_HANDLER_WRITES];
 };
@@ -106,8 +105,6 @@ static_assert(offsetof(struct step, iterations) == STEP_ITERATIONS &&
 		      sizeof(struct step) == STEP_SIZE,
 	      "struct step");
 static_assert(offsetof(struct pmi_area, nmis) == AREA_PMI_NMIS &&
-		      offsetof(struct pmi_area, step) == AREA_PMI_STEP &&
-		      offsetof(struct pmi_area, iterations_left) == AREA_PMI_ITERATIONS_LEFT &&
 		      offsetof(struct pmi_area, nr_writes) == AREA_NR_HANDLER_WRITES &&
 		      offsetof(struct pmi_area, writes) == AREA_HANDLER_WRITES &&
 		      sizeof(struct msr_write) == HANDLER_WRITE_SIZE,

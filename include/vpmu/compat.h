@@ -111,4 +111,51 @@
 #define test_failed		      test_has_verdict
 #define VENDOR_OTHER		      VENDOR_ANY
 
+#define RULE_APM	   RULE_AMD("Performance Monitoring Counters")
+#define RULE_ARCH(section) RULE_SDM(section) "; " RULE_APM
+
+/* Its check is called "expect", and a case that uses it has no reproducer. */
+#define EXPECT(t, ok, expected, observed)                 \
+	do {                                              \
+		if (!test_check(t, ok))                   \
+			test_fail(t, expected, observed); \
+	} while (0)
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct cpuid_leaf;
+struct filter;
+struct guest;
+struct meter;
+struct pmu;
+struct step;
+struct test_run;
+
+/* In lib/compat. EXPECT_THAT() and the observe_ functions took their place. */
+bool test_check(struct test_run *t, bool ok);
+void test_fail(struct test_run *t, const char *expected, const char *observed);
+void test_fail_short(struct test_run *t, const char *expected, const char *observed);
+void test_fail_crashed(struct test_run *t, const char *expected, const char *observed);
+void test_disturbed(struct test_run *t);
+uint64_t guest_rdmsr(struct guest *g, uint32_t msr);
+unsigned int guest_sleeps(struct guest *g);
+unsigned int guest_device_accesses(struct guest *g);
+bool guest_wrote_directly(const struct guest *g);
+struct noise guest_noise(const struct guest *g);
+uint64_t meter_read(struct meter *m);
+struct bounds meter_bounds(const struct meter *m);
+uint64_t pmi_count(struct guest *g);
+int64_t pmi_position(struct guest *g, const struct step *step);
+bool vmm_get_msr(struct guest *g, uint32_t msr, uint64_t *value);
+bool vmm_set_msr(struct guest *g, uint32_t msr, uint64_t value);
+bool vmm_msr_is_listed(uint32_t msr);
+int vmm_set_shape(struct guest *g, const struct pmu *shape);
+int vmm_set_cpuid_leaf(struct guest *g, uint32_t function, const struct cpuid_leaf *leaf);
+int vmm_try_filter(struct guest *g, const struct filter *filter);
+int vmm_try_pmu_capability(struct guest *g, uint64_t flags);
+struct guest *guest_new_with_capability(struct test_run *t, const uint64_t *flags, int *errors,
+					size_t count);
+
 #endif

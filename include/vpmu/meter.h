@@ -23,12 +23,19 @@ struct meter {
 	/* If set, a wrong count is also given per repeat of what the case is about. */
 	unsigned int repeats;
 
+	/* What meter_expect() last found the counter to have counted. */
+	struct quantity count;
+
 	/* The rest is private. */
 	uint64_t base, control;
-	bool counting, has_counted;
+	union {
+		struct tally tally;
+		bool counting; /* the tally's first member */
+	};
 	struct bounds earlier; /* under other events or rings */
-	struct work work, began;
+	struct quantity earlier_min, earlier_max;
 	struct noise noise_before;
+	const char *noise_name; /* that, in a reproducer */
 };
 
 /* Zeroes the counter. It is to count in both rings, and not to interrupt. */
@@ -60,9 +67,15 @@ void meter_written(struct meter *m, uint64_t value);
 uint64_t meter_code(const struct meter *m);
 /* How many events lie between the value last written and the wrap. */
 uint64_t meter_period(const struct meter *m);
-uint64_t meter_read(struct meter *m);
+/* Reads the counter, which runs the guest. */
+struct quantity observe_counter(struct meter *m);
+
+struct quantity_bounds {
+	struct quantity min, max;
+};
+
 /* How many events the counter must have counted since it was written, as of the latest step. */
-struct bounds meter_bounds(const struct meter *m);
+struct quantity_bounds meter_limits(const struct meter *m);
 
 /* Reads the counter and judges it; @when completes "expected 1000 branches ". Returns the count. */
 uint64_t meter_expect(struct meter *m, const char *when);
@@ -78,7 +91,8 @@ void meter_expect_status(struct meter *m, bool set, const char *when);
  * latest step's op. The counter must have run since, with no run of the guest in between.
  */
 void meter_aim(struct meter *m, struct step *write, unsigned int nth);
-/* Whether an exit that the host caused may have spoilt that aim. */
+/* Whether an exit that the host caused may have moved the overflow off that aim. */
 bool meter_aim_in_doubt(const struct meter *m);
+#define AIM_DISTURBED "an extra exit may have moved the overflow to another instruction"
 
 #endif

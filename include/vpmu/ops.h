@@ -7,14 +7,41 @@
 
 #include "vpmu/abi.h"
 
+/* What an op does to the register that its step's ECX names, with the value in EDX:EAX. */
+enum op_access {
+	ACCESS_NONE,
+	ACCESS_RDMSR,
+	ACCESS_WRMSR,
+	ACCESS_RDPMC,
+};
+
+/* Where an op's last instruction takes the guest. The op's own account leaves that one out. */
+enum op_transfer {
+	TRANSFER_NONE,
+	TRANSFER_TO_USER,
+	TRANSFER_TO_KERNEL,
+	TRANSFER_TO_L2,
+	TRANSFER_TO_L1,
+};
+
 struct op {
 	const char *code;
 	const char *name;
 	unsigned int instructions, branches;
 	unsigned int exits;
 	unsigned int cache_misses, coin_flips;
-	bool halts, is_rdpmc;
+	bool halts;
+	bool is_rdpmc; /* its exit is an RDPMC's, which a mediated vPMU may not intercept */
+	bool forced;   /* KVM emulates its access, so there is always an exit */
+	enum op_access access;
+	enum op_transfer transfer;
+	const char *id, *text; /* GUEST_OP's first two arguments, for reproducers */
 };
+
+static inline bool op_reads_register(const struct op *op)
+{
+	return op->access == ACCESS_RDMSR || op->access == ACCESS_RDPMC;
+}
 
 #define ASM_TEXT(x)  #x
 #define ASM_VALUE(x) ASM_TEXT(x)
@@ -34,20 +61,23 @@ struct op {
 	"mov " ASM_VALUE(STEP_RDX) "(%r15), %rdx\n"		\
 	"jmp *" ASM_VALUE(STEP_CODE) "(%r15)\n"
 
+#define STORE_ASM						\
+	"mov %rax, " ASM_VALUE(STEP_RAX) "(%r15)\n"		\
+	"mov %rdx, " ASM_VALUE(STEP_RDX) "(%r15)\n"
+
 /* The body may use any register but r8, r14 and r15, and must leave rsp as it found it. */
-#define GUEST_OP(id, body, ...)					\
+#define GUEST_OP(symbol, body, ...)				\
 	asm(".pushsection guest_text, \"ax\"\n"			\
 	    ".balign 16\n"					\
-	    #id "_code:\n"					\
+	    #symbol "_code:\n"					\
 	    body "\n"						\
 	    "dec %r8\n"						\
-	    "jnz " #id "_code\n"				\
-	    "mov %rax, " ASM_VALUE(STEP_RAX) "(%r15)\n"		\
-	    "mov %rdx, " ASM_VALUE(STEP_RDX) "(%r15)\n"		\
+	    "jnz " #symbol "_code\n"				\
+	    STORE_ASM						\
 	    DISPATCH_ASM					\
 	    ".popsection\n");					\
-	extern const char id##_code[];				\
-	const struct op id = { .code = id##_code, __VA_ARGS__ }
+	extern const char symbol##_code[];			\
+	const struct op symbol = { .id = #symbol, .text = (body), .code = symbol##_code, __VA_ARGS__ }
 /* clang-format on */
 
 /* Workloads that cause no exit. Each iteration of op_loop has one branch. */

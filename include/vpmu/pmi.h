@@ -23,10 +23,10 @@ void pmi_route_without_unmasking(struct guest *g, enum pmi_mode mode);
 void pmi_handler_writes(struct guest *g, uint32_t msr, uint64_t value);
 
 /* Since pmi_route(). Each of these first runs the steps that are queued. */
-uint64_t pmi_count(struct guest *g);
+struct quantity observe_pmis(struct guest *g);
 void expect_pmis(struct guest *g, uint64_t count, const char *when);
 /* The iterations of @step that were done when the first PMI came; -1 if it came before @step. */
-int64_t pmi_position(struct guest *g, const struct step *step);
+struct quantity observe_pmi_position(const struct step *step);
 
 /* How many iterations of op_loop a PMI may be late by. */
 uint64_t pmi_skid(struct test_run *t);

@@ -115,7 +115,7 @@ struct msr_name {
 	char text[64];
 };
 
-/* "selector 3 (MSR 0x189)" */
+/* "MSR_P6_EVNTSEL0+3 (0x189)", or "MSR 0x17a" for one that the suite has no name for. */
 struct msr_name msr_name(uint32_t msr);
 bool msr_belongs_to_pmu(uint32_t msr);
 /* The GP counter that @msr is a selector of, or -1. */

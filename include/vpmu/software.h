@@ -11,7 +11,7 @@
 /* Whether this CPU overcounts by an unknown amount, so that a case needs this view as well. */
 bool needs_software_view(const struct test_run *t);
 
-/* Its account does not apply: judge it with meter_read() or expect_software_counts(). */
+/* Its account does not apply: judge it with observe_counter() or expect_software_counts(). */
 struct meter software_meter(struct guest *g, struct counter c, enum event_id event);
 /* For a meter that was started, saw @op @repeats times, and was stopped. */
 void expect_software_counts(struct meter *m, const struct op *op, unsigned int repeats,

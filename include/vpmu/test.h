@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How a test describes itself, and how it gives a verdict. docs/development.md is the guide. */
+/* How a test describes itself. docs/development.md is the guide. */
 #ifndef VPMU_TEST_H
 #define VPMU_TEST_H
 
 #include "vpmu/host.h"
-#include "vpmu/util.h"
+#include "vpmu/verdict.h"
 
 /* A test has a case for each of these counters of the host. */
 enum counter_scope {
@@ -65,22 +65,29 @@ struct test {
 	void (*plan)(struct planner *planner, const struct pmu *hardware, bool thorough);
 
 	void (*run)(struct test_run *t);
+	const char *aimed_at; /* the functions of KVM in which a bug would fail it */
+};
+
+struct test_entry {
+	const struct test *test;
+	struct source_line source;
 };
 
 /* Registers a test, through the linker: VPMU_TEST(id) = { .name = ... }; */
-#define VPMU_TEST(id)                                                      \
-	static const struct test id##_test;                                \
-	static const struct test *const id##_test_entry                    \
-		__attribute__((used, section("vpmu_tests"))) = &id##_test; \
+#define VPMU_TEST(id)                                                                            \
+	static const struct test id##_test;                                                      \
+	static const struct test_entry id##_test_entry = { &id##_test, { __FILE__, __LINE__ } }; \
+	static const struct test_entry *const id##_test_link                                     \
+		__attribute__((used, section("vpmu_tests"))) = &id##_test_entry;                 \
 	static const struct test id##_test
 
-#define RULE_SDM(section)  "Intel SDM volume 3, " section
-#define RULE_ARCH(section) RULE_SDM(section) "; AMD APM volume 2, Performance Monitoring Counters"
-#define RULE_APM	   "AMD APM volume 2, Performance Monitoring Counters"
-#define RULE_API(section)  "Documentation/virt/kvm/api.rst, " section
-#define RULE_KVM(policy)   "KVM's own policy: " policy
-#define FILTER_RULE	   RULE_API("KVM_SET_PMU_EVENT_FILTER")
-#define ISOLATION_RULE	   RULE_KVM("a guest's counters count only while that guest runs")
+#define RULE_SDM(section)   "Intel SDM volume 3, " section
+#define RULE_AMD(section)   "AMD APM volume 2, " section
+#define RULE_BOTH(sdm, apm) RULE_SDM(sdm) "; " RULE_AMD(apm)
+#define RULE_API(section)   "Documentation/virt/kvm/api.rst, " section
+#define RULE_KVM(policy)    "KVM's own policy: " policy
+#define FILTER_RULE	    RULE_API("KVM_SET_PMU_EVENT_FILTER")
+#define ISOLATION_RULE	    RULE_KVM("a guest's counters count only while that guest runs")
 
 /* What sets a case apart from the rest of its test. */
 struct case_args {
@@ -107,68 +114,30 @@ struct test_run {
 	struct case_args args;
 	uint64_t seed;
 	bool thorough;
-	struct attempt *attempt; /* the runner's */
+	struct attempt *attempt; /* private */
 };
 
-#define TEXT_SIZE 400
-
-/* A formatted string that lasts until the end of the enclosing block. */
-#define TEXT(...) format_text((char[TEXT_SIZE]){ 0 }, __VA_ARGS__)
-const char *format_text(char *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/*
- * A case's verdict is its first failed expectation. It need not return early: whatever it does
- * after that is harmless. One that checks nothing is an error.
- */
-#define EXPECT(t, ok, expected, observed)                 \
-	do {                                              \
-		if (!test_check(t, ok))                   \
-			test_fail(t, expected, observed); \
-	} while (0)
-
-/* Records that something was checked, and returns @ok. */
-bool test_check(struct test_run *t, bool ok);
-void test_fail(struct test_run *t, const char *expected, const char *observed);
-/* For a failure that a lack of hardware counters could explain. The runner looks for evidence. */
-void test_fail_short(struct test_run *t, const char *expected, const char *observed);
-/* The guest died. No known issue hides this. */
-void test_fail_crashed(struct test_run *t, const char *expected, const char *observed);
-bool test_has_verdict(const struct test_run *t);
-
-/* Only for what the host lacks, never for how KVM behaves. The case then returns. */
-void test_skip(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Skips or fails the case, as for a need, and returns false if KVM does not offer @event. */
 bool test_require_event(struct test_run *t, enum event_id event);
 /* The same for a counter, and for NEEDS_EXACT_AIM. */
 bool test_require_counter(struct test_run *t, struct counter c);
 bool test_require_exact_aim(struct test_run *t);
-/* The host's own use of the PMU starved the case, as host_find_contention() has shown. */
-void test_blocked(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The suite itself could not do its part. */
-void test_error(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A measurement worth keeping. */
-void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-void test_used_erratum(struct test_run *t, const struct erratum *erratum);
-/* Names the counter in a failure. */
-void test_watching(struct test_run *t, struct counter c, uint64_t control);
-/* The host got in the way of a sharp verdict: try again, a few times. The last verdict stands. */
-void test_disturbed(struct test_run *t);
-
-/* Runs @body with this thread, and any that it starts, tied to the CPU that it is on. */
-void test_on_one_cpu(struct test_run *t, void (*body)(struct test_run *t));
-
-#define OBSERVED_SIZE 2000
-
-struct failure {
-	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
-	bool is_short, crashed;
-};
 
 /*
- * For a case that runs trials to narrow a failure down. Ends all its guests and, if it has failed,
- * moves that to @failure and returns true. The case then stands as if it had passed so far.
+ * For a case that runs trials to narrow a failure down. Its measurements, its trace and its
+ * reproducer are those of the last trial that it began.
+ */
+void test_begin_trial(struct test_run *t);
+/*
+ * Ends all the case's guests and, if it has failed, moves that to @failure and returns true. The
+ * case then stands as if it had passed so far.
  */
 bool test_end_trial(struct test_run *t, struct failure *failure);
-void test_fail_with(struct test_run *t, const struct failure *failure);
+/* Whether more than half of the case's time is left. */
+bool test_has_time(const struct test_run *t);
+/* Makes @failure the verdict should the case run out of time, or its process die. */
+void test_fail_if_cut_short(struct test_run *t, const struct failure *failure);
+/* Keeps a failure that is not to be the verdict. */
+void test_discard(struct test_run *t, const struct failure *failure, const char *reason);
 
 #endif

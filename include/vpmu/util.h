@@ -19,6 +19,12 @@ char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
+#define TEXT_SIZE 400
+
+/* A formatted string that lasts until the end of the enclosing block. */
+#define TEXT(...) format_text((char[TEXT_SIZE]){ 0 }, __VA_ARGS__)
+const char *format_text(char *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* Prints "vpmu-check: " and the message on standard error. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the VMM's thread does beside its guests. A reproducer does the same. */
+#ifndef VPMU_HOST_WORK_H
+#define VPMU_HOST_WORK_H
+
+#include "vpmu/test.h"
+
+/* A loop in the VMM, and a few system calls. */
+void host_work(void);
+void host_nap(unsigned int microseconds);
+
+/* Ties this thread, and any that it starts, to @cpu until the case ends. */
+void host_move_to_cpu(struct test_run *t, int cpu);
+/* Runs @body tied to the CPU that this thread is on. */
+void test_on_one_cpu(struct test_run *t, void (*body)(struct test_run *t));
+
+struct host_event {
+	struct quantity fd;
+	bool is_open;
+};
+
+/* Counts the raw event @code in this thread's ring 3, pinned. Skips the case if perf refuses. */
+struct host_event host_event_open(struct test_run *t, uint64_t code);
+/* Its count; or -1 if it did not get a hardware counter. */
+struct quantity observe_host_event(const struct host_event *event);
+void host_event_close(struct host_event *event);
+
+#endif

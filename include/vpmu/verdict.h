@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How a case gives its verdict, and the evidence for it. */
+#ifndef VPMU_TEST_VERDICT_H
+#define VPMU_TEST_VERDICT_H
+
+#include "vpmu/errata.h"
+#include "vpmu/quantity.h"
+#include "vpmu/util.h"
+
+struct test_run;
+
+struct expectation {
+	const char *id;
+	struct quantity_range range;
+	bool needs_counters;
+};
+
+/*
+ * Expects a quantity in a range, such as IS_EXACTLY(count, 0), and returns whether it is. One with
+ * a unit is kept as a measurement. @id names the check in results and known issues, so it must
+ * never change. @expected and @observed are worked out only when they are needed; an @observed of
+ * NULL is the value in decimal.
+ *
+ * A case's verdict is its first failed expectation. It need not return early: whatever it does
+ * after that is harmless. One that checks nothing is an error.
+ */
+#define EXPECT_THAT(t, id, range, expected, observed) \
+	EXPECTATION(t, id, range, false, expected, observed)
+/* The same, where the host's use of the hardware counters could explain too small a value. */
+#define EXPECT_COUNT(t, id, range, expected, observed) \
+	EXPECTATION(t, id, range, true, expected, observed)
+
+#define EXPECTATION(t, id, range, needs_counters, expected, observed)                        \
+	({                                                                                   \
+		const struct expectation expectation_ = { id, range, needs_counters };       \
+		bool met_ = test_compare(t, &expectation_);                                  \
+                                                                                             \
+		if (!met_ || test_is_recorded())                                             \
+			test_describe(t, &expectation_, expected, met_ ? NULL : (observed)); \
+		met_;                                                                        \
+	})
+
+/* The two halves of those, and whether a trace or a reproducer wants the words for a pass. */
+bool test_compare(struct test_run *t, const struct expectation *e);
+void test_describe(struct test_run *t, const struct expectation *e, const char *expected,
+		   const char *observed);
+bool test_is_recorded(void);
+
+/* Adds a number to the failure just given, for known issues to match. @name must be a literal. */
+void test_failure_value(struct test_run *t, const char *name, uint64_t value);
+/* Keeps a measurement that no expectation bounds. */
+void test_measure(struct test_run *t, const char *name, struct quantity value);
+
+bool test_has_verdict(const struct test_run *t);
+
+/* Only for what the host lacks, never for how KVM behaves. The case then returns. */
+void test_skip(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The host's own use of the PMU starved the case, as host perf has shown. */
+void test_blocked(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The suite itself could not do its part. */
+void test_error(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A remark for people. */
+void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Says that a bound was moved by up to @events, for the reason @name, which must be a literal. */
+void test_allowed(struct test_run *t, const char *name, uint64_t events);
+void test_used_erratum(struct test_run *t, const struct erratum *erratum);
+/* Names the counter in a failure. */
+void test_watching(struct test_run *t, struct counter c, uint64_t control);
+/*
+ * The host got in the way of the verdict so far, by @cause, which must be a literal. The case is
+ * tried again, a few times. The last verdict stands, and the result says if that is still in doubt.
+ */
+void test_disturbed_by(struct test_run *t, const char *cause);
+
+struct source_line {
+	const char *file;
+	int line;
+};
+
+/* The macros of lines.h call this. */
+void test_is_at(const char *file, int line);
+
+#define OBSERVED_SIZE	   2000
+#define CHECK_ID_SIZE	   80
+#define MAX_FAILURE_VALUES 8
+
+struct failure {
+	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
+	bool is_short; /* a lack of hardware counters could explain it */
+	bool crashed;  /* the guest died, which no known issue hides */
+	char check[CHECK_ID_SIZE], where[96];
+	struct source_line source;
+	struct {
+		const char *name;
+		uint64_t value;
+	} values[MAX_FAILURE_VALUES];
+	unsigned int nr_values;
+};
+
+void test_fail_with(struct test_run *t, const struct failure *failure);
+
+#endif
