@@ -15,13 +15,15 @@ FRAMEWORK_FLAGS := -DCONFIG_64BIT -DQUIET -fno-strict-aliasing $(FRAMEWORK_INCLU
 FRAMEWORK_PARTS := kvm_util guest_modes io rbtree sparsebit test_util x86_64/processor x86_64/svm
 FRAMEWORK_OBJECTS := $(FRAMEWORK_PARTS:%=$(BUILD)/framework/%.o)
 
-COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVPMU_VERSION='"$(VERSION)"' -Iinclude -Ilib
+COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVPMU_VERSION='"$(VERSION)"' -Iinclude
 LINK_FLAGS := -pthread -no-pie -Wl,--gc-sections,--wrap=ioctl
 # libnuma can name a node by a network address. The suite never does, and a static binary cannot.
 STATIC_FLAGS := -static -Wl,--wrap=resolve_affinity,--defsym=__wrap_resolve_affinity=abort
 LIBS := -ljansson -lnuma -lunistring -lm
 
-SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c)
+# The binary carries the text of these, and not their code.
+TEMPLATES := $(wildcard lib/reproduce/template/*.c)
+SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c))
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
 
 # The system's KVM headers may be older than the framework. "make headers" would write to the tree.
@@ -46,8 +48,10 @@ $(BUILD)/framework/%.o: $(KERNEL_STAMP) mk/build.mk
 		-ffunction-sections -fdata-sections -c $(SELFTESTS)/kvm/lib/$*.c -o $@
 	@objcopy --remove-section=.init_array $@
 
-# Only lib/vm sees the framework, whose headers replace some of the C library's.
-flags_for = $(COMMON_FLAGS) $(if $(filter lib/vm/%,$(1)),$(FRAMEWORK_FLAGS))
+# Tests see only include/. Only lib/vm, and lib/compat through it, see the framework, whose headers
+# replace some of the C library's.
+flags_for = $(COMMON_FLAGS) $(if $(filter x86/%,$(1)),,-Ilib) \
+	$(if $(filter lib/vm/% lib/compat/%,$(1)),$(FRAMEWORK_FLAGS))
 
 define compile
 @mkdir -p $(@D)
@@ -59,12 +63,22 @@ $(BUILD)/obj/%.o: %.c $(KERNEL_STAMP) Makefile mk/build.mk
 	$(call compile,$(CFLAGS))
 
 $(BUILD)/obj/%.o: %.S $(KERNEL_STAMP) mk/build.mk
-	$(call compile,$(CFLAGS))
+	$(call compile,$(CFLAGS) -Xassembler --noexecstack)
 
-$(BUILD)/obj/lib/runner/known_issues.o: x86/known-issues.json
+# What EMBED_TEXT() reads.
+in_each_build = $(BUILD)/obj/$(1) $(BUILD)/sanitized/$(1)
+$(call in_each_build,lib/runner/known_issues.o): x86/known-issues.json
+$(call in_each_build,lib/reproduce/guest_code.o): lib/guest/handlers.S
+$(call in_each_build,lib/reproduce/runtime_text.o): $(TEMPLATES)
 
-$(BINARY): $(OBJECTS) $(FRAMEWORK_OBJECTS)
+# Changes when a source file goes, which no remaining file's date would show.
+SOURCE_LIST := $(BUILD)/sources
+$(SOURCE_LIST): FORCE
+	@mkdir -p $(@D)
+	@echo '$(SOURCES)' | cmp -s - $@ || echo '$(SOURCES)' >$@
+
+$(BINARY): $(OBJECTS) $(FRAMEWORK_OBJECTS) $(SOURCE_LIST)
 	@echo "  LD  $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_FLAGS) $(LINK_FLAGS) $^ $(LIBS) -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_FLAGS) $(LINK_FLAGS) $(filter %.o,$^) $(LIBS) -o $@
 
 -include $(OBJECTS:.o=.d)

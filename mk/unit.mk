@@ -11,14 +11,12 @@ $(BUILD)/sanitized/%.o: %.c $(KERNEL_STAMP) Makefile mk/unit.mk
 	$(call compile,$(SANITIZE), (sanitized))
 
 $(BUILD)/sanitized/%.o: %.S $(KERNEL_STAMP) mk/unit.mk
-	$(call compile)
-
-$(BUILD)/sanitized/lib/runner/known_issues.o: x86/known-issues.json
+	$(call compile,-Xassembler --noexecstack)
 
 $(UNIT_LIBRARY): $(patsubst %,$(BUILD)/sanitized/%.o,$(basename $(UNIT_LIBRARY_SOURCES) $(UNIT_HELPERS))) \
-		$(FRAMEWORK_OBJECTS)
+		$(FRAMEWORK_OBJECTS) $(SOURCE_LIST)
 	@rm -f $@
-	@$(AR) rcs $@ $^
+	@$(AR) rcs $@ $(filter %.o,$^)
 
 $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_LIBRARY)
 	@mkdir -p $(@D)

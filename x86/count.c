@@ -50,18 +50,22 @@ static void count_event(struct test_run *t)
 	meter_expect(&m, TEXT("in %s", provoking_op(event)->name));
 }
 
+/*
+ * The manuals define each of these events, so a known workload has a known count. KVM backs the
+ * counter with a perf event, which must count that event and only in the guest.
+ */
 VPMU_TEST(count_event) = {
 	.name = "count",
 	.proves =
 		"Every counter counts each architectural event: instructions and branches exactly.",
-	.rule = RULE_ARCH("Pre-defined Architectural Performance Events"),
+	.rule = RULE_BOTH(SDM_EVENTS, APM_SELECTORS ", EventSelect"),
+	.aimed_at = "pmc_reprogram_counter(), pmc_read_counter()",
 	.per_cpu = true,
 	.counters = EACH_GP_COUNTER,
 	.plan = plan_events,
 	.run = count_event,
 };
 
-/* Alone, a guest counter lands wherever host perf likes. Only this uses every physical one. */
 static void count_together(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
@@ -76,10 +80,15 @@ static void count_together(struct test_run *t)
 	meter_expect(&meters[t->counter.bit], "while every GP counter counts branches");
 }
 
+/*
+ * CPUID promises that many counters at once. Alone, a guest's counter lands wherever host perf
+ * likes, so only this test uses every physical one.
+ */
 VPMU_TEST(count_together) = {
 	.name = "count.together",
 	.proves = "Every counter counts while all the GP counters are in use.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring"),
+	.rule = COUNTER_RULE,
+	.aimed_at = "pmc_reprogram_counter()",
 	.per_cpu = true,
 	.counters = EACH_COUNTER,
 	.run = count_together,
@@ -89,7 +98,7 @@ static void count_tsc(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_REF_CYCLES);
 	const struct step *outer_start, *inner_start, *inner_end, *outer_end;
-	uint64_t count, inner, outer, exits = guest_noise(m.guest).extra_exits;
+	struct quantity inner, outer, exits = observe_extra_exits(m.guest);
 
 	outer_start = guest_do(m.guest, &op_rdtsc, 1);
 	meter_start(&m);
@@ -98,20 +107,20 @@ static void count_tsc(struct test_run *t)
 	inner_end = guest_do(m.guest, &op_rdtsc, 1);
 	meter_stop(&m);
 	outer_end = guest_do(m.guest, &op_rdtsc, 1);
-	count = meter_expect(&m, "in a plain loop");
-	inner = step_value(inner_end) - step_value(inner_start);
-	outer = step_value(outer_end) - step_value(outer_start);
+	meter_expect(&m, "in a plain loop");
+	inner = quantity_minus(observe_step(inner_end), observe_step(inner_start));
+	outer = quantity_minus(observe_step(outer_end), observe_step(outer_start));
 
-	EXPECT(t, count <= outer,
-	       TEXT("no more reference cycles than the %" PRIu64 " TSC ticks", outer),
-	       TEXT("%" PRIu64, count));
+	EXPECT_THAT(t, "tsc.at_most", IS_AT_MOST(m.count, outer),
+		    TEXT("no more reference cycles than the %" PRIu64 " TSC ticks", outer.n), NULL);
 	/* The TSC runs on while the host does, and while the core changes its frequency. */
-	if (count < inner / 2 && guest_noise(m.guest).extra_exits != exits)
-		test_disturbed(t);
+	if (m.count.n < inner.n / 2 && observe_extra_exits(m.guest).n != exits.n)
+		test_disturbed_by(t, "the host ran for much of the time that the TSC measured");
 	else
-		EXPECT(t, count >= inner / 2,
-		       TEXT("about as many reference cycles as the %" PRIu64 " TSC ticks", inner),
-		       TEXT("%" PRIu64, count));
+		EXPECT_THAT(t, "tsc.at_least", IS_AT_LEAST(m.count, quantity_over(inner, 2)),
+			    TEXT("about as many reference cycles as the %" PRIu64 " TSC ticks",
+				 inner.n),
+			    NULL);
 }
 
 static void plan_fixed_counter_of(struct planner *planner, const struct pmu *hardware,
@@ -128,10 +137,16 @@ static void plan_tsc(struct planner *planner, const struct pmu *hardware, bool t
 	plan_fixed_counter_of(planner, hardware, EVENT_REF_CYCLES);
 }
 
+/*
+ * Fixed counter 2 counts at the TSC's rate while the core is not halted. Reads of the TSC just
+ * inside and just outside its window therefore bound it. KVM must ask perf for that counter, and
+ * not for a GP counter's reference cycles, which tick more slowly.
+ */
 VPMU_TEST(count_tsc) = {
 	.name = "count.tsc",
 	.proves = "Fixed counter 2 keeps step with the TSC.",
-	.rule = RULE_SDM("Fixed-Function Performance Counters"),
+	.rule = FIXED_COUNTER_RULE,
+	.aimed_at = "intel_get_fixed_pmc_eventsel()",
 	.plan = plan_tsc,
 	.run = count_tsc,
 };
@@ -140,7 +155,7 @@ static void count_agree(struct test_run *t)
 {
 	struct meter fixed = test_meter(t);
 	struct meter gp = meter_new(fixed.guest, gp_counter(0), fixed.event);
-	uint64_t on_fixed, on_gp;
+	struct quantity margin;
 
 	/* In ring 3 alone, so that both start and stop on the same instructions. */
 	fixed.rings = gp.rings = IN_USER;
@@ -149,11 +164,15 @@ static void count_agree(struct test_run *t)
 	guest_enter_ring(gp.guest, RING_USER);
 	guest_do(gp.guest, &op_cache_miss, PROVOCATIONS);
 	guest_enter_ring(gp.guest, RING_KERNEL);
-	on_gp = meter_expect(&gp, "in a loop of cache misses");
-	on_fixed = meter_expect(&fixed, "in a loop of cache misses");
-	EXPECT(t, on_fixed >= on_gp - on_gp / 8 && on_fixed <= on_gp + on_gp / 8,
-	       TEXT("within an eighth of the %" PRIu64 " cycles that a GP counter saw", on_gp),
-	       TEXT("%" PRIu64, on_fixed));
+	meter_expect(&gp, "in a loop of cache misses");
+	meter_expect(&fixed, "in a loop of cache misses");
+	margin = quantity_over(gp.count, 8);
+	EXPECT_THAT(t, "count.agrees",
+		    IS_BETWEEN(fixed.count, quantity_minus(gp.count, margin),
+			       quantity_plus(gp.count, margin)),
+		    TEXT("within an eighth of the %" PRIu64 " cycles that a GP counter saw",
+			 gp.count.n),
+		    NULL);
 }
 
 static void plan_agree(struct planner *planner, const struct pmu *hardware, bool thorough)
@@ -162,10 +181,15 @@ static void plan_agree(struct planner *planner, const struct pmu *hardware, bool
 	plan_fixed_counter_of(planner, hardware, EVENT_CYCLES);
 }
 
+/*
+ * Fixed counter 1 is defined as the core cycles event. Cycles have no exact count, so a GP counter
+ * that watches the same instructions is the yardstick for the event that KVM picks.
+ */
 VPMU_TEST(count_agree) = {
 	.name = "count.agree",
 	.proves = "Fixed counter 1 counts the same cycles as a GP counter does.",
-	.rule = RULE_SDM("Fixed-Function Performance Counters"),
+	.rule = FIXED_COUNTER_RULE,
+	.aimed_at = "intel_get_fixed_pmc_eventsel()",
 	.plan = plan_agree,
 	.run = count_agree,
 };

@@ -1,29 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starting, stopping, changing and writing counters. */
+#include <inttypes.h>
+
 #include "vpmu.h"
+
+static void expect_unchanged(const struct meter *m, const struct step *read, const char *how)
+{
+	struct quantity value = quantity_in(observe_step(read), m->count.unit);
+
+	EXPECT_THAT(guest_test(m->guest), "count.stopped", IS_EXACTLY(value, m->count),
+		    TEXT("%s gives %#" PRIx64 ": a stopped counter holds still", how, m->count.n),
+		    TEXT("%#" PRIx64, value.n));
+}
 
 static void count_stopped(struct test_run *t)
 {
 	struct meter m = test_meter(t);
+	const struct step *rdmsr, *rdpmc;
 	struct guest *g = m.guest;
-	uint64_t value;
 
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
-	value = meter_expect(&m, "in a plain loop");
+	meter_expect(&m, "in a plain loop");
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_do(g, &op_cpuid, 2);
-	expect_rdmsr(g, pmu_counter_msr(&t->pmu, t->counter), GIVES(value),
-		     "a stopped counter holds still");
-	expect_rdpmc(g, pmu_rdpmc_index(t->counter), GIVES(value), "it reads what RDMSR does");
+	rdmsr = expect_rdmsr(g, pmu_counter_msr(&t->pmu, t->counter), SUCCEEDS, NULL);
+	rdpmc = expect_rdpmc(g, pmu_rdpmc_index(t->counter), SUCCEEDS, NULL);
+	expect_unchanged(&m, rdmsr, "RDMSR");
+	expect_unchanged(&m, rdpmc, "RDPMC");
 
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "in two loops, with the counter stopped for a third between them");
 }
 
+/*
+ * Clearing the enable bit stops a counter and keeps its value. KVM pauses the perf event and folds
+ * its count in, which must happen once and lose nothing.
+ */
 VPMU_TEST(count_stopped) = {
 	.name = "count.stopped",
 	.proves = "A stopped counter holds still, and carries on from there when started again.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring"),
+	.rule = RULE_SELECTOR("EN", "EN"),
+	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
 	.like = FIX_FIXED2_WILL_NOT_STOP,
 	.counters = EACH_COUNTER,
 	.run = count_stopped,
@@ -68,10 +85,15 @@ static void count_enable(struct test_run *t)
 	}
 }
 
+/*
+ * The hardware ANDs the two enables. KVM reprograms a counter only when it sees a change, so each
+ * way from one state to the next is a path of its own.
+ */
 VPMU_TEST(count_enable) = {
 	.name = "count.enable",
 	.proves = "A counter counts only while both its local and its global enable are set.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 2"),
+	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
+	.aimed_at = "pmc_is_globally_enabled(), reprogram_counters()",
 	.like = FIX_FIXED2_WILL_NOT_STOP,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.counters = EACH_COUNTER,
@@ -100,10 +122,15 @@ static void count_independent(struct test_run *t)
 	meter_expect(&m, "while its neighbour was started, stopped and written");
 }
 
+/*
+ * Each counter has registers of its own, or its own bits of shared ones. KVM works out from a
+ * shared register's old and new values which counters to reprogram.
+ */
 VPMU_TEST(count_independent) = {
 	.name = "count.independent",
 	.proves = "Starting, stopping and writing one counter leaves the next one alone.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring"),
+	.rule = COUNTER_RULE,
+	.aimed_at = "reprogram_counters(), reprogram_fixed_counters()",
 	.counters = EACH_COUNTER,
 	.run = count_independent,
 };
@@ -122,10 +149,15 @@ static void count_switch(struct test_run *t)
 	meter_expect(&m, "on top of the instructions that it had counted before its event changed");
 }
 
+/*
+ * A write to a selector does not change the counter. KVM needs a new perf event for the new event,
+ * and must carry the old one's count over.
+ */
 VPMU_TEST(count_switch) = {
 	.name = "count.switch",
 	.proves = "A running counter whose event changes keeps its value and counts the new event.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring"),
+	.rule = RULE_SELECTOR("event select", "EventSelect"),
+	.aimed_at = "pmc_resume_counter(), pmc_release_perf_event()",
 	.counters = EACH_GP_COUNTER,
 	.run = count_switch,
 };
@@ -148,11 +180,16 @@ static void count_rewrite(struct test_run *t)
 	meter_expect(&m, "since a value just under 2^31 was written to the running counter");
 }
 
+/*
+ * A write replaces a counter's value. KVM keeps that value in three parts: a base, perf's count and
+ * its own software count. The write must cancel all three.
+ */
 VPMU_TEST(count_rewrite) = {
 	.name = "count.rewrite",
 	.proves =
 		"Writing a running counter drops what it had counted, and it counts on from there.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring"),
+	.rule = COUNTER_RULE,
+	.aimed_at = "pmc_write_counter()",
 	.like = FIX_WRITE_KEEPS_OLD_COUNT,
 	.counters = EACH_COUNTER,
 	.run = count_rewrite,
@@ -170,10 +207,15 @@ static void count_rdpmc(struct test_run *t)
 	meter_expect_step(&m, read, "when RDPMC read the running counter");
 }
 
+/*
+ * RDPMC reads the same counter as RDMSR does, but by another path in KVM, which must also add what
+ * perf has counted so far.
+ */
 VPMU_TEST(count_rdpmc) = {
 	.name = "count.rdpmc",
 	.proves = "RDPMC reads a running counter's latest value.",
-	.rule = RULE_ARCH("RDPMC"),
+	.rule = RULE_INSTRUCTION("RDPMC"),
+	.aimed_at = "kvm_pmu_rdpmc(), pmc_read_counter()",
 	.counters = EACH_COUNTER,
 	.run = count_rdpmc,
 };

@@ -17,12 +17,12 @@
 #define LAST_AMD_CMASK	 16
 #define LAST_INTEL_CMASK 128
 
-static uint64_t count_with(struct meter *m, uint64_t modifiers)
+static struct quantity count_with(struct meter *m, uint64_t modifiers)
 {
 	m->modifiers = modifiers;
 	meter_write(m, 0);
 	meter_measure(m, &op_loop, LOOP_LENGTH);
-	return meter_read(m);
+	return observe_counter(m);
 }
 
 static void expect_plain(struct meter *m)
@@ -36,26 +36,23 @@ static void expect_plain(struct meter *m)
 /* With a counter mask the event is a cycle in which at least that many of the events occur. */
 static void expect_never(struct meter *m, unsigned int cmask)
 {
-	uint64_t count = count_with(m, EVENTSEL_CMASK(cmask));
+	struct quantity count = quantity_in(count_with(m, EVENTSEL_CMASK(cmask)), "cycles");
 
 	/* KVM's own counts ignore the mask, but it makes none for branches here. */
-	EXPECT(guest_test(m->guest), !count,
-	       TEXT("0 cycles with %u branches or more: the counter mask applies", cmask),
-	       TEXT("%" PRIu64, count));
+	EXPECT_THAT(guest_test(m->guest), "cmask.never", IS_EXACTLY(count, 0),
+		    TEXT("0 cycles with %u branches or more: the counter mask applies", cmask),
+		    NULL);
 }
 
 static void expect_always(struct meter *m)
 {
-	struct test_run *t = guest_test(m->guest);
-	uint64_t count = count_with(m, ALWAYS);
+	struct quantity count = quantity_in(count_with(m, ALWAYS), "cycles");
 
 	/* Each iteration waits for two multiplications. */
-	if (!test_check(t, count >= LOOP_LENGTH * 2))
-		test_fail_short(
-			t,
-			TEXT("at least %d cycles with fewer than %d branches: the mask inverted",
-			     LOOP_LENGTH * 2, IMPOSSIBLE_BRANCHES_PER_CYCLE),
-			TEXT("%" PRIu64, count));
+	EXPECT_COUNT(guest_test(m->guest), "cmask.inverted", IS_AT_LEAST(count, LOOP_LENGTH * 2),
+		     TEXT("at least %d cycles with fewer than %d branches: the mask inverted",
+			  LOOP_LENGTH * 2, IMPOSSIBLE_BRANCHES_PER_CYCLE),
+		     NULL);
 }
 
 static void count_cmask(struct test_run *t)
@@ -70,31 +67,41 @@ static void count_cmask(struct test_run *t)
 	expect_always(&m);
 }
 
+/*
+ * With a counter mask a counter counts cycles, not events. KVM must pass those bits on to perf, and
+ * must not reuse a perf event that was made without them.
+ */
 VPMU_TEST(count_cmask) = {
 	.name = "count.cmask",
 	.proves = "A selector's counter mask and its inversion reach the hardware.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 1"),
+	.rule = RULE_SELECTOR("CMASK and INV", "CntMask and Inv"),
+	.aimed_at = "reprogram_counter()",
 	.counters = EACH_GP_COUNTER,
 	.run = count_cmask,
 };
 
-/* Edge detection counts the rises of a condition. This one always holds, so it hardly rises. */
 static void count_edge(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_BRANCHES);
-	uint64_t rises;
+	struct quantity rises;
 
 	expect_always(&m);
-	rises = count_with(&m, ALWAYS | ARCH_PERFMON_EVENTSEL_EDGE);
-	EXPECT(t, rises < LOOP_LENGTH / 2,
-	       "hardly any rises of a condition that holds in every cycle: edge detection applies",
-	       TEXT("%" PRIu64, rises));
+	rises = quantity_in(count_with(&m, ALWAYS | ARCH_PERFMON_EVENTSEL_EDGE), "rises");
+	EXPECT_THAT(
+		t, "edge.rises", IS_AT_MOST(rises, LOOP_LENGTH / 2 - 1),
+		"hardly any rises of a condition that holds in every cycle: edge detection applies",
+		NULL);
 }
 
+/*
+ * Edge detection counts the rises of a condition, so one that always holds gives next to nothing.
+ * Without the bit, the same selector counts every cycle.
+ */
 VPMU_TEST(count_edge) = {
 	.name = "count.edge",
 	.proves = "A selector's edge detection reaches the hardware.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 1"),
+	.rule = RULE_SELECTOR("E (edge detect)", "Edge"),
+	.aimed_at = "reprogram_counter()",
 	.counters = EACH_GP_COUNTER,
 	.run = count_edge,
 };
@@ -118,10 +125,15 @@ static void count_unit_mask(struct test_run *t)
 	meter_expect(&m, "after a change to the running counter's unit mask alone");
 }
 
+/*
+ * The unit mask is part of the event's name. If KVM keeps a perf event across a change to it alone,
+ * the counter goes on with the old event.
+ */
 VPMU_TEST(count_unit_mask) = {
 	.name = "count.unit_mask",
 	.proves = "A change to a selector's unit mask alone reaches the hardware.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 1"),
+	.rule = RULE_SELECTOR("UMASK", "UnitMask"),
+	.aimed_at = "pmc_resume_counter(), reprogram_counter()",
 	.counters = EACH_GP_COUNTER,
 	.run = count_unit_mask,
 };
@@ -130,19 +142,27 @@ VPMU_TEST(count_unit_mask) = {
 static void count_high_event(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	uint64_t count;
+	struct quantity_bounds branches;
+	struct quantity count;
 
 	expect_plain(&m);
-	count = count_with(&m, BIT64(32));
-	EXPECT(t, count < meter_bounds(&m).min || count > meter_bounds(&m).max,
-	       "event 0x1c2 is not event 0xc2, branches: the high event bits reach the hardware",
-	       TEXT("%" PRIu64 ", just as many as there were branches", count));
+	count = quantity_in(count_with(&m, BIT64(32)), "events");
+	branches = meter_limits(&m);
+	EXPECT_THAT(
+		t, "count.other_event", IS_OUTSIDE(count, branches.min, branches.max),
+		"event 0x1c2 is not event 0xc2, branches: the high event bits reach the hardware",
+		TEXT("%" PRIu64 ", just as many as there were branches", count.n));
 }
 
+/*
+ * AMD's events have twelve bits, the top four in bits 35:32. If KVM cuts a selector to 32 bits on
+ * its way to perf, event 0x1c2 counts branches.
+ */
 VPMU_TEST(count_high_event) = {
 	.name = "count.high_event",
 	.proves = "The high bits of an AMD event reach the hardware.",
-	.rule = RULE_APM,
+	.rule = RULE_AMD(APM_SELECTORS ", EventSelect[11:8]"),
+	.aimed_at = "reprogram_counter()",
 	.like = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
 	.vendor = VENDOR_AMD,
 	.counters = EACH_GP_COUNTER,

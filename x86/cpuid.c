@@ -4,27 +4,29 @@
 
 #include "vpmu.h"
 
-static void expect_between(struct test_run *t, const char *what, unsigned int offered,
-			   unsigned int least, unsigned int most)
+static void expect_between(struct test_run *t, const char *id, const char *what,
+			   unsigned int offered, unsigned int least, unsigned int most)
 {
-	EXPECT(t, offered >= least && offered <= most,
-	       least == most ? TEXT("KVM advertises %u as %s, as the host has", least, what) :
-			       TEXT("KVM advertises %u to %u as %s", least, most, what),
-	       TEXT("%u", offered));
+	EXPECT_THAT(t, id, IS_BETWEEN(offered, least, most),
+		    least == most ? TEXT("KVM advertises %u as %s, as the host has", least, what) :
+				    TEXT("KVM advertises %u to %u as %s", least, most, what),
+		    NULL);
 }
 
 static void check_version(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
 			  const struct pmu *most)
 {
-	expect_between(t, "the PMU's version", kvm->version, least->version, most->version);
+	expect_between(t, "cpuid.version", "the PMU's version", kvm->version, least->version,
+		       most->version);
 }
 
 static void check_gp_counters(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
 			      const struct pmu *most)
 {
-	expect_between(t, "the number of GP counters", kvm->nr_gp, least->nr_gp, most->nr_gp);
-	expect_between(t, "the width of GP counters", kvm->gp_width, most->gp_width,
-		       most->gp_width);
+	expect_between(t, "cpuid.nr_gp", "the number of GP counters", kvm->nr_gp, least->nr_gp,
+		       most->nr_gp);
+	expect_between(t, "cpuid.gp_width", "the width of GP counters", kvm->gp_width,
+		       most->gp_width, most->gp_width);
 }
 
 static void check_fixed_counters(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
@@ -32,33 +34,36 @@ static void check_fixed_counters(struct test_run *t, const struct pmu *kvm, cons
 {
 	uint64_t invented = pmu_fixed_mask(kvm) & ~pmu_fixed_mask(most);
 
-	expect_between(t, "the number of fixed counters", kvm->nr_fixed, least->nr_fixed,
-		       most->nr_fixed);
+	expect_between(t, "cpuid.nr_fixed", "the number of fixed counters", kvm->nr_fixed,
+		       least->nr_fixed, most->nr_fixed);
 	if (kvm->nr_fixed)
-		expect_between(t, "the width of fixed counters", kvm->fixed_width,
-			       most->fixed_width, most->fixed_width);
-	EXPECT(t, !invented, "KVM advertises no fixed counter that the host lacks",
-	       next_counter(invented, 0).name);
-	EXPECT(t, kvm->version >= 5 || !kvm->fixed_bitmap,
-	       "CPUID 0xA ECX is 0: the bitmap of fixed counters comes with version 5",
-	       TEXT("%#x", kvm->fixed_bitmap));
+		expect_between(t, "cpuid.fixed_width", "the width of fixed counters",
+			       kvm->fixed_width, most->fixed_width, most->fixed_width);
+	EXPECT_THAT(t, "cpuid.fixed_counters", IS_EXACTLY(invented, 0),
+		    "KVM advertises no fixed counter that the host lacks",
+		    next_counter(invented, 0).name);
+	EXPECT_THAT(t, "cpuid.fixed_bitmap", IS_TRUE(kvm->version >= 5 || !kvm->fixed_bitmap),
+		    "CPUID 0xA ECX is 0: the bitmap of fixed counters comes with version 5",
+		    TEXT("%#x", kvm->fixed_bitmap));
 }
 
 static void check_events(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
 			 const struct pmu *most)
 {
-	expect_between(t, "the length of the event mask", kvm->nr_events, least->nr_events,
-		       most->nr_events);
+	expect_between(t, "cpuid.nr_events", "the length of the event mask", kvm->nr_events,
+		       least->nr_events, most->nr_events);
 	for (enum event_id event = 0; event < NR_EVENTS; event++) {
 		bool offered = pmu_has_event(kvm, event);
 
 		/* Linux swaps in another encoding for such an event, and then shows it. */
 		if (find_erratum(&t->host->cpu, ERRATUM_UNRELIABLE, event))
 			continue;
-		EXPECT(t, offered ? pmu_has_event(most, event) : !pmu_has_event(least, event),
-		       TEXT("KVM %s the event %s, as the host does",
-			    offered ? "hides" : "advertises", arch_events[event].name),
-		       offered ? "advertised" : "hidden");
+		EXPECT_THAT(t, "cpuid.event",
+			    IS_BETWEEN(offered, pmu_has_event(least, event),
+				       pmu_has_event(most, event)),
+			    TEXT("KVM %s the event %s, as the host does",
+				 offered ? "hides" : "advertises", arch_events[event].name),
+			    offered ? "advertised" : "hidden");
 	}
 }
 
@@ -69,18 +74,21 @@ static void check_any_thread(struct test_run *t, const struct pmu *kvm, const st
 
 	(void)least;
 	(void)most;
-	EXPECT(t, deprecated || !kvm->version,
-	       "CPUID 0xA EDX[15] is set: AnyThread would count the host's other thread", "clear");
+	EXPECT_THAT(t, "cpuid.any_thread", IS_TRUE(deprecated || !kvm->version),
+		    "CPUID 0xA EDX[15] is set: AnyThread would count the host's other thread",
+		    "clear");
 }
 
 static void check_capabilities(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
 			       const struct pmu *most)
 {
 	(void)least;
-	EXPECT(t, kvm->pdcm || !most->pdcm, "KVM advertises PDCM, as the host has it", "hidden");
-	EXPECT(t, !kvm->pdcm || pmu_has_full_width_writes(kvm),
-	       "PERF_CAPABILITIES offers full-width writes, which KVM emulates on any host",
-	       TEXT("%#" PRIx64, kvm->capabilities));
+	EXPECT_THAT(t, "cpuid.pdcm", IS_TRUE(kvm->pdcm || !most->pdcm),
+		    "KVM advertises PDCM, as the host has it", "hidden");
+	EXPECT_THAT(t, "capabilities.fw_writes",
+		    IS_TRUE(!kvm->pdcm || pmu_has_full_width_writes(kvm)),
+		    "PERF_CAPABILITIES offers full-width writes, which KVM emulates on any host",
+		    TEXT("%#" PRIx64, kvm->capabilities));
 }
 
 static void check_core_counters(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
@@ -91,14 +99,16 @@ static void check_core_counters(struct test_run *t, const struct pmu *kvm, const
 			  (EXTENDED_ECX_PERFCTR_NB | EXTENDED_ECX_PERFCTR_LLC);
 
 	(void)least;
-	EXPECT(t, kvm->core_msrs == most->core_msrs,
-	       TEXT("CPUID 0x80000001 ECX[23] is %d, as on the host", most->core_msrs),
-	       TEXT("%d", kvm->core_msrs));
-	EXPECT(t, !uncore, "KVM advertises no counters outside the core, which all guests share",
-	       TEXT("CPUID 0x80000001 ECX has %#x", uncore));
-	EXPECT(t, kvm->version >= 2 || !(leaves->amd_pmu.ebx & AMD_PMU_EBX_NR_CORE_COUNTERS),
-	       "CPUID 0x80000022 counts no counters without PerfMonV2",
-	       TEXT("EBX is %#x", leaves->amd_pmu.ebx));
+	EXPECT_THAT(t, "cpuid.perfctr_core", IS_EXACTLY(kvm->core_msrs, most->core_msrs),
+		    TEXT("CPUID 0x80000001 ECX[23] is %d, as on the host", most->core_msrs), NULL);
+	EXPECT_THAT(t, "cpuid.uncore", IS_EXACTLY(uncore, 0),
+		    "KVM advertises no counters outside the core, which all guests share",
+		    TEXT("CPUID 0x80000001 ECX has %#x", uncore));
+	EXPECT_THAT(
+		t, "cpuid.core_counters",
+		IS_TRUE(kvm->version >= 2 || !(leaves->amd_pmu.ebx & AMD_PMU_EBX_NR_CORE_COUNTERS)),
+		"CPUID 0x80000022 counts no counters without PerfMonV2",
+		TEXT("EBX is %#x", leaves->amd_pmu.ebx));
 }
 
 static void check_other_vendor(struct test_run *t, const struct pmu *kvm, const struct pmu *least,
@@ -112,8 +122,9 @@ static void check_other_vendor(struct test_run *t, const struct pmu *kvm, const 
 
 	(void)kvm;
 	(void)least;
-	EXPECT(t, !bits, TEXT("KVM advertises nothing of %s's PMU", intel ? "AMD" : "Intel"),
-	       TEXT("%#x", bits));
+	EXPECT_THAT(t, "cpuid.other_vendor", IS_EXACTLY(bits, 0),
+		    TEXT("KVM advertises nothing of %s's PMU", intel ? "AMD" : "Intel"),
+		    TEXT("%#x", bits));
 }
 
 static const struct advertisement {
@@ -136,14 +147,20 @@ static void cpuid_advertised(struct test_run *t)
 	const struct advertisement *row = t->args.row;
 	struct pmu least = host_least_vpmu(t->host);
 
+	test_has_no_reproducer("it runs no guest, and only compares KVM's CPUID with this host's");
 	row->check(t, &t->host->kvm.pmu, &least, &t->host->hardware);
 }
 
+/*
+ * A VMM builds its guests' CPUID from these leaves. Too much promises counters that cannot work;
+ * too little breaks guests that migrate from an older kernel.
+ */
 VPMU_TEST(cpuid_advertised) = {
 	.name = "cpuid.advertised",
 	.proves =
 		"KVM advertises no more than the host has, and no less than it always has offered.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
+	.aimed_at = "kvm_init_pmu_capability(), __do_cpuid_func()",
 	.needs = NEEDS_NO_GUEST,
 	.variants = VARIANTS(advertisements),
 	.run = cpuid_advertised,
@@ -159,6 +176,8 @@ static void cpuid_seen(struct test_run *t)
 	struct pmu shape = shape_reduced(&t->pmu);
 	struct pmu_leaves described = t->host->kvm.leaves;
 	const struct cpuid_leaf *leaf = pmu_leaf(&described, function);
+	char expected[TEXT_SIZE], observed[TEXT_SIZE];
+	struct quantity ebx_eax, edx_ecx;
 	const struct step *step;
 	struct guest *g;
 
@@ -167,18 +186,26 @@ static void cpuid_seen(struct test_run *t)
 	step = guest_queue(
 		g,
 		&(struct request){ .op = &op_cpuid_leaf, .value = function, .outcome = SUCCEEDS });
-	guest_run(g);
-	EXPECT(t,
-	       step->rax == ((uint64_t)leaf->ebx << 32 | leaf->eax) &&
-		       step->rdx == ((uint64_t)leaf->edx << 32 | leaf->ecx),
-	       TEXT("CPUID %#x gives EBX:EAX %08x%08x, EDX:ECX %08x%08x, as the VMM set it",
-		    function, leaf->ebx, leaf->eax, leaf->edx, leaf->ecx),
-	       TEXT("EBX:EAX %016" PRIx64 ", EDX:ECX %016" PRIx64, step->rax, step->rdx));
+	ebx_eax = observe_rax(step);
+	edx_ecx = observe_rdx(step);
+	format_text(expected,
+		    "CPUID %#x gives EBX:EAX %08x%08x, EDX:ECX %08x%08x, as the VMM set it",
+		    function, leaf->ebx, leaf->eax, leaf->edx, leaf->ecx);
+	format_text(observed, "EBX:EAX %016" PRIx64 ", EDX:ECX %016" PRIx64, ebx_eax.n, edx_ecx.n);
+	EXPECT_THAT(t, "cpuid.ebx_eax", IS_EXACTLY(ebx_eax, (uint64_t)leaf->ebx << 32 | leaf->eax),
+		    expected, observed);
+	EXPECT_THAT(t, "cpuid.edx_ecx", IS_EXACTLY(edx_ecx, (uint64_t)leaf->edx << 32 | leaf->ecx),
+		    expected, observed);
 }
 
+/*
+ * A guest's driver learns its PMU from CPUID, so KVM must answer from the VMM's table and not from
+ * its own.
+ */
 VPMU_TEST(cpuid_seen) = {
 	.name = "cpuid.seen",
 	.proves = "A guest's CPUID shows the PMU that its VMM described.",
 	.rule = RULE_API("KVM_SET_CPUID"),
+	.aimed_at = "kvm_cpuid()",
 	.run = cpuid_seen,
 };

@@ -51,10 +51,15 @@ static void cpuid_event_mask(struct test_run *t)
 	}
 }
 
+/*
+ * Each bit of CPUID 0xA EBX speaks of one event. If KVM looks at the mask, it must not mistake one
+ * event's bit for another's.
+ */
 VPMU_TEST(cpuid_event_mask) = {
 	.name = "cpuid.event_mask",
 	.proves = "Hiding some architectural events in CPUID leaves the others counting.",
 	.rule = RULE_SDM("Pre-defined Architectural Performance Events"),
+	.aimed_at = "intel_pmu_refresh(), pmc_event_is_allowed()",
 	.vendor = VENDOR_INTEL,
 	.plan = plan_masks,
 	.run = cpuid_event_mask,
@@ -83,10 +88,15 @@ static void cpuid_fixed_unmasked(struct test_run *t)
 	meter_expect(&m, "on a fixed counter, although CPUID hides its event from GP counters");
 }
 
+/*
+ * CPUID 0xA EBX says which encodings a GP counter understands. A fixed counter has no encoding, and
+ * is enumerated in EDX and ECX alone.
+ */
 VPMU_TEST(cpuid_fixed_unmasked) = {
 	.name = "cpuid.fixed_unmasked",
 	.proves = "A fixed counter counts whatever CPUID says about the GP event of the same name.",
-	.rule = RULE_SDM("Fixed-Function Performance Counters"),
+	.rule = FIXED_COUNTER_RULE,
+	.aimed_at = "pmc_event_is_allowed()",
 	.like = FIX_FIXED_GATED_BY_EVENT_MASK,
 	.vendor = VENDOR_INTEL,
 	.variants = VARIANTS(hidings),

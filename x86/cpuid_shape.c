@@ -111,12 +111,18 @@ static void cpuid_shape(struct test_run *t)
 	expect_last_counts(g, pmu_fixed_mask(guest_pmu(g)));
 }
 
+/*
+ * A register that CPUID does not enumerate faults, and one that it does works. KVM derives its
+ * limits and reserved bits from the VMM's CPUID, and an error of one in any of them lets a guest
+ * reach state that does not migrate.
+ */
 VPMU_TEST(cpuid_shape) = {
 	.name = "cpuid.shape",
 	.proves =
 		"RDMSR, WRMSR and RDPMC reach exactly the counters that both CPUID and KVM's limits allow.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring") "; " RULE_KVM(
+	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH", "Detecting Hardware Support for Performance Counters") "; " RULE_KVM(
 		"a guest gets the lesser of its CPUID and what KVM supports"),
+	.aimed_at = "intel_pmu_refresh(), amd_pmu_refresh(), kvm_pmu_is_valid_msr()",
 	.like = FIX_FIXED_CTRL_TAKES_ABSENT,
 	.plan = plan_shapes,
 	.run = cpuid_shape,
@@ -146,23 +152,60 @@ static void expect_filtered(struct guest *g, struct counter c)
 	expect_filter_both_ways(&m, &filter, true, &op_loop, "on a smaller or older PMU");
 }
 
-static void cpuid_smaller(struct test_run *t)
+static void expect_first_and_last_work(struct guest *g)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
 	const struct pmu *pmu = guest_pmu(g);
 
 	expect_counts_and_pmis(g, gp_counter(0));
 	expect_counts_and_pmis(g, gp_counter(pmu->nr_gp - 1));
 	if (pmu->nr_fixed)
 		expect_counts_and_pmis(g, fixed_counter(0));
-	expect_filtered(g, gp_counter(pmu->nr_gp - 1));
 }
 
+static void cpuid_smaller(struct test_run *t)
+{
+	struct pmu shape = t->args.shape;
+	struct guest *g;
+
+	/* Narrow counters have a known bug, which would hide the checks after it. */
+	shape.gp_width = t->pmu.gp_width;
+	shape.fixed_width = t->pmu.fixed_width;
+	g = guest_new(t, &shape);
+	expect_first_and_last_work(g);
+	expect_filtered(g, gp_counter(guest_pmu(g)->nr_gp - 1));
+}
+
+/*
+ * A PMU with fewer counters, or with no global control, is still a whole PMU. KVM has branches for
+ * those that a full one never takes.
+ */
 VPMU_TEST(cpuid_smaller) = {
 	.name = "cpuid.smaller",
 	.proves = "A smaller or older PMU still gets software counts, PMIs and filtering.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 1"),
+	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH",
+			  "Detecting Hardware Support for Performance Counters"),
+	.aimed_at = "pmc_is_globally_enabled(), kvm_pmu_trigger_event()",
 	.needs = NEEDS_FILTER,
 	.plan = plan_smaller_shapes,
 	.run = cpuid_smaller,
+};
+
+static void cpuid_narrow(struct test_run *t)
+{
+	expect_first_and_last_work(guest_new(t, &t->args.shape));
+}
+
+/*
+ * A counter overflows at the width that CPUID gives it. The hardware's counter is wider, so KVM
+ * must work out the distance to the wrap from the guest's width.
+ */
+VPMU_TEST(cpuid_narrow) = {
+	.name = "cpuid.narrow",
+	.proves =
+		"Counters that are narrower than the hardware's still get software counts and PMIs.",
+	.rule = RULE_SDM(SDM_VERSION_1 ", CPUID leaf 0AH"),
+	.aimed_at = "get_sample_period(), pmc_bitmask()",
+	.vendor = VENDOR_INTEL,
+	.plan = plan_smaller_shapes,
+	.run = cpuid_narrow,
 };

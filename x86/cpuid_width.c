@@ -59,10 +59,15 @@ static void cpuid_width(struct test_run *t)
 		expect_wrap(g, fixed_counter(0));
 }
 
+/*
+ * A guest's driver takes the widths from CPUID, and computes its periods and differences with them.
+ * GP and fixed counters have a width each.
+ */
 VPMU_TEST(cpuid_width) = {
 	.name = "cpuid.width",
 	.proves = "Counters are as wide as CPUID says, up to the host's width, and wrap there.",
-	.rule = RULE_SDM("Architectural Performance Monitoring Version 1"),
+	.rule = RULE_SDM(SDM_VERSION_1 ", CPUID leaf 0AH"),
+	.aimed_at = "intel_pmu_refresh(), pmc_bitmask()",
 	.vendor = VENDOR_INTEL,
 	.plan = plan_widths,
 	.run = cpuid_width,

@@ -10,14 +10,14 @@
 #define FEP	      FORCE_EMULATION
 
 /* Registers that KVM always intercepts. It has a fast path for writes to the last. */
-#define MSR_APIC_BASE		 0x1b
-#define MSR_MACHINE_CHECK_STATUS 0x17a
-#define MSR_TSC_DEADLINE	 0x6e0
+#define MSR_IA32_APICBASE     0x1b
+#define MSR_IA32_MCG_STATUS   0x17a
+#define MSR_IA32_TSC_DEADLINE 0x6e0
 
 #define MSR_EFER	       0xc0000080
 #define MSR_STAR	       0xc0000081
 #define MSR_LSTAR	       0xc0000082
-#define EFER_SYSCALL	       BIT64(0)
+#define EFER_SCE	       BIT64(0)
 #define STAR_KERNEL_CODE_SHIFT 32
 
 /* clang-format off */
@@ -30,9 +30,9 @@
 #define EMULATED(id, title, body, n, b) \
 	GUEST_OP(id, body, .name = (title), .instructions = (n), .branches = (b), .exits = 1)
 
-EMULATED(op_read_apic_base, "RDMSR", "mov $" ASM_VALUE(MSR_APIC_BASE) ", %ecx; rdmsr", 2, 0);
-EMULATED(op_write_status, "WRMSR", WRITE_ZERO(MSR_MACHINE_CHECK_STATUS), 4, 0);
-EMULATED(op_write_deadline, "WRMSR to the TSC deadline", WRITE_ZERO(MSR_TSC_DEADLINE), 4, 0);
+EMULATED(op_read_apic_base, "RDMSR", "mov $" ASM_VALUE(MSR_IA32_APICBASE) ", %ecx; rdmsr", 2, 0);
+EMULATED(op_write_status, "WRMSR", WRITE_ZERO(MSR_IA32_MCG_STATUS), 4, 0);
+EMULATED(op_write_deadline, "WRMSR to the TSC deadline", WRITE_ZERO(MSR_IA32_TSC_DEADLINE), 4, 0);
 /* There is no hypercall 0. */
 EMULATED(op_vmcall, "VMCALL", "xor %eax, %eax; vmcall", 2, 0);
 EMULATED(op_vmmcall, "VMMCALL", "xor %eax, %eax; vmmcall", 2, 0);
@@ -94,13 +94,14 @@ struct workload {
 	struct variant variant;
 	const struct op *op;
 	unsigned int device_accesses;
+	bool rep_runs_out; /* so either KVM or the hardware may be the one to finish it */
+	void (*prepare)(struct guest *g);
 };
 
 static const struct workload common_workloads[] = {
-	{ { .name = "intercepted", .counters = EACH_EXACT_COUNTER }, &op_cpuid, 0 },
+	{ { .name = "intercepted", .counters = EACH_EXACT_COUNTER }, .op = &op_cpuid },
 	{ { .name = "forced", .needs = NEEDS_FORCED_EMULATION, .counters = EACH_EXACT_COUNTER },
-	  &op_emulated_jump,
-	  0 },
+	  .op = &op_emulated_jump },
 };
 
 static void measure(struct guest *g, struct counter c, enum event_id event, const struct op *op)
@@ -121,11 +122,16 @@ static void emulate_each_counter(struct test_run *t)
 		measure(test_guest(t), t->counter, EVENT_BRANCHES, row->op);
 }
 
+/*
+ * An instruction that exits never retires on the hardware, so KVM adds it to the counters itself.
+ * That is a loop over counters, which must reach each one.
+ */
 VPMU_TEST(emulate_each_counter) = {
 	.name = "emulate.counter",
 	.proves =
 		"Every counter gets KVM's software counts: each instruction once, and only a branch as a branch.",
 	.rule = EMULATE_RULE,
+	.aimed_at = "kvm_pmu_trigger_event()",
 	.like = FIX_INTERCEPTED_NOT_COUNTED FIX_EMULATED_BRANCH_NOT_COUNTED,
 	.variants = VARIANTS(common_workloads),
 	.run = emulate_each_counter,
@@ -150,25 +156,41 @@ static void emulate_single_step(struct test_run *t)
 	expect_software_counts(&m, &op_stepped_cpuid, REPEATS, 1);
 }
 
+/*
+ * With the trap flag set KVM leaves by another way after it has skipped an instruction, to inject
+ * the #DB. The count must not be lost or doubled there.
+ */
 VPMU_TEST(emulate_single_step) = {
 	.name = "emulate.single_step",
 	.proves =
 		"An intercepted instruction counts once while a debugger in the guest steps over it.",
 	.rule = EMULATE_RULE,
+	.aimed_at = "kvm_skip_emulated_instruction()",
 	.run = emulate_single_step,
 };
 
+static void enable_syscall(struct guest *g)
+{
+	guest_wrmsr(g, MSR_EFER, observe_msr(g, MSR_EFER).n | EFER_SCE);
+	guest_wrmsr(g, MSR_STAR, (uint64_t)SEGMENT_KERNEL_CODE << STAR_KERNEL_CODE_SHIFT);
+	guest_queue(g, &(struct request){
+			       .op = &op_aim_syscall, .ecx = MSR_LSTAR, .outcome = SUCCEEDS });
+	/* Which of these exit depends on the vendor, so keep them out of the measured run. */
+	guest_run(g);
+}
+
 /* clang-format off */
-#define PLAIN(title, op, accesses) { { .name = (title) }, &(op), accesses }
-#define FORCED(title, op)	   { { .name = (title), .needs = NEEDS_FORCED_EMULATION }, &(op), 0 }
+#define PLAIN(title, code, accesses) { { .name = (title) }, &(code), .device_accesses = (accesses) }
+#define FORCED(title, code, ...) \
+	{ { .name = (title), .needs = NEEDS_FORCED_EMULATION }, .op = &(code), __VA_ARGS__ }
 
 static const struct workload instructions[] = {
 	PLAIN("rdmsr", op_read_apic_base, 0),
 	PLAIN("wrmsr", op_write_status, 0),
 	PLAIN("wrmsr_fast", op_write_deadline, 0),
 	PLAIN("rdpmc", op_read_counter, 0),
-	{ { .name = "hypercall", .vendor = VENDOR_INTEL }, &op_vmcall, 0 },
-	{ { .name = "hypercall", .vendor = VENDOR_AMD }, &op_vmmcall, 0 },
+	{ { .name = "hypercall", .vendor = VENDOR_INTEL }, .op = &op_vmcall },
+	{ { .name = "hypercall", .vendor = VENDOR_AMD }, .op = &op_vmmcall },
 	PLAIN("out", op_port_out, 1),
 	PLAIN("in", op_port_in, 1),
 	PLAIN("outs", op_port_outs, 1),
@@ -177,8 +199,8 @@ static const struct workload instructions[] = {
 	PLAIN("mmio_read", op_mmio_read, 1),
 	PLAIN("mmio_update", op_mmio_update, 2),
 	PLAIN("rep_native", op_native_rep, 0),
-	PLAIN("rep_outs", op_rep_outs, STRING_LENGTH),
-	FORCED("rep_stos", op_emulated_rep),
+	{ { .name = "rep_outs" }, &op_rep_outs, STRING_LENGTH, .rep_runs_out = true },
+	FORCED("rep_stos", op_emulated_rep, .rep_runs_out = true),
 	FORCED("rep_scas", op_emulated_scan),
 	FORCED("rep_empty", op_empty_rep),
 	FORCED("nop", op_emulated_nop),
@@ -203,7 +225,7 @@ static const struct workload instructions[] = {
 	FORCED("ret_far_count", op_far_return_pop),
 	FORCED("jmp_far", op_far_jump),
 	FORCED("call_far", op_far_call),
-	FORCED("syscall", op_syscall),
+	FORCED("syscall", op_syscall, .prepare = enable_syscall),
 	FORCED("nop_after_jmp", op_jump_then_nop),
 };
 /* clang-format on */
@@ -219,16 +241,6 @@ static void measure_in_software(struct guest *g, const struct op *op)
 	expect_software_counts(&m, op, REPEATS, op->branches);
 }
 
-static void enable_syscall(struct guest *g)
-{
-	guest_wrmsr(g, MSR_EFER, guest_rdmsr(g, MSR_EFER) | EFER_SYSCALL);
-	guest_wrmsr(g, MSR_STAR, (uint64_t)SEGMENT_KERNEL_CODE << STAR_KERNEL_CODE_SHIFT);
-	guest_queue(g, &(struct request){
-			       .op = &op_aim_syscall, .ecx = MSR_LSTAR, .outcome = SUCCEEDS });
-	/* Which of these exit depends on the vendor, so keep them out of the measured run. */
-	guest_run(g);
-}
-
 /* KVM decides what an instruction counts as before it looks at counters, so two will do. */
 static void emulate_instruction(struct test_run *t)
 {
@@ -236,27 +248,31 @@ static void emulate_instruction(struct test_run *t)
 	struct guest *g = test_guest(t);
 	unsigned int expected = 2 * REPEATS * row->device_accesses;
 
-	/* Either KVM or the hardware may finish a REP that runs to its end, so neither view is
-	 * exact. */
-	if (needs_software_view(t) && (row->op == &op_rep_outs || row->op == &op_emulated_rep)) {
+	if (needs_software_view(t) && row->rep_runs_out) {
 		test_skip(t, "this CPU's overcount at each exit would hide a wrong count");
 		return;
 	}
-	if (row->op == &op_syscall)
-		enable_syscall(g);
+	if (row->prepare)
+		row->prepare(g);
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, row->op);
 	measure(g, gp_counter(1), EVENT_BRANCHES, row->op);
-	EXPECT(t, guest_device_accesses(g) == expected, TEXT("%u accesses reach the VMM", expected),
-	       TEXT("%u", guest_device_accesses(g)));
+	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
+		    TEXT("%u accesses reach the VMM", expected), NULL);
 	if (needs_software_view(t) && !(t->host->mediated && row->op->is_rdpmc))
 		measure_in_software(g, row->op);
 }
 
+/*
+ * KVM completes instructions in many places: exit handlers, fast paths, the emulator, and on the
+ * way back from the VMM. Each must count once, and the emulator's opcode table says which are
+ * branches.
+ */
 VPMU_TEST(emulate_instruction) = {
 	.name = "emulate.instruction",
 	.proves =
 		"An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.",
 	.rule = EMULATE_RULE,
+	.aimed_at = "kvm_skip_emulated_instruction(), x86_emulate_instruction()",
 	.like = FIX_EMULATED_BRANCH_NOT_COUNTED FIX_ENTER_LEAVE_BRANCHES,
 	.variants = VARIANTS(instructions),
 	.run = emulate_instruction,

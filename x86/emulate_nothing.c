@@ -67,22 +67,27 @@ static void emulate_fault(struct test_run *t)
 	measure_faults(t, gp_counter(1), EVENT_BRANCHES);
 }
 
+/*
+ * An instruction that faults does not retire. KVM must count only after it knows that it has no
+ * exception to inject.
+ */
 VPMU_TEST(emulate_fault) = {
 	.name = "emulate.fault",
 	.proves = "An instruction that faults is not counted.",
-	.rule = RULE_ARCH("Instructions Retired"),
+	.rule = RULE_BOTH(SDM_EVENTS ", Instructions Retired", "Precise and Imprecise Exceptions"),
+	.aimed_at = "kvm_complete_insn_gp(), x86_emulate_instruction()",
 	.variants = VARIANTS(faulting),
 	.run = emulate_fault,
 };
 
-static uint64_t software_counts(struct test_run *t, enum event_id event, uint64_t difference)
+static struct quantity software_counts(struct test_run *t, enum event_id event, uint64_t difference)
 {
 	struct meter m = software_meter(test_guest(t), t->counter, event);
 
 	m.modifiers |= difference;
 	meter_measure(&m, t->host->force_emulation == SETTING_ON ? &op_emulated_jump : &op_cpuid,
 		      2);
-	return meter_read(&m);
+	return observe_counter(&m);
 }
 
 static void emulate_other_events(struct test_run *t)
@@ -98,20 +103,25 @@ static void emulate_other_events(struct test_run *t)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(others); i++) {
-		uint64_t count = software_counts(t, others[i].event, others[i].difference);
+		struct quantity count = software_counts(t, others[i].event, others[i].difference);
 
-		EXPECT(t, !count,
-		       TEXT("no software counts for event %#" PRIx64
-			    ", which is neither instructions nor branches",
-			    pmu_event_code(&t->pmu, others[i].event) | others[i].difference),
-		       TEXT("%" PRIu64, count));
+		EXPECT_THAT(t, "software.none", IS_EXACTLY(count, 0),
+			    TEXT("no software counts for event %#" PRIx64
+				 ", which is neither instructions nor branches",
+				 pmu_event_code(&t->pmu, others[i].event) | others[i].difference),
+			    NULL);
 	}
 }
 
+/*
+ * KVM knows only that an instruction or a branch retired. An event that differs by one bit of its
+ * unit mask, or of AMD's high bits, is another event.
+ */
 VPMU_TEST(emulate_other_events) = {
 	.name = "emulate.other_events",
 	.proves = "KVM's software counts go to no event but instructions and branches.",
 	.rule = RULE_KVM("it matches a selector's event and unit mask exactly"),
+	.aimed_at = "kvm_pmu_trigger_event()",
 	.counters = EACH_GP_COUNTER,
 	.run = emulate_other_events,
 };
@@ -139,10 +149,15 @@ static void emulate_disabled(struct test_run *t)
 	meter_expect(&m, "between two writes of the global control, counting only the first");
 }
 
+/*
+ * A disabled counter counts nothing. The hardware sees to that for its own counts; for software
+ * counts KVM must look at both enables itself.
+ */
 VPMU_TEST(emulate_disabled) = {
 	.name = "emulate.disabled",
 	.proves = "KVM's software counts obey a counter's local and global enables.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring Version 2"),
+	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
+	.aimed_at = "kvm_pmu_trigger_event(), pmc_is_globally_enabled()",
 	.counters = EACH_EXACT_COUNTER,
 	.run = emulate_disabled,
 };
@@ -168,9 +183,14 @@ static void emulate_together(struct test_run *t)
 			     "from intercepted instructions, with many counters running");
 }
 
+/*
+ * Several counters may count the same event. KVM's loop over them must neither stop at the first
+ * match nor carry one counter's event on to the next.
+ */
 VPMU_TEST(emulate_together) = {
 	.name = "emulate.together",
 	.proves = "A software count goes to every counter that asks for it, and to no other.",
 	.rule = RULE_KVM("it counts instructions that it intercepts"),
+	.aimed_at = "kvm_pmu_trigger_event()",
 	.run = emulate_together,
 };

@@ -17,8 +17,7 @@ static void list_event(struct filter *filter, const struct pmu *pmu, uint64_t co
 	filter_add(filter, code);
 }
 
-/* Each differs from the event in one bit that takes part in the comparison, or in one that cannot.
- */
+/* Each differs from the event in one bit: of the event or unit mask, or one that no event has. */
 static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	(void)pmu;
@@ -82,11 +81,16 @@ static void filter_plain(struct test_run *t)
 	expect_filter_both_ways(&m, &filter, row->names_event, &op_loop, row->description);
 }
 
+/*
+ * Hosts rely on the filter to keep events from guests. KVM converts, sorts and searches the list,
+ * and each of these lists tries one of those steps.
+ */
 VPMU_TEST(filter_plain) = {
 	.name = "filter.plain",
 	.proves =
 		"A GP counter counts only events that are on an allow list, or not on a deny list.",
 	.rule = FILTER_RULE,
+	.aimed_at = "is_gp_event_allowed(), convert_to_masked_filter()",
 	.like = FIX_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(plain_lists),
@@ -120,10 +124,15 @@ static void plan_events(struct planner *planner, const struct pmu *hardware, boo
 				     arch_events[event].name);
 }
 
+/*
+ * The architectural events are the ones that operators list, and some differ only in their unit
+ * masks. An entry must catch its own event and no other.
+ */
 VPMU_TEST(filter_events) = {
 	.name = "filter.events",
 	.proves = "Each architectural event is filtered by its own entry, and by no other event's.",
 	.rule = FILTER_RULE,
+	.aimed_at = "is_gp_event_allowed()",
 	.needs = NEEDS_FILTER,
 	.plan = plan_events,
 	.run = filter_events,
@@ -150,11 +159,16 @@ static void filter_fixed(struct test_run *t)
 				"that names the counter and its event");
 }
 
+/*
+ * The API filters fixed counters by the bitmap alone, although KVM gives each an event code for
+ * perf. Neither that code nor another counter's bit may decide.
+ */
 VPMU_TEST(filter_fixed) = {
 	.name = "filter.fixed",
 	.proves =
 		"A fixed counter is filtered by its own bit of the bitmap, whatever the list says.",
 	.rule = FILTER_RULE,
+	.aimed_at = "is_fixed_event_allowed()",
 	.needs = NEEDS_FILTER,
 	.counters = EACH_FIXED_COUNTER,
 	.run = filter_fixed,
@@ -188,10 +202,15 @@ static void filter_modifiers(struct test_run *t)
 	expect_counted(&m, "an allowed event with a counter mask counts");
 }
 
+/*
+ * If another bit of the selector took part in the comparison, a guest could set it to get a denied
+ * event past the filter.
+ */
 VPMU_TEST(filter_modifiers) = {
 	.name = "filter.modifiers",
 	.proves = "A filter looks at the event and unit mask, and at no other bit of the selector.",
 	.rule = FILTER_RULE,
+	.aimed_at = "filter_contains_match()",
 	.needs = NEEDS_FILTER,
 	.counters = EACH_GP_COUNTER,
 	.run = filter_modifiers,
@@ -208,16 +227,16 @@ static void expect_neighbours_denied(struct guest *g, uint64_t code, const char 
 
 	guest_wrmsr(g, counter, 0);
 	for_each_bit(bit, pmu_event_bits(pmu)) {
-		uint64_t neighbour = code ^ BIT64(bit), count;
+		uint64_t neighbour = code ^ BIT64(bit);
+		struct quantity count;
 
 		guest_wrmsr(g, selector,
 			    neighbour | IN_MOST_CYCLES | ARCH_PERFMON_EVENTSEL_OS |
 				    ARCH_PERFMON_EVENTSEL_ENABLE);
 		guest_do(g, &op_loop, LOOP_LENGTH / 10);
-		count = guest_rdmsr(g, counter);
-		EXPECT(guest_test(g), !count,
-		       TEXT("event %#" PRIx64 " stays at 0: %s", neighbour, why),
-		       TEXT("%" PRIu64, count));
+		count = quantity_in(observe_msr(g, counter), "cycles");
+		EXPECT_THAT(guest_test(g), "filter.denies", IS_EXACTLY(count, 0),
+			    TEXT("event %#" PRIx64 " stays at 0: %s", neighbour, why), NULL);
 	}
 }
 
@@ -243,10 +262,15 @@ static void filter_neighbours(struct test_run *t)
 	expect_neighbours_denied(m.guest, code, "it is on the deny list");
 }
 
+/*
+ * If a bit of the event or unit mask took no part in the comparison, an allow list would let
+ * through an event that it does not name.
+ */
 VPMU_TEST(filter_neighbours) = {
 	.name = "filter.neighbours",
 	.proves = "A filter looks at every bit of the guest's event and unit mask.",
 	.rule = FILTER_RULE,
+	.aimed_at = "filter_contains_match()",
 	.like = FIX_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.run = filter_neighbours,
@@ -274,10 +298,12 @@ static void filter_high_event(struct test_run *t)
 	meter_expect(&m, "for event 0x1c0, where only 0xc0 is allowed");
 }
 
+/* An AMD event has bits above 31, which a comparison of ints loses. */
 VPMU_TEST(filter_high_event) = {
 	.name = "filter.high_event",
 	.proves = "A filter compares all twelve bits of an AMD event.",
 	.rule = FILTER_RULE,
+	.aimed_at = "filter_contains_match(), filter_event_cmp()",
 	.like = FIX_FILTER_COMPARES_32_BITS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_FILTER,

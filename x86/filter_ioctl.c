@@ -3,24 +3,20 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "vpmu.h"
 
-static const char *error_name(int error)
+static void expect_error_with(struct guest *g, const struct filter *filter, size_t readable,
+			      int expected, const char *what)
 {
-	return error ? strerrorname_np(error) : "success";
+	expect_errno(guest_test(g), "filter.error", vmm_try_filter_bytes(g, filter, readable),
+		     expected, TEXT("KVM_SET_PMU_EVENT_FILTER with %s", what));
 }
 
 static void expect_error(struct guest *g, const struct filter *filter, int expected,
 			 const char *what)
 {
-	int error = vmm_try_filter(g, filter);
-
-	EXPECT(guest_test(g), error == expected,
-	       TEXT("KVM_SET_PMU_EVENT_FILTER gives %s for %s", error_name(expected), what),
-	       error_name(error));
+	expect_error_with(g, filter, sizeof(*filter), expected, what);
 }
 
 /* Each of these bad filters would allow everything, or nothing, if KVM took it. */
@@ -59,20 +55,10 @@ static void try_too_many(struct guest *g)
 
 static void try_bad_address(struct guest *g)
 {
-	size_t page = sysconf(_SC_PAGESIZE);
-	char *pages =
-		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct filter header = { .action = KVM_PMU_EVENT_DENY, .nr_events = 1 };
-	size_t header_size = offsetof(struct filter, events);
+	struct filter filter = { .action = KVM_PMU_EVENT_DENY, .nr_events = 1 };
 
-	if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE)) {
-		test_error(guest_test(g), "cannot map two pages: %s", strerror(errno));
-		return;
-	}
-	expect_error(g, (void *)(pages + page), EFAULT, "an unreadable filter");
-	expect_error(g, memcpy(pages + page - header_size, &header, header_size), EFAULT,
-		     "unreadable events");
-	munmap(pages, 2 * page);
+	expect_error_with(g, &filter, 0, EFAULT, "an unreadable filter");
+	expect_error_with(g, &filter, offsetof(struct filter, events), EFAULT, "unreadable events");
 }
 
 static uint64_t masked_entry_bits(const struct pmu *pmu)
@@ -123,10 +109,15 @@ static void filter_refused(struct test_run *t)
 	meter_expect(&allowed, "of an event that the old filter allows, after a refused one");
 }
 
+/*
+ * A VMM probes for features by these errors. And an ioctl that fails must change nothing, or a bad
+ * request would lift the host's policy.
+ */
 VPMU_TEST(filter_refused) = {
 	.name = "filter.refused",
 	.proves = "A bad filter is refused with the right error, and the old one stays in force.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter()",
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(bad_requests),
 	.run = filter_refused,
@@ -148,10 +139,15 @@ static void filter_accepted(struct test_run *t)
 	expect_error(g, &filter, 0, "a masked entry with every defined bit set");
 }
 
+/*
+ * Lists that KVM has always taken are ABI, even those with entries that can match nothing. A limit
+ * that is one too strict breaks a VMM.
+ */
 VPMU_TEST(filter_accepted) = {
 	.name = "filter.accepted",
 	.proves = "Filters at the very edge of what is valid are accepted.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), is_masked_filter_valid()",
 	.needs = NEEDS_FILTER,
 	.run = filter_accepted,
 };

@@ -14,16 +14,17 @@ static void deny(struct meter *m)
 static void filter_running(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	uint64_t value;
+	struct quantity stopped;
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	deny(&m);
 	meter_ended(&m);
-	value = meter_read(&m);
+	stopped = observe_counter(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
-	EXPECT(t, meter_read(&m) == value, "the counter stops, with no write by the guest",
-	       "it ran on under the new filter");
+	EXPECT_THAT(t, "count.stopped", IS_EXACTLY(observe_counter(&m), stopped),
+		    "the counter stops, with no write by the guest",
+		    "it ran on under the new filter");
 	meter_expect(&m, "before the filter was set");
 
 	vmm_lift_filter(m.guest);
@@ -32,11 +33,16 @@ static void filter_running(struct test_run *t)
 	meter_expect(&m, "before the filter was set and after it was lifted");
 }
 
+/*
+ * A filter is the host's policy, so it cannot wait for the guest's next write. KVM must have every
+ * counter reprogrammed when the filter changes.
+ */
 VPMU_TEST(filter_running) = {
 	.name = "filter.running",
 	.proves =
 		"A new filter stops a counter that is already running, and lifting it restarts the counter.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
 	.like = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
@@ -59,17 +65,22 @@ static void filter_lifted(struct test_run *t)
 	meter_expect(&m, "after the filter was lifted from a counter that it never let start");
 }
 
+/*
+ * The guest has enabled the counter and will not do so again. KVM has no perf event for it, and
+ * must make one when the filter changes.
+ */
 VPMU_TEST(filter_lifted) = {
 	.name = "filter.lifted",
 	.proves = "A counter that was enabled while denied starts when the filter is lifted.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
 	.like = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_lifted,
 };
 
-static void filter_unrelated(struct test_run *t)
+static void filter_allowed_running(struct test_run *t)
 {
 	struct meter m = test_meter(t);
 	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
@@ -81,29 +92,34 @@ static void filter_unrelated(struct test_run *t)
 	meter_expect(&m, "across a new filter that allows the event");
 }
 
-VPMU_TEST(filter_unrelated) = {
+/*
+ * A new filter has KVM pause and resume every counter. The guest did nothing, so it must not be
+ * able to tell.
+ */
+VPMU_TEST(filter_allowed_running) = {
 	.name = "filter.allowed_running",
 	.proves = "A new filter that allows a running counter costs it no count.",
 	.rule = FILTER_RULE,
+	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
-	.run = filter_unrelated,
+	.run = filter_allowed_running,
 };
 
-static const struct reach {
+static const struct other_vcpu {
 	struct variant variant;
 	bool other_vm, running, made_later;
 	const char *when;
-} reaches[] = {
+} other_vcpus[] = {
 	{ { .name = "stopped" }, false, false, false, "on another vCPU of the filtered VM" },
 	{ { .name = "running" }, false, true, false, "on another vCPU that was already counting" },
 	{ { .name = "later" }, false, false, true, "on a vCPU made after the filter was set" },
 	{ { .name = "other_vm" }, true, true, false, "in another VM, which has no filter" },
 };
 
-static void filter_reach(struct test_run *t)
+static void filter_vcpus(struct test_run *t)
 {
-	const struct reach *row = t->args.row;
+	const struct other_vcpu *row = t->args.row;
 	struct counter last = gp_counter(t->pmu.nr_gp - 1);
 	struct meter first = meter_new(test_guest(t), last, EVENT_BRANCHES), others[2];
 
@@ -129,14 +145,19 @@ static void filter_reach(struct test_run *t)
 	}
 }
 
-VPMU_TEST(filter_reach) = {
+/*
+ * The ioctl is the VM's. KVM must reach each of its vCPUs, whenever that was made and whatever it
+ * is doing.
+ */
+VPMU_TEST(filter_vcpus) = {
 	.name = "filter.vcpus",
 	.proves = "A filter applies to every vCPU of its VM, and to no other VM.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), check_pmu_event_filter()",
 	.like = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
-	.variants = VARIANTS(reaches),
-	.run = filter_reach,
+	.variants = VARIANTS(other_vcpus),
+	.run = filter_vcpus,
 };
 
 static const struct software_count {
@@ -170,11 +191,16 @@ static void filter_emulated(struct test_run *t)
 	meter_expect(&m, TEXT("of a denied event in a loop of %s", row->op->name));
 }
 
+/*
+ * Denying an event withholds the perf event. Software counts do not go through perf, so KVM must
+ * ask the filter for them too.
+ */
 VPMU_TEST(filter_emulated) = {
 	.name = "filter.emulated",
 	.proves =
 		"A filter applies to what KVM counts in software, as it does to the hardware's counts.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_pmu_trigger_event(), pmc_event_is_allowed()",
 	.like = FIX_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(software_counts),
@@ -200,10 +226,15 @@ static void filter_overflow(struct test_run *t)
 	meter_expect(&m, "of a denied event, two short of an overflow");
 }
 
+/*
+ * A PMI or a status bit would tell the guest that a denied event occurred, even if the counter read
+ * 0.
+ */
 VPMU_TEST(filter_overflow) = {
 	.name = "filter.overflow",
 	.proves = "A denied event never overflows: no PMI, and no status bit.",
 	.rule = FILTER_RULE,
+	.aimed_at = "kvm_pmu_trigger_event(), reprogram_counter()",
 	.like = FIX_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,

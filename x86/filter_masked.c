@@ -5,9 +5,9 @@
 
 #include "vpmu.h"
 
-#define ACCESSES      50
-#define AMD_DISPATCH  0x29 /* of loads and stores */
-#define CROWD_ENTRIES 5
+#define ACCESSES	     50
+#define AMD_DISPATCH	     0x29 /* of loads and stores */
+#define ENTRIES_OF_ONE_EVENT 5
 
 enum sibling {
 	FIRST = 1 << 0,
@@ -77,11 +77,11 @@ static void list_exclude_alone(struct filter *f, const struct siblings *s)
 	exclude(f, s, 0xff, s->first);
 }
 
-static void list_crowded(struct filter *f, const struct siblings *s)
+static void list_several_of_one_event(struct filter *f, const struct siblings *s)
 {
 	include(f, s, 0xff, s->first);
 	include(f, s, 0xff, s->second);
-	while (f->nr_events < CROWD_ENTRIES)
+	while (f->nr_events < ENTRIES_OF_ONE_EVENT)
 		include(f, s, 0xff, 0x80 + f->nr_events);
 }
 
@@ -107,7 +107,7 @@ static const struct masked_list {
 	{ { .name = "exclude_one" }, list_exclude_one, FIRST },
 	{ { .name = "exclude_wins" }, list_exclude_wins, 0 },
 	{ { .name = "exclude_alone" }, list_exclude_alone, 0 },
-	{ { .name = "crowded" }, list_crowded, FIRST | SECOND },
+	{ { .name = "crowded" }, list_several_of_one_event, FIRST | SECOND },
 	{ { .name = "full" }, list_full, SECOND },
 };
 
@@ -138,19 +138,19 @@ static const struct step *queue_measurement(struct test_run *t, uint64_t code)
 }
 
 static void judge(struct test_run *t, const struct filter *filter, uint64_t code, bool named,
-		  uint64_t count)
+		  const struct step *read)
 {
+	struct quantity count = quantity_in(observe_step(read), "events");
 	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = named == allow;
 
 	test_watching(t, t->counter,
 		      code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
-	if (!test_check(t, !!count == counts))
-		(counts ? test_fail_short : test_fail)(
-			t,
-			TEXT("event %#" PRIx64 " %s: the masked %s list %s it", code,
-			     counts ? "counts" : "stays at 0", allow ? "allow" : "deny",
-			     named ? "matches" : "does not match"),
-			TEXT("%" PRIu64, count));
+	EXPECT_COUNT(t, counts ? "filter.allows" : "filter.denies",
+		     counts ? IS_AT_LEAST(count, 1) : IS_EXACTLY(count, 0),
+		     TEXT("event %#" PRIx64 " %s: the masked %s list %s it", code,
+			  counts ? "counts" : "stays at 0", allow ? "allow" : "deny",
+			  named ? "matches" : "does not match"),
+		     NULL);
 }
 
 static void try_list(struct test_run *t, const struct siblings *s, const struct filter *filter,
@@ -165,9 +165,8 @@ static void try_list(struct test_run *t, const struct siblings *s, const struct 
 		guest_set_global_enable(test_guest(t), t->counter, true);
 	first_read = queue_measurement(t, first);
 	second_read = queue_measurement(t, second);
-	guest_run(test_guest(t));
-	judge(t, filter, first, names & FIRST, step_value(first_read));
-	judge(t, filter, second, names & SECOND, step_value(second_read));
+	judge(t, filter, first, names & FIRST, first_read);
+	judge(t, filter, second, names & SECOND, second_read);
 }
 
 static void filter_masked(struct test_run *t)
@@ -185,18 +184,24 @@ static void filter_masked(struct test_run *t)
 	try_list(t, siblings, &filter, row->names);
 
 	/* KVM sorts, finds one entry of the event and walks both ways. This tries every place. */
-	for (int i = 1; row->fill == list_crowded && i < CROWD_ENTRIES; i++) {
-		filter.events[CROWD_ENTRIES] = filter.events[0];
-		memmove(filter.events, filter.events + 1, CROWD_ENTRIES * sizeof(filter.events[0]));
+	for (int i = 1; row->fill == list_several_of_one_event && i < ENTRIES_OF_ONE_EVENT; i++) {
+		filter.events[ENTRIES_OF_ONE_EVENT] = filter.events[0];
+		memmove(filter.events, filter.events + 1,
+			ENTRIES_OF_ONE_EVENT * sizeof(filter.events[0]));
 		try_list(t, siblings, &filter, row->names);
 	}
 }
 
+/*
+ * An event matches if an entry that includes it does and none that excludes it. KVM finds one entry
+ * of the event by bisection and walks both ways from there.
+ */
 VPMU_TEST(filter_masked) = {
 	.name = "filter.masked",
 	.proves =
 		"Masked entries match unit masks by mask and value, and an exclusion overrides them.",
 	.rule = FILTER_RULE,
+	.aimed_at = "filter_contains_match(), is_filter_entry_match()",
 	.needs = NEEDS_MASKED_FILTER,
 	.variants = VARIANTS(masked_lists),
 	.counters = EACH_GP_COUNTER,
@@ -220,11 +225,16 @@ static void filter_masked_exact(struct test_run *t)
 	expect_filter_both_ways(&m, &filter, true, &op_loop, "of masked entries that names it");
 }
 
+/*
+ * The flag changes only how entries are read. Counts stay exact, and fixed counters still go by the
+ * bitmap.
+ */
 VPMU_TEST(filter_masked_exact) = {
 	.name = "filter.masked_counts",
 	.proves =
 		"Under masked entries an allowed counter is still exact, and the fixed bitmap still applies.",
 	.rule = FILTER_RULE,
+	.aimed_at = "prepare_filter_lists(), is_fixed_event_allowed()",
 	.needs = NEEDS_MASKED_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_masked_exact,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* KVM may offer IBS or hide it. A guest that is not given IBS gets nothing of it. */
 #include <cpuid.h>
-#include <string.h>
 
 #include "vpmu.h"
 #include "vpmu/ibs.h"
@@ -21,25 +20,36 @@ static void ibs_advertised(struct test_run *t)
 {
 	struct cpuid_leaf leaf = vmm_supported_leaf(t->host, IBS_CPUID_FEATURES);
 	uint32_t hardware = hardware_leaf().eax;
+	struct quantity sum = QUANTITY(0);
 
 	if (!leaves_have_ibs(&t->host->kvm.leaves)) {
-		EXPECT(t, !(leaf.eax | leaf.ebx | leaf.ecx | leaf.edx),
-		       "CPUID 0x8000001b is all zeros, as KVM does not advertise IBS",
-		       TEXT("EAX to EDX are %#x, %#x, %#x and %#x", leaf.eax, leaf.ebx, leaf.ecx,
-			    leaf.edx));
+		for (enum cpuid_register reg = REGISTER_EAX; reg <= REGISTER_EDX; reg++)
+			sum = quantity_plus(sum, observe_supported(t->host, IBS_CPUID_FEATURES, reg,
+								   UINT32_MAX));
+		EXPECT_THAT(t, "ibs.leaf_empty", IS_EXACTLY(sum, 0),
+			    "CPUID 0x8000001b is all zeros, as KVM does not advertise IBS",
+			    TEXT("EAX to EDX are %#x, %#x, %#x and %#x", leaf.eax, leaf.ebx,
+				 leaf.ecx, leaf.edx));
 		return;
 	}
-	EXPECT(t, leaves_have_ibs(&t->host->leaves), "KVM advertises IBS only if the host has it",
-	       "advertised");
-	EXPECT(t, (leaf.eax & IBS_CAPS_AVAIL) && !(leaf.eax & ~hardware),
-	       TEXT("CPUID 0x8000001b EAX is valid, and has no more than the host's %#x", hardware),
-	       TEXT("%#x", leaf.eax));
+	EXPECT_THAT(t, "ibs.host_has_it", IS_TRUE(leaves_have_ibs(&t->host->leaves)),
+		    "KVM advertises IBS only if the host has it", "advertised");
+	EXPECT_THAT(t, "ibs.features",
+		    IS_TRUE((leaf.eax & IBS_CAPS_AVAIL) && !(leaf.eax & ~hardware)),
+		    TEXT("CPUID 0x8000001b EAX is valid, and has no more than the host's %#x",
+			 hardware),
+		    TEXT("%#x", leaf.eax));
 }
 
+/*
+ * A guest's driver trusts leaf 0x8000001b once it sees the IBS bit. Either leaf without the other
+ * makes it touch registers that fault.
+ */
 VPMU_TEST(ibs_advertised) = {
 	.name = "ibs.advertised",
 	.proves = "KVM's two CPUID leaves agree on IBS, and offer no more than the host has.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
+	.aimed_at = "__do_cpuid_func(), kvm_set_cpu_caps()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_NO_GUEST,
 	.run = ibs_advertised,
@@ -69,34 +79,40 @@ static void expect_no_ibs(struct guest *g, const char *why)
 		test_note(t, "the host has no IBS to leak");
 }
 
-/* Returns 0 or an errno. */
-static int describe_ibs(struct guest *g, bool present)
+/* Gives 0 or an errno. */
+static struct quantity describe_ibs(struct guest *g, bool present)
 {
 	struct cpuid_leaf features = guest_test(g)->host->kvm.leaves.extended_features;
 	struct cpuid_leaf details = { 0 };
+	struct quantity error;
 
 	features.ecx &= ~EXTENDED_ECX_IBS;
 	if (present) {
 		features.ecx |= EXTENDED_ECX_IBS;
 		details.eax = hardware_leaf().eax | IBS_CAPS_AVAIL | IBS_CAPS_OPSAM;
 	}
-	return vmm_set_cpuid_leaf(g, LEAF_EXTENDED_FEATURES, &features) ?:
-		       vmm_set_cpuid_leaf(g, IBS_CPUID_FEATURES, &details);
+	error = vmm_try_leaf(g, LEAF_EXTENDED_FEATURES, &features);
+	return error.n ? error : vmm_try_leaf(g, IBS_CPUID_FEATURES, &details);
 }
 
 static void ibs_hidden(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
-	int error = describe_ibs(g, false);
 
-	EXPECT(t, !error, "KVM_SET_CPUID2 accepts a CPU without IBS", strerrorname_np(error));
+	expect_errno(t, "cpuid.set", describe_ibs(g, false), 0,
+		     "KVM_SET_CPUID2 of a CPU without IBS");
 	expect_no_ibs(g, "the guest's CPUID has no IBS");
 }
 
+/*
+ * The IBS registers hold addresses of whatever ran last. If KVM passes them through to a guest
+ * without IBS, that guest reads the host's.
+ */
 VPMU_TEST(ibs_hidden) = {
 	.name = "ibs.hidden",
 	.proves = "A guest whose CPUID has no IBS has none of its registers.",
 	.rule = RULE_IBS,
+	.aimed_at = "svm_get_msr(), svm_set_msr()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_NO_GUEST,
 	.run = ibs_hidden,
@@ -111,15 +127,17 @@ static void ibs_forced(struct test_run *t)
 		return;
 	}
 	g = guest_new(t, &t->pmu);
-	if (describe_ibs(g, true))
+	if (describe_ibs(g, true).n)
 		test_note(t, "KVM refuses a CPUID that has IBS");
 	expect_no_ibs(g, "KVM does not offer IBS, whatever the guest's CPUID says");
 }
 
+/* KVM takes any CPUID from a VMM, but must not open the host's registers because of it. */
 VPMU_TEST(ibs_forced) = {
 	.name = "ibs.forced",
 	.proves = "Where KVM hides IBS, forcing it into CPUID exposes nothing of the host's.",
 	.rule = RULE_KVM("a guest gets no feature that KVM does not support"),
+	.aimed_at = "svm_vcpu_after_set_cpuid()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_NO_GUEST,
 	.run = ibs_forced,

@@ -87,10 +87,15 @@ static void ibs_control(struct test_run *t)
 	expect_control(g, off, "it takes no more samples once it is disabled");
 }
 
+/*
+ * IbsOpVal is set only when the enabled counter reaches its period. A KVM that offers IBS must
+ * switch that register with the guest.
+ */
 VPMU_TEST(ibs_control) = {
 	.name = "ibs.op.control",
 	.proves = "IBS has a sample after its period, and never sooner or while it is disabled.",
 	.rule = RULE_IBS,
+	.aimed_at = "svm_vcpu_run(), svm_set_msr()",
 	.vendor = VENDOR_AMD,
 	.run = ibs_control,
 };
@@ -177,24 +182,31 @@ static void check_rip(struct test_run *t, const struct sample *s)
 {
 	uint64_t end = address_of(s, op_sampled_end) + MAX_LOOP_END;
 
-	EXPECT(t, s->rip >= s->code && s->rip < end,
-	       TEXT("a sampled RIP in the workload, from %#" PRIx64 " to %#" PRIx64, s->code, end),
-	       TEXT("%#" PRIx64, s->rip));
+	EXPECT_THAT(
+		t, "ibs.rip", IS_BETWEEN(s->rip, s->code, end - 1),
+		TEXT("a sampled RIP in the workload, from %#" PRIx64 " to %#" PRIx64, s->code, end),
+		TEXT("%#" PRIx64, s->rip));
 }
 
 static void check_rip_is_guests(struct test_run *t, const struct sample *s)
 {
-	EXPECT(t, s->rip && s->rip < GUEST_ADDRESS_LIMIT,
-	       "a sampled RIP of the guest's, though the host ran for most of the period",
-	       TEXT("%#" PRIx64, s->rip));
+	EXPECT_THAT(t, "ibs.guest_rip", IS_BETWEEN(s->rip, 1, GUEST_ADDRESS_LIMIT - 1),
+		    "a sampled RIP of the guest's, though the host ran for most of the period",
+		    TEXT("%#" PRIx64, s->rip));
 }
 
 static void check_address(struct test_run *t, const struct sample *s)
 {
 	uint64_t address = s->buffer + (is_load_at(s, op_sampled_hit) ? HIT_OFFSET : 0);
 
-	EXPECT(t, s->address == address, TEXT("the address that the load read, %#" PRIx64, address),
-	       TEXT("%#" PRIx64, s->address));
+	EXPECT_THAT(t, "ibs.address", IS_EXACTLY(s->address, address),
+		    TEXT("the address that the load read, %#" PRIx64, address),
+		    TEXT("%#" PRIx64, s->address));
+}
+
+static struct quantity cycles(uint64_t n)
+{
+	return quantity_in(QUANTITY(n), "cycles");
 }
 
 /* An operation may retire in the cycle in which it completes, but not in that of its tag. */
@@ -203,15 +215,16 @@ static void check_weights(struct test_run *t, const struct sample *s)
 	unsigned int from_tag = OP_DATA_TAG_TO_RETIRE(s->data);
 	unsigned int from_completion = OP_DATA_COMPLETION_TO_RETIRE(s->data);
 
-	EXPECT(t, from_tag && from_completion <= from_tag,
-	       "every sampled operation has a tag-to-retire weight that includes its completion-to-retire weight",
-	       TEXT("tag-to-retire %u and completion-to-retire %u", from_tag, from_completion));
+	EXPECT_THAT(
+		t, "ibs.weights", IS_AT_LEAST(cycles(from_tag), from_completion ?: 1),
+		"every sampled operation has a tag-to-retire weight that includes its completion-to-retire weight",
+		TEXT("tag-to-retire %u and completion-to-retire %u", from_tag, from_completion));
 }
 
 static void check_miss_latency(struct test_run *t, const struct sample *s)
 {
-	EXPECT(t, OP_DATA3_MISS_LATENCY(s->data3),
-	       "a load that missed the cache has a miss latency", "0");
+	EXPECT_THAT(t, "ibs.miss_latency", IS_AT_LEAST(cycles(OP_DATA3_MISS_LATENCY(s->data3)), 1),
+		    "a load that missed the cache has a miss latency", NULL);
 	check_weights(t, s);
 }
 
@@ -231,6 +244,7 @@ static void run_survey(struct test_run *t)
 
 	if (!require_sampling(t))
 		return;
+	test_has_no_reproducer("what it does next depends on which operation each sample took");
 	for (unsigned int i = 0; i < MAX_SAMPLES && found < WANTED && !test_has_verdict(t); i++) {
 		struct sample s = take_sample(test_guest(t), row->op, i);
 
@@ -239,9 +253,8 @@ static void run_survey(struct test_run *t)
 			found++;
 		}
 	}
-	EXPECT(t, found == WANTED,
-	       TEXT("at least %d of %d samples are %s", WANTED, MAX_SAMPLES, row->kind),
-	       TEXT("%u", found));
+	EXPECT_THAT(t, "ibs.samples", IS_EXACTLY(quantity_in(QUANTITY(found), "samples"), WANTED),
+		    TEXT("at least %d of %d samples are %s", WANTED, MAX_SAMPLES, row->kind), NULL);
 }
 
 static const struct survey places[] = {
@@ -258,10 +271,15 @@ static const struct survey places[] = {
 	  check_address },
 };
 
+/*
+ * A sample describes one operation of the guest's. If KVM leaves sampling on across an exit, it
+ * describes one of the host's, addresses and all.
+ */
 VPMU_TEST(ibs_address) = {
 	.name = "ibs.op.address",
 	.proves = "A sample has the addresses of the guest's code and data, never the host's.",
 	.rule = RULE_IBS,
+	.aimed_at = "svm_vcpu_run()",
 	.vendor = VENDOR_AMD,
 	.variants = VARIANTS(places),
 	.run = run_survey,
@@ -288,11 +306,16 @@ static const struct survey weights[] = {
 	  check_miss_latency },
 };
 
+/*
+ * Every tagged operation takes time to retire, whatever its kind. Profilers weigh samples by those
+ * fields, so KVM must hand them over unchanged.
+ */
 VPMU_TEST(ibs_weights) = {
 	.name = "ibs.op.weights",
 	.proves =
 		"Every sampled operation has its latency weights, and a load that misses adds its own.",
 	.rule = RULE_IBS,
+	.aimed_at = "svm_vcpu_run(), svm_get_msr()",
 	.vendor = VENDOR_AMD,
 	.variants = VARIANTS(weights),
 	.run = run_survey,

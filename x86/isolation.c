@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A guest's counts hold its own work, all of it and nothing else, whatever the host does. */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "vpmu.h"
 #include "vpmu/cpus.h"
 
-#define HOST_LOOP_LENGTH 2000
-#define HOST_SYSCALLS	 5
 #define NAP_MICROSECONDS 100
 #define EXITS		 20
 #define ROUNDS		 3
@@ -20,14 +14,6 @@
 #define PREEMPTIONS	      5
 #define PREEMPTED_LOOP_LENGTH 100000
 #define MAX_PREEMPTION_ROUNDS 20
-
-static void work_in_host(void)
-{
-	for (int i = 0; i < HOST_LOOP_LENGTH; i++)
-		asm volatile("");
-	for (int i = 0; i < HOST_SYSCALLS; i++)
-		syscall(SYS_getppid);
-}
 
 static void isolation_host_work(struct test_run *t)
 {
@@ -37,41 +23,51 @@ static void isolation_host_work(struct test_run *t)
 	for (int i = 0; i < ROUNDS; i++) {
 		guest_do(m.guest, &op_loop, LOOP_LENGTH / 2);
 		guest_run(m.guest);
-		work_in_host();
+		host_work();
 	}
 	meter_expect(&m, "with the VMM and the host's kernel at work between the guest's loops");
 }
 
+/*
+ * A guest's perf event belongs to the VMM's thread. Only its exclude_host flag keeps that thread's
+ * own work out of the count.
+ */
 VPMU_TEST(isolation_host_work) = {
 	.name = "isolation.host_work",
 	.proves = "What the VMM and the host's kernel do never shows in a guest's counts.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "pmc_reprogram_counter()",
 	.counters = EACH_COUNTER,
 	.run = isolation_host_work,
 };
 
-/* Cycles have no exact count to give a leak away, so this shows that they stand still. */
 static void isolation_host_time(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter,
 				   t->counter.fixed ? usual_event(t->counter) : EVENT_CYCLES);
 	uint32_t msr = pmu_saved_counter_msr(&t->pmu, t->counter);
-	uint64_t before, after;
+	struct quantity before, gained;
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "in a plain loop");
-	vmm_get_msr(m.guest, msr, &before);
-	work_in_host();
-	vmm_get_msr(m.guest, msr, &after);
-	EXPECT(t, after == before, "a running counter stands still while only the host runs",
-	       TEXT("it gained %" PRIu64 " %s", after - before, arch_events[m.event].unit));
+	before = observe_vmm_msr(m.guest, msr);
+	host_work();
+	gained = quantity_in(quantity_minus(observe_vmm_msr(m.guest, msr), before), m.count.unit);
+	EXPECT_THAT(t, "count.in_host", IS_EXACTLY(gained, 0),
+		    "a running counter stands still while only the host runs",
+		    TEXT("it gained %" PRIu64 " %s", gained.n, gained.unit));
 }
 
+/*
+ * Cycles have no exact count to give a leak away. But between two reads by the VMM the guest has
+ * not run, so the counter must not have moved.
+ */
 VPMU_TEST(isolation_host_time) = {
 	.name = "isolation.host_time",
 	.proves = "A running counter of cycles stands still while the vCPU is out of the guest.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "pmc_reprogram_counter(), atomic_switch_perf_msrs()",
 	.counters = EACH_COUNTER,
 	.run = isolation_host_time,
 };
@@ -92,14 +88,18 @@ static void isolation_exits(struct test_run *t)
 		  ((double)count - (double)retired) / EXITS);
 }
 
+/*
+ * Counting must stop at the exit and start at the entry. Were it switched by software beside them,
+ * each exit would add some of the host's instructions.
+ */
 VPMU_TEST(isolation_exits) = {
 	.name = "isolation.exits",
 	.proves = "An exit adds nothing to a guest's count beyond what the CPU's errata say.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "atomic_switch_perf_msrs(), kvm_skip_emulated_instruction()",
 	.run = isolation_exits,
 };
 
-/* A halted vCPU is scheduled out, and KVM then frees perf events that it takes to be unused. */
 static void idle_twice(struct guest *g)
 {
 	for (int i = 0; i < 2; i++) {
@@ -112,6 +112,7 @@ static void idle_twice(struct guest *g)
 static void isolation_idle(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
+	struct quantity sleeps;
 
 	meter_start(&m);
 	idle_twice(m.guest);
@@ -121,16 +122,22 @@ static void isolation_idle(struct test_run *t)
 	meter_expect(&m, "on a counter that lay stopped while the guest idled");
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on a counter that was started again after it lay stopped");
-	EXPECT(t, guest_sleeps(m.guest) == 4,
-	       "the vCPU sleeps at each HLT, with nothing to wake it",
-	       TEXT("it slept at %u of 4", guest_sleeps(m.guest)));
+	sleeps = observe_sleeps(m.guest);
+	EXPECT_THAT(t, "halt.sleeps", IS_EXACTLY(sleeps, 4),
+		    "the vCPU sleeps at each HLT, with nothing to wake it",
+		    TEXT("it slept at %" PRIu64 " of 4", sleeps.n));
 }
 
+/*
+ * A halted vCPU is scheduled out, and KVM then frees the perf events that it takes to be unused. It
+ * must keep those that run, and the counts of the rest.
+ */
 VPMU_TEST(isolation_idle) = {
 	.name = "isolation.idle",
 	.proves =
 		"Running and stopped counters keep their counts while a guest idles, and HLT counts once.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "kvm_pmu_cleanup(), kvm_emulate_halt()",
 	.counters = EACH_COUNTER,
 	.run = isolation_idle,
 };
@@ -158,7 +165,7 @@ static void preempt(struct test_run *t)
 		guest_do(g, &op_loop, PREEMPTED_LOOP_LENGTH);
 		guest_start(g);
 		for (int nap = 0; nap < PREEMPTIONS; nap++)
-			usleep(NAP_MICROSECONDS);
+			host_nap(NAP_MICROSECONDS);
 		guest_wait(g);
 	}
 	if (preemptions_so_far() - before < PREEMPTIONS)
@@ -172,33 +179,37 @@ static void isolation_preempted(struct test_run *t)
 	test_on_one_cpu(t, preempt);
 }
 
+/*
+ * Preemption takes the guest's events off the hardware and puts them back. The guest did nothing,
+ * so its counts stay exact.
+ */
 VPMU_TEST(isolation_preempted) = {
 	.name = "isolation.preempted",
 	.proves = "Counts survive the host's preempting the vCPU in the middle of its work.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "kvm_pmu_cleanup(), kvm_arch_vcpu_load()",
 	.run = isolation_preempted,
 };
 
-static const struct journey {
+static const struct move {
 	struct variant variant;
-	struct cpu_list (*stops)(void);
+	struct cpu_list (*destinations)(void);
 	const char *kind;
 	bool with_memory;
-} journeys[] = {
+} moves[] = {
 	{ { .name = "cpus" }, cpus_allowed, "CPUs", false },
 	{ { .name = "nodes" }, cpus_one_per_node, "NUMA nodes", true },
 };
 
-static void travel(struct meter *m, const struct journey *row, const struct cpu_list *stops)
+static void move_to_and_fro(struct meter *m, const struct move *row, const struct cpu_list *cpus)
 {
 	struct test_run *t = guest_test(m->guest);
 
 	for (size_t i = 0; i < ROUNDS; i++) {
 		/* First, last, first: the ends of a large host are the furthest apart. */
-		int cpu = stops->cpus[i % 2 ? stops->count - 1 : 0];
+		int cpu = cpus->cpus[i % 2 ? cpus->count - 1 : 0];
 
-		if (!run_on_cpu(cpu))
-			test_error(t, "cannot move to CPU %d: %s", cpu, strerror(errno));
+		host_move_to_cpu(t, cpu);
 		if (row->with_memory && !vmm_move_memory(m->guest, cpu_node(cpu)))
 			test_note(t, "the guest's memory could not follow it");
 		guest_do(m->guest, &op_loop, LOOP_LENGTH / 2);
@@ -208,28 +219,31 @@ static void travel(struct meter *m, const struct journey *row, const struct cpu_
 
 static void isolation_moved(struct test_run *t)
 {
-	const struct journey *row = t->args.row;
-	struct cpu_list allowed = cpus_allowed(), stops = row->stops();
+	const struct move *row = t->args.row;
+	struct cpu_list cpus = row->destinations();
 
-	if (stops.count < 2) {
+	if (cpus.count < 2) {
 		test_skip(t, "it needs two %s", row->kind);
 	} else {
 		struct meter m = test_meter(t);
 
 		meter_start(&m);
-		travel(&m, row, &stops);
+		move_to_and_fro(&m, row, &cpus);
 		meter_expect(&m, TEXT("on a vCPU that moved between %s", row->kind));
-		run_on_cpus(&allowed);
 	}
-	free(allowed.cpus);
-	free(stops.cpus);
+	free(cpus.cpus);
 }
 
+/*
+ * A guest's perf events follow the vCPU's thread. One that was tied to a CPU would stop counting
+ * when the thread moves.
+ */
 VPMU_TEST(isolation_moved) = {
 	.name = "isolation.moved",
 	.proves = "Counts follow a vCPU from CPU to CPU, and from NUMA node to node.",
 	.rule = ISOLATION_RULE,
-	.variants = VARIANTS(journeys),
+	.aimed_at = "kvm_arch_vcpu_load(), pmc_reprogram_counter()",
+	.variants = VARIANTS(moves),
 	.counters = EACH_COUNTER,
 	.run = isolation_moved,
 };

@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A guest beside other users of the PMU: other vCPUs, other VMs, and the host's perf. */
-#include <errno.h>
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "vpmu.h"
-#include "vpmu/perf.h"
 
-static const struct company {
+static const struct other_guest {
 	struct variant variant;
 	struct guest *(*make)(struct guest *g);
 	const char *beside;
-} companies[] = {
+} other_guests[] = {
 	{ { .name = "vcpus" }, guest_new_sibling, "beside another vCPU" },
 	{ { .name = "vms" }, guest_new_neighbour, "beside another VM" },
 };
 
 static void share_a_cpu(struct test_run *t)
 {
-	const struct company *row = t->args.row;
+	const struct other_guest *row = t->args.row;
 	struct meter mine = test_meter(t);
 	struct meter theirs = meter_new(row->make(mine.guest), t->counter, mine.event);
 
@@ -46,15 +40,19 @@ static void share_a_cpu(struct test_run *t)
 
 static void isolation_beside(struct test_run *t)
 {
-	/* On one CPU the two take turns at the very same hardware counters. */
 	test_on_one_cpu(t, share_a_cpu);
 }
 
+/*
+ * On one CPU two vCPUs take turns at the same hardware counters. Each count and each overflow must
+ * go to the vCPU whose event it was.
+ */
 VPMU_TEST(isolation_beside) = {
 	.name = "isolation.beside",
 	.proves = "One vCPU's or VM's work, overflows and PMIs never show in another's.",
 	.rule = ISOLATION_RULE,
-	.variants = VARIANTS(companies),
+	.aimed_at = "pmc_reprogram_counter(), __kvm_perf_overflow()",
+	.variants = VARIANTS(other_guests),
 	.counters = EACH_COUNTER,
 	.run = isolation_beside,
 };
@@ -62,43 +60,51 @@ VPMU_TEST(isolation_beside) = {
 /* Far more than the VMM's own code retires around one run. */
 #define GUEST_BRANCHES 50000
 
-static int open_host_counter(struct test_run *t)
+static struct host_event count_host_branches(struct test_run *t)
 {
-	int fd = perf_open_pinned(pmu_event_code(&t->pmu, EVENT_BRANCHES));
-
-	if (fd < 0)
-		test_skip(t, "perf_event_open: %s; " PERF_REMEDY, strerror(errno));
-	return fd;
+	return host_event_open(t, pmu_event_code(&t->pmu, EVENT_BRANCHES));
 }
 
 static void isolation_host_perf(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
-	uint64_t host_count;
-	int fd;
+	struct quantity host_count;
+	struct host_event event;
+	bool host_counted;
 
 	meter_start(&m);
 	guest_enter_ring(m.guest, RING_USER);
 	guest_run(m.guest);
-	fd = open_host_counter(t);
-	if (fd < 0)
+	event = count_host_branches(t);
+	if (!event.is_open)
 		return;
 	guest_do(m.guest, &op_loop, GUEST_BRANCHES);
 	guest_run(m.guest);
-	if (perf_read(fd, &host_count))
-		EXPECT(t, host_count < GUEST_BRANCHES / 2,
-		       TEXT("a host-only perf event sees none of the guest's %d branches",
-			    GUEST_BRANCHES),
-		       TEXT("%" PRIu64, host_count));
-	close(fd);
+	host_count = observe_host_event(&event);
+	host_event_close(&event);
+	host_counted = (int64_t)host_count.n >= 0;
+	if (host_counted)
+		EXPECT_THAT(t, "perf.host_only", IS_AT_MOST(host_count, GUEST_BRANCHES / 2 - 1),
+			    TEXT("a host-only perf event sees none of the guest's %d branches",
+				 GUEST_BRANCHES),
+			    NULL);
 	guest_enter_ring(m.guest, RING_KERNEL);
 	meter_expect(&m, "while the host's perf counted the same event");
+	if (!host_counted)
+		test_blocked(
+			t,
+			"the case needs two GP counters, and the host's perf event got none; look for pinned perf events on the host");
 }
 
+/*
+ * The host and a guest may count the same event at once. Each side's counters must be switched off
+ * while the other runs.
+ */
 VPMU_TEST(isolation_host_perf) = {
 	.name = "isolation.host_perf",
 	.proves = "A guest's counter and a host-only perf event each see only their own side.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "atomic_switch_perf_msrs()",
 	.run = isolation_host_perf,
 };
 
@@ -106,34 +112,37 @@ VPMU_TEST(isolation_host_perf) = {
 static void isolation_starved(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
-	unsigned int held = 0;
-	int fds[MAX_GP_COUNTERS];
-	uint64_t count;
+	uint64_t counters = pmu_gp_mask(&t->host->hardware);
+	struct host_event events[MAX_GP_COUNTERS];
+	struct quantity count;
 
-	for_each_counter(c, pmu_gp_mask(&t->host->hardware)) {
-		fds[held] = open_host_counter(t);
-		held += fds[held] >= 0;
-	}
+	for_each_counter(c, counters)
+		events[c.index] = count_host_branches(t);
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
-	count = meter_read(&m);
-	while (held)
-		close(fds[--held]);
+	count = observe_counter(&m);
+	for_each_counter(c, counters)
+		host_event_close(&events[c.index]);
 	if (test_has_verdict(t))
 		return;
 	/* Linux 6.12 gives the guest nothing here; a mediated vPMU gives it every count. */
-	EXPECT(t, count <= meter_bounds(&m).max,
-	       "no more than the guest's own branches while the host holds every counter",
-	       TEXT("%" PRIu64, count));
+	EXPECT_THAT(t, "count.starved", IS_AT_MOST(count, meter_limits(&m).max),
+		    "no more than the guest's own branches while the host holds every counter",
+		    NULL);
 
 	meter_write(&m, 0);
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on a counter that was started again after the host let its counters go");
 }
 
+/*
+ * The host's pinned events outrank a guest's, so KVM may give the guest nothing. It must not make
+ * counts up, nor keep a perf event that stays in its error state.
+ */
 VPMU_TEST(isolation_starved) = {
 	.name = "isolation.starved",
 	.proves =
 		"A counter that the host starved invents no counts, and works again when restarted.",
 	.rule = ISOLATION_RULE,
+	.aimed_at = "pmc_resume_counter(), reprogram_counter()",
 	.run = isolation_starved,
 };

@@ -1,20 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A PMU through the life of its VM: turned off, described again, and sent INIT. */
 #include <errno.h>
-#include <string.h>
 
 #include "vpmu.h"
 
-#define PMU_CAP_DISABLE 1
-#define WIPED_SINCE	LINUX_VERSION(6, 8)
-#define CAPABILITY_RULE RULE_API("KVM_CAP_PMU_CAPABILITY")
-
-static void expect_error(struct test_run *t, int error, int expected, const char *what)
-{
-	EXPECT(t, error == expected,
-	       TEXT("%s gives %s", what, expected ? strerrorname_np(expected) : "success"),
-	       error ? strerrorname_np(error) : "success");
-}
+#define KVM_PMU_CAP_DISABLE 1
+#define WIPED_SINCE	    LINUX_VERSION(6, 8)
+#define CAPABILITY_RULE	    RULE_API("KVM_CAP_PMU_CAPABILITY")
 
 static void expect_working(struct guest *g, const char *when)
 {
@@ -26,10 +18,11 @@ static void expect_working(struct guest *g, const char *when)
 
 static void try_disabled(struct test_run *t)
 {
-	int error;
-	struct guest *g = guest_new_with_capability(t, &(uint64_t){ PMU_CAP_DISABLE }, &error, 1);
+	struct quantity error;
+	struct guest *g =
+		guest_new_after_capability(t, &(uint64_t){ KVM_PMU_CAP_DISABLE }, &error, 1);
 
-	expect_error(t, error, 0, "KVM_PMU_CAP_DISABLE on a new VM");
+	expect_errno(t, "capability.set", error, 0, "KVM_PMU_CAP_DISABLE on a new VM");
 	expect_exactly_its_registers(g);
 	guest_run(g);
 	expect_working(guest_new(t, &t->pmu), "in a VM made after one whose PMU is off");
@@ -37,11 +30,11 @@ static void try_disabled(struct test_run *t)
 
 static void try_enabled_again(struct test_run *t)
 {
-	static const uint64_t flags[] = { PMU_CAP_DISABLE, 0 };
-	int errors[COUNT_OF(flags)];
-	struct guest *g = guest_new_with_capability(t, flags, errors, COUNT_OF(flags));
+	static const uint64_t flags[] = { KVM_PMU_CAP_DISABLE, 0 };
+	struct quantity errors[COUNT_OF(flags)];
+	struct guest *g = guest_new_after_capability(t, flags, errors, COUNT_OF(flags));
 
-	expect_error(t, errors[1], 0, "KVM_CAP_PMU_CAPABILITY with no flags");
+	expect_errno(t, "capability.set", errors[1], 0, "KVM_CAP_PMU_CAPABILITY with no flags");
 	if (!test_has_verdict(t))
 		expect_working(g, "in a VM whose PMU was turned off and on again");
 }
@@ -49,13 +42,14 @@ static void try_enabled_again(struct test_run *t)
 static void try_unknown_flags(struct test_run *t)
 {
 	/* Bit 1 is left out: it is the next that KVM will define. */
-	static const uint64_t flags[] = { BIT64(15), BIT64(31) | PMU_CAP_DISABLE,
-					  BIT64(32) | PMU_CAP_DISABLE, BIT64(63) };
-	int errors[COUNT_OF(flags)];
-	struct guest *g = guest_new_with_capability(t, flags, errors, COUNT_OF(flags));
+	static const uint64_t flags[] = { BIT64(15), BIT64(31) | KVM_PMU_CAP_DISABLE,
+					  BIT64(32) | KVM_PMU_CAP_DISABLE, BIT64(63) };
+	struct quantity errors[COUNT_OF(flags)];
+	struct guest *g = guest_new_after_capability(t, flags, errors, COUNT_OF(flags));
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		expect_error(t, errors[i], EINVAL, "KVM_CAP_PMU_CAPABILITY with an unknown flag");
+		expect_errno(t, "capability.set", errors[i], EINVAL,
+			     "KVM_CAP_PMU_CAPABILITY with an unknown flag");
 	if (!test_has_verdict(t))
 		expect_working(g, "after a refused request to turn the PMU off");
 }
@@ -63,9 +57,9 @@ static void try_unknown_flags(struct test_run *t)
 static void try_too_late(struct test_run *t)
 {
 	/* In a VM of its own, so that it is the only vCPU. */
-	struct guest *g = guest_new_with_capability(t, NULL, NULL, 0);
+	struct guest *g = guest_new_after_capability(t, NULL, NULL, 0);
 
-	expect_error(t, vmm_try_pmu_capability(g, PMU_CAP_DISABLE), EINVAL,
+	expect_errno(t, "capability.set", vmm_try_capability(g, KVM_PMU_CAP_DISABLE), EINVAL,
 		     "KVM_PMU_CAP_DISABLE on a VM that has a vCPU");
 	expect_working(g, "after a request to turn the PMU off that came too late");
 	expect_working(guest_new_sibling(g), "on a vCPU made after that request");
@@ -86,11 +80,16 @@ static void run_scenario(struct test_run *t)
 	((const struct scenario *)t->args.row)->try(t);
 }
 
+/*
+ * The capability must remove every way to a counter, whatever CPUID says, and for one VM alone. A
+ * vCPU's PMU is set up when it is made, so a later change is refused.
+ */
 VPMU_TEST(lifecycle_capability) = {
 	.name = "lifecycle.capability",
 	.proves =
 		"KVM_PMU_CAP_DISABLE removes the whole PMU of one VM, and only before it has a vCPU.",
 	.rule = CAPABILITY_RULE,
+	.aimed_at = "kvm_vm_ioctl_enable_cap(), kvm_pmu_refresh()",
 	.like = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
 	.needs = NEEDS_PMU_DISABLE,
 	.variants = VARIANTS(capability_scenarios),
@@ -101,7 +100,8 @@ static void describe_twice(struct test_run *t, const struct pmu *first, const st
 {
 	struct guest *g = guest_new(t, first);
 
-	expect_error(t, vmm_set_shape(g, second), 0, "KVM_SET_CPUID2 before the first run");
+	expect_errno(t, "cpuid.set", vmm_try_shape(g, second), 0,
+		     "KVM_SET_CPUID2 before the first run");
 	expect_exactly_its_registers(g);
 	if (guest_pmu(g)->nr_gp)
 		expect_working(g, "on the last counter of the PMU that the VMM described last");
@@ -158,7 +158,8 @@ static void try_wiped(struct test_run *t)
 	g = guest_new(t, &t->pmu);
 	for (size_t i = 0; i < count; i++)
 		expect_vmm_set(g, msrs[i], 1, true, "the guest has the register");
-	vmm_set_shape(g, &t->pmu);
+	expect_errno(t, "cpuid.set", vmm_try_shape(g, &t->pmu), 0,
+		     "KVM_SET_CPUID2 before the first run");
 	for (size_t i = 0; i < count; i++)
 		expect_rdmsr(g, msrs[i], GIVES(0), why);
 }
@@ -172,9 +173,9 @@ static void try_after_run(struct test_run *t)
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	if (reduced.nr_gp != t->pmu.nr_gp)
-		expect_error(t, vmm_set_shape(m.guest, &reduced), EINVAL,
+		expect_errno(t, "cpuid.set", vmm_try_shape(m.guest, &reduced), EINVAL,
 			     "KVM_SET_CPUID2 with another PMU, after the first run");
-	expect_error(t, vmm_set_shape(m.guest, &t->pmu), 0,
+	expect_errno(t, "cpuid.set", vmm_try_shape(m.guest, &t->pmu), 0,
 		     "KVM_SET_CPUID2 with the same values, after the first run");
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "across KVM_SET_CPUID2 on a vCPU that has run");
@@ -189,11 +190,16 @@ static const struct scenario cpuid_scenarios[] = {
 	{ { .name = "after_run" }, try_after_run },
 };
 
+/*
+ * A VMM may set CPUID several times before the first run, and nothing of an earlier PMU may be left
+ * over. After that run KVM takes only the same values, as for CPU hotplug.
+ */
 VPMU_TEST(lifecycle_cpuid) = {
 	.name = "lifecycle.cpuid",
 	.proves =
 		"Until a vCPU first runs, the last CPUID decides its PMU; after that, none changes it.",
 	.rule = RULE_API("KVM_SET_CPUID"),
+	.aimed_at = "kvm_pmu_refresh(), kvm_set_cpuid()",
 	.variants = VARIANTS(cpuid_scenarios),
 	.run = run_scenario,
 };
@@ -219,10 +225,15 @@ static void lifecycle_init(struct test_run *t)
 	}
 }
 
+/*
+ * Both manuals list performance counters among what RESET clears and INIT leaves alone. KVM has one
+ * function for the two.
+ */
 VPMU_TEST(lifecycle_init) = {
 	.name = "lifecycle.init",
 	.proves = "INIT leaves counters, their controls and their status bits as they were.",
-	.rule = RULE_ARCH("Processor State After Reset"),
+	.rule = RULE_BOTH("Processor State After Reset", "Processor Initialization State"),
+	.aimed_at = "kvm_vcpu_reset()",
 	.counters = EACH_COUNTER,
 	.run = lifecycle_init,
 };

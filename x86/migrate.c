@@ -65,11 +65,16 @@ static void migrate_state(struct test_run *t)
 	expect_exactly_its_registers(g);
 }
 
+/*
+ * KVM has no ioctl for a PMU's state. A VMM saves the listed MSRs, so those must carry every bit
+ * that the guest can see.
+ */
 VPMU_TEST(migrate_state) = {
 	.name = "migrate.state",
 	.proves =
 		"The MSRs that KVM lists carry every bit of a full, reduced or absent PMU to another VM.",
 	.rule = MIGRATE_RULE,
+	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr()",
 	.like = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
 	.plan = plan_main_shapes,
 	.run = migrate_state,
@@ -88,10 +93,15 @@ static void migrate_running(struct test_run *t)
 	meter_expect(&m, "on a counter that ran through a migration");
 }
 
+/*
+ * The saved value must include what perf has counted, and restoring the selector must start a new
+ * perf event with no write by the guest.
+ */
 VPMU_TEST(migrate_running) = {
 	.name = "migrate.running",
 	.proves = "A running counter carries on after a migration, exactly and at full width.",
 	.rule = MIGRATE_RULE,
+	.aimed_at = "pmc_read_counter(), pmc_write_counter()",
 	.like = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_running,
@@ -110,11 +120,16 @@ static void migrate_source(struct test_run *t)
 	meter_expect_status(&m, true, "after the VMM saved it, as it was before");
 }
 
+/*
+ * A migration can fail, and a snapshot is meant to leave the guest running. Reading the registers
+ * must have no side effect.
+ */
 VPMU_TEST(migrate_source) = {
 	.name = "migrate.source",
 	.proves =
 		"Saving a PMU changes nothing, so a guest can run on after a snapshot or a failed migration.",
 	.rule = MIGRATE_RULE,
+	.aimed_at = "kvm_pmu_get_msr(), pmc_read_counter()",
 	.counters = EACH_COUNTER,
 	.run = migrate_source,
 };
@@ -141,10 +156,15 @@ static void migrate_armed(struct test_run *t)
 	meter_expect_status(&m, true, "after an overflow that followed a migration");
 }
 
+/*
+ * The distance to the wrap is in the counter's value. KVM must take the new perf event's period
+ * from that, in whatever order the VMM restores the registers.
+ */
 VPMU_TEST(migrate_armed) = {
 	.name = "migrate.armed",
 	.proves = "A counter that was armed before a migration overflows on time after it.",
 	.rule = MIGRATE_RULE,
+	.aimed_at = "pmc_write_counter(), get_sample_period()",
 	.counters = EACH_COUNTER,
 	.run = migrate_armed,
 };
@@ -164,10 +184,15 @@ static void migrate_pending(struct test_run *t)
 	expect_pmis(m.guest, 1, "after a migration, for an overflow before it with interrupts off");
 }
 
+/*
+ * The status bit travels in its MSR, and the interrupt in the local APIC's state. Restoring the
+ * first must not raise a second interrupt.
+ */
 VPMU_TEST(migrate_pending) = {
 	.name = "migrate.pending",
 	.proves = "An overflow that the guest has not handled yet survives a migration, once.",
 	.rule = MIGRATE_RULE,
+	.aimed_at = "kvm_pmu_set_msr(), kvm_pmu_deliver_pmi()",
 	.counters = EACH_COUNTER,
 	.run = migrate_pending,
 };
@@ -188,14 +213,19 @@ static void migrate_port_overflow(struct test_run *t)
 			    "after an overflow on the OUT at which the VMM saved the vCPU");
 	/* An extra exit moves the overflow to before the OUT, where it is never lost. */
 	if (!test_has_verdict(t) && meter_aim_in_doubt(&m))
-		test_disturbed(t);
+		test_disturbed_by(t, AIM_DISTURBED);
 }
 
+/*
+ * KVM counts an OUT in the KVM_RUN that completes it. A VMM saves the vCPU straight after that, so
+ * an overflow left as a request for the next entry is lost.
+ */
 VPMU_TEST(migrate_port_overflow) = {
 	.name = "migrate.port_overflow",
 	.proves =
 		"An overflow on the very instruction at which the VMM saves the vCPU is not lost.",
 	.rule = RULE_API("KVM_RUN, on completing I/O before a migration"),
+	.aimed_at = "complete_fast_pio_out(), kvm_pmu_incr_counter()",
 	.needs = NEEDS_EXACT_AIM,
 	.counters = EACH_EXACT_COUNTER,
 	.run = migrate_port_overflow,

@@ -8,9 +8,11 @@
 
 static void expect_listed(struct test_run *t, uint32_t msr)
 {
-	EXPECT(t, vmm_msr_is_listed(msr),
-	       TEXT("KVM_GET_MSR_INDEX_LIST has %s, or no VMM will save it", msr_name(msr).text),
-	       "it does not");
+	if (!EXPECT_THAT(t, "vmm.listed", IS_EXACTLY(observe_msr_listed(msr), 1),
+			 TEXT("KVM_GET_MSR_INDEX_LIST has %s, or no VMM will save it",
+			      msr_name(msr).text),
+			 "it does not"))
+		test_failure_value(t, "msr", msr);
 }
 
 static void migrate_list(struct test_run *t)
@@ -39,13 +41,33 @@ static void migrate_list(struct test_run *t)
 		expect_listed(t, MSR_IA32_PERF_CAPABILITIES);
 }
 
+/*
+ * VMMs save what KVM lists and nothing else. A register that is left out is silently reset by each
+ * migration.
+ */
 VPMU_TEST(migrate_list) = {
 	.name = "migrate.list",
 	.proves = "KVM lists every register that holds a part of the PMU's state.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
+	.aimed_at = "kvm_init_msr_lists(), kvm_probe_msr_to_save()",
 	.like = FIX_AMD_COUNTERS_NOT_SAVED,
 	.run = migrate_list,
 };
+
+static void expect_saved_and_restored(struct guest *g, uint32_t msr)
+{
+	struct vmm_read read = vmm_try_get(g, msr);
+	struct test_run *t = guest_test(g);
+
+	if (!EXPECT_THAT(t, "vmm.get_listed", IS_EXACTLY(read.accepted, 1),
+			 "KVM_GET_MSRS reads every MSR that KVM lists, whatever PMU the guest has",
+			 TEXT("it refuses %s", msr_name(msr).text)) ||
+	    !EXPECT_THAT(
+		    t, "vmm.set_listed", IS_EXACTLY(vmm_try_set(g, msr, read.value), 1),
+		    "KVM_SET_MSRS takes back what KVM_GET_MSRS gave, whatever PMU the guest has",
+		    TEXT("it refuses %#" PRIx64 " for %s", read.value.n, msr_name(msr).text)))
+		test_failure_value(t, "msr", msr);
+}
 
 static void migrate_listed(struct test_run *t)
 {
@@ -53,25 +75,21 @@ static void migrate_listed(struct test_run *t)
 	size_t count;
 	const uint32_t *listed = vmm_listed_msrs(&count);
 
-	for (const uint32_t *msr = listed; msr < listed + count; msr++) {
-		uint64_t value;
-
-		if (!msr_belongs_to_pmu(*msr))
-			continue;
-		EXPECT(t, vmm_get_msr(g, *msr, &value),
-		       "KVM_GET_MSRS reads every MSR that KVM lists, whatever PMU the guest has",
-		       TEXT("it refuses %s", msr_name(*msr).text));
-		EXPECT(t, vmm_set_msr(g, *msr, value),
-		       "KVM_SET_MSRS takes back what KVM_GET_MSRS gave, whatever PMU the guest has",
-		       TEXT("it refuses %#" PRIx64 " for %s", value, msr_name(*msr).text));
-	}
+	for (const uint32_t *msr = listed; msr < listed + count; msr++)
+		if (msr_belongs_to_pmu(*msr))
+			expect_saved_and_restored(g, *msr);
 }
 
+/*
+ * The list is the host's, and the same for every guest. A VMM transfers all of it, and QEMU aborts
+ * if KVM refuses one.
+ */
 VPMU_TEST(migrate_listed) = {
 	.name = "migrate.listed",
 	.proves =
 		"Every PMU register that KVM lists can be saved and restored, even for a smaller PMU.",
 	.rule = VMM_RULE,
+	.aimed_at = "kvm_do_msr_access(), kvm_pmu_is_valid_msr()",
 	.plan = plan_main_shapes,
 	.run = migrate_listed,
 };
@@ -92,10 +110,15 @@ static void migrate_write(struct test_run *t)
 	}
 }
 
+/*
+ * Intel's listed address takes 32 bits from a guest and extends their sign. If KVM treated the
+ * VMM's write alike, a migration would truncate the counter.
+ */
 VPMU_TEST(migrate_write) = {
 	.name = "migrate.write",
 	.proves = "A VMM's write sets a counter's full width, even through Intel's legacy address.",
 	.rule = VMM_RULE,
+	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
 	.like = FIX_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_write,
@@ -104,9 +127,8 @@ VPMU_TEST(migrate_write) = {
 static void stop_and_start(struct meter *m, uint32_t msr)
 {
 	const char *why = "the guest could write that itself";
-	uint64_t on;
+	uint64_t on = observe_vmm_msr(m->guest, msr).n;
 
-	vmm_get_msr(m->guest, msr, &on);
 	expect_vmm_set(m->guest, msr, 0, true, why);
 	meter_ended(m);
 	guest_do(m->guest, &op_loop, LOOP_LENGTH);
@@ -135,11 +157,16 @@ static void migrate_in_place(struct test_run *t)
 	meter_expect(&m, "since the VMM wrote the running counter");
 }
 
+/*
+ * A VMM also writes these registers on a vCPU that has perf events, to reset it or roll it back.
+ * KVM must reprogram those as it does for the guest's writes.
+ */
 VPMU_TEST(migrate_in_place) = {
 	.name = "migrate.in_place",
 	.proves =
 		"A VMM's writes to a vCPU that is counting take effect, as a reset or a rollback needs.",
 	.rule = VMM_RULE,
+	.aimed_at = "kvm_pmu_set_msr(), kvm_pmu_request_counter_reprogram()",
 	.counters = EACH_COUNTER,
 	.run = migrate_in_place,
 };
@@ -160,7 +187,7 @@ static void migrate_status(struct test_run *t)
 	/* A VMM restores these in any order, so they must neither hold nor do anything. */
 	expect_vmm_get(g, clear, 0, "it holds no state");
 	expect_vmm_set(g, clear, all, true, "the status has those bits");
-	if (!pmu_is_intel(&t->pmu) && vmm_msr_is_listed(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET)) {
+	if (!pmu_is_intel(&t->pmu) && observe_msr_listed(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET).n) {
 		expect_vmm_get(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, 0, "it holds no state");
 		expect_vmm_set(g, MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET, all, true,
 			       "the status has those bits");
@@ -170,11 +197,16 @@ static void migrate_status(struct test_run *t)
 	expect_pmis(g, 0, "from restoring the status");
 }
 
+/*
+ * The status is read-only to the guest, but a VMM must be able to restore it. The registers that
+ * clear and set it are listed too, and are restored in no set order.
+ */
 VPMU_TEST(migrate_status) = {
 	.name = "migrate.status",
 	.proves =
 		"A VMM can write the status, and its writes to the clear and set registers do nothing.",
 	.rule = VMM_RULE,
+	.aimed_at = "kvm_pmu_set_msr()",
 	.needs = NEEDS_GLOBAL_CTRL,
 	.run = migrate_status,
 };
@@ -240,10 +272,15 @@ static void migrate_refused(struct test_run *t)
 	row->try(g, guest_pmu(g));
 }
 
+/*
+ * If KVM took state for counters that the guest lacks, a migration to a smaller PMU would seem to
+ * work, and leave bits that the guest cannot clear.
+ */
 VPMU_TEST(migrate_refused) = {
 	.name = "migrate.refused",
 	.proves = "KVM refuses to restore state that the guest's PMU cannot hold.",
 	.rule = VMM_RULE,
+	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_set_msr()",
 	.like = FIX_RESTORE_TAKES_RESERVED_STATUS,
 	.variants = VARIANTS(refusals),
 	.run = migrate_refused,

@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded random sequences against the reference model, cut down to the shortest that fails. */
+/* Seeded random sequences of actions, for the reference model. */
 #include "model.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SEQUENCES	   8
 #define LENGTH		   60
 #define THOROUGH_SEQUENCES 64
 #define THOROUGH_LENGTH	   600
 
-#define MAX_ITERATIONS	  6
-#define SHRINKING_SECONDS 15 /* half the default time limit */
+#define MAX_ITERATIONS 6
 
 /* Far from both ends of any counter, and on either side of bits 31 and 32. */
 #define LOWEST_VALUE BIT64(30)
@@ -95,85 +91,14 @@ static struct sequence roll_sequence(const struct test_run *t)
 	return sequence;
 }
 
-/* If it fails, cuts off the actions that were not reached. */
-static bool fails(struct test_run *t, struct sequence *sequence, struct failure *failure)
-{
-	size_t played = model_play(t, sequence);
-
-	if (!test_end_trial(t, failure))
-		return false;
-	sequence->count = played;
-	return true;
-}
-
-static bool try_without(struct test_run *t, struct sequence *sequence, size_t first, size_t count,
-			struct failure *failure)
-{
-	struct sequence shorter = *sequence;
-	size_t size = sizeof(*shorter.actions);
-	bool failed;
-
-	shorter.count -= count;
-	shorter.actions = xcalloc(shorter.count, size);
-	memcpy(shorter.actions, sequence->actions, first * size);
-	memcpy(shorter.actions + first, sequence->actions + first + count,
-	       (shorter.count - first) * size);
-	failed = fails(t, &shorter, failure);
-	free(failed ? sequence->actions : shorter.actions);
-	if (failed)
-		*sequence = shorter;
-	return failed;
-}
-
-/* Takes out ever smaller pieces, until no single action can go. */
-static void shrink(struct test_run *t, struct sequence *sequence, struct failure *failure)
-{
-	double deadline = monotonic_seconds() + SHRINKING_SECONDS;
-	size_t piece = (sequence->count + 1) / 2;
-
-	while (piece && monotonic_seconds() < deadline) {
-		bool shrank = false;
-
-		for (size_t at = 0;
-		     at + piece <= sequence->count && monotonic_seconds() < deadline;) {
-			if (try_without(t, sequence, at, piece, failure))
-				shrank = true;
-			else
-				at += piece;
-		}
-		if (piece > 1 || !shrank)
-			piece /= 2;
-	}
-}
-
-static void add_sequence(struct failure *failure, const struct test_run *t,
-			 const struct sequence *sequence)
-{
-	char *end = failure->observed + strlen(failure->observed);
-	const char *limit = failure->observed + sizeof(failure->observed);
-	char action[TEXT_SIZE];
-
-	end += snprintf(end, limit - end, "; seed %" PRIu64 ", shortest sequence:", t->seed);
-	for (size_t i = 0; i < sequence->count && end < limit; i++)
-		end += snprintf(end, limit - end, " %s;",
-				model_describe(action, sequence, &sequence->actions[i]));
-	if (end < limit)
-		snprintf(end, limit - end, " read all");
-}
-
 static void model_random(struct test_run *t)
 {
 	struct sequence sequence;
-	struct failure failure;
 
 	if (!test_require_counter(t, gp_counter(MODEL_COUNTERS - 1)))
 		return;
 	sequence = roll_sequence(t);
-	if (fails(t, &sequence, &failure)) {
-		shrink(t, &sequence, &failure);
-		add_sequence(&failure, t, &sequence);
-		test_fail_with(t, &failure);
-	}
+	model_check(t, &sequence);
 	free(sequence.actions);
 }
 
@@ -184,11 +109,17 @@ static void plan_sequences(struct planner *planner, const struct pmu *hardware, 
 		plan_variant(planner, &(struct case_args){ .number = i }, "sequence%u", i);
 }
 
+/*
+ * A counter counts while both its enables are set and the filter allows it, whatever came before.
+ * KVM defers and caches much of its work, so an order of events that nobody thought of may break
+ * that.
+ */
 VPMU_TEST(model_random) = {
 	.name = "model.random",
 	.proves =
 		"Random sequences of writes, workloads, filters and migrations agree with a reference model.",
-	.rule = RULE_ARCH("Architectural Performance Monitoring") "; " FILTER_RULE,
+	.rule = COUNTER_RULE "; " FILTER_RULE,
+	.aimed_at = "reprogram_counter(), kvm_pmu_handle_event()",
 	.needs = NEEDS_FILTER,
 	.plan = plan_sequences,
 	.run = model_random,

@@ -44,6 +44,8 @@ struct sequence {
 
 /* On a new guest. Returns how many actions it took to fail the case, or all of them. */
 size_t model_play(struct test_run *t, const struct sequence *sequence);
+/* Plays it, and fails the case with the shortest part of it that fails in the same way. */
+void model_check(struct test_run *t, const struct sequence *sequence);
 const char *model_describe(char *text, const struct sequence *sequence,
 			   const struct action *action);
 

@@ -113,7 +113,7 @@ static void do_overflow(struct model *model, const struct action *action)
 	set_enabled(model, action->meter, false);
 	meter_arm(m, OVERFLOW_PERIOD + length / 2);
 	set_enabled(model, action->meter, true);
-	if (m->counting)
+	if (m->tally.counting)
 		model->status |= BIT64(m->counter.bit);
 	work(m->guest, ring, &op_loop, 2 * length);
 	set_enabled(model, action->meter, false);

@@ -80,15 +80,21 @@ static void try_after_run(struct guest *g, uint64_t offered)
 			       "the vCPU has run");
 }
 
+static void describe_again(struct guest *g, const struct pmu *shape)
+{
+	expect_errno(guest_test(g), "cpuid.set", vmm_try_shape(g, shape), 0,
+		     "KVM_SET_CPUID2 before the first run");
+}
+
 static void try_without_pmu(struct guest *g, uint64_t offered)
 {
 	struct pmu shape = *guest_pmu(g);
 
 	shape.version = 0;
-	vmm_set_shape(g, &shape);
+	describe_again(g, &shape);
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
 	/* No released KVM takes more, but nothing would be wrong in one that did and ignored it. */
-	vmm_set_msr(g, MSR_IA32_PERF_CAPABILITIES, offered);
+	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(offered));
 	expect_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
 }
 
@@ -98,7 +104,7 @@ static void try_without_pdcm(struct guest *g, uint64_t offered)
 
 	(void)offered;
 	shape.pdcm = false;
-	vmm_set_shape(g, &shape);
+	describe_again(g, &shape);
 	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, absent_msr(g, MSR_IA32_PERF_CAPABILITIES),
 		     "CPUID hides PDCM");
 	expect_absent(g, MSR_IA32_PMC0, 1,
@@ -119,7 +125,7 @@ static void try_lbr(struct guest *g, uint64_t offered)
 		return;
 	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
 	shape.version = 0;
-	vmm_set_shape(g, &shape);
+	describe_again(g, &shape);
 	/* With ignore_msrs KVM takes a write to any register that it does not know. */
 	if (t->host->ignore_msrs != SETTING_ON)
 		expect_vmm_set(g, MSR_LBR_TOS, 7, false, "LBRs go with the PMU");
@@ -146,12 +152,17 @@ static void msr_capabilities(struct test_run *t)
 	row->try(guest_new(t, everything), everything->capabilities);
 }
 
+/*
+ * The register describes the CPU, as CPUID does. It decides which other registers a guest has, so
+ * KVM must hold it to what it can virtualize, and still once the guest runs.
+ */
 VPMU_TEST(msr_capabilities) = {
 	.name = "msr.capabilities",
 	.proves =
 		"A VMM may set PERF_CAPABILITIES to a part of what KVM offers before the first run; a guest never.",
 	.rule = RULE_API(
 		"KVM_GET_MSR_FEATURE_INDEX_LIST") "; Intel SDM volume 4, IA32_PERF_CAPABILITIES",
+	.aimed_at = "vmx_set_msr(), kvm_set_msr_common()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_CAPABILITIES,
 	.variants = VARIANTS(capability_rules),

@@ -2,8 +2,6 @@
 /* The rules of each counter's own registers: its value and its selector. */
 #include "vpmu.h"
 
-#define MSR_RULE RULE_ARCH("Architectural Performance Monitoring")
-
 static void expect_value(struct guest *g, struct counter c, uint64_t value, const char *why)
 {
 	const struct pmu *pmu = guest_pmu(g);
@@ -30,10 +28,16 @@ static void msr_write(struct test_run *t)
 	}
 }
 
+/*
+ * Fixed counters, AMD's counters and Intel's full-width aliases take the value as it is. Only
+ * Intel's legacy address extends a sign.
+ */
 VPMU_TEST(msr_write) = {
 	.name = "msr.write",
 	.proves = "A full-width write sets every bit of a counter, with no sign extension.",
-	.rule = RULE_ARCH("Full-Width Writes to Performance Counter Registers"),
+	.rule = RULE_BOTH("Full-Width Writes to Performance Counter Registers",
+			  APM_COUNTERS ", PerfCtr"),
+	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
 	.like = FIX_FIXED_WRITE_SIGN_EXTENDED,
 	.counters = EACH_COUNTER,
 	.run = msr_write,
@@ -50,10 +54,15 @@ static void msr_sign_extension(struct test_run *t)
 	}
 }
 
+/*
+ * Older drivers arm a counter with a negative 32-bit value, and rely on the CPU to fill the upper
+ * bits from bit 31.
+ */
 VPMU_TEST(msr_sign_extension) = {
 	.name = "msr.sign_extension",
 	.proves = "A write to a GP counter's legacy address ignores EDX and extends bit 31.",
 	.rule = RULE_SDM("Full-Width Writes to Performance Counter Registers"),
+	.aimed_at = "intel_pmu_set_msr()",
 	.vendor = VENDOR_INTEL,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_sign_extension,
@@ -81,11 +90,17 @@ static void msr_counter_reserved(struct test_run *t)
 	}
 }
 
+/*
+ * Bits beyond a counter's width are reserved. If KVM kept one, the guest would read a value that no
+ * counter can hold.
+ */
 VPMU_TEST(msr_counter_reserved) = {
 	.name = "msr.reserved.counter",
 	.proves =
 		"A counter never keeps a bit beyond its width: Intel faults on one, and AMD drops it.",
-	.rule = MSR_RULE,
+	.rule = RULE_BOTH("Full-Width Writes to Performance Counter Registers",
+			  APM_COUNTERS ", PerfCtr"),
+	.aimed_at = "intel_pmu_set_msr(), pmc_write_counter()",
 	.counters = EACH_COUNTER,
 	.run = msr_counter_reserved,
 };
@@ -142,11 +157,16 @@ static void msr_selector_reserved(struct test_run *t)
 	expect_selector_bits(test_guest(t), t->counter, ~UINT64_C(0));
 }
 
+/*
+ * A selector goes on to perf, so a reserved bit that KVM keeps may reach the hardware. AMD's CPUs
+ * do not fault on them, and Linux guests set some.
+ */
 VPMU_TEST(msr_selector_reserved) = {
 	.name = "msr.reserved.selector",
 	.proves =
 		"Each reserved bit of a selector faults on Intel, and is dropped without a fault on AMD.",
-	.rule = MSR_RULE,
+	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
+	.aimed_at = "intel_pmu_refresh(), amd_pmu_set_msr()",
 	.like = FIX_AMD_RESERVED_BITS_FAULT,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector_reserved,
@@ -168,10 +188,15 @@ static void msr_selector(struct test_run *t)
 	}
 }
 
+/*
+ * Drivers read a selector, change one field and write it back. A defined bit that KVM takes for a
+ * reserved one faults or is lost.
+ */
 VPMU_TEST(msr_selector) = {
 	.name = "msr.selector",
 	.proves = "A selector reads back every defined bit, AMD's high event bits included.",
-	.rule = MSR_RULE,
+	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
+	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
 	.like = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector,
@@ -189,10 +214,15 @@ static void msr_tsx_hidden(struct test_run *t)
 	expect_selector_bits(guest_new(t, &shape), t->counter, HSW_IN_TX | HSW_IN_TX_CHECKPOINTED);
 }
 
+/*
+ * IN_TX and IN_TXCP are reserved unless CPUID has HLE or RTM. A guest that can set them holds state
+ * which a host without TSX refuses.
+ */
 VPMU_TEST(msr_tsx_hidden) = {
 	.name = "msr.tsx_hidden",
 	.proves = "A guest whose CPUID hides TSX cannot set a selector's TSX bits.",
 	.rule = RULE_SDM("Performance Monitoring and Intel TSX"),
+	.aimed_at = "intel_pmu_refresh()",
 	.vendor = VENDOR_INTEL,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_tsx_hidden,
@@ -231,10 +261,15 @@ static void plan_aliases(struct planner *planner, const struct pmu *hardware, bo
 		plan_variant_on(planner, &(struct case_args){ 0 }, c, NULL);
 }
 
+/*
+ * The core extension gives the four old counters second addresses, and interleaves selectors with
+ * counters. KVM must map both to the same counter.
+ */
 VPMU_TEST(msr_alias) = {
 	.name = "msr.alias",
 	.proves = "AMD's four legacy register pairs are the first four core pairs.",
-	.rule = RULE_APM,
+	.rule = RULE_AMD(APM_COUNTERS ", the legacy and the extended registers"),
+	.aimed_at = "get_gp_pmc_amd()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_CORE_MSRS,
 	.plan = plan_aliases,
@@ -264,9 +299,14 @@ static void msr_distinct(struct test_run *t)
 	}
 }
 
+/*
+ * KVM finds a counter by arithmetic on the MSR's number. A wrong mask or divisor folds two counters
+ * into one, which no test of one counter can see.
+ */
 VPMU_TEST(msr_distinct) = {
 	.name = "msr.distinct",
 	.proves = "No two counters share a register.",
-	.rule = MSR_RULE,
+	.rule = COUNTER_RULE,
+	.aimed_at = "get_gp_pmc(), get_fixed_pmc(), get_gp_pmc_amd()",
 	.run = msr_distinct,
 };

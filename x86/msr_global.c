@@ -2,8 +2,7 @@
 /* The registers that counters share, the state at reset, and registers that must not exist. */
 #include "vpmu.h"
 
-#define GLOBAL_RULE RULE_ARCH("Architectural Performance Monitoring Version 2")
-#define RESET_RULE  RULE_ARCH("Processor State After Reset")
+#define RESET_RULE RULE_BOTH("Processor State After Reset", "Processor Initialization State")
 
 static void plan_global_shapes(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
@@ -25,11 +24,16 @@ static void msr_reset_global(struct test_run *t)
 		     "at reset every GP counter, and no other, is globally enabled");
 }
 
+/*
+ * A driver for version 1 knows nothing of the global control, so the CPU starts with the GP
+ * counters' bits set.
+ */
 VPMU_TEST(msr_reset_global) = {
 	.name = "msr.reset_enables",
 	.proves =
 		"A new vCPU has every GP counter's global enable set, for guests that know of none.",
 	.rule = RESET_RULE,
+	.aimed_at = "kvm_pmu_refresh()",
 	.like = FIX_GLOBAL_CTRL_ZERO_AT_RESET,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.plan = plan_global_shapes,
@@ -59,10 +63,15 @@ static void msr_reset(struct test_run *t)
 		expect_rdmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL, GIVES(0), why);
 }
 
+/*
+ * The registers are 0 at reset. Anything else in a new vCPU is left over from another guest, or
+ * from the host.
+ */
 VPMU_TEST(msr_reset) = {
 	.name = "msr.reset",
 	.proves = "A new vCPU's counters, selectors, fixed control and status are all 0.",
 	.rule = RESET_RULE,
+	.aimed_at = "kvm_pmu_init(), kvm_pmu_reset()",
 	.run = msr_reset,
 };
 
@@ -157,11 +166,16 @@ static void msr_global(struct test_run *t)
 	row->try(g, guest_pmu(g));
 }
 
+/*
+ * These registers have a bit or a field for each counter that CPUID enumerates, and the rest is
+ * reserved. KVM builds those masks anew for each guest.
+ */
 VPMU_TEST(msr_global) = {
 	.name = "msr.reserved",
 	.proves =
 		"The shared registers take exactly their defined bits, and the status is read-only.",
-	.rule = GLOBAL_RULE,
+	.rule = RULE_GLOBAL("its MSRs", "PerfCntrGlobalCtl and PerfCntrGlobalStatus"),
+	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_refresh()",
 	.like = FIX_FIXED_CTRL_TAKES_ABSENT,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(global_registers),
@@ -189,10 +203,15 @@ static void msr_status_set(struct test_run *t)
 	expect_pmis(g, 0, "from setting status bits");
 }
 
+/*
+ * PerfMonV2 has this register, so that a hypervisor in the guest can restore a status. It sets
+ * bits, and raises no interrupt.
+ */
 VPMU_TEST(msr_status_set) = {
 	.name = "msr.status_set",
 	.proves = "AMD's status set register sets the status bits of existing counters.",
-	.rule = RULE_APM,
+	.rule = RULE_AMD(APM_GLOBAL ", PerfCntrGlobalStatusSet"),
+	.aimed_at = "kvm_pmu_set_msr(), amd_is_valid_msr()",
 	.like = FIX_AMD_STATUS_SET_MISSING,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_GLOBAL_CTRL,
@@ -234,10 +253,15 @@ static void msr_other_vendor(struct test_run *t)
 	expect_rdmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), GIVES(2), why);
 }
 
+/*
+ * Guests probe for a PMU by touching its registers. One that finds the other vendor's would load
+ * the wrong driver.
+ */
 VPMU_TEST(msr_other_vendor) = {
 	.name = "msr.other_vendor",
 	.proves = "The other vendor's PMU registers are absent.",
 	.rule = RULE_KVM("a guest has its host vendor's PMU"),
+	.aimed_at = "kvm_pmu_is_valid_msr(), kvm_set_msr_common()",
 	.run = msr_other_vendor,
 };
 
@@ -248,14 +272,29 @@ static void msr_no_pebs(struct test_run *t)
 	expect_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES offers no PEBS");
 	expect_absent(g, MSR_PEBS_DATA_CFG, 1, "PERF_CAPABILITIES offers no PEBS");
 	expect_absent(g, MSR_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
-	if (!(t->host->kvm.leaves.features.edx & FEATURES_EDX_DEBUG_STORE))
-		expect_absent(g, MSR_IA32_DS_AREA, 0x1000, "CPUID offers no debug store");
+	guest_run(g);
+
+	/* The guest's CPUID has the debug store if KVM's does, and KVM has that only for PEBS. */
+	if (t->host->kvm.pmu.capabilities & PERF_CAP_PEBS_FORMAT)
+		return;
+	EXPECT_THAT(t, "cpuid.debug_store",
+		    IS_EXACTLY(observe_supported(t->host, LEAF_FEATURES, REGISTER_EDX,
+						 FEATURES_EDX_DEBUG_STORE),
+			       0),
+		    "KVM advertises no debug store (CPUID 0x1 EDX[21]), since it offers no PEBS",
+		    "advertised");
+	expect_absent(g, MSR_IA32_DS_AREA, 0x1000, "CPUID offers no debug store");
 }
 
+/*
+ * With these registers a guest has the CPU write records to memory. KVM may offer them, and the
+ * debug store that holds the records, only where it virtualizes all of that.
+ */
 VPMU_TEST(msr_no_pebs) = {
 	.name = "msr.no_pebs",
 	.proves = "PEBS and LBR registers are absent unless PERF_CAPABILITIES offers them.",
 	.rule = RULE_SDM("Processor Event Based Sampling"),
+	.aimed_at = "intel_is_valid_msr(), vmx_set_cpu_caps()",
 	.vendor = VENDOR_INTEL,
 	.run = msr_no_pebs,
 };
@@ -266,10 +305,8 @@ static void msr_misc_enable(struct test_run *t)
 		MSR_IA32_MISC_ENABLE_BTS_UNAVAIL | MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL;
 	const uint64_t pmu_bits = read_only | MSR_IA32_MISC_ENABLE_EMON;
 	struct guest *g = test_guest(t);
-	uint64_t value;
+	uint64_t value = observe_vmm_msr(g, MSR_IA32_MISC_ENABLE).n | pmu_bits;
 
-	vmm_get_msr(g, MSR_IA32_MISC_ENABLE, &value);
-	value |= pmu_bits;
 	expect_vmm_set(g, MSR_IA32_MISC_ENABLE, value, true, "the VMM decides these bits");
 	for_each_bit(bit, pmu_bits) {
 		expect_wrmsr(
@@ -281,10 +318,15 @@ static void msr_misc_enable(struct test_run *t)
 	}
 }
 
+/*
+ * These bits say whether there is a PMU, BTS and PEBS, and are read-only. A guest that could change
+ * them would claim features that the VMM withheld.
+ */
 VPMU_TEST(msr_misc_enable) = {
 	.name = "msr.misc_enable",
 	.proves = "A guest cannot change the bits of MISC_ENABLE that describe its PMU.",
 	.rule = "Intel SDM volume 4, IA32_MISC_ENABLE",
+	.aimed_at = "kvm_set_msr_common()",
 	.vendor = VENDOR_INTEL,
 	.run = msr_misc_enable,
 };

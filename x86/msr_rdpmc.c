@@ -47,11 +47,16 @@ static void msr_rdpmc(struct test_run *t)
 	}
 }
 
+/*
+ * RDPMC faults unless ECX names a counter exactly. If KVM masks bits off first, an index that the
+ * hardware refuses reads some counter.
+ */
 VPMU_TEST(msr_rdpmc) = {
 	.name = "msr.rdpmc",
 	.proves =
 		"RDPMC faults on every index that names no counter, whatever flag bits it carries.",
-	.rule = RULE_ARCH("RDPMC"),
+	.rule = RULE_INSTRUCTION("RDPMC"),
+	.aimed_at = "intel_rdpmc_ecx_to_pmc(), amd_rdpmc_ecx_to_pmc()",
 	.like = FIX_AMD_RDPMC_TAKES_FLAGS FIX_INTEL_FAST_RDPMC,
 	.variants = VARIANTS(rdpmc_indices),
 	.run = msr_rdpmc,
@@ -69,10 +74,15 @@ static void msr_rdpmc_vmware(struct test_run *t)
 			     "VMware's backdoor to the host's clocks is off");
 }
 
+/*
+ * Indices from 0x10000 name no counter. VMware gives the host's clocks there, and KVM imitates
+ * that, but it should only if the host has asked.
+ */
 VPMU_TEST(msr_rdpmc_vmware) = {
 	.name = "msr.rdpmc_vmware",
 	.proves = "RDPMC does not read the host's clocks unless kvm.enable_vmware_backdoor is on.",
-	.rule = RULE_SDM("RDPMC"),
+	.rule = "Intel SDM volume 2, RDPMC",
+	.aimed_at = "kvm_pmu_rdpmc()",
 	.vendor = VENDOR_INTEL,
 	.run = msr_rdpmc_vmware,
 };

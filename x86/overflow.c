@@ -4,25 +4,34 @@
 
 #include "vpmu.h"
 
-#define OVERFLOW_RULE RULE_ARCH("Architectural Performance Monitoring Version 2")
+#define OVERFLOW_RULE RULE_BOTH(SDM_VERSION_2 ", IA32_PERF_GLOBAL_STATUS", "Counter Overflow")
+#define STATUS_RULE \
+	RULE_GLOBAL("IA32_PERF_GLOBAL_STATUS and IA32_PERF_GLOBAL_OVF_CTRL", "PerfCntrGlobalStatus")
 
 static void overflow_wrap(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	uint64_t value;
+	uint64_t half = pmu_counter_max(&t->pmu, t->counter) / 2;
+	struct quantity value;
 
 	meter_overflow(&m);
 	meter_expect(&m, "across the wrap");
-	value = meter_read(&m);
-	if (!test_check(t, value < pmu_counter_max(&t->pmu, t->counter) / 2))
-		test_fail_short(t, "a small value after the wrap", TEXT("%#" PRIx64, value));
+	value = observe_msr(m.guest, pmu_counter_msr(&t->pmu, t->counter));
+	/* A counter that is still near the top has counted too little. */
+	EXPECT_COUNT(t, "counter.wrapped", IS_AT_LEAST(quantity_minus(half, value), 1),
+		     "a small value after the wrap", TEXT("%#" PRIx64, value.n));
 	meter_expect_status(&m, true, "after an overflow");
 }
 
+/*
+ * A counter goes on from 0 after its largest value. For KVM the wrap is the end of perf's sample
+ * period, and the counts on both sides of it must add up.
+ */
 VPMU_TEST(overflow_wrap) = {
 	.name = "overflow.wrap",
 	.proves = "A counter wraps through zero without losing a count, and sets its status bit.",
 	.rule = OVERFLOW_RULE,
+	.aimed_at = "kvm_perf_overflow(), pmc_read_counter()",
 	.per_cpu = true,
 	.counters = EACH_COUNTER,
 	.run = overflow_wrap,
@@ -52,15 +61,20 @@ static void overflow_boundary(struct test_run *t)
 				    wraps ? "when the counter has just reached zero" :
 					    "when the counter is just short of the wrap");
 		if (!failed_before && test_has_verdict(t) && meter_aim_in_doubt(&m))
-			test_disturbed(t);
+			test_disturbed_by(t, AIM_DISTURBED);
 	}
 }
 
+/*
+ * The status bit says that the counter has wrapped. KVM turns the counter's value into a period for
+ * perf, and an error there moves the overflow.
+ */
 VPMU_TEST(overflow_boundary) = {
 	.name = "overflow.boundary",
 	.proves =
 		"The status bit is set when the counter reaches zero, and not a few counts before.",
 	.rule = OVERFLOW_RULE,
+	.aimed_at = "get_sample_period()",
 	.needs = NEEDS_GLOBAL_CTRL | NEEDS_EXACT_AIM,
 	.counters = EACH_EXACT_COUNTER,
 	.run = overflow_boundary,
@@ -69,15 +83,15 @@ VPMU_TEST(overflow_boundary) = {
 /* The last branch before the status is read is the one that wraps, or the one before that. */
 static void overflow_exact(struct test_run *t)
 {
+	uint64_t bit = BIT64(t->counter.bit);
 	struct guest *g = test_guest(t);
 
 	for (unsigned int wraps = 0; wraps <= 1 && !test_has_verdict(t); wraps++) {
 		struct meter m = meter_new(g, t->counter, EVENT_BRANCHES);
 		const struct step *status;
 		struct step *write;
-		bool set;
 
-		guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), BIT64(t->counter.bit));
+		guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), bit);
 		guest_run(g);
 		write = meter_write(&m, 0);
 		meter_start(&m);
@@ -86,24 +100,26 @@ static void overflow_exact(struct test_run *t)
 		meter_aim(&m, write, !wraps);
 		guest_do(g, &op_loop, pmi_skid(t));
 		meter_stop(&m);
-		guest_run(g);
-
-		set = step_value(status) & BIT64(t->counter.bit);
-		if (!test_check(t, set == wraps))
-			(wraps ? test_fail_short : test_fail)(
-				t,
-				wraps ? "the status bit set by the very event that wraps the counter to 0" :
-					"the status bit clear while the counter is at -1",
-				set ? "set" : "clear");
+		EXPECT_COUNT(
+			t, "status.bit",
+			IS_EXACTLY(quantity_and(observe_step(status), bit), wraps ? bit : 0),
+			wraps ? "the status bit set by the very event that wraps the counter to 0" :
+				"the status bit clear while the counter is at -1",
+			wraps ? "clear" : "set");
 		if (test_has_verdict(t) && meter_aim_in_doubt(&m))
-			test_disturbed(t);
+			test_disturbed_by(t, AIM_DISTURBED);
 	}
 }
 
+/*
+ * Replay debuggers stop a program on one chosen branch, so a period that is off by one matters.
+ * Branches let the account aim that finely.
+ */
 VPMU_TEST(overflow_exact) = {
 	.name = "overflow.exact",
 	.proves = "A counter overflows on the event that takes it from -1 to 0, and on no other.",
 	.rule = OVERFLOW_RULE,
+	.aimed_at = "get_sample_period()",
 	.needs = NEEDS_GLOBAL_CTRL | NEEDS_EXACT_AIM,
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_exact,
@@ -136,11 +152,16 @@ static void overflow_status(struct test_run *t)
 	meter_expect_status(&m, true, "after a second overflow");
 }
 
+/*
+ * A PMI handler reads the status to learn which counter overflowed, and then clears that bit.
+ * Nothing else may set or clear it.
+ */
 VPMU_TEST(overflow_status) = {
 	.name = "overflow.status",
 	.proves =
 		"An overflow sets that counter's status bit alone, which stays until the guest clears it.",
-	.rule = OVERFLOW_RULE,
+	.rule = STATUS_RULE,
+	.aimed_at = "__kvm_perf_overflow(), kvm_pmu_set_msr()",
 	.needs = NEEDS_GLOBAL_CTRL,
 	.counters = EACH_COUNTER,
 	.run = overflow_status,
@@ -171,10 +192,15 @@ static void overflow_clear_each(struct test_run *t)
 	}
 }
 
+/*
+ * A handler clears only the bits that it has dealt with. If KVM cleared or overwrote the others,
+ * their samples would be lost.
+ */
 VPMU_TEST(overflow_clear_each) = {
 	.name = "overflow.clear_each",
 	.proves = "Status bits gather, and can be cleared one at a time.",
-	.rule = OVERFLOW_RULE,
+	.rule = STATUS_RULE,
+	.aimed_at = "kvm_pmu_set_msr()",
 	.needs = NEEDS_GLOBAL_CTRL,
 	.run = overflow_clear_each,
 };
@@ -201,10 +227,15 @@ static void overflow_preset(struct test_run *t)
 	meter_expect(&m, "after a negative preset");
 }
 
+/*
+ * KVM finds a software overflow by comparing the value before and after. A sign extension that it
+ * has not cut to the counter's width looks like one.
+ */
 VPMU_TEST(overflow_preset) = {
 	.name = "overflow.negative_preset",
 	.proves = "A negative preset and a few exits are no overflow.",
 	.rule = OVERFLOW_RULE,
+	.aimed_at = "pmc_write_counter(), reprogram_counter()",
 	.like = FIX_NEGATIVE_PRESET_OVERFLOWS,
 	.counters = EACH_COUNTER,
 	.run = overflow_preset,

@@ -32,20 +32,21 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, row->event);
 	const struct step *cause;
-	int64_t position;
+	struct quantity position;
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	cause = meter_overflow_on(&m, row->op);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_stop(&m);
 	expect_pmis(m.guest, 1, TEXT("for an overflow on %s", row->op->name));
-	position = pmi_position(m.guest, cause);
-	EXPECT(t, position == 0, TEXT("the PMI comes straight after the %s", row->op->name),
-	       position < 0 ? "it came before" : "it came later");
+	position = observe_pmi_position(cause);
+	EXPECT_THAT(t, "pmi.position", IS_EXACTLY(position, 0),
+		    TEXT("the PMI comes straight after the %s", row->op->name),
+		    (int64_t)position.n < 0 ? "it came before" : "it came later");
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
 	meter_expect(&m, TEXT("across an overflow on %s", row->op->name));
 	if (test_has_verdict(t) && meter_aim_in_doubt(&m))
-		test_disturbed(t);
+		test_disturbed_by(t, AIM_DISTURBED);
 }
 
 static void overflow_intercepted(struct test_run *t)
@@ -56,26 +57,30 @@ static void overflow_intercepted(struct test_run *t)
 		overflow_aimed(t, t->args.row);
 }
 
+/*
+ * The hardware never sees this event, so perf cannot report the overflow. KVM must notice the wrap
+ * itself, and no skid excuses a late PMI.
+ */
 VPMU_TEST(overflow_intercepted) = {
 	.name = "overflow.intercepted",
 	.proves =
 		"An overflow on an intercepted instruction sets the status bit and raises one PMI at once.",
 	.rule = EMULATED_RULE,
+	.aimed_at = "kvm_pmu_incr_counter(), pmc_pause_counter()",
 	.like = FIX_INTERCEPTED_NOT_COUNTED,
 	.variants = VARIANTS(causes),
 	.run = overflow_intercepted,
 };
 
 /* The counter has never had its interrupt bit set. With the hardware silenced, no aim is needed. */
-static void overflow_unasked(struct test_run *t)
+static void overflow_intercepted_quietly(struct test_run *t)
 {
 	struct meter m = t->counter.fixed ?
 				 test_meter(t) :
 				 software_meter(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
-	/* The WRMSR that starts it counts too. A fixed counter cannot be silenced, and wraps on
-	 * that. */
+	/* The WRMSR that starts it counts too. A fixed counter has no mask, and wraps on that. */
 	meter_arm(&m, t->counter.fixed ? 1 : 2);
 	meter_measure(&m, &op_cpuid, 1);
 	meter_expect_status(
@@ -84,14 +89,19 @@ static void overflow_unasked(struct test_run *t)
 		    "for an overflow on an intercepted instruction, with the interrupt bit clear");
 }
 
-VPMU_TEST(overflow_unasked) = {
+/*
+ * The status bit does not depend on the interrupt bit, and the PMI does. That holds when KVM raises
+ * the overflow itself, too.
+ */
+VPMU_TEST(overflow_intercepted_quietly) = {
 	.name = "overflow.intercepted_quietly",
 	.proves =
 		"Without the interrupt bit, an overflow on an intercepted instruction only sets the status bit.",
 	.rule = EMULATED_RULE,
+	.aimed_at = "__kvm_perf_overflow()",
 	.needs = NEEDS_GLOBAL_CTRL,
 	.counters = EACH_EXACT_COUNTER,
-	.run = overflow_unasked,
+	.run = overflow_intercepted_quietly,
 };
 
 static const struct interrupt_bit {
@@ -121,11 +131,16 @@ static void overflow_on_enable(struct test_run *t)
 			 row->set ? "sets" : "clears"));
 }
 
+/*
+ * The write that enables the counter also sets its interrupt bit, and KVM counts that very WRMSR.
+ * It must apply the new settings before it raises the overflow.
+ */
 VPMU_TEST(overflow_on_enable) = {
 	.name = "overflow.on_enable",
 	.proves =
 		"An overflow on the write that enables a counter obeys the interrupt bit of that write.",
 	.rule = EMULATED_RULE,
+	.aimed_at = "reprogram_counter(), pmc_reprogram_counter()",
 	.variants = VARIANTS(interrupt_bits),
 	.counters = EACH_EXACT_COUNTER,
 	.run = overflow_on_enable,
@@ -134,8 +149,9 @@ VPMU_TEST(overflow_on_enable) = {
 static void expect_woken(struct meter *m, const char *when)
 {
 	expect_pmis(m->guest, 1, when);
-	EXPECT(guest_test(m->guest), !guest_sleeps(m->guest),
-	       TEXT("the PMI %s wakes the vCPU from HLT", when), "it slept until the VMM woke it");
+	EXPECT_THAT(guest_test(m->guest), "halt.sleeps", IS_EXACTLY(observe_sleeps(m->guest), 0),
+		    TEXT("the PMI %s wakes the vCPU from HLT", when),
+		    "it slept until the VMM woke it");
 }
 
 /* The overflow is on the last branch before STI, so with skid the host hears of it after HLT. */
@@ -156,10 +172,15 @@ static void overflow_wakes(struct test_run *t)
 	expect_woken(&m, "of an overflow just before STI and HLT");
 }
 
+/*
+ * An interrupt ends a halt. With skid the host's NMI may come after the exit for HLT, when the PMI
+ * is only a request that KVM must look at before it sleeps.
+ */
 VPMU_TEST(overflow_wakes) = {
 	.name = "overflow.wakes",
 	.proves = "A PMI that is pending when the guest halts wakes it.",
-	.rule = RULE_ARCH("HLT"),
+	.rule = RULE_INSTRUCTION("HLT"),
+	.aimed_at = "kvm_vcpu_has_events(), __kvm_perf_overflow()",
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_wakes,
 };
@@ -174,14 +195,20 @@ static void overflow_on_hlt(struct test_run *t)
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow on HLT itself");
 	/* An extra exit moves the overflow to before the HLT, whatever the verdict then is. */
-	if (meter_aim_in_doubt(&m) && (!test_has_verdict(t) || pmi_position(m.guest, hlt) < 0))
-		test_disturbed(t);
+	if (meter_aim_in_doubt(&m) &&
+	    (!test_has_verdict(t) || (int64_t)observe_pmi_position(hlt).n < 0))
+		test_disturbed_by(t, AIM_DISTURBED);
 }
 
+/*
+ * HLT retires, so it can be the instruction that overflows. KVM counts it in software and then
+ * blocks the vCPU, with no entry at which to notice.
+ */
 VPMU_TEST(overflow_on_hlt) = {
 	.name = "overflow.on_hlt",
 	.proves = "An overflow that HLT itself causes wakes the vCPU.",
-	.rule = RULE_ARCH("HLT"),
+	.rule = RULE_INSTRUCTION("HLT"),
+	.aimed_at = "kvm_vcpu_has_events(), kvm_pmu_incr_counter()",
 	.needs = NEEDS_EXACT_AIM,
 	.counters = EACH_EXACT_COUNTER,
 	.run = overflow_on_hlt,

@@ -4,7 +4,7 @@
 
 #include "vpmu.h"
 
-#define PMI_RULE RULE_ARCH("Generating an Interrupt on Overflow")
+#define PMI_RULE RULE_SELECTOR("INT", "INT")
 #define SAMPLES	 3
 
 static const struct delivery {
@@ -39,10 +39,15 @@ static void overflow_pmi(struct test_run *t)
 	expect_pmis(m.guest, 1, "for one overflow, after the counter ran on");
 }
 
+/*
+ * A profiler gets one sample for each overflow, in the way that LVTPC asks. KVM turns perf's NMI
+ * into a request, which it must neither drop nor repeat.
+ */
 VPMU_TEST(overflow_pmi) = {
 	.name = "overflow.pmi",
 	.proves = "An overflow raises exactly one PMI, on time, as a vector or as an NMI.",
 	.rule = PMI_RULE,
+	.aimed_at = "kvm_perf_overflow(), kvm_pmu_deliver_pmi()",
 	.per_cpu = true,
 	.variants = VARIANTS(deliveries),
 	.counters = EACH_COUNTER,
@@ -65,10 +70,15 @@ static void overflow_quiet(struct test_run *t)
 	expect_pmis(m.guest, 1, "and no more, once the interrupt bit is clear again");
 }
 
+/*
+ * KVM notes the interrupt bit when it makes the perf event. If it reuses that event after the bit
+ * has changed, it acts on the old bit.
+ */
 VPMU_TEST(overflow_quiet) = {
 	.name = "overflow.interrupt_bit",
 	.proves = "An overflow raises a PMI only while the counter's interrupt bit is set.",
 	.rule = PMI_RULE,
+	.aimed_at = "pmc_reprogram_counter(), pmc_resume_counter()",
 	.counters = EACH_COUNTER,
 	.run = overflow_quiet,
 };
@@ -101,10 +111,15 @@ static void overflow_lvtpc(struct test_run *t)
 	expect_pmis(g, 1, "for an overflow after LVTPC was unmasked");
 }
 
+/*
+ * Intel's APIC sets the mask bit at each PMI, and handlers clear it. AMD's does not, and its
+ * handlers never clear it, so masking there stops all sampling.
+ */
 VPMU_TEST(overflow_lvtpc) = {
 	.name = "overflow.lvtpc",
 	.proves = "A PMI masks LVTPC on Intel and not on AMD, and a masked LVTPC drops PMIs.",
-	.rule = RULE_ARCH("Local Vector Table"),
+	.rule = RULE_BOTH("Local Vector Table", "Performance Monitor Counter Interrupts"),
+	.aimed_at = "kvm_apic_local_deliver()",
 	.like = FIX_LVTPC_NOT_MASKED FIX_LVTPC_MASKED_ON_AMD,
 	.variants = VARIANTS(deliveries),
 	.counters = EACH_COUNTER,
@@ -114,10 +129,9 @@ VPMU_TEST(overflow_lvtpc) = {
 static void overflow_sampling(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	/* A skid stretches a period. The handler's counts shorten one, but never make room for a
-	 * PMI more. */
+	/* Skid stretches a period. The handler's own branches shorten one, but by too little. */
 	uint64_t period = 2 * pmi_skid(t), length = SAMPLES * (period + pmi_skid(t));
-	uint64_t most = length / period, seen;
+	uint64_t most = length / period;
 
 	pmi_route(m.guest, PMI_AS_NMI);
 	if (pmu_has_global_ctrl(&t->pmu))
@@ -127,21 +141,23 @@ static void overflow_sampling(struct test_run *t)
 	m.interrupts = true;
 	meter_arm(&m, period);
 	meter_measure(&m, &op_loop, length);
-	seen = pmi_count(m.guest);
-	if (!test_check(t, seen >= SAMPLES && seen <= most))
-		(seen < SAMPLES ? test_fail_short : test_fail)(
-			t,
-			TEXT("%d to %" PRIu64 " PMIs in %" PRIu64
-			     " branches, from a handler that re-arms for %" PRIu64,
-			     SAMPLES, most, length, period),
-			TEXT("%" PRIu64, seen));
+	EXPECT_COUNT(t, "pmi.count", IS_BETWEEN(observe_pmis(m.guest), SAMPLES, most),
+		     TEXT("%d to %" PRIu64 " PMIs in %" PRIu64
+			  " branches, from a handler that re-arms for %" PRIu64,
+			  SAMPLES, most, length, period),
+		     NULL);
 }
 
+/*
+ * This is what perf record does. The handler writes a running counter, so KVM must give the live
+ * perf event a new period each time.
+ */
 VPMU_TEST(overflow_sampling) = {
 	.name = "overflow.sampling",
 	.proves =
 		"A handler that re-arms its counter, as a profiler's does, gets a PMI every period.",
 	.rule = PMI_RULE,
+	.aimed_at = "pmc_update_sample_period(), pmc_write_counter()",
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_sampling,
 };
@@ -155,11 +171,11 @@ static uint64_t several_counters(const struct pmu *pmu, unsigned int half)
 	       (pmu_fixed_mask(pmu) & BITS(INTEL_PMC_IDX_FIXED + 2, INTEL_PMC_IDX_FIXED));
 }
 
-static const struct crowd {
+static const struct counter_set {
 	struct variant variant;
 	unsigned int half;
 	bool at_once;
-} crowds[] = {
+} counter_sets[] = {
 	{ { .name = "even_at_once" }, 0, true },
 	{ { .name = "odd_at_once" }, 1, true },
 	{ { .name = "even_in_turn" }, 0, false },
@@ -168,7 +184,7 @@ static const struct crowd {
 
 static void overflow_several(struct test_run *t)
 {
-	const struct crowd *row = t->args.row;
+	const struct counter_set *row = t->args.row;
 	struct guest *g = test_guest(t);
 	uint64_t counters = several_counters(&t->pmu, row->half), apart = 2 * pmi_skid(t),
 		 count = 0;
@@ -196,19 +212,24 @@ static void overflow_several(struct test_run *t)
 		meter_expect_status(&meters[c.bit], true, "when several counters overflow");
 	}
 	if (row->at_once)
-		EXPECT(t, pmi_count(g) >= 1 && pmi_count(g) <= count,
-		       TEXT("1 to %" PRIu64 " PMIs for as many overflows, which may share one",
-			    count),
-		       TEXT("%" PRIu64, pmi_count(g)));
+		EXPECT_THAT(t, "pmi.count", IS_BETWEEN(observe_pmis(g), 1, count),
+			    TEXT("1 to %" PRIu64 " PMIs for as many overflows, which may share one",
+				 count),
+			    NULL);
 	else
 		expect_pmis(g, count, "for as many overflows, well apart");
 }
 
+/*
+ * Counters share one interrupt. Overflows at once may share a PMI, but each has its status bit, and
+ * those well apart have a PMI each.
+ */
 VPMU_TEST(overflow_several) = {
 	.name = "overflow.several",
 	.proves =
 		"When several counters overflow, each keeps its count and its status bit, and no PMI is lost.",
 	.rule = PMI_RULE,
-	.variants = VARIANTS(crowds),
+	.aimed_at = "__kvm_perf_overflow(), kvm_pmu_deliver_pmi()",
+	.variants = VARIANTS(counter_sets),
 	.run = overflow_several,
 };

@@ -7,7 +7,7 @@
 
 #include "vpmu.h"
 
-#define REARM_RULE RULE_ARCH("Generating an Interrupt on Overflow")
+#define REARM_RULE RULE_BOTH(SDM_VERSION_1 ", IA32_PMCx and INT", "Counter Overflow")
 
 /* Cycles can be many for little work, as when the host is interrupted, so this is generous. */
 #define MAX_ROUNDS 1000
@@ -64,10 +64,15 @@ static void overflow_rearm(struct test_run *t)
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 }
 
+/*
+ * A counter overflows from whatever value it was last given. A write to a running one reprograms
+ * nothing in KVM, which must change the perf event's period instead.
+ */
 VPMU_TEST(overflow_rearm) = {
 	.name = "overflow.rearm",
 	.proves = "Writing -N to a running counter makes it overflow and interrupt.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_update_sample_period()",
 	.like = FIX_REARM_KEEPS_OLD_PERIOD,
 	.counters = EACH_COUNTER,
 	.run = overflow_rearm,
@@ -78,27 +83,33 @@ static void overflow_rearm_on_time(struct test_run *t)
 	struct meter m = start(t, 0);
 	uint64_t before = 3 * pmi_skid(t);
 	const struct step *after;
-	int64_t late;
+	struct quantity late;
 
 	loop(&m, before);
 	meter_arm(&m, OVERFLOW_PERIOD);
 	after = loop(&m, OVERFLOW_PERIOD + before + 2 * pmi_skid(t));
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 
-	late = pmi_position(m.guest, after) - OVERFLOW_PERIOD;
-	if (late > (int64_t)(before - pmi_skid(t)) && late < (int64_t)(before + pmi_skid(t)))
-		test_fail(t, TEXT("a PMI %d branches after the write", OVERFLOW_PERIOD),
-			  TEXT("late by the %" PRIu64
-			       " that the counter had counted before the write",
-			       before));
+	/* This one way of being late has a known cause, so it has a check of its own. */
+	late = quantity_minus(observe_pmi_position(after), OVERFLOW_PERIOD);
+	EXPECT_THAT(t, "pmi.displaced",
+		    IS_OUTSIDE(late, before - pmi_skid(t) + 1, before + pmi_skid(t) - 1),
+		    TEXT("a PMI %d branches after the write", OVERFLOW_PERIOD),
+		    TEXT("late by the %" PRIu64 " that the counter had counted before the write",
+			 before));
 	expect_pmi_on_time(&m, after, OVERFLOW_PERIOD, "the write");
 }
 
+/*
+ * The distance to the wrap depends only on the value written. KVM keeps that value offset by perf's
+ * count so far, and must not take the period from the offset one.
+ */
 VPMU_TEST(overflow_rearm_on_time) = {
 	.name = "overflow.rearm_on_time",
 	.proves =
 		"Writing -N to a running counter gives the PMI after N events, whatever it had counted.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_write_counter(), pmc_update_sample_period()",
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_rearm_on_time,
 };
@@ -117,15 +128,19 @@ static void overflow_zeroed(struct test_run *t)
 	meter_expect_status(&m, false, "after 0 was written to the running counter");
 }
 
+/*
+ * From 0 the wrap is a whole counter away. Offset by perf's count so far, 0 looks like a small
+ * negative value.
+ */
 VPMU_TEST(overflow_zeroed) = {
 	.name = "overflow.zeroed",
 	.proves = "Writing 0 to a running counter does not make it overflow.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_write_counter(), pmc_update_sample_period()",
 	.counters = EACH_COUNTER,
 	.run = overflow_zeroed,
 };
 
-/* KVM looks for a wrap whenever it reprograms a counter, and a lower value is none. */
 static void overflow_rewound(struct test_run *t)
 {
 	const char *when = "after a running counter was set back to 0 and then reprogrammed";
@@ -140,10 +155,15 @@ static void overflow_rewound(struct test_run *t)
 	meter_expect(&m, when);
 }
 
+/*
+ * Only counting can make a counter overflow. KVM takes a value lower than the last for a wrap, so
+ * it must not count a write as one.
+ */
 VPMU_TEST(overflow_rewound) = {
 	.name = "overflow.rewound",
 	.proves = "Setting a running counter back is not taken for a wrap.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_pause_counter(), pmc_write_counter()",
 	.counters = EACH_COUNTER,
 	.run = overflow_rewound,
 };
@@ -158,10 +178,15 @@ static void overflow_postponed(struct test_run *t)
 	meter_expect(&m, "since the running counter was written");
 }
 
+/*
+ * The old distance to the wrap means nothing after a write. If the perf event keeps its period, the
+ * guest gets a PMI from a counter that has not wrapped.
+ */
 VPMU_TEST(overflow_postponed) = {
 	.name = "overflow.postponed",
 	.proves = "Writing a running counter that is about to overflow calls the overflow off.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_update_sample_period()",
 	.like = FIX_REARM_KEEPS_OLD_PERIOD,
 	.counters = EACH_EXACT_COUNTER,
 	.run = overflow_postponed,
@@ -183,10 +208,15 @@ static void overflow_resumed(struct test_run *t)
 	expect_pmi_on_time(&m, after, OVERFLOW_PERIOD, "it was started again");
 }
 
+/*
+ * A stopped counter keeps its value, and so its distance to the wrap. KVM reuses the perf event,
+ * and must give it what is left of the period.
+ */
 VPMU_TEST(overflow_resumed) = {
 	.name = "overflow.resumed",
 	.proves = "A counter that is stopped and started again overflows when its value says so.",
 	.rule = REARM_RULE,
+	.aimed_at = "pmc_resume_counter()",
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_resumed,
 };

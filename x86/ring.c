@@ -2,7 +2,7 @@
 /* Counting by privilege level, across real ring 3 code. */
 #include "vpmu.h"
 
-#define RING_RULE  RULE_ARCH("Architectural Performance Monitoring Version 1")
+#define RING_RULE  RULE_SELECTOR("USR and OS", "OS/USR")
 #define INTERCEPTS 8
 
 static const struct ring_choice {
@@ -37,10 +37,15 @@ static void ring_hardware(struct test_run *t)
 	meter_expect(&m, TEXT("%s, from loops in ring 0 and ring 3", row->description));
 }
 
+/*
+ * The two bits choose the privilege levels at which a counter counts. KVM turns them into perf's
+ * exclude_user and exclude_kernel, which have the opposite sense.
+ */
 VPMU_TEST(ring_hardware) = {
 	.name = "ring.hardware",
 	.proves = "A counter counts only in the rings that it is set to.",
 	.rule = RING_RULE,
+	.aimed_at = "reprogram_counter(), reprogram_fixed_counters()",
 	.per_cpu = true,
 	.variants = VARIANTS(ring_choices),
 	.counters = EACH_COUNTER,
@@ -71,10 +76,15 @@ static const struct ring_choice single_rings[] = {
 	{ { .name = "kernel" }, IN_KERNEL, "on a counter of ring 0 alone" },
 };
 
+/*
+ * The hardware applies the ring bits to its own counts. For a software count, KVM must compare them
+ * with the guest's CPL itself.
+ */
 VPMU_TEST(ring_intercepted) = {
 	.name = "ring.intercepted",
 	.proves = "KVM counts an intercepted instruction only if the counter is set to its ring.",
 	.rule = RING_RULE,
+	.aimed_at = "cpl_is_matched()",
 	.variants = VARIANTS(ring_choices),
 	.counters = EACH_EXACT_COUNTER,
 	.run = ring_intercepted,
@@ -85,10 +95,15 @@ static void ring_emulated(struct test_run *t)
 	measure_in_both_rings(t, EVENT_BRANCHES, &op_emulated_jump);
 }
 
+/*
+ * The emulator counts branches by a call of its own, which must heed the ring bits as the count of
+ * instructions does.
+ */
 VPMU_TEST(ring_emulated) = {
 	.name = "ring.emulated",
 	.proves = "KVM counts an emulated branch only if the counter is set to its ring.",
 	.rule = RING_RULE,
+	.aimed_at = "cpl_is_matched(), x86_emulate_instruction()",
 	.needs = NEEDS_FORCED_EMULATION,
 	.variants = VARIANTS(single_rings),
 	.counters = EACH_GP_COUNTER,
@@ -119,10 +134,15 @@ static void ring_middle(struct test_run *t)
 	}
 }
 
+/*
+ * The USR bit covers privilege levels 1, 2 and 3. Code that tests for level 3, where it should test
+ * for not 0, takes the two between for the kernel.
+ */
 VPMU_TEST(ring_middle) = {
 	.name = "ring.middle",
 	.proves = "To a counter and to RDPMC, rings 1 and 2 are as ring 3.",
 	.rule = RING_RULE,
+	.aimed_at = "cpl_is_matched(), kvm_emulate_rdpmc()",
 	.variants = VARIANTS(single_rings),
 	.counters = EACH_EXACT_COUNTER,
 	.run = ring_middle,
@@ -145,10 +165,12 @@ static void ring_switch(struct test_run *t)
 	meter_expect(&m, "after the running counter was changed to both rings");
 }
 
+/* The rings are fixed when a perf event is made, so KVM needs a new one when only they change. */
 VPMU_TEST(ring_switch) = {
 	.name = "ring.switch",
 	.proves = "Changing a running counter's rings takes effect at once.",
 	.rule = RING_RULE,
+	.aimed_at = "pmc_resume_counter(), reprogram_fixed_counters()",
 	.counters = EACH_COUNTER,
 	.run = ring_switch,
 };
@@ -186,10 +208,15 @@ static void ring_rdpmc(struct test_run *t)
 	guest_queue(g, &forbidden);
 }
 
+/*
+ * A guest's kernel keeps counters from its processes with CR4.PCE. The CPU checks that before it
+ * exits, but KVM's emulator must check it itself.
+ */
 VPMU_TEST(ring_rdpmc) = {
 	.name = "ring.rdpmc",
 	.proves = "Ring 3 may use RDPMC only while CR4.PCE is set.",
-	.rule = RULE_ARCH("RDPMC"),
+	.rule = RULE_INSTRUCTION("RDPMC"),
+	.aimed_at = "check_rdpmc(), kvm_emulate_rdpmc()",
 	.variants = VARIANTS(readers),
 	.counters = EACH_COUNTER,
 	.run = ring_rdpmc,

@@ -12,7 +12,6 @@
  * the TSC. Entering and leaving the guest, even with cold caches, takes a far smaller share.
  */
 #define MIN_HALTED_TICKS_PER_SLOT 32
-#define HOST_LOOP_LENGTH	  2000
 /* What perf calls fixed counter 3. It is no event of a GP counter. */
 #define PERF_SLOTS_ALIAS 0x0400
 
@@ -51,7 +50,6 @@ static void slots_width(struct test_run *t)
 	struct width width = core_width(&t->host->cpu);
 	struct bracket cycles;
 	struct meter m;
-	uint64_t slots;
 
 	if (!require_slots(t))
 		return;
@@ -63,60 +61,72 @@ static void slots_width(struct test_run *t)
 	bracket_close(&cycles, workload->when);
 
 	/* The meter's own bounds hold slots against instructions. */
-	slots = meter_expect(&m, workload->when);
-	expect_in_proportion(&cycles, slots, width.shared ? width.least / 2.0 : width.least,
+	meter_expect(&m, workload->when);
+	expect_in_proportion(&cycles, m.count, width.shared ? width.least / 2.0 : width.least,
 			     width.most, workload->when);
 	if (!test_has_verdict(t))
-		test_note(t, "%.1f slots a cycle", (double)slots / (double)cycles.outer);
+		test_note(t, "%.1f slots a cycle", (double)m.count.n / (double)cycles.outer.n);
 }
 
+/*
+ * A core offers a fixed number of slots in each cycle, whether or not it uses them. So the event
+ * that KVM programs must follow cycles, and not instructions.
+ */
 VPMU_TEST(slots_width) = {
 	.name = "slots.width",
 	.proves = "Slots cover every instruction and keep pace with cycles, used or not.",
 	.rule = SLOTS_RULE,
+	.aimed_at = "pmc_reprogram_counter()",
 	.vendor = VENDOR_INTEL,
 	.plan = plan_workloads,
 	.run = slots_width,
 };
 
 /* Leaves the counter running, and returns its count so far. */
-static uint64_t start_counting(struct meter *m)
+static struct quantity start_counting(struct meter *m)
 {
 	meter_start(m);
 	guest_do(m->guest, &op_loop, LOOP_LENGTH / 4);
-	return meter_expect(m, "in a plain loop");
+	meter_expect(m, "in a plain loop");
+	return m->count;
 }
 
 static void slots_halted(struct test_run *t)
 {
-	uint64_t before, gained, ticks;
+	struct quantity before, gained, ticks, most;
 	struct meter m;
 
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
 	before = start_counting(&m);
-	ticks = guest_noise(m.guest).ticks;
+	ticks = observe_ticks(m.guest);
 	guest_do(m.guest, &op_hlt, 1);
-	gained = meter_read(&m) - before;
-	ticks = guest_noise(m.guest).ticks - ticks;
+	gained = quantity_minus(observe_counter(&m), before);
+	ticks = quantity_minus(observe_ticks(m.guest), ticks);
+	most = quantity_over(ticks, MIN_HALTED_TICKS_PER_SLOT);
 
-	EXPECT(t, guest_sleeps(m.guest) == 1, "the vCPU sleeps at HLT, with nothing to wake it",
-	       "it ran on");
-	if (test_check(t, gained <= ticks / MIN_HALTED_TICKS_PER_SLOT))
+	EXPECT_THAT(t, "halt.sleeps", IS_EXACTLY(observe_sleeps(m.guest), 1),
+		    "the vCPU sleeps at HLT, with nothing to wake it", "it ran on");
+	if (test_has_verdict(t))
 		return;
-	/* A system management interrupt may have been counted. A bug will show again. */
-	test_disturbed(t);
-	test_fail(t,
-		  TEXT("at most %" PRIu64 " slots across a halt of %" PRIu64 " TSC ticks",
-		       ticks / MIN_HALTED_TICKS_PER_SLOT, ticks),
-		  TEXT("%" PRIu64, gained));
+	/* A bug will show again in the next try. */
+	if (!EXPECT_THAT(t, "slots.halted", IS_AT_MOST(gained, most),
+			 TEXT("at most %" PRIu64 " slots across a halt of %" PRIu64 " TSC ticks",
+			      most.n, ticks.n),
+			 NULL))
+		test_disturbed_by(t, "a system management interrupt may have been counted");
 }
 
+/*
+ * The event counts only while the core is not halted. While a guest is, the real core runs the host
+ * or idles, and neither is the guest's.
+ */
 VPMU_TEST(slots_halted) = {
 	.name = "slots.halted",
 	.proves = "A halted guest has no slots.",
 	.rule = SLOTS_ISOLATION_RULE,
+	.aimed_at = "pmc_reprogram_counter(), kvm_emulate_halt()",
 	.vendor = VENDOR_INTEL,
 	.plan = plan_each_counter,
 	.run = slots_halted,
@@ -125,27 +135,30 @@ VPMU_TEST(slots_halted) = {
 static void slots_host(struct test_run *t)
 {
 	uint32_t msr = pmu_saved_counter_msr(&t->pmu, t->counter);
-	uint64_t before, after;
+	struct quantity before, gained;
 	struct meter m;
-	bool read;
 
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
 	start_counting(&m);
-	read = vmm_get_msr(m.guest, msr, &before);
-	for (int i = 0; i < HOST_LOOP_LENGTH; i++)
-		asm volatile("");
-	read &= vmm_get_msr(m.guest, msr, &after);
-	EXPECT(t, read, TEXT("KVM_GET_MSRS reads %s", msr_name(msr).text), "refused");
-	EXPECT(t, after == before, "a guest has no slots while only the host runs",
-	       TEXT("it gained %" PRIu64, after - before));
+	before = observe_vmm_msr(m.guest, msr);
+	host_work();
+	gained = quantity_in(quantity_minus(observe_vmm_msr(m.guest, msr), before), m.count.unit);
+	EXPECT_THAT(t, "count.in_host", IS_EXACTLY(gained, 0),
+		    "a guest has no slots while only the host runs",
+		    TEXT("it gained %" PRIu64, gained.n));
 }
 
+/*
+ * Slots have no exact count to give a leak away. But between two reads by the VMM the guest has not
+ * run, so the counter must not have moved.
+ */
 VPMU_TEST(slots_host) = {
 	.name = "slots.host",
 	.proves = "The slots in which the host runs are not the guest's.",
 	.rule = SLOTS_ISOLATION_RULE,
+	.aimed_at = "pmc_reprogram_counter(), atomic_switch_perf_msrs()",
 	.vendor = VENDOR_INTEL,
 	.plan = plan_each_counter,
 	.run = slots_host,
@@ -172,10 +185,15 @@ static void slots_filter(struct test_run *t)
 				"that names only other ways to count slots");
 }
 
+/*
+ * Slots have three names: the event, fixed counter 3, and perf's alias for that. The API filters
+ * the first by the list and the second by the bitmap.
+ */
 VPMU_TEST(slots_filter) = {
 	.name = "slots.filter",
 	.proves = "A filter treats the slots event and fixed counter 3 as two separate things.",
 	.rule = FILTER_RULE,
+	.aimed_at = "is_gp_event_allowed(), is_fixed_event_allowed()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_FILTER,
 	.plan = plan_each_counter,

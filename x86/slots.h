@@ -40,7 +40,7 @@ extern const struct workload workloads[NR_WORKLOADS];
 struct bracket {
 	struct meter reference;
 	const struct step *outer_start, *inner_start, *inner_end;
-	uint64_t inner, outer; /* the reference's counts, after bracket_close() */
+	struct quantity inner, outer; /* the reference's counts, after bracket_close() */
 };
 
 /* Start the other counters after bracket_open(), and stop them before bracket_close(). */
@@ -48,7 +48,7 @@ void bracket_open(struct bracket *b, struct guest *g, struct counter c, enum eve
 void bracket_work(struct bracket *b, const struct workload *workload);
 void bracket_close(struct bracket *b, const char *when);
 /* Expects from @least to @most slots for each event of the reference. */
-void expect_in_proportion(const struct bracket *b, uint64_t slots, double least, double most,
+void expect_in_proportion(const struct bracket *b, struct quantity slots, double least, double most,
 			  const char *when);
 
 /* A GP counter that is not the case's own. */

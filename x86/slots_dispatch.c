@@ -8,45 +8,45 @@
 	((uint64_t)((event) >> 8) << 32 | (mask) << EVENTSEL_UMASK_SHIFT | \
 	 ((event)&ARCH_PERFMON_EVENTSEL_EVENT))
 
-enum fate {
-	FATE_USED,
-	FATE_FRONT_END,
-	FATE_BACK_END,
-	FATE_SIBLING,
-	NR_FATES
+enum slot_use {
+	SLOT_USED,
+	SLOT_FRONT_END,
+	SLOT_BACK_END,
+	SLOT_SIBLING,
+	NR_SLOT_USES
 };
 
 /* Each counts on the GP counter of its own number; cycles count on the next. */
-static const uint64_t fate_events[NR_FATES] = {
-	[FATE_USED] = AMD_EVENT(0xaa, 0x07),
-	[FATE_FRONT_END] = AMD_EVENT(0x1a0, 0x01),
-	[FATE_BACK_END] = AMD_EVENT(0x1a0, 0x1e),
-	[FATE_SIBLING] = AMD_EVENT(0x1a0, 0x60),
+static const uint64_t slot_events[NR_SLOT_USES] = {
+	[SLOT_USED] = AMD_EVENT(0xaa, 0x07),
+	[SLOT_FRONT_END] = AMD_EVENT(0x1a0, 0x01),
+	[SLOT_BACK_END] = AMD_EVENT(0x1a0, 0x1e),
+	[SLOT_SIBLING] = AMD_EVENT(0x1a0, 0x60),
 };
 
-static void start_fates(struct guest *g)
+static void start_slot_events(struct guest *g)
 {
-	for_each_counter(c, LOW_BITS(NR_FATES)) {
+	for_each_counter(c, LOW_BITS(NR_SLOT_USES)) {
 		guest_wrmsr(g, pmu_counter_msr(guest_pmu(g), c), 0);
 		if (!guest_globally_enabled(g, c))
 			guest_set_global_enable(g, c, true);
 		guest_wrmsr(g, pmu_selector_msr(guest_pmu(g), c),
-			    fate_events[c.index] | ARCH_PERFMON_EVENTSEL_OS |
+			    slot_events[c.index] | ARCH_PERFMON_EVENTSEL_OS |
 				    ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE);
 	}
 }
 
-static void stop_fates(struct guest *g)
+static void stop_slot_events(struct guest *g)
 {
-	for_each_counter(c, LOW_BITS(NR_FATES))
-		guest_wrmsr(g, pmu_selector_msr(guest_pmu(g), c), fate_events[c.index]);
+	for_each_counter(c, LOW_BITS(NR_SLOT_USES))
+		guest_wrmsr(g, pmu_selector_msr(guest_pmu(g), c), slot_events[c.index]);
 }
 
 static void slots_dispatch(struct test_run *t)
 {
 	const struct workload *workload = t->args.row;
 	struct width width = core_width(&t->host->cpu);
-	uint64_t slots[NR_FATES] = { 0 }, sum = 0;
+	struct quantity slots[NR_SLOT_USES] = { 0 }, sum = QUANTITY(0);
 	struct bracket cycles;
 	struct guest *g;
 
@@ -55,27 +55,26 @@ static void slots_dispatch(struct test_run *t)
 		return;
 	}
 	g = test_guest(t);
-	bracket_open(&cycles, g, gp_counter(NR_FATES), EVENT_CYCLES);
-	start_fates(g);
+	bracket_open(&cycles, g, gp_counter(NR_SLOT_USES), EVENT_CYCLES);
+	start_slot_events(g);
 	bracket_work(&cycles, workload);
-	stop_fates(g);
+	stop_slot_events(g);
 	bracket_close(&cycles, workload->when);
-	for_each_counter(c, LOW_BITS(NR_FATES)) {
-		slots[c.index] = guest_rdmsr(g, pmu_counter_msr(&t->pmu, c));
-		sum += slots[c.index];
+	for_each_counter(c, LOW_BITS(NR_SLOT_USES)) {
+		slots[c.index] = quantity_in(observe_msr(g, pmu_counter_msr(&t->pmu, c)), "slots");
+		sum = quantity_plus(sum, slots[c.index]);
 	}
 
 	test_note(t,
 		  "%" PRIu64 " slots used, %" PRIu64 " lost to the front end, %" PRIu64
 		  " to the back end and %" PRIu64 " to the sibling",
-		  slots[FATE_USED], slots[FATE_FRONT_END], slots[FATE_BACK_END],
-		  slots[FATE_SIBLING]);
+		  slots[SLOT_USED].n, slots[SLOT_FRONT_END].n, slots[SLOT_BACK_END].n,
+		  slots[SLOT_SIBLING].n);
 	/* The used slots can be too few for the sum to miss them. */
-	if (!test_check(t, slots[FATE_USED] >= workload->iterations))
-		test_fail_short(t,
-				TEXT("at least %" PRIu64 " dispatched operations %s",
-				     workload->iterations, workload->when),
-				TEXT("%" PRIu64, slots[FATE_USED]));
+	EXPECT_COUNT(t, "slots.used", IS_AT_LEAST(slots[SLOT_USED], workload->iterations),
+		     TEXT("at least %" PRIu64 " dispatched operations %s", workload->iterations,
+			  workload->when),
+		     NULL);
 	/* The sibling's slots are part of the sum, so it makes no difference. */
 	expect_in_proportion(&cycles, sum, width.least, width.most, workload->when);
 }
@@ -88,10 +87,15 @@ static void plan_workloads(struct planner *planner, const struct pmu *hardware, 
 		plan_variant(planner, &(struct case_args){ .row = w }, "%s", w->name);
 }
 
+/*
+ * In each cycle every dispatch slot is used or lost for one reason, so the four events add up.
+ * Three have high event bits, which KVM must pass on to perf.
+ */
 VPMU_TEST(slots_dispatch) = {
 	.name = "slots.dispatch",
 	.proves = "AMD's used and unused dispatch slots add up to the core's width times cycles.",
 	.rule = "AMD PPR for family 19h model 11h, Pipeline Utilization",
+	.aimed_at = "reprogram_counter()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_CORE_MSRS,
 	.plan = plan_workloads,

@@ -2,11 +2,8 @@
 /* Fixed counter 3 is either wholly absent, or counts what the slots event does. */
 #include "slots.h"
 
-#define FIXED_RULE RULE_SDM("Fixed-Function Performance Counters")
-
-/* The shares of slots that Intel derives from fixed counter 3. */
-#define INTEL_PERF_METRICS    0x329u
-#define GLOBAL_ENABLE_METRICS BIT64(48)
+/* MSR_PERF_METRICS has the shares of slots that Intel derives from fixed counter 3. */
+#define GLOBAL_CTRL_EN_PERF_METRICS BIT64(48)
 
 static const struct description {
 	struct variant variant;
@@ -39,15 +36,20 @@ static void slots_fixed_absent(struct test_run *t)
 		     intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(c.bit), FAULTS, row->why);
 
-	expect_absent(g, INTEL_PERF_METRICS, 0, row->why);
+	expect_absent(g, MSR_PERF_METRICS, 0, row->why);
 	expect_rdpmc(g, INTEL_RDPMC_METRICS, FAULTS, row->why);
-	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GLOBAL_ENABLE_METRICS, FAULTS, row->why);
+	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GLOBAL_CTRL_EN_PERF_METRICS, FAULTS, row->why);
 }
 
+/*
+ * The host may have fixed counter 3 where KVM does not support it. Then neither the counter nor the
+ * metrics that are derived from it may show through.
+ */
 VPMU_TEST(slots_fixed_absent) = {
 	.name = "slots.fixed_absent",
 	.proves = "Unless both KVM and CPUID offer fixed counter 3, no register of it exists.",
-	.rule = FIXED_RULE,
+	.rule = FIXED_COUNTER_RULE,
+	.aimed_at = "intel_pmu_refresh()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(descriptions),
@@ -79,13 +81,19 @@ static void slots_fixed_agrees(struct test_run *t)
 	bracket_work(&gp, workload);
 	meter_stop(&m);
 	bracket_close(&gp, workload->when);
-	expect_in_proportion(&gp, meter_expect(&m, workload->when), 1, 1, workload->when);
+	meter_expect(&m, workload->when);
+	expect_in_proportion(&gp, m.count, 1, 1, workload->when);
 }
 
+/*
+ * Fixed counter 3 is defined as the slots event. A KVM that offers it must pick that event for
+ * perf, which a GP counter on the same work shows.
+ */
 VPMU_TEST(slots_fixed_agrees) = {
 	.name = "slots.fixed_agrees",
 	.proves = "Fixed counter 3 counts what the slots event counts on a GP counter.",
-	.rule = FIXED_RULE,
+	.rule = FIXED_COUNTER_RULE,
+	.aimed_at = "intel_get_fixed_pmc_eventsel()",
 	.vendor = VENDOR_INTEL,
 	.per_cpu = true,
 	.plan = plan_fixed,

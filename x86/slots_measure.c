@@ -91,28 +91,30 @@ void bracket_work(struct bracket *b, const struct workload *workload)
 
 void bracket_close(struct bracket *b, const char *when)
 {
-	uint64_t end = meter_expect(&b->reference, when);
-
-	b->outer = end - step_value(b->outer_start);
-	b->inner = step_value(b->inner_end) - step_value(b->inner_start);
+	meter_expect(&b->reference, when);
+	b->outer = quantity_minus(b->reference.count, observe_step(b->outer_start));
+	b->inner = quantity_minus(observe_step(b->inner_end), observe_step(b->inner_start));
 }
 
-void expect_in_proportion(const struct bracket *b, uint64_t slots, double least, double most,
+/* Every factor here is a whole number of 64ths. */
+static struct quantity scaled(struct quantity count, double factor)
+{
+	return quantity_over(quantity_times(count, (uint64_t)(factor * 64)), 64);
+}
+
+void expect_in_proportion(const struct bracket *b, struct quantity slots, double least, double most,
 			  const char *when)
 {
-	struct test_run *t = guest_test(b->reference.guest);
 	double tolerance = b->reference.event == EVENT_SLOTS ? SLOTS_TOLERANCE : CYCLES_TOLERANCE;
-	uint64_t min = (uint64_t)((double)b->inner * least * (1 - tolerance));
-	uint64_t max = (uint64_t)((double)b->outer * most * (1 + tolerance));
-	const char *rate = least == most ? TEXT("%g", least) : TEXT("%g to %g", least, most);
+	struct quantity min = scaled(b->inner, least * (1 - tolerance));
+	struct quantity max = scaled(b->outer, most * (1 + tolerance));
 
-	if (test_check(t, slots >= min && slots <= max))
-		return;
-	(slots < min ? test_fail_short : test_fail)(
-		t,
+	EXPECT_COUNT(
+		guest_test(b->reference.guest), "slots.in_proportion", IS_BETWEEN(slots, min, max),
 		TEXT("%" PRIu64 " to %" PRIu64 " slots %s: about %s for each of the %" PRIu64
 		     " %s on %s",
-		     min, max, when, rate, b->inner, arch_events[b->reference.event].unit,
-		     b->reference.counter.name),
-		TEXT("%" PRIu64, slots));
+		     min.n, max.n, when,
+		     least == most ? TEXT("%g", least) : TEXT("%g to %g", least, most), b->inner.n,
+		     arch_events[b->reference.event].unit, b->reference.counter.name),
+		NULL);
 }

@@ -28,6 +28,10 @@
 #define AREA_PMI_STEP		 5380 /* the low 16 bits of r15, for each */
 #define AREA_STEPS		 8192
 
+/* Every other list of steps starts this much later, so that r15 says which list a PMI came in. */
+#define ODD_LIST_OFFSET 8
+#define MAX_STEPS	340
+
 #define HANDLER_WRITE_SIZE 16
 #define MAX_HANDLER_WRITES 4
 #define SCRATCH_SIZE	   4096

@@ -45,7 +45,10 @@ static inline enum event_id usual_event(struct counter c)
 	return c.fixed ? fixed_counter_event(c) : EVENT_BRANCHES;
 }
 
-/* Instructions where the counter can count them, since only they get KVM's every software count. */
+/*
+ * Instructions, where the counter can count them. KVM counts every intercepted instruction in
+ * software (kvm_skip_emulated_instruction()), but only some as branches.
+ */
 static inline enum event_id instruction_event(struct counter c)
 {
 	return c.fixed ? fixed_counter_event(c) : EVENT_INSTRUCTIONS;

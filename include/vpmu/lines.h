@@ -9,6 +9,7 @@
 #define AT_THIS_LINE(call) (test_is_at(__FILE__, __LINE__), call)
 
 #define test_compare(...)		  AT_THIS_LINE(test_compare(__VA_ARGS__))
+#define test_measure(...)		  AT_THIS_LINE(test_measure(__VA_ARGS__))
 #define test_require_event(...)		  AT_THIS_LINE(test_require_event(__VA_ARGS__))
 #define test_require_counter(...)	  AT_THIS_LINE(test_require_counter(__VA_ARGS__))
 #define test_require_exact_aim(...)	  AT_THIS_LINE(test_require_exact_aim(__VA_ARGS__))
@@ -32,6 +33,9 @@
 #define guest_run_to_device(...)	  AT_THIS_LINE(guest_run_to_device(__VA_ARGS__))
 #define guest_set_global_enable(...)	  AT_THIS_LINE(guest_set_global_enable(__VA_ARGS__))
 #define guest_set_fixed_field(...)	  AT_THIS_LINE(guest_set_fixed_field(__VA_ARGS__))
+#define observe_step(...)		  AT_THIS_LINE(observe_step(__VA_ARGS__))
+#define step_value(...)			  AT_THIS_LINE(step_value(__VA_ARGS__))
+#define step_set_value(...)		  AT_THIS_LINE(step_set_value(__VA_ARGS__))
 #define observe_msr(...)		  AT_THIS_LINE(observe_msr(__VA_ARGS__))
 #define meter_new(...)			  AT_THIS_LINE(meter_new(__VA_ARGS__))
 #define test_meter(...)			  AT_THIS_LINE(test_meter(__VA_ARGS__))

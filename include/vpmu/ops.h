@@ -4,6 +4,7 @@
 #define VPMU_OPS_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "vpmu/abi.h"
 
@@ -41,6 +42,12 @@ struct op {
 static inline bool op_reads_register(const struct op *op)
 {
 	return op->access == ACCESS_RDMSR || op->access == ACCESS_RDPMC;
+}
+
+/* POPF is how an op sets the trap flag. A #DB in a list of steps with no such op fails the case. */
+static inline bool op_may_single_step(const struct op *op)
+{
+	return op->text && strstr(op->text, "popf");
 }
 
 #define ASM_TEXT(x)  #x

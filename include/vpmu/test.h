@@ -4,6 +4,7 @@
 #define VPMU_TEST_H
 
 #include "vpmu/host.h"
+#include "vpmu/rules.h"
 #include "vpmu/verdict.h"
 
 /* A test has a case for each of these counters of the host. */
@@ -80,14 +81,6 @@ struct test_entry {
 	static const struct test_entry *const id##_test_link                                     \
 		__attribute__((used, section("vpmu_tests"))) = &id##_test_entry;                 \
 	static const struct test id##_test
-
-#define RULE_SDM(section)   "Intel SDM volume 3, " section
-#define RULE_AMD(section)   "AMD APM volume 2, " section
-#define RULE_BOTH(sdm, apm) RULE_SDM(sdm) "; " RULE_AMD(apm)
-#define RULE_API(section)   "Documentation/virt/kvm/api.rst, " section
-#define RULE_KVM(policy)    "KVM's own policy: " policy
-#define FILTER_RULE	    RULE_API("KVM_SET_PMU_EVENT_FILTER")
-#define ISOLATION_RULE	    RULE_KVM("a guest's counters count only while that guest runs")
 
 /* What sets a case apart from the rest of its test. */
 struct case_args {

@@ -13,6 +13,7 @@ struct expectation {
 	const char *id;
 	struct quantity_range range;
 	bool needs_counters;
+	bool sets_the_scene; /* it can fail the case, but is not what the case is about */
 };
 
 /*
@@ -25,14 +26,17 @@ struct expectation {
  * after that is harmless. One that checks nothing is an error.
  */
 #define EXPECT_THAT(t, id, range, expected, observed) \
-	EXPECTATION(t, id, range, false, expected, observed)
+	EXPECTATION(t, expected, observed, id, range, false, false)
 /* The same, where the host's use of the hardware counters could explain too small a value. */
 #define EXPECT_COUNT(t, id, range, expected, observed) \
-	EXPECTATION(t, id, range, true, expected, observed)
+	EXPECTATION(t, expected, observed, id, range, true, false)
+/* The same, for what only sets the scene. A case that has no other check is an error. */
+#define EXPECT_SETUP(t, id, range, expected, observed) \
+	EXPECTATION(t, expected, observed, id, range, false, true)
 
-#define EXPECTATION(t, id, range, needs_counters, expected, observed)                        \
+#define EXPECTATION(t, expected, observed, ...)                                              \
 	({                                                                                   \
-		const struct expectation expectation_ = { id, range, needs_counters };       \
+		const struct expectation expectation_ = { __VA_ARGS__ };                     \
 		bool met_ = test_compare(t, &expectation_);                                  \
                                                                                              \
 		if (!met_ || test_is_recorded())                                             \
@@ -62,7 +66,7 @@ void test_error(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A remark for people. */
 void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Says that a bound was moved by up to @events, for the reason @name, which must be a literal. */
+/* Says that a bound was moved by up to @events, for the reason @name. */
 void test_allowed(struct test_run *t, const char *name, uint64_t events);
 void test_used_erratum(struct test_run *t, const struct erratum *erratum);
 /* Names the counter in a failure. */
@@ -72,6 +76,8 @@ void test_watching(struct test_run *t, struct counter c, uint64_t control);
  * tried again, a few times. The last verdict stands, and the result says if that is still in doubt.
  */
 void test_disturbed_by(struct test_run *t, const char *cause);
+/* For a case that no straight-line program could follow. @why completes "has no reproducer: ". */
+void test_has_no_reproducer(const char *why);
 
 struct source_line {
 	const char *file;

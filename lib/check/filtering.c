@@ -18,13 +18,18 @@ const struct op *provoking_op(enum event_id event)
 	}
 }
 
+static bool is_quick(const struct op *op)
+{
+	return !op->cache_misses && !op->coin_flips && !op->exits;
+}
+
 void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
 			     const struct op *op, const char *description)
 {
 	static const uint32_t actions[] = { KVM_PMU_EVENT_DENY, KVM_PMU_EVENT_ALLOW };
 	/* Only reference cycles need a plain loop to be long. */
 	uint64_t length =
-		op == &op_loop && !event_is_exact(m->event) ? LOOP_LENGTH : PROVOKING_LENGTH;
+		is_quick(op) && !event_is_exact(m->event) ? LOOP_LENGTH : PROVOKING_LENGTH;
 
 	for (size_t i = 0; i < COUNT_OF(actions); i++) {
 		bool allow = actions[i] == KVM_PMU_EVENT_ALLOW;
@@ -41,8 +46,7 @@ void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
 
 void expect_counted(struct meter *m, const char *expected)
 {
-	struct test_run *t = guest_test(m->guest);
+	struct quantity count = observe_counter(m);
 
-	if (!test_check(t, meter_read(m)))
-		test_fail_short(t, expected, "0");
+	EXPECT_COUNT(guest_test(m->guest), "count.moves", IS_AT_LEAST(count, 1), expected, NULL);
 }

@@ -18,14 +18,17 @@ void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branc
 			const char *since)
 {
 	struct test_run *t = guest_test(m->guest);
-	int64_t position = pmi_position(m->guest, loop);
-	uint64_t most_outside_loop = meter_bounds(m).max - loop->iterations;
-	int64_t earliest = (int64_t)(meter_period(m) - most_outside_loop);
+	struct quantity position = observe_pmi_position(loop);
+	/* The most that the counter can have counted outside the loop brings the PMI forward. */
+	struct quantity earliest =
+		quantity_minus(meter_period(m) + loop->iterations, meter_limits(m).max);
 
 	test_used_erratum(t, skid_erratum(t));
-	EXPECT(t, position >= earliest && position <= (int64_t)(branches + pmi_skid(t)),
-	       TEXT("a PMI about %" PRIu64 " branches after %s", branches, since),
-	       position < 0 ? "it came at once" : TEXT("it came after %" PRId64, position));
+	test_allowed(t, skid_erratum(t)->name, pmi_skid(t));
+	EXPECT_THAT(t, "pmi.position", IS_BETWEEN(position, earliest, branches + pmi_skid(t)),
+		    TEXT("a PMI about %" PRIu64 " branches after %s", branches, since),
+		    (int64_t)position.n < 0 ? "it came at once" :
+					      TEXT("it came after %" PRIu64, position.n));
 }
 
 const struct step *meter_overflow(struct meter *m)

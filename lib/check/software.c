@@ -28,12 +28,16 @@ void expect_software_counts(struct meter *m, const struct op *op, unsigned int r
 {
 	/* The WRMSR that started the counter is an instruction too. */
 	int64_t expected = repeats * each + (m->event == EVENT_INSTRUCTIONS);
-	int64_t count = (int64_t)meter_read(m);
+	struct quantity count = observe_counter(m);
+	int64_t excess = (int64_t)count.n - expected;
+	int64_t error_each = (labs(excess) + repeats / 2) / repeats;
+	struct test_run *t = guest_test(m->guest);
 
-	EXPECT(guest_test(m->guest), count == expected,
-	       TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
-		    arch_events[m->event].unit, op->name, repeats),
-	       TEXT("%" PRId64 ", about %" PRId64 " too %s each time", count,
-		    (labs(count - expected) + repeats / 2) / repeats,
-		    count > expected ? "many" : "few"));
+	if (!EXPECT_THAT(t, TEXT("software.%s", arch_events[m->event].name),
+			 IS_EXACTLY(count, expected),
+			 TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
+			      arch_events[m->event].unit, op->name, repeats),
+			 TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n,
+			      error_each, excess > 0 ? "many" : "few")))
+		test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
 }

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "explain/topics.h"
 #include "output/console.h"
-#include "runner/plan.h"
+#include "plan/plan.h"
 #include "util/exit_status.h"
 #include "util/names.h"
 

@@ -2,7 +2,7 @@
 #ifndef VPMU_CLI_SELECTION_H
 #define VPMU_CLI_SELECTION_H
 
-#include "runner/plan.h"
+#include "plan/plan.h"
 
 /* plan_select(), with a complaint about a glob that matches nothing. */
 bool select_cases(const char *command, struct plan *plan, const struct host *host,

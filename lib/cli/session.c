@@ -61,8 +61,12 @@ static void skip_everything(struct progress *progress, const struct plan *plan)
 static void run_everything(struct session *session, struct progress *progress,
 			   const struct host *host, const struct plan *plan)
 {
-	struct runner_totals totals = run_plan(plan, host, &session->runner, take_case, progress);
+	struct runner_totals totals;
 
+	if (session->trace)
+		session->runner.cases.tracing =
+			session->report.verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
+	totals = run_plan(plan, host, &session->runner, take_case, progress);
 	progress->run.vms_created = totals.vms_made;
 	progress->run.peak_memory_kib = totals.peak_memory_kib;
 	session->report.policy.ctrl_c = totals.signal == SIGINT;

@@ -16,6 +16,7 @@ enum session_option {
 	OPTION_REPEAT,
 	OPTION_TIMEOUT,
 	OPTION_SEED,
+	OPTION_TRACE,
 	OPTION_STRICT,
 	OPTION_KNOWN,
 	OPTION_BISECT,
@@ -33,6 +34,7 @@ enum session_option {
 	{ "repeat", required_argument, NULL, OPTION_REPEAT },		\
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },		\
 	{ "seed", required_argument, NULL, OPTION_SEED },		\
+	{ "trace", no_argument, NULL, OPTION_TRACE },			\
 	{ "strict", no_argument, NULL, OPTION_STRICT },			\
 	{ "known", required_argument, NULL, OPTION_KNOWN },		\
 	{ "bisect", no_argument, NULL, OPTION_BISECT },			\
@@ -46,6 +48,8 @@ enum session_option {
 	"  --repeat N            run each case N times; one that varies is flaky, and fails\n" \
 	"  --timeout S           seconds allowed for one run of one case (30)\n"	\
 	"  --seed N              seed for all that is random (1)\n"			\
+	"  --trace               show all that the VMM and the guest did in each case that fails\n" \
+	"                        or is known; with -v, in every case\n"			\
 	"  --strict              count known and blocked cases as failures\n"		\
 	"  --known FILE          add your own known issues; may be repeated\n"		\
 	"  --bisect              exit as 'git bisect run' expects; no built-in known issues\n" \
@@ -58,6 +62,7 @@ struct session {
 	struct reporter_options report;
 	struct runner_options runner;
 	const char *output_dir, *expected_kernel;
+	bool trace;
 	struct known_issues known;
 	struct cpu_list cpus;
 	/* Optional: lets a known issue that matches no case be reported. */

@@ -15,9 +15,10 @@ struct session session_new(const char *command, int argc, char **argv)
 {
 	struct session session = {
 		.command = command,
-		.runner = { .cases = { .seed = DEFAULT_SEED, .repeat = 1 },
-			    .jobs = 1,
-			    .timeout = DEFAULT_TIMEOUT },
+		.runner = { .cases = { .seed = DEFAULT_SEED,
+				       .repeat = 1,
+				       .timeout = DEFAULT_TIMEOUT },
+			    .jobs = 1 },
 	};
 
 	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
@@ -49,8 +50,9 @@ static bool take_timeout(struct session *session)
 {
 	char *end;
 
-	session->runner.timeout = strtod(optarg, &end);
-	if (!*end && session->runner.timeout > 0 && session->runner.timeout <= MAX_TIMEOUT)
+	session->runner.cases.timeout = strtod(optarg, &end);
+	if (!*end && session->runner.cases.timeout > 0 &&
+	    session->runner.cases.timeout <= MAX_TIMEOUT)
 		return true;
 	usage_error(session->command, "--timeout takes seconds, above 0 and up to %d, not '%s'",
 		    MAX_TIMEOUT, optarg);
@@ -110,6 +112,9 @@ bool session_take_option(struct session *session, int option, char **argv)
 		return true;
 	case 'v':
 		session->report.verbose = true;
+		return true;
+	case OPTION_TRACE:
+		session->trace = true;
 		return true;
 	case OPTION_STRICT:
 		policy->strict = true;

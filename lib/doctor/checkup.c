@@ -83,14 +83,20 @@ static char *word_at_once(const struct host *host, const struct evidence *eviden
 			"");
 }
 
+static bool counted_no_pmi(const struct case_result *c)
+{
+	for (size_t i = 0; i < c->nr_values; i++)
+		if (!strcmp(c->values[i].name, "observed"))
+			return !strcmp(c->check, "pmi.count") && !c->values[i].value;
+	return false;
+}
+
 static char *word_interrupts(const struct host *host, const struct evidence *evidence)
 {
-	const char *observed = evidence->worst.observed;
-
 	(void)host;
 	if (evidence->health == HEALTH_GOOD)
 		return xstrdup("Overflow interrupts arrive, as vectors and as NMIs.");
-	if (observed && !strcmp(observed, "no PMI"))
+	if (counted_no_pmi(&evidence->worst))
 		return xstrdup(
 			"Overflow interrupts do not arrive, so sampling (perf record) in a guest will give nothing, even where counting works. Check that 'perf record true' takes samples on the host.");
 	return xstrdup("Overflow interrupts misbehave, so sampling in a guest cannot be trusted.");
@@ -149,9 +155,10 @@ static const struct examination {
 static bool examine(const struct host *host, const struct examination *examination,
 		    struct evidence *evidence)
 {
-	struct runner_options options = { .cases = { .seed = DEFAULT_SEED, .repeat = 1 },
-					  .jobs = 1,
-					  .timeout = DEFAULT_TIMEOUT };
+	struct runner_options options = {
+		.cases = { .seed = DEFAULT_SEED, .repeat = 1, .timeout = DEFAULT_TIMEOUT },
+		.jobs = 1
+	};
 	struct selection selection = { .globs = examination->globs };
 	struct plan plan;
 	int signal;

@@ -2,14 +2,13 @@
 /* The guest's interrupt and exception handlers. */
 #include "vpmu/abi.h"
 
+	.pushsection guest_text, "ax"
+
 /* #DF, #TS, #NP, #SS, #GP, #PF, #AC, #CP, #VC and #SX */
-#define PUSHES_ERROR_CODE 0x60227d00
-
-#define FRAME_RIP   0
-#define FRAME_FLAGS 16
-#define FRAME_RSP   24
-
-	.section guest_text, "ax"
+	.set PUSHES_ERROR_CODE, 0x60227d00
+	.set FRAME_RIP, 0
+	.set FRAME_FLAGS, 16
+	.set FRAME_RSP, 24
 
 /* A fault is recorded in its step, and the guest goes on with the next. */
 	.balign FAULT_STUB_SIZE
@@ -26,7 +25,7 @@ guest_fault_stubs:
 	vector = vector + 1
 	.endr
 
-/* Ends a single step. */
+/* Ends a single step. It has a stack of its own, where the VMM finds the frame of any #DB. */
 	.globl guest_step_handler
 guest_step_handler:
 	andq	$~X86_EFLAGS_TF, FRAME_FLAGS(%rsp)
@@ -59,16 +58,13 @@ guest_pmi_handler:
 
 	mov	AREA_PMI_VECTORS(%r14), %rax
 	add	AREA_PMI_NMIS(%r14), %rax
-	cmp	$1, %rax
-	jne	.Lnot_first
-	mov	%r15, AREA_PMI_STEP(%r14)
-	mov	%r8, AREA_PMI_ITERATIONS_LEFT(%r14)
-.Lnot_first:
 	cmp	$STORM_PMIS, %rax
-	jb	.Lwrites
+	jb	.Llog
 	out	%al, $PORT_STORM
+.Llog:
+	mov	%r15w, AREA_PMI_STEP(%r14, %rax, 2)
+	mov	%r8d, AREA_PMI_ITERATIONS_LEFT(%r14, %rax, 4)
 
-.Lwrites:
 	lea	AREA_HANDLER_WRITES(%r14), %rsi
 	mov	AREA_NR_HANDLER_WRITES(%r14), %rdi
 .Lnext_write:
@@ -89,4 +85,4 @@ guest_pmi_handler:
 	pop	%rax
 	iretq
 
-	.section .note.GNU-stack, "", @progbits
+	.popsection

@@ -44,16 +44,19 @@ GUEST_OP(op_sti, "sti", .name = "STI", .instructions = 1);
 GUEST_OP(op_hlt, "hlt", .name = "HLT", .instructions = 1, .exits = 1, .halts = true);
 GUEST_OP(op_sti_hlt, "sti; hlt", .name = "HLT", .instructions = 2, .exits = 1, .halts = true);
 
-GUEST_OP(op_rdmsr, "rdmsr", .name = "RDMSR", .instructions = 1, .exits = 1);
-GUEST_OP(op_wrmsr, "wrmsr", .name = "WRMSR", .instructions = 1, .exits = 1);
-GUEST_OP(op_rdpmc, "rdpmc", .name = "RDPMC", .instructions = 1, .exits = 1, .is_rdpmc = true);
+GUEST_OP(op_rdmsr, "rdmsr",
+	 .name = "RDMSR", .instructions = 1, .exits = 1, .access = ACCESS_RDMSR);
+GUEST_OP(op_wrmsr, "wrmsr",
+	 .name = "WRMSR", .instructions = 1, .exits = 1, .access = ACCESS_WRMSR);
+GUEST_OP(op_rdpmc, "rdpmc",
+	 .name = "RDPMC", .instructions = 1, .exits = 1, .access = ACCESS_RDPMC, .is_rdpmc = true);
 
 GUEST_OP(op_emulated_rdmsr, FORCE_EMULATION "rdmsr",
-	 .name = "emulated RDMSR", .instructions = 1, .exits = 1);
+	 .name = "emulated RDMSR", .instructions = 1, .exits = 1, .access = ACCESS_RDMSR, .forced = true);
 GUEST_OP(op_emulated_wrmsr, FORCE_EMULATION "wrmsr",
-	 .name = "emulated WRMSR", .instructions = 1, .exits = 1);
+	 .name = "emulated WRMSR", .instructions = 1, .exits = 1, .access = ACCESS_WRMSR, .forced = true);
 GUEST_OP(op_emulated_rdpmc, FORCE_EMULATION "rdpmc",
-	 .name = "emulated RDPMC", .instructions = 1, .exits = 1);
+	 .name = "emulated RDPMC", .instructions = 1, .exits = 1, .access = ACCESS_RDPMC, .forced = true);
 GUEST_OP(op_emulated_nop, FORCE_EMULATION "nop",
 	 .name = "emulated NOP", .instructions = 1, .exits = 1);
 GUEST_OP(op_emulated_jump, FORCE_EMULATION "jmp 1f; 1:",
@@ -71,9 +74,9 @@ GUEST_OP(op_touch_page,
 	 "orb $0, (%rax); add $4096, %rax",
 	 .name = "touching a page", .instructions = 2);
 
-/* Ends a list of steps. The next list starts after step 0, which is never run. */
+/* Ends a list of steps. RAX has the next list, whose step 0 is never run. */
 GUEST_OP(op_yield,
-	 "out %al, $" ASM_VALUE(PORT_YIELD) "; lea " ASM_VALUE(AREA_STEPS) "(%r14), %r15",
+	 "out %al, $" ASM_VALUE(PORT_YIELD) "; mov %rax, %r15",
 	 .name = "the exit to the VMM", .instructions = 2, .exits = 1);
 
 /* The next two count what runs in ring 0, and leave out the instruction that crosses. */
@@ -81,9 +84,10 @@ GUEST_OP(op_to_user, /* with the code segment in RCX and the data segment in RAX
 	 "mov %rsp, %rdx; push %rax; push %rdx; pushf\n"
 	 "push %rcx; lea 1f(%rip), %rax; push %rax\n"
 	 "iretq; 1:",
-	 .name = "the entry to an outer ring", .instructions = 7);
+	 .name = "the entry to an outer ring", .instructions = 7, .transfer = TRANSFER_TO_USER);
 
 GUEST_OP(op_to_kernel,
 	 "int $" ASM_VALUE(VECTOR_TO_KERNEL),
-	 .name = "the return to ring 0", .instructions = 5, .branches = 1);
+	 .name = "the return to ring 0", .instructions = 5, .branches = 1,
+	 .transfer = TRANSFER_TO_KERNEL);
 /* clang-format on */

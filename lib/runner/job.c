@@ -8,47 +8,57 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/limits.h"
+#include "results/pack.h"
+#include "runner/worker.h"
 #include "util/exit_status.h"
-#include "vm/pool.h"
 
 /* A test that keeps hanging would otherwise cost the time limit for each of its cases. */
-#define MAX_MISHAPS 3
-
-size_t job_finished(const struct job *job)
-{
-	return job->progress ? atomic_load(&job->progress->finished) : 0;
-}
-
-static size_t progress_size(const struct job *job)
-{
-	return sizeof(*job->progress) + job->count * sizeof(job->progress->records[0]);
-}
-
-static void give_verdict(struct job *job, enum status status, const char *reason)
-{
-	struct case_record *record = &job->progress->records[job_finished(job)];
-
-	*record = (struct case_record){ .status = status, .failure.crashed = true };
-	snprintf(record->reason, sizeof(record->reason), "%s", reason);
-	atomic_fetch_add(&job->progress->finished, 1);
-}
+#define MAX_CASES_LOST 3
 
 static void give_up(struct job *job, const char *reason)
 {
-	while (job_finished(job) < job->count)
-		give_verdict(job, STATUS_ERROR, reason);
+	while (job->nr_finished < job->count)
+		job->results[job->nr_finished++] = (struct case_result){
+			.status = STATUS_ERROR, .crashed = true, .reason = xstrdup(reason)
+		};
+}
+
+static struct case_result result_from_last_words(const struct mailbox *mailbox, enum status status,
+						 const char *reason)
+{
+	const struct last_words *words = &mailbox->last_words;
+	struct case_result result = { .status = status, .tries = 1 };
+
+	if (words->has_failure) {
+		result.status = STATUS_FAIL;
+		result_set_failure(&result, &words->failure);
+		result.note = xasprintf("cut short while narrowing this down: %s", reason);
+	} else {
+		result.reason = xstrdup(reason);
+		result.source = source_text(words->source);
+		result.check = status == STATUS_TIMEOUT ? xstrdup("case.finishes") : NULL;
+		if (*mailbox->trace.text)
+			result.trace = xasprintf("%.*s", TRACE_SIZE - 1, mailbox->trace.text);
+	}
+	/* It may have been a hang or a crash, which the failure's known issue must not hide. */
+	result.crashed = true;
+	return result;
 }
 
 static void lose_case(struct job *job, enum status status, const char *reason)
 {
-	if (job_finished(job) < job->count)
-		give_verdict(job, status, reason);
-	if (++job->mishaps == MAX_MISHAPS)
-		give_up(job, TEXT("not run: %d cases of this test crashed or hung", MAX_MISHAPS));
+	if (job->nr_finished < job->count)
+		job->results[job->nr_finished++] =
+			result_from_last_words(job->mailbox, status, reason);
+	if (++job->cases_lost == MAX_CASES_LOST)
+		give_up(job,
+			TEXT("not run: %d cases of this test crashed or hung", MAX_CASES_LOST));
 }
 
 static void become_worker(pid_t parent, int output_fd)
@@ -62,75 +72,77 @@ static void become_worker(pid_t parent, int output_fd)
 	close(output_fd);
 }
 
-static _Noreturn void work(struct job *job, const struct host *host,
-			   const struct case_options *options)
+static void give_up_for(struct job *job, const char *what)
 {
-	struct job_progress *progress = job->progress;
-	unsigned int vms_before = atomic_load(&progress->vms_made);
-	int cpu = job->cases->cpu;
+	char cause[TEXT_SIZE];
 
-	if (cpu != ANY_CPU) {
-		if (!run_on_cpu(cpu)) {
-			fprintf(stderr, "cannot run on CPU %d: %s", cpu, strerror(errno));
-			_exit(EXIT_SUITE_ERROR);
-		}
-		prefer_memory_near(cpu);
-	}
-	for (size_t i = job_finished(job); i < job->count && !pool_is_spoilt(); i++) {
-		run_case(host, &job->cases[i], options, &progress->records[i],
-			 &progress->heartbeat);
-		atomic_store(&progress->vms_made, vms_before + pool_vms_made());
-		atomic_fetch_add(&progress->finished, 1);
-	}
-	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
-	atomic_store(&progress->handed_over, true);
-	close(STDOUT_FILENO);
-	close(STDERR_FILENO);
-	_exit(EXIT_PASSED);
+	describe_limit(cause, errno);
+	give_up(job, TEXT("cannot %s: %s", what, cause));
 }
 
-static void map_progress(struct job *job)
-{
-	job->progress = mmap(NULL, progress_size(job), PROT_READ | PROT_WRITE,
-			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (job->progress == MAP_FAILED) {
-		complain("out of memory");
-		exit(EXIT_SUITE_ERROR);
-	}
-}
-
-void job_start(struct job *job, const struct host *host, const struct case_options *options)
+static void start_process(struct job *job, const struct host *host,
+			  const struct case_options *options)
 {
 	pid_t parent = getpid(), pid;
 	int pipe_fds[2];
 
-	if (!job->progress)
-		map_progress(job);
 	if (pipe2(pipe_fds, O_CLOEXEC)) {
-		give_up(job, TEXT("cannot make a pipe: %s", strerror(errno)));
+		give_up_for(job, "make a pipe");
 		return;
 	}
 	pid = fork();
 	if (!pid) {
 		close(pipe_fds[0]);
 		become_worker(parent, pipe_fds[1]);
-		work(job, host, options);
+		work(job->mailbox, job->cases + job->nr_finished, job->count - job->nr_finished,
+		     host, options);
 	}
 	if (pid < 0) {
-		give_up(job, TEXT("cannot start a process: %s", strerror(errno)));
+		give_up_for(job, "start a process");
 		close(pipe_fds[0]);
 	} else {
 		job->pid = pid;
 		job->output_fd = pipe_fds[0];
-		job->output[0] = '\0';
-		job->last_sign_of_life = monotonic_seconds();
 	}
 	close(pipe_fds[1]);
+}
+
+void job_start(struct job *job, const struct host *host, const struct case_options *options)
+{
+	if (!job->results)
+		job->results = xcalloc(job->count, sizeof(*job->results));
+	job->mailbox = mmap(NULL, sizeof(*job->mailbox), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (job->mailbox == MAP_FAILED) {
+		give_up_for(job, "map memory");
+		return;
+	}
+	job->mailbox_read = job->last_heartbeat = 0;
+	job->output[0] = '\0';
+	job->seconds_silent = 0;
+	job->last_look = monotonic_seconds();
+	start_process(job, host, options);
+	if (!job->pid)
+		munmap(job->mailbox, sizeof(*job->mailbox));
+}
+
+/* Returns whether there were any. */
+static bool collect_verdicts(struct job *job)
+{
+	const char *results = job->mailbox->results, *next = results + job->mailbox_read;
+	size_t filled = atomic_load(&job->mailbox->filled), before = job->nr_finished;
+
+	while (next < results + filled)
+		next = case_result_unpack(&job->results[job->nr_finished++], next);
+	job->mailbox_read = filled;
+	return job->nr_finished != before;
 }
 
 /* The runner reaps the process, whenever it gets as far as exiting. */
 static void let_go(struct job *job)
 {
+	job->vms_made += atomic_load(&job->mailbox->vms_made);
+	munmap(job->mailbox, sizeof(*job->mailbox));
 	close(job->output_fd);
 	job->pid = 0;
 }
@@ -161,43 +173,53 @@ void job_read(struct job *job)
 		snprintf(job->output + used, sizeof(job->output) - used, "%.*s", (int)size, text);
 		return;
 	}
-	if (!atomic_exchange(&job->progress->handed_over, false))
+	collect_verdicts(job);
+	if (!atomic_load(&job->mailbox->handed_over))
 		explain_death(job);
 	let_go(job);
 }
 
-void job_kill(struct job *job)
+/* Its verdicts are final once it is dead, but one stuck in the kernel is not waited for. */
+static void kill_process(const struct job *job)
 {
-	if (!job->pid)
-		return;
 	kill(job->pid, SIGKILL);
-	/* Its verdicts are final once it is dead, but one stuck in the kernel is not waited for. */
 	for (int i = 0; i < 100 && !waitpid(job->pid, NULL, WNOHANG); i++)
 		usleep(10000);
+}
+
+void job_kill(struct job *job)
+{
+	kill_process(job);
+	collect_verdicts(job);
 	let_go(job);
 }
 
-void job_enforce_timeout(struct job *job, double seconds)
+static bool is_stopped(pid_t pid)
 {
-	unsigned int heartbeat = atomic_load(&job->progress->heartbeat) + job_finished(job);
-	size_t finished = job_finished(job);
-	double now = monotonic_seconds();
+	siginfo_t info = { 0 };
 
-	if (heartbeat != job->last_heartbeat) {
-		job->last_heartbeat = heartbeat;
-		job->last_sign_of_life = now;
-	} else if (now - job->last_sign_of_life > seconds) {
-		job_kill(job);
-		if (job_finished(job) == finished)
-			lose_case(job, STATUS_TIMEOUT,
-				  TEXT("no verdict after %g seconds: the guest or KVM hung",
-				       seconds));
-	}
+	return !waitid(P_PID, pid, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid;
 }
 
-void job_free(struct job *job)
+void job_check(struct job *job, double timeout)
 {
-	if (job->progress)
-		munmap(job->progress, progress_size(job));
-	job->progress = NULL;
+	unsigned int heartbeat = atomic_load(&job->mailbox->heartbeat);
+	double now = monotonic_seconds(), elapsed = now - job->last_look;
+
+	job->last_look = now;
+	if (collect_verdicts(job) || heartbeat != job->last_heartbeat) {
+		job->last_heartbeat = heartbeat;
+		job->seconds_silent = 0;
+		return;
+	}
+	/* After a longer gap the whole run was stopped or frozen, and the case with it. */
+	if (!is_stopped(job->pid))
+		job->seconds_silent += MIN(elapsed, 1.25 * JOB_CHECK_SECONDS);
+	if (job->seconds_silent <= timeout)
+		return;
+	kill_process(job);
+	if (!collect_verdicts(job))
+		lose_case(job, STATUS_TIMEOUT,
+			  TEXT("no verdict after %g seconds: the guest or KVM hung", timeout));
+	let_go(job);
 }

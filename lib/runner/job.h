@@ -5,39 +5,38 @@
 
 #include <sys/types.h>
 
-#include "runner/attempt.h"
+#include "runner/tries.h"
 
-/* Shared with the process, so that its verdicts outlive it. */
-struct job_progress {
-	atomic_uint finished; /* cases */
-	atomic_uint heartbeat;
-	atomic_uint vms_made;
-	atomic_bool handed_over; /* the process ended on purpose; a new one runs what is left */
-	struct case_record records[];
-};
+struct mailbox;
 
 struct job {
 	const struct planned_case *cases;
 	size_t count;
-	struct job_progress *progress; /* NULL until it first starts */
+	struct case_result *results; /* of the first nr_finished; the runner takes them over */
+	size_t nr_finished;
+	unsigned int vms_made;
 
-	pid_t pid;     /* 0 unless it is running */
+	/* While a process runs. */
+	pid_t pid;
+	struct mailbox *mailbox;
+	size_t mailbox_read;
 	int output_fd; /* what the process prints; ends when the process is done */
 	char output[TEXT_SIZE / 2];
 	unsigned int last_heartbeat;
-	double last_sign_of_life;
-	unsigned int mishaps;
-};
+	double last_look, seconds_silent;
 
-size_t job_finished(const struct job *job);
+	unsigned int cases_lost; /* to a crash or a hang */
+};
 
 /* Runs the cases that have no verdict yet. If it cannot, they become errors. */
 void job_start(struct job *job, const struct host *host, const struct case_options *options);
 /* Call when ->output_fd is readable. A process that died early costs the case that it was on. */
 void job_read(struct job *job);
-void job_enforce_timeout(struct job *job, double seconds);
+/* Takes the new verdicts, and enforces the time limit. Call at least every JOB_CHECK_SECONDS. */
+void job_check(struct job *job, double timeout);
 /* Leaves the case that it was on without a verdict. */
 void job_kill(struct job *job);
-void job_free(struct job *job);
+
+#define JOB_CHECK_SECONDS 0.2
 
 #endif

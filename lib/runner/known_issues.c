@@ -3,16 +3,11 @@
 
 #include <stdlib.h>
 
+#include "util/embed.h"
 #include "util/exit_status.h"
 #include "vpmu/util.h"
 
-asm(".pushsection .rodata\n"
-    "built_in_known_issues:\n"
-    ".incbin \"x86/known-issues.json\"\n"
-    ".byte 0\n"
-    ".popsection");
-
-extern const char built_in_known_issues[];
+EMBED_TEXT(built_in_known_issues, "x86/known-issues.json");
 
 void add_built_in_known_issues(struct known_issues *list)
 {

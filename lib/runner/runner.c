@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "runner/job.h"
+#include "util/array.h"
 
-#define PROGRESS_MILLISECONDS 200
-#define REAP_SECONDS	      5
+#define REAP_SECONDS 5
 
 struct runner {
 	const struct host *host;
@@ -38,15 +38,20 @@ static char *text_or_null(const char *text)
 	return text && *text ? xstrdup(text) : NULL;
 }
 
+static void name_result(struct case_result *result, const struct planned_case *c)
+{
+	result->name = planned_case_name(c);
+	result->proves = xstrdup(c->test->proves);
+	result->event = text_or_null(c->args.event);
+	result->counter = c->args.event ? text_or_null(c->counter.name) : NULL;
+}
+
 struct case_result case_result_for(const struct planned_case *c, enum status status)
 {
-	return (struct case_result){
-		.name = planned_case_name(c),
-		.status = status,
-		.proves = xstrdup(c->test->proves),
-		.event = text_or_null(c->args.event),
-		.counter = c->args.event ? text_or_null(c->counter.name) : NULL,
-	};
+	struct case_result result = { .status = status };
+
+	name_result(&result, c);
+	return result;
 }
 
 static char *rerun_arguments(const struct planned_case *c, const struct case_options *options)
@@ -56,26 +61,16 @@ static char *rerun_arguments(const struct planned_case *c, const struct case_opt
 			 options->thorough ? "--thorough " : "", c->name);
 }
 
-static void report_case(struct runner *r, const struct planned_case *c,
-			const struct case_record *record)
+static void report_case(struct runner *r, const struct planned_case *c, struct case_result *result)
 {
-	struct case_result result = case_result_for(c, record->status);
 	const char *like = c->test->like;
 
-	result.expected = text_or_null(record->failure.expected);
-	result.observed = text_or_null(record->failure.observed);
-	result.where = text_or_null(record->where);
-	result.reason = text_or_null(record->reason);
-	result.note = text_or_null(record->note);
-	result.crashed = record->failure.crashed;
-	result.runs = record->runs;
-	result.passes = record->passes;
-	result.seconds = record->seconds;
-	if (record->status != STATUS_PASS && record->status != STATUS_SKIP)
-		result.rerun = rerun_arguments(c, &r->options->cases);
-	if (record->status == STATUS_FAIL && like)
-		result.like = xasprintf("%.*s", (int)strlen(like) - 1, like);
-	if (!r->case_done(c, &result, r->context))
+	name_result(result, c);
+	if (result->status != STATUS_PASS && result->status != STATUS_SKIP)
+		result->rerun = rerun_arguments(c, &r->options->cases);
+	if (result->status == STATUS_FAIL && like)
+		result->like = xasprintf("%.*s", (int)strlen(like) - 1, like);
+	if (!r->case_done(c, result, r->context))
 		r->stopping = true;
 }
 
@@ -85,22 +80,20 @@ static void report_finished(struct runner *r, bool all)
 	for (; r->first_unreported < r->nr_jobs; r->first_unreported++, r->nr_reported = 0) {
 		struct job *job = &r->jobs[r->first_unreported];
 
-		for (; job->progress && r->nr_reported < job_finished(job); r->nr_reported++)
-			report_case(r, &job->cases[r->nr_reported],
-				    &job->progress->records[r->nr_reported]);
+		for (; r->nr_reported < job->nr_finished; r->nr_reported++)
+			report_case(r, &job->cases[r->nr_reported], &job->results[r->nr_reported]);
 		if (!all && (job->pid || r->nr_reported < job->count))
 			return;
-		if (job->progress)
-			r->totals.vms_made += atomic_load(&job->progress->vms_made);
-		job_free(job);
+		r->totals.vms_made += job->vms_made;
+		free(job->results);
 	}
 }
 
 static void make_jobs(struct runner *r, const struct plan *plan)
 {
-	r->jobs = xcalloc(plan->count, sizeof(*r->jobs));
 	for (size_t first = 0, count; first < plan->count; first += count) {
 		count = plan_test_length(plan, first);
+		r->jobs = grow_array(r->jobs, r->nr_jobs, sizeof(*r->jobs));
 		r->jobs[r->nr_jobs++] =
 			(struct job){ .cases = plan->cases + first, .count = count };
 	}
@@ -120,7 +113,7 @@ static void start_jobs(struct runner *r)
 	     i++) {
 		struct job *job = &r->jobs[i];
 
-		if (job->pid || job_finished(job) == job->count || cpu_is_taken(r, job->cases->cpu))
+		if (job->pid || job->nr_finished == job->count || cpu_is_taken(r, job->cases->cpu))
 			continue;
 		job_start(job, r->host, &r->options->cases);
 		if (job->pid)
@@ -146,7 +139,7 @@ static void watch_jobs(struct runner *r)
 	for (size_t i = 0; i < count; i++)
 		fds[i] = (struct pollfd){ .fd = r->running[i]->output_fd, .events = POLLIN };
 	fds[count] = (struct pollfd){ .fd = r->signal_fd, .events = POLLIN };
-	poll(fds, count + 1, count ? PROGRESS_MILLISECONDS : 0);
+	poll(fds, count + 1, count ? (int)(JOB_CHECK_SECONDS * 1000) : 0);
 	if (fds[count].revents)
 		take_signal(r);
 
@@ -157,7 +150,7 @@ static void watch_jobs(struct runner *r)
 		if (fds[i].revents)
 			job_read(job);
 		if (job->pid)
-			job_enforce_timeout(job, r->options->timeout);
+			job_check(job, r->options->cases.timeout);
 		if (job->pid)
 			r->running[r->nr_running++] = job;
 	}

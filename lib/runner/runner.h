@@ -3,7 +3,7 @@
 #ifndef VPMU_RUNNER_H
 #define VPMU_RUNNER_H
 
-#include "runner/attempt.h"
+#include "runner/tries.h"
 
 #define DEFAULT_TIMEOUT 30
 #define DEFAULT_SEED	1
@@ -12,7 +12,6 @@
 struct runner_options {
 	struct case_options cases;
 	unsigned int jobs;
-	double timeout; /* seconds for one run of one case */
 };
 
 struct runner_totals {

@@ -33,7 +33,12 @@ static const char *describe_host(char *text, const struct agreement *a)
 	return format_text(text, "%" PRIu64 " to %" PRIu64, a->host_low, a->host_high);
 }
 
-static void report_disagreement(struct test_run *t, const struct agreement *a, const char *host)
+static struct quantity events(uint64_t count)
+{
+	return quantity_in(QUANTITY(count), "events");
+}
+
+static void report(struct test_run *t, const struct agreement *a)
 {
 	static const char *const meanings[] = {
 		[ONLY_ON_HOST] = "the event counts on the host and not in the guest",
@@ -41,25 +46,20 @@ static void report_disagreement(struct test_run *t, const struct agreement *a, c
 		[GUEST_TOO_LOW] = "too few for the host's noise to explain",
 		[GUEST_TOO_HIGH] = "too many for the host's noise to explain",
 	};
-
-	(a->guest < a->min ? test_fail_short : test_fail)(
-		t,
-		TEXT("%" PRIu64 " to %" PRIu64 " in the guest, since the host counts %s", a->min,
-		     a->max, host),
-		TEXT("%" PRIu64 ": %s", a->guest, meanings[a->kind]));
-}
-
-static void report(struct test_run *t, const struct agreement *a)
-{
 	char host[TEXT_SIZE];
 
 	describe_host(host, a);
-	if (a->kind == NOT_PROVOKED)
+	if (a->kind == NOT_PROVOKED) {
 		test_skip(t, NOT_PROVOKED_REASON);
-	else if (test_check(t, a->kind == AGREES))
+		return;
+	}
+	test_measure(t, "sweep.host_low", events(a->host_low));
+	test_measure(t, "sweep.host_high", events(a->host_high));
+	if (EXPECT_COUNT(t, "sweep.agrees", IS_BETWEEN(events(a->guest), a->min, a->max),
+			 TEXT("%" PRIu64 " to %" PRIu64 " in the guest, since the host counts %s",
+			      a->min, a->max, host),
+			 TEXT("%" PRIu64 ": %s", a->guest, meanings[a->kind])))
 		test_note(t, "agrees: host %s, guest %" PRIu64, host, a->guest);
-	else
-		report_disagreement(t, a, host);
 }
 
 static void run(struct test_run *t)

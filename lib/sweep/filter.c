@@ -6,7 +6,6 @@
 #include "sweep/kvm_list.h"
 #include "sweep/probe.h"
 #include "sweep/tests.h"
-#include "vpmu/vmm.h"
 
 /* An event that comes and goes by itself must not look denied. */
 #define ROUNDS_TO_CALL_DENIED 3
@@ -22,10 +21,13 @@ static const char *describe_rule(char *text, const struct sweep_case *c)
 			   listed->name);
 }
 
-static uint64_t count_with_list(struct probe *p, const struct kvm_list *list, unsigned int round)
+static struct quantity count_with_list(struct probe *p, const struct kvm_list *list,
+				       unsigned int round)
 {
+	struct workload workload = probe_workload(p, SHORT_WORKLOAD, round);
+
 	vmm_set_filter(p->guest, &list->filter);
-	return probe_guest(p, probe_workload(p, SHORT_WORKLOAD, round)).count;
+	return quantity_in(QUANTITY(probe_guest(p, workload).count), "events");
 }
 
 /* A count of 0 under the list means nothing unless the event counts without it. */
@@ -43,26 +45,28 @@ static bool counts_without_list(struct probe *p, unsigned int round)
 
 static void expect_denied(struct probe *p, const struct kvm_list *list, const char *rule)
 {
-	uint64_t count = count_with_list(p, list, 0);
+	struct quantity count = count_with_list(p, list, 0);
 
-	EXPECT(p->t, !count, TEXT("the event denied, since %s", rule),
-	       TEXT("the guest counted %" PRIu64, count));
+	EXPECT_THAT(p->t, "sweep.denied", IS_EXACTLY(count, 0),
+		    TEXT("the event denied, since %s", rule),
+		    TEXT("the guest counted %" PRIu64, count.n));
 	if (!test_has_verdict(p->t) && counts_without_list(p, 0))
 		test_note(p->t, "denied: %s", rule);
 }
 
 static void expect_allowed(struct probe *p, const struct kvm_list *list, const char *rule)
 {
-	for (unsigned int round = 0; round < ROUNDS_TO_CALL_DENIED; round++) {
-		if (test_check(p->t, count_with_list(p, list, round))) {
-			test_note(p->t, "allowed: %s", rule);
-			return;
-		}
-		if (!counts_without_list(p, round))
+	struct quantity count = QUANTITY(0);
+
+	for (unsigned int round = 0; round < ROUNDS_TO_CALL_DENIED && !count.n; round++) {
+		count = count_with_list(p, list, round);
+		if (!count.n && !counts_without_list(p, round))
 			return;
 	}
-	test_fail_short(p->t, TEXT("the event allowed, since %s", rule),
-			"the guest counts it only without the list");
+	if (EXPECT_COUNT(p->t, "sweep.allowed", IS_AT_LEAST(count, 1),
+			 TEXT("the event allowed, since %s", rule),
+			 "the guest counts it only without the list"))
+		test_note(p->t, "allowed: %s", rule);
 }
 
 static void run(struct test_run *t)

@@ -9,6 +9,15 @@
 
 #define MAX_NAMES_SHOWN 8
 
+#define FAIL_CHECK(c, id) fail_check(c, id, __LINE__)
+
+static void fail_check(struct case_result *c, const char *id, int line)
+{
+	c->status = STATUS_FAIL;
+	c->check = xstrdup(id);
+	c->source = xasprintf("%s:%d", __FILE__, line);
+}
+
 static struct case_result check_size(const struct name_list *names, const struct kvm_list *list)
 {
 	struct case_result c = { .name = xstrdup("sweep.list-size"),
@@ -16,7 +25,7 @@ static struct case_result check_size(const struct name_list *names, const struct
 
 	if (list->nr_entries <= KVM_PMU_EVENT_FILTER_MAX_EVENTS)
 		return c;
-	c.status = STATUS_FAIL;
+	FAIL_CHECK(&c, "list.size");
 	c.expected = xasprintf("at most %d pairs of event and unit mask",
 			       KVM_PMU_EVENT_FILTER_MAX_EVENTS);
 	c.observed = xasprintf("%zu", list->nr_entries);
@@ -27,14 +36,15 @@ static struct case_result check_size(const struct name_list *names, const struct
 static struct case_result unknown_name(const struct event_table *table, const char *name)
 {
 	bool is_uncore = event_table_find_uncore(table, name);
-
-	return (struct case_result){
-		.status = STATUS_FAIL,
+	struct case_result c = {
 		.proves = xstrdup("Each listed name is a core event of the table."),
 		.expected = xasprintf("a core event of %s", table->path),
 		.observed = is_uncore ? xasprintf("%s is an uncore event", name) :
 					xasprintf("the table has no %s", name),
 	};
+
+	FAIL_CHECK(&c, "list.unknown_name");
+	return c;
 }
 
 /* The unlisted events that @event's entry also catches, or NULL. Unusable ones do no harm. */
@@ -73,7 +83,7 @@ static struct case_result check_entry_not_shared(const struct kvm_list *list,
 	};
 
 	if (unlisted) {
-		c.status = STATUS_FAIL;
+		FAIL_CHECK(&c, "list.shared_entry");
 		c.expected = xasprintf("no unlisted event shares %s", entry);
 		c.observed = xasprintf("listing %s also %s %s", event->name, verb, unlisted);
 	}

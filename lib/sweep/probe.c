@@ -111,7 +111,7 @@ struct guest_count probe_guest(struct probe *p, struct workload workload)
 {
 	struct guest *g = p->guest;
 	uint32_t counter_msr = pmu_counter_msr(guest_pmu(g), p->counter);
-	uint64_t exits_before = guest_noise(g).extra_exits, count;
+	uint64_t exits_before = observe_extra_exits(g).n, count;
 
 	guest_wrmsr(g, counter_msr, 0);
 	guest_wrmsr(g, control_msr(p), control_value(p));
@@ -121,8 +121,8 @@ struct guest_count probe_guest(struct probe *p, struct workload workload)
 	workload_queue(g, workload);
 	guest_enter_ring(g, RING_KERNEL);
 	guest_wrmsr(g, control_msr(p), 0);
-	count = guest_rdmsr(g, counter_msr);
-	return (struct guest_count){ count, guest_noise(g).extra_exits - exits_before };
+	count = observe_msr(g, counter_msr).n;
+	return (struct guest_count){ count, observe_extra_exits(g).n - exits_before };
 }
 
 bool probe_is_starved(struct probe *p)

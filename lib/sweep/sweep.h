@@ -4,8 +4,8 @@
 #define VPMU_SWEEP_H
 
 #include "host/diagnosis.h"
+#include "plan/plan.h"
 #include "results/result.h"
-#include "runner/plan.h"
 #include "sweep/kvm_list.h"
 #include "sweep/tests.h"
 

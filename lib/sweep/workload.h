@@ -3,7 +3,7 @@
 #ifndef VPMU_SWEEP_WORKLOAD_H
 #define VPMU_SWEEP_WORKLOAD_H
 
-#include "vpmu/guest.h"
+#include "vpmu.h"
 
 /* The same seed takes the same branches. */
 struct workload {

@@ -54,6 +54,16 @@ char *xasprintf(const char *format, ...)
 	return text;
 }
 
+const char *format_text(char *buffer, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(buffer, TEXT_SIZE, format, args);
+	va_end(args);
+	return buffer;
+}
+
 void complain(const char *format, ...)
 {
 	va_list args;

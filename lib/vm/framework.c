@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "util/exit_status.h"
+#include "vm/ioctl_trace.h"
 
 void framework_init(bool is_intel)
 {
@@ -41,6 +42,7 @@ int __wrap_ioctl(int fd, unsigned long request, ...)
 {
 	va_list args;
 	void *arg;
+	int result;
 
 	va_start(args, request);
 	arg = va_arg(args, void *);
@@ -50,5 +52,7 @@ int __wrap_ioctl(int fd, unsigned long request, ...)
 		arg = (void *)KVM_CAP_USER_MEMORY;
 	else if (request == KVM_SET_USER_MEMORY_REGION2)
 		request = KVM_SET_USER_MEMORY_REGION;
-	return __real_ioctl(fd, request, arg);
+	result = __real_ioctl(fd, request, arg);
+	ioctl_trace(fd, request, arg, result);
+	return result;
 }

@@ -8,6 +8,9 @@
 #include <numa.h>
 #include <numaif.h>
 
+#include "verdict/script.h"
+#include "vm/ioctl_trace.h"
+
 /* The framework puts page tables at a fixed address. Few pages below it are ever touched. */
 #define MEMORY_PAGES  (KVM_GUEST_PAGE_TABLE_MIN_PADDR / 4096 + 16)
 #define MEMORY_SLOT   0
@@ -97,6 +100,7 @@ static void build_idt(struct machine *machine)
 		idt[vector] = gate(machine, guest_fault_stubs + vector * FAULT_STUB_SIZE,
 				   GATE_INTERRUPT, 0);
 	idt[DB_VECTOR] = gate(machine, guest_step_handler, GATE_INTERRUPT, 0);
+	idt[DB_VECTOR].ist = 1;
 	idt[NMI_VECTOR] = gate(machine, guest_nmi_handler, GATE_INTERRUPT, 0);
 	idt[VECTOR_PMI] = gate(machine, guest_pmi_handler, GATE_INTERRUPT, 0);
 	idt[VECTOR_TO_KERNEL] = gate(machine, guest_to_kernel_handler, GATE_TRAP, 3);
@@ -121,7 +125,9 @@ struct machine *machine_new(const struct host *host)
 
 	framework_init(host->cpu.vendor == VENDOR_INTEL);
 	machine->vm = vm_create_barebones();
-	nr_made++;
+	machine->number = ++nr_made;
+	machine->script_name = SCRIPT_CALL("struct vm *", "vm", "vm_create()");
+	ioctl_trace_name(machine->vm->fd, machine->number, -1);
 
 	/* PMIs need KVM's local APIC, but nothing needs its PIC or I/O APIC. */
 	vm_enable_cap(machine->vm, KVM_CAP_SPLIT_IRQCHIP, IOAPIC_PINS);
@@ -142,38 +148,14 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
-int machine_set_pmu_capability(struct machine *machine, uint64_t flags)
+struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t flags)
 {
-	if (__vm_enable_cap(machine->vm, KVM_CAP_PMU_CAPABILITY, flags))
-		return errno;
-	machine->pmu_disabled = flags & KVM_PMU_CAP_DISABLE;
-	return 0;
-}
-
-int machine_try_filter(struct machine *machine, const struct filter *filter)
-{
-	if (ioctl(machine->vm->fd, KVM_SET_PMU_EVENT_FILTER, filter))
-		return errno;
-	machine->filtered = true;
-	return 0;
-}
-
-int machine_set_filter(struct machine *machine, const struct filter *filter)
-{
-	int error = machine_try_filter(machine, filter);
+	int error = __vm_enable_cap(machine->vm, KVM_CAP_PMU_CAPABILITY, flags) ? errno : 0;
 
 	if (!error)
-		machine->filter = *filter;
-	return error;
-}
-
-void machine_lift_filter(struct machine *machine)
-{
-	static const struct filter deny_nothing = { .action = KVM_PMU_EVENT_DENY };
-	int error = machine->filtered ? machine_set_filter(machine, &deny_nothing) : 0;
-
-	TEST_ASSERT(!error, "cannot lift the event filter: %s", strerror(error));
-	machine->filtered = false;
+		machine->pmu_disabled = flags & KVM_PMU_CAP_DISABLE;
+	return RETURNED(error, "error", "enable_cap(%s, KVM_CAP_PMU_CAPABILITY, %#lx)",
+			machine->script_name, flags);
 }
 
 bool machine_move_memory(struct machine *machine, int node)

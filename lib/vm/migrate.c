@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#include "vpmu/vmm.h"
+#include "pmu/msr_names.h"
 
 #define APIC_ID_BYTE 0x23
 
@@ -56,20 +56,31 @@ static void save_msrs(struct vcpu *vcpu, struct saved_vcpu *saved)
 	}
 }
 
+static void fail_restore(struct guest *g, const struct kvm_msr_entry *entry)
+{
+	struct quantity accepted =
+		RETURNED(false, "accepted", "set_msr(%s, %s, %#llx)", script_name(g),
+			 msr_symbol(entry->index).text, entry->data);
+
+	EXPECT_SETUP(g->t, "vmm.restore", IS_EXACTLY(accepted, 1),
+		     TEXT("KVM restores %#llx to %s, as it saved it", entry->data,
+			  msr_name(entry->index).text),
+		     "refused");
+	test_failure_value(g->t, "msr", entry->index);
+}
+
 static void restore_msrs(struct guest *g, struct saved_vcpu *saved)
 {
 	for (uint32_t i = 0; i < saved->nr_msrs; i++) {
 		i += transfer_msrs(&g->vcpu, KVM_SET_MSRS, saved->msrs + i, saved->nr_msrs - i);
 		if (i < saved->nr_msrs && msr_belongs_to_pmu(saved->msrs[i].index))
-			test_fail(g->t,
-				  TEXT("KVM restores %#llx to %s, as it saved it",
-				       saved->msrs[i].data, msr_name(saved->msrs[i].index).text),
-				  "refused");
+			fail_restore(g, &saved->msrs[i]);
 	}
 }
 
 static void save(struct vcpu *vcpu, struct saved_vcpu *saved)
 {
+	SCRIPT("save(%s)", vcpu->script_name);
 	/* The API requires this: the instruction that exited is not done until the next KVM_RUN. */
 	vcpu_run_complete_io(vcpu->kvm);
 	vcpu_regs_get(vcpu->kvm, &saved->regs);
@@ -84,6 +95,7 @@ static void restore(struct guest *g, struct saved_vcpu *saved)
 	struct kvm_mp_state runnable = { KVM_MP_STATE_RUNNABLE };
 	struct kvm_vcpu *vcpu = g->vcpu.kvm;
 
+	SCRIPT("restore(%s)", script_name(g));
 	vcpu_sregs_set(vcpu, &saved->sregs);
 	vcpu_regs_set(vcpu, &saved->regs);
 	saved->apic.regs[APIC_ID_BYTE] = (char)vcpu->id;
@@ -102,10 +114,11 @@ static void shut_down_source(const struct guest *g)
 	struct guest *source = xcalloc(1, sizeof(*source));
 
 	*source = *g;
-	source->nr_steps = 0;
-	source->unfinished = false;
-	source->ring = RING_KERNEL;
-	vcpu_boot(&source->vcpu, source->slot);
+	TRACE("VMM", "stops the counters of %s, which the guest has left", vcpu_label(&g->vcpu));
+	script_comment("The vCPU that the guest leaves must give up its hardware counters.");
+	source->vcpu.script_name =
+		SCRIPT_CALL("struct vcpu *", "source", "vcpu_left_by(%s)", script_name(g));
+	guest_boot(source);
 	guest_quiesce(source, g->unfinished);
 	vcpu_abandon(&source->vcpu);
 	free(source);
@@ -125,24 +138,20 @@ void vmm_migrate(struct guest *g)
 {
 	struct saved_vcpu saved = { 0 };
 	struct machine *destination;
-	uint64_t exits;
 
 	if (!g->unfinished)
 		guest_run(g);
 	if (g->dead)
 		return;
 	save(&g->vcpu, &saved);
-	exits = vcpu_new_exits(&g->vcpu);
-	g->planned_exits -= min(exits, g->planned_exits);
+	g->exits_accounted = min(g->exits_accounted + vcpu_new_exits(&g->vcpu), g->account.exits);
 
-	destination = pool_machine(g->t, g->shape.disabled, g->vcpu.machine);
+	destination = pool_machine(g->t, g->shape.disabled, g->vcpu.machine, true);
 	*machine_area(destination, g->slot) = *g->area;
 	shut_down_source(g);
 	/* KVM cannot save a filter; the VMM sets it again. */
 	if (g->vcpu.machine->filtered)
-		machine_set_filter(destination, &g->vcpu.machine->filter);
-	else
-		machine_lift_filter(destination);
+		machine_set_filter(destination, &g->vcpu.machine->filter, sizeof(struct filter));
 	guest_attach(g, destination);
 	restore(g, &saved);
 	free(saved.msrs);

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "pmu/msr_names.h"
+
 #define SPURIOUS_VECTOR 0xff
 
 uint64_t pmi_lvtpc(enum pmi_mode mode)
@@ -13,16 +15,21 @@ uint64_t pmi_lvtpc(enum pmi_mode mode)
 void pmi_handler_writes(struct guest *g, uint32_t msr, uint64_t value)
 {
 	struct pmi_area *pmi = &g->area->pmi;
+	char bits[TEXT_SIZE];
 
 	TEST_ASSERT(pmi->nr_writes < MAX_HANDLER_WRITES, "the PMI handler has too much to do");
 	pmi->writes[pmi->nr_writes++] = (struct msr_write){ msr, value };
+	SCRIPT("pmi_handler_writes(%s, %s, %s)", script_name(g), msr_symbol(msr).text,
+	       msr_value_symbols(bits, msr, value));
 }
 
 void pmi_route_without_unmasking(struct guest *g, enum pmi_mode mode)
 {
 	g->area->pmi = (struct pmi_area){ 0 };
-	g->pmis_seen = 0;
+	g->pmis_seen = g->pmis_traced = 0;
+	g->routes_pmis = true;
 	g->pmi_mode = mode;
+	SCRIPT("pmi_reset(%s)", script_name(g));
 	if (mode == PMI_AS_VECTOR)
 		pmi_handler_writes(g, X2APIC_EOI, 0);
 	guest_wrmsr(g, X2APIC_SPIV, APIC_SPIV_APIC_ENABLED | SPURIOUS_VECTOR);
@@ -35,10 +42,15 @@ void pmi_route(struct guest *g, enum pmi_mode mode)
 	pmi_handler_writes(g, X2APIC_LVTPC, pmi_lvtpc(mode));
 }
 
-uint64_t pmi_count(struct guest *g)
+uint64_t pmis_logged(const struct guest *g)
+{
+	return g->area->pmi.vectors + g->area->pmi.nmis;
+}
+
+struct quantity observe_pmis(struct guest *g)
 {
 	guest_run(g);
-	return g->area->pmi.vectors + g->area->pmi.nmis;
+	return OBSERVED(pmis_logged(g), "PMIs", "pmis", "pmi_count(%s)", script_name(g));
 }
 
 static const char *count_pmis(char *text, uint64_t count)
@@ -50,27 +62,47 @@ static const char *count_pmis(char *text, uint64_t count)
 
 void expect_pmis(struct guest *g, uint64_t count, const char *when)
 {
-	uint64_t seen = pmi_count(g);
+	struct quantity seen = observe_pmis(g), of_other_kind;
 	bool as_nmi = g->pmi_mode == PMI_AS_NMI;
 	char expected[TEXT_SIZE], observed[TEXT_SIZE];
 
-	if (!test_check(g->t, seen == count))
-		(seen < count ? test_fail_short :
-				test_fail)(g->t, TEXT("%s %s", count_pmis(expected, count), when),
-					   count_pmis(observed, seen));
-	EXPECT(g->t, !(as_nmi ? g->area->pmi.vectors : g->area->pmi.nmis),
-	       as_nmi ? "an NMI, as LVTPC asks" : "the vector that LVTPC names",
-	       as_nmi ? "a vector" : "an NMI");
+	EXPECT_COUNT(g->t, "pmi.count", IS_EXACTLY(seen, count),
+		     TEXT("%s %s", count_pmis(expected, count), when),
+		     count_pmis(observed, seen.n));
+	if (!count)
+		return;
+	of_other_kind = OBSERVED(as_nmi ? g->area->pmi.vectors : g->area->pmi.nmis, NULL,
+				 as_nmi ? "vectors" : "nmis", "%s->area->%s", script_name(g),
+				 as_nmi ? "vectors" : "nmis");
+	EXPECT_THAT(g->t, "pmi.delivery", IS_EXACTLY(of_other_kind, 0),
+		    as_nmi ? "an NMI, as LVTPC asks" : "the vector that LVTPC names",
+		    as_nmi ? "a vector" : "an NMI");
 }
 
-int64_t pmi_position(struct guest *g, const struct step *step)
+struct pmi_place pmi_place(const struct guest *g, uint64_t number)
 {
-	uint64_t address = machine_area_address(g->vcpu.machine, g->slot) +
-			   ((const char *)step - (const char *)g->area);
-	const struct pmi_area *pmi = &g->area->pmi;
+	unsigned int index = guest_step_at(g, g->area->pmi_step[number]);
+	uint64_t iterations = index ? g->steps[index]->step.iterations : 0;
 
-	guest_run(g);
-	if (pmi->step != address)
-		return pmi->step < address ? -1 : (int64_t)step->iterations;
-	return (int64_t)(step->iterations - pmi->iterations_left);
+	/* One that came before the list's first step is at the very end of the list before. */
+	return (struct pmi_place){ g->steps_before + index,
+				   index ? iterations - g->area->pmi_iterations_left[number] : 1 };
+}
+
+struct quantity observe_pmi_position(const struct step *step)
+{
+	const struct queued_step *s = live_step_find(step);
+	const struct pmi_place *first;
+	uint64_t position;
+
+	if (!s)
+		return QUANTITY(-1);
+	guest_run(s->guest);
+	first = &s->guest->first_pmi;
+	if (!s->guest->pmis_seen || first->step < s->number)
+		position = -1;
+	else
+		position = first->step == s->number ? first->iterations_done : s->step.iterations;
+	return OBSERVED(position, "iterations", "position", "pmi_position(%s, %s)",
+			script_name(s->guest), s->script_name);
 }

@@ -3,7 +3,6 @@
 #include "vm/internal.h"
 
 #include "vm/pool.h"
-#include "vpmu/vmm.h"
 
 #define MAX_MACHINES 8
 /* Creating a vCPU slows as a VM gains them, and their APIC IDs must fit in a byte. */
@@ -13,11 +12,11 @@ static struct machine *machines[MAX_MACHINES];
 static struct guest *guests[GUESTS_PER_MACHINE];
 /* The one that test_guest() hands out again. */
 static struct guest *shared_guest;
-static bool spoilt;
+static bool tainted;
 
-bool pool_is_spoilt(void)
+bool pool_is_tainted(void)
 {
-	return spoilt;
+	return tainted;
 }
 
 unsigned int pool_vms_made(void)
@@ -45,11 +44,11 @@ static void drop_machine(struct machine **machine)
 	*machine = NULL;
 }
 
-static void drop_spoilt_machines(void)
+static void drop_tainted_machines(void)
 {
-	for (int i = 0; spoilt && i < MAX_MACHINES; i++)
+	for (int i = 0; tainted && i < MAX_MACHINES; i++)
 		drop_machine(&machines[i]);
-	spoilt = false;
+	tainted = false;
 }
 
 /* A free place, or else that of a VM which earlier cases left idle. */
@@ -71,47 +70,66 @@ static struct machine *add_machine(struct test_run *t)
 {
 	struct machine **place;
 
-	drop_spoilt_machines();
+	drop_tainted_machines();
 	place = find_place();
 	drop_machine(place);
 	return *place = machine_new(t->host);
 }
 
-struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this)
+struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this,
+			     bool for_itself)
 {
 	struct machine *machine;
-	int error;
 
-	drop_spoilt_machines();
+	drop_tainted_machines();
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		machine = machines[i];
-		if (machine && machine != not_this && !is_full(machine) &&
-		    machine->pmu_disabled == pmu_disabled)
-			return machine;
+		if (!machine || machine == not_this || is_full(machine) ||
+		    machine->pmu_disabled != pmu_disabled || (for_itself && has_guests(machine)))
+			continue;
+		/* A guest of this very case may have migrated away, and left its filter behind. */
+		if (!has_guests(machine))
+			machine_lift_filter(machine);
+		return machine;
 	}
 	machine = add_machine(t);
-	error = pmu_disabled ? machine_set_pmu_capability(machine, KVM_PMU_CAP_DISABLE) : 0;
-	if (error)
-		test_fail(t, "KVM_PMU_CAP_DISABLE accepted on a new VM", strerror(error));
+	if (pmu_disabled) {
+		struct quantity error = machine_set_pmu_capability(machine, KVM_PMU_CAP_DISABLE);
+
+		EXPECT_SETUP(t, "vmm.disable_pmu", IS_EXACTLY(error, 0),
+			     "KVM_PMU_CAP_DISABLE accepted on a new VM", strerror((int)error.n));
+	}
 	return machine;
 }
 
 void guest_attach(struct guest *g, struct machine *machine)
 {
+	const char *name = script_name(g);
+	struct quantity accepted;
 	int error;
 
 	g->vcpu = vcpu_make(machine);
 	g->area = machine_area(machine, g->slot);
-	error = vcpu_describe(&g->vcpu, g->t->host, &g->shape);
+	if (name)
+		SCRIPT("vcpu_recreate(%s, %s)", name, machine->script_name);
+	g->vcpu.script_name = name  ?:
+				      SCRIPT_CALL("struct vcpu *", "vcpu", "vcpu_create(%s, %u)",
+						  machine->script_name, g->slot);
+	error = (int)vcpu_describe(&g->vcpu, g->t->host, &g->shape).n;
 	TEST_ASSERT(!error, "KVM_SET_CPUID2: %s", strerror(error));
+	script.counters_described |= pmu_counter_mask(&g->pmu);
+	script.capabilities |= g->pmu.capabilities;
 
 	/* KVM's default is all that it supports, which it would refuse to restore with no PMU. */
-	if (g->t->host->kvm.pmu.pdcm &&
-	    !vcpu_try_set_msr(&g->vcpu, MSR_IA32_PERF_CAPABILITIES, g->pmu.capabilities))
-		test_fail(g->t,
-			  TEXT("KVM accepts %#lx in PERF_CAPABILITIES, a part of what it offers",
-			       g->pmu.capabilities),
-			  "refused");
+	if (!g->t->host->kvm.pmu.pdcm)
+		return;
+	accepted = vcpu_try_set_msr(&g->vcpu, MSR_IA32_PERF_CAPABILITIES,
+				    QUANTITY(g->pmu.capabilities));
+	EXPECT_SETUP(
+		g->t, "vmm.capabilities", IS_EXACTLY(accepted, 1),
+		TEXT("KVM accepts %#lx in MSR_IA32_PERF_CAPABILITIES, a part of what it offers",
+		     g->pmu.capabilities),
+		"refused");
 }
 
 static struct guest *add_guest(struct test_run *t, const struct pmu *shape, struct machine *machine)
@@ -124,8 +142,9 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *shape, stru
 	g->t = t;
 	g->shape = *shape;
 	g->pmu = pmu_clamp(shape, &t->host->kvm.pmu);
+	g->account.mediated = t->host->mediated;
 	guest_attach(g, machine);
-	vcpu_boot(&g->vcpu, g->slot);
+	guest_boot(g);
 	return g;
 }
 
@@ -142,14 +161,15 @@ static void drop_guest(struct guest *g)
 
 struct guest *guest_new(struct test_run *t, const struct pmu *shape)
 {
-	return add_guest(t, shape, pool_machine(t, shape->disabled, NULL));
+	return add_guest(t, shape, pool_machine(t, shape->disabled, NULL, false));
 }
 
 static struct guest *add_threaded_guest(struct guest *beside, struct machine *machine)
 {
 	struct guest *g = add_guest(beside->t, &beside->shape, machine);
 
-	g->thread = vcpu_thread_new(g);
+	g->thread = vcpu_thread_new();
+	SCRIPT("give_own_thread(%s)", script_name(g));
 	return g;
 }
 
@@ -160,11 +180,11 @@ struct guest *guest_new_sibling(struct guest *g)
 
 struct guest *guest_new_neighbour(struct guest *g)
 {
-	return add_threaded_guest(g, pool_machine(g->t, g->shape.disabled, g->vcpu.machine));
+	return add_threaded_guest(g, pool_machine(g->t, g->shape.disabled, g->vcpu.machine, false));
 }
 
-struct guest *guest_new_with_capability(struct test_run *t, const uint64_t *flags, int *errors,
-					size_t count)
+struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *flags,
+					 struct quantity *errors, size_t count)
 {
 	struct machine *machine = add_machine(t);
 	struct pmu shape = t->pmu;
@@ -184,7 +204,10 @@ struct guest *test_guest(struct test_run *t)
 		return shared_guest;
 	if (shared_guest && (shared_guest->counters_served & counters))
 		drop_guest(shared_guest);
-	if (!shared_guest)
+	if (shared_guest)
+		TRACE("VMM", "goes on with %s, on whose other counters earlier cases ran",
+		      vcpu_label(&shared_guest->vcpu));
+	else
 		shared_guest = guest_new(t, &t->pmu);
 	shared_guest->t = t;
 	shared_guest->counters_served |= counters;
@@ -198,10 +221,28 @@ void pool_finish_steps(void)
 			guest_run(guests[slot]);
 }
 
+/* Returns whether the VMs can serve another case. A guest may die even in this. */
+static bool quiesce_guests(struct test_run *t)
+{
+	enum status before = t->attempt->status;
+
+	if (before != STATUS_PASS && before != STATUS_SKIP)
+		return false;
+	/* A reproducer makes its own VMs, so the next script must start with none too. */
+	if (script_is_wanted())
+		return false;
+	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++) {
+		if (!guests[slot] || !guests[slot]->t)
+			continue;
+		guest_quiesce(guests[slot], false);
+		if (guests[slot]->dead || t->attempt->status != before)
+			return false;
+	}
+	return true;
+}
+
 static void end_guest(struct guest *g, bool reusable)
 {
-	if (reusable && g->t)
-		guest_quiesce(g, false);
 	if (!reusable || g != shared_guest) {
 		drop_guest(g);
 		return;
@@ -211,15 +252,18 @@ static void end_guest(struct guest *g, bool reusable)
 	g->device_accesses = 0;
 }
 
-void pool_end_case(bool reusable)
+void pool_end_case(struct test_run *t)
 {
+	bool reusable = quiesce_guests(t);
+
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++)
 		if (guests[slot])
 			end_guest(guests[slot], reusable);
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		if (machines[i] && !reusable)
-			spoilt = true;
-		else if (machines[i] && !spoilt)
+			tainted = true;
+		else if (machines[i] && !tainted)
 			machine_lift_filter(machines[i]);
 	}
+	nr_live_steps = 0;
 }

@@ -3,20 +3,16 @@
 #ifndef VPMU_POOL_H
 #define VPMU_POOL_H
 
-#include "host/contention.h"
 #include "vpmu/test.h"
 
 /* Runs whatever the case left queued. */
 void pool_finish_steps(void);
 /*
- * Ends the case's guests. After a failure the VMs are spoilt: they may have state that KVM got
+ * Ends the case's guests. After a failure the VMs are tainted: they may have state that KVM got
  * wrong, and hold hardware counters. They are destroyed before this process makes another guest.
  */
-void pool_end_case(bool reusable);
-bool pool_is_spoilt(void);
+void pool_end_case(struct test_run *t);
+bool pool_is_tainted(void);
 unsigned int pool_vms_made(void);
-
-/* The runner's: a guest has these counters enabled at once. */
-void test_demands(struct test_run *t, const struct demand *demand);
 
 #endif

@@ -1,131 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The one run loop. */
+/* Hands a list of steps to a guest, and takes back what came of them. */
 #include "vm/internal.h"
 
-#include <signal.h>
-#include <sys/time.h>
-
-#define HALT_CHECK_MICROSECONDS 3000
-
-static void interrupt_kvm_run(int signal)
+static void empty_list(struct guest *g)
 {
-	(void)signal;
+	g->steps_before += g->nr_steps;
+	g->nr_steps = g->nr_traced = 0;
+	g->exits_accounted = g->account.exits;
+	g->halts = g->unfinished = false;
 }
 
-static void watch_for_halts(bool on)
+void guest_boot(struct guest *g)
 {
-	struct sigaction action = { .sa_handler = interrupt_kvm_run };
-	struct timeval period = { .tv_usec = on ? HALT_CHECK_MICROSECONDS : 0 };
-
-	sigaction(SIGALRM, &action, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
-}
-
-/*
- * A vCPU seen halted once may have been about to wake. KVM_RUN looks for a reason to wake before it
- * looks for signals, so one that is seen halted twice has none, however slow the host is.
- */
-static void wake_if_asleep(struct guest *g, unsigned int *sightings)
-{
-	struct kvm_mp_state state;
-
-	vcpu_mp_state_get(g->vcpu.kvm, &state);
-	*sightings = state.mp_state == KVM_MP_STATE_HALTED ? *sightings + 1 : 0;
-	if (*sightings < 2)
-		return;
-	*sightings = 0;
-	g->sleeps++;
-	state.mp_state = KVM_MP_STATE_RUNNABLE;
-	vcpu_mp_state_set(g->vcpu.kvm, &state);
-}
-
-static enum stop classify_exit(const struct kvm_run *run)
-{
-	if (run->exit_reason == KVM_EXIT_MMIO &&
-	    run->mmio.phys_addr / PAGE_SIZE == MMIO_DEVICE / PAGE_SIZE)
-		return STOP_AT_DEVICE;
-	if (run->exit_reason != KVM_EXIT_IO)
-		return STOP_DIED;
-	switch (run->io.port) {
-	case PORT_YIELD:
-		return STOP_YIELDED;
-	case PORT_DEVICE:
-		return STOP_AT_DEVICE;
-	case PORT_STORM:
-		return STOP_PMI_STORM;
-	default:
-		return STOP_DIED;
-	}
-}
-
-static enum stop run_until_stopped(struct guest *g)
-{
-	unsigned int sightings = 0;
-
-	for (;;) {
-		enum stop stop;
-
-		g->run_error = __vcpu_run(g->vcpu.kvm) ? errno : 0;
-		if (g->run_error == EINTR) {
-			wake_if_asleep(g, &sightings);
-			continue;
-		}
-		stop = g->run_error ? STOP_DIED : classify_exit(g->vcpu.kvm->run);
-		g->device_accesses += stop == STOP_AT_DEVICE;
-		if (stop != STOP_AT_DEVICE || g->stop_at_device)
-			return stop;
-	}
-}
-
-static enum stop run_through_halt(struct guest *g)
-{
-	uint64_t asleep = vcpu_time_asleep(&g->vcpu);
-	unsigned int sleeps = g->sleeps;
-	enum stop stop;
-
-	watch_for_halts(true);
-	stop = run_until_stopped(g);
-	watch_for_halts(false);
-	/* Merely leaving KVM_RUN to look may have been what woke it. It slept all the same. */
-	if (g->sleeps == sleeps && vcpu_time_asleep(&g->vcpu) != asleep)
-		g->sleeps++;
-	return stop;
-}
-
-/* May run on the vCPU's own thread, so it leaves all judging to guest_wait(). */
-void guest_enter(struct guest *g)
-{
-	g->stop = g->halts ? run_through_halt(g) : run_until_stopped(g);
-}
-
-static void report_death(struct guest *g)
-{
-	const char *expected = "the guest runs to its end";
-
-	g->dead = true;
-	if (g->stop == STOP_PMI_STORM)
-		test_fail(g->t, "at most one PMI for each overflow",
-			  TEXT("PMIs without end: %d and counting", STORM_PMIS));
-	else if (g->run_error)
-		test_fail_crashed(g->t, expected, TEXT("KVM_RUN: %s", strerror(g->run_error)));
-	else
-		test_fail_crashed(g->t, expected,
-				  TEXT("it stopped with KVM_EXIT_%s",
-				       exit_reason_str(g->vcpu.kvm->run->exit_reason)));
-}
-
-static void account_for_noise(struct guest *g)
-{
-	uint64_t exits = vcpu_new_exits(&g->vcpu);
-	uint64_t pmis = g->area->pmi.vectors + g->area->pmi.nmis;
-
-	if (exits > g->planned_exits)
-		g->noise.extra_exits += exits - g->planned_exits;
-	else
-		g->noise.missing_exits += g->planned_exits - exits;
-	g->noise.pmis += pmis - g->pmis_seen;
-	g->noise.handler_writes += (pmis - g->pmis_seen) * g->area->pmi.nr_writes;
-	g->pmis_seen = pmis;
+	vcpu_boot(&g->vcpu, g->slot);
+	empty_list(g);
+	g->odd_list = false;
+	g->account.ring = RING_KERNEL;
+	g->pmis_seen = g->pmis_traced = 0;
 }
 
 static bool has_steps_to_run(const struct guest *g)
@@ -133,66 +24,132 @@ static bool has_steps_to_run(const struct guest *g)
 	return g->nr_steps && !g->dead;
 }
 
-void guest_start(struct guest *g)
+/* @verb is the function that does as much in a reproducer. */
+static void start(struct guest *g, const char *verb)
 {
+	uint64_t exits = 0;
+
 	if (!has_steps_to_run(g))
 		return;
-	if (!g->unfinished)
+	if (!g->unfinished) {
 		guest_queue_yield(g);
+		for (unsigned int i = 1; i <= g->nr_steps; i++)
+			guest_list(g)[i] = g->steps[i]->step;
+		exits = g->account.exits - g->exits_accounted;
+	}
+	if (g->halts)
+		SCRIPT("watch_for_halts(%s)", script_name(g));
+	SCRIPT("%s(%s, %lu)", verb, script_name(g), exits);
+	TRACE("VMM", "KVM_RUN on %s%s", vcpu_label(&g->vcpu),
+	      g->thread ? ", by its own thread" : "");
+	trace_steps_pending(g);
 	if (g->thread)
-		vcpu_thread_start(g->thread);
+		vcpu_thread_start(g->thread, g);
 	else
 		guest_enter(g);
 }
 
-void guest_wait(struct guest *g)
+static void account_for_noise(struct guest *g)
+{
+	uint64_t exits = vcpu_new_exits(&g->vcpu), planned = g->account.exits - g->exits_accounted;
+	uint64_t pmis = pmis_logged(g);
+
+	if (exits > planned)
+		g->noise.extra_exits += exits - planned;
+	else
+		g->noise.missing_exits += planned - exits;
+	if (pmis && !g->pmis_seen)
+		g->first_pmi = pmi_place(g, 1);
+	g->noise.pmis += pmis - g->pmis_seen;
+	g->noise.handler_writes += (pmis - g->pmis_seen) * g->area->pmi.nr_writes;
+	g->pmis_seen = pmis;
+	TRACE("VMM", "KVM_RUN on %s is over, after %lu VM exits; its steps cause %lu",
+	      vcpu_label(&g->vcpu), exits, planned);
+}
+
+static void finish(struct guest *g)
 {
 	if (has_steps_to_run(g)) {
 		if (g->thread)
 			vcpu_thread_wait(g->thread);
 		g->unfinished = g->stop == STOP_AT_DEVICE;
-		if (g->unfinished)
+		if (g->unfinished) {
+			if (trace_is_on())
+				trace_unfinished_step(g, guest_current_step(g));
 			return;
-		if (g->stop == STOP_YIELDED)
-			guest_judge_steps(g);
+		}
+		g->dead = g->stop != STOP_YIELDED;
+		if (g->dead)
+			guest_judge_death(g);
 		else
-			report_death(g);
+			guest_judge_steps(g);
 		account_for_noise(g);
+		g->odd_list = !g->odd_list;
 	}
-	g->nr_steps = 0;
-	g->planned_exits = 0;
-	g->halts = false;
+	empty_list(g);
+}
+
+void guest_start(struct guest *g)
+{
+	start(g, "start");
+}
+
+void guest_wait(struct guest *g)
+{
+	if (has_steps_to_run(g)) {
+		SCRIPT("finish(%s)", script_name(g));
+		TRACE("VMM", "waits for %s", vcpu_label(&g->vcpu));
+		trace_steps_pending(g);
+	}
+	finish(g);
 }
 
 void guest_run(struct guest *g)
 {
-	guest_start(g);
-	guest_wait(g);
+	start(g, "run");
+	finish(g);
 }
 
 void guest_run_to_device(struct guest *g)
 {
 	g->stop_at_device = true;
-	guest_run(g);
+	start(g, "run_to_device");
+	finish(g);
 	g->stop_at_device = false;
 }
 
-unsigned int guest_sleeps(struct guest *g)
-{
-	guest_run(g);
-	return g->sleeps;
-}
-
-unsigned int guest_device_accesses(struct guest *g)
-{
-	guest_run(g);
-	return g->device_accesses;
-}
-
-struct noise guest_noise(const struct guest *g)
+struct noise guest_noise_now(const struct guest *g)
 {
 	struct noise noise = g->noise;
 
 	noise.ticks = rdtsc();
 	return noise;
+}
+
+struct quantity observe_sleeps(struct guest *g)
+{
+	guest_run(g);
+	return OBSERVED(g->sleeps, "sleeps", "sleeps", "%s->sleeps", script_name(g));
+}
+
+struct quantity observe_device_accesses(struct guest *g)
+{
+	guest_run(g);
+	return OBSERVED(g->device_accesses, "accesses", "accesses", "%s->device_accesses",
+			script_name(g));
+}
+
+struct quantity observe_ticks(struct guest *g)
+{
+	guest_run(g);
+	script.may_be_disturbed = true;
+	return OBSERVED(rdtsc(), "TSC ticks", "ticks", "noise_now(%s).ticks", script_name(g));
+}
+
+struct quantity observe_extra_exits(struct guest *g)
+{
+	guest_run(g);
+	script.may_be_disturbed = true;
+	return OBSERVED(g->noise.extra_exits, "exits", "exits", "%s->noise.extra_exits",
+			script_name(g));
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Queues a guest's steps, and keeps the account of what they retire. */
+/* Queues a guest's steps. */
 #include "vm/internal.h"
-
-#include "vm/pool.h"
 
 /* Step 0, two that touch memory, and the exit to the VMM. */
 #define RESERVED_STEPS 4
@@ -19,90 +17,35 @@ const struct pmu *guest_pmu(const struct guest *g)
 
 const struct work *guest_mark(const struct guest *g)
 {
-	return &g->mark;
+	return &g->account.mark;
 }
 
-static void retire(struct guest *g, enum ring ring, uint64_t instructions, uint64_t branches)
+static struct queued_step *append(struct guest *g, const struct request *request)
 {
-	g->done.in[ring].instructions += instructions;
-	g->done.in[ring].branches += branches;
-}
+	const struct attempt *attempt = g->t->attempt;
+	struct queued_step *s = live_step_new();
 
-/* A mediated vPMU may pass any register through, but for those that the event filter guards. */
-static bool may_be_direct(const struct guest *g, const struct request *request)
-{
-	uint32_t msr = request->ecx;
-
-	if (!g->t->host->mediated)
-		return false;
-	if (request->op != &op_rdmsr && request->op != &op_wrmsr)
-		return request->op->is_rdpmc;
-	return msr_belongs_to_pmu(msr) && msr_selector_index(msr) < 0 &&
-	       msr != MSR_CORE_PERF_FIXED_CTR_CTRL;
-}
-
-bool guest_wrote_directly(const struct guest *g)
-{
-	const struct request *latest = &g->requests[g->nr_steps];
-
-	return latest->op == &op_wrmsr && may_be_direct(g, latest);
-}
-
-/* Any other exit counts as an extra. */
-static unsigned int certain_exits(const struct guest *g, const struct request *request)
-{
-	return may_be_direct(g, request) ? 0 : request->op->exits;
-}
-
-static void account_for_fault(struct guest *g, unsigned int exits)
-{
-	retire(g, RING_KERNEL, FAULT_INSTRUCTIONS, FAULT_BRANCHES);
-	g->done.faults++;
-	/* KVM injects the fault at an entry to the ring that caused it. */
-	g->done.in[g->ring].entries += exits;
-	g->planned_exits += exits;
-}
-
-static void account_for_op(struct guest *g, const struct op *op, uint64_t n, unsigned int exits)
-{
-	struct ring_work *work = &g->done.in[g->ring];
-
-	if (op == &op_to_user || op == &op_to_kernel) {
-		retire(g, RING_KERNEL, op->instructions, op->branches);
-		g->done.crossings++;
-		g->ring = op == &op_to_user ? RING_USER : RING_KERNEL;
-	} else {
-		retire(g, g->ring, n * op->instructions, n * op->branches);
-	}
-	retire(g, g->ring, n * LOOP_INSTRUCTIONS + STORE_INSTRUCTIONS, n * LOOP_BRANCHES);
-	work->entries += n * exits;
-	work->cache_misses += n * op->cache_misses;
-	work->coin_flips += n * op->coin_flips;
-	g->planned_exits += n * exits;
-	g->halts |= op->halts;
-}
-
-static struct step *append(struct guest *g, const struct request *request)
-{
-	uint64_t iterations = request->iterations ?: 1;
-	struct step *step = &g->area->steps[++g->nr_steps];
-
-	g->requests[g->nr_steps] = *request;
-	*step = (struct step){ .code = machine_code_address(g->vcpu.machine, request->op->code),
-			       .iterations = iterations,
-			       .rcx = request->ecx };
-	step_set_value(step, request->value);
+	g->steps[++g->nr_steps] = s;
+	*s = (struct queued_step){
+		.step = { .code = machine_code_address(g->vcpu.machine, request->op->code),
+			  .iterations = request->iterations ?: 1,
+			  .rcx = request->ecx },
+		.request = *request,
+		.guest = g,
+		.number = g->steps_before + g->nr_steps,
+		.source = test_line(),
+		.watched_bit = attempt->watched.bit,
+		.watched_control = attempt->watched_control,
+	};
+	s->request.why = scratch_copy(request->why);
+	set_edx_eax(&s->step, request->value);
 	/* So that a read which leaves any of their bits as they were will show. */
 	if (op_reads_register(request->op))
-		step->rax = step->rdx = UINT64_MAX;
+		s->step.rax = s->step.rdx = UINT64_MAX;
 
-	retire(g, g->ring, DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
-	g->mark = g->done;
-	if (request->outcome.may_succeed)
-		account_for_op(g, request->op, iterations, certain_exits(g, request));
-	else
-		account_for_fault(g, certain_exits(g, request));
-	return step;
+	account_add(&g->account, request);
+	g->halts |= request->op->halts;
+	return s;
 }
 
 static void declare_demand(const struct guest *g)
@@ -134,12 +77,17 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 	declare_demand(g);
 }
 
-static void touch(struct guest *g, uint64_t address, uint64_t size)
+/* A reproducer has a memory layout of its own, in which the address is @script_address. */
+static void touch(struct guest *g, uint64_t address, uint64_t size, const char *script_address)
 {
-	append(g, &(struct request){ .op = &op_touch_page,
-				     .iterations = size / PAGE_SIZE,
-				     .value = address,
-				     .outcome = SUCCEEDS });
+	struct queued_step *s = append(g, &(struct request){ .op = &op_touch_page,
+							     .iterations = size / PAGE_SIZE,
+							     .value = address,
+							     .outcome = SUCCEEDS });
+
+	s->script_value = script_address;
+	if (script_is_on())
+		script_add_step(s);
 }
 
 /* A page fault in the middle of a case is an extra exit, which loosens its counts on AMD. */
@@ -150,25 +98,34 @@ static void touch_memory_once(struct guest *g)
 	if (machine->touched_slots & BIT64(g->slot))
 		return;
 	/* The code and the descriptor tables lie below the areas. */
-	touch(g, machine->code, machine->areas - machine->code);
-	touch(g, machine_area_address(machine, g->slot), sizeof(struct area));
+	touch(g, machine->code, machine->areas - machine->code, "GDT_ADDRESS");
+	touch(g, machine_area_address(machine, g->slot), sizeof(struct area),
+	      scratch_printf("AREA_ADDRESS(%u)", g->slot));
 	machine->touched_slots |= BIT64(g->slot);
 }
 
 struct step *guest_queue(struct guest *g, const struct request *request)
 {
+	struct queued_step *s;
+
 	if (g->unfinished || g->nr_steps >= MAX_STEPS - RESERVED_STEPS)
 		guest_run(g);
 	touch_memory_once(g);
-	if ((request->op == &op_wrmsr || request->op == &op_emulated_wrmsr) &&
-	    request->outcome.may_succeed)
+	if (request->op->access == ACCESS_WRMSR && request->outcome.may_succeed)
 		remember_write(g, request->ecx, request->value);
-	return append(g, request);
+	s = append(g, request);
+	if (script_is_on())
+		script_add_step(s);
+	return &s->step;
 }
 
 void guest_queue_yield(struct guest *g)
 {
-	append(g, &(struct request){ .op = &op_yield, .outcome = SUCCEEDS });
+	uint64_t next_list = machine_area_address(g->vcpu.machine, g->slot) + list_offset(g, true);
+
+	append(g, &(struct request){ .op = &op_yield, .value = next_list, .outcome = SUCCEEDS });
+	if (script_is_on())
+		script_use_op(&op_yield);
 }
 
 struct step *guest_do(struct guest *g, const struct op *op, uint64_t iterations)
@@ -203,14 +160,6 @@ struct step *expect_rdpmc(struct guest *g, uint32_t index, struct outcome outcom
 	return guest_queue(g, &(struct request){ &op_rdpmc, 1, index, 0, outcome, why });
 }
 
-uint64_t guest_rdmsr(struct guest *g, uint32_t msr)
-{
-	const struct step *step = expect_rdmsr(g, msr, SUCCEEDS, NULL);
-
-	guest_run(g);
-	return step_value(step);
-}
-
 void guest_leave_kernel(struct guest *g, unsigned int level)
 {
 	guest_queue(g, &(struct request){ .op = &op_to_user,
@@ -221,7 +170,7 @@ void guest_leave_kernel(struct guest *g, unsigned int level)
 
 void guest_enter_ring(struct guest *g, enum ring ring)
 {
-	if (ring == g->ring)
+	if (ring == g->account.ring)
 		return;
 	if (ring == RING_USER)
 		guest_leave_kernel(g, USER_LEVEL);

@@ -9,6 +9,8 @@
 #include <semaphore.h>
 #include <signal.h>
 
+#include "host/limits.h"
+
 #define STACK_SIZE (256 << 10)
 
 struct vcpu_thread {
@@ -37,25 +39,26 @@ static void *serve(void *arg)
 	return NULL;
 }
 
-struct vcpu_thread *vcpu_thread_new(struct guest *g)
+struct vcpu_thread *vcpu_thread_new(void)
 {
 	struct vcpu_thread *thread = xcalloc(1, sizeof(*thread));
 	pthread_attr_t attributes;
 	int error;
 
-	thread->guest = g;
 	sem_init(&thread->go, 0, 0);
 	sem_init(&thread->done, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	error = pthread_create(&thread->id, &attributes, serve, thread);
-	TEST_ASSERT(!error, "cannot start a thread: %s", strerror(error));
+	if (error)
+		give_up_for_lack("cannot start a thread", error);
 	pthread_attr_destroy(&attributes);
 	return thread;
 }
 
-void vcpu_thread_start(struct vcpu_thread *thread)
+void vcpu_thread_start(struct vcpu_thread *thread, struct guest *g)
 {
+	thread->guest = g;
 	sem_post(&thread->go);
 }
 

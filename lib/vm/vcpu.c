@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vm/vcpu.h"
 
+#include "pmu/msr_names.h"
+#include "verdict/scratch.h"
+#include "verdict/script.h"
+#include "vm/ioctl_trace.h"
+
 #define FLAGS_ALWAYS_SET BIT64(1)
 #define FLAGS_INTERRUPTS BIT64(9)
 #define FLAGS_IOPL3	 BITS(13, 12) /* ring 3 exits to the VMM through a port too */
@@ -10,9 +15,6 @@
 #define TYPE_DATA     0x3
 #define TYPE_CODE     0xb
 #define TYPE_BUSY_TSS 0xb
-
-/* Room for the leaves that a test adds. */
-#define SPARE_LEAVES 4
 
 static off_t find_statistic(int stats_fd, const char *name)
 {
@@ -66,70 +68,18 @@ struct vcpu vcpu_make(struct machine *machine)
 {
 	struct kvm_vcpu *kvm = __vm_vcpu_add(machine->vm, machine->vcpus_made++);
 
+	ioctl_trace_name(kvm->fd, machine->number, (int)kvm->id);
 	return (struct vcpu){ .machine = machine, .kvm = kvm, .stats_fd = vcpu_get_stats_fd(kvm) };
+}
+
+const char *vcpu_label(const struct vcpu *vcpu)
+{
+	return ioctl_trace_label(vcpu->kvm->fd);
 }
 
 void vcpu_abandon(struct vcpu *vcpu)
 {
 	close(vcpu->stats_fd);
-}
-
-static void put_leaf(struct kvm_cpuid2 *table, uint32_t function, const struct cpuid_leaf *leaf)
-{
-	struct kvm_cpuid_entry2 *entry = table->entries;
-
-	while (entry < table->entries + table->nent &&
-	       (entry->function != function || entry->index))
-		entry++;
-	if (entry == table->entries + table->nent) {
-		if (!(leaf->eax | leaf->ebx | leaf->ecx | leaf->edx))
-			return;
-		*entry = (struct kvm_cpuid_entry2){ .function = function };
-		table->nent++;
-	}
-	entry->eax = leaf->eax;
-	entry->ebx = leaf->ebx;
-	entry->ecx = leaf->ecx;
-	entry->edx = leaf->edx;
-}
-
-static struct kvm_cpuid2 *copy_table(const struct kvm_cpuid2 *table)
-{
-	struct kvm_cpuid2 *copy = allocate_kvm_cpuid2((int)table->nent + SPARE_LEAVES);
-
-	return memcpy(copy, table, kvm_cpuid2_size((int)table->nent));
-}
-
-/* Takes over @table. */
-static int set_table(struct vcpu *vcpu, struct kvm_cpuid2 *table)
-{
-	int error = __vcpu_ioctl(vcpu->kvm, KVM_SET_CPUID2, table) ? errno : 0;
-
-	free(error ? table : vcpu->kvm->cpuid);
-	if (!error)
-		vcpu->kvm->cpuid = table;
-	return error;
-}
-
-int vcpu_describe(struct vcpu *vcpu, const struct host *host, const struct pmu *shape)
-{
-	static const uint32_t functions[] = { LEAF_FEATURES, LEAF_MORE_FEATURES, LEAF_INTEL_PMU,
-					      LEAF_EXTENDED_FEATURES, LEAF_AMD_PMU };
-	struct kvm_cpuid2 *table = copy_table(host->kvm.cpuid);
-	struct pmu_leaves leaves = host->kvm.leaves;
-
-	pmu_to_cpuid(shape, &leaves);
-	for (size_t i = 0; i < COUNT_OF(functions); i++)
-		put_leaf(table, functions[i], pmu_leaf(&leaves, functions[i]));
-	return set_table(vcpu, table);
-}
-
-int vcpu_replace_leaf(struct vcpu *vcpu, uint32_t function, const struct cpuid_leaf *leaf)
-{
-	struct kvm_cpuid2 *table = copy_table(vcpu->kvm->cpuid);
-
-	put_leaf(table, function, leaf);
-	return set_table(vcpu, table);
 }
 
 static struct kvm_segment flat_segment(uint16_t selector, uint8_t type)
@@ -188,9 +138,13 @@ void vcpu_boot(struct vcpu *vcpu, unsigned int slot)
 	area->pmi = (struct pmi_area){ 0 };
 	area->task_state.ring0_stack =
 		base + offsetof(struct area, ring0_stack) + sizeof(area->ring0_stack);
+	area->task_state.debug_stack =
+		base + offsetof(struct area, debug_frame) + sizeof(area->debug_frame);
+	area->debug_frame.rip = 0;
 	enter_long_mode(vcpu, base + offsetof(struct area, task_state));
 	vcpu_regs_set(vcpu->kvm, &regs);
 	vcpu_mp_state_set(vcpu->kvm, &runnable);
+	SCRIPT("boot(%s)", vcpu->script_name);
 }
 
 static bool access_msr(struct vcpu *vcpu, unsigned long request, uint32_t msr, uint64_t *value)
@@ -205,13 +159,25 @@ static bool access_msr(struct vcpu *vcpu, unsigned long request, uint32_t msr, u
 	return accepted;
 }
 
-bool vcpu_try_get_msr(struct vcpu *vcpu, uint32_t msr, uint64_t *value)
+struct vmm_read vcpu_try_get_msr(struct vcpu *vcpu, uint32_t msr)
 {
-	*value = 0;
-	return access_msr(vcpu, KVM_GET_MSRS, msr, value);
+	uint64_t value = 0;
+	bool accepted = access_msr(vcpu, KVM_GET_MSRS, msr, &value);
+	const char *read = SCRIPT_CALL("struct msr_read", "read", "get_msr(%s, %s)",
+				       vcpu->script_name, msr_symbol(msr).text);
+
+	return (struct vmm_read){
+		{ accepted, NULL, read ? scratch_printf("%s.accepted", read) : NULL },
+		{ value, NULL, read ? scratch_printf("%s.value", read) : NULL },
+	};
 }
 
-bool vcpu_try_set_msr(struct vcpu *vcpu, uint32_t msr, uint64_t value)
+struct quantity vcpu_try_set_msr(struct vcpu *vcpu, uint32_t msr, struct quantity value)
 {
-	return access_msr(vcpu, KVM_SET_MSRS, msr, &value);
+	bool accepted = access_msr(vcpu, KVM_SET_MSRS, msr, &(uint64_t){ value.n });
+	char bits[TEXT_SIZE];
+
+	return RETURNED(accepted, "accepted", "set_msr(%s, %s, %s)", vcpu->script_name,
+			msr_symbol(msr).text,
+			value.code ? quantity_code(value) : msr_value_symbols(bits, msr, value.n));
 }

@@ -3,23 +3,37 @@
 
 #include <inttypes.h>
 
-#include "vpmu/vmm.h"
+#include "pmu/msr_names.h"
 
 #define MSI_ADDRESS	      0xfee00000
 #define MSI_DESTINATION_SHIFT 12
 #define MSI_ASSERT_INIT	      0x4500
 #define RESET_RIP	      0xfff0
 
-bool vmm_get_msr(struct guest *g, uint32_t msr, uint64_t *value)
+struct vmm_read vmm_try_get(struct guest *g, uint32_t msr)
 {
 	guest_run(g);
-	return vcpu_try_get_msr(&g->vcpu, msr, value);
+	if (script_is_on())
+		script_touch_register(g, msr, 0);
+	return vcpu_try_get_msr(&g->vcpu, msr);
 }
 
-bool vmm_set_msr(struct guest *g, uint32_t msr, uint64_t value)
+struct quantity vmm_try_set(struct guest *g, uint32_t msr, struct quantity value)
 {
 	guest_run(g);
+	if (script_is_on())
+		script_touch_register(g, msr, value.n);
 	return vcpu_try_set_msr(&g->vcpu, msr, value);
+}
+
+struct quantity observe_vmm_msr(struct guest *g, uint32_t msr)
+{
+	struct vmm_read read = vmm_try_get(g, msr);
+
+	if (!EXPECT_SETUP(g->t, "vmm.get", IS_EXACTLY(read.accepted, 1),
+			  TEXT("KVM_GET_MSRS reads %s", msr_name(msr).text), "refused"))
+		test_failure_value(g->t, "msr", msr);
+	return read.value;
 }
 
 const uint32_t *vmm_listed_msrs(size_t *count)
@@ -30,43 +44,63 @@ const uint32_t *vmm_listed_msrs(size_t *count)
 	return list->indices;
 }
 
-bool vmm_msr_is_listed(uint32_t msr)
+struct quantity observe_msr_listed(uint32_t msr)
 {
-	return kvm_msr_is_in_save_restore_list(msr);
+	return OBSERVED(kvm_msr_is_in_save_restore_list(msr), NULL, "listed", "msr_is_listed(%s)",
+			msr_symbol(msr).text);
 }
 
 void expect_vmm_get(struct guest *g, uint32_t msr, uint64_t value, const char *why)
 {
-	uint64_t seen;
-	bool accepted = vmm_get_msr(g, msr, &seen);
+	struct quantity seen = observe_vmm_msr(g, msr);
 
-	EXPECT(g->t, accepted && seen == value,
-	       TEXT("KVM_GET_MSRS of %s gives %#" PRIx64 ": %s", msr_name(msr).text, value, why),
-	       accepted ? TEXT("%#" PRIx64, seen) : "refused");
+	if (!EXPECT_THAT(g->t, "vmm.value", IS_EXACTLY(seen, value),
+			 TEXT("KVM_GET_MSRS of %s gives %#" PRIx64 ": %s", msr_name(msr).text,
+			      value, why),
+			 TEXT("%#" PRIx64, seen.n)))
+		test_failure_value(g->t, "msr", msr);
 }
 
 void expect_vmm_set(struct guest *g, uint32_t msr, uint64_t value, bool accepted, const char *why)
 {
-	EXPECT(g->t, vmm_set_msr(g, msr, value) == accepted,
-	       TEXT("KVM_SET_MSRS of %#" PRIx64 " to %s is %s: %s", value, msr_name(msr).text,
-		    accepted ? "accepted" : "refused", why),
-	       accepted ? "refused" : "accepted");
+	struct quantity was_accepted = vmm_try_set(g, msr, QUANTITY(value));
+
+	if (EXPECT_THAT(g->t, "vmm.set", IS_EXACTLY(was_accepted, accepted),
+			TEXT("KVM_SET_MSRS of %#" PRIx64 " to %s is %s: %s", value,
+			     msr_name(msr).text, accepted ? "accepted" : "refused", why),
+			accepted ? "refused" : "accepted"))
+		return;
+	test_failure_value(g->t, "msr", msr);
+	test_failure_value(g->t, "written", value);
 }
 
-int vmm_set_shape(struct guest *g, const struct pmu *shape)
+static const char *errno_name(int error)
 {
-	int error;
+	return error ? strerrorname_np(error) : "success";
+}
+
+void expect_errno(struct test_run *t, const char *id, struct quantity error, int expected,
+		  const char *what)
+{
+	EXPECT_THAT(t, id, IS_EXACTLY(error, expected),
+		    TEXT("%s gives %s", what, errno_name(expected)), errno_name((int)error.n));
+}
+
+struct quantity vmm_try_shape(struct guest *g, const struct pmu *shape)
+{
+	struct quantity error;
 
 	guest_run(g);
 	error = vcpu_describe(&g->vcpu, g->t->host, shape);
-	if (!error) {
+	if (!error.n) {
 		g->shape = *shape;
 		g->pmu = pmu_clamp(shape, &g->t->host->kvm.pmu);
+		script.counters_described |= pmu_counter_mask(&g->pmu);
 	}
 	return error;
 }
 
-int vmm_set_cpuid_leaf(struct guest *g, uint32_t function, const struct cpuid_leaf *leaf)
+struct quantity vmm_try_leaf(struct guest *g, uint32_t function, const struct cpuid_leaf *leaf)
 {
 	guest_run(g);
 	return vcpu_replace_leaf(&g->vcpu, function, leaf);
@@ -83,23 +117,32 @@ struct cpuid_leaf vmm_supported_leaf(const struct host *host, uint32_t function)
 	return (struct cpuid_leaf){ 0 };
 }
 
-int vmm_try_filter(struct guest *g, const struct filter *filter)
+struct quantity observe_supported(const struct host *host, uint32_t function,
+				  enum cpuid_register reg, uint32_t mask)
+{
+	static const char *const names[] = { "eax", "ebx", "ecx", "edx" };
+	struct cpuid_leaf leaf = vmm_supported_leaf(host, function);
+	const uint32_t values[] = { leaf.eax, leaf.ebx, leaf.ecx, leaf.edx };
+	int shift = __builtin_ctz(mask);
+
+	return OBSERVED((values[reg] & mask) >> shift, NULL, "supported",
+			"(supported_cpuid(%#x).%s & %#x) >> %d", function, names[reg], mask, shift);
+}
+
+struct quantity vmm_try_filter_bytes(struct guest *g, const struct filter *filter, size_t readable)
 {
 	guest_run(g);
-	return machine_try_filter(g->vcpu.machine, filter);
+	return machine_set_filter(g->vcpu.machine, filter, readable);
 }
 
 void vmm_set_filter(struct guest *g, const struct filter *filter)
 {
-	int error;
+	struct quantity error = vmm_try_filter_bytes(g, filter, sizeof(*filter));
 
-	guest_run(g);
-	error = machine_set_filter(g->vcpu.machine, filter);
-	if (error)
-		test_fail(g->t,
-			  TEXT("KVM_SET_PMU_EVENT_FILTER accepts a valid list of %u events",
-			       filter->nr_events),
-			  strerrorname_np(error));
+	EXPECT_SETUP(g->t, "filter.set", IS_EXACTLY(error, 0),
+		     TEXT("KVM_SET_PMU_EVENT_FILTER accepts a valid list of %u events",
+			  filter->nr_events),
+		     errno_name((int)error.n));
 }
 
 void vmm_lift_filter(struct guest *g)
@@ -107,7 +150,7 @@ void vmm_lift_filter(struct guest *g)
 	vmm_set_filter(g, &(struct filter){ .action = KVM_PMU_EVENT_DENY });
 }
 
-int vmm_try_pmu_capability(struct guest *g, uint64_t flags)
+struct quantity vmm_try_capability(struct guest *g, uint64_t flags)
 {
 	guest_run(g);
 	return machine_set_pmu_capability(g->vcpu.machine, flags);
@@ -131,14 +174,13 @@ void vmm_send_init(struct guest *g)
 	vcpu_mp_state_get(g->vcpu.kvm, &state);
 	vcpu_regs_get(g->vcpu.kvm, &regs);
 	TEST_ASSERT(regs.rip == RESET_RIP, "INIT did not reset the vCPU");
-
-	vcpu_boot(&g->vcpu, g->slot);
-	g->ring = RING_KERNEL;
-	g->pmis_seen = 0;
+	SCRIPT("send_init(%s)", script_name(g));
+	guest_boot(g);
 }
 
 bool vmm_move_memory(struct guest *g, int node)
 {
 	guest_run(g);
+	script_refuse("it moves memory between NUMA nodes, with libnuma");
 	return machine_move_memory(g->vcpu.machine, node);
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "vpmu/work.h"
+/* What a counter must show for some work. */
+#include "account/account.h"
 
 #include <sys/param.h>
-
-#include "vpmu/abi.h"
 
 /*
  * Limits that no x86 core comes near. They bound the events that are not exact, and are still
@@ -17,35 +16,6 @@
 #define MAX_REFERENCES_PER_MISS	 8 /* prefetches, and the flush itself */
 /* After an exit the host may have evicted the guest's lines, translations and predictions. */
 #define MAX_COLD_EVENTS 256
-
-static void add_ring(struct ring_work *sum, const struct ring_work *from,
-		     const struct ring_work *to)
-{
-	sum->instructions += to->instructions - from->instructions;
-	sum->branches += to->branches - from->branches;
-	sum->entries += to->entries - from->entries;
-	sum->cache_misses += to->cache_misses - from->cache_misses;
-	sum->coin_flips += to->coin_flips - from->coin_flips;
-}
-
-void work_add_between(struct work *sum, const struct work *from, const struct work *to)
-{
-	for (int ring = 0; ring < NR_RINGS; ring++)
-		add_ring(&sum->in[ring], &from->in[ring], &to->in[ring]);
-	sum->crossings += to->crossings - from->crossings;
-	sum->faults += to->faults - from->faults;
-}
-
-struct noise noise_between(const struct noise *from, const struct noise *to)
-{
-	return (struct noise){
-		.extra_exits = to->extra_exits - from->extra_exits,
-		.missing_exits = to->missing_exits - from->missing_exits,
-		.pmis = to->pmis - from->pmis,
-		.handler_writes = to->handler_writes - from->handler_writes,
-		.ticks = to->ticks - from->ticks,
-	};
-}
 
 static struct bounds between(uint64_t min, uint64_t max)
 {
@@ -66,37 +36,50 @@ static uint64_t most_from_pmis(bool branches, unsigned int rings, const struct n
 	       noise->handler_writes * HANDLER_WRITE_INSTRUCTIONS;
 }
 
+static void add_term(struct bounds *bounds, enum count_term term, uint64_t min, uint64_t max)
+{
+	bounds->terms[term].min += (int64_t)min;
+	bounds->terms[term].max += (int64_t)max;
+	bounds->min += min;
+	bounds->max += max;
+	if (term != TERM_EXTRA_EXITS)
+		bounds->quiet_max += max;
+}
+
+static void add_entries(struct bounds *bounds, uint64_t entries, const struct work *work,
+			const struct noise *noise)
+{
+	const struct erratum *erratum = bounds->erratum;
+	uint64_t certain = entries - MIN(entries, noise->missing_exits);
+
+	add_term(bounds, TERM_ENTRIES, erratum->min * certain, erratum->max * entries);
+	/* After a direct start comes an exit with no entry before it, and exits may count too. */
+	add_term(bounds, TERM_ENTRIES, 0, (erratum->max - erratum->min) * work->direct_starts);
+	add_term(bounds, TERM_EXTRA_EXITS, 0, erratum->max * noise->extra_exits);
+}
+
 static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id event,
-				  unsigned int rings, const struct ring_work *seen,
+				  unsigned int rings, bool sees_all, const struct ring_work *seen,
 				  const struct work *work, const struct noise *noise)
 {
 	bool branches = event == EVENT_BRANCHES;
-	uint64_t retired = branches ? seen->branches : seen->instructions;
-	struct bounds bounds = between(retired, retired + work->crossings);
+	uint64_t in_loops = branches ? seen->loop_branches : seen->loop_instructions;
+	uint64_t others = (branches ? seen->branches : seen->instructions) - in_loops;
+	struct bounds bounds = { .erratum = find_erratum(cpu, ERRATUM_ENTRY_COUNTS, event) };
 
-	if (rings == IN_BOTH_RINGS)
-		bounds.min += work->crossings;
-	if (branches) {
-		bounds.max += work->faults;
-	} else if (rings & IN_KERNEL) {
-		bounds.min -= work->direct_starts;
-		bounds.max += work->direct_stops;
-	}
-	bounds.max += most_from_pmis(branches, rings, noise);
-	bounds.quiet_max = bounds.max;
-
-	bounds.erratum = find_erratum(cpu, ERRATUM_ENTRY_COUNTS, event);
-	if (bounds.erratum) {
-		uint64_t certain = seen->entries - MIN(seen->entries, noise->missing_exits);
-
-		bounds.min += bounds.erratum->min * certain;
-		bounds.quiet_max += bounds.erratum->max * seen->entries;
-		/* After a direct start comes an exit with no entry before it, and exits may count
-		 * too. */
-		bounds.quiet_max +=
-			(bounds.erratum->max - bounds.erratum->min) * work->direct_starts;
-		bounds.max = bounds.quiet_max + bounds.erratum->max * noise->extra_exits;
-	}
+	add_term(&bounds, TERM_LOOPS, in_loops, in_loops);
+	add_term(&bounds, TERM_OTHER_STEPS, others, others);
+	if (sees_all)
+		add_term(&bounds, TERM_OTHER_STEPS, work->crossings, work->crossings);
+	else
+		add_term(&bounds, TERM_CROSSINGS, 0, work->crossings);
+	if (branches)
+		add_term(&bounds, TERM_FAULTS, 0, work->faults);
+	else if (rings & IN_KERNEL)
+		add_term(&bounds, TERM_DIRECT_WRITES, -work->direct_starts, work->direct_stops);
+	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, noise));
+	if (bounds.erratum)
+		add_entries(&bounds, seen->entries, work, noise);
 	return bounds;
 }
 
@@ -137,19 +120,41 @@ static struct bounds inexact_bounds(enum event_id event, const struct ring_work 
 	}
 }
 
-struct bounds event_bounds(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
-			   const struct work *work, const struct noise *noise)
+struct bounds event_bounds_at(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
+			      unsigned int levels, const struct work *work,
+			      const struct noise *noise)
 {
 	static const struct ring_work nothing;
-	struct ring_work seen = nothing;
+	bool sees_all = rings == IN_BOTH_RINGS && levels == AT_EVERY_LEVEL;
 	bool crossed = rings && work->crossings;
+	struct ring_work seen = nothing;
 
-	for (int ring = 0; ring < NR_RINGS; ring++)
-		if (rings & (1u << ring))
-			add_ring(&seen, &nothing, &work->in[ring]);
+	for (int level = 0; level < NR_NESTING_LEVELS; level++)
+		for (int ring = 0; ring < NR_RINGS; ring++)
+			if ((levels & (1u << level)) && (rings & (1u << ring)))
+				ring_work_add_between(&seen, &nothing,
+						      &work->in[WORK_PLACE(level, ring)]);
 	if (!seen.instructions && !crossed && !((rings & IN_KERNEL) && noise->pmis))
 		return between(0, 0);
 	if (event_is_exact(event))
-		return exact_bounds(cpu, event, rings, &seen, work, noise);
+		return exact_bounds(cpu, event, rings, sees_all, &seen, work, noise);
 	return inexact_bounds(event, &seen, noise);
+}
+
+struct bounds event_bounds(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
+			   const struct work *work, const struct noise *noise)
+{
+	return event_bounds_at(cpu, event, rings, AT_EVERY_LEVEL, work, noise);
+}
+
+void bounds_add(struct bounds *sum, const struct bounds *more)
+{
+	sum->min += more->min;
+	sum->max += more->max;
+	sum->quiet_max += more->quiet_max;
+	sum->erratum = sum->erratum ?: more->erratum;
+	for (int term = 0; term < NR_COUNT_TERMS; term++) {
+		sum->terms[term].min += more->terms[term].min;
+		sum->terms[term].max += more->terms[term].max;
+	}
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A case skips for what this host cannot have, and fails for what KVM ought to offer here. */
-#include "runner/attempt.h"
+#include "check/needs.h"
 
 static void require(struct test_run *t, bool offered, bool owed, const char *what)
 {
 	if (offered)
 		return;
 	if (owed)
-		test_fail(t, TEXT("KVM offers %s, as it can on this CPU and kernel", what),
-			  "it does not");
+		EXPECT_SETUP(t, "kvm.offers", IS_TRUE(offered),
+			     TEXT("KVM offers %s, as it can on this CPU and kernel", what),
+			     "it does not");
 	else
 		test_skip(t, "KVM does not offer %s on this CPU and kernel", what);
 }

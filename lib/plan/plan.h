@@ -31,6 +31,8 @@ struct selection {
 
 /* Every test in the binary, by name. The caller frees the array. */
 const struct test **all_tests(size_t *count);
+/* Where @test is described; nowhere, for one that is not in that list. */
+struct source_line test_source(const struct test *test);
 
 /* A glob also selects what lies under it: "count" is "count.*". */
 bool glob_selects(const char *glob, const char *name);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runner/plan.h"
+#include "plan/plan.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct test *const __start_vpmu_tests[], *const __stop_vpmu_tests[];
+extern const struct test_entry *const __start_vpmu_tests[], *const __stop_vpmu_tests[];
 
 struct planner {
 	struct plan *plan;
@@ -54,9 +54,19 @@ const struct test **all_tests(size_t *count)
 	const struct test **tests;
 
 	*count = __stop_vpmu_tests - __start_vpmu_tests;
-	tests = memcpy(xcalloc(*count, size), __start_vpmu_tests, *count * size);
+	tests = xcalloc(*count, size);
+	for (size_t i = 0; i < *count; i++)
+		tests[i] = __start_vpmu_tests[i]->test;
 	qsort(tests, *count, size, compare_tests);
 	return tests;
+}
+
+struct source_line test_source(const struct test *test)
+{
+	for (const struct test_entry *const *e = __start_vpmu_tests; e < __stop_vpmu_tests; e++)
+		if ((*e)->test == test)
+			return (*e)->source;
+	return (struct source_line){ 0 };
 }
 
 bool glob_selects(const char *glob, const char *name)

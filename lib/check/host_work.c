@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "check/host_work.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "verdict/script.h"
+#include "verdict/trace.h"
+#include "vpmu/cpus.h"
+#include "vpmu/perf.h"
+
+/* Those that the thread was allowed before the case moved it. */
+static struct cpu_list home;
+
+void host_work(void)
+{
+	TRACE("VMM", "runs a loop and a few system calls");
+	SCRIPT("work_in_host()");
+	for (int i = 0; i < HOST_LOOP_LENGTH; i++)
+		asm volatile("");
+	for (int i = 0; i < HOST_SYSCALLS; i++)
+		syscall(SYS_getppid);
+}
+
+void host_nap(unsigned int microseconds)
+{
+	TRACE("VMM", "sleeps for %u microseconds", microseconds);
+	SCRIPT("usleep(%u)", microseconds);
+	usleep(microseconds);
+}
+
+static bool move(struct test_run *t, int cpu)
+{
+	if (!home.cpus)
+		home = cpus_allowed();
+	TRACE("VMM", "ties itself to CPU %d", cpu);
+	if (run_on_cpu(cpu))
+		return true;
+	test_error(t, "cannot move to CPU %d: %s", cpu, strerror(errno));
+	return false;
+}
+
+void host_move_to_cpu(struct test_run *t, int cpu)
+{
+	SCRIPT("run_on_cpu(%d)", cpu);
+	move(t, cpu);
+}
+
+void host_move_back(void)
+{
+	if (home.cpus)
+		run_on_cpus(&home);
+	free(home.cpus);
+	home.cpus = NULL;
+}
+
+void test_on_one_cpu(struct test_run *t, void (*body)(struct test_run *t))
+{
+	SCRIPT("run_on_cpu(sched_getcpu())");
+	if (move(t, sched_getcpu()))
+		body(t);
+	host_move_back();
+}
+
+struct host_event host_event_open(struct test_run *t, uint64_t code)
+{
+	int fd = perf_open_pinned(code);
+
+	if (fd < 0) {
+		test_skip(t, "perf_event_open: %s; " PERF_REMEDY, strerror(errno));
+		return (struct host_event){ 0 };
+	}
+	TRACE("VMM", "perf_event_open of event %#lx, pinned and for the host alone = %d", code, fd);
+	return (struct host_event){ RETURNED(fd, "event", "open_host_event(%#lx)", code), true };
+}
+
+struct quantity observe_host_event(const struct host_event *event)
+{
+	uint64_t count;
+
+	if (!perf_read((int)event->fd.n, &count))
+		count = -1;
+	TRACE("VMM", "reads perf event %lu -> %ld", event->fd.n, count);
+	return OBSERVED(count, "events", "host_count", "read_host_event(%s)", event->fd.code);
+}
+
+void host_event_close(struct host_event *event)
+{
+	if (!event->is_open)
+		return;
+	TRACE("VMM", "closes perf event %lu", event->fd.n);
+	SCRIPT("close(%s)", event->fd.code);
+	close((int)event->fd.n);
+	event->is_open = false;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runner/samples.h"
+
+#include <stdlib.h>
+
+#include "util/array.h"
+
+static struct series *find_series(struct samples *samples, const char *name)
+{
+	size_t number;
+
+	if (!name_set_find(&samples->names, name, &number)) {
+		number = samples->names.count;
+		name_set_add(&samples->names, name);
+		samples->series = grow_array(samples->series, number, sizeof(*samples->series));
+		samples->series[number] = (struct series){ 0 };
+	}
+	return &samples->series[number];
+}
+
+void samples_add(struct samples *samples, const struct case_result *run)
+{
+	for (size_t i = 0; i < run->nr_measurements; i++) {
+		struct series *series = find_series(samples, run->measurements[i].name);
+
+		series->values = grow_array(series->values, series->count, sizeof(*series->values));
+		series->values[series->count++] = run->measurements[i].value;
+	}
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+void samples_summarize(struct samples *samples, struct case_result *result)
+{
+	for (size_t i = 0; i < result->nr_measurements; i++) {
+		struct measurement *m = &result->measurements[i];
+		struct series *series = find_series(samples, m->name);
+
+		qsort(series->values, series->count, sizeof(*series->values), compare_values);
+		m->samples = series->count;
+		m->least = series->values[0];
+		/* Of two in the middle the lower, so that it is a value that was seen. */
+		m->median = series->values[(series->count - 1) / 2];
+		m->greatest = series->values[series->count - 1];
+	}
+	for (size_t i = 0; i < samples->names.count; i++)
+		free(samples->series[i].values);
+	free(samples->series);
+	name_set_free(&samples->names);
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runner/worker.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "results/pack.h"
+#include "util/exit_status.h"
+#include "verdict/script.h"
+#include "vm/pool.h"
+
+static void stay_on(int cpu)
+{
+	if (!run_on_cpu(cpu)) {
+		fprintf(stderr, "cannot run on CPU %d: %s", cpu,
+			errno == EINVAL ? "it is offline, or not allowed" : strerror(errno));
+		_exit(EXIT_SUITE_ERROR);
+	}
+	prefer_memory_near(cpu);
+}
+
+static void post(struct mailbox *mailbox, struct case_result result)
+{
+	char *end = case_result_pack(&result, mailbox->results + atomic_load(&mailbox->filled));
+
+	atomic_store(&mailbox->vms_made, pool_vms_made());
+	atomic_store(&mailbox->filled, end - mailbox->results);
+	case_result_free(&result);
+}
+
+static bool can_go_on(const struct mailbox *mailbox)
+{
+	return !pool_is_tainted() &&
+	       atomic_load(&mailbox->filled) <= sizeof(mailbox->results) - LARGEST_RESULT;
+}
+
+void work(struct mailbox *mailbox, const struct planned_case *cases, size_t count,
+	  const struct host *host, const struct case_options *options)
+{
+	attempts_leave_last_words(&mailbox->last_words);
+	if (options->tracing != TRACE_NOTHING)
+		trace_into(&mailbox->trace);
+	if (options->use_script)
+		script_record();
+	if (cases->cpu != ANY_CPU)
+		stay_on(cases->cpu);
+	for (size_t i = 0; i < count && can_go_on(mailbox); i++)
+		post(mailbox, run_case(host, &cases[i], options, &mailbox->heartbeat));
+
+	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
+	atomic_store(&mailbox->handed_over, true);
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	_exit(EXIT_PASSED);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One try at one case: its verdict so far, and the evidence. A process has one at a time. */
+#ifndef VPMU_ATTEMPT_H
+#define VPMU_ATTEMPT_H
+
+#include "host/contention.h"
+#include "results/result.h"
+#include "vpmu/test.h"
+
+/* Later ones are dropped, unless they fail. */
+#define MAX_MEASUREMENTS 1000
+#define MAX_DISCARDED	 20
+
+/* An id, on one line of source. */
+struct check_site {
+	const char *id;
+	struct source_line source;
+	unsigned int number; /* among the sites of that id, from 1 */
+	unsigned int uses;
+};
+
+/* Shared with the runner, which needs it if the case hangs or its process dies. */
+struct last_words {
+	struct source_line source;
+	bool has_failure;
+	struct failure failure;
+};
+
+struct attempt {
+	enum status status;
+	struct failure failure;
+	char reason[TEXT_SIZE], note[TEXT_SIZE];
+	struct case_result evidence; /* only its measurements, allowances and discarded failures */
+	const char *disturbance;
+	struct demand demand;
+	double half_time;
+
+	/* The rest is private to lib/verdict. */
+	unsigned int nr_checks;
+	bool check_failed;	    /* the latest */
+	bool disturbance_failed_it; /* it came between a check and the failure of that check */
+	bool failure_takes_values;
+	struct check_site site; /* of the latest check */
+	struct check_site *sites;
+	size_t nr_sites;
+	struct counter watched;
+	uint64_t watched_control;
+	uint32_t errata_used;
+	struct source_line error_source;
+};
+
+void attempts_leave_last_words(struct last_words *words);
+
+void attempt_begin(struct test_run *t, struct attempt *attempt);
+/* Forgets the evidence so far, but for discarded failures. */
+void attempt_start_over(struct test_run *t);
+/* Moves the attempt's failure to @failure. It then stands as if it had passed so far. */
+void attempt_withdraw_failure(struct test_run *t, struct failure *failure);
+/* Returns the verdict and its evidence, for the caller to free. */
+struct case_result attempt_end(struct test_run *t);
+
+void result_set_failure(struct case_result *result, const struct failure *failure);
+void result_add_discarded(struct case_result *result, const struct failure *failure,
+			  const char *reason);
+/* "x86/count.c:44", for the caller to free; NULL for no line. */
+char *source_text(struct source_line source);
+
+struct test_run *test_current(void);
+struct source_line test_line(void);
+/* Counts a check that test_compare() did not make. */
+void test_count_check(struct test_run *t, bool met);
+struct check_site *test_find_site(struct test_run *t, const char *id, struct source_line source);
+/* "pmi.count" for an id's first line of source, then "pmi.count#2". */
+void check_site_name(const struct check_site *site, char name[CHECK_ID_SIZE]);
+
+/* A failure of the check @id, on the current line. */
+struct failure failure_of(const char *id, const char *expected, const char *observed);
+/* @control may be NULL, and @c no counter. */
+void failure_set_where(struct failure *failure, struct counter c, const uint64_t *control);
+/* A guest has these counters enabled at once. */
+void test_demands(struct test_run *t, const struct demand *demand);
+
+#endif

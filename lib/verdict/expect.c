@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Expectations on quantities. Each is a check, and may be a measurement and a line of a script. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/array.h"
+#include "verdict/attempt.h"
+#include "verdict/scratch.h"
+#include "verdict/script.h"
+#include "verdict/trace.h"
+
+bool test_is_recorded(void)
+{
+	return trace_is_on() || script_is_on();
+}
+
+void test_count_check(struct test_run *t, bool met)
+{
+	t->attempt->nr_checks++;
+	t->attempt->check_failed = !met;
+	t->attempt->disturbance_failed_it = false;
+	t->attempt->failure_takes_values = false;
+}
+
+struct check_site *test_find_site(struct test_run *t, const char *id, struct source_line source)
+{
+	struct attempt *attempt = t->attempt;
+	unsigned int number = 1;
+
+	for (size_t i = 0; i < attempt->nr_sites; i++) {
+		struct check_site *site = &attempt->sites[i];
+
+		if (strcmp(site->id, id) != 0)
+			continue;
+		if (site->source.line == source.line && site->source.file == source.file)
+			return site;
+		number++;
+	}
+	attempt->sites = grow_array(attempt->sites, attempt->nr_sites, sizeof(*attempt->sites));
+	attempt->sites[attempt->nr_sites] =
+		(struct check_site){ .id = scratch_copy(id), .source = source, .number = number };
+	return &attempt->sites[attempt->nr_sites++];
+}
+
+void check_site_name(const struct check_site *site, char name[CHECK_ID_SIZE])
+{
+	if (site->number == 1)
+		*stpncpy(name, site->id, CHECK_ID_SIZE - 1) = '\0';
+	else
+		snprintf(name, CHECK_ID_SIZE, "%s#%u", site->id, site->number);
+}
+
+/* A site that comes round again, as in a loop, gives "count.branches[2]". */
+static void measure(struct attempt *attempt, struct check_site *site, struct quantity value,
+		    int64_t min, int64_t max)
+{
+	struct case_result *evidence = &attempt->evidence;
+	char name[CHECK_ID_SIZE];
+
+	site->uses++;
+	if (evidence->nr_measurements >= MAX_MEASUREMENTS && !attempt->check_failed)
+		return;
+	check_site_name(site, name);
+	evidence->measurements = grow_array(evidence->measurements, evidence->nr_measurements,
+					    sizeof(*evidence->measurements));
+	evidence->measurements[evidence->nr_measurements++] = (struct measurement){
+		.name = site->uses == 1 ? xstrdup(name) : xasprintf("%s[%u]", name, site->uses),
+		.unit = xstrdup(value.unit),
+		.value = (int64_t)value.n,
+		.min = min,
+		.max = max,
+	};
+}
+
+void test_measure(struct test_run *t, const char *name, struct quantity value)
+{
+	if (!test_has_verdict(t))
+		measure(t->attempt, test_find_site(t, name, test_line()), value, INT64_MIN,
+			INT64_MAX);
+}
+
+static bool is_too_small(const struct quantity_range *range)
+{
+	return (int64_t)range->value.n < (int64_t)range->min.n;
+}
+
+static bool is_met(const struct quantity_range *range)
+{
+	bool inside = !is_too_small(range) && (int64_t)range->value.n <= (int64_t)range->max.n;
+
+	return inside != range->outside;
+}
+
+bool test_compare(struct test_run *t, const struct expectation *e)
+{
+	const struct quantity_range *range = &e->range;
+	struct attempt *attempt = t->attempt;
+	bool met = is_met(range);
+	struct check_site *site;
+
+	test_count_check(t, met);
+	attempt->nr_checks -= e->sets_the_scene && met;
+	if (test_has_verdict(t))
+		return met;
+	site = test_find_site(t, e->id, test_line());
+	attempt->site = *site;
+	if (range->value.unit)
+		measure(attempt, site, range->value,
+			range->outside ? INT64_MIN : (int64_t)range->min.n,
+			range->outside ? INT64_MAX : (int64_t)range->max.n);
+	return met;
+}
+
+static void add_to_script(const struct quantity_range *range, const char *check,
+			  const char *expected)
+{
+	const char *value = quantity_code(range->value), *min = quantity_code(range->min);
+	const char *max = quantity_code(range->max), *words = script_string(expected);
+
+	if (!range->value.code)
+		script_refuse("only the suite can work out its check %s", check);
+	else if (range->outside)
+		SCRIPT("EXPECT_OUTSIDE(%s, %s, %s, %s)", value, min, max, words);
+	else if (!strcmp(min, max))
+		SCRIPT("EXPECT_EQUAL(%s, %s, %s)", value, min, words);
+	else
+		SCRIPT("EXPECT_BETWEEN(%s, %s, %s, %s)", value, min, max, words);
+}
+
+static void fail(struct test_run *t, const struct expectation *e, struct failure failure)
+{
+	const struct quantity_range *range = &e->range;
+
+	failure.source = t->attempt->site.source;
+	failure.is_short = e->needs_counters && is_too_small(range);
+	test_fail_with(t, &failure);
+	test_failure_value(t, "observed", range->value.n);
+	test_failure_value(t, "min", range->min.n);
+	if (range->max.n != INT64_MAX)
+		test_failure_value(t, "max", range->max.n);
+}
+
+void test_describe(struct test_run *t, const struct expectation *e, const char *expected,
+		   const char *observed)
+{
+	const struct check_site *site = &t->attempt->site;
+	int64_t value = (int64_t)e->range.value.n;
+	char check[CHECK_ID_SIZE];
+
+	if (test_has_verdict(t))
+		return;
+	check_site_name(site, check);
+	if (script_is_on())
+		add_to_script(&e->range, check, expected);
+	if (!is_met(&e->range))
+		fail(t, e, failure_of(check, expected, observed ?: TEXT("%" PRId64, value)));
+	else if (e->range.value.unit)
+		TRACE("ok", "%s: expected %s; observed %" PRId64 " (%s:%d)", check, expected, value,
+		      site->source.file, site->source.line);
+	else if (!e->sets_the_scene)
+		TRACE("ok", "%s: %s (%s:%d)", check, expected, site->source.file,
+		      site->source.line);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The record that "run --trace" shows: a line for each thing that happened, up to the verdict. */
+#ifndef VPMU_TRACE_H
+#define VPMU_TRACE_H
+
+#include <stdbool.h>
+
+#include "vpmu/util.h"
+
+/* Past this, the oldest lines go. */
+#define TRACE_SIZE (1 << 20)
+
+/* Has no pointers, so that the runner can read it after a case hangs or its process dies. */
+struct trace {
+	size_t length; /* of the settled lines; pending ones follow */
+	char text[TRACE_SIZE];
+};
+
+void trace_into(struct trace *trace);
+/* Whether this process traces at all, and whether it does just now. */
+bool trace_is_wanted(void);
+bool trace_is_on(void);
+void trace_start_over(void);
+void trace_stop(void);
+/* The lines so far, or NULL. */
+const char *trace_text(void);
+
+/* Only for the case's own thread. With no trace, the arguments cost nothing. */
+#define TRACE(who, ...) (trace_is_on() ? trace_line(who, __VA_ARGS__) : (void)0)
+void trace_line(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);
+/* What is about to happen. The next settled line replaces all of these. */
+void trace_pending(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

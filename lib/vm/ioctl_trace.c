@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "vm/ioctl_trace.h"
+
+#include "verdict/trace.h"
+#include "vm/framework.h"
+
+#define MAX_FDS 1024
+
+/* clang-format off */
+#define NAMED(request)	{ request, #request, false }
+#define SYSTEM(request) { request, #request, true }
+/* clang-format on */
+
+static const struct request_name {
+	unsigned long request;
+	const char *name;
+	bool on_device; /* on /dev/kvm, whose descriptor may be one that a VM had */
+} request_names[] = {
+	SYSTEM(KVM_CREATE_VM),
+	SYSTEM(KVM_CHECK_EXTENSION),
+	SYSTEM(KVM_GET_VCPU_MMAP_SIZE),
+	SYSTEM(KVM_GET_MSR_INDEX_LIST),
+	SYSTEM(KVM_GET_SUPPORTED_CPUID),
+	NAMED(KVM_ENABLE_CAP),
+	NAMED(KVM_SET_USER_MEMORY_REGION),
+	NAMED(KVM_SET_PMU_EVENT_FILTER),
+	NAMED(KVM_SIGNAL_MSI),
+	NAMED(KVM_CREATE_VCPU),
+	NAMED(KVM_GET_STATS_FD),
+	NAMED(KVM_SET_CPUID2),
+	NAMED(KVM_RUN),
+	NAMED(KVM_GET_MSRS),
+	NAMED(KVM_SET_MSRS),
+	NAMED(KVM_GET_REGS),
+	NAMED(KVM_SET_REGS),
+	NAMED(KVM_GET_SREGS),
+	NAMED(KVM_SET_SREGS),
+	NAMED(KVM_GET_LAPIC),
+	NAMED(KVM_SET_LAPIC),
+	NAMED(KVM_GET_MP_STATE),
+	NAMED(KVM_SET_MP_STATE),
+	NAMED(KVM_GET_VCPU_EVENTS),
+	NAMED(KVM_SET_VCPU_EVENTS),
+};
+
+static struct {
+	unsigned int vm;
+	int vcpu;
+} owners[MAX_FDS];
+
+static __thread bool is_paused;
+
+void ioctl_trace_pause(bool paused)
+{
+	is_paused = paused;
+}
+
+void ioctl_trace_name(int fd, unsigned int vm, int vcpu)
+{
+	if (trace_is_wanted() && fd < MAX_FDS) {
+		owners[fd].vm = vm;
+		owners[fd].vcpu = vcpu;
+	}
+}
+
+const char *ioctl_trace_label(int fd)
+{
+	static char label[TEXT_SIZE];
+
+	if (fd >= MAX_FDS || !owners[fd].vm)
+		return format_text(label, "descriptor %d", fd);
+	if (owners[fd].vcpu < 0)
+		return format_text(label, "vm%u", owners[fd].vm);
+	return format_text(label, "vm%u.vcpu%d", owners[fd].vm, owners[fd].vcpu);
+}
+
+static const char *describe_capability(char *text, const struct kvm_enable_cap *cap)
+{
+	const char *name = cap->cap == KVM_CAP_PMU_CAPABILITY ? "KVM_CAP_PMU_CAPABILITY" :
+			   cap->cap == KVM_CAP_SPLIT_IRQCHIP  ? "KVM_CAP_SPLIT_IRQCHIP" :
+								TEXT("%u", cap->cap);
+
+	return format_text(text, " (%s, %#llx)", name, cap->args[0]);
+}
+
+static const char *describe_argument(char *text, unsigned long request, const void *arg)
+{
+	switch (request) {
+	case KVM_ENABLE_CAP:
+		return describe_capability(text, arg);
+	case KVM_CHECK_EXTENSION:
+	case KVM_CREATE_VCPU:
+		return format_text(text, " (%u)", (unsigned int)(uintptr_t)arg);
+	case KVM_GET_MSRS:
+	case KVM_SET_MSRS:
+		return format_text(text, " (%u)", ((const struct kvm_msrs *)arg)->nmsrs);
+	default:
+		return "";
+	}
+}
+
+/* Of a migration's long list, only the PMU's. KVM stops at the first that it refuses. */
+static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
+{
+	for (uint32_t i = 0; i < msrs->nmsrs && i <= done; i++) {
+		const struct kvm_msr_entry *entry = &msrs->entries[i];
+
+		if (i == done && !written)
+			trace_line("VMM", "  %s is refused", msr_name(entry->index).text);
+		else if (i == done || msrs->nmsrs == 1 || msr_belongs_to_pmu(entry->index))
+			trace_line("VMM", "  %s %s %#llx%s", msr_name(entry->index).text,
+				   written ? "<-" : "->", entry->data,
+				   i == done ? " is refused" : "");
+	}
+}
+
+void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
+{
+	const struct request_name *named = request_names;
+	struct request_name unnamed;
+	char argument[TEXT_SIZE], number[TEXT_SIZE];
+	int error = errno;
+
+	if (is_paused || !trace_is_on())
+		return;
+	while (named < request_names + COUNT_OF(request_names) && named->request != request)
+		named++;
+	if (named == request_names + COUNT_OF(request_names)) {
+		unnamed =
+			(struct request_name){ .name = format_text(number, "ioctl %#lx", request) };
+		named = &unnamed;
+	}
+	trace_line("VMM", "%s%s on %s = %s", named->name, describe_argument(argument, request, arg),
+		   named->on_device ? KVM_DEV_PATH : ioctl_trace_label(fd),
+		   result < 0 ? strerrorname_np(error) : TEXT("%d", result));
+	if ((request == KVM_GET_MSRS || request == KVM_SET_MSRS) && result >= 0)
+		trace_msrs(arg, result, request == KVM_SET_MSRS);
+	errno = error;
+}

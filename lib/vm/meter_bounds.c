@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a meter's counter must show, and where it overflows. */
+#include "vm/internal.h"
+
+static const struct cpu_model *meter_cpu(const struct meter *m)
+{
+	return &m->guest->t->host->cpu;
+}
+
+static struct noise meter_noise(const struct meter *m)
+{
+	struct noise now = guest_noise_now(m->guest);
+
+	return m->tally.has_counted ? noise_between(&m->noise_before, &now) : (struct noise){ 0 };
+}
+
+static struct bounds bounds_for(const struct meter *m, struct work work, struct noise noise,
+				bool mediated)
+{
+	if (!mediated)
+		work.direct_starts = work.direct_stops = 0;
+	return event_bounds(meter_cpu(m), m->event, m->rings, &work, &noise);
+}
+
+/* Adds @variable to each limit, as many times as one unit of it took @before to @after. */
+static void add_multiple(struct quantity_bounds *limits, const char *variable, struct bounds before,
+			 struct bounds after)
+{
+	struct quantity *ends[] = { &limits->min, &limits->max };
+	const int64_t factors[] = { (int64_t)(after.min - before.min),
+				    (int64_t)(after.max - before.max) };
+
+	for (size_t i = 0; i < COUNT_OF(ends); i++) {
+		int64_t size = labs(factors[i]);
+
+		if (size)
+			ends[i]->code = scratch_printf(
+				"(%s %c %s%s)", quantity_code(*ends[i]), factors[i] < 0 ? '-' : '+',
+				size == 1 ? "" : TEXT("%ld * ", size), variable);
+	}
+}
+
+/*
+ * A reproducer meets noise of its own. The bounds are linear in each kind, so one more of that kind
+ * shows the factor, and no rule of the account has to be written twice.
+ */
+static struct quantity_bounds limits_for_script(const struct meter *m, struct work work,
+						const struct noise *noise)
+{
+	const struct noise none = { 0 }, a_pmi = { .pmis = 1 }, base = { .pmis = !!noise->pmis };
+	bool mediated = m->guest->account.mediated;
+	struct bounds quiet = bounds_for(m, work, none, false);
+	struct bounds from = bounds_for(m, work, base, mediated);
+	struct quantity_bounds limits = { QUANTITY(quiet.min), QUANTITY(quiet.max) };
+	const char *seen = SCRIPT_VALUE("struct noise", "noise", "noise_since(%s, %s)",
+					script_name(m->guest), m->noise_name);
+
+	script.may_be_disturbed |= !event_is_exact(m->event);
+	add_multiple(&limits, "pmu_is_mediated()", quiet, bounds_for(m, work, none, true));
+	add_multiple(&limits, TEXT("%s.extra_exits", seen), from,
+		     bounds_for(m, work, (struct noise){ .pmis = base.pmis, .extra_exits = 1 },
+				mediated));
+	add_multiple(&limits, TEXT("%s.missing_exits", seen), from,
+		     bounds_for(m, work, (struct noise){ .pmis = base.pmis, .missing_exits = 1 },
+				mediated));
+	add_multiple(
+		&limits, TEXT("%s.ticks", seen), from,
+		bounds_for(m, work, (struct noise){ .pmis = base.pmis, .ticks = 1 }, mediated));
+	if (!m->guest->routes_pmis)
+		return limits;
+	add_multiple(&limits, TEXT("%s.pmis", seen), quiet, bounds_for(m, work, a_pmi, false));
+	add_multiple(&limits, TEXT("%s.handler_writes", seen), bounds_for(m, work, a_pmi, false),
+		     bounds_for(m, work, (struct noise){ .pmis = 1, .handler_writes = 1 }, false));
+	return limits;
+}
+
+struct meter_bounds meter_bounds_until(const struct meter *m, const struct work *mark)
+{
+	struct work work = tally_until(&m->tally, mark);
+	struct noise noise = meter_noise(m);
+	struct meter_bounds result = { .bounds = bounds_for(m, work, noise,
+							    m->guest->account.mediated) };
+	struct quantity_bounds *limits = &result.limits;
+
+	if (script_is_on() && m->tally.has_counted)
+		*limits = limits_for_script(m, work, &noise);
+	limits->min.n = result.bounds.min;
+	limits->max.n = result.bounds.max;
+	limits->min = quantity_plus(limits->min, m->earlier_min);
+	limits->max = quantity_plus(limits->max, m->earlier_max);
+	bounds_add(&result.bounds, &m->earlier);
+	return result;
+}
+
+struct quantity_bounds meter_limits(const struct meter *m)
+{
+	return meter_bounds_until(m, guest_mark(m->guest)).limits;
+}
+
+static bool entries_count(const struct meter *m)
+{
+	return find_erratum(meter_cpu(m), ERRATUM_ENTRY_COUNTS, m->event);
+}
+
+void meter_aim(struct meter *m, struct step *write, unsigned int nth)
+{
+	struct bounds before = bounds_for(m, tally_until(&m->tally, guest_mark(m->guest)),
+					  (struct noise){ 0 }, m->guest->account.mediated);
+
+	m->base = -(before.min + nth) & meter_max(m);
+	step_set_value(write, m->base);
+	script.may_be_disturbed |= entries_count(m);
+}
+
+bool meter_aim_in_doubt(const struct meter *m)
+{
+	return entries_count(m) && meter_noise(m).extra_exits;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads a meter's counter and judges it. */
+#include "vm/internal.h"
+
+#include <inttypes.h>
+
+#define COUNT_DISTURBED "exits that no step caused could hide a small excess in the count"
+
+/* By how much @count is too large, or if negative too small. */
+static int64_t excess(const struct bounds *bounds, uint64_t count)
+{
+	return (int64_t)(count - (count > bounds->max ? bounds->quiet_max : bounds->min));
+}
+
+/* The same for each of the meter's repeats, rounded; 0 if the error is too small to be that. */
+static int64_t excess_each(const struct meter *m, int64_t error)
+{
+	int64_t each = m->repeats ? (labs(error) + m->repeats / 2) / m->repeats : 0;
+
+	return error < 0 ? -each : each;
+}
+
+static const char *describe_error(char *text, const struct meter *m, const struct bounds *bounds,
+				  uint64_t count)
+{
+	int64_t error = excess(bounds, count), each = excess_each(m, error);
+	const char *way = error > 0 ? "many" : "few";
+
+	if (count > meter_max(m) / 2)
+		return format_text(text, "the counter went from %#" PRIx64 " back to %#" PRIx64,
+				   m->base, (m->base + count) & meter_max(m));
+	if (!count || !bounds->max || !event_is_exact(m->event))
+		return format_text(text, "%" PRIu64, count);
+	if (each)
+		return format_text(text, "%" PRIu64 ", about %ld too %s each time", count,
+				   labs(each), way);
+	return format_text(text, "%" PRIu64 ", which is %ld too %s", count, labs(error), way);
+}
+
+static const char *describe_expected(char *text, const struct meter *m, const struct bounds *bounds,
+				     const char *when)
+{
+	char range[TEXT_SIZE], sum[TEXT_SIZE];
+
+	describe_sum(sum, bounds);
+	return format_text(text, "%s %s %s%s%s", describe_bounds(range, bounds),
+			   arch_events[m->event].unit, when, *sum ? ": " : "", sum);
+}
+
+static void note_allowances(struct test_run *t, const struct bounds *bounds)
+{
+	if (bounds->erratum)
+		test_used_erratum(t, bounds->erratum);
+	for (int term = 0; term < NR_COUNT_TERMS; term++)
+		if (allowance_name(bounds, term))
+			test_allowed(t, allowance_name(bounds, term),
+				     max(bounds->terms[term].max, -bounds->terms[term].min));
+}
+
+static struct quantity count_from(const struct meter *m, struct quantity value)
+{
+	struct quantity count =
+		m->base ? quantity_and(quantity_minus(value, m->base), meter_max(m)) : value;
+
+	return OBSERVED(count.n & meter_max(m), arch_events[m->event].unit, "count", "%s",
+			quantity_code(count));
+}
+
+static uint64_t judge(struct meter *m, struct quantity value, const struct work *mark,
+		      const char *when)
+{
+	struct test_run *t = guest_test(m->guest);
+	struct meter_bounds due = meter_bounds_until(m, mark);
+	const struct bounds *bounds = &due.bounds;
+	char id[CHECK_ID_SIZE], expected[TEXT_SIZE], observed[TEXT_SIZE];
+
+	test_watching(t, m->counter, m->control);
+	note_allowances(t, bounds);
+	/* From 0, such a value is also too large a count, so a reproducer need not say both. */
+	if (m->base || value.n > meter_max(m))
+		EXPECT_SETUP(t, "counter.width", IS_EXACTLY(quantity_and(value, ~meter_max(m)), 0),
+			     TEXT("a value no wider than the counter %s", when),
+			     TEXT("%#" PRIx64, value.n));
+
+	m->count = count_from(m, value);
+	stpcpy(stpcpy(id, "count."), arch_events[m->event].name);
+	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
+			  describe_expected(expected, m, bounds, when),
+			  describe_error(observed, m, bounds, m->count.n))) {
+		test_failure_value(t, "excess", excess(bounds, m->count.n));
+		if (m->repeats)
+			test_failure_value(t, "excess_each",
+					   excess_each(m, excess(bounds, m->count.n)));
+	}
+
+	/* An overflow causes an extra exit every time, so another try would be no sharper. */
+	if (m->count.n > bounds->quiet_max && value.n >= m->base && !test_has_verdict(t))
+		test_disturbed_by(t, COUNT_DISTURBED);
+	return m->count.n;
+}
+
+struct quantity observe_counter(struct meter *m)
+{
+	struct quantity value = observe_msr(m->guest, pmu_counter_msr(&m->guest->pmu, m->counter));
+
+	return quantity_in(value, arch_events[m->event].unit);
+}
+
+uint64_t meter_expect_step(struct meter *m, const struct step *read, const char *when)
+{
+	struct work mark = *guest_mark(m->guest);
+
+	return judge(m, observe_step(read), &mark, when);
+}
+
+uint64_t meter_expect(struct meter *m, const char *when)
+{
+	uint32_t msr = pmu_counter_msr(&m->guest->pmu, m->counter);
+
+	return meter_expect_step(m, expect_rdmsr(m->guest, msr, SUCCEEDS, NULL), when);
+}
+
+uint64_t meter_expect_and_zero(struct meter *m, const char *when)
+{
+	uint64_t count = meter_expect(m, when);
+
+	meter_write(m, 0);
+	return count;
+}
+
+void meter_expect_status(struct meter *m, bool set, const char *when)
+{
+	struct test_run *t = guest_test(m->guest);
+	uint64_t bit = BIT64(m->counter.bit);
+	struct quantity status;
+
+	if (!pmu_has_global_ctrl(&m->guest->pmu))
+		return;
+	test_watching(t, m->counter, m->control);
+	status = observe_msr(m->guest, pmu_global_status_msr(&m->guest->pmu));
+	EXPECT_COUNT(t, "status.bit", IS_EXACTLY(quantity_and(status, bit), set ? bit : 0),
+		     TEXT("the counter's status bit %s %s", set ? "set" : "clear", when),
+		     set ? "clear" : "set");
+}
