@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Tables as people save them, broken tables, and tables past the limits."""
+import json
 import os
 import re
 from collections.abc import Callable
@@ -187,3 +188,22 @@ def test_oprofile_tables_for_amd(tmp_path: Path) -> None:
     assert {name: e["selector"] for name, e in listed(table).items()} == {"X87": "0x1000001c0"}
     assert events("lint", table).returncode == 0
     assert events("lint", table, "--cpu-id", "GenuineIntel-6-4E").returncode == 1
+
+
+def test_a_file_named_dash_is_not_standard_input(tmp_path: Path) -> None:
+    (tmp_path / "-").write_text('[{"EventName": "in_file", "EventCode": "0x1"}]')
+    result = events("list", "-", cwd=tmp_path, input='[{"EventName": "piped"}]')
+    assert result.returncode == 0 and "in_file" in result.stdout
+
+
+def test_blanks_and_controls_become_one_space(tmp_path: Path) -> None:
+    # U+00A1 follows the no-break space, and the last byte of "à" is that of a no-break space.
+    text = "\u00a0a\x1b\x7f b\u0080\u009f\u00a0~\u00a1à \t"
+    (tmp_path / "core.json").write_text(json.dumps([{"EventName": "e", "BriefDescription": text}]))
+    assert listed(tmp_path)["e"]["brief"] == "a b ~\u00a1à"
+
+
+def test_a_path_that_is_not_utf8_is_valid_in_json(tmp_path: Path) -> None:
+    path = tmp_path / os.fsdecode(b"\xc3\xa9\xe9.json")
+    path.write_text('[{"EventName": "e"}]')
+    assert listed(path)["e"]["where"]["name"]["file"] == str(tmp_path / "é\ufffd.json")
