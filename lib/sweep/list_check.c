@@ -66,8 +66,8 @@ static struct case_result check_entry_not_shared(const struct kvm_list *list,
 						 const struct table_event *event)
 {
 	const char *verb = list->filter.action == KVM_PMU_EVENT_ALLOW ? "allows" : "denies";
-	char *unlisted = unlisted_with_same_entry(list, event),
-	     *entry = describe_filter_entry(event);
+	char *unlisted = unlisted_with_same_entry(list, event);
+	char *entry = describe_filter_entry(event);
 	struct case_result c = {
 		.proves = xstrdup("KVM can filter each listed event apart from the unlisted ones."),
 	};

@@ -190,8 +190,7 @@ static void fuzz(void **state)
 		accepted += try_table(path, cpu, clean);
 		free(text);
 	}
-	/* Otherwise the damage is too heavy or too light to test both the parser and what follows.
-	 */
+	/* Both must happen often: refusals test the parser, and accepted tables what follows it. */
 	assert_in_range(accepted, rounds / 20, rounds - rounds / 20);
 	write_file(file, original);
 	event_table_free(clean);
