@@ -9,6 +9,7 @@
 #include "output/junit.h"
 #include "report/fleet.h"
 #include "report/read_ahead.h"
+#include "results/store.h"
 #include "util/array.h"
 #include "util/exit_status.h"
 
@@ -23,7 +24,7 @@ static const char help[] =
 	"  --format FORMAT  text (the default), junit, html, or ktap for a single result\n"
 	"  --strict         known and blocked cases are failures\n"
 	"  --require-pmu    a host where nothing could be tested is a failure\n"
-	"  -v, --verbose    abridge no list\n"
+	"  -v, --verbose    abridge nothing, and show measurements and allowances\n"
 	"\n"
 	"Exits 2 if a file is unreadable, after reporting the rest. Otherwise the worst host\n"
 	"decides: 1 failed or gave no result, 3 inconclusive, 4 not tested, 0 passed.\n";
@@ -97,7 +98,8 @@ static int report_as_ktap(struct report *report)
 /* Holds only a few results at a time, so JUnit, which lists every case, is written on the way. */
 static int report_fleet(struct report *report)
 {
-	struct fleet fleet = { .policy = report->options.policy };
+	struct fleet fleet = { .policy = report->options.policy,
+			       .verbose = report->options.verbose };
 	bool junit = report->options.format == FORMAT_JUNIT;
 	int status;
 
@@ -121,7 +123,7 @@ static int report_fleet(struct report *report)
 	else if (report->html)
 		fleet_print_html(&fleet, stdout);
 	else if (report->nr_unreadable < report->nr_paths)
-		fleet_print_text(&fleet, report->options.verbose, stdout);
+		fleet_print_text(&fleet, stdout);
 	status = verdict_exit_status(fleet_verdict(&fleet));
 	fleet_free(&fleet);
 	return status;
@@ -175,7 +177,9 @@ static int report_main(int argc, char **argv)
 	int status = parse_arguments(&report, argc, argv);
 
 	if (status == EXIT_PASSED) {
-		report.queue = read_ahead_start(report.paths, report.nr_paths);
+		report.queue = read_ahead_start(report.paths, report.nr_paths,
+						report.options.verbose ? result_load :
+									 result_load_verdicts);
 		status = report.options.format == FORMAT_KTAP ? report_as_ktap(&report) :
 								report_fleet(&report);
 		free(report.queue);

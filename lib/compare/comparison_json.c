@@ -20,14 +20,24 @@ static json_t *status_json(const struct case_result *c)
 	return json_text(c ? status_name(c->status) : NULL);
 }
 
+static json_t *change_json(const struct change *c)
+{
+	json_t *object = json_pack("{s:o, s:o, s:o}", "name", json_text(c->name), "old",
+				   status_json(c->old), "new", status_json(c->new));
+
+	if (c->new && c->new->source)
+		json_object_set_new(object, "source", json_text(c->new->source));
+	if (c->new && c->new->check)
+		json_object_set_new(object, "check", json_text(c->new->check));
+	return object;
+}
+
 static json_t *changes_json(const struct change_list *list)
 {
 	json_t *array = json_array();
 
 	for (const struct change *c = list->items; c < list->items + list->count; c++)
-		json_array_append_new(
-			array, json_pack("{s:o, s:o, s:o}", "name", json_text(c->name), "old",
-					 status_json(c->old), "new", status_json(c->new)));
+		json_array_append_new(array, change_json(c));
 	return array;
 }
 

@@ -87,12 +87,14 @@ static void print_hosts(const struct console *console, const struct comparison *
 static void print_regressions(const struct console *console, const struct change_list *list,
 			      bool verbose)
 {
+	/* A pass that became a known issue is a regression too. */
+	struct findings_style style = { .verbose = verbose, .policy.strict = true };
 	struct findings findings = {};
 
 	for (size_t i = 0; i < list->count; i++)
 		findings_add(&findings, list->items[i].new, 0);
 	findings_fold(&findings);
-	findings_print(console, &findings, &(struct findings_style){ .verbose = verbose });
+	findings_print_blocks(console, &findings, &style);
 	findings_free(&findings);
 }
 

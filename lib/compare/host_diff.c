@@ -100,7 +100,7 @@ struct host_diff diff_hosts(const struct host_summary *before, const struct host
 		add_text(&diff, "kernel build", before->kernel_build, after->kernel_build);
 	add_settings(&diff, before, after);
 	add(&diff, "host PMU", describe_pmu(&before->hardware), describe_pmu(&after->hardware));
-	add(&diff, "guest PMU", describe_pmu(&before->virtual), describe_pmu(&after->virtual));
+	add(&diff, "guest PMU", describe_guest_pmu(before), describe_guest_pmu(after));
 	add_text(&diff, "guest events", before->virtual.events, after->virtual.events);
 	return diff;
 }

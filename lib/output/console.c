@@ -85,6 +85,13 @@ void console_paragraph(const struct console *console, unsigned int column, const
 	put_lines(console, column, text, true);
 }
 
+/* A command has to survive being pasted, and a trace has one event on each line. */
+static bool may_wrap(const char *label)
+{
+	return strcmp(label, "rerun") != 0 && strcmp(label, "HINT") != 0 &&
+	       strcmp(label, "trace") != 0;
+}
+
 void console_field(const struct console *console, unsigned int column, const char *label,
 		   const char *text)
 {
@@ -93,8 +100,7 @@ void console_field(const struct console *console, unsigned int column, const cha
 	fprintf(console->out, "%*s", column, "");
 	console_put(console, COLOUR_DIM, label);
 	fprintf(console->out, "%*s", padding, "");
-	/* A command has to survive being pasted. */
-	put_lines(console, column + strlen(label) + padding, text, strcmp(label, "rerun") != 0);
+	put_lines(console, column + strlen(label) + padding, text, may_wrap(label));
 }
 
 void console_field_owned(const struct console *console, unsigned int column, const char *label,
@@ -104,13 +110,20 @@ void console_field_owned(const struct console *console, unsigned int column, con
 	free(text);
 }
 
+void console_details(const struct console *console, unsigned int column, struct details *details)
+{
+	for (size_t i = 0; i < details->count; i++)
+		console_field(console, column, details->lines[i].label, details->lines[i].text);
+	details_free(details);
+}
+
 void console_remark(const struct console *console, enum colour colour, const char *label,
 		    const char *text)
 {
 	fputc('\n', console->out);
 	console_put(console, colour, label);
 	fputs("  ", console->out);
-	console_paragraph(console, strlen(label) + 2, text);
+	put_lines(console, strlen(label) + 2, text, may_wrap(label));
 }
 
 enum colour case_colour(const struct case_result *c)
@@ -118,7 +131,7 @@ enum colour case_colour(const struct case_result *c)
 	if (case_is_failure(c, &(struct verdict_policy){}) || c->status == STATUS_ERROR)
 		return COLOUR_RED;
 	if (c->status == STATUS_PASS)
-		return COLOUR_GREEN;
+		return c->doubt ? COLOUR_YELLOW : COLOUR_GREEN;
 	return c->status == STATUS_SKIP ? COLOUR_DIM : COLOUR_YELLOW;
 }
 

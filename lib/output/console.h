@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "results/result.h"
+#include "output/describe.h"
 #include "results/verdict.h"
 
 enum colour {
@@ -38,6 +38,8 @@ void console_field(const struct console *console, unsigned int column, const cha
 /* The same, and frees @text. */
 void console_field_owned(const struct console *console, unsigned int column, const char *label,
 			 char *text);
+/* A field for each line. Frees @details. */
+void console_details(const struct console *console, unsigned int column, struct details *details);
 
 /* An empty line, then "LABEL  text". */
 void console_remark(const struct console *console, enum colour colour, const char *label,

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/evidence.h"
 #include "util/buffer.h"
 #include "util/escape.h"
 #include "vpmu/util.h"
+
+#define RUN_COMMAND "vpmu-check run"
 
 /* People paste this line, so a saved result may choose its arguments and nothing more. */
 static const char *saved_command(const struct case_result *c)
@@ -16,7 +19,7 @@ static const char *saved_command(const struct case_result *c)
 	if (c->command && !strncmp(c->command, program, strlen(program)) &&
 	    is_shell_words(c->command))
 		return c->command;
-	return "vpmu-check run";
+	return RUN_COMMAND;
 }
 
 static char *rerun_line(const struct case_result *c, const char *command)
@@ -36,6 +39,24 @@ static char *rerun_line(const struct case_result *c, const char *command)
 	return buffer_close(&buffer);
 }
 
+char *describe_next_steps(const struct case_result *c, const char *rerun_command)
+{
+	char *trace, *reproduce, *text;
+
+	/* Other subcommands make up their own cases, which "run" and "reproduce" do not know. */
+	if (strcmp(rerun_command ?: saved_command(c), RUN_COMMAND) != 0 ||
+	    c->status == STATUS_BLOCKED)
+		return NULL;
+	trace = rerun_line(c, RUN_COMMAND " --trace");
+	reproduce = rerun_line(c, "vpmu-check reproduce");
+	text = xasprintf("%s   # all that the VMM and the guest did\n"
+			 "%s   # a C program that shows the failure",
+			 trace, reproduce);
+	free(trace);
+	free(reproduce);
+	return text;
+}
+
 void details_add(struct details *details, const char *label, char *text)
 {
 	if (!text || !*text) {
@@ -46,24 +67,64 @@ void details_add(struct details *details, const char *label, char *text)
 	details->lines[details->count++].text = text;
 }
 
-struct details describe_case(const struct case_result *c, const char *rerun_command)
+void details_add_tries(struct details *details, const struct case_result *c)
 {
-	bool wrong = case_is_flaky(c) || (c->status != STATUS_PASS && c->status != STATUS_SKIP);
+	if (case_is_flaky(c))
+		details_add(details, "flaky",
+			    xasprintf("passed %u of %u runs", c->passes, c->runs));
+	if (c->tries > 1 && c->tries > c->runs)
+		details_add(details, "tries", xasprintf("%u", c->tries));
+	if (c->nr_discarded)
+		details_add(details, "discarded", describe_discarded(c));
+	details_add(details, "in doubt", xstrdup(c->doubt));
+}
+
+static char *without_last_newline(const char *text)
+{
+	size_t length = strlen(text);
+
+	return xasprintf("%.*s", (int)(length - (length && text[length - 1] == '\n')), text);
+}
+
+static bool went_wrong(const struct case_result *c)
+{
+	return case_is_flaky(c) || (c->status != STATUS_PASS && c->status != STATUS_SKIP);
+}
+
+bool shows_trace(const struct case_result *c, bool verbose)
+{
+	return c->trace && (verbose || went_wrong(c));
+}
+
+struct details describe_case(const struct case_result *c, const char *rerun_command, bool verbose)
+{
+	bool wrong = went_wrong(c);
 	struct details details = {};
 
 	details_add(&details, "expected", xstrdup(c->expected));
 	details_add(&details, "observed", xstrdup(c->observed));
-	if (wrong)
+	if (wrong) {
 		details_add(&details, "where", xstrdup(c->where));
-	if (case_is_flaky(c))
-		details_add(&details, "flaky",
-			    xasprintf("passed %u of %u runs", c->passes, c->runs));
+		details_add(&details, "source", xstrdup(c->source));
+		details_add(&details, "check", xstrdup(c->check));
+	}
+	if (wrong && verbose)
+		details_add(&details, "values", describe_values(c));
+	if (verbose) {
+		details_add(&details, "measured", describe_measurements(c));
+		details_add(&details, "allowed", describe_allowances(c));
+	}
+	if (wrong || verbose || c->doubt)
+		details_add_tries(&details, c);
+	details_add(&details, "issue", xstrdup(c->title));
 	details_add(&details, "reason", xstrdup(c->reason));
 	details_add(&details, "note", xstrdup(c->note));
-	if (wrong && (c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT))
+	if (c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT)
 		details_add(&details, "like", xstrdup(c->like));
 	if (wrong)
 		details_add(&details, "rerun", rerun_line(c, rerun_command));
+	if (shows_trace(c, verbose))
+		details_add(&details, "trace", without_last_newline(c->trace));
 	return details;
 }
 
@@ -77,6 +138,11 @@ char *describe_outcome(const struct case_result *c)
 {
 	bool reason_first = c->status == STATUS_KNOWN || c->status == STATUS_BLOCKED;
 
+	if (case_passed(c) && c->doubt)
+		return xstrdup(c->doubt);
+	if (case_passed(c) && c->nr_discarded)
+		return xasprintf("passed after a disturbed try had failed: %s",
+				 c->discarded->reason ?: "no reason was given");
 	if (c->expected && c->observed && !(reason_first && c->reason))
 		return xasprintf("expected %s; observed %s", c->expected, c->observed);
 	if (case_is_flaky(c) && !c->reason && !c->observed)
@@ -130,6 +196,15 @@ char *describe_pmu(const struct pmu_summary *pmu)
 	return buffer_close(&buffer);
 }
 
+char *describe_guest_pmu(const struct host_summary *host)
+{
+	char *pmu = describe_pmu(&host->virtual);
+	char *text = xasprintf("%s%s", pmu, host->mediated ? ", mediated" : "");
+
+	free(pmu);
+	return text;
+}
+
 char *describe_counts(const struct status_counts *counts)
 {
 	static const struct {
@@ -143,6 +218,8 @@ char *describe_counts(const struct status_counts *counts)
 	struct buffer buffer;
 
 	fprintf(buffer_open(&buffer), "%zu passed", counts->of[STATUS_PASS]);
+	if (counts->doubtful)
+		fprintf(buffer.file, " (%zu in doubt)", counts->doubtful);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (counts->of[parts[i].status])
 			fprintf(buffer.file, ", %zu %s", counts->of[parts[i].status],

@@ -5,7 +5,7 @@
 
 #include "results/result.h"
 
-#define MAX_DETAILS 8
+#define MAX_DETAILS 20
 
 struct details {
 	struct {
@@ -15,10 +15,19 @@ struct details {
 	size_t count;
 };
 
-/* Expected, observed and so on. @rerun_command precedes the case's name, and may be NULL. */
-struct details describe_case(const struct case_result *c, const char *rerun_command);
+/* A failure's trace always shows, a known one's too. Any other needs @verbose. */
+bool shows_trace(const struct case_result *c, bool verbose);
+/*
+ * Expected, observed and so on; with @verbose, the values, measurements and allowances too.
+ * @rerun_command precedes the case's name, and may be NULL.
+ */
+struct details describe_case(const struct case_result *c, const char *rerun_command, bool verbose);
+/* How to learn more about @c, in lines to paste. NULL if those commands would not help. */
+char *describe_next_steps(const struct case_result *c, const char *rerun_command);
 /* Takes over @text, and leaves out an empty one. */
 void details_add(struct details *details, const char *label, char *text);
+/* Its runs and tries, the failures that were discarded, and any doubt that is left. */
+void details_add_tries(struct details *details, const struct case_result *c);
 void details_free(struct details *details);
 /* One line: "expected 0, observed 1000", or the reason. */
 char *describe_outcome(const struct case_result *c);
@@ -28,6 +37,7 @@ const char *case_label(const struct case_result *c);
 char *describe_cpu(const struct host_summary *host);
 char *describe_kernel(const struct host_summary *host);
 char *describe_pmu(const struct pmu_summary *pmu);
+char *describe_guest_pmu(const struct host_summary *host);
 char *describe_counts(const struct status_counts *counts);
 char *describe_interruption(const struct run_result *run);
 

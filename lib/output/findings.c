@@ -11,31 +11,47 @@
 /* Joins the parts of a key. */
 #define SEP "\x1f"
 
+bool case_is_finding(const struct case_result *c, bool verbose)
+{
+	return !case_passed(c) || c->doubt || (verbose && (c->nr_discarded || c->trace));
+}
+
+const char *finding_label(const struct case_result *c)
+{
+	if (case_passed(c) && (c->doubt || c->nr_discarded))
+		return c->doubt ? "DOUBT" : "RETRY";
+	return case_label(c);
+}
+
 static char *test_key(const struct case_result *c)
 {
 	const char *last_dot = strrchr(c->name, '.');
 
-	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED)
-		return xstrdup(case_label(c));
+	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c))
+		return xstrdup(finding_label(c));
 	if (c->proves)
 		return xasprintf("%s" SEP "%s", case_label(c), c->proves);
 	return xasprintf("%s" SEP "%.*s", case_label(c), last_dot ? (int)(last_dot - c->name) : -1,
 			 c->name);
 }
 
-/* Leaves out ->where, which names the counter and the CPU. */
+/* Leaves out ->where, which names the counter and the CPU. A traced case stands alone. */
 static char *outcome_key(const struct case_result *c)
 {
 	bool explained = c->status == STATUS_SKIP || c->status == STATUS_BLOCKED ||
 			 c->status == STATUS_KNOWN;
+	char *outcome, *key;
 
-	return xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", case_label(c), c->reason ?: "",
-			 explained   ? "" :
-			 c->expected ?:
-				       "",
-			 explained   ? "" :
-			 c->observed ?:
-				       "");
+	if (case_passed(c))
+		outcome = describe_outcome(c);
+	else if (explained)
+		outcome = xstrdup(c->title ?: "");
+	else
+		outcome = xasprintf("%s" SEP "%s", c->expected ?: "", c->observed ?: "");
+	key = xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", finding_label(c), c->reason ?: "", outcome,
+			c->trace ? c->name : "");
+	free(outcome);
+	return key;
 }
 
 static void add_case_name(struct finding *finding, char *name)
@@ -86,11 +102,14 @@ static char *sibling_key(const struct finding *finding)
 static int severity(const struct finding *finding)
 {
 	static const int severities[NR_STATUSES] = {
-		[STATUS_SKIP] = 0, [STATUS_BLOCKED] = 1, [STATUS_KNOWN] = 2,   [STATUS_ERROR] = 3,
-		[STATUS_PASS] = 4, [STATUS_FAIL] = 4,	 [STATUS_TIMEOUT] = 4,
+		[STATUS_SKIP] = 0, [STATUS_BLOCKED] = 3, [STATUS_KNOWN] = 4,   [STATUS_ERROR] = 5,
+		[STATUS_PASS] = 6, [STATUS_FAIL] = 6,	 [STATUS_TIMEOUT] = 6,
 	};
+	const struct case_result *c = &finding->example;
 
-	return severities[finding->example.status];
+	if (case_passed(c))
+		return c->doubt ? 2 : 1;
+	return severities[c->status];
 }
 
 /* @context has, for each test, the most hosts that one of its findings struck. */
@@ -167,6 +186,17 @@ void findings_gather(const struct finding *findings, size_t count, char *const *
 		for (size_t i = 0; host_names && i < finding->nr_hosts; i++)
 			name_set_add(hosts, host_names[finding->hosts[i]]);
 	}
+}
+
+char *findings_next_steps(const struct findings *findings, const struct verdict_policy *policy,
+			  const char *rerun_command)
+{
+	char *steps = NULL;
+
+	for (size_t i = 0; i < findings->count && !steps; i++)
+		if (case_is_failure(&findings->items[i].example, policy))
+			steps = describe_next_steps(&findings->items[i].example, rerun_command);
+	return steps;
 }
 
 void findings_free(struct findings *findings)

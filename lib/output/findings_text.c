@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/findings_text.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/describe.h"
+#include "output/digest.h"
 #include "vpmu/util.h"
 
 /* One bug can fail a test with another wrong value in each case; a few make the point. */
 #define MAX_BLOCKS_PER_TEST 3
+/* A noisy host can give each case a doubt of its own. */
+#define MAX_LINES_OF_DOUBTS 3
+
+#define NO_REASON "No reason was given."
 
 char *fold_hosts(char *const *host_names, const size_t *hosts, size_t count, size_t width)
 {
@@ -51,9 +56,9 @@ static void print_hosts(const struct console *console, const struct finding *fin
 static size_t print_label(const struct console *console, const struct case_result *c)
 {
 	fputc('\n', console->out);
-	console_put(console, case_colour(c), case_label(c));
+	console_put(console, case_colour(c), finding_label(c));
 	fputs("  ", console->out);
-	return strlen(case_label(c)) + 2;
+	return strlen(finding_label(c)) + 2;
 }
 
 static void print_heading(const struct console *console, const struct case_result *c)
@@ -76,7 +81,8 @@ static void print_heading(const struct console *console, const struct case_resul
 static void print_in_full(const struct console *console, const struct finding *finding,
 			  const struct findings_style *style)
 {
-	struct details details = describe_case(&finding->example, style->rerun_command);
+	struct details details =
+		describe_case(&finding->example, style->rerun_command, style->verbose);
 
 	print_heading(console, &finding->example);
 	if (finding->nr_cases > 1)
@@ -84,17 +90,14 @@ static void print_in_full(const struct console *console, const struct finding *f
 			    fold_names(finding->cases, finding->nr_cases, names_width(style)),
 			    finding->nr_cases);
 	print_hosts(console, finding, style);
-	for (size_t i = 0; i < details.count; i++)
-		console_field(console, DETAIL_COLUMN, details.lines[i].label,
-			      details.lines[i].text);
-	details_free(&details);
+	console_details(console, DETAIL_COLUMN, &details);
 }
 
 static void print_skip(const struct console *console, const struct finding *finding,
 		       const struct findings_style *style)
 {
 	console_remark(console, case_colour(&finding->example), case_label(&finding->example),
-		       finding->example.reason ?: "No reason was given.");
+		       finding->example.reason ?: NO_REASON);
 	print_names(console, finding->nr_cases > 1 ? "cases" : "case",
 		    fold_names(finding->cases, finding->nr_cases, names_width(style)),
 		    finding->nr_cases);
@@ -118,24 +121,97 @@ static void print_abridged(const struct console *console, const struct finding *
 	name_set_free(&hosts);
 }
 
-static void print_test(const struct console *console, const struct finding *findings, size_t count,
-		       const struct findings_style *style)
+static bool takes_one_line(const struct case_result *c, const struct findings_style *style)
 {
-	bool skips = findings->example.status == STATUS_SKIP;
-	bool abridge = !skips && !style->verbose && count > MAX_BLOCKS_PER_TEST;
-	size_t shown = abridge ? MAX_BLOCKS_PER_TEST - 1 : count;
-
-	for (size_t i = 0; i < shown; i++)
-		(skips ? print_skip : print_in_full)(console, &findings[i], style);
-	if (abridge)
-		print_abridged(console, findings + shown, count - shown, style);
+	if (style->verbose || shows_trace(c, false) || case_is_failure(c, &style->policy))
+		return false;
+	return c->status == STATUS_KNOWN || c->status == STATUS_SKIP || case_passed(c);
 }
 
-void findings_print(const struct console *console, const struct findings *findings,
-		    const struct findings_style *style)
+static bool has_trace(const struct finding *findings, size_t count)
 {
+	for (size_t i = 0; i < count; i++)
+		if (findings[i].example.trace)
+			return true;
+	return false;
+}
+
+/* Returns whether it printed anything. */
+static bool print_test(const struct console *console, const struct finding *findings, size_t count,
+		       const struct findings_style *style)
+{
+	bool abridge = !style->verbose && count > MAX_BLOCKS_PER_TEST &&
+		       !has_trace(findings, count) && !takes_one_line(&findings->example, style);
+	size_t shown = abridge ? MAX_BLOCKS_PER_TEST - 1 : count;
+	bool printed = false;
+
+	for (const struct finding *finding = findings; finding < findings + shown; finding++) {
+		const struct case_result *c = &finding->example;
+
+		if (takes_one_line(c, style))
+			continue;
+		if (c->status == STATUS_SKIP && !c->trace)
+			print_skip(console, finding, style);
+		else
+			print_in_full(console, finding, style);
+		printed = true;
+	}
+	if (abridge)
+		print_abridged(console, findings + shown, count - shown, style);
+	return printed;
+}
+
+bool findings_print_blocks(const struct console *console, const struct findings *findings,
+			   const struct findings_style *style)
+{
+	char *steps = findings_next_steps(findings, &style->policy, style->rerun_command);
+	bool printed = false;
+
 	for (size_t first = 0, count; first < findings->count; first += count) {
 		count = findings_of_test(findings, first);
-		print_test(console, findings->items + first, count, style);
+		printed |= print_test(console, findings->items + first, count, style);
+	}
+	if (steps)
+		console_remark(console, COLOUR_BOLD, "HINT", steps);
+	free(steps);
+	return printed;
+}
+
+static const char *cause_of(const struct case_result *c)
+{
+	if (case_passed(c))
+		return c->doubt;
+	if (c->title && *c->title)
+		return c->title;
+	return c->reason ?: NO_REASON;
+}
+
+static void add_to_digest(struct digest *digest, const struct finding *finding,
+			  const struct findings_style *style)
+{
+	struct digest_line *line = digest_line(digest, cause_of(&finding->example));
+
+	findings_gather(finding, 1, style->host_names, &line->cases, &line->hosts);
+}
+
+void findings_print_digest(const struct console *console, const struct findings *findings,
+			   const struct findings_style *style, bool set_apart)
+{
+	const struct finding *end = findings->items + findings->count;
+	struct digest digest = {};
+
+	for (const struct finding *finding = findings->items; finding < end; finding++) {
+		const struct case_result *c = &finding->example;
+		const char *label = finding_label(c);
+
+		if (takes_one_line(c, style)) {
+			fputs(set_apart ? "\n" : "", console->out);
+			set_apart = false;
+			add_to_digest(&digest, finding, style);
+		}
+		/* The order of findings keeps those with one label together. */
+		if (finding + 1 == end || strcmp(label, finding_label(&finding[1].example)) != 0)
+			digest_flush(&digest, console, case_colour(c), label,
+				     case_passed(c) ? MAX_LINES_OF_DOUBTS : SIZE_MAX);
 	}
 }

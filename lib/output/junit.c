@@ -33,42 +33,57 @@ static void put_attribute(FILE *out, const char *name, const char *value)
 	fputc('"', out);
 }
 
-static void put_details(FILE *out, const struct case_result *c, const char *rerun_command)
+/* Frees @details. */
+static void put_details(FILE *out, struct details *details)
 {
-	struct details details = describe_case(c, rerun_command);
+	for (size_t i = 0; i < details->count; i++) {
+		fprintf(out, "%-10s", details->lines[i].label);
+		put_markup_text(out, details->lines[i].text);
+		fputc('\n', out);
+	}
+	details_free(details);
+}
 
+static void put_system_out(FILE *out, const struct case_result *c,
+			   const struct reporter_options *options)
+{
+	struct details details = describe_case(c, options->rerun_command, options->verbose);
+
+	if (!details.count)
+		return;
+	fputs("<system-out>", out);
+	put_details(out, &details);
+	fputs("</system-out>", out);
+}
+
+static void put_skipped(FILE *out, const struct case_result *c)
+{
+	char *message = describe_outcome(c);
+
+	fputs("<skipped message=\"", out);
+	if (c->status != STATUS_SKIP)
+		fprintf(out, "%s: ", status_name(c->status));
+	put_markup_text(out, message);
+	fputs("\"/>", out);
+	free(message);
+}
+
+static void put_problem(FILE *out, const char *element, const struct case_result *c,
+			const struct reporter_options *options)
+{
+	struct details details = describe_case(c, options->rerun_command, options->verbose);
+	char *message = describe_outcome(c);
+
+	fprintf(out, "<%s type=\"%s\"", element,
+		case_is_flaky(c) ? "flaky" : status_name(c->status));
+	put_attribute(out, "message", message);
+	fputc('>', out);
 	if (c->proves) {
 		put_markup_text(out, c->proves);
 		fputc('\n', out);
 	}
-	for (size_t i = 0; i < details.count; i++) {
-		fprintf(out, "%-10s", details.lines[i].label);
-		put_markup_text(out, details.lines[i].text);
-		fputc('\n', out);
-	}
-	details_free(&details);
-}
-
-static void put_outcome(FILE *out, enum outcome outcome, const struct case_result *c,
-			const char *rerun_command)
-{
-	const char *element = outcome == OUTCOME_ERROR ? "error" : "failure";
-	char *message = describe_outcome(c);
-
-	if (outcome == OUTCOME_SKIPPED) {
-		fputs("<skipped message=\"", out);
-		if (c->status != STATUS_SKIP)
-			fprintf(out, "%s: ", status_name(c->status));
-		put_markup_text(out, message);
-		fputs("\"/>", out);
-	} else {
-		fprintf(out, "<%s type=\"%s\"", element,
-			case_is_flaky(c) ? "flaky" : status_name(c->status));
-		put_attribute(out, "message", message);
-		fputc('>', out);
-		put_details(out, c, rerun_command);
-		fprintf(out, "</%s>", element);
-	}
+	put_details(out, &details);
+	fprintf(out, "</%s>", element);
 	free(message);
 }
 
@@ -84,18 +99,17 @@ static void put_case(FILE *out, const char *host_name, const struct case_result 
 		fprintf(out, " time=\"%.3f\"", c->seconds);
 	else
 		fputs(" time=\"0\"", out);
-	if (outcome == OUTCOME_PASSED && !c->note) {
+	if (outcome == OUTCOME_PASSED && !c->note && !c->doubt && !options->verbose) {
 		fputs("/>\n", out);
 		return;
 	}
 	fputc('>', out);
-	if (outcome == OUTCOME_PASSED) {
-		fputs("<system-out>", out);
-		put_markup_text(out, c->note);
-		fputs("</system-out>", out);
-	} else {
-		put_outcome(out, outcome, c, options->rerun_command);
-	}
+	if (outcome == OUTCOME_SKIPPED)
+		put_skipped(out, c);
+	if (outcome == OUTCOME_FAILURE || outcome == OUTCOME_ERROR)
+		put_problem(out, outcome == OUTCOME_ERROR ? "error" : "failure", c, options);
+	else if (outcome == OUTCOME_PASSED || options->verbose || shows_trace(c, false))
+		put_system_out(out, c, options);
 	fputs("</testcase>\n", out);
 }
 
@@ -118,7 +132,7 @@ static void put_properties(FILE *out, const struct run_result *run)
 	put_property(out, "cpu", describe_cpu(host));
 	put_property(out, "microcode", xstrdup(host->microcode));
 	put_property(out, "kernel", describe_kernel(host));
-	put_property(out, "guest_pmu", describe_pmu(&host->virtual));
+	put_property(out, "guest_pmu", describe_guest_pmu(host));
 	for (size_t i = 0; i < host->nr_settings; i++)
 		put_property(out, host->settings[i].name, xstrdup(host->settings[i].value));
 	for (size_t i = 0; i < run->nr_notices; i++)

@@ -56,7 +56,7 @@ static void begin(struct reporter *reporter, const struct run_result *run)
 	put_diagnostic(out, "host", run->host.hostname);
 	put_owned_diagnostic(out, "cpu", describe_cpu(&run->host));
 	put_owned_diagnostic(out, "kernel", describe_kernel(&run->host));
-	put_owned_diagnostic(out, "guest PMU", describe_pmu(&run->host.virtual));
+	put_owned_diagnostic(out, "guest PMU", describe_guest_pmu(&run->host));
 	if (run->untestable)
 		put_diagnostic(out, "nothing could be tested", run->untestable);
 	if (run->untestable && run->remedy)
@@ -94,7 +94,8 @@ static char *safe_name(struct reporter *reporter, const char *name)
 
 static void put_details(const struct reporter *reporter, const struct case_result *c)
 {
-	struct details details = describe_case(c, reporter->options.rerun_command);
+	struct details details =
+		describe_case(c, reporter->options.rerun_command, reporter->options.verbose);
 
 	if (c->status != STATUS_PASS && c->status != STATUS_SKIP) {
 		put_diagnostic(reporter->out, "status", status_name(c->status));
@@ -119,12 +120,25 @@ static void add_case(struct reporter *reporter, const struct case_result *c)
 	free(name);
 }
 
+static void put_hint(const struct reporter *reporter, const struct run_result *run)
+{
+	char *steps = NULL;
+
+	for (size_t i = 0; i < run->nr_cases && !steps; i++)
+		if (case_is_failure(&run->cases[i], &reporter->options.policy))
+			steps = describe_next_steps(&run->cases[i],
+						    reporter->options.rerun_command);
+	if (steps)
+		put_owned_diagnostic(reporter->out, "hint", steps);
+}
+
 static void end(struct reporter *reporter, const struct run_result *run)
 {
 	struct status_counts counts = run_result_count(run);
 
 	for (size_t i = 0; i < run->nr_notices; i++)
 		put_diagnostic(reporter->out, "notice", run->notices[i]);
+	put_hint(reporter, run);
 	put_owned_diagnostic(reporter->out, "totals", describe_counts(&counts));
 	put_diagnostic(reporter->out, "verdict",
 		       verdict_name(run_verdict(run, &reporter->options.policy)));

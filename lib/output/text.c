@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/describe.h"
+#include "output/digest.h"
+#include "output/evidence.h"
 #include "output/findings_text.h"
 #include "output/format.h"
 #include "util/buffer.h"
@@ -12,7 +13,6 @@
 #define ERASE_LINE	 "\r\033[K"
 #define BAR_WIDTH	 24
 #define REDRAW_SECONDS	 0.05
-#define MAX_NOTES	 5
 #define VERBOSE_COLUMN	 9
 #define HOST_FACT_COLUMN 2
 
@@ -56,16 +56,16 @@ static void draw_progress(struct reporter *reporter, const char *name)
 static void begin(struct reporter *reporter, const struct run_result *run)
 {
 	const struct console *console = &reporter->console;
-	char *title = xasprintf("vpmu-check %s on %s", run->suite_version ?: VPMU_VERSION,
-				run->host.hostname ?: "an unnamed host");
+	char *kernel = describe_kernel(&run->host);
+	char *title = xasprintf("vpmu-check %s on %s, Linux %s", run->suite_version ?: VPMU_VERSION,
+				run->host.hostname ?: "an unnamed host", kernel);
 
 	console_put(console, COLOUR_BOLD, title);
 	free(title);
+	free(kernel);
 	fputc('\n', reporter->out);
 	console_field_owned(console, HOST_FACT_COLUMN, "CPU", describe_cpu(&run->host));
-	console_field_owned(console, HOST_FACT_COLUMN, "kernel", describe_kernel(&run->host));
-	console_field_owned(console, HOST_FACT_COLUMN, "guest PMU",
-			    describe_pmu(&run->host.virtual));
+	console_field_owned(console, HOST_FACT_COLUMN, "guest PMU", describe_guest_pmu(&run->host));
 	if (reporter->options.verbose)
 		fputc('\n', reporter->out);
 	if (!reporter->untestable)
@@ -76,6 +76,7 @@ static void list_case(const struct reporter *reporter, const struct case_result 
 {
 	const struct console *console = &reporter->console;
 	const char *remark = c->status == STATUS_SKIP ? c->reason : c->note;
+	struct details details = {};
 
 	erase_progress(reporter);
 	console_put(console, case_colour(c), case_label(c));
@@ -86,6 +87,10 @@ static void list_case(const struct reporter *reporter, const struct case_result 
 		console_put(console, COLOUR_DIM, remark);
 	}
 	fputc('\n', reporter->out);
+	details_add(&details, "measured", describe_measurements(c));
+	details_add(&details, "allowed", describe_allowances(c));
+	details_add_tries(&details, c);
+	console_details(console, VERBOSE_COLUMN + 2, &details);
 }
 
 static void add_case(struct reporter *reporter, const struct case_result *c)
@@ -99,59 +104,35 @@ static void add_case(struct reporter *reporter, const struct case_result *c)
 		draw_progress(reporter, c->name);
 }
 
-static void print_findings(const struct reporter *reporter, const struct run_result *run)
+/* Returns whether any needed more than a line. */
+static bool print_findings(const struct reporter *reporter, const struct run_result *run)
 {
 	struct findings findings = {};
 	struct findings_style style = {
 		.verbose = reporter->options.verbose,
+		.policy = reporter->options.policy,
 		.rerun_command = reporter->options.rerun_command,
 	};
+	bool printed_blocks;
 
 	for (size_t i = 0; i < run->nr_cases; i++)
-		if (run->cases[i].status != STATUS_PASS || case_is_flaky(&run->cases[i]))
+		if (case_is_finding(&run->cases[i], style.verbose))
 			findings_add(&findings, &run->cases[i], 0);
 	findings_fold(&findings);
-	findings_print(&reporter->console, &findings, &style);
+	printed_blocks = findings_print_blocks(&reporter->console, &findings, &style);
+	findings_print_digest(&reporter->console, &findings, &style, printed_blocks);
 	findings_free(&findings);
+	return printed_blocks;
 }
 
-static bool passed_with_note(const struct case_result *c)
+static void print_commonest_note(const struct console *console, const struct run_result *run)
 {
-	return c->status == STATUS_PASS && c->note;
-}
+	struct digest notes = {};
 
-static void print_note(const struct console *console, const struct run_result *run,
-		       const char *note)
-{
-	char **names = xcalloc(run->nr_cases, sizeof(*names));
-	size_t count = 0;
-
-	for (size_t i = 0; i < run->nr_cases; i++)
-		if (passed_with_note(&run->cases[i]) && !strcmp(run->cases[i].note, note))
-			names[count++] = run->cases[i].name;
-	console_remark(console, COLOUR_YELLOW, "NOTE", note);
-	console_field_owned(console, DETAIL_COLUMN, count > 1 ? "cases" : "case",
-			    fold_names(names, count, NAMES_WIDTH));
-	free(names);
-}
-
-static void print_notes(const struct console *console, const struct run_result *run)
-{
-	struct name_set notes = {};
-
-	for (size_t i = 0; i < run->nr_cases; i++)
-		if (passed_with_note(&run->cases[i]))
-			name_set_add(&notes, run->cases[i].note);
-	for (size_t i = 0; i < notes.count && i < MAX_NOTES; i++)
-		print_note(console, run, notes.names[i]);
-	if (notes.count > MAX_NOTES) {
-		char *rest = xasprintf("%zu more; --verbose gives each case's note",
-				       notes.count - MAX_NOTES);
-
-		console_remark(console, COLOUR_YELLOW, "NOTE", rest);
-		free(rest);
-	}
-	name_set_free(&notes);
+	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++)
+		if (c->status == STATUS_PASS && c->note)
+			name_set_add(&digest_line(&notes, c->note)->cases, c->name);
+	digest_flush(&notes, console, COLOUR_YELLOW, "NOTE", 1);
 }
 
 static void print_untestable(const struct console *console, const struct run_result *run)
@@ -184,22 +165,26 @@ static void print_summary(const struct reporter *reporter, const struct run_resu
 	if (policy->strict && (counts.of[STATUS_KNOWN] || counts.of[STATUS_BLOCKED]))
 		fputs("; --strict makes known and blocked cases failures", buffer.file);
 	text = buffer_close(&buffer);
-	fputc('\n', reporter->out);
 	console_verdict(&reporter->console, verdict, text);
 	free(text);
 }
 
 static void end(struct reporter *reporter, const struct run_result *run)
 {
+	bool printed_blocks = true;
+
 	erase_progress(reporter);
 	if (run->untestable)
 		print_untestable(&reporter->console, run);
 	else
-		print_findings(reporter, run);
+		printed_blocks = print_findings(reporter, run);
 	if (!reporter->options.verbose && !reporter->options.brief_notes)
-		print_notes(&reporter->console, run);
+		print_commonest_note(&reporter->console, run);
 	for (size_t i = 0; i < run->nr_notices; i++)
 		console_remark(&reporter->console, COLOUR_YELLOW, "NOTICE", run->notices[i]);
+	/* A healthy run has no empty line, so that two of them fit on a screen. */
+	if (printed_blocks || run->nr_notices || reporter->options.verbose)
+		fputc('\n', reporter->out);
 	print_summary(reporter, run);
 }
 

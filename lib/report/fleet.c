@@ -61,8 +61,11 @@ static size_t case_number(struct fleet *fleet, const struct case_result *c)
 		char *area = xasprintf("%.*s", (int)strcspn(c->name, "."), c->name);
 
 		fleet->cases = grow_array(fleet->cases, nr_seen, sizeof(*fleet->cases));
-		fleet->cases[number] = (struct fleet_case){ name_set_take(&fleet->areas, area),
-							    NO_NUMBER, NO_NUMBER };
+		fleet->cases[number] = (struct fleet_case){
+			.area = name_set_take(&fleet->areas, area),
+			.event = NO_NUMBER,
+			.counter = NO_NUMBER,
+		};
 	}
 	if (fleet->cases[number].event == NO_NUMBER && c->event && c->counter) {
 		fleet->cases[number].event = name_set_add(&fleet->events, c->event);
@@ -77,9 +80,13 @@ static void add_cases(struct fleet *fleet, const struct run_result *run, size_t 
 
 	host->marks = xcalloc(fleet->case_names.count + run->nr_cases, sizeof(*host->marks));
 	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
-		host->marks[case_number(fleet, c)] = case_mark(c);
+		size_t number = case_number(fleet, c);
+
+		host->marks[number] = case_mark(c);
+		case_ranges_add(&fleet->cases[number].ranges, c);
 		status_counts_add(&fleet->counts, c);
-		if (case_mark(c) != MARK_PASS && !(run->untestable && c->status == STATUS_SKIP))
+		if (case_is_finding(c, fleet->verbose) &&
+		    !(run->untestable && c->status == STATUS_SKIP))
 			findings_add(&fleet->findings, c, host_number);
 	}
 	host->nr_marks = fleet->case_names.count;
@@ -251,6 +258,8 @@ void fleet_free(struct fleet *fleet)
 	}
 	free(fleet->hosts);
 	free(fleet->host_names);
+	for (size_t i = 0; i < fleet->case_names.count; i++)
+		case_ranges_free(&fleet->cases[i].ranges);
 	free(fleet->cases);
 	name_set_free(&fleet->names_taken);
 	name_set_free(&fleet->case_names);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "output/findings.h"
+#include "report/measurements.h"
 #include "results/verdict.h"
 
 /* A case's status on one host, from best to worst. */
@@ -28,9 +29,9 @@ const char *mark_name(enum mark mark);
 
 #define NO_NUMBER SIZE_MAX
 
-/* Numbers in the fleet's sets of those names, or NO_NUMBER. */
 struct fleet_case {
-	size_t area, event, counter;
+	size_t area, event, counter; /* numbers in the fleet's sets of those names, or NO_NUMBER */
+	struct case_ranges ranges;
 };
 
 struct fleet_host {
@@ -77,9 +78,10 @@ struct remarks {
 	struct host_list *hosts;
 };
 
-/* Zeroed, but for the policy, this is empty. */
+/* Zeroed, but for its first two fields, this is empty. */
 struct fleet {
 	struct verdict_policy policy;
+	bool verbose;
 
 	struct fleet_host *hosts;
 	char **host_names;
@@ -116,7 +118,7 @@ void host_list_add(struct host_list *list, size_t host);
 /* "480 passed, 2 failed, 1 gave no result", of all hosts if @list is NULL. */
 char *describe_host_verdicts(const struct fleet *fleet, const struct host_list *list);
 
-void fleet_print_text(const struct fleet *fleet, bool verbose, FILE *out);
+void fleet_print_text(const struct fleet *fleet, FILE *out);
 void fleet_print_html(const struct fleet *fleet, FILE *out);
 
 #endif

@@ -13,13 +13,12 @@
 struct page {
 	const struct fleet *fleet;
 	struct console console;
-	bool verbose;
 };
 
 static char *fold_list(const struct page *page, const struct host_list *list, size_t width)
 {
 	return fold_hosts(page->fleet->host_names, list->numbers, list->count,
-			  page->verbose ? FOLD_ALL : width);
+			  page->fleet->verbose ? FOLD_ALL : width);
 }
 
 static void print_odd_cohort(const struct page *page, const struct cohort *cohort)
@@ -44,7 +43,7 @@ static void print_odd_hosts(const struct page *page, const struct group *group)
 	for (const struct cohort *c = group->cohorts; c < group->cohorts + group->nr_cohorts; c++) {
 		if (!c->oddity)
 			continue;
-		if (page->verbose || nr_odd++ < MAX_ODD_SHOWN)
+		if (page->fleet->verbose || nr_odd++ < MAX_ODD_SHOWN)
 			print_odd_cohort(page, c);
 		else
 			for (size_t i = 0; i < c->hosts.count; i++)
@@ -68,15 +67,26 @@ static void print_group(const struct page *page, size_t number)
 	fputs(number ? "\n" : "", page->console.out);
 	console_put(&page->console, COLOUR_BOLD, title);
 	fputc('\n', page->console.out);
-	for (size_t i = 0; i < details.count; i++)
-		console_field(&page->console, INDENT, details.lines[i].label,
-			      details.lines[i].text);
+	console_details(&page->console, INDENT, &details);
 	console_field_owned(&page->console, INDENT, "hosts",
 			    describe_host_verdicts(page->fleet, &group->hosts));
 	print_odd_hosts(page, group);
-	details_free(&details);
 	free(hosts);
 	free(title);
+}
+
+static void print_measurements(const struct page *page)
+{
+	const struct fleet *fleet = page->fleet;
+
+	for (size_t i = 0; i < fleet->case_names.count; i++) {
+		struct details details = describe_ranges(&fleet->cases[i].ranges);
+
+		if (details.count)
+			console_remark(&page->console, COLOUR_DIM, "CASE",
+				       fleet->case_names.names[i]);
+		console_details(&page->console, DETAIL_COLUMN, &details);
+	}
 }
 
 static void print_remarks(const struct page *page, enum remark_kind kind)
@@ -108,14 +118,21 @@ static void print_summary(const struct page *page)
 	free(text);
 }
 
-void fleet_print_text(const struct fleet *fleet, bool verbose, FILE *out)
+void fleet_print_text(const struct fleet *fleet, FILE *out)
 {
-	struct page page = { fleet, console_open(out), verbose };
-	struct findings_style style = { .verbose = verbose, .host_names = fleet->host_names };
+	struct page page = { fleet, console_open(out) };
+	struct findings_style style = {
+		.verbose = fleet->verbose,
+		.policy = fleet->policy,
+		.host_names = fleet->host_names,
+	};
 
 	for (size_t i = 0; i < fleet->nr_groups; i++)
 		print_group(&page, i);
-	findings_print(&page.console, &fleet->findings, &style);
+	if (fleet->verbose)
+		print_measurements(&page);
+	findings_print_blocks(&page.console, &fleet->findings, &style);
+	findings_print_digest(&page.console, &fleet->findings, &style, true);
 	for (int kind = NR_REMARK_KINDS - 1; kind >= 0; kind--)
 		print_remarks(&page, kind);
 	print_summary(&page);

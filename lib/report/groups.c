@@ -72,7 +72,7 @@ struct details describe_group(const struct fleet *fleet, const struct group *gro
 	const struct host_summary *typical = &fleet->hosts[group->cohorts->hosts.numbers[0]].facts;
 	struct details details = describe_host(typical, &fleet->telling_parameters);
 
-	details_add(&details, "guest PMU", describe_pmu(&typical->virtual));
+	details_add(&details, "guest PMU", describe_guest_pmu(typical));
 	return details;
 }
 

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "report/json_arena.h"
-#include "results/store.h"
 #include "vpmu/util.h"
 
 #define DEPTH 6
@@ -13,6 +12,7 @@ struct read_ahead {
 	char *const *paths;
 	size_t count, nr_started, nr_taken;
 	struct load {
+		result_load_fn *loader;
 		const char *path;
 		pthread_t thread;
 		bool threaded;
@@ -26,7 +26,7 @@ static void *run_load(void *argument)
 	struct load *load = argument;
 
 	json_arena_open();
-	result_load(load->path, &load->run, &load->error);
+	load->loader(load->path, &load->run, &load->error);
 	json_arena_close();
 	return NULL;
 }
@@ -41,13 +41,15 @@ static void start_loads(struct read_ahead *queue)
 	}
 }
 
-struct read_ahead *read_ahead_start(char *const *paths, size_t count)
+struct read_ahead *read_ahead_start(char *const *paths, size_t count, result_load_fn *loader)
 {
 	struct read_ahead *queue = xcalloc(1, sizeof(*queue));
 
 	json_arena_install();
 	queue->paths = paths;
 	queue->count = count;
+	for (size_t i = 0; i < DEPTH; i++)
+		queue->loads[i].loader = loader;
 	start_loads(queue);
 	return queue;
 }

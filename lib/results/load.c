@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "results/json_input.h"
+#include "results/json_strip.h"
 #include "results/schema.h"
 #include "results/store.h"
 #include "util/array.h"
@@ -229,11 +230,27 @@ static void read_run(struct json_input *in, const json_t *root, struct run_resul
 	read_cases(in, cases, run);
 }
 
-bool result_load(const char *path, struct run_result *run, char **error)
+static json_t *parse_without_measurements(struct json_input in, const char *text)
+{
+	char *stripped = json_strip_measurements(text);
+	json_t *root = input_parse_text(&in, stripped, strlen(stripped), RESULT_FORMAT_VERSION);
+
+	free(in.error);
+	free(stripped);
+	return root;
+}
+
+static bool load(const char *path, bool whole, struct run_result *run, char **error)
 {
 	struct json_input in = { .origin = path, .kind = "a vpmu-check result" };
-	json_t *root = input_parse_file(&in, path, RESULT_FORMAT_VERSION);
+	size_t length;
+	char *text = input_read_file(&in, path, &length);
+	json_t *root = text && !whole ? parse_without_measurements(in, text) : NULL;
 
+	/* Only the whole text gives an error its true line and column. */
+	if (text && !root)
+		root = input_parse_text(&in, text, length, RESULT_FORMAT_VERSION);
+	free(text);
 	*run = (struct run_result){};
 	if (root)
 		read_run(&in, root, run);
@@ -242,4 +259,14 @@ bool result_load(const char *path, struct run_result *run, char **error)
 	if (in.error)
 		run_result_free(run);
 	return !in.error;
+}
+
+bool result_load(const char *path, struct run_result *run, char **error)
+{
+	return load(path, true, run, error);
+}
+
+bool result_load_verdicts(const char *path, struct run_result *run, char **error)
+{
+	return load(path, false, run, error);
 }

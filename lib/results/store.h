@@ -21,5 +21,7 @@ char *result_save(const struct run_result *run, const char *dir, char **error);
 
 /* Fills @run, or leaves it empty. "-" is standard input. */
 bool result_load(const char *path, struct run_result *run, char **error);
+/* The same in a quarter of the time, but it may leave out measurements and allowances. */
+bool result_load_verdicts(const char *path, struct run_result *run, char **error);
 
 #endif

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 CASES_PER_HOST = 1500
+MEASUREMENTS_PER_HOST = 4500
 TARGETS = {500: (5, 500), 5000: (50, 5000)}  # hosts: seconds, MiB
 
 
@@ -24,14 +25,30 @@ def padded_cases(template: dict) -> list[dict]:
     return cases
 
 
+def with_measurements(cases: list[dict]) -> list[dict]:
+    """The cases, with made-up measurements and allowances if they have too few."""
+    cases = [{**case, "tries": case.get("tries", 1)} for case in cases]
+    ran = [case for case in cases if case["status"] != "skip"]
+    for number in range(MEASUREMENTS_PER_HOST - count_measurements(cases)):
+        case = ran[number % len(ran)]
+        made_up = {"name": f"instructions in loop {number} ".ljust(25 + number % 76, "."),
+                   "value": 10019, "min": 10019, "max": 10021, "unit": "instructions"}
+        case["measurements"] = [*case.get("measurements", []), made_up]
+        case.setdefault("allowances", {"amd-vmrun": 2})
+    return cases
+
+
+def count_measurements(cases: list[dict]) -> int:
+    return sum(len(case.get("measurements", [])) for case in cases)
+
+
 def failed(case: dict, observed: int) -> str:
     return json.dumps({**case, "status": "fail", "expected": "1000", "observed": str(observed),
                        "proves": "Every counter counts each instruction of a known loop once."})
 
 
-def write_fleet(template: dict, size: int, folder: Path) -> None:
+def write_fleet(template: dict, cases: list[dict], size: int, folder: Path) -> None:
     """Four groups. One shares a bug in 24 cases; one host in 50 has 8 failures of its own."""
-    cases = padded_cases(template)
     lines = [json.dumps(case, separators=(",", ":")) for case in cases]
     chance = random.Random(1)
     for number in range(size):
@@ -60,11 +77,12 @@ def measure(command: list[str]) -> tuple[float, float, float]:
 def main(binary: str, template_path: str) -> int:
     template = json.loads(Path(template_path).read_text())
     missed = False
-    print(f"{len(padded_cases(template))} cases a host")
+    cases = with_measurements(padded_cases(template))
+    print(f"{len(cases)} cases and {count_measurements(cases)} measurements a host")
     print("hosts  format  seconds  target  CPU s    MiB  target")
     for size, (most_seconds, most_mib) in TARGETS.items():
         with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
-            write_fleet(template, size, Path(folder))
+            write_fleet(template, cases, size, Path(folder))
             for output in ("text", "junit", "html"):
                 seconds, cpu, mib = measure([binary, "report", "--format", output, folder])
                 miss = seconds > most_seconds or mib > most_mib

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "build" / "vpmu-check"
 FORMAT_1 = ROOT / "tests" / "fixtures" / "result-format-1.json"
+EVIDENCE = ROOT / "tests" / "fixtures" / "result-format-1-evidence.json"
 HOSTILE = "<script>alert(1)</script>\"'&]]>\x1b[2J\nok 1 x # SKIP $(id)"
 
 

@@ -94,7 +94,7 @@ def test_of_two_hosts_neither_is_odd(tmp_path):
     ([UNTESTABLE, result("bad", BAD_BRANCHES)], [], 1, "1 passed, 1 not tested, 1 failed"),
     ([UNTESTABLE, INTERRUPTED], [], 3, "INCOMPLETE interrupted after 8 cases host cut"),
     ([ABSENT], [], 1, "NO RESULT unreachable host gone"),
-    ([result("k", {"a.b": {"status": "known"}})], [], 0, "KNOWN a.b"),
+    ([result("k", {"a.b": {"status": "known", "reason": "Old."}})], [], 0, "KNOWN Old. (a.b on k)"),
     ([result("k", {"a.b": {"status": "known"}})], ["--strict"], 1, "KNOWN a.b"),
 ])
 def test_the_worst_host_decides(tmp_path, others, options, status, part):

@@ -47,10 +47,12 @@ static void siblings_skips_and_notes_fold(void **state)
 				"      like      abc\n"
 				"                def\n"
 				"      rerun     vpmu-check run filter.running.gp0\n"
-				"\nSKIP  no slots event\n"
-				"      cases     2: a.slots, b.slots\n"
-				"\nNOTE  erratum X allows 1 more\n"
-				"      cases     count.instructions.gp[0-1]\n"
+				"\nHINT  vpmu-check run --trace filter.running.gp0"
+				"   # all that the VMM and the guest did\n"
+				"      vpmu-check reproduce filter.running.gp0"
+				"   # a C program that shows the failure\n"
+				"\nSKIP   no slots event (2 cases)\n"
+				"NOTE   erratum X allows 1 more (2 cases of count.instructions)\n"
 				"\nVerdict: FAIL. 2 passed, 8 failed, 2 skipped in 0.0 s\n");
 	assert_lacks_text(output, "\033");
 	free(output);
@@ -73,6 +75,86 @@ static void differing_values_are_abridged_unless_verbose(void **state)
 	assert_has_text(verbose, "PASS     count.instructions.gp1   erratum X");
 	free(brief);
 	free(verbose);
+	run_result_free(&run);
+}
+
+static void a_healthy_run_takes_a_line_for_each_cause(void **state)
+{
+	struct run_result run = sample_run();
+	char *output;
+
+	(void)state;
+	ADD_CASE(&run, .name = "b.old", .status = STATUS_KNOWN, .reason = "Untitled.\nFix: abc");
+	ADD_CASE(&run, .name = "a.on.gp0", .status = STATUS_KNOWN, .title = "T", .reason = "R",
+		 .proves = "One test.", .observed = "1");
+	ADD_CASE(&run, .name = "a.once.gp0", .status = STATUS_KNOWN, .title = "T", .reason = "S",
+		 .proves = "Another.", .observed = "2");
+	for (int i = 0; i < 5; i++) {
+		struct case_result *c = ADD_CASE(&run, .tries = 4);
+
+		c->name = xasprintf("c.gp%d", i);
+		c->doubt = xasprintf("%d SMIs", i);
+	}
+	output = sample_output(&run, &text);
+	assert_has_text(output, "  guest PMU none\n"
+				"KNOWN  T (2 cases of a)\n"
+				"KNOWN  Untitled. (b.old)\n"
+				"DOUBT  0 SMIs (c.gp0)\n"
+				"DOUBT  1 SMIs (c.gp1)\n"
+				"DOUBT  2 SMIs (c.gp2); --verbose shows 2 more\n"
+				"Verdict: PASS. 5 passed (5 in doubt), 3 known in 0.0 s\n");
+	free(output);
+	run_result_free(&run);
+}
+
+static void verbose_text_lists_each_cases_evidence(void **state)
+{
+	struct run_result run = sample_run();
+	char *output;
+
+	(void)state;
+	sample_add_evidence(&run);
+	output = sample_output(&run, &(struct reporter_options){ .verbose = true });
+	assert_has_text(output, "FAIL     evidence.failed\n"
+				"           measured  count.branches: 16 branches (must be 15)\n");
+	assert_has_text(output, "           allowed   amd-vmrun: up to 2\n"
+				"PASS     evidence.retried\n"
+				"           tries     2\n"
+				"           discarded pmi.count at x86/b.c:7: expected one PMI;");
+	assert_has_text(output, "PASS     evidence.doubtful\n"
+				"           tries     4\n"
+				"           in doubt  an SMI in every try\n");
+	free(output);
+	run_result_free(&run);
+}
+
+static void a_result_of_the_default_runs_size_is_under_a_mebibyte(void **state)
+{
+	struct measurement measurements[4];
+	struct named_value allowance = { "amd-vmrun", 12 };
+	struct run_result run = sample_run();
+	char *output;
+
+	(void)state;
+	/* Names of 25, 50, 75 and 100 characters. */
+	for (int i = 0; i < 4; i++)
+		measurements[i] = (struct measurement){ .name = xasprintf("%*s", 25 * (i + 1), ""),
+							.unit = "instructions",
+							.value = 100019,
+							.min = 100019,
+							.max = 100021 };
+	for (int i = 0; i < 1400; i++)
+		ADD_CASE(&run, .name = "overflow.rearm_on_time.instructions.gp0",
+			 .event = "instructions", .counter = "gp0", .seconds = 0.01, .tries = 1,
+			 .note = "allows for erratum amd-vmrun", .measurements = measurements,
+			 .nr_measurements = i < 300 ? 4 : 3, .allowances = &allowance,
+			 .nr_allowances = 1);
+	output = sample_output(&run, &(struct reporter_options){ .format = FORMAT_JSON });
+	assert_int_equal(count_occurrences(output, "\"unit\""), 4500);
+	assert_in_range(strlen(output), 0, 1 << 20);
+	for (int i = 0; i < 4; i++)
+		free(measurements[i].name);
+	free(output);
 	run_result_free(&run);
 }
 
@@ -187,6 +269,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(siblings_skips_and_notes_fold),
 		cmocka_unit_test(differing_values_are_abridged_unless_verbose),
+		cmocka_unit_test(a_healthy_run_takes_a_line_for_each_cause),
+		cmocka_unit_test(verbose_text_lists_each_cases_evidence),
+		cmocka_unit_test(a_result_of_the_default_runs_size_is_under_a_mebibyte),
 		cmocka_unit_test(an_untestable_host_gives_its_cause_once),
 		cmocka_unit_test(every_format_marks_an_interrupted_run),
 		cmocka_unit_test(write_errors_reach_the_caller),

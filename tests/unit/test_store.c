@@ -254,7 +254,7 @@ static void reading_ahead_keeps_the_order_and_the_errors(void **state)
 	for (run.seed = 0; run.seed < COUNT_OF(paths); run.seed++)
 		paths[run.seed] =
 			run.seed == 7 ? xstrdup("r.json") : result_save(&run, ".", &error);
-	queue = read_ahead_start(paths, COUNT_OF(paths));
+	queue = read_ahead_start(paths, COUNT_OF(paths), result_load);
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		struct run_result loaded;
 

@@ -41,19 +41,26 @@ void html_plan_blocks(struct html_page *page)
 	}
 }
 
+static char *describe_gist(const struct html_block *block)
+{
+	const struct case_result *c = &block->first->example;
+
+	if (block->count > 1)
+		return xasprintf("%zu more outcomes", block->count);
+	return c->title ? xstrdup(c->title) : describe_outcome(c);
+}
+
 static void put_summary(FILE *out, const struct html_block *block, const struct name_set *cases,
 			const struct name_set *hosts)
 {
 	const struct case_result *c = &block->first->example;
 
 	fputs("<summary>", out);
-	html_badge(out, mark_name(case_mark(c)), case_label(c));
+	html_badge(out, case_passed(c) && c->doubt ? "doubt" : mark_name(case_mark(c)),
+		   finding_label(c));
 	html_element_owned(out, "<code>", fold_names(cases->names, cases->count, NAMES_WIDTH / 3),
 			   "</code>");
-	html_element_owned(out, "<span class=\"gist\">",
-			   block->count > 1 ? xasprintf("%zu more outcomes", block->count) :
-					      describe_outcome(c),
-			   "</span>");
+	html_element_owned(out, "<span class=\"gist\">", describe_gist(block), "</span>");
 	if (hosts->count == 1)
 		html_element(out, "<span class=\"count\">", hosts->names[0], "</span>");
 	else
@@ -83,7 +90,7 @@ static void put_block(const struct html_page *page, size_t number)
 			    xstrdup("vpmu-check report --verbose lists them all."));
 	html_details(out, &details);
 	if (block->count == 1) {
-		details = describe_case(c, NULL);
+		details = describe_case(c, NULL, page->fleet->verbose);
 		html_details(out, &details);
 	}
 	fputs("</dl></details>\n", out);
@@ -93,10 +100,14 @@ static void put_block(const struct html_page *page, size_t number)
 
 void html_findings(const struct html_page *page)
 {
+	char *steps = findings_next_steps(&page->fleet->findings, &page->fleet->policy, NULL);
+
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n", page->out);
 	if (!page->nr_blocks)
 		fputs("<p class=\"hint\">None: no case that ran did anything but pass.</p>\n",
 		      page->out);
+	if (steps)
+		html_element_owned(page->out, "<pre class=\"hint\">", steps, "</pre>\n");
 	for (size_t i = 0; i < page->nr_blocks; i++)
 		put_block(page, i);
 	fputs("</section>\n", page->out);

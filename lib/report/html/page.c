@@ -68,8 +68,11 @@ static void put_header(const struct html_page *page)
 	html_element_owned(out, "<dt>hosts</dt><dd>", describe_host_verdicts(fleet, NULL), "</dd>");
 	html_element_owned(out, "<dt>cases</dt><dd>", describe_counts(&fleet->counts), "</dd>");
 	fputs("</dl>\n<nav><a href=\"#hosts\">Hosts</a> <a href=\"#groups\">Events</a> "
-	      "<a href=\"#findings\">Findings</a></nav></header>\n<main>\n",
+	      "<a href=\"#findings\">Findings</a>",
 	      out);
+	if (fleet->verbose)
+		fputs(" <a href=\"#measurements\">Measurements</a>", out);
+	fputs("</nav></header>\n<main>\n", out);
 }
 
 static void put_attention(const struct html_page *page, const char *class, const char *label,
@@ -130,6 +133,8 @@ void fleet_print_html(const struct fleet *fleet, FILE *out)
 	html_host_grid(&page);
 	html_event_grids(&page);
 	html_findings(&page);
+	if (fleet->verbose)
+		html_measurements(&page);
 	fprintf(out,
 		"</main>\n<dialog><form method=\"dialog\"><h2></h2><button>Close</button></form>"
 		"<div></div></dialog>\n<footer>vpmu-check " VPMU_VERSION "</footer>\n"

@@ -29,6 +29,7 @@ void html_details(FILE *out, struct details *details);
 
 void html_plan_blocks(struct html_page *page);
 void html_findings(const struct html_page *page);
+void html_measurements(const struct html_page *page);
 void html_host_grid(const struct html_page *page);
 void html_event_grids(const struct html_page *page);
 
