@@ -4,6 +4,7 @@
  * that many bytes. vpmu_lab/channel.py reads them.
  *
  *   lab-agent receive          report that the boot is over, and print the archive of the job
+ *   lab-agent wait             send standard input as symbols, and wait until gdb may attach
  *   lab-agent run COMMAND...   relay the command's three streams, and exit with its status
  *   lab-agent archive N        send standard input as the N-th archive that the launcher wants
  *   lab-agent finish STATUS    end the boot
@@ -31,6 +32,8 @@ enum frame_kind {
 	FRAME_STDOUT,
 	FRAME_STDERR,
 	FRAME_FINISHED,
+	FRAME_SYMBOLS,
+	FRAME_WAITING,
 	FRAME_FIRST_ARCHIVE,
 };
 
@@ -172,6 +175,18 @@ static int run(char **command)
 	return relay_output(pid, pipes, children);
 }
 
+/* The job has been read to its end. The launcher adds a byte once it has stopped the machine. */
+static void wait_for_debugger(void)
+{
+	char byte = 0;
+
+	while (forward(STDIN_FILENO, FRAME_SYMBOLS))
+		;
+	send_frame(FRAME_WAITING, NULL, 0);
+	while (hostcall(HOSTCALL_READ_JOB, &byte, sizeof(byte)) <= 0)
+		;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc >= 3 && !strcmp(argv[1], "run"))
@@ -180,6 +195,8 @@ int main(int argc, char **argv)
 	if (argc == 2 && !strcmp(argv[1], "receive")) {
 		send_frame(FRAME_BOOTED, NULL, 0);
 		receive(HOSTCALL_READ_JOB, STDOUT_FILENO);
+	} else if (argc == 2 && !strcmp(argv[1], "wait")) {
+		wait_for_debugger();
 	} else if (argc == 3 && !strcmp(argv[1], "archive")) {
 		while (forward(STDIN_FILENO, FRAME_FIRST_ARCHIVE + strtoul(argv[2], NULL, 10)))
 			;
@@ -187,7 +204,7 @@ int main(int argc, char **argv)
 		send_frame(FRAME_FINISHED, argv[2], strlen(argv[2]));
 	} else {
 		errx(EXIT_FAILURE,
-		     "usage: lab-agent receive | run COMMAND... | archive N | finish STATUS");
+		     "usage: lab-agent receive | wait | run COMMAND... | archive N | finish STATUS");
 	}
 	return EXIT_SUCCESS;
 }

@@ -100,6 +100,10 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
     add("--fault", action="append", default=[], metavar="NAME", help=", ".join(spec.FAULTS))
     add("--break-counter", metavar="CPU:COUNTER",
         help="make a physical counter, such as 1:gp3 or 0:fixed1, lose one event in eight")
+    add("--append", action="append", default=[], metavar="'KERNEL ARGUMENTS'",
+        help="add to the kernel's command line")
+    add("--gdb", action="store_true",
+        help="stop before the command starts, and print how to attach gdb to the lab's kernel")
 
 
 def _seconds(text: str) -> float:
@@ -115,7 +119,8 @@ def _machine(options: argparse.Namespace) -> Machine:
     return Machine(cpu=options.cpu, kernel=options.kernel, modules=options.modules,
                    params=options.param, load_kvm=not options.no_kvm, hostname=options.hostname,
                    clock=options.clock, seed=options.seed, conditions=options.condition,
-                   faults=options.fault, break_counter=options.break_counter)
+                   faults=options.fault, break_counter=options.break_counter,
+                   append=" ".join(options.append), gdb=options.gdb)
 
 
 def _run(options: argparse.Namespace) -> int:

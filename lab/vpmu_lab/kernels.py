@@ -33,6 +33,7 @@ class Kernel:
     image: Path
     modules: dict[str, Path]  # lacks those that are built in
     stock: bool  # one of Debian's, with its own modules
+    vmlinux: Path | None  # Debian's packages have none
 
 
 def find(name: str, replacements: Path | None = None) -> Kernel:
@@ -45,7 +46,8 @@ def find(name: str, replacements: Path | None = None) -> Kernel:
     if replacements is not None:
         modules = _replace(modules, replacements)
     return Kernel((tree / _IMAGE).absolute(), modules,
-                  stock=name in DEBIAN_KERNELS and replacements is None)
+                  stock=name in DEBIAN_KERNELS and replacements is None,
+                  vmlinux=tree / "vmlinux" if (tree / "vmlinux").is_file() else None)
 
 
 def _is_built_in(tree: Path, module_path: str) -> bool:

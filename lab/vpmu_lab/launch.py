@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import channel, fetch, kernels, process, qemu, rootfs, snapshot
+from .debugger import Debugger
 from .errors import UsageError
 from .spec import Job, Machine
 
@@ -23,8 +24,8 @@ def boot(machine: Machine, job: Job, stdout: BinaryIO, stderr: BinaryIO,
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vpmu-lab-")))
         rootfs.write_system(scratch / qemu.INITRAMFS, machine, kernel)
-        rootfs.write_job(scratch / "job", machine, job)
-        job_file = stack.enter_context(open(scratch / "job", "rb"))
+        rootfs.write_job(scratch / qemu.JOB, machine, job)
+        job_file = stack.enter_context(open(scratch / qemu.JOB, "rb"))
         input_file = stack.enter_context(open(os.devnull if stdin is None else os.dup(stdin), "rb"))
         inputs = {"job_fd": job_file.fileno(), "input_fd": input_file.fileno()}
 
@@ -34,19 +35,21 @@ def boot(machine: Machine, job: Job, stdout: BinaryIO, stderr: BinaryIO,
                 snapshot.open_state(machine, kernel.image, scratch, job.timeout))
             fds.append(state.fileno())
             resume = ["-incoming", f"fd:{state.fileno()}"]
+        debugger = Debugger(kernel, scratch) if machine.gdb else None
+        stub = debugger.qemu_arguments if debugger else []
         frames = stack.enter_context(
-            process.running(machine, kernel.image, scratch, inputs, resume, fds))
+            process.running(machine, kernel.image, scratch, inputs, resume + stub, fds))
         if not resume:
             channel.wait_for_boot(frames, job.timeout)
-        status, archives = _relay(frames, job, stdout, stderr)
+        status, archives = _relay(frames, job, stdout, stderr, debugger)
 
     fetch.unpack(job, archives)
     return status
 
 
-def _relay(frames: int, job: Job, stdout: BinaryIO,
-           stderr: BinaryIO) -> tuple[int, list[bytearray]]:
-    deadline = time.monotonic() + job.timeout
+def _relay(frames: int, job: Job, stdout: BinaryIO, stderr: BinaryIO,
+           debugger: Debugger | None) -> tuple[int, list[bytearray]]:
+    deadline = None if debugger else time.monotonic() + job.timeout
     archives = [bytearray() for _ in job.fetches]
     while True:
         try:
@@ -59,5 +62,11 @@ def _relay(frames: int, job: Job, stdout: BinaryIO,
             stream = stdout if kind == channel.STDOUT else stderr
             stream.write(data)
             stream.flush()
+        elif debugger and kind == channel.SYMBOLS:
+            debugger.symbols += data
+        elif debugger and kind == channel.WAITING:
+            stderr.write(os.fsencode("lab: waiting for gdb. In another terminal, run this, set "
+                                     f"breakpoints and continue:\n{debugger.hand_over()}\n"))
+            stderr.flush()
         else:
             archives[kind - channel.FIRST_ARCHIVE] += data

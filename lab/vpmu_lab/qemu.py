@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The command lines of QEMU and of the kernel."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Mapping
 
+from .errors import UsageError
 from .models import AMD, Model
 from .spec import CPUS, Machine
 
 INITRAMFS = "initramfs"
 CONSOLE = "console"
+JOB = "job"
 
 _NODE_MIB = 512
+_MAX_COMMAND_LINE = 2047
 _FIRMWARE = ("/usr/share/qemu", "/usr/share/seabios")
 
 _KERNEL_ARGUMENTS = [
@@ -63,7 +67,12 @@ def _kernel_command_line(machine: Machine) -> str:
     # For a kernel with KVM built in.
     words += [f"{module}.{name}={value}" for module, values in machine.module_parameters().items()
               for name, value in values.items()]
-    return " ".join(words)
+    line = " ".join([*words, machine.append]).strip()
+    size = len(os.fsencode(line))
+    if size > _MAX_COMMAND_LINE:
+        raise UsageError(f"the kernel's command line would have {size} bytes, the lab's own "
+                         f"included; Linux takes {_MAX_COMMAND_LINE}")
+    return line
 
 
 def _cpu(model: Model) -> str:

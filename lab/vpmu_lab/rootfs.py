@@ -114,6 +114,7 @@ def _session(machine: Machine, job: Job) -> list[str]:
         *(_check_parameters(machine) if machine.load_kvm else []),
         *_start_conditions(machine),
         shlex.join(["cd", job.directory]),
+        *(["wait_for_debugger"] if machine.gdb else []),
         "status=0",
         shlex.join(["lab-agent", "run", *command]) + " || status=$?",
         *(shlex.join(["send_back", str(index), lab_path])

@@ -35,6 +35,8 @@ class Machine:
     conditions: Sequence[str] = ()
     faults: Sequence[str] = ()
     break_counter: str | None = None
+    append: str = ""
+    gdb: bool = False
 
     def __post_init__(self) -> None:
         _require_known("CPU", [self.cpu], list(MODELS))
@@ -57,8 +59,11 @@ class Machine:
     def module_parameters(self) -> dict[str, dict[str, str]]:
         """For kvm and this vendor's module. The other vendor's parameters are dropped."""
         values: dict[str, dict[str, str]] = {module: {} for module in KVM_MODULES}
+        # As modprobe does, take a module's parameters from the kernel's command line too.
+        appended = [word for word in self.append.split()
+                    if word.partition(".")[0].replace("-", "_") in KVM_MODULES]
         for text in ["force_emulation_prefix=1", "kvm_intel.nested=0", "kvm_amd.nested=0",
-                     *self.params]:
+                     *self.params, *appended]:
             match = re.fullmatch(r"(?:([\w-]+)\.)?([\w-]+)=([\w.,:+-]+)", text, re.ASCII)
             if not match:
                 raise UsageError(f"a parameter looks like enable_pmu=0 or kvm_amd.npt=0: {text!r}")

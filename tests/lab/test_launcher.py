@@ -93,6 +93,13 @@ def test_parameters_reach_both_modules() -> None:
     assert done.stdout == b"N\nN\n1\n"
 
 
+def test_appended_arguments_reach_the_kernel_and_kvm() -> None:
+    done = lab("exec", "--append", "panic_on_warn=0\n kvm-intel.ept=0", "--append", 'note="$(a b)"',
+               "--", "cat /proc/sys/kernel/panic_on_warn /sys/module/kvm_intel/parameters/ept; "
+               "grep -o 'note=\".*\"' /proc/cmdline")
+    assert done.stdout == b'0\nN\nnote="$(a b)"\n'
+
+
 @pytest.mark.slow
 def test_unknown_parameter_is_refused() -> None:
     done = lab("exec", "--param", "enable_pmv=0", "--", "echo ran")
@@ -186,6 +193,7 @@ def test_a_closed_pipe_or_a_full_disk_ends_the_run() -> None:
     ("exec --break-counter 2:gp0 -- true", "no counter 2:gp0"),
     ("exec --cpu amd --break-counter 0:fixed0 -- true", "no counter 0:fixed0"),
     ("exec --break-counter gp0 -- true", "looks like 1:gp3"),
+    pytest.param(f"exec --append {'x' * 2000} -- true", "Linux takes 2047", id="long --append"),
     ("exec --seed -1 -- true", "the seed must be"),
     ("exec --timeout nan -- true", "is not a time"),
     ("exec --file /absent -- true", "cannot read /absent: No such file"),
