@@ -9,7 +9,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from saved_results import FORMAT_1, ROOT, vpmu
+from saved_results import EVIDENCE, FORMAT_1, ROOT, vpmu
 
 
 def output_of(*command, **options) -> str:
@@ -81,7 +81,7 @@ def test_completion_has_every_command_and_flag(prefix):
     (["vpmu-check", "--v"], {"--version"}),
     (["vpmu-check", "report", "--format", ""], {"text", "junit", "html", "ktap"}),
     (["vpmu-check", "compare", "--format", "=", "j"], {"json"}),
-    (["vpmu-check", "report", "--strict", "result-f"], {FORMAT_1.name}),
+    (["vpmu-check", "report", "--strict", "result-f"], {FORMAT_1.name, EVIDENCE.name}),
     (["vpmu-check", "run", "--cpus", ""], {"all", "per-node"}),
     (["vpmu-check", "run", "-v", "count.instructions.gp0"], {"count.instructions.gp0"}),
     (["vpmu-check-fleet", "--fa"], {"--fanout"}),
