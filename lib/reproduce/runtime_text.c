@@ -37,7 +37,7 @@ static char *defined_name(const char *paragraph)
 	if (starts_with(line, "struct "))
 		end = strstr(line, " {");
 	else if (starts_with(line, "#define ") && !strstr(line, "\n#define "))
-		end = strpbrk(line + strlen("#define "), "( ");
+		end = strpbrk(line + strlen("#define "), "( \t");
 	else if (!starts_with(line, "static ") || strstr(line, "__attribute__"))
 		return NULL;
 	for (start = end; isalnum((unsigned char)start[-1]) || start[-1] == '_';)

@@ -194,13 +194,6 @@ void job_kill(struct job *job)
 	let_go(job);
 }
 
-static bool is_stopped(pid_t pid)
-{
-	siginfo_t info = { 0 };
-
-	return !waitid(P_PID, pid, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid;
-}
-
 void job_check(struct job *job, double timeout)
 {
 	unsigned int heartbeat = atomic_load(&job->mailbox->heartbeat);
@@ -213,8 +206,7 @@ void job_check(struct job *job, double timeout)
 		return;
 	}
 	/* After a longer gap the whole run was stopped or frozen, and the case with it. */
-	if (!is_stopped(job->pid))
-		job->seconds_silent += MIN(elapsed, 1.25 * JOB_CHECK_SECONDS);
+	job->seconds_silent += MIN(elapsed, 1.25 * JOB_CHECK_SECONDS);
 	if (job->seconds_silent <= timeout)
 		return;
 	kill_process(job);

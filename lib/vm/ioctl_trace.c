@@ -99,7 +99,7 @@ static const char *describe_argument(char *text, unsigned long request, const vo
 	}
 }
 
-/* Of a migration's long list, only the PMU's. KVM stops at the first that it refuses. */
+/* KVM stops at the first that it refuses. Of a migration's long list, few are worth a line. */
 static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 {
 	for (uint32_t i = 0; i < msrs->nmsrs && i <= done; i++) {
@@ -107,11 +107,13 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 
 		if (i == done && !written)
 			trace_line("VMM", "  %s is refused", msr_name(entry->index).text);
-		else if (i == done || msrs->nmsrs == 1 || msr_belongs_to_pmu(entry->index))
+		else if (i == done || msrs->nmsrs == 1 || (entry->data && msr_belongs_to_pmu(entry->index)))
 			trace_line("VMM", "  %s %s %#llx%s", msr_name(entry->index).text,
 				   written ? "<-" : "->", entry->data,
 				   i == done ? " is refused" : "");
 	}
+	if (msrs->nmsrs > 1 && done)
+		trace_line("VMM", "  the others are 0, or not the PMU's");
 }
 
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result)

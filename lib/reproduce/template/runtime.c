@@ -110,6 +110,11 @@ struct vm {
 	uint8_t *memory;
 };
 
+struct vcpu_thread {
+	sem_t go, done;
+	struct vcpu *vcpu;
+};
+
 struct vcpu {
 	struct vm *vm;
 	int fd, stats_fd, id, slot;
@@ -126,11 +131,6 @@ struct vcpu {
 	uint64_t sleeps, device_accesses, pmis_seen, first_pmi_step, first_pmi_iterations;
 };
 
-struct vcpu_thread {
-	sem_t go, done;
-	struct vcpu *vcpu;
-};
-
 extern const char __start_guest_text[], __stop_guest_text[], guest_dispatch[], guest_fault_stubs[];
 extern const char guest_step_handler[], guest_nmi_handler[], guest_pmi_handler[];
 extern const char guest_to_kernel_handler[], op_yield[] __asm__("op_yield_code");
@@ -143,15 +143,15 @@ static _Noreturn void cannot_tell(const char *why)
 	exit(EXIT_CANNOT_TELL);
 }
 
-static long must(long result, const char *what)
+static int must(long result, const char *what)
 {
 	if (result >= 0)
-		return result;
+		return (int)result;
 	printf("cannot tell: %s: %s\n", what, strerror(errno));
 	exit(EXIT_CANNOT_TELL);
 }
 
-#define IOCTL(fd, request, arg) (int)must(ioctl(fd, request, arg), #request)
+#define IOCTL(fd, request, arg) must(ioctl(fd, request, arg), #request)
 
 static _Noreturn __attribute__((format(printf, 2, 3))) void fail(const char *expected,
 								 const char *observed, ...)
@@ -951,7 +951,7 @@ static int open_host_event(uint64_t code)
 					.exclude_hv = 1,
 					.exclude_guest = 1 };
 
-	return (int)must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), "perf_event_open");
+	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), "perf_event_open");
 }
 
 static uint64_t read_host_event(int fd)
@@ -965,7 +965,7 @@ static uint64_t read_host_event(int fd)
 
 static void open_kvm(void)
 {
-	kvm = (int)must(open("/dev/kvm", O_RDWR), "/dev/kvm");
+	kvm = must(open("/dev/kvm", O_RDWR), "/dev/kvm");
 	message = map(MESSAGE_SIZE, MAP_SHARED | MAP_ANONYMOUS, -1);
 }
 
