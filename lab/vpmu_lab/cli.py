@@ -73,8 +73,11 @@ def _parser() -> argparse.ArgumentParser:
                        help=f"default: {Machine.kernel}")
     build.set_defaults(action=_build)
     commands.add_parser("cpus", help="list the CPU models").set_defaults(action=_cpus)
-    commands.add_parser("upstream", help="build upstream's PMU selftests and print their folder") \
-        .set_defaults(action=_upstream)
+    selftests = commands.add_parser("upstream",
+                                    help="build upstream's PMU selftests and print their folder")
+    selftests.add_argument("--kernel", choices=upstream.KERNELS, default=Machine.kernel,
+                           help="whose selftests (default: %(default)s)")
+    selftests.set_defaults(action=_upstream)
     return parser
 
 
@@ -183,6 +186,6 @@ def _cpus(_options: argparse.Namespace) -> int:
     return 0
 
 
-def _upstream(_options: argparse.Namespace) -> int:
-    print(upstream.build())
+def _upstream(options: argparse.Namespace) -> int:
+    print(upstream.build(options.kernel))
     return 0

@@ -35,6 +35,12 @@ class Apt:
     def run(self, tool: str, *arguments: str) -> str:
         return cache.run([tool, *self.options, *arguments], cwd=self.scratch)
 
+    def unpack(self, *packages: str) -> None:
+        """Puts the files of binary packages under the scratch directory."""
+        self.run("apt-get", "download", *packages)
+        for archive in list(self.scratch.glob("*.deb")):
+            cache.run(["dpkg-deb", "-x", archive, self.scratch])
+
 
 def _mirrors() -> list[str]:
     targets = cache.run(["apt-get", "indextargets", "--no-release-info", "--format",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Finds a kernel's image and KVM modules: in one of Debian's packages, or in a built tree."""
+"""Finds a kernel's image and KVM modules, in Debian's packages or a built tree, and its source."""
 
 import lzma
 import re
@@ -27,6 +27,10 @@ _MODULES = {
 }
 _IMAGE = "arch/x86/boot/bzImage"
 
+# Enough to read KVM and perf, to export the headers and to build the selftests.
+_SOURCE_PARTS = ("Makefile", "Kbuild", "arch/x86", "include", "kernel/events", "scripts", "tools",
+                 "usr", "virt")
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -48,6 +52,37 @@ def find(name: str, replacements: Path | None = None) -> Kernel:
     return Kernel((tree / _IMAGE).absolute(), modules,
                   stock=name in DEBIAN_KERNELS and replacements is None,
                   vmlinux=tree / "vmlinux" if (tree / "vmlinux").is_file() else None)
+
+
+def debian_source(series: str) -> Path:
+    """The parts in _SOURCE_PARTS of the very version that find() gives. Never write to them."""
+    binaries = _debian_tree(series)
+    version = _package_version(binaries / _IMAGE)
+    package = "linux-source-" + ".".join(re.findall(r"\d+", version)[:2])
+
+    def fill(tree: Path) -> None:
+        cache.announce(f"fetching the source of Debian's {version} kernel (once)")
+        scratch = tree / "scratch"
+        apt = Apt(scratch, "deb", DEBIAN_KERNELS[series][1])
+        if version not in apt.run("apt-cache", "madison", package).split():
+            raise LabError(f"Debian no longer offers {package} {version}; remove {binaries} "
+                           "to move to its current kernel")
+        apt.unpack(f"{package}={version}")
+        cache.run(["tar", "-xf", scratch / f"usr/src/{package}.tar.xz", "-C", tree,
+                   "--strip-components=1", "--no-same-owner",
+                   *(f"{package}/{part}" for part in _SOURCE_PARTS)])
+        shutil.rmtree(scratch)
+
+    # make would misread the "~" or ":" of a version in a path.
+    return cache.entry(f"debian-source-{cache.key(version, *_SOURCE_PARTS)}", fill)
+
+
+def _package_version(image: Path) -> str:
+    """Debian puts it in the text that "uname -v" prints, which the image holds uncompressed."""
+    version = re.search(rb" Debian (\d\S+) \(", image.read_bytes())
+    if not version:
+        raise LabError(f"{image} does not name its Debian version")
+    return version[1].decode()
 
 
 def _is_built_in(tree: Path, module_path: str) -> bool:
@@ -90,9 +125,7 @@ def _unpack_packages(metapackage: str, suite: str | None, scratch: Path) -> None
     # Later kernels come in parts.
     parts = re.findall(r"Depends: (linux-(?:binary|modules)-\S+)",
                        apt.run("apt-cache", "depends", package[1]))
-    apt.run("apt-get", "download", package[1], *parts)
-    for archive in list(scratch.glob("*.deb")):
-        cache.run(["dpkg-deb", "-x", archive, scratch])
+    apt.unpack(package[1], *parts)
 
 
 def _install(origin: Path, copy: Path) -> None:

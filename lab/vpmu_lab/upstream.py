@@ -6,32 +6,43 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import cache
+from . import cache, kernels
 from .errors import UsageError
 
 TESTS = ("pmu_counters_test", "pmu_event_filter_test", "vmx_pmu_caps_test")
+KERNELS = ("6.12", "newest")  # 6.1 has no pmu_counters_test
 
 
-def build() -> Path:
-    """The folder that holds them."""
+def source(kernel: str) -> Path:
+    """The source of Linux for one of KERNELS. That of 6.12 is the one the suite is built with."""
+    if kernel != "6.12":
+        return kernels.debian_source(kernel)
     found = subprocess.run([cache.CHECKOUT / "scripts/linux-source"], stdout=subprocess.PIPE,
                            check=False)
     if found.returncode:
         raise UsageError("upstream's tests need the source of Linux")
-    linux = Path(os.fsdecode(found.stdout).rstrip("\n"))
+    return Path(os.fsdecode(found.stdout).rstrip("\n"))
+
+
+def build(kernel: str) -> Path:
+    """The folder that holds them."""
+    linux = source(kernel)
     selftests = linux / "tools/testing/selftests/kvm"
+    arch = "x86" if (selftests / "x86").is_dir() else "x86_64"
 
     def fill(result: Path) -> None:
-        cache.announce("building upstream's PMU selftests (once)")
+        cache.announce(f"building upstream's PMU selftests for the {kernel} kernel (once)")
         scratch = result / "scratch"
-        (scratch / "x86_64").mkdir(parents=True)
+        (scratch / arch).mkdir(parents=True)
         cache.run(["make", cache.jobs(), "-C", linux, f"O={scratch}/linux", "headers"])
         cache.run(["make", cache.jobs(), "-C", selftests, f"OUTPUT={scratch}",
                    f"KHDR_INCLUDES=-isystem {scratch}/linux/usr/include",
                    f"LINUX_HDR_PATH={scratch}/linux/usr/include", "USERLDFLAGS=-static",
-                   *(f"{scratch}/x86_64/{test}" for test in TESTS)])
+                   # No PMU test uses the VFIO library, which needs headers from drivers/.
+                   "LIBVFIO_O=",
+                   *(f"{scratch}/{arch}/{test}" for test in TESTS)])
         for test in TESTS:
-            shutil.copy(scratch / "x86_64" / test, result)
+            shutil.copy(scratch / arch / test, result)
         shutil.rmtree(scratch)
 
     key = cache.key(str(linux), linux / "Makefile", *sorted(selftests.rglob("*.[chS]")))
