@@ -25,7 +25,7 @@ bench: ## Measure speed and memory against their targets (slow)
 	@status=0; for part in speed events report; do $(MAKE) bench-$$part || status=1; done; \
 		exit $$status
 
-bench-speed: ## Time the default run against upstream's pmu_counters_test, in the lab
+bench-speed: ## Time the default run against upstream's PMU selftests, in the lab
 	@scripts/deps build lab
 	@$(MAKE) -j$(JOBS) all
 	@tests/bench/speed.py

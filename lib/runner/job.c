@@ -21,9 +21,10 @@
 /* A test that keeps hanging would otherwise cost the time limit for each of its cases. */
 #define MAX_CASES_LOST 3
 
-static void give_up(struct job *job, const char *reason)
+/* On the cases that are left of @test, or with NULL of every test. */
+static void give_up(struct job *job, const struct test *test, const char *reason)
 {
-	while (job->nr_finished < job->count)
+	while (job->nr_finished < job->count && (!test || job->cases[job->nr_finished].test == test))
 		job->results[job->nr_finished++] = (struct case_result){
 			.status = STATUS_ERROR, .crashed = true, .reason = xstrdup(reason)
 		};
@@ -53,11 +54,16 @@ static struct case_result result_from_last_words(const struct mailbox *mailbox, 
 
 static void lose_case(struct job *job, enum status status, const char *reason)
 {
-	if (job->nr_finished < job->count)
-		job->results[job->nr_finished++] =
-			result_from_last_words(job->mailbox, status, reason);
-	if (++job->cases_lost == MAX_CASES_LOST)
-		give_up(job,
+	const struct test *test;
+
+	if (job->nr_finished == job->count)
+		return;
+	test = job->cases[job->nr_finished].test;
+	job->results[job->nr_finished++] = result_from_last_words(job->mailbox, status, reason);
+	job->cases_lost = test == job->losing_test ? job->cases_lost + 1 : 1;
+	job->losing_test = test;
+	if (job->cases_lost == MAX_CASES_LOST)
+		give_up(job, test,
 			TEXT("not run: %d cases of this test crashed or hung", MAX_CASES_LOST));
 }
 
@@ -77,7 +83,7 @@ static void give_up_for(struct job *job, const char *what)
 	char cause[TEXT_SIZE];
 
 	describe_limit(cause, errno);
-	give_up(job, TEXT("cannot %s: %s", what, cause));
+	give_up(job, NULL, TEXT("cannot %s: %s", what, cause));
 }
 
 static void start_process(struct job *job, const struct host *host,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The cases of one test on one CPU, and the process that runs them. */
+/* Cases that run one after another on the same CPU, and the process that runs them. */
 #ifndef VPMU_JOB_H
 #define VPMU_JOB_H
 
@@ -25,7 +25,8 @@ struct job {
 	unsigned int last_heartbeat;
 	double last_look, seconds_silent;
 
-	unsigned int cases_lost; /* to a crash or a hang */
+	const struct test *losing_test;
+	unsigned int cases_lost; /* of that test, to a crash or a hang */
 };
 
 /* Runs the cases that have no verdict yet. If it cannot, they become errors. */

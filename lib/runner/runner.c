@@ -93,6 +93,10 @@ static void make_jobs(struct runner *r, const struct plan *plan)
 {
 	for (size_t first = 0, count; first < plan->count; first += count) {
 		count = plan_test_length(plan, first);
+		/* With no second job to share the tests with, one process keeps its VMs for all. */
+		while (r->options->jobs == 1 && first + count < plan->count &&
+		       plan->cases[first + count].cpu == plan->cases[first].cpu)
+			count++;
 		r->jobs = grow_array(r->jobs, r->nr_jobs, sizeof(*r->jobs));
 		r->jobs[r->nr_jobs++] =
 			(struct job){ .cases = plan->cases + first, .count = count };

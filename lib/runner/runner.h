@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Runs a plan, each test in a process of its own, and hands back verdicts in the plan's order. */
+/* Runs a plan in other processes, and hands back verdicts in the plan's order. */
 #ifndef VPMU_RUNNER_H
 #define VPMU_RUNNER_H
 

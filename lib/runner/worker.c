@@ -2,14 +2,23 @@
 #include "runner/worker.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "host/limits.h"
 #include "results/pack.h"
 #include "util/exit_status.h"
 #include "verdict/script.h"
 #include "vm/pool.h"
+
+struct worker {
+	struct mailbox *mailbox;
+	const struct planned_case *next, *end;
+	const struct host *host;
+	const struct case_options *options;
+};
 
 static void stay_on(int cpu)
 {
@@ -30,15 +39,47 @@ static void post(struct mailbox *mailbox, struct case_result result)
 	case_result_free(&result);
 }
 
-static bool can_go_on(const struct mailbox *mailbox)
+static bool has_more(const struct worker *worker)
 {
-	return !pool_is_tainted() &&
+	const struct mailbox *mailbox = worker->mailbox;
+
+	return worker->next < worker->end &&
 	       atomic_load(&mailbox->filled) <= sizeof(mailbox->results) - LARGEST_RESULT;
+}
+
+static void *run_until_test_ends_or_fails(void *arg)
+{
+	struct worker *worker = arg;
+	const struct test *test = worker->next->test;
+
+	do
+		post(worker->mailbox, run_case(worker->host, worker->next++, worker->options,
+					       &worker->mailbox->heartbeat));
+	while (has_more(worker) && worker->next->test == test && !pool_is_tainted());
+	return NULL;
+}
+
+/* KVM's perf events belong to a thread, so with a new one the old VMs hold no counter. */
+static void run_on_new_thread(struct worker *worker)
+{
+	pthread_t thread;
+	int error = pthread_create(&thread, NULL, run_until_test_ends_or_fails, worker);
+
+	if (error)
+		give_up_for_lack("cannot start a thread", error);
+	pthread_join(thread, NULL);
+}
+
+static bool uses_filters(const struct planned_case *c)
+{
+	return (c->test->needs | c->args.needs) & (NEEDS_FILTER | NEEDS_MASKED_FILTER);
 }
 
 void work(struct mailbox *mailbox, const struct planned_case *cases, size_t count,
 	  const struct host *host, const struct case_options *options)
 {
+	struct worker worker = { mailbox, cases, cases + count, host, options };
+
 	attempts_leave_last_words(&mailbox->last_words);
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&mailbox->trace);
@@ -46,8 +87,10 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 		script_record();
 	if (cases->cpu != ANY_CPU)
 		stay_on(cases->cpu);
-	for (size_t i = 0; i < count && can_go_on(mailbox); i++)
-		post(mailbox, run_case(host, &cases[i], options, &mailbox->heartbeat));
+	do
+		run_on_new_thread(&worker);
+	while (has_more(&worker) && pool_change_thread(uses_filters(worker.next)) &&
+	       !options->use_script);
 
 	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
 	atomic_store(&mailbox->handed_over, true);

@@ -49,7 +49,8 @@ struct machine {
 	unsigned int vcpus_made; /* KVM frees a vCPU only with its VM */
 	uint64_t touched_slots;
 	bool pmu_disabled;
-	bool filtered;
+	bool is_retired; /* it gets no more guests */
+	bool filtered, has_had_filter;
 	struct filter filter; /* the last that was set */
 };
 

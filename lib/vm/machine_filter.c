@@ -77,6 +77,7 @@ static const char *filter_code(const struct filter *filter)
 
 int machine_pass_filter(struct machine *machine, const struct filter *filter)
 {
+	machine->has_had_filter = true;
 	if (ioctl(machine->vm->fd, KVM_SET_PMU_EVENT_FILTER, filter))
 		return errno;
 	machine->filtered = true;

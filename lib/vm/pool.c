@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A VM is costly and a vCPU is not free, so a test's cases share them as far as is safe. */
+/*
+ * A VM is costly and a vCPU is not free, so cases share them as far as is safe. Nearly all of a PMU
+ * is the vCPU's, and no vCPU outlives a test or a failure. The VM has only the event filter and
+ * KVM_CAP_PMU_CAPABILITY, so one on which a test has used those is kept from the other tests.
+ */
 #include "vm/internal.h"
 
 #include "vm/pool.h"
@@ -12,7 +16,7 @@ static struct machine *machines[MAX_MACHINES];
 static struct guest *guests[GUESTS_PER_MACHINE];
 /* The one that test_guest() hands out again. */
 static struct guest *shared_guest;
-static bool tainted;
+static bool tainted, guest_died;
 
 bool pool_is_tainted(void)
 {
@@ -34,7 +38,7 @@ static bool has_guests(const struct machine *machine)
 
 static bool is_full(const struct machine *machine)
 {
-	return machine->vcpus_made >= VCPUS_PER_MACHINE;
+	return machine->is_retired || machine->vcpus_made >= VCPUS_PER_MACHINE;
 }
 
 static void drop_machine(struct machine **machine)
@@ -57,9 +61,9 @@ static struct machine **find_place(void)
 	struct machine **idle = NULL;
 
 	for (struct machine **m = machines; m < machines + MAX_MACHINES; m++) {
-		if (!*m || (is_full(*m) && !has_guests(*m)))
+		if (!*m)
 			return m;
-		if (!has_guests(*m))
+		if (!has_guests(*m) && (!idle || !is_full(*idle)))
 			idle = m;
 	}
 	TEST_ASSERT(idle, "a case may have %d VMs", MAX_MACHINES);
@@ -76,6 +80,11 @@ static struct machine *add_machine(struct test_run *t)
 	return *place = machine_new(t->host);
 }
 
+static bool can_serve(const struct machine *machine, bool pmu_disabled)
+{
+	return !is_full(machine) && machine->pmu_disabled == pmu_disabled;
+}
+
 struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this,
 			     bool for_itself)
 {
@@ -84,9 +93,10 @@ struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct
 	drop_tainted_machines();
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		machine = machines[i];
-		if (!machine || machine == not_this || is_full(machine) ||
-		    machine->pmu_disabled != pmu_disabled || (for_itself && has_guests(machine)))
+		if (!machine || machine == not_this || !can_serve(machine, pmu_disabled) ||
+		    (for_itself && has_guests(machine)))
 			continue;
+		TRACE("VMM", "takes vm%u, which it has already", machine->number);
 		/* A guest of this very case may have migrated away, and left its filter behind. */
 		if (!has_guests(machine))
 			machine_lift_filter(machine);
@@ -150,6 +160,7 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *shape, stru
 
 static void drop_guest(struct guest *g)
 {
+	guest_died |= g->dead;
 	if (g->thread)
 		vcpu_thread_free(g->thread);
 	vcpu_abandon(&g->vcpu);
@@ -189,6 +200,7 @@ struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *fla
 	struct machine *machine = add_machine(t);
 	struct pmu shape = t->pmu;
 
+	machine->is_retired = true;
 	for (size_t i = 0; i < count; i++)
 		errors[i] = machine_set_pmu_capability(machine, flags[i]);
 	shape.disabled = machine->pmu_disabled;
@@ -266,4 +278,28 @@ void pool_end_case(struct test_run *t)
 			machine_lift_filter(machines[i]);
 	}
 	nr_live_steps = 0;
+}
+
+static bool has_free_place(void)
+{
+	for (int i = 0; i < MAX_MACHINES; i++)
+		if (!machines[i])
+			return true;
+	return false;
+}
+
+bool pool_change_thread(bool next_test_filters)
+{
+	bool failed = tainted;
+
+	if (shared_guest)
+		drop_guest(shared_guest);
+	for (int i = 0; i < MAX_MACHINES; i++) {
+		struct machine *machine = machines[i];
+
+		if (machine && machine->has_had_filter && (failed || !next_test_filters))
+			machine->is_retired = true;
+	}
+	tainted = false;
+	return !guest_died && has_free_place();
 }

@@ -8,11 +8,16 @@
 /* Runs whatever the case left queued. */
 void pool_finish_steps(void);
 /*
- * Ends the case's guests. After a failure the VMs are tainted: they may have state that KVM got
- * wrong, and hold hardware counters. They are destroyed before this process makes another guest.
+ * Ends the case's guests. After a failure the pool is tainted: its vCPUs may hold hardware counters
+ * whenever this thread runs. All VMs are then destroyed before this thread makes another guest.
  */
 void pool_end_case(struct test_run *t);
 bool pool_is_tainted(void);
+/*
+ * The thread that ran the guests so far has ended, and taken their perf events with it. Returns
+ * false if a new process would be safer or quicker than going on with these VMs.
+ */
+bool pool_change_thread(bool next_test_filters);
 unsigned int pool_vms_made(void);
 
 #endif

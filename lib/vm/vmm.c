@@ -153,6 +153,7 @@ void vmm_lift_filter(struct guest *g)
 struct quantity vmm_try_capability(struct guest *g, uint64_t flags)
 {
 	guest_run(g);
+	g->vcpu.machine->is_retired = true;
 	return machine_set_pmu_capability(g->vcpu.machine, flags);
 }
 

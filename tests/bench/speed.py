@@ -1,11 +1,17 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Times the default run and upstream's pmu_counters_test in one boot of the lab, in real time."""
+"""Times the default run against upstream's PMU selftests in the lab, in real time.
+
+Each ratio comes from one boot. The suite runs before, between and after upstream's tests, so that a
+change in the machine's load shows.
+"""
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,49 +21,119 @@ MOST_MIB = 100
 LAB_CPUS = 2
 SCALING_SLACK = 1.15
 
-# The suite runs before and after upstream's test, so that a change in the machine's load shows.
-SCRIPT = """
+DEFAULT_RUN = "vpmu-check run --format json"
+COUNTING_RUN = f"{DEFAULT_RUN} --repeat 3 count.together count.branches"
+
+# A command that fails or skips has not done all its work, so its time means nothing.
+TIMED = """
 mkdir out
-timed() { name=$1; shift; time -f %e -o out/$name.seconds "$@" >out/$name.json || exit 1; }
-timed before vpmu-check run --format json
-timed upstream ./pmu_counters_test
-timed after vpmu-check run --format json
-timed one vpmu-check run --format json --repeat 3 --cpus 0 count.together count.branches
-timed all vpmu-check run --format json --repeat 3 --cpus all count.together count.branches
+timed() {
+    name=$1; shift
+    time -f %e -o out/$name.seconds "$@" >out/$name.output && return
+    echo "$* exited with status $?" >&2
+    exit 1
+}
 """
 
 
-def measure(out: Path) -> None:
-    upstream = subprocess.run([LAB, "upstream"], check=True, stdout=subprocess.PIPE, text=True)
-    subprocess.run([LAB, "exec", "--cpu", "intel", "--kernel", "6.12", "--clock", "host",
-                    "--file", f"{upstream.stdout.strip()}/pmu_counters_test",
-                    "--fetch", f"/tmp/out:{out}", "--", SCRIPT], check=True)
+@dataclass(frozen=True)
+class Boot:
+    """The real seconds and the standard output of each command, by its name."""
+
+    seconds: dict[str, float]
+    output: dict[str, bytes]
+
+    def result(self, name: str) -> Any:
+        return json.loads(self.output[name])
 
 
-def report(out: Path) -> bool:
-    seconds = {path.stem: float(path.read_text()) for path in out.rglob("*.seconds")}
-    result: dict[str, Any] = json.loads(next(out.rglob("after.json")).read_text())
-    ours = max(seconds["before"], seconds["after"])
-    speedup, scaling = seconds["upstream"] / ours, seconds["all"] / seconds["one"]
+def lab(*arguments: str) -> str:
+    done = subprocess.run([LAB, *arguments], stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"nothing was measured: lab {arguments[0]} exited with status {done.returncode}")
+    return done.stdout.rstrip("\n")
+
+
+def measure(kernel: str, commands: dict[str, str]) -> Boot:
+    selftests = lab("upstream", "--kernel", kernel)
+    script = TIMED + "".join(f"timed {name} {command}\n" for name, command in commands.items())
+    with tempfile.TemporaryDirectory() as folder:
+        lab("exec", "--cpu", "intel", "--kernel", kernel, "--clock", "host",
+            "--file", f"{selftests}:/tmp/upstream", "--fetch", f"/tmp/out:{folder}", "--", script)
+        return Boot({name: float(Path(folder, f"{name}.seconds").read_text()) for name in commands},
+                    {name: Path(folder, f"{name}.output").read_bytes() for name in commands})
+
+
+def show(label: str, figure: str) -> None:
+    print(f"  {label:<23}{figure}", flush=True)
+
+
+def show_heading(result: Any) -> None:
+    release = result["host"]["kernel_release"]
+    print(f"On the emulated Intel CPU with Linux {release}, in real seconds:")
+
+
+def is_fast_enough(theirs: float, ours: float) -> bool:
+    show("ratio", f"{theirs / ours:.1f} (target: at least {LEAST_SPEEDUP})")
+    return theirs / ours >= LEAST_SPEEDUP
+
+
+def is_small_enough(result: Any, seconds: float) -> bool:
     cases, mib = len(result["cases"]), result["peak_memory_kib"] / 1024
+    show("cases", f"{cases}, {cases / seconds:.0f} a second")
+    show("VMs created", str(result["vms_created"]))
+    show("peak memory", f"{mib:.1f} MiB (target: under {MOST_MIB})")
+    return mib < MOST_MIB
 
-    print("On the emulated Intel CPU with Debian's 6.12, in real seconds:")
-    print(f"  pmu_counters_test  {seconds['upstream']:.1f} s")
-    print(f"  vpmu-check run     {ours:.1f} s, the slower of "
-          f"{seconds['before']:.1f} and {seconds['after']:.1f}")
-    print(f"  ratio              {speedup:.1f} (target: at least {LEAST_SPEEDUP})")
-    print(f"  cases              {cases}, {cases / ours:.0f} a second")
-    print(f"  VMs created        {result['vms_created']}")
-    print(f"  peak memory        {mib:.1f} MiB (target: under {MOST_MIB})")
-    print(f"  {LAB_CPUS} CPUs against 1   {scaling:.2f} times as long (target: about {LAB_CPUS} "
-          "at most, since one thread emulates both)")
-    return speedup >= LEAST_SPEEDUP and mib < MOST_MIB and scaling <= LAB_CPUS * SCALING_SLACK
+
+def bench_newest() -> bool:
+    """All three selftests together, against the median of three default runs."""
+    commands = {
+        "before": DEFAULT_RUN,
+        "pmu_counters_test": "upstream/pmu_counters_test",
+        "between": DEFAULT_RUN,
+        "pmu_event_filter_test": "upstream/pmu_event_filter_test",
+        "vmx_pmu_caps_test": "upstream/vmx_pmu_caps_test",
+        "after": DEFAULT_RUN,
+    }
+    boot = measure("newest", commands)
+    runs = [boot.seconds[name] for name in commands if commands[name] == DEFAULT_RUN]
+    selftests = {name: boot.seconds[name] for name in commands if commands[name] != DEFAULT_RUN}
+    theirs, ours = sum(selftests.values()), statistics.median(runs)
+
+    show_heading(boot.result("after"))
+    for name, seconds in selftests.items():
+        show(name, f"{seconds:.1f} s")
+    show("the three together", f"{theirs:.1f} s")
+    show("vpmu-check run", f"{ours:.1f} s, the median of {', '.join(f'{s:.1f}' for s in runs)}")
+    return all([is_fast_enough(theirs, ours), is_small_enough(boot.result("after"), ours)])
+
+
+def bench_6_12() -> bool:
+    """pmu_counters_test against the slower of two default runs, and the cost of a second CPU."""
+    boot = measure("6.12", {
+        "before": DEFAULT_RUN,
+        "pmu_counters_test": "upstream/pmu_counters_test",
+        "after": DEFAULT_RUN,
+        "one": f"{COUNTING_RUN} --cpus 0",
+        "all": f"{COUNTING_RUN} --cpus all",
+    })
+    seconds = boot.seconds
+    theirs, ours = seconds["pmu_counters_test"], max(seconds["before"], seconds["after"])
+    scaling = seconds["all"] / seconds["one"]
+
+    show_heading(boot.result("after"))
+    show("pmu_counters_test", f"{theirs:.1f} s")
+    show("vpmu-check run",
+         f"{ours:.1f} s, the slower of {seconds['before']:.1f} and {seconds['after']:.1f}")
+    met = [is_fast_enough(theirs, ours), is_small_enough(boot.result("after"), ours)]
+    show(f"{LAB_CPUS} CPUs against 1", f"{scaling:.2f} times as long (target: about {LAB_CPUS} "
+         "at most, since one thread emulates both)")
+    return all(met) and scaling <= LAB_CPUS * SCALING_SLACK
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder) / "out")
-        return 0 if report(Path(folder)) else 1
+    return 0 if all([bench_newest(), bench_6_12()]) else 1
 
 
 if __name__ == "__main__":
