@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What KVM runs on a guest's behalf counts as it would have on the hardware. */
+#include <sys/param.h>
+
 #include "vpmu.h"
 
 #define EMULATE_RULE RULE_KVM("it counts instructions and branches that it intercepts or emulates")
@@ -230,22 +232,26 @@ static const struct workload instructions[] = {
 };
 /* clang-format on */
 
-static void measure_in_software(struct guest *g, const struct op *op)
+static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
 {
-	struct meter m = software_meter(g, gp_counter(0), EVENT_INSTRUCTIONS);
+	struct meter m = software_meter(g, c, EVENT_INSTRUCTIONS);
 
 	meter_measure(&m, op, REPEATS);
 	expect_software_counts(&m, op, REPEATS, op->exits);
-	m = software_meter(g, gp_counter(0), EVENT_BRANCHES);
+	m = software_meter(g, c, EVENT_BRANCHES);
 	meter_measure(&m, op, REPEATS);
 	expect_software_counts(&m, op, REPEATS, op->branches);
 }
 
-/* KVM decides what an instruction counts as before it looks at counters, so two will do. */
+/*
+ * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
+ * take the pairs in turn, which lets several share a vCPU.
+ */
 static void emulate_instruction(struct test_run *t)
 {
 	const struct workload *row = t->args.row;
-	struct guest *g = test_guest(t);
+	unsigned int first = 2 * (row - instructions) % MAX(t->pmu.nr_gp & ~1u, 2);
+	struct guest *g = test_guest_on(t, BITS(first + 1, first));
 	unsigned int expected = 2 * REPEATS * row->device_accesses;
 
 	if (needs_software_view(t) && row->rep_runs_out) {
@@ -254,12 +260,12 @@ static void emulate_instruction(struct test_run *t)
 	}
 	if (row->prepare)
 		row->prepare(g);
-	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, row->op);
-	measure(g, gp_counter(1), EVENT_BRANCHES, row->op);
+	measure(g, gp_counter(first), EVENT_INSTRUCTIONS, row->op);
+	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
 		    TEXT("%u accesses reach the VMM", expected), NULL);
 	if (needs_software_view(t) && !(t->host->mediated && row->op->is_rdpmc))
-		measure_in_software(g, row->op);
+		measure_in_software(g, gp_counter(first), row->op);
 }
 
 /*

@@ -103,7 +103,7 @@ VPMU_TEST(isolation_exits) = {
 static void idle_twice(struct guest *g)
 {
 	for (int i = 0; i < 2; i++) {
-		guest_do(g, &op_hlt, 1);
+		guest_do(g, &op_brief_hlt, 1);
 		guest_do(g, &op_loop, LOOP_LENGTH / 2);
 		guest_run(g);
 	}

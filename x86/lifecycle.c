@@ -206,7 +206,7 @@ VPMU_TEST(lifecycle_cpuid) = {
 
 static void lifecycle_init(struct test_run *t)
 {
-	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, usual_event(t->counter));
+	struct meter m = test_meter(t);
 	struct guest *g = m.guest;
 
 	/* Ring 3 alone, since how much of a step INIT cuts off is not known. */

@@ -82,8 +82,7 @@ VPMU_TEST(migrate_state) = {
 
 static void migrate_running(struct test_run *t)
 {
-	struct meter m =
-		meter_new(guest_new(t, &t->pmu), t->counter, instruction_event(t->counter));
+	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
 
 	meter_write(&m, BIT64(t->pmu.gp_width - 2) + BIT64(31));
 	meter_start(&m);
@@ -136,7 +135,7 @@ VPMU_TEST(migrate_source) = {
 
 static void migrate_armed(struct test_run *t)
 {
-	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, usual_event(t->counter));
+	struct meter m = test_meter(t);
 	const struct step *loop;
 
 	/* In ring 3 alone, so that the counter is still short of the wrap when it moves. */
@@ -171,7 +170,7 @@ VPMU_TEST(migrate_armed) = {
 
 static void migrate_pending(struct test_run *t)
 {
-	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, usual_event(t->counter));
+	struct meter m = test_meter(t);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	m.interrupts = true;
@@ -199,7 +198,7 @@ VPMU_TEST(migrate_pending) = {
 
 static void migrate_port_overflow(struct test_run *t)
 {
-	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, EVENT_INSTRUCTIONS);
+	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	meter_overflow_on(&m, &op_port_out);

@@ -174,7 +174,7 @@ static void act(struct model *model, const struct sequence *sequence, const stru
 		vmm_migrate(model->guest);
 		break;
 	default:
-		guest_do(model->guest, &op_hlt, 1);
+		guest_do(model->guest, &op_brief_hlt, 1);
 		guest_run(model->guest);
 	}
 }

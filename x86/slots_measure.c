@@ -83,7 +83,7 @@ void bracket_work(struct bracket *b, const struct workload *workload)
 	b->inner_start = read_reference(b);
 	guest_do(g, workload->op, workload->iterations);
 	if (workload->halts) {
-		guest_do(g, &op_hlt, 1);
+		guest_do(g, &op_brief_hlt, 1);
 		guest_do(g, workload->op, workload->iterations);
 	}
 	b->inner_end = read_reference(b);

@@ -16,6 +16,8 @@ struct guest;
 
 /* Has t->pmu. May have served the test's earlier cases, but never on this case's counter. */
 struct guest *test_guest(struct test_run *t);
+/* The same for a case that is about no one counter, and uses only the set @counters. */
+struct guest *test_guest_on(struct test_run *t, uint64_t counters);
 /* A new vCPU, to which the VMM describes @shape. */
 struct guest *guest_new(struct test_run *t, const struct pmu *shape);
 /* A new vCPU with @g's shape, in @g's VM or another, that runs on a thread of its own. */

@@ -15,6 +15,7 @@
 #define test_require_exact_aim(...)	  AT_THIS_LINE(test_require_exact_aim(__VA_ARGS__))
 #define test_error(...)			  AT_THIS_LINE(test_error(__VA_ARGS__))
 #define test_guest(...)			  AT_THIS_LINE(test_guest(__VA_ARGS__))
+#define test_guest_on(...)		  AT_THIS_LINE(test_guest_on(__VA_ARGS__))
 #define guest_new(...)			  AT_THIS_LINE(guest_new(__VA_ARGS__))
 #define guest_new_sibling(...)		  AT_THIS_LINE(guest_new_sibling(__VA_ARGS__))
 #define guest_new_neighbour(...)	  AT_THIS_LINE(guest_new_neighbour(__VA_ARGS__))

@@ -32,8 +32,9 @@ struct op {
 	unsigned int exits;
 	unsigned int cache_misses, coin_flips;
 	bool halts;
-	bool is_rdpmc; /* its exit is an RDPMC's, which a mediated vPMU may not intercept */
-	bool forced;   /* KVM emulates its access, so there is always an exit */
+	bool halts_briefly; /* the VMM wakes it after about 1 ms, and not 6 */
+	bool is_rdpmc;	    /* its exit is an RDPMC's, which a mediated vPMU may not intercept */
+	bool forced;	    /* KVM emulates its access, so there is always an exit */
 	enum op_access access;
 	enum op_transfer transfer;
 	const char *id, *text; /* GUEST_OP's first two arguments, for reproducers */
@@ -91,6 +92,7 @@ static inline bool op_may_single_step(const struct op *op)
 extern const struct op op_loop, op_cache_miss, op_coin_flip;
 
 extern const struct op op_cpuid, op_cpuid_leaf, op_rdtsc, op_cli, op_sti, op_sti_hlt, op_hlt;
+extern const struct op op_brief_hlt;
 extern const struct op op_port_out, op_rdmsr, op_wrmsr, op_rdpmc;
 extern const struct op op_emulated_rdmsr, op_emulated_wrmsr, op_emulated_rdpmc;
 extern const struct op op_emulated_nop, op_emulated_jump;

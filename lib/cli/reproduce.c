@@ -7,12 +7,16 @@
 #include "reproduce/program.h"
 #include "util/exit_status.h"
 
-#define OPTION_THOROUGH FIRST_COMMAND_OPTION
+enum {
+	OPTION_THOROUGH = FIRST_COMMAND_OPTION,
+	OPTION_CPUS,
+};
 
 static const struct option options[] = {
 	{ "seed", required_argument, NULL, OPTION_SEED },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "thorough", no_argument, NULL, OPTION_THOROUGH },
+	{ "cpus", required_argument, NULL, OPTION_CPUS },
 	{ 0 },
 };
 
@@ -70,27 +74,48 @@ static int record(const struct plan *plan, const struct host *host, struct runne
 	return status;
 }
 
+static bool parse_options(struct session *session, int argc, char **argv)
+{
+	bool ok = true;
+	int option;
+
+	while (ok && (option = getopt_long(argc, argv, ":", options, NULL)) >= 0) {
+		if (option == OPTION_THOROUGH)
+			session->runner.cases.thorough = true;
+		else if (option == OPTION_CPUS)
+			ok = session_take_cpus(session);
+		else
+			ok = session_take_option(session, option, argv);
+	}
+	if (ok && argc - optind != 1)
+		usage_error("reproduce", "name one case, as 'vpmu-check run' prints it");
+	return ok && argc - optind == 1;
+}
+
+static int reproduce(struct session *session, char **name)
+{
+	struct host host;
+	struct plan plan;
+	int status;
+
+	host_read(&host);
+	if (!select_cases("reproduce", &plan, &host,
+			  &(struct selection){ name, 1, session->runner.cases.thorough }))
+		return EXIT_USAGE;
+	if (session->cpus.count)
+		plan_spread(&plan, &session->cpus);
+	status = record(&plan, &host, &session->runner);
+	plan_free(&plan);
+	return status;
+}
+
 static int reproduce_main(int argc, char **argv)
 {
 	struct session session = session_new("reproduce", argc, argv);
-	struct host host;
-	struct plan plan;
-	int option, status;
+	int status = parse_options(&session, argc, argv) ? reproduce(&session, argv + optind) :
+							   EXIT_USAGE;
 
-	while ((option = getopt_long(argc, argv, ":", options, NULL)) >= 0) {
-		if (option == OPTION_THOROUGH)
-			session.runner.cases.thorough = true;
-		else if (!session_take_option(&session, option, argv))
-			return EXIT_USAGE;
-	}
-	if (argc - optind != 1)
-		return usage_error("reproduce", "name one case, as 'vpmu-check run' prints it");
-	host_read(&host);
-	if (!select_cases("reproduce", &plan, &host,
-			  &(struct selection){ argv + optind, 1, session.runner.cases.thorough }))
-		return EXIT_USAGE;
-	status = record(&plan, &host, &session.runner);
-	plan_free(&plan);
+	session_free(&session);
 	return status;
 }
 
@@ -106,6 +131,7 @@ VPMU_COMMAND(reproduce,
 		"fail is taken.\n\n"
 		"  --seed N     seed for all that is random (1)\n"
 		"  --timeout S  seconds allowed for the case (30)\n"
+		"  --cpus CPUS  tie a counting case, and its program, to one of these CPUs\n"
 		"  --thorough   as 'run --thorough' runs the case\n\n"
 		"Exit status: 0 printed, 2 bad usage, 3 error, 4 the case cannot run here or has no\n"
 		"reproducer.\n",

@@ -22,19 +22,6 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static bool take_cpus(struct session *session)
-{
-	char *error;
-
-	free(session->cpus.cpus);
-	session->cpus = (struct cpu_list){ 0 };
-	if (cpus_parse(optarg, &session->cpus, &error))
-		return true;
-	usage_error("run", "--cpus: %s", error);
-	free(error);
-	return false;
-}
-
 static bool parse_options(struct session *session, int argc, char **argv)
 {
 	uint64_t jobs = 0;
@@ -46,7 +33,7 @@ static bool parse_options(struct session *session, int argc, char **argv)
 		if (option == OPTION_THOROUGH)
 			session->runner.cases.thorough = true;
 		else if (option == OPTION_CPUS)
-			ok = take_cpus(session);
+			ok = session_take_cpus(session);
 		else if (option == OPTION_JOBS)
 			ok = session_parse_number(session, "--jobs", 1, MAX_JOBS, &jobs);
 		else

@@ -81,6 +81,7 @@ struct session session_new(const char *command, int argc, char **argv);
 bool session_take_option(struct session *session, int option, char **argv);
 bool session_parse_number(const struct session *session, const char *option, uint64_t min,
 			  uint64_t max, uint64_t *number);
+bool session_take_cpus(struct session *session);
 int session_usage_status(const struct session *session);
 
 /* Runs @plan, reports it and saves it. Returns the exit status. */

@@ -46,6 +46,19 @@ bool session_parse_number(const struct session *session, const char *option, uin
 	return false;
 }
 
+bool session_take_cpus(struct session *session)
+{
+	char *error;
+
+	free(session->cpus.cpus);
+	session->cpus = (struct cpu_list){ 0 };
+	if (cpus_parse(optarg, &session->cpus, &error))
+		return true;
+	usage_error(session->command, "--cpus: %s", error);
+	free(error);
+	return false;
+}
+
 static bool take_timeout(struct session *session)
 {
 	char *end;

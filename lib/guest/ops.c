@@ -42,6 +42,8 @@ GUEST_OP(op_rdtsc, "lfence; rdtsc", .name = "RDTSC", .instructions = 2);
 GUEST_OP(op_cli, "cli", .name = "CLI", .instructions = 1);
 GUEST_OP(op_sti, "sti", .name = "STI", .instructions = 1);
 GUEST_OP(op_hlt, "hlt", .name = "HLT", .instructions = 1, .exits = 1, .halts = true);
+GUEST_OP(op_brief_hlt, "hlt",
+	 .name = "HLT", .instructions = 1, .exits = 1, .halts = true, .halts_briefly = true);
 GUEST_OP(op_sti_hlt, "sti; hlt", .name = "HLT", .instructions = 2, .exits = 1, .halts = true);
 
 GUEST_OP(op_rdmsr, "rdmsr",

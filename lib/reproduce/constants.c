@@ -84,7 +84,9 @@ void put_defines(FILE *out, const struct name_set *names)
 	fputc('\n', out);
 	for (size_t i = 0; i < COUNT_OF(constants); i++)
 		if (name_set_find(names, constants[i].name, &number))
-			fprintf(out, constants[i].value < NR_EXCEPTIONS ? "#define %-38s %lu\n" : "#define %-38s %#lx\n",
+			fprintf(out,
+				constants[i].value < NR_EXCEPTIONS ? "#define %-38s %lu\n" :
+								     "#define %-38s %#lx\n",
 				constants[i].name, constants[i].value);
 }
 

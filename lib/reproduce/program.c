@@ -96,6 +96,8 @@ static void put_main(FILE *out, const struct planned_case *c, const struct pmu *
 		fprintf(out,
 			"\trequire_amd_pmu(/* PerfMonV2 */ %d, /* PerfCtrExtCore */ %d, /* counters */ %u);\n",
 			pmu->version >= 2, pmu->core_msrs, counters_up_to_last(counters));
+	if (c->cpu != ANY_CPU)
+		fprintf(out, "\trun_on_cpu(%d);\n", c->cpu);
 	if (script.capabilities)
 		fprintf(out, "\trequire_perf_capabilities(%#lx);\n", script.capabilities);
 	if (forces_emulation())

@@ -24,7 +24,8 @@
 /* On the cases that are left of @test, or with NULL of every test. */
 static void give_up(struct job *job, const struct test *test, const char *reason)
 {
-	while (job->nr_finished < job->count && (!test || job->cases[job->nr_finished].test == test))
+	while (job->nr_finished < job->count &&
+	       (!test || job->cases[job->nr_finished].test == test))
 		job->results[job->nr_finished++] = (struct case_result){
 			.status = STATUS_ERROR, .crashed = true, .reason = xstrdup(reason)
 		};

@@ -63,10 +63,8 @@ static void require_same_cpu(struct test_run *t, int cpu)
 	free(allowed.cpus);
 }
 
-static void run_test(struct test_run *t, const struct planned_case *c)
+static void run_test(struct test_run *t, const struct planned_case *c, struct source_line source)
 {
-	struct source_line source = test_source(c->test);
-
 	c->test->run(t);
 	pool_finish_steps();
 	test_is_at(source.file, source.line);
@@ -108,7 +106,7 @@ static bool try_once(struct tries *tries, bool is_last, struct case_result *resu
 	test_is_at(source.file, source.line);
 	if (check_needs(&t, c)) {
 		tries->history.tries++;
-		run_test(&t, c);
+		run_test(&t, c, source);
 	}
 	stands = is_last || !attempt.disturbance || attempt.failure.crashed;
 	if (!stands && *attempt.failure.check)

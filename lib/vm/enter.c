@@ -9,7 +9,9 @@
 #include "host/limits.h"
 #include "vm/ioctl_trace.h"
 
-#define HALT_CHECK_NANOSECONDS 3000000
+#define LONG_HALT_CHECK_NANOSECONDS 3000000
+/* Well past the 200 microseconds for which KVM polls before it schedules a vCPU out. */
+#define BRIEF_HALT_CHECK_NANOSECONDS 600000
 
 unsigned int guest_step_at(const struct guest *g, uint64_t r15)
 {
@@ -42,39 +44,56 @@ static void interrupt_kvm_run(int signal)
 	(void)signal;
 }
 
-static timer_t start_watching_for_halts(void)
+/* A timer that interrupts this thread's KVM_RUN, to see whether the vCPU is halted. */
+struct halt_watch {
+	timer_t timer;
+	long nanoseconds;
+	unsigned int sightings;
+};
+
+static void set_period(struct halt_watch *watch, long nanoseconds)
+{
+	struct timespec period = { .tv_nsec = nanoseconds };
+
+	watch->nanoseconds = nanoseconds;
+	timer_settime(watch->timer, 0, &(struct itimerspec){ period, period }, NULL);
+}
+
+static struct halt_watch watch_for_halts(long nanoseconds)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 				  .sigev_signo = SIGALRM,
 				  ._sigev_un._tid = gettid() };
-	struct timespec period = { .tv_nsec = HALT_CHECK_NANOSECONDS };
+	struct halt_watch watch = { 0 };
 	sigset_t alarm;
-	timer_t timer;
 
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt_kvm_run }, NULL);
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
 	pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
-	if (timer_create(CLOCK_MONOTONIC, &event, &timer))
+	if (timer_create(CLOCK_MONOTONIC, &event, &watch.timer))
 		give_up_for_lack("cannot make a timer", errno);
-	timer_settime(timer, 0, &(struct itimerspec){ period, period }, NULL);
-	return timer;
+	set_period(&watch, nanoseconds);
+	return watch;
 }
 
 /*
  * A vCPU seen halted once may have been about to wake. KVM_RUN looks for a reason to wake before it
  * looks for signals, so one that is seen halted twice has none, however slow the host is.
  */
-static void wake_if_asleep(struct guest *g, unsigned int *sightings)
+static void wake_if_asleep(struct guest *g, struct halt_watch *watch)
 {
 	struct queued_step *step;
 	struct kvm_mp_state state;
 
 	vcpu_mp_state_get(g->vcpu.kvm, &state);
-	*sightings = state.mp_state == KVM_MP_STATE_HALTED ? *sightings + 1 : 0;
-	if (*sightings < 2)
+	watch->sightings = state.mp_state == KVM_MP_STATE_HALTED ? watch->sightings + 1 : 0;
+	/* On a slow host, brief periods could leave the guest no time to run. */
+	if (!watch->sightings && watch->nanoseconds < LONG_HALT_CHECK_NANOSECONDS)
+		set_period(watch, 2 * watch->nanoseconds);
+	if (watch->sightings < 2)
 		return;
-	*sightings = 0;
+	watch->sightings = 0;
 	g->sleeps++;
 	state.mp_state = KVM_MP_STATE_RUNNABLE;
 	vcpu_mp_state_set(g->vcpu.kvm, &state);
@@ -111,17 +130,17 @@ static void complete_device_access(struct guest *g)
 		step->device_exits++;
 }
 
-static enum stop run_until_stopped(struct guest *g)
+/* @watch is NULL where no step halts. */
+static enum stop run_until_stopped(struct guest *g, struct halt_watch *watch)
 {
-	unsigned int sightings = 0;
-
 	for (;;) {
 		enum stop stop;
 
 		ioctl_trace_pause(true);
 		g->run_error = __vcpu_run(g->vcpu.kvm) ? errno : 0;
 		if (g->run_error == EINTR) {
-			wake_if_asleep(g, &sightings);
+			if (watch)
+				wake_if_asleep(g, watch);
 			continue;
 		}
 		stop = g->run_error ? STOP_DIED : classify_exit(g->vcpu.kvm->run);
@@ -135,11 +154,12 @@ static enum stop run_until_stopped(struct guest *g)
 static enum stop run_through_halt(struct guest *g)
 {
 	uint64_t asleep = vcpu_time_asleep(&g->vcpu);
-	timer_t timer = start_watching_for_halts();
+	struct halt_watch watch = watch_for_halts(g->halts_long ? LONG_HALT_CHECK_NANOSECONDS :
+								  BRIEF_HALT_CHECK_NANOSECONDS);
 	unsigned int sleeps = g->sleeps;
-	enum stop stop = run_until_stopped(g);
+	enum stop stop = run_until_stopped(g, &watch);
 
-	timer_delete(timer);
+	timer_delete(watch.timer);
 	/* Merely leaving KVM_RUN to look may have been what woke it. It slept all the same. */
 	if (g->sleeps == sleeps && vcpu_time_asleep(&g->vcpu) != asleep)
 		g->sleeps++;
@@ -148,6 +168,6 @@ static enum stop run_through_halt(struct guest *g)
 
 void guest_enter(struct guest *g)
 {
-	g->stop = g->halts ? run_through_halt(g) : run_until_stopped(g);
+	g->stop = g->halts ? run_through_halt(g) : run_until_stopped(g, NULL);
 	ioctl_trace_pause(false);
 }

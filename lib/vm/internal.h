@@ -53,7 +53,7 @@ struct guest {
 	struct queued_step *steps[MAX_STEPS];
 	unsigned int nr_steps, nr_traced;
 	uint64_t steps_before;
-	bool odd_list, halts, stop_at_device, unfinished;
+	bool odd_list, halts, halts_long, stop_at_device, unfinished;
 	enum stop stop;
 	int run_error;
 

@@ -107,7 +107,8 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 
 		if (i == done && !written)
 			trace_line("VMM", "  %s is refused", msr_name(entry->index).text);
-		else if (i == done || msrs->nmsrs == 1 || (entry->data && msr_belongs_to_pmu(entry->index)))
+		else if (i == done || msrs->nmsrs == 1 ||
+			 (entry->data && msr_belongs_to_pmu(entry->index)))
 			trace_line("VMM", "  %s %s %#llx%s", msr_name(entry->index).text,
 				   written ? "<-" : "->", entry->data,
 				   i == done ? " is refused" : "");

@@ -51,6 +51,8 @@ struct machine {
 	bool pmu_disabled;
 	bool is_retired; /* it gets no more guests */
 	bool filtered, has_had_filter;
+	/* An earlier case set it. To lift it is slow, so that waits until it could matter. */
+	bool filter_is_stale;
 	struct filter filter; /* the last that was set */
 };
 

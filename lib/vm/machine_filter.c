@@ -81,6 +81,7 @@ int machine_pass_filter(struct machine *machine, const struct filter *filter)
 	if (ioctl(machine->vm->fd, KVM_SET_PMU_EVENT_FILTER, filter))
 		return errno;
 	machine->filtered = true;
+	machine->filter_is_stale = false;
 	return 0;
 }
 

@@ -150,7 +150,7 @@ void vmm_migrate(struct guest *g)
 	*machine_area(destination, g->slot) = *g->area;
 	shut_down_source(g);
 	/* KVM cannot save a filter; the VMM sets it again. */
-	if (g->vcpu.machine->filtered)
+	if (g->vcpu.machine->filtered && !g->vcpu.machine->filter_is_stale)
 		machine_set_filter(destination, &g->vcpu.machine->filter, sizeof(struct filter));
 	guest_attach(g, destination);
 	restore(g, &saved);

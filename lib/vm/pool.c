@@ -98,7 +98,7 @@ struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct
 			continue;
 		TRACE("VMM", "takes vm%u, which it has already", machine->number);
 		/* A guest of this very case may have migrated away, and left its filter behind. */
-		if (!has_guests(machine))
+		if (!has_guests(machine) || machine->filter_is_stale)
 			machine_lift_filter(machine);
 		return machine;
 	}
@@ -207,11 +207,8 @@ struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *fla
 	return add_guest(t, &shape, machine);
 }
 
-struct guest *test_guest(struct test_run *t)
+struct guest *test_guest_on(struct test_run *t, uint64_t counters)
 {
-	/* A case that is about no one counter may touch them all. */
-	uint64_t counters = t->counter.bit < NR_COUNTER_BITS ? BIT64(t->counter.bit) : ~UINT64_C(0);
-
 	if (shared_guest && shared_guest->t == t)
 		return shared_guest;
 	if (shared_guest && (shared_guest->counters_served & counters))
@@ -224,6 +221,13 @@ struct guest *test_guest(struct test_run *t)
 	shared_guest->t = t;
 	shared_guest->counters_served |= counters;
 	return shared_guest;
+}
+
+struct guest *test_guest(struct test_run *t)
+{
+	/* A case that is about no one counter may touch them all. */
+	return test_guest_on(t, t->counter.bit < NR_COUNTER_BITS ? BIT64(t->counter.bit) :
+								   ~UINT64_C(0));
 }
 
 void pool_finish_steps(void)
@@ -274,8 +278,8 @@ void pool_end_case(struct test_run *t)
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		if (machines[i] && !reusable)
 			tainted = true;
-		else if (machines[i] && !tainted)
-			machine_lift_filter(machines[i]);
+		else if (machines[i])
+			machines[i]->filter_is_stale = machines[i]->filtered;
 	}
 	nr_live_steps = 0;
 }

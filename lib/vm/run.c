@@ -7,7 +7,7 @@ static void empty_list(struct guest *g)
 	g->steps_before += g->nr_steps;
 	g->nr_steps = g->nr_traced = 0;
 	g->exits_accounted = g->account.exits;
-	g->halts = g->unfinished = false;
+	g->halts = g->halts_long = g->unfinished = false;
 }
 
 void guest_boot(struct guest *g)

@@ -45,6 +45,7 @@ static struct queued_step *append(struct guest *g, const struct request *request
 
 	account_add(&g->account, request);
 	g->halts |= request->op->halts;
+	g->halts_long |= request->op->halts && !request->op->halts_briefly;
 	return s;
 }
 
@@ -75,6 +76,8 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 	else
 		return;
 	declare_demand(g);
+	if (g->vcpu.machine->filter_is_stale)
+		machine_lift_filter(g->vcpu.machine);
 }
 
 /* A reproducer has a memory layout of its own, in which the address is @script_address. */

@@ -23,6 +23,8 @@ struct quantity vmm_try_set(struct guest *g, uint32_t msr, struct quantity value
 	guest_run(g);
 	if (script_is_on())
 		script_touch_register(g, msr, value.n);
+	if (g->vcpu.machine->filter_is_stale)
+		machine_lift_filter(g->vcpu.machine);
 	return vcpu_try_set_msr(&g->vcpu, msr, value);
 }
 
