@@ -81,4 +81,11 @@ $(BINARY): $(OBJECTS) $(FRAMEWORK_OBJECTS) $(SOURCE_LIST)
 	@echo "  LD  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_FLAGS) $(LINK_FLAGS) $(filter %.o,$^) $(LIBS) -o $@
 
+.PHONY: with-tests
+with-tests: $(BINARY) ## Link other tests in place of x86/'s (TESTS='FILE.c...' OUT=FILE)
+	@$(CC) $(COMMON_FLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -fno-PIE $(STATIC_FLAGS) $(LINK_FLAGS) \
+		$(or $(TESTS),$(error name the tests' C files in TESTS)) \
+		$(filter-out $(BUILD)/obj/x86/%,$(OBJECTS)) $(FRAMEWORK_OBJECTS) $(LIBS) \
+		-o $(or $(OUT),$(error name the binary in OUT))
+
 -include $(OBJECTS:.o=.d)

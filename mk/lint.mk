@@ -8,18 +8,22 @@ with_shebang = $(shell $(our_files) -perm -u+x -print | xargs grep -l -m 1 -E '^
 C_FILES = $(shell $(our_files) \( -name '*.[ch]' -o -name '*.[ch].inc' \) -print)
 SHELL_FILES = $(sort $(call with_shebang,[/ ](ba)?sh$$) lab/guest/init packaging/completion.bash)
 PYTHON_FILES = $(sort $(call with_shebang,python3) $(shell $(our_files) -name '*.py' -print))
-TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(SOURCES)) $(wildcard tests/unit/*.c))
+TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(SOURCES)) $(TEMPLATES) \
+	$(wildcard tests/unit/*.c tests/lab/cases/*.c))
 
-.PHONY: lint format lint-format lint-shell lint-python $(TIDY_TARGETS)
+.PHONY: lint format lint-format lint-layers lint-shell lint-python $(TIDY_TARGETS)
 lint: ## Check all C, shell and Python
 	@scripts/deps build lab lint test
-	@$(MAKE) -k -j$(JOBS) -O lint-format lint-shell lint-python lint-lab $(TIDY_TARGETS)
+	@$(MAKE) -k -j$(JOBS) -O lint-format lint-layers lint-shell lint-python lint-lab $(TIDY_TARGETS)
 
 format: ## Rewrite all C in the project's style
 	@clang-format -i $(C_FILES)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers: $(OBJECTS)
+	@scripts/check-layers $(BUILD)/obj $(OBJECTS)
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
@@ -28,6 +32,9 @@ lint-python:
 	@/usr/bin/python3 -m flake8 $(PYTHON_FILES)
 	@MYPYPATH=lab:scripts /usr/bin/python3 -m mypy --cache-dir $(BUILD)/mypy --no-error-summary \
 		$(filter-out tests/%,$(PYTHON_FILES))
+
+# A reproducer has only those of the template's functions that it uses.
+$(TEMPLATES:%=tidy/%): WARNINGS += -Wno-unused-function
 
 $(TIDY_TARGETS): tidy/%: $(KERNEL_STAMP)
 	@clang-tidy --quiet $* -- $(call flags_for,$*) $(WARNINGS) -DVPMU_NO_COMPAT 2>/dev/null

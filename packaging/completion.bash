@@ -71,7 +71,7 @@ _vpmu_check() {
 		[[ ${command[*]} || $program == *fleet ]] || _vpmu_check_offer --version
 	elif [[ $(_vpmu_check_subcommands) ]]; then
 		_vpmu_check_offer_input < <(_vpmu_check_subcommands)
-	elif [[ ${command[*]} =~ ^(run|list|explain)$ ]]; then
+	elif [[ ${command[*]} =~ ^(run|list|explain|reproduce)$ ]]; then
 		_vpmu_check_offer_input < <("$program" list 2>/dev/null | grep -oE '^[a-z0-9_.-]+')
 	elif [[ $program == *fleet ]]; then
 		_vpmu_check_offer_input < <(compgen -A hostname)

@@ -8,8 +8,10 @@
 #include "explain/topics.h"
 #include "output/console.h"
 #include "plan/plan.h"
+#include "pmu/msr_names.h"
 #include "util/exit_status.h"
 #include "util/names.h"
+#include "verdict/attempt.h"
 
 #define INDENT	    2
 #define NAMES_WIDTH 600
@@ -27,11 +29,94 @@ static void print_text(const struct console *console, const char *title, const c
 	console_paragraph(console, INDENT, text);
 }
 
+static const struct host *this_host(void)
+{
+	static struct host host;
+	static bool is_read;
+
+	if (!is_read)
+		host_read(&host);
+	is_read = true;
+	return &host;
+}
+
+/* A line for each test that the globs in @cases reach, whichever vendor it is for. */
+static void print_coverage(const struct console *console, const char *cases)
+{
+	char *copy = xstrdup(cases), *rest = *cases ? copy : NULL;
+	const char *label = "cases";
+
+	if (!rest)
+		console_field(console, INDENT, label, "none touches it");
+	while (rest) {
+		char *glob = strsep(&rest, " ");
+		struct plan plan;
+
+		plan_select(&plan, this_host(), &(struct selection){ &glob, 1, false });
+		for (size_t i = 0; i < plan.count; i += plan_test_length(&plan, i), label = "") {
+			const struct test *test = plan.cases[i].test;
+
+			console_field(console, INDENT, label,
+				      TEXT("%s: %s",
+					   strlen(glob) > strlen(test->name) ? glob : test->name,
+					   test->proves));
+		}
+		plan_free(&plan);
+	}
+	free(copy);
+}
+
+static bool explain_register(const struct console *console, const char *name)
+{
+	const struct register_topic *topic;
+	uint32_t msr;
+
+	if (!find_register(name, &msr))
+		return false;
+	topic = register_topic(msr);
+	print_text(console, msr_name(msr).text, topic->text);
+	if (msr_counter(msr).bit < NR_COUNTER_BITS)
+		console_field(console, INDENT, "counter", msr_counter(msr).name);
+	if (*topic->manual_names)
+		console_field(console, INDENT, "also",
+			      TEXT("%s%s", topic->manual_names,
+				   msr == topic->first ? "" : ", for the first of its kind"));
+	print_coverage(console, topic->cases);
+	return true;
+}
+
+/* Whether @function, with or without its parentheses, is one that @test is aimed at. */
+static bool is_aimed_at(const struct test *test, const char *function)
+{
+	return test->aimed_at && strstr(TEXT(" %s", test->aimed_at),
+					TEXT(" %.*s()", (int)strcspn(function, "("), function));
+}
+
+static bool explain_function(const struct console *console, const char *name)
+{
+	size_t count, found = 0;
+	const struct test **tests = all_tests(&count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!is_aimed_at(tests[i], name))
+			continue;
+		if (!found)
+			print_text(console, name,
+				   "A function of KVM's, in Linux 6.12's arch/x86/kvm.");
+		console_field(console, INDENT, found++ ? "" : "cases",
+			      TEXT("%s: %s", tests[i]->name, tests[i]->proves));
+	}
+	free(tests);
+	return found;
+}
+
 static bool explain_term(const struct console *console, const char *name)
 {
 	for (const struct topic *term = terms; term->name; term++) {
 		if (!strcasecmp(term->name, name)) {
 			print_text(console, term->name, term->text);
+			if (term->cases)
+				print_coverage(console, term->cases);
 			return true;
 		}
 	}
@@ -125,6 +210,9 @@ static void print_test(const struct console *console, const struct planned_case 
 	print_title(console, test->name);
 	console_field(console, INDENT, "proves", test->proves);
 	console_field(console, INDENT, "rule", test->rule);
+	if (test->aimed_at)
+		console_field(console, INDENT, "aimed at", test->aimed_at);
+	console_field_owned(console, INDENT, "source", source_text(test_source(test)));
 	if (test->vendor != VENDOR_ANY)
 		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
 	if (test->like)
@@ -136,12 +224,9 @@ static void print_test(const struct console *console, const struct planned_case 
 
 static bool explain_tests(const struct console *console, char *glob)
 {
-	struct host host;
 	struct plan plan;
-	bool found;
+	bool found = !plan_select(&plan, this_host(), &(struct selection){ &glob, 1, false });
 
-	host_read(&host);
-	found = !plan_select(&plan, &host, &(struct selection){ &glob, 1, false });
 	for (size_t first = 0, count; first < plan.count; first += count) {
 		count = plan_test_length(&plan, first);
 		if (first)
@@ -163,6 +248,9 @@ static void list_topics(void)
 	fputs("\nErrata:", stdout);
 	for (size_t i = 0; i < nr_errata; i++)
 		printf(" %s", errata[i].name);
+	fputs("\nMSRs:  ", stdout);
+	for (size_t i = 0; i < nr_msr_ranges; i++)
+		printf(" %s", msr_ranges[i].name);
 	putchar('\n');
 }
 
@@ -176,10 +264,11 @@ static int explain_main(int argc, char **argv)
 		if (i > 1)
 			putchar('\n');
 		if (!explain_event(&console, argv[i]) && !explain_term(&console, argv[i]) &&
-		    !explain_erratum(&console, argv[i]) && !explain_tests(&console, argv[i]))
+		    !explain_erratum(&console, argv[i]) && !explain_tests(&console, argv[i]) &&
+		    !explain_register(&console, argv[i]) && !explain_function(&console, argv[i]))
 			return usage_error(
 				"explain",
-				"'%s' is no test, event, term or erratum; 'vpmu-check explain' names them",
+				"'%s' is no test, event, term, erratum or MSR that the suite knows; 'vpmu-check explain' names them",
 				argv[i]);
 	}
 	return EXIT_PASSED;
@@ -189,10 +278,12 @@ static int explain_main(int argc, char **argv)
 VPMU_COMMAND(explain,
 	.name = "explain",
 	.position = 30,
-	.summary = "say what a test, an event or a term means",
+	.summary = "say what a test, an event, an MSR or a term means",
 	.help = "Usage: vpmu-check explain [NAME...]\n\n"
-		"For a test, a case or a glob: what it proves, where the rule comes from, and kernel\n"
-		"commits that fixed bugs of its kind. Also explains architectural events, terms such as\n"
-		"'blocked', and errata. With no NAME, lists those. KVM is not needed.\n",
+		"For a test, a case or a glob: what it proves, where the rule comes from, the functions\n"
+		"of KVM that it is aimed at, and kernel commits that fixed bugs of its kind.\n\n"
+		"For an MSR (0x38d, MSR_CORE_PERF_GLOBAL_CTRL, IA32_PERFEVTSEL3), a term (nmi, pebs,\n"
+		"blocked), an architectural event, an erratum or one of those functions: what it is,\n"
+		"and which cases cover it. With no NAME, lists them. KVM is not needed.\n",
 	.main = explain_main);
 /* clang-format on */

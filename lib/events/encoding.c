@@ -10,7 +10,6 @@
 /* Linux's names for what only the tables use: KVM offers none of these to a guest. */
 #define ARCH_PERFMON_EVENTSEL_EQ     BIT64(36)
 #define ARCH_PERFMON_EVENTSEL_UMASK2 BITS(47, 40)
-#define MSR_OFFCORE_RSP_0	     0x1a6
 #define MSR_OFFCORE_RSP_1	     0x1a7
 #define MSR_PEBS_LD_LAT_THRESHOLD    0x3f6
 #define MSR_PEBS_FRONTEND	     0x3f7
