@@ -52,3 +52,25 @@ def each_result(text: str) -> list[Result]:
         result, at = decoder.raw_decode(text, at)
         results.append(result)
     return results
+
+
+def link_tests(binary: Path, *sources: Path) -> Path:
+    """A vpmu-check that has these tests in place of its own."""
+    done = capture("make", "-C", ROOT, "with-tests", "WERROR=1", f"OUT={binary}",
+                   "TESTS=" + " ".join(map(str, sources)))
+    assert done.returncode == 0, done.stderr
+    return binary
+
+
+def source_line(source: str) -> str:
+    """The text at a failure's "file:line"."""
+    path, line = source.rsplit(":", 1)
+    return (ROOT / path).read_text().splitlines()[int(line) - 1]
+
+
+def small_kernel_with(*patches: str) -> str:
+    """The lab's options for KVM with these arguments of "scripts/mutants build"."""
+    kernel = capture(ROOT / "scripts/small-kernel").stdout.strip()
+    built = capture(ROOT / "scripts/mutants", "build", *patches)
+    assert built.returncode == 0, built.stderr
+    return f"--kernel {kernel} --modules {built.stdout.strip()}"

@@ -17,6 +17,7 @@ def run_mutants(*words):
     ("filter-misses-running", "amd", "filter"),
     ("restore-truncates", "intel", "migrate"),
     ("amd-reserved-bits-fault", "amd", "msr"),
+    ("debug-store-advertised", "intel", "msr"),
     ("emulated-overflow-lost", "atom", "overflow.intercepted"),
 ])
 def test_the_area_of_the_bug_catches_it(mutant, cpu, area):

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A run that is cut short leaves no process behind, and no result that reads as complete."""
 
+import re
+
 import pytest
 from suite_runs import Result, cases, each_result, lab_shell
 
@@ -71,3 +73,32 @@ def test_a_full_disk_leaves_no_file() -> None:
         "mkdir out; mount -t tmpfs -o size=8k none out; vpmu-check run --output out count >text\n"
         "s=$?; [ -z \"$(ls -A out)\" ] && (exit $s)")
     assert status == 3 and not results and "No space left" in errors
+
+
+def test_time_spent_stopped_does_not_count() -> None:
+    status, [result], _ = cut_short("""
+        mkdir out
+        vpmu-check run --output out --timeout 2 --repeat 300 count.branches.gp0 >text & parent=$!
+        for i in 1 2 3 4 5 6 7 8; do
+            usleep 30000; worker=$(pidof -o $parent vpmu-check) || break
+            kill -STOP $parent $worker; sleep 40; kill -CONT $parent; usleep 1000; kill -CONT $worker
+        done
+        echo stopped $i times >&2; [ $i -gt 2 ] && wait $parent""")
+    assert status == 0 and result["cases"][0]["passes"] == 300
+
+
+def test_a_case_whose_cpu_goes_offline_is_an_error() -> None:
+    status, [result], _ = cut_short("""
+        mkdir out
+        vpmu-check run --output out --cpus 1 --repeat 30 count.branches >text & parent=$!
+        usleep 100000; echo 0 >/sys/devices/system/cpu/cpu1/online; wait $parent""")
+    statuses = "".join(case["status"][0] for case in result["cases"])
+    assert status == 3 and re.fullmatch("p*e+", statuses)
+    assert "did not stay on CPU 1" in result["cases"][statuses.index("e")]["reason"]
+
+
+@pytest.mark.parametrize("processes", [1, 2, 3])
+def test_a_limit_on_processes_is_named_and_is_no_verdict_on_kvm(processes: int) -> None:
+    done = lab_shell("", f'su user -c "ulimit -u {processes}; exec vpmu-check doctor"')
+    text = " ".join(done.stdout.split())
+    assert done.returncode == 3 and f"'ulimit -u' is {processes}" in text and "broken" not in text

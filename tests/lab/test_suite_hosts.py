@@ -128,3 +128,8 @@ def test_doctor_gives_a_verdict_for_each_counter() -> None:
     counters = json.loads(done.stdout)["counters"].values()
     assert all(counter["alone"] for counter in counters)
     assert sum(not counter["together"] for counter in counters) == 1
+
+
+def test_a_host_event_with_no_counter_does_not_pass_in_silence() -> None:
+    [case] = lab_result("--condition pinned-event=8", "isolation.host_perf")["cases"]
+    assert case["status"] == "blocked"

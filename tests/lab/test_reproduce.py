@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The programs that "reproduce" prints give the verdicts of their cases."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from reproducers import record, run, statuses
+from suite_runs import ROOT, cases, lab_result, lab_shell, small_kernel_with
+
+# The cases of docs/findings.md, by the lab's CPU and then by their patch in lab/fixes.
+EITHER_VENDOR = {
+    "hlt-overflow-wakes": ["overflow.on_hlt.gp0"],
+    "pio-overflow-survives-restore": ["migrate.port_overflow.gp0"],
+    "write-sets-period": ["overflow.rearm_on_time.gp0", "overflow.zeroed.gp0"],
+    "overflow-uses-new-int-bit": ["overflow.on_enable.interrupting.gp0",
+                                  "overflow.on_enable.quiet.gp0"],
+    "rep-counts-once": ["emulate.instruction.rep_outs", "emulate.instruction.rep_stos"],
+    "enter-leave-not-branches": ["emulate.instruction.enter", "emulate.instruction.leave"],
+}
+FINDINGS = {
+    "intel-tsx": {**EITHER_VENDOR, "vmware-pmcs-need-backdoor": ["msr.rdpmc_vmware"],
+                  "tsx-selector-bits": ["msr.tsx_hidden.gp0"]},
+    "amd": {**EITHER_VENDOR,
+            "amd-absent-counters-save": ["migrate.listed.reduced", "migrate.listed.disabled"]},
+}
+OF_6_1 = ["filter.emulated.instructions.gp0", "filter.running.gp0", "filter.lifted.gp0",
+          "msr.rdpmc.flags", "model.random.sequence3"]
+FINDINGS_OF_6_1 = {
+    "intel": OF_6_1 + ["msr.reset_enables.with8", "cpuid.fixed_unmasked.hidden.fixed0",
+                       "migrate.refused.status"],
+    "amd": OF_6_1 + ["lifecycle.capability.disabled"],
+}
+FINDINGS_OF_MEDIATED = ["cpuid.width.bits40", "cpuid.narrow.reduced"]
+MEDIATED = "--kernel newest --param kvm_intel.enable_mediated_pmu=1"
+
+
+def findings(cpu: str) -> list[str]:
+    return [name for names in FINDINGS[cpu].values() for name in names]
+
+
+def assert_all_show_their_bugs(options: str, names: list[str], folder: Path) -> None:
+    assert not record(options, names, folder)
+    outcomes = run(options, folder)
+    assert sorted(outcomes) == sorted(names)
+    for name, (status, text) in outcomes.items():
+        assert status == 1 and re.match("FAIL\nexpected: .+\nobserved: .+", text), (name, text)
+
+
+def test_these_are_the_cases_of_the_findings() -> None:
+    areas = "cpuid|emulate|filter|lifecycle|migrate|msr|overflow"
+    named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/findings.md").read_text())
+    tried = {*findings("intel-tsx"), *findings("amd"), *FINDINGS_OF_MEDIATED,
+             *FINDINGS_OF_6_1["intel"], *FINDINGS_OF_6_1["amd"]}
+    assert len(named) > 20 and set(named) <= tried
+
+
+@pytest.mark.parametrize("cpu", FINDINGS)
+def test_a_finding_fails_on_the_stock_kernel_and_passes_with_the_fixes(cpu: str,
+                                                                       tmp_path: Path) -> None:
+    assert_all_show_their_bugs(f"--cpu {cpu}", findings(cpu), tmp_path)
+    fixed = f"--cpu {cpu} {small_kernel_with('--fixes', '--together')}"
+    assert statuses(fixed, tmp_path) == dict.fromkeys(findings(cpu), 0)
+    assert statuses(f"--cpu {cpu} --param enable_pmu=0", tmp_path) == dict.fromkeys(findings(cpu), 4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cpu", FINDINGS)
+def test_each_fix_mends_its_own_reproducers(cpu: str, tmp_path: Path) -> None:
+    record(f"--cpu {cpu}", findings(cpu), tmp_path)
+    for patch, names in FINDINGS[cpu].items():
+        found = statuses(f"--cpu {cpu} {small_kernel_with('--fixes', patch)}", tmp_path)
+        assert [name for name, status in found.items() if status != 1] == sorted(names), patch
+
+
+@pytest.mark.parametrize("cpu", FINDINGS_OF_6_1)
+def test_a_finding_of_6_1_passes_on_6_12_which_has_its_fix(cpu: str, tmp_path: Path) -> None:
+    assert_all_show_their_bugs(f"--cpu {cpu} --kernel 6.1", FINDINGS_OF_6_1[cpu], tmp_path)
+    assert statuses(f"--cpu {cpu}", tmp_path) == dict.fromkeys(FINDINGS_OF_6_1[cpu], 0)
+
+
+@pytest.mark.slow
+def test_a_finding_of_the_mediated_vpmu_passes_on_the_other(tmp_path: Path) -> None:
+    assert_all_show_their_bugs(MEDIATED, FINDINGS_OF_MEDIATED, tmp_path)
+    assert statuses("--kernel newest", tmp_path) == dict.fromkeys(FINDINGS_OF_MEDIATED, 0)
+
+
+def assert_same_verdicts(options: str, verdicts: dict[str, str], folder: Path) -> dict[str, str]:
+    """Returns why each of the other cases has no program."""
+    refusals = record(options, verdicts, folder)
+    for name, why in refusals.items():
+        assert re.search(f"{name} has no reproducer: .{{20}}", why)
+    outcomes = run(options, folder)
+    assert outcomes.keys() == verdicts.keys() - refusals.keys()
+    assert {name: text for name, (status, text) in outcomes.items()
+            if status != (verdicts[name] == "known")} == {}
+    return refusals
+
+
+@pytest.mark.parametrize("cpu", ["intel-tsx", "amd"])
+def test_nine_tests_in_ten_have_a_reproducer_with_their_verdict(cpu: str, tmp_path: Path) -> None:
+    listing = lab_shell(f"--cpu {cpu}", "vpmu-check list --tests").stdout
+    tests = [line.split()[0] for line in listing.splitlines()]
+    first = {}
+    for name, case in cases(lab_result(f"--cpu {cpu}"), "pass", "known").items():
+        test = max((test for test in tests if f"{name}.".startswith(f"{test}.")), key=len)
+        first.setdefault(test, (name, case["status"]))
+    refusals = assert_same_verdicts(f"--cpu {cpu}", dict(first.values()), tmp_path)
+    assert list(refusals) == ["cpuid.advertised.version"]
+    assert len(first) - len(refusals) >= 0.9 * len(tests)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", ["--cpu intel", "--cpu amd-noisy", "--cpu atom", MEDIATED])
+def test_every_variant_has_a_reproducer_with_its_verdict(options: str, tmp_path: Path) -> None:
+    ran = cases(lab_result(options), "pass", "known")
+    names = list({re.sub(r"gp\d+$", "", name): name for name in ran}.values())
+    for first in range(0, len(names), 150):
+        verdicts = {name: ran[name]["status"] for name in names[first:first + 150]}
+        (tmp_path / "batch").mkdir()
+        for name in assert_same_verdicts(options, verdicts, tmp_path / "batch"):
+            assert name.startswith(("cpuid.advertised.", "isolation.moved.nodes."))
+        shutil.rmtree(tmp_path / "batch")
+
+
+@pytest.mark.parametrize("mutant, cpu, name", [
+    ("filter-misses-running", "amd", "filter.running.gp2"),
+    ("restore-truncates", "intel", "migrate.running.gp1"),
+    ("stray-debug-trap", "amd", "overflow.status.gp0"),
+])
+def test_one_from_a_healthy_kernel_finds_a_later_bug(mutant: str, cpu: str, name: str,
+                                                     tmp_path: Path) -> None:
+    record(f"--cpu {cpu}", [name], tmp_path)
+    assert statuses(f"--cpu {cpu} {small_kernel_with(mutant)}", tmp_path) == {name: 1}
+
+
+def test_a_program_names_its_rule_and_registers_and_knows_its_vendor(tmp_path: Path) -> None:
+    record("", ["overflow.zeroed"], tmp_path)
+    source = (tmp_path / "sources/overflow.zeroed.c").read_text()
+    heading, _, test = source.partition("static void test(void)")
+    assert "overflow.zeroed.gp0" in heading and "Intel SDM volume 3" in heading
+    assert "wrmsr(vcpu1, MSR_IA32_PMC0, 0);" in test and "ARCH_PERFMON_EVENTSEL_INT" in test
+    assert '#include "' not in source and "static void restore(" not in source
+    assert run("--cpu amd", tmp_path) == {
+        "overflow.zeroed": (4, "cannot tell: KVM offers guests no Intel PMU here\n")}
