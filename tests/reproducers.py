@@ -17,7 +17,7 @@ def record(options: str, names: Iterable[str], folder: Path) -> dict[str, str]:
     for source in (folder / "sources").glob("*.c"):
         built = capture("cc", "-static", "-pthread", "-Wall", "-Wextra", "-Werror", "-s", source,
                         "-o", folder / "programs" / source.stem)
-        assert built.returncode == 0, built.stderr
+        assert built.returncode == 0, built.stderr[:2000]
     return {why.stem: why.read_text() for why in (folder / "sources").glob("*.why")
             if not why.with_suffix(".c").exists()}
 

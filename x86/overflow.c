@@ -83,7 +83,6 @@ VPMU_TEST(overflow_boundary) = {
 /* The last branch before the status is read is the one that wraps, or the one before that. */
 static void overflow_exact(struct test_run *t)
 {
-	uint64_t bit = BIT64(t->counter.bit);
 	struct guest *g = test_guest(t);
 
 	for (unsigned int wraps = 0; wraps <= 1 && !test_has_verdict(t); wraps++) {
@@ -91,7 +90,7 @@ static void overflow_exact(struct test_run *t)
 		const struct step *status;
 		struct step *write;
 
-		guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), bit);
+		guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), BIT64(t->counter.bit));
 		guest_run(g);
 		write = meter_write(&m, 0);
 		meter_start(&m);
@@ -102,7 +101,7 @@ static void overflow_exact(struct test_run *t)
 		meter_stop(&m);
 		EXPECT_COUNT(
 			t, "status.bit",
-			IS_EXACTLY(quantity_and(observe_step(status), bit), wraps ? bit : 0),
+			IS_EXACTLY(meter_status_bit(&m, observe_step(status)), wraps),
 			wraps ? "the status bit set by the very event that wraps the counter to 0" :
 				"the status bit clear while the counter is at -1",
 			wraps ? "clear" : "set");

@@ -128,17 +128,22 @@ uint64_t meter_expect_and_zero(struct meter *m, const char *when)
 	return count;
 }
 
+struct quantity meter_status_bit(const struct meter *m, struct quantity status)
+{
+	return OBSERVED(status.n >> m->counter.bit & 1, "overflows", "overflowed", "%s >> %u & 1",
+			status.code ?: quantity_code(status), m->counter.bit);
+}
+
 void meter_expect_status(struct meter *m, bool set, const char *when)
 {
 	struct test_run *t = guest_test(m->guest);
-	uint64_t bit = BIT64(m->counter.bit);
 	struct quantity status;
 
 	if (!pmu_has_global_ctrl(&m->guest->pmu))
 		return;
 	test_watching(t, m->counter, m->control);
 	status = observe_msr(m->guest, pmu_global_status_msr(&m->guest->pmu));
-	EXPECT_COUNT(t, "status.bit", IS_EXACTLY(quantity_and(status, bit), set ? bit : 0),
+	EXPECT_COUNT(t, "status.bit", IS_EXACTLY(meter_status_bit(m, status), set),
 		     TEXT("the counter's status bit %s %s", set ? "set" : "clear", when),
 		     set ? "clear" : "set");
 }

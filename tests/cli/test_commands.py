@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from suite_runs import BINARY, capture, vpmu_check
+from suite_runs import BINARY, ROOT, capture, vpmu_check
 
 OBSTACLE = json.loads(vpmu_check("doctor", "--format", "json").stdout).get("obstacle")
 without_guest_pmu = pytest.mark.skipif(not OBSTACLE, reason="this machine has a guest PMU")
@@ -20,7 +20,7 @@ def test_the_binary_is_static_and_works_alone(tmp_path: Path) -> None:
     assert re.fullmatch(r"vpmu-check \d+\.\d+\.\d+\n", done.stdout)
 
 
-@pytest.mark.parametrize("command", ["run", "list", "explain", "doctor"])
+@pytest.mark.parametrize("command", ["run", "list", "explain", "doctor", "reproduce"])
 def test_help(command: str) -> None:
     assert f"\n  {command} " in vpmu_check("--help").stdout
     assert vpmu_check(command, "--help").stdout.startswith(f"Usage: vpmu-check {command}")
@@ -43,6 +43,48 @@ def test_every_test_explains_itself() -> None:
     tests = vpmu_check("list", "--tests").stdout.splitlines()
     text = vpmu_check("explain", "*").stdout
     assert text.count("\n  proves ") == text.count("\n  rule ") == len(tests)
+    assert text.count("\n  aimed at ") == len(tests)
+
+
+def test_a_comment_above_each_test_says_why_and_its_functions_are_kvms() -> None:
+    kvm = "".join(path.read_text() for path in (ROOT / "build/linux/arch/x86/kvm").rglob("*.[ch]"))
+    for path in (ROOT / "x86").glob("*.c"):
+        text = path.read_text()
+        assert text.count("*/\nVPMU_TEST(") == text.count("VPMU_TEST(") == text.count(".aimed_at")
+        for function in re.findall(r"\w+\(", " ".join(re.findall(r'aimed_at =\s+"(.*)"', text))):
+            assert f" {function}" in kvm or f"*{function}" in kvm, (path, function)
+
+
+def test_every_topic_that_explain_lists_has_an_answer_and_real_cases() -> None:
+    for topic in re.sub(r"(?m)^Tests:.*|^\w+:", "", vpmu_check("explain").stdout).split():
+        done = vpmu_check("explain", topic)
+        assert done.returncode == 0 and len(done.stdout) > 60, topic
+    for path in ROOT / "lib/explain/terms.c", ROOT / "lib/explain/registers.c":
+        globs = re.findall(r'"((?:[a-z]+\.[\w.]+ ?)+)" }', path.read_text())
+        assert len(globs) > 10 and vpmu_check("list", *" ".join(globs).split()).returncode == 0
+
+
+@pytest.mark.parametrize("names, title, case", [
+    ("0x345 0X345 345h 345 837 IA32_PERF_CAPABILITIES", "MSR_IA32_PERF_CAPABILITIES (0x345)",
+     "msr.capabilities"),
+    ("0x38d 38d 0x0000038D IA32_FIXED_CTR_CTRL", "MSR_CORE_PERF_FIXED_CTR_CTRL (0x38d)",
+     "msr.reserved.fixed_ctrl"),
+    ("0x3f1", "MSR_IA32_PEBS_ENABLE (0x3f1)", "msr.no_pebs"),
+    ("MSR_CORE_PERF_GLOBAL_CTRL core_perf_global_ctrl IA32_PERF_GLOBAL_CTRL",
+     "MSR_CORE_PERF_GLOBAL_CTRL (0x38f)", "count.enable"),
+    ("0x189 MSR_P6_EVNTSEL0+3 MSR_P6_EVNTSEL3 IA32_PERFEVTSEL3", "MSR_P6_EVNTSEL0+3 (0x189)",
+     "msr.selector"),
+    ("IA32_PMC1", "MSR_IA32_PERFCTR0+1 (0xc2)", "msr.sign_extension"),
+    ("MSR_IA32_PMC1 IA32_A_PMC1", "MSR_IA32_PMC0+1 (0x4c2)", "msr.write"),
+    ("0xc0010208 MSR_F15H_PERF_CTL4 PerfEvtSel4", "MSR_F15H_PERF_CTL4 (0xc0010208)", "msr.alias"),
+    ("nmi NMI", "nmi", "overflow.pmi.nmi"),
+    ("pebs", "pebs", "msr.no_pebs"),
+    ("pmc_write_counter", "pmc_write_counter", "overflow.zeroed"),
+])
+def test_explain_takes_what_users_arrive_with(names: str, title: str, case: str) -> None:
+    for name in names.split():
+        text = vpmu_check("explain", name).stdout
+        assert text.startswith(f"{title}\n") and f" {case}: " in text, name
 
 
 @pytest.mark.parametrize("name, phrase", [
@@ -71,6 +113,12 @@ def test_explain(name: str, phrase: str) -> None:
     ("run --frobnicate", "unknown option --frobnicate"),
     ("list no.such.test", "no test matches"),
     ("explain no-such-thing", "'no-such-thing' is no test"),
+    ("explain 0x1234", "'0x1234' is no test"),
+    ("explain 0x100000345", "'0x100000345' is no test"),
+    ("reproduce", "name one case"),
+    ("reproduce msr.reset msr.distinct", "name one case"),
+    ("reproduce no.such.test", "no test matches"),
+    ("reproduce --format json msr.reset", "unknown option --format"),
     ("doctor now", "unexpected argument 'now'"),
     ("frobnicate", "unknown command"),
 ])
@@ -90,6 +138,12 @@ def test_no_guest_pmu_gets_a_cause_and_a_remedy(words: str, status: int) -> None
     done = vpmu_check(*words.split())
     assert done.returncode == status
     assert OBSTACLE["cause"] in done.stdout and OBSTACLE["remedy"] in done.stdout
+
+
+@without_guest_pmu
+def test_a_reproducer_needs_a_run_of_its_case() -> None:
+    done = vpmu_check("reproduce", "overflow.zeroed.gp0")
+    assert (done.returncode, done.stdout) == (4, "") and OBSTACLE["cause"] in done.stderr
 
 
 @without_guest_pmu

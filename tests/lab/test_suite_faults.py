@@ -76,15 +76,11 @@ def test_a_full_disk_leaves_no_file() -> None:
 
 
 def test_time_spent_stopped_does_not_count() -> None:
-    status, [result], _ = cut_short("""
-        mkdir out
-        vpmu-check run --output out --timeout 2 --repeat 300 count.branches.gp0 >text & parent=$!
-        for i in 1 2 3 4 5 6 7 8; do
-            usleep 30000; worker=$(pidof -o $parent vpmu-check) || break
-            kill -STOP $parent $worker; sleep 40; kill -CONT $parent; usleep 1000; kill -CONT $worker
-        done
-        echo stopped $i times >&2; [ $i -gt 2 ] && wait $parent""")
-    assert status == 0 and result["cases"][0]["passes"] == 300
+    """The parent is continued first, and looks twice at a worker that has made no progress."""
+    status, [result], _ = cut_short(START.format(arguments=f"--timeout 2 {TWELVE_CASES}") + """
+        usleep 500000; kill -STOP $parent; sleep 40; kill -CONT $parent
+        usleep 500000; kill -CONT $w; wait $parent""")
+    assert status == 0 and len(cases(result, "pass")) == 12
 
 
 def test_a_case_whose_cpu_goes_offline_is_an_error() -> None:

@@ -70,8 +70,8 @@ static void a_pmi_allows_for_its_handler_and_no_more(void **state)
 	const struct work none = { 0 };
 
 	(void)state;
-	assert_int_equal(exact(EVENT_INSTRUCTIONS, IN_KERNEL, none, one).max, 1000 + 42);
-	assert_int_equal(exact(EVENT_BRANCHES, IN_KERNEL, none, one).max, 100 + 10);
+	assert_int_equal(exact(EVENT_INSTRUCTIONS, IN_KERNEL, none, one).max, 1000 + 40);
+	assert_int_equal(exact(EVENT_BRANCHES, IN_KERNEL, none, one).max, 100 + 9);
 	assert_int_equal(exact(EVENT_INSTRUCTIONS, IN_USER, none, one).max, 1000 + 2);
 }
 

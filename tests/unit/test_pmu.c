@@ -93,9 +93,9 @@ UNIT_TEST(the_largest_pmu_that_cpuid_can_describe_stays_in_bounds)
 
 UNIT_TEST(registers_have_names)
 {
-	assert_string_equal(msr_name(0x189).text, "selector 3 (MSR 0x189)");
-	assert_string_equal(msr_name(0xc0010209).text, "counter 4 (MSR 0xc0010209)");
-	assert_string_equal(msr_name(0x38f).text, "the global control (MSR 0x38f)");
+	assert_string_equal(msr_name(0x189).text, "MSR_P6_EVNTSEL0+3 (0x189)");
+	assert_string_equal(msr_name(0xc0010209).text, "MSR_F15H_PERF_CTR4 (0xc0010209)");
+	assert_string_equal(msr_name(0x38f).text, "MSR_CORE_PERF_GLOBAL_CTRL (0x38f)");
 	assert_string_equal(msr_name(0x10).text, "MSR 0x10");
 	assert_int_equal(msr_selector_index(0xc001020a), 5);
 	assert_int_equal(msr_selector_index(0xc001020b), -1);

@@ -10,12 +10,16 @@
 
 #include "runner/odd_cpus.h"
 #include "runner/runner.h"
+#include "verdict/attempt.h"
+#include "verdict/trace.h"
 
 #define SHORT_TIMEOUT 0.5
 
+#define EXPECT_OK(t, ok, expected, observed) EXPECT_THAT(t, "ok", IS_TRUE(ok), expected, observed)
+
 static void passes(struct test_run *t)
 {
-	EXPECT(t, true, "", "");
+	EXPECT_OK(t, true, "", "");
 }
 
 static bool on_gp1(const struct test_run *t)
@@ -52,8 +56,8 @@ static void checks_nothing(struct test_run *t)
 
 static void fails_twice(struct test_run *t)
 {
-	EXPECT(t, false, "first", "1");
-	EXPECT(t, false, "second", "2");
+	EXPECT_OK(t, false, "first", "1");
+	EXPECT_OK(t, false, "second", "2");
 	test_skip(t, "too late");
 }
 
@@ -61,16 +65,74 @@ static void flickers(struct test_run *t)
 {
 	static int runs;
 
-	EXPECT(t, ++runs != 2, "not the second run", "the second");
+	EXPECT_OK(t, ++runs != 2, "not the second run", "the second");
 }
 
 static void fails_when_undisturbed(struct test_run *t)
 {
-	static int attempts;
+	static int tries;
 
-	EXPECT(t, ++attempts < 3, "right", "wrong");
-	if (attempts < 3)
-		test_disturbed(t);
+	EXPECT_OK(t, ++tries < 3, "right", "wrong");
+	if (tries < 3)
+		test_disturbed_by(t, "noise");
+}
+
+static void fails_once_from_noise(struct test_run *t)
+{
+	static int tries;
+
+	if (!EXPECT_OK(t, ++tries > 1, "right", "wrong"))
+		test_disturbed_by(t, "an SMI");
+}
+
+/* As tests did before there were quantities: the doubt comes between a check and its failure. */
+static void doubts_its_failure_early(struct test_run *t)
+{
+	static int tries;
+
+	test_count_check(t, ++tries > 1);
+	if (tries > 1)
+		return;
+	test_disturbed_by(t, "an SMI");
+	test_fail_with(t, &(struct failure){ .expected = "right" });
+}
+
+static void doubts_a_pass_then_fails(struct test_run *t)
+{
+	passes(t);
+	test_disturbed_by(t, "noise");
+	EXPECT_OK(t, false, "right", "wrong");
+}
+
+static void always_in_doubt(struct test_run *t)
+{
+	passes(t);
+	test_disturbed_by(t, "noise");
+}
+
+static void measures(struct test_run *t)
+{
+	static const int values[] = { 30, 10, 50, 20, 40 };
+	static int runs;
+	struct quantity value = quantity_in(QUANTITY(values[runs++]), "apples");
+
+	EXPECT_THAT(t, "apples", IS_BETWEEN(value, 5, 45), "a few", NULL);
+	test_allowed(t, "worms", 2);
+	test_allowed(t, "worms", 1);
+}
+
+static void hangs_while_narrowing(struct test_run *t)
+{
+	test_fail_if_cut_short(t, &(struct failure){ .check = "so.far", .observed = "a; b; c" });
+	pause();
+}
+
+/* Far more than one mailbox holds. */
+static void talks(struct test_run *t)
+{
+	for (int i = 0; i < 30000; i++)
+		TRACE("test", "line %d, which is long enough to fill a trace many times over", i);
+	passes(t);
 }
 
 static void interrupts(struct test_run *t)
@@ -94,6 +156,13 @@ FAKE_TEST(checks_nothing, .counters = NO_COUNTER);
 FAKE_TEST(fails_twice, .counters = NO_COUNTER);
 FAKE_TEST(flickers, .counters = NO_COUNTER);
 FAKE_TEST(fails_when_undisturbed, .counters = NO_COUNTER);
+FAKE_TEST(fails_once_from_noise, .counters = NO_COUNTER);
+FAKE_TEST(doubts_its_failure_early, .counters = NO_COUNTER);
+FAKE_TEST(doubts_a_pass_then_fails, .counters = NO_COUNTER);
+FAKE_TEST(always_in_doubt, .counters = NO_COUNTER);
+FAKE_TEST(measures, .counters = NO_COUNTER);
+FAKE_TEST(hangs_while_narrowing, .counters = NO_COUNTER);
+FAKE_TEST(talks, .counters = EACH_COUNTER);
 VPMU_TEST(amd_only) = {
 	.name = "fake.amd_only",
 	.vendor = VENDOR_AMD,
@@ -115,8 +184,8 @@ static struct runner_options options;
 static int set_up(void **state)
 {
 	(void)state;
-	options =
-		(struct runner_options){ .cases.repeat = 1, .jobs = 1, .timeout = DEFAULT_TIMEOUT };
+	options = (struct runner_options){ .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
+					   .jobs = 1 };
 	return 0;
 }
 
@@ -165,7 +234,7 @@ UNIT_TEST(a_crash_costs_one_case)
 
 UNIT_TEST(a_hang_costs_one_case_and_the_order_holds_with_many_jobs)
 {
-	options.timeout = SHORT_TIMEOUT;
+	options.cases.timeout = SHORT_TIMEOUT;
 	options.jobs = 4;
 	run_globs(&whole, "fake.hangs", "fake.passes.gp0", "ptppp");
 	assert_string_equal(run.cases[4].name, "fake.passes.gp0");
@@ -173,7 +242,7 @@ UNIT_TEST(a_hang_costs_one_case_and_the_order_holds_with_many_jobs)
 
 UNIT_TEST(a_test_that_keeps_dying_is_given_up)
 {
-	run_globs(&whole, "fake.always_exits", NULL, "eeee");
+	run_globs(&whole, "fake.always_exits", "fake.passes.gp0", "eeeep");
 	assert_non_null(strstr(run.cases[3].reason, "not run"));
 }
 
@@ -194,6 +263,70 @@ UNIT_TEST(one_failure_among_repeats_is_flaky)
 UNIT_TEST(a_disturbed_pass_is_tried_again)
 {
 	run_globs(&whole, "fake.fails_when_undisturbed", NULL, "f");
+}
+
+UNIT_TEST(a_failure_from_noise_is_tried_again_and_kept)
+{
+	run_globs(&whole, "fake.doubts_its_failure_early", "fake.fails_once_from_noise", "pp");
+	for (const struct case_result *c = run.cases; c < run.cases + run.nr_cases; c++) {
+		assert_int_equal(c->tries, 2);
+		assert_null(c->doubt);
+		assert_int_equal(c->nr_discarded, 1);
+		assert_string_equal(c->discarded->expected, "right");
+		assert_string_equal(c->discarded->reason, "an SMI");
+		assert_non_null(strstr(c->discarded->source, "test_runner.c:"));
+	}
+}
+
+UNIT_TEST(doubt_about_a_pass_is_kept_but_excuses_no_later_failure)
+{
+	run_globs(&whole, "fake.always_in_doubt", "fake.doubts_a_pass_then_fails", "pf");
+	assert_int_equal(run.cases[0].tries, 4);
+	assert_string_equal(run.cases[0].doubt, "noise");
+	assert_int_equal(run.cases[1].tries, 1);
+	assert_null(run.cases[1].doubt);
+}
+
+UNIT_TEST(repeats_keep_the_worst_run_and_the_spread_of_all)
+{
+	const struct measurement *m;
+
+	options.cases.repeat = 5;
+	run_globs(&whole, "fake.measures", NULL, "f");
+	m = run.cases[0].measurements;
+	assert_string_equal(m->unit, "apples");
+	assert_memory_equal(
+		((int64_t[]){ m->value, m->min, m->max, m->least, m->median, m->greatest }),
+		((int64_t[]){ 50, 5, 45, 10, 30, 50 }), 6 * sizeof(int64_t));
+	assert_int_equal(m->samples, 5);
+}
+
+UNIT_TEST(an_allowance_is_kept_at_its_largest)
+{
+	run_globs(&whole, "fake.measures", NULL, "p");
+	assert_int_equal(run.cases[0].nr_allowances, 1);
+	assert_int_equal(run.cases[0].allowances->value, 2);
+}
+
+UNIT_TEST(a_case_that_is_cut_short_keeps_its_failure_so_far)
+{
+	options.cases.timeout = SHORT_TIMEOUT;
+	run_globs(&whole, "fake.hangs_while_narrowing", NULL, "f");
+	assert_string_equal(run.cases[0].observed, "a; b; c");
+	assert_true(run.cases[0].crashed);
+}
+
+UNIT_TEST(a_long_trace_keeps_its_end)
+{
+	options.cases.tracing = TRACE_EVERY_CASE;
+	run_globs(&whole, "fake.talks", NULL, "pppppppp");
+	for (size_t i = 0; i < run.nr_cases; i++) {
+		const char *trace = run.cases[i].trace;
+
+		assert_in_range(strlen(trace), TRACE_SIZE / 4, TRACE_SIZE);
+		assert_ptr_equal(strstr(trace, "(earlier lines were dropped)\ntest  "), trace);
+		assert_non_null(strstr(trace, "line 29999,"));
+	}
 }
 
 UNIT_TEST(a_counter_that_kvm_owes_fails_and_one_that_it_never_had_skips)
@@ -256,6 +389,12 @@ int main(void)
 		RUNNER_TEST(checking_nothing_is_an_error_and_the_first_failure_stands),
 		RUNNER_TEST(one_failure_among_repeats_is_flaky),
 		RUNNER_TEST(a_disturbed_pass_is_tried_again),
+		RUNNER_TEST(a_failure_from_noise_is_tried_again_and_kept),
+		RUNNER_TEST(doubt_about_a_pass_is_kept_but_excuses_no_later_failure),
+		RUNNER_TEST(repeats_keep_the_worst_run_and_the_spread_of_all),
+		RUNNER_TEST(an_allowance_is_kept_at_its_largest),
+		RUNNER_TEST(a_case_that_is_cut_short_keeps_its_failure_so_far),
+		RUNNER_TEST(a_long_trace_keeps_its_end),
 		RUNNER_TEST(a_counter_that_kvm_owes_fails_and_one_that_it_never_had_skips),
 		RUNNER_TEST(a_case_of_another_host_skips),
 		RUNNER_TEST(an_interrupted_run_keeps_its_verdicts),

@@ -561,8 +561,8 @@ static void boot(struct vcpu *vcpu)
 #define GIVES(v)	 GIVES_BITS(v, UINT64_MAX)
 /* clang-format on */
 
-#define OR_FAULTS(outcome) \
-	((struct outcome){ true, true, FAULTS.vector, (outcome).value, (outcome).mask })
+#define OR_FAULTS(success) \
+	((struct outcome){ true, true, FAULTS.vector, (success).value, (success).mask })
 
 /* Adds a step to the list for the next run(). It starts with @value in EDX:EAX. */
 static struct record *queue(struct vcpu *vcpu, const char *op, uint64_t iterations, uint32_t ecx,

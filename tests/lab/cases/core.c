@@ -11,7 +11,7 @@
 
 /* clang-format off */
 GUEST_OP(op_spin, "1: jmp 1b", .name = "an endless loop");
-GUEST_OP(op_debug_trap, "int1", .name = "INT1", .instructions = 1);
+GUEST_OP(op_debug_trap, "int $1", .name = "INT 1", .instructions = 1);
 GUEST_OP(op_lose_idt, "movq $0, " SCRATCH "; lidt " SCRATCH, .name = "LIDT", .instructions = 2);
 GUEST_OP(op_nop_then_wrmsr, "nop; wrmsr",
 	 .name = "a WRMSR", .instructions = 2, .exits = 1, .access = ACCESS_WRMSR);
@@ -159,7 +159,8 @@ CORE_TEST(dies_at_the_end, .counters = EACH_GP_COUNTER);
 CORE_TEST(stale_step, .counters = EACH_GP_COUNTER);
 CORE_TEST(step_read_early);
 CORE_TEST(aimed_late);
-CORE_TEST(dead_string, .proves = "Its words */ stay \"text\": $1, \\ and \?\?/", .rule = "/* So */");
+CORE_TEST(dead_string, .proves = "Its words */ stay \"text\": $1, \\ and \?\?/",
+	  .rule = "/* So */");
 CORE_TEST(refused_read);
 CORE_TEST(stray_trap);
 CORE_TEST(other_counter_fails);

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The build and the check of the layers, in a copy of the tree."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from suite_runs import ROOT, capture
+
+
+@pytest.fixture
+def tree(tmp_path: Path) -> Path:
+    for name in "Makefile", "include", "lib", "mk", "scripts", "x86":
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, tmp_path / name)
+    shutil.copytree(ROOT / "build", tmp_path / "build", symlinks=True,
+                    ignore=shutil.ignore_patterns("sanitized", "unit", "mypy"))
+    return tmp_path
+
+
+def append(path: Path, text: str) -> None:
+    path.write_text(path.read_text() + text)
+
+
+def test_deleting_a_file_takes_its_tests_out_of_the_binary(tree: Path) -> None:
+    assert capture("make", "-C", tree).returncode == 0
+    assert "ring.middle" in capture(tree / "build/vpmu-check", "list").stdout
+    (tree / "x86/ring.c").unlink()
+    assert capture("make", "-C", tree).returncode == 0
+    assert "ring.middle" not in capture(tree / "build/vpmu-check", "list").stdout
+
+
+def test_a_test_cannot_include_the_librarys_own_headers(tree: Path) -> None:
+    append(tree / "x86/ring.c", '#include "util/array.h"\n')
+    assert "util/array.h: No such file" in capture("make", "-C", tree).stderr
+
+
+@pytest.mark.parametrize("path, text, complaint", [
+    ("lib/verdict/trace.c", '#include "vm/pool.h"', "vm is not below verdict"),
+    ("lib/account/sum.c", '#include "vpmu/meter.h"', "vm is not below account"),
+    ("lib/vm/pmi.c", "void *upward = test_begin_trial;", "runner is not below vm"),
+    ("x86/ring.c", '#include "../lib/util/buffer.h"', "tests see only include/"),
+])
+def test_lint_refuses_a_use_of_a_higher_layer(tree: Path, path: str, text: str,
+                                              complaint: str) -> None:
+    append(tree / path, text + "\n")
+    done = capture("make", "-C", tree, "lint-layers")
+    assert done.returncode and complaint in done.stderr, done.stderr

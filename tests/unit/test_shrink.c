@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The model's shrinker, against made-up bugs in place of a guest. */
+#include "unit.h"
+
+#include <math.h>
+
+#include "../../x86/model_shrink.c" /* NOLINT(bugprone-suspicious-include) */
+#include "verdict/attempt.h"
+
+/* One for each kind of action, in order. */
+static const char letters[] = "edgwrlofmi";
+
+/* It shows once these actions have come in this order, but not if @unless has come too. */
+struct bug {
+	const char *check, *needs;
+	char unless;
+	bool crashes;
+};
+
+static const struct bug *bugs;
+
+static bool shows(const struct bug *bug, const struct sequence *sequence, size_t count)
+{
+	const char *needs = bug->needs;
+
+	for (size_t i = 0; i < count; i++) {
+		if (letters[sequence->actions[i].kind] == bug->unless)
+			return false;
+		needs += letters[sequence->actions[i].kind] == *needs;
+	}
+	return !*needs;
+}
+
+size_t model_play(struct test_run *t, const struct sequence *sequence)
+{
+	for (size_t count = 1; count <= sequence->count; count++) {
+		for (const struct bug *bug = bugs; bug->check; bug++) {
+			struct failure failure = failure_of(bug->check, "", "wrong");
+
+			failure.crashed = bug->crashes;
+			if (shows(bug, sequence, count)) {
+				test_fail_with(t, &failure);
+				return count;
+			}
+		}
+	}
+	return sequence->count;
+}
+
+const char *model_describe(char *text, const struct sequence *sequence, const struct action *action)
+{
+	(void)sequence;
+	return format_text(text, "%c", letters[action->kind]);
+}
+
+static struct case_result check(const char *actions, const struct bug *with, double half_time)
+{
+	struct action list[32] = { 0 };
+	struct sequence sequence = { .actions = list, .count = strlen(actions) };
+	struct test_run t = { .seed = 1 };
+	struct attempt attempt;
+
+	for (size_t i = 0; i < sequence.count; i++)
+		list[i].kind = strchr(letters, actions[i]) - letters;
+	bugs = with;
+	attempt_begin(&t, &attempt);
+	attempt.half_time = half_time;
+	model_check(&t, &sequence);
+	return attempt_end(&t);
+}
+
+/* Frees @result. */
+static void assert_shrank(struct case_result result, const char *id, const char *actions,
+			  bool needs_filter)
+{
+	assert_string_equal(result.check, id);
+	assert_string_equal(result.observed,
+			    TEXT("wrong; seed 1, shortest sequence: %s; read all", actions));
+	assert_string_equal(result.values[0].name, "needs_filter");
+	assert_int_equal(result.values[0].value, needs_filter);
+	case_result_free(&result);
+}
+
+UNIT_TEST(it_keeps_only_what_the_bug_needs)
+{
+	const struct bug with[] = { { .check = "a", .needs = "efl" }, { 0 } };
+
+	assert_shrank(check("weirdfmlore", with, INFINITY), "a", "e; f; l", true);
+}
+
+UNIT_TEST(it_does_not_slip_to_another_check_but_keeps_that_failure)
+{
+	const struct bug with[] = { { .check = "new", .needs = "wm" },
+				    { .check = "known", .needs = "fl", .unless = 'w' },
+				    { 0 } };
+	struct case_result result = check("wflm", with, INFINITY);
+
+	assert_shrank(result, "new", "w; m", false);
+	result = check("wolm", (const struct bug[]){ with[0], { "other", "l", 'w', false }, { 0 } },
+		       INFINITY);
+	assert_int_equal(result.nr_discarded, 1);
+	assert_string_equal(result.discarded->check, "other");
+	assert_shrank(result, "new", "w; m", false);
+}
+
+UNIT_TEST(a_bug_of_filters_does_not_hide_a_later_one_that_needs_none)
+{
+	const struct bug with[] = { { .check = "known", .needs = "fl" },
+				    { .check = "new", .needs = "om" },
+				    { 0 } };
+
+	assert_shrank(check("eflrom", with, INFINITY), "new", "o; m", false);
+}
+
+UNIT_TEST(a_crash_on_the_way_becomes_the_verdict)
+{
+	const struct bug with[] = {
+		{ .check = "known", .needs = "dfl" },
+		{ .check = "died", .needs = "fl", .unless = 'd', .crashes = true },
+		{ 0 }
+	};
+	struct case_result result = check("dfl", with, INFINITY);
+
+	assert_true(result.crashed);
+	assert_shrank(result, "died", "f; l", true);
+}
+
+UNIT_TEST(with_no_time_left_it_gives_the_sequence_so_far)
+{
+	const struct bug with[] = { { .check = "a", .needs = "m" }, { 0 } };
+
+	assert_shrank(check("ewmr", with, 0), "a", "e; w; m", false);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(it_keeps_only_what_the_bug_needs),
+		cmocka_unit_test(it_does_not_slip_to_another_check_but_keeps_that_failure),
+		cmocka_unit_test(a_bug_of_filters_does_not_hide_a_later_one_that_needs_none),
+		cmocka_unit_test(a_crash_on_the_way_becomes_the_verdict),
+		cmocka_unit_test(with_no_time_left_it_gives_the_sequence_so_far),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
