@@ -76,11 +76,12 @@ static bool is_needed(const char *paragraph, const struct name_set *used)
 	return needed;
 }
 
-static void put_without_format_marks(FILE *out, const char *paragraph)
+static void put_without_lint_marks(FILE *out, const char *paragraph)
 {
 	for (const char *end; *paragraph; paragraph = end + 1) {
 		end = strchr(paragraph, '\n');
-		if (!starts_with(paragraph, "/* clang-format"))
+		if (!starts_with(paragraph, "/* clang-format") &&
+		    !starts_with(paragraph, "/* NOLINT"))
 			fwrite(paragraph, 1, end + 1 - paragraph, out);
 	}
 }
@@ -109,7 +110,7 @@ void put_runtime(FILE *out, const char *rest)
 		if (!strcmp(paragraphs[i], CONSTANTS_LINE))
 			put_defines(out, &used);
 		else
-			put_without_format_marks(out, paragraphs[i]);
+			put_without_lint_marks(out, paragraphs[i]);
 		if (*paragraphs[i])
 			fputc('\n', out);
 		free(paragraphs[i]);

@@ -5,24 +5,18 @@
 
 #include "util/array.h"
 
-static struct series *find_series(struct samples *samples, const char *name)
-{
-	size_t number;
-
-	if (!name_set_find(&samples->names, name, &number)) {
-		number = samples->names.count;
-		name_set_add(&samples->names, name);
-		samples->series = grow_array(samples->series, number, sizeof(*samples->series));
-		samples->series[number] = (struct series){ 0 };
-	}
-	return &samples->series[number];
-}
-
 void samples_add(struct samples *samples, const struct case_result *run)
 {
 	for (size_t i = 0; i < run->nr_measurements; i++) {
-		struct series *series = find_series(samples, run->measurements[i].name);
+		size_t known = samples->names.count;
+		size_t number = name_set_add(&samples->names, run->measurements[i].name);
+		struct series *series;
 
+		if (number == known) {
+			samples->series = grow_array(samples->series, known, sizeof(*series));
+			samples->series[number] = (struct series){ 0 };
+		}
+		series = &samples->series[number];
 		series->values = grow_array(series->values, series->count, sizeof(*series->values));
 		series->values[series->count++] = run->measurements[i].value;
 	}
@@ -39,7 +33,7 @@ void samples_summarize(struct samples *samples, struct case_result *result)
 {
 	for (size_t i = 0; i < result->nr_measurements; i++) {
 		struct measurement *m = &result->measurements[i];
-		struct series *series = find_series(samples, m->name);
+		struct series *series = &samples->series[name_set_add(&samples->names, m->name)];
 
 		qsort(series->values, series->count, sizeof(*series->values), compare_values);
 		m->samples = series->count;

@@ -55,7 +55,7 @@ const char *scratch_copy(const char *text)
 const char *scratch_vprintf(const char *format, va_list args)
 {
 	obstack_vprintf(stack(), format, args);
-	obstack_1grow(stack(), '\0');
+	obstack_printf(stack(), "%c", '\0');
 	return obstack_finish(stack());
 }
 

@@ -16,7 +16,7 @@ struct trace {
 	char text[TRACE_SIZE];
 };
 
-void trace_into(struct trace *trace);
+void trace_into(struct trace *buffer);
 /* Whether this process traces at all, and whether it does just now. */
 bool trace_is_wanted(void);
 bool trace_is_on(void);

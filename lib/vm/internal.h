@@ -81,7 +81,7 @@ static inline uint64_t edx_eax(const struct step *step)
 static inline void set_edx_eax(struct step *step, uint64_t value)
 {
 	step->rax = (uint32_t)value;
-	step->rdx = value >> 32;
+	step->rdx = value / BIT64(32);
 }
 
 static inline const char *script_name(const struct guest *g)

@@ -248,24 +248,15 @@ static bool quiesce_guests(struct test_run *t)
 	if (script_is_wanted())
 		return false;
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++) {
-		if (!guests[slot] || !guests[slot]->t)
+		struct guest *g = guests[slot];
+
+		if (!g || !g->t)
 			continue;
-		guest_quiesce(guests[slot], false);
-		if (guests[slot]->dead || t->attempt->status != before)
+		guest_quiesce(g, false);
+		if (g->dead || t->attempt->status != before)
 			return false;
 	}
 	return true;
-}
-
-static void end_guest(struct guest *g, bool reusable)
-{
-	if (!reusable || g != shared_guest) {
-		drop_guest(g);
-		return;
-	}
-	g->t = NULL;
-	g->sleeps = 0;
-	g->device_accesses = 0;
 }
 
 void pool_end_case(struct test_run *t)
@@ -273,8 +264,12 @@ void pool_end_case(struct test_run *t)
 	bool reusable = quiesce_guests(t);
 
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++)
-		if (guests[slot])
-			end_guest(guests[slot], reusable);
+		if (guests[slot] && !(reusable && guests[slot] == shared_guest))
+			drop_guest(guests[slot]);
+	if (shared_guest) {
+		shared_guest->t = NULL;
+		shared_guest->sleeps = shared_guest->device_accesses = 0;
+	}
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		if (machines[i] && !reusable)
 			tainted = true;

@@ -62,7 +62,8 @@ def test_a_finding_fails_on_the_stock_kernel_and_passes_with_the_fixes(cpu: str,
     assert_all_show_their_bugs(f"--cpu {cpu}", findings(cpu), tmp_path)
     fixed = f"--cpu {cpu} {small_kernel_with('--fixes', '--together')}"
     assert statuses(fixed, tmp_path) == dict.fromkeys(findings(cpu), 0)
-    assert statuses(f"--cpu {cpu} --param enable_pmu=0", tmp_path) == dict.fromkeys(findings(cpu), 4)
+    no_pmu = f"--cpu {cpu} --param enable_pmu=0"
+    assert statuses(no_pmu, tmp_path) == dict.fromkeys(findings(cpu), 4)
 
 
 @pytest.mark.slow

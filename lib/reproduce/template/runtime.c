@@ -983,7 +983,8 @@ static int verdict(void (*test)(void), int tries)
 		}
 		wait(&status);
 		if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-			strcpy(message, "expected: the guest runs to its end\nobserved: a hang");
+			snprintf(message, MESSAGE_SIZE,
+				 "expected: the guest runs to its end\nobserved: a hang");
 		else if (WIFSIGNALED(status))
 			cannot_tell(strsignal(WTERMSIG(status)));
 		else if (WEXITSTATUS(status) == EXIT_CANNOT_TELL)
@@ -1007,6 +1008,7 @@ static int verdict(void (*test)(void), int tries)
 	"mov STEP_RDX(%r15), %rdx\n"				\
 	"jmp *STEP_CODE(%r15)\n"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define GUEST_OP(name, body)					\
 	extern const char name[] __asm__(#name "_code");	\
 	__asm__(".pushsection guest_text, \"ax\"\n"		\
@@ -1019,6 +1021,7 @@ static int verdict(void (*test)(void), int tries)
 		"mov %rdx, STEP_RDX(%r15)\n"			\
 		NEXT_STEP					\
 		".popsection")
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define GUEST_START \
 	__asm__(".pushsection guest_text, \"ax\"\nguest_dispatch:\n" NEXT_STEP ".popsection")
