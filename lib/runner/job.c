@@ -21,11 +21,10 @@
 /* A test that keeps hanging would otherwise cost the time limit for each of its cases. */
 #define MAX_CASES_LOST 3
 
-/* On the cases that are left of @test, or with NULL of every test. */
+/* On the cases that are left of @test. */
 static void give_up(struct job *job, const struct test *test, const char *reason)
 {
-	while (job->nr_finished < job->count &&
-	       (!test || job->cases[job->nr_finished].test == test))
+	while (job->nr_finished < job->count && job->cases[job->nr_finished].test == test)
 		job->results[job->nr_finished++] = (struct case_result){
 			.status = STATUS_ERROR, .crashed = true, .reason = xstrdup(reason)
 		};
@@ -84,7 +83,7 @@ static void give_up_for(struct job *job, const char *what)
 	char cause[TEXT_SIZE];
 
 	describe_limit(cause, errno);
-	give_up(job, NULL, TEXT("cannot %s: %s", what, cause));
+	give_up(job, job->cases[job->nr_finished].test, TEXT("cannot %s: %s", what, cause));
 }
 
 static void start_process(struct job *job, const struct host *host,

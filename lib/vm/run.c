@@ -39,7 +39,7 @@ static void start(struct guest *g, const char *verb)
 	}
 	if (g->halts)
 		SCRIPT("watch_for_halts(%s)", script_name(g));
-	SCRIPT("%s(%s, %lu)", verb, script_name(g), exits);
+	SCRIPT("%s(%s, /* exits */ %lu)", verb, script_name(g), exits);
 	TRACE("VMM", "KVM_RUN on %s%s", vcpu_label(&g->vcpu),
 	      g->thread ? ", by its own thread" : "");
 	trace_steps_pending(g);

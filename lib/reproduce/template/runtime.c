@@ -527,10 +527,10 @@ static void boot(struct vcpu *vcpu)
 	struct kvm_sregs sregs;
 
 	IOCTL(vcpu->fd, KVM_GET_SREGS, &sregs);
-	sregs.cr0 = 0x80000021;
+	sregs.cr0 = 0x80000021; /* PG, NE and PE */
 	sregs.cr3 = PAGE_TABLES_ADDRESS;
-	sregs.cr4 = 0x20;
-	sregs.efer = 0x500;
+	sregs.cr4 = 0x20;   /* PAE */
+	sregs.efer = 0x500; /* LMA and LME */
 	sregs.apic_base |= 0xc00;
 	sregs.gdt = (struct kvm_dtable){ .base = GDT_ADDRESS, .limit = 0xfff };
 	sregs.idt = (struct kvm_dtable){ .base = IDT_ADDRESS, .limit = 0xfff };
