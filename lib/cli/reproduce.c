@@ -63,6 +63,9 @@ static int record(const struct plan *plan, const struct host *host, struct runne
 	if (obstacle) {
 		complain("a reproducer is recorded from a run of its case. %s", obstacle->cause);
 		complain("%s", obstacle->remedy);
+		if (obstacle->in_hardware)
+			complain(
+				"to record one there: scripts/lab exec -- 'vpmu-check reproduce CASE'");
 		return EXIT_UNTESTABLE;
 	}
 	runner->cases.use_script = write_reproducer;

@@ -44,7 +44,7 @@ enum session_option {
 #define SESSION_HELP									\
 	"  --format FORMAT       text (the default), ktap, json or junit\n"		\
 	"  --output DIR          also save the result in DIR, as JSON\n"		\
-	"  -v, --verbose         list every case in text, not only those that need attention\n" \
+	"  -v, --verbose         list every case with its measurements, and known bugs in full\n" \
 	"  --repeat N            run each case N times; one that varies is flaky, and fails\n" \
 	"  --timeout S           seconds allowed for one run of one case (30)\n"	\
 	"  --seed N              seed for all that is random (1)\n"			\
