@@ -11,10 +11,15 @@
 #define STRING_LENGTH 4
 #define FEP	      FORCE_EMULATION
 
-/* Registers that KVM always intercepts. It has a fast path for writes to the last. */
+/* Registers that KVM always intercepts. It has a fast path for writes to the last two. */
 #define MSR_IA32_APICBASE     0x1b
 #define MSR_IA32_MCG_STATUS   0x17a
 #define MSR_IA32_TSC_DEADLINE 0x6e0
+#define X2APIC_ICR	      0x830
+
+/* A fixed interrupt, for an APIC ID that no vCPU has. */
+#define IPI_VECTOR 0x41
+#define NOBODY	   0x7fff
 
 #define MSR_EFER	       0xc0000080
 #define MSR_STAR	       0xc0000081
@@ -35,6 +40,9 @@
 EMULATED(op_read_apic_base, "RDMSR", "mov $" ASM_VALUE(MSR_IA32_APICBASE) ", %ecx; rdmsr", 2, 0);
 EMULATED(op_write_status, "WRMSR", WRITE_ZERO(MSR_IA32_MCG_STATUS), 4, 0);
 EMULATED(op_write_deadline, "WRMSR to the TSC deadline", WRITE_ZERO(MSR_IA32_TSC_DEADLINE), 4, 0);
+EMULATED(op_send_ipi, "WRMSR to the x2APIC's ICR",
+	 "mov $" ASM_VALUE(X2APIC_ICR) ", %ecx; mov $" ASM_VALUE(IPI_VECTOR) ", %eax; "
+	 "mov $" ASM_VALUE(NOBODY) ", %edx; wrmsr", 4, 0);
 /* There is no hypercall 0. */
 EMULATED(op_vmcall, "VMCALL", "xor %eax, %eax; vmcall", 2, 0);
 EMULATED(op_vmmcall, "VMMCALL", "xor %eax, %eax; vmmcall", 2, 0);
@@ -97,6 +105,7 @@ struct workload {
 	const struct op *op;
 	unsigned int device_accesses;
 	bool rep_runs_out; /* so either KVM or the hardware may be the one to finish it */
+	bool may_retire;   /* with APICv or AVIC, the exit may come after the instruction */
 	void (*prepare)(struct guest *g);
 };
 
@@ -115,13 +124,27 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 	meter_expect(&m, TEXT("in a loop of %d, each with %s", REPEATS, op->name));
 }
 
+static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
+{
+	struct meter m = software_meter(g, c, EVENT_INSTRUCTIONS);
+
+	meter_measure(&m, op, REPEATS);
+	expect_software_counts(&m, op, REPEATS, op->exits);
+	m = software_meter(g, c, EVENT_BRANCHES);
+	meter_measure(&m, op, REPEATS);
+	expect_software_counts(&m, op, REPEATS, op->branches);
+}
+
 static void emulate_each_counter(struct test_run *t)
 {
 	const struct workload *row = t->args.row;
 
 	measure(test_guest(t), t->counter, EVENT_INSTRUCTIONS, row->op);
-	if (!t->counter.fixed)
-		measure(test_guest(t), t->counter, EVENT_BRANCHES, row->op);
+	if (t->counter.fixed)
+		return;
+	measure(test_guest(t), t->counter, EVENT_BRANCHES, row->op);
+	if (entries_are_blurred(t))
+		measure_in_software(test_guest(t), t->counter, row->op);
 }
 
 /*
@@ -142,7 +165,8 @@ VPMU_TEST(emulate_each_counter) = {
 /* clang-format off */
 /* The handler of the trap has two instructions. */
 GUEST_OP(op_stepped_cpuid, "xor %eax, %eax; pushf; orl $" ASM_VALUE(X86_EFLAGS_TF) ", (%rsp); popf; cpuid",
-	 .name = "a single-stepped CPUID", .instructions = 5 + 2, .branches = 1, .exits = 1);
+	 .name = "a single-stepped CPUID", .instructions = 5 + 2, .branches = 1, .exits = 1,
+	 .traps = 1);
 /* clang-format on */
 
 static void emulate_single_step(struct test_run *t)
@@ -189,7 +213,9 @@ static void enable_syscall(struct guest *g)
 static const struct workload instructions[] = {
 	PLAIN("rdmsr", op_read_apic_base, 0),
 	PLAIN("wrmsr", op_write_status, 0),
-	PLAIN("wrmsr_fast", op_write_deadline, 0),
+	{ { .name = "wrmsr_fast" }, &op_send_ipi, .may_retire = true },
+	/* This takes the fast path only while the VMX preemption timer stands in for the APIC's. */
+	PLAIN("wrmsr_deadline", op_write_deadline, 0),
 	PLAIN("rdpmc", op_read_counter, 0),
 	{ { .name = "hypercall", .vendor = VENDOR_INTEL }, .op = &op_vmcall },
 	{ { .name = "hypercall", .vendor = VENDOR_AMD }, .op = &op_vmmcall },
@@ -232,17 +258,6 @@ static const struct workload instructions[] = {
 };
 /* clang-format on */
 
-static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
-{
-	struct meter m = software_meter(g, c, EVENT_INSTRUCTIONS);
-
-	meter_measure(&m, op, REPEATS);
-	expect_software_counts(&m, op, REPEATS, op->exits);
-	m = software_meter(g, c, EVENT_BRANCHES);
-	meter_measure(&m, op, REPEATS);
-	expect_software_counts(&m, op, REPEATS, op->branches);
-}
-
 /*
  * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
  * take the pairs in turn, which lets several share a vCPU.
@@ -254,7 +269,7 @@ static void emulate_instruction(struct test_run *t)
 	struct guest *g = test_guest_on(t, BITS(first + 1, first));
 	unsigned int expected = 2 * REPEATS * row->device_accesses;
 
-	if (needs_software_view(t) && row->rep_runs_out) {
+	if (entries_are_blurred(t) && row->rep_runs_out) {
 		test_skip(t, "this CPU's overcount at each exit would hide a wrong count");
 		return;
 	}
@@ -264,7 +279,7 @@ static void emulate_instruction(struct test_run *t)
 	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
 		    TEXT("%u accesses reach the VMM", expected), NULL);
-	if (needs_software_view(t) && !(t->host->mediated && row->op->is_rdpmc))
+	if (entries_are_blurred(t) && !row->may_retire && !(t->host->mediated && row->op->is_rdpmc))
 		measure_in_software(g, gp_counter(first), row->op);
 }
 

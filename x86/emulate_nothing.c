@@ -24,7 +24,7 @@ static const struct faulting {
 	uint64_t value;
 } faulting[] = {
 	{ { .name = "wrmsr" }, &op_wrmsr, X2APIC_NO_SUCH_REGISTER, 1 },
-	{ { .name = "rdmsr" }, &op_rdmsr, X2APIC_NO_SUCH_REGISTER, 0 },
+	{ { .name = "rdmsr" }, &op_rdmsr, MSR_IA32_MCG_CTL, 0 },
 	{ { .name = "rdpmc" }, &op_rdpmc, NO_SUCH_INDEX, 0 },
 	{ { .name = "forced_load", .needs = NEEDS_FORCED_EMULATION }, &op_emulated_bad_load, 0, 0 },
 	{ { .name = "forced_jump", .needs = NEEDS_FORCED_EMULATION }, &op_emulated_bad_jump, 0, 0 },

@@ -96,6 +96,7 @@ VPMU_TEST(ibs_control) = {
 	.proves = "IBS has a sample after its period, and never sooner or while it is disabled.",
 	.rule = RULE_IBS,
 	.aimed_at = "svm_vcpu_run(), svm_set_msr()",
+	.rests_on = "IBS",
 	.vendor = VENDOR_AMD,
 	.run = ibs_control,
 };
@@ -280,6 +281,7 @@ VPMU_TEST(ibs_address) = {
 	.proves = "A sample has the addresses of the guest's code and data, never the host's.",
 	.rule = RULE_IBS,
 	.aimed_at = "svm_vcpu_run()",
+	.rests_on = "IBS",
 	.vendor = VENDOR_AMD,
 	.variants = VARIANTS(places),
 	.run = run_survey,
@@ -316,6 +318,7 @@ VPMU_TEST(ibs_weights) = {
 		"Every sampled operation has its latency weights, and a load that misses adds its own.",
 	.rule = RULE_IBS,
 	.aimed_at = "svm_vcpu_run(), svm_get_msr()",
+	.rests_on = "IBS",
 	.vendor = VENDOR_AMD,
 	.variants = VARIANTS(weights),
 	.run = run_survey,

@@ -54,30 +54,9 @@ VPMU_TEST(migrate_list) = {
 	.run = migrate_list,
 };
 
-static void expect_saved_and_restored(struct guest *g, uint32_t msr)
-{
-	struct vmm_read read = vmm_try_get(g, msr);
-	struct test_run *t = guest_test(g);
-
-	if (!EXPECT_THAT(t, "vmm.get_listed", IS_EXACTLY(read.accepted, 1),
-			 "KVM_GET_MSRS reads every MSR that KVM lists, whatever PMU the guest has",
-			 TEXT("it refuses %s", msr_name(msr).text)) ||
-	    !EXPECT_THAT(
-		    t, "vmm.set_listed", IS_EXACTLY(vmm_try_set(g, msr, read.value), 1),
-		    "KVM_SET_MSRS takes back what KVM_GET_MSRS gave, whatever PMU the guest has",
-		    TEXT("it refuses %#" PRIx64 " for %s", read.value.n, msr_name(msr).text)))
-		test_failure_value(t, "msr", msr);
-}
-
 static void migrate_listed(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
-	size_t count;
-	const uint32_t *listed = vmm_listed_msrs(&count);
-
-	for (const uint32_t *msr = listed; msr < listed + count; msr++)
-		if (msr_belongs_to_pmu(*msr))
-			expect_saved_and_restored(g, *msr);
+	expect_listed_msrs_saved(guest_new(t, &t->args.shape));
 }
 
 /*

@@ -7,6 +7,8 @@
 
 #include "model.h"
 
+#define CONFIRMATIONS 5
+
 struct search {
 	struct test_run *t;
 	struct sequence shortest; /* so far */
@@ -145,6 +147,20 @@ static bool try_without_filters(struct search *search, const struct sequence *se
 	       try_instead(search, copy_without(sequence, 0, 0, ACTION_FILTER), true);
 }
 
+/* Noise would fail some of the shorter sequences too, and lead the search nowhere. */
+static bool failure_repeats(struct search *search, const struct sequence *sequence)
+{
+	for (int i = 0; i < CONFIRMATIONS && search->failure.may_be_noise && can_go_on(search); i++) {
+		if (try_instead(search, copy_without(sequence, 0, 0, NR_ACTION_KINDS), true))
+			continue;
+		if (search->failure.crashed)
+			break;
+		test_discard(search->t, &search->failure, NOISE_REASON);
+		return false;
+	}
+	return true;
+}
+
 void model_check(struct test_run *t, const struct sequence *sequence)
 {
 	struct search search = { .t = t };
@@ -152,6 +168,10 @@ void model_check(struct test_run *t, const struct sequence *sequence)
 
 	if (!try_instead(&search, copy_without(sequence, 0, 0, NR_ACTION_KINDS), true))
 		return;
+	if (!failure_repeats(&search, sequence)) {
+		free(search.shortest.actions);
+		return;
+	}
 	try_without_filters(&search, sequence);
 	shrink(&search);
 	if (try_without_filters(&search, &search.shortest))
@@ -162,6 +182,7 @@ void model_check(struct test_run *t, const struct sequence *sequence)
 		test_note(t, "the shortest sequence does not fail every time");
 	failure = with_sequence(&search);
 	test_fail_with(t, &failure);
+	test_failure_is_certain(t);
 	test_failure_value(t, "needs_filter", has_filter(&search.shortest));
 	free(search.shortest.actions);
 }

@@ -6,12 +6,13 @@ static const struct rdpmc_indices {
 	struct variant variant;
 	const struct op *op;
 	uint32_t bits;
+	bool only_intel_exits;
 } rdpmc_indices[] = {
-	{ { .name = "flags" }, &op_rdpmc, BITS(31, 30) },
-	{ { .name = "index" }, &op_rdpmc, BITS(29, 0) },
+	{ { .name = "flags" }, &op_rdpmc, BITS(31, 30), true },
+	{ { .name = "index" }, &op_rdpmc, BITS(29, 0), false },
 	{ { .name = "emulated", .needs = NEEDS_FORCED_EMULATION },
 	  &op_emulated_rdpmc,
-	  BITS(31, 0) },
+	  BITS(31, 0), false },
 };
 
 static bool names_a_counter(const struct pmu *pmu, uint32_t index)
@@ -35,6 +36,10 @@ static void msr_rdpmc(struct test_run *t)
 	struct guest *g = test_guest(t);
 	struct counter tried[] = { gp_counter(0), gp_counter(t->pmu.nr_gp - 1), fixed_counter(0) };
 
+	if (row->only_intel_exits && !pmu_is_intel(&t->pmu)) {
+		test_skip(t, "AMD faults on these indices before KVM sees them");
+		return;
+	}
 	for (size_t i = 0; i < COUNT_OF(tried) && pmu_has_counter(&t->pmu, tried[i]); i++) {
 		for_each_bit(bit, row->bits) {
 			uint32_t index = pmu_rdpmc_index(tried[i]) | BIT64(bit);

@@ -22,6 +22,8 @@ static void overflow_in_software(struct test_run *t, const struct cause *row)
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	m.interrupts = true;
+	/* Once from 0, so that KVM has had an event that interrupts even if it gets none next. */
+	meter_measure(&m, &op_loop, 1);
 	meter_arm(&m, 1 + (row->event == EVENT_INSTRUCTIONS));
 	meter_measure(&m, row->op, 1);
 	expect_pmis(m.guest, 1, TEXT("for an overflow on %s", row->op->name));
@@ -51,7 +53,7 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 
 static void overflow_intercepted(struct test_run *t)
 {
-	if (needs_software_view(t) && !t->counter.fixed)
+	if (entries_are_blurred(t) && !t->counter.fixed)
 		overflow_in_software(t, t->args.row);
 	else if (test_require_exact_aim(t))
 		overflow_aimed(t, t->args.row);

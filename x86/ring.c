@@ -52,18 +52,30 @@ VPMU_TEST(ring_hardware) = {
 	.run = ring_hardware,
 };
 
+static void run_in_both_rings(struct meter *m, unsigned int rings, const struct op *op)
+{
+	m->rings = rings;
+	meter_start(m);
+	run_in(m->guest, RING_KERNEL, op, INTERCEPTS);
+	run_in(m->guest, RING_USER, op, 2 * INTERCEPTS);
+	meter_stop(m);
+}
+
 static void measure_in_both_rings(struct test_run *t, enum event_id event, const struct op *op)
 {
 	const struct ring_choice *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, event);
+	unsigned int seen = (row->rings & IN_KERNEL ? INTERCEPTS : 0) +
+			    (row->rings & IN_USER ? 2 * INTERCEPTS : 0);
 
-	m.rings = row->rings;
-	meter_start(&m);
-	run_in(m.guest, RING_KERNEL, op, INTERCEPTS);
-	run_in(m.guest, RING_USER, op, 2 * INTERCEPTS);
-	meter_stop(&m);
+	run_in_both_rings(&m, row->rings, op);
 	meter_expect(&m, TEXT("%s, with %s %d times in ring 0 and %d in ring 3", row->description,
 			      op->name, INTERCEPTS, 2 * INTERCEPTS));
+	if (!needs_software_view(t) || t->counter.fixed || !seen)
+		return;
+	m = software_meter(m.guest, t->counter, event);
+	run_in_both_rings(&m, row->rings, op);
+	expect_software_counts(&m, op, seen, 1);
 }
 
 static void ring_intercepted(struct test_run *t)
@@ -110,19 +122,24 @@ VPMU_TEST(ring_emulated) = {
 	.run = ring_emulated,
 };
 
+static void run_at_level(struct meter *m, unsigned int rings, unsigned int level)
+{
+	m->rings = rings;
+	meter_start(m);
+	guest_leave_kernel(m->guest, level);
+	guest_do(m->guest, &op_cpuid, INTERCEPTS);
+	guest_enter_ring(m->guest, RING_KERNEL);
+	meter_stop(m);
+}
+
 static void ring_middle(struct test_run *t)
 {
 	const struct ring_choice *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
-	m.rings = row->rings;
 	m.repeats = INTERCEPTS;
 	for (unsigned int level = 1; level < USER_LEVEL; level++) {
-		meter_start(&m);
-		guest_leave_kernel(m.guest, level);
-		guest_do(m.guest, &op_cpuid, INTERCEPTS);
-		guest_enter_ring(m.guest, RING_KERNEL);
-		meter_stop(&m);
+		run_at_level(&m, row->rings, level);
 		meter_expect_and_zero(
 			&m, TEXT("%s, with CPUID %d times in ring %u, which counts as ring 3",
 				 row->description, INTERCEPTS, level));
@@ -131,6 +148,14 @@ static void ring_middle(struct test_run *t)
 		expect_rdpmc(m.guest, pmu_rdpmc_index(t->counter), FAULTS,
 			     "in rings 1 and 2 it needs CR4.PCE too");
 		guest_enter_ring(m.guest, RING_KERNEL);
+	}
+	if (!needs_software_view(t) || t->counter.fixed)
+		return;
+	m = software_meter(m.guest, t->counter, EVENT_INSTRUCTIONS);
+	for (unsigned int level = 1; level < USER_LEVEL; level++) {
+		run_at_level(&m, row->rings, level);
+		expect_software_counts(&m, &op_cpuid, INTERCEPTS, row->rings == IN_USER);
+		meter_write(&m, 0);
 	}
 }
 

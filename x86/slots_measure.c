@@ -12,7 +12,7 @@
 #define NARROWEST 4
 #define WIDEST	  16
 
-/* From the top-down formulas in Linux's tools/perf/pmu-events. */
+/* From the vendors' top-down formulas. */
 static const struct known_core {
 	enum vendor vendor;
 	unsigned int family, first_model, last_model;
@@ -20,6 +20,9 @@ static const struct known_core {
 	bool has_threads;
 } known_cores[] = {
 	{ VENDOR_INTEL, 6, 0x6a, 0x6c, 5, true },  /* Ice Lake server */
+	{ VENDOR_INTEL, 6, 0x8f, 0x8f, 6, true },  /* Sapphire, Emerald and Granite Rapids */
+	{ VENDOR_INTEL, 6, 0xcf, 0xcf, 6, true },
+	{ VENDOR_INTEL, 6, 0xad, 0xae, 6, true },
 	{ VENDOR_INTEL, 6, 0xbe, 0xbe, 5, false }, /* Gracemont */
 	{ VENDOR_INTEL, 6, 0xaf, 0xaf, 6, false }, /* Crestmont */
 	{ VENDOR_INTEL, 6, 0xb6, 0xb6, 6, false },

@@ -24,6 +24,10 @@
 	COMMIT("de120e1d692d", "KVM: x86/pmu: Set enable bits for GP counters in PERF_GLOBAL_CTRL at \"RESET\"")
 #define FIX_FIXED_GATED_BY_EVENT_MASK \
 	COMMIT("5eb7fcbdea63", "KVM: x86/pmu: Always treat Fixed counters as available when supported")
+#define FIX_FREEZE_IN_SMM_DROPPED \
+	COMMIT("6b1dd26544d0", "KVM: VMX: Preserve host's DEBUGCTLMSR_FREEZE_IN_SMM while running the guest")
+#define FIX_HYBRID_OFFERS_PMU \
+	COMMIT("4d7404e5ee00", "KVM: x86/pmu: Disable vPMU support on hybrid CPUs (host PMUs)")
 #define FIX_LVTPC_NOT_MASKED \
 	COMMIT("a16eb25b09c0", "KVM: x86: Mask LVTPC when handling a PMI")
 #define FIX_LVTPC_MASKED_ON_AMD \

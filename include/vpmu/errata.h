@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How real CPUs depart from an ideal PMU. */
+/* How real CPUs depart from an ideal PMU: as measured on this host, or as a table has it. */
 #ifndef VPMU_ERRATA_H
 #define VPMU_ERRATA_H
 
@@ -8,35 +8,71 @@
 #include "vpmu/events.h"
 
 enum erratum_kind {
-	ERRATUM_ENTRY_COUNTS, /* each VM entry adds min to max events */
-	ERRATUM_SKID,	      /* a PMI comes up to max events late */
-	ERRATUM_UNRELIABLE,   /* the events cannot be judged */
+	ERRATUM_ENTRY_COUNTS,	  /* each VM entry adds min to max events */
+	ERRATUM_SKID,		  /* a PMI comes up to max events late */
+	ERRATUM_UNRELIABLE,	  /* the events cannot be judged */
+	ERRATUM_EXCEPTION_COUNTS, /* the delivery of each exception adds min to max */
+	ERRATUM_FAR_COUNTS,	  /* each INT, IRET or system call adds up to max, or loses some */
+	NR_ERRATUM_KINDS
 };
 
-#define MAX_ERRATUM_MODELS 4
+#define MAX_ERRATUM_MODELS 16
 
 struct erratum {
 	const char *name;
 	const char *description;
 	enum erratum_kind kind;
 	enum vendor vendor;
-	unsigned int family; /* 0: every CPU of the vendor */
+	unsigned int family; /* with no models, that family and every later one */
 	unsigned int models[MAX_ERRATUM_MODELS];
 	uint32_t events; /* by enum event_id */
-	unsigned int min, max;
+	unsigned int min, max, loss;
+};
+
+/* What control runs found. For each kind that they measured, it stands in for the table. */
+struct cpu_habits {
+	bool is_measured[NR_ERRATUM_KINDS];
+	struct erratum of_instructions[NR_ERRATUM_KINDS], of_branches[NR_ERRATUM_KINDS];
+	unsigned int usual_skid; /* three PMIs in four come no later */
 };
 
 struct cpu_model {
 	enum vendor vendor;
 	unsigned int family, model;
+	const struct cpu_habits *habits; /* NULL if nothing was measured */
 };
 
 extern const struct erratum errata[];
 extern const size_t nr_errata;
 
+/* What an erratum of that kind adds to: "VM entry". */
+const char *erratum_occasion(enum erratum_kind kind);
 bool erratum_affects(const struct erratum *erratum, const struct cpu_model *cpu);
 /* NULL if the CPU has no such erratum. */
 const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
 				   enum event_id event);
+/* The same, from the table alone. */
+const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
+					  enum event_id event);
+
+static inline bool cpu_is_measured(const struct cpu_model *cpu, enum erratum_kind kind)
+{
+	return cpu->habits && cpu->habits->is_measured[kind];
+}
+
+/* Whether @erratum, which may be NULL, adds a number that varies. */
+static inline bool erratum_blurs(const struct erratum *erratum)
+{
+	return erratum && (erratum->min != erratum->max || erratum->loss);
+}
+
+/* Intel's small cores, from Silvermont on. */
+bool cpu_is_atom(const struct cpu_model *cpu);
+
+/* The most that any erratum is allowed, measured or not. No vendor publishes either figure. */
+#define MAX_OVERCOUNT 8
+#define MAX_SKID      10000
+/* The least skid that is allowed for, however prompt the CPU. */
+#define MIN_SKID 1000
 
 #endif

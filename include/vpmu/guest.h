@@ -67,6 +67,9 @@ struct quantity observe_device_accesses(struct guest *g);
 struct quantity observe_ticks(struct guest *g);
 struct quantity observe_extra_exits(struct guest *g);
 
+/* Its vCPU's VM exits so far, by KVM's statistics. */
+uint64_t guest_exits(const struct guest *g);
+
 /* All that retires before the op of the latest step, be that a WRMSR or the exit to the VMM. */
 const struct work *guest_mark(const struct guest *g);
 

@@ -24,7 +24,10 @@ struct host_kvm {
 	struct pmu_leaves leaves;	/* from that */
 	struct pmu pmu;			/* from those */
 	bool has_filter, has_masked_filter, can_disable_pmu;
-	bool pmu_is_taken; /* perf will not hand the counters to a mediated vPMU */
+	bool pmu_is_taken; /* perf will not hand the counters to a mediated vPMU; set by a survey */
+	/* By its capabilities, it is of this LINUX_VERSION() at least, and older than that one. */
+	unsigned int since, before; /* 0 leaves that end open */
+	unsigned int surely_before; /* a later one, for which it lacks two capabilities */
 };
 
 struct host {
@@ -34,14 +37,21 @@ struct host {
 	struct pmu hardware;
 	bool has_virtualization, is_hybrid, is_virtual_machine;
 
-	unsigned int kernel; /* LINUX_VERSION() */
+	/* The LINUX_VERSION() of KVM: the kernel's, unless KVM's capabilities say otherwise. */
+	unsigned int kernel;
+	bool kvm_is_backported; /* they do */
 	enum setting kvm_loaded, perf_has_pmu;
 	enum setting enable_pmu, force_emulation, ignore_msrs, vmware_backdoor, nmi_watchdog;
 	bool mediated; /* guests own the hardware counters while they run */
+	bool has_parameters; /* without /sys, those of KVM's modules are unknown until probed */
+	enum setting freeze_on_smi;
 	struct host_kvm kvm;
 };
 
+/* Creates no VM. */
 void host_read(struct host *host);
+/* The same, but leaves /dev/kvm alone. */
+void host_read_without_kvm(struct host *host);
 
 /* What KVM must offer at the least, given this hardware and this kernel's version. */
 struct pmu host_least_vpmu(const struct host *host);

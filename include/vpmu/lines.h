@@ -71,6 +71,7 @@
 #define expect_filter_both_ways(...)	  AT_THIS_LINE(expect_filter_both_ways(__VA_ARGS__))
 #define expect_counted(...)		  AT_THIS_LINE(expect_counted(__VA_ARGS__))
 #define expect_exactly_its_registers(...) AT_THIS_LINE(expect_exactly_its_registers(__VA_ARGS__))
+#define expect_listed_msrs_saved(...)	  AT_THIS_LINE(expect_listed_msrs_saved(__VA_ARGS__))
 #define expect_absent(...)		  AT_THIS_LINE(expect_absent(__VA_ARGS__))
 #define software_meter(...)		  AT_THIS_LINE(software_meter(__VA_ARGS__))
 #define expect_software_counts(...)	  AT_THIS_LINE(expect_software_counts(__VA_ARGS__))

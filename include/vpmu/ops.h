@@ -31,6 +31,9 @@ struct op {
 	unsigned int instructions, branches;
 	unsigned int exits;
 	unsigned int cache_misses, coin_flips;
+	unsigned int traps;	   /* exceptions that it takes and returns from, such as a #DB */
+	unsigned int system_calls; /* of the host's own kernel. Not in .instructions */
+	bool unprivileged;	   /* a process can run it too, with the same result */
 	bool halts;
 	bool halts_briefly; /* the VMM wakes it after about 1 ms, and not 6 */
 	bool is_rdpmc;	    /* its exit is an RDPMC's, which a mediated vPMU may not intercept */

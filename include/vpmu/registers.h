@@ -97,6 +97,9 @@
 #define INTEL_RDPMC_FIXED	     0x40000000u
 #define INTEL_RDPMC_FAST	     0x80000000u
 
+/* KVM refuses to read this unless the VMM has set MCG_CTL_P, and even with kvm.ignore_msrs. */
+#define MSR_IA32_MCG_CTL 0x17bu
+
 #define X2APIC_NO_SUCH_REGISTER 0x804u
 #define X2APIC_EOI		0x80bu
 #define X2APIC_SPIV		0x80fu

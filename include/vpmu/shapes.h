@@ -22,6 +22,8 @@ void plan_shape(struct planner *planner, const struct pmu *shape, const char *na
 
 /* Queues a check of every register that a PMU of this vendor can have. */
 void expect_exactly_its_registers(struct guest *g);
+/* Each PMU register that KVM lists can be read by the VMM, and written back. */
+void expect_listed_msrs_saved(struct guest *g);
 /* What an access to a register that the guest lacks must do. */
 struct outcome absent_msr(const struct guest *g, uint32_t msr);
 /* Queues a write and a read that expect just that. */

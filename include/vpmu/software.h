@@ -10,6 +10,8 @@
 
 /* Whether this CPU overcounts by an unknown amount, so that a case needs this view as well. */
 bool needs_software_view(const struct test_run *t);
+/* Whether it does so at VM entries, and not only at exceptions or far branches. */
+bool entries_are_blurred(const struct test_run *t);
 
 /* Its account does not apply: judge it with observe_counter() or expect_software_counts(). */
 struct meter software_meter(struct guest *g, struct counter c, enum event_id event);

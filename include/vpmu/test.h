@@ -27,6 +27,7 @@ enum need {
 	NEEDS_EXACT_AIM = 1 << 6, /* an overflow on one chosen instruction */
 	NEEDS_CAPABILITIES = 1 << 7,
 	NEEDS_NO_GUEST = 1 << 8, /* runs even if KVM offers no PMU at all */
+	NEEDS_NO_PMU = 1 << 9,	 /* runs only where KVM cannot or must not offer one */
 };
 
 /* The first member of each row in a test's table of variants. */
@@ -67,6 +68,8 @@ struct test {
 
 	void (*run)(struct test_run *t);
 	const char *aimed_at; /* the functions of KVM in which a bug would fail it */
+	/* Hardware besides the counters that its verdict rests on, so that blame cannot be told. */
+	const char *rests_on;
 };
 
 struct test_entry {
@@ -130,6 +133,7 @@ bool test_end_trial(struct test_run *t, struct failure *failure);
 bool test_has_time(const struct test_run *t);
 /* Makes @failure the verdict should the case run out of time, or its process die. */
 void test_fail_if_cut_short(struct test_run *t, const struct failure *failure);
+#define NOISE_REASON "rare noise could explain it, and it did not come again"
 /* Keeps a failure that is not to be the verdict. */
 void test_discard(struct test_run *t, const struct failure *failure, const char *reason);
 

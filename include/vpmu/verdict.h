@@ -52,6 +52,8 @@ bool test_is_recorded(void);
 
 /* Adds a number to the failure just given, for known issues to match. @name must be a literal. */
 void test_failure_value(struct test_run *t, const char *name, uint64_t value);
+/* Says that no rare noise could explain the failure just given, so that it is not tried again. */
+void test_failure_is_certain(struct test_run *t);
 /* Keeps a measurement that no expectation bounds. */
 void test_measure(struct test_run *t, const char *name, struct quantity value);
 
@@ -95,6 +97,8 @@ struct failure {
 	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
 	bool is_short; /* a lack of hardware counters could explain it */
 	bool crashed;  /* the guest died, which no known issue hides */
+	bool may_be_noise; /* so could an SMI, a rare overcount or a very late PMI */
+	bool by_kvm_alone; /* no hardware counter bears on it */
 	char check[CHECK_ID_SIZE], where[96];
 	struct source_line source;
 	struct {

@@ -40,7 +40,7 @@ struct ring_work {
 struct work {
 	struct ring_work in[NR_WORK_PLACES];
 	uint64_t crossings; /* branches to another ring or level; either side may count them */
-	uint64_t faults;    /* the delivery of each may count as a branch */
+	uint64_t faults;    /* and traps. Each is a delivery and an IRET */
 	/* WRMSRs that start or stop the count with no exit. No manual says whether they count. */
 	uint64_t direct_starts, direct_stops;
 };
@@ -63,6 +63,7 @@ enum count_term {
 	TERM_PMIS,
 	TERM_ENTRIES,
 	TERM_EXTRA_EXITS,
+	TERM_FAR_BRANCHES,
 	NR_COUNT_TERMS
 };
 

@@ -72,11 +72,11 @@ static uint64_t lose_some(struct lab_pmu *pmu, uint64_t events)
 
 static void overflow(struct lab_pmu *pmu, unsigned int index)
 {
-	pmu->counters[index].value &= COUNTER_MASK;
+	pmu->counters[index].value &= lab_counter_mask(index >= LAB_FIRST_FIXED);
 	pmu->global_status |= BIT_ULL(index);
 	if ((pmu->counters[index].selector & SELECTOR_INT) && !lab_config.no_pmi &&
 	    !pmu->steps_to_pmi)
-		pmu->steps_to_pmi = 1 + lab_random(LAB_STREAM_SKID, lab_config.max_skid);
+		pmu->steps_to_pmi = 1 + lab_draw_skid();
 }
 
 static void raise_pmi(CPUX86State *env)
@@ -98,10 +98,11 @@ bool lab_counters_add(CPUX86State *env, const struct lab_step *step)
 		uint64_t events = increment(counter, step);
 
 		counter->value += is_broken(env, index) ? lose_some(pmu, events) : events;
-		if (counter->value > COUNTER_MASK)
+		if (counter->value > lab_counter_mask(index >= LAB_FIRST_FIXED))
 			overflow(pmu, index);
 	}
-	if (!pmu->steps_to_pmi || --pmu->steps_to_pmi)
+	if (!pmu->steps_to_pmi || (lab_config.long_skid && !(step->signals & SIG_BRANCH)) ||
+	    --pmu->steps_to_pmi)
 		return false;
 	raise_pmi(env);
 	return true;
@@ -120,6 +121,8 @@ static bool counts_in_this_mode(CPUX86State *env, uint64_t selector)
 
 	if (!(selector & SELECTOR_ENABLE) || (lab_config.dead_in_guests && lab_in_guest(env)))
 		return false;
+	if (lab_config.ignores_guest_only && only == SELECTOR_AMD_GUEST_ONLY)
+		return true;
 	return IS_INTEL_CPU(env) ||
 	       only != (lab_in_guest(env) ? SELECTOR_AMD_HOST_ONLY : SELECTOR_AMD_GUEST_ONLY);
 }
@@ -130,10 +133,13 @@ uint64_t lab_present_counters(void)
 							       << LAB_FIRST_FIXED;
 }
 
-static uint64_t globally_enabled(const struct lab_pmu *pmu)
+static uint64_t globally_enabled(CPUX86State *env)
 {
+	/* Intel has no guest-only bit. Perf clears the counter's global enable in the host instead. */
+	bool ignored = lab_config.ignores_guest_only && IS_INTEL_CPU(env) && !lab_in_guest(env);
+
 	return lab_present_counters() &
-	       (lab_config.pmu_version >= 2 ? pmu->global_ctrl : UINT64_MAX);
+	       (lab_config.pmu_version >= 2 && !ignored ? env->lab.pmu.global_ctrl : UINT64_MAX);
 }
 
 /* Call after a change of any control register, and on entering or leaving a guest. */
@@ -144,7 +150,7 @@ void lab_counters_refresh(CPUX86State *env)
 
 	pmu->running_in_kernel = 0;
 	pmu->running_in_user = 0;
-	for (uint64_t enabled = globally_enabled(pmu); enabled; enabled &= enabled - 1) {
+	for (uint64_t enabled = globally_enabled(env); enabled; enabled &= enabled - 1) {
 		unsigned int index = ctz64(enabled);
 		const struct lab_counter *counter = &pmu->counters[index];
 

@@ -8,6 +8,7 @@
 #define LEAF_FEATURES	       0x1
 #define LEAF_EXTENDED_FEATURES 0x7
 #define LEAF_INTEL_PMU	       0xa
+#define LEAF_CORE_TYPE	       0x1a
 #define LEAF_AMD_FEATURES      0x80000001
 #define LEAF_AMD_SVM	       0x8000000a
 #define LEAF_AMD_IBS	       0x8000001b
@@ -27,18 +28,39 @@
 #define IBS_EAX_LONG_PERIODS	BIT(6)
 #define IBS_EAX_RIP_INVALID_BIT BIT(7)
 
+/* A hybrid CPU enumerates what both kinds of core have, and Linux knows what the big one adds. */
+#define BIG_CORE_MORE_GP    2
+#define BIG_CORE_MORE_FIXED 1
+#define EDX_HYBRID	    BIT(15)
+#define CORE_TYPE_ATOM	    0x20000000
+#define CORE_TYPE_CORE	    0x40000000
+
 static void describe_intel_pmu(uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
 {
-	*eax = lab_config.pmu_version | lab_config.gp_counters << INTEL_PMU_EAX_GP_SHIFT |
-	       COUNTER_WIDTH << INTEL_PMU_EAX_WIDTH_SHIFT |
+	uint32_t gp = lab_config.gp_counters - (lab_config.hybrid ? BIG_CORE_MORE_GP : 0);
+	uint32_t fixed = lab_config.fixed_counters - (lab_config.hybrid ? BIG_CORE_MORE_FIXED : 0);
+
+	*eax = *ebx = *ecx = *edx = 0;
+	if (!lab_config.pmu_version)
+		return;
+	*eax = lab_config.pmu_version | gp << INTEL_PMU_EAX_GP_SHIFT |
+	       lab_config.gp_bits << INTEL_PMU_EAX_WIDTH_SHIFT |
 	       lab_config.arch_events << INTEL_PMU_EAX_EVENTS_SHIFT;
-	*ebx = 0; /* no event is unavailable */
-	*ecx = 0;
-	*edx = lab_config.fixed_counters | COUNTER_WIDTH << INTEL_PMU_EDX_WIDTH_SHIFT;
+	*ebx = lab_config.hidden_events;
+	if (fixed)
+		*edx = fixed | lab_config.fixed_bits << INTEL_PMU_EDX_WIDTH_SHIFT;
 	if (lab_config.pmu_version >= 5) {
-		*ecx = BIT(lab_config.fixed_counters) - 1;
+		*ecx = BIT(fixed) - 1;
 		*edx |= INTEL_PMU_EDX_ANYTHREAD_DEPRECATED;
 	}
+}
+
+static void describe_extended_features(uint32_t *ebx, uint32_t *edx)
+{
+	if (lab_config.tsx)
+		*ebx |= CPUID_7_0_EBX_HLE | CPUID_7_0_EBX_RTM;
+	if (lab_config.hybrid)
+		*edx |= EDX_HYBRID;
 }
 
 void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
@@ -50,13 +72,16 @@ void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 	} else if (IS_INTEL_CPU(env)) {
 		if (leaf == LEAF_FEATURES)
 			*ecx |= CPUID_EXT_VMX | CPUID_EXT_PDCM;
-		else if (leaf == LEAF_EXTENDED_FEATURES && !subleaf && lab_config.tsx)
-			*ebx |= CPUID_7_0_EBX_HLE | CPUID_7_0_EBX_RTM;
+		else if (leaf == LEAF_EXTENDED_FEATURES && !subleaf)
+			describe_extended_features(ebx, edx);
+		else if (leaf == LEAF_CORE_TYPE && lab_config.hybrid)
+			*eax = env_cpu(env)->cpu_index ? CORE_TYPE_ATOM : CORE_TYPE_CORE;
 		else if (leaf == LEAF_INTEL_PMU)
 			describe_intel_pmu(eax, ebx, ecx, edx);
 	} else if (leaf == LEAF_AMD_FEATURES) {
-		*ecx |= CPUID_EXT3_PERFCORE | CPUID_EXT3_IBS;
-	} else if (leaf == LEAF_AMD_IBS) {
+		*ecx |= (lab_config.gp_counters > AMD_LEGACY_COUNTERS ? CPUID_EXT3_PERFCORE : 0) |
+			(lab_config.ibs ? CPUID_EXT3_IBS : 0);
+	} else if (leaf == LEAF_AMD_IBS && lab_config.ibs) {
 		*eax = IBS_EAX_VALID | IBS_EAX_OP_SAMPLING | IBS_EAX_WRITABLE_COUNT |
 		       IBS_EAX_COUNTS_OPS | IBS_EAX_LONG_PERIODS | IBS_EAX_RIP_INVALID_BIT;
 	} else if (leaf == LEAF_AMD_SVM) {

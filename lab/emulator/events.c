@@ -2,6 +2,8 @@
 /* Which signals each event counts. An event that is not here counts nothing. */
 #include "pmu.h"
 
+#define INTEL_BRANCH_EVENT 0xc4
+
 struct event {
 	uint16_t code;
 	uint8_t umask;
@@ -25,7 +27,7 @@ static const struct event intel_architectural_events[] = {
 	{ 0xe4, 0x01, 0 }, /* LBR inserts: there are no LBRs */
 };
 
-/* Ice Lake's encodings, which every Intel model of the lab shares. */
+/* Ice Lake's encodings, which every Intel model shares but for that of conditional branches. */
 static const struct event intel_model_events[] = {
 	{ 0x0e, 0x01, SIG_UOP | SIG_WRONG_PATH_SLOTS }, /* UOPS_ISSUED.ANY */
 	{ 0x9c, 0x01, SIG_FRONTEND_SLOTS },		/* IDQ_UOPS_NOT_DELIVERED.CORE */
@@ -37,7 +39,6 @@ static const struct event intel_model_events[] = {
 	{ 0xc4, 0x02, SIG_NEAR_CALL },			/* BR_INST_RETIRED.NEAR_CALL */
 	{ 0xc4, 0x08, SIG_NEAR_RETURN },		/* BR_INST_RETIRED.NEAR_RETURN */
 	{ 0xc4, 0x10, SIG_COND_NOT_TAKEN },		/* BR_INST_RETIRED.COND_NTAKEN */
-	{ 0xc4, 0x11, SIGS_COND },			/* BR_INST_RETIRED.COND */
 	{ 0xc4, 0x20, SIG_NEAR_TAKEN },			/* BR_INST_RETIRED.NEAR_TAKEN */
 	{ 0xc4, 0x40, SIG_FAR_BRANCH },			/* BR_INST_RETIRED.FAR_BRANCH */
 	{ 0xc4, 0x80, SIG_INDIRECT },			/* BR_INST_RETIRED.INDIRECT */
@@ -115,6 +116,9 @@ static uint64_t intel_signals(uint64_t selector)
 	/* Every transaction aborts at once, so nothing ever happens inside one. */
 	if (lab_config.tsx && (selector & SELECTOR_INTEL_IN_TX))
 		return 0;
+	if (extract64(selector, 0, 16) ==
+	    (INTEL_BRANCH_EVENT | lab_config.conditional_umask << SELECTOR_UMASK_SHIFT))
+		return SIGS_COND;
 	if (!event)
 		event = find_exact(intel_model_events, ARRAY_SIZE(intel_model_events), selector);
 	return event ? event->signals : 0;

@@ -9,6 +9,12 @@ void lab_abandon(CPUX86State *env);
 void lab_exception(CPUX86State *env, int vector);
 void lab_halt(CPUX86State *env);
 
+/* quirks.c */
+void lab_event_delivered(CPUX86State *env, bool software);
+
+/* clock.c */
+uint64_t lab_tsc(void);
+
 /* cpuid.c */
 void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
 

@@ -5,6 +5,11 @@
 #include <poll.h>
 
 #include "hostcall_abi.h"
+#include "qemu/units.h"
+
+/* Where Linux is loaded, and more than it takes. */
+#define KERNEL_ADDRESS (16 * MiB)
+#define KERNEL_SIZE    (112 * MiB)
 
 static uint8_t buffer[HOSTCALL_MAX_SIZE];
 
@@ -30,6 +35,24 @@ static ssize_t read_from(int fd, CPUState *cpu, uint64_t address, size_t size)
 	return cpu_memory_rw_debug(cpu, address, buffer, got, true) ? HOSTCALL_FAILED : got;
 }
 
+static ssize_t replace_in_kernel(CPUState *cpu, uint64_t address, size_t size)
+{
+	hwaddr length = KERNEL_SIZE;
+	size_t half = size / 2;
+	ssize_t replaced = 0;
+	uint8_t *kernel, *at;
+
+	if (!half || cpu_memory_rw_debug(cpu, address, buffer, size, false))
+		return HOSTCALL_FAILED;
+	kernel = cpu_physical_memory_map(KERNEL_ADDRESS, &length, false);
+	for (at = kernel; (at = memmem(at, kernel + length - at, buffer, half)); at += half) {
+		cpu_physical_memory_write(KERNEL_ADDRESS + (at - kernel), buffer + half, half);
+		replaced += (ssize_t)half;
+	}
+	cpu_physical_memory_unmap(kernel, length, false, 0);
+	return replaced;
+}
+
 uint32_t lab_hostcall(CPUX86State *env)
 {
 	uint32_t size = env->regs[R_EDX];
@@ -44,6 +67,8 @@ uint32_t lab_hostcall(CPUX86State *env)
 		return read_from(lab_config.job_fd, env_cpu(env), env->regs[R_ESI], size);
 	case HOSTCALL_READ_INPUT:
 		return read_from(lab_config.input_fd, env_cpu(env), env->regs[R_ESI], size);
+	case HOSTCALL_REPLACE:
+		return replace_in_kernel(env_cpu(env), env->regs[R_ESI], size);
 	default:
 		return HOSTCALL_FAILED;
 	}

@@ -15,6 +15,8 @@ enum hostcall_op {
 	/* Reads never block, and return 0 at the end. */
 	HOSTCALL_READ_JOB,
 	HOSTCALL_READ_INPUT,
+	/* Wherever the kernel's image has the buffer's first half, puts its second. */
+	HOSTCALL_REPLACE,
 };
 
 enum hostcall_error {

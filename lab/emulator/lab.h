@@ -17,20 +17,33 @@ struct lab_config {
 	uint32_t pmu_version; /* on AMD, 2 means PerfMonV2 */
 	uint32_t gp_counters;
 	uint32_t fixed_counters;
+	uint32_t gp_bits, fixed_bits;
 	uint32_t arch_events;	    /* how many CPUID 0xA enumerates */
+	uint32_t hidden_events;	    /* its EBX */
+	uint32_t conditional_umask; /* of Intel's event 0xc4, for all conditional branches */
 	uint32_t width;		    /* slots in a cycle */
 	uint32_t tsc_per_ref_cycle; /* on a GP counter */
 	uint32_t max_skid;	    /* in instructions */
 	bool tsx;
-	bool overcounts;
+	bool full_width_writes;
+	bool hybrid;
+	bool ibs;
 	bool noisy_cycles;
 	bool busy_sibling;
+
+	bool entry_overcounts;
+	bool iret_overcounts;
+	bool exceptions_count;
+	bool long_skid;
+	bool rare_overcount;
+	bool smi;
 
 	uint32_t seed;
 	uint32_t broken_cpu;
 	uint32_t broken_counter;
 	bool dead_in_guests;
 	bool no_pmi;
+	bool ignores_guest_only;
 	bool ibs_weighs_only_loads;
 
 	int32_t job_fd;
@@ -50,6 +63,9 @@ enum lab_stream {
 	LAB_STREAM_PACE,
 	LAB_STREAM_OVERCOUNT,
 	LAB_STREAM_IBS,
+	LAB_STREAM_FAR_OVERCOUNT,
+	LAB_STREAM_RARE_OVERCOUNT,
+	LAB_STREAM_SMI,
 	LAB_STREAMS
 };
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 i386_softmmu_ss.add(files(
   'cache.c',
+  'clock.c',
   'counters.c',
   'cpuid.c',
   'device.c',
@@ -11,6 +12,7 @@ i386_softmmu_ss.add(files(
   'pipeline.c',
   'pmu_msr.c',
   'predictor.c',
+  'quirks.c',
   'retire.c',
   'svm.c',
   'tlb.c',

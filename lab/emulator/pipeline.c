@@ -106,9 +106,9 @@ static void add_ticks(CPUX86State *env, struct lab_step *step)
 
 static void add_stall(const struct lab_pipeline *pipeline, struct lab_step *step)
 {
-	step->stall_cycles = lab_config.noisy_cycles ?
-				     lab_random(LAB_STREAM_STALL, 2 * pipeline->pace) :
-				     USUAL_STALL;
+	step->stall_cycles = USUAL_STALL;
+	if (lab_config.noisy_cycles)
+		step->stall_cycles += lab_random(LAB_STREAM_STALL, 2 * pipeline->pace - 1);
 	step->stall_cause = SIG_BACKEND_SLOTS;
 
 	if (step->signals & SIG_LOAD_MISS) {
@@ -127,6 +127,8 @@ static void add_timing(CPUX86State *env, struct lab_step *step)
 	struct lab_pipeline *pipeline = &env->lab.pipeline;
 
 	add_stall(pipeline, step);
+	if (step->stall_cycles > USUAL_STALL)
+		lab_clock_add_cycles(step->stall_cycles - USUAL_STALL);
 	step->own_slots = lab_config.width;
 	if (lab_config.busy_sibling) {
 		/* The two threads take turns at the odd slot. */

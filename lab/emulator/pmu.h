@@ -8,8 +8,8 @@
 
 #include "lab.h"
 
-#define COUNTER_WIDTH 48
-#define COUNTER_MASK  MAKE_64BIT_MASK(0, COUNTER_WIDTH)
+#define AMD_LEGACY_COUNTERS    4
+#define DEBUGCTL_FREEZE_IN_SMM BIT_ULL(14)
 
 #define SELECTOR_EVENT_SHIFT	 0
 #define SELECTOR_UMASK_SHIFT	 8
@@ -83,9 +83,22 @@ struct lab_step {
 	uint64_t ref_ticks;
 };
 
+static inline uint64_t lab_counter_mask(bool fixed)
+{
+	return MAKE_64BIT_MASK(0, fixed ? lab_config.fixed_bits : lab_config.gp_bits);
+}
+
 /* retire.c */
 void lab_update_tracing(CPUX86State *env);
 bool lab_retire_phantom_branch(CPUX86State *env);
+
+/* quirks.c */
+void lab_quirk_world_switch(CPUX86State *env);
+bool lab_quirks_follow(CPUX86State *env, const struct lab_step *step);
+unsigned int lab_draw_skid(void);
+
+/* clock.c */
+void lab_clock_add_cycles(unsigned int cycles);
 
 /* pipeline.c */
 void lab_pipeline_run(CPUX86State *env, uint64_t next_ip, struct lab_step *step);

@@ -6,6 +6,7 @@
 
 #define INTEL_PMC0		0xc1
 #define INTEL_PERFEVTSEL0	0x186
+#define INTEL_DEBUGCTL		0x1d9
 #define INTEL_FIXED_CTR0	0x309
 #define INTEL_FIXED_CTR_CTRL	0x38d
 #define INTEL_GLOBAL_STATUS	0x38e
@@ -24,7 +25,6 @@
 #define AMD_GLOBAL_STATUS_SET 0xc0000303
 #define AMD_LEGACY_EVTSEL0    0xc0010000
 #define AMD_LEGACY_CTR0	      0xc0010004
-#define AMD_LEGACY_COUNTERS   4
 #define AMD_CORE_EVTSEL0      0xc0010200
 #define AMD_CORE_CTR0	      0xc0010201
 #define AMD_CORE_STRIDE	      2
@@ -98,6 +98,8 @@ static unsigned int bank_size(const struct bank *bank)
 		return 1;
 	if (bank->limit)
 		return bank->limit;
+	if (bank->stride == AMD_CORE_STRIDE && lab_config.gp_counters <= AMD_LEGACY_COUNTERS)
+		return 0;
 	return bank->kind == FIXED_COUNTER ? lab_config.fixed_counters : lab_config.gp_counters;
 }
 
@@ -148,7 +150,9 @@ bool lab_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *value)
 	if (bank)
 		*value = read_register(&env->lab.pmu, bank->kind, counter);
 	else if (IS_INTEL_CPU(env) && msr == MSR_IA32_PERF_CAPABILITIES)
-		*value = PERF_CAP_FULL_WIDTH_WRITES;
+		*value = lab_config.full_width_writes ? PERF_CAP_FULL_WIDTH_WRITES : 0;
+	else if (IS_INTEL_CPU(env) && msr == INTEL_DEBUGCTL)
+		*value = env->lab.pmu.debugctl;
 	else if (IS_INTEL_CPU(env) && msr == MSR_IA32_MISC_ENABLE)
 		*value = env->msr_ia32_misc_enable | MISC_ENABLE_PERFMON | MISC_ENABLE_NO_BTS |
 			 MISC_ENABLE_NO_PEBS;
@@ -182,7 +186,7 @@ static void write_register(CPUX86State *env, enum register_kind kind, struct lab
 		counter->value = value;
 		break;
 	case GP_COUNTER_32:
-		counter->value = sextract64(value, 0, 32) & COUNTER_MASK;
+		counter->value = sextract64(value, 0, 32) & lab_counter_mask(false);
 		break;
 	case GP_SELECTOR:
 		counter->selector = value;
@@ -212,7 +216,7 @@ static uint64_t defined_bits(CPUX86State *env, enum register_kind kind)
 	switch (kind) {
 	case GP_COUNTER:
 	case FIXED_COUNTER:
-		return COUNTER_MASK;
+		return lab_counter_mask(kind == FIXED_COUNTER);
 	case GLOBAL_CTRL:
 		return lab_present_counters();
 	case GLOBAL_STATUS_CLR:
@@ -229,6 +233,10 @@ bool lab_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t value)
 	const struct bank *bank = decode(env, msr, &counter);
 	uint64_t defined;
 
+	if (IS_INTEL_CPU(env) && msr == INTEL_DEBUGCTL) {
+		env->lab.pmu.debugctl = value;
+		return true;
+	}
 	if (!bank)
 		return lab_ibs_wrmsr(env, msr, value);
 

@@ -21,14 +21,15 @@ static bool retire_before(CPUX86State *env, uint64_t next_ip)
 {
 	struct lab_flight *flight = &env->lab.flight;
 	struct lab_step step;
-	bool sampled;
+	bool raised;
 
 	if (!flight->valid)
 		return false;
 	flight->valid = false;
 	lab_pipeline_run(env, next_ip, &step);
-	sampled = env->lab.ibs.running && lab_ibs_add(env, &step);
-	return lab_counters_add(env, &step) || sampled;
+	raised = env->lab.ibs.running && lab_ibs_add(env, &step);
+	raised |= lab_counters_add(env, &step);
+	return lab_quirks_follow(env, &step) || raised;
 }
 
 /* For use where env->eip is up to date. Returns whether an interrupt may have been raised. */

@@ -59,6 +59,8 @@ struct lab_pmu {
 	uint64_t running_in_user;
 	unsigned int steps_to_pmi; /* 0 if none is on its way */
 	unsigned int broken_tally;
+	unsigned int steps_to_overcount, steps_to_smi;
+	uint64_t debugctl;
 };
 
 /* In the order in which a VMCB keeps them. */

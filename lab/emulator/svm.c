@@ -30,6 +30,7 @@ void lab_svm_entered(CPUX86State *env)
 	lab_ibs_enter_guest(env);
 	lab_counters_refresh(env);
 	lab_retire_phantom_branch(env);
+	lab_quirk_world_switch(env);
 }
 
 static bool is_instruction_intercept(uint32_t exit_code)

@@ -124,6 +124,7 @@ void vmx_load_guest_state(CPUX86State *env)
 	env->sysenter_esp = VMCS(env, GUEST_SYSENTER_ESP);
 	env->sysenter_eip = VMCS(env, GUEST_SYSENTER_EIP);
 	env->dr[7] = VMCS(env, GUEST_DR7);
+	env->lab.pmu.debugctl = VMCS(env, GUEST_DEBUGCTL);
 	env->regs[R_ESP] = VMCS(env, GUEST_RSP);
 	env->eip = VMCS(env, GUEST_RIP);
 	if (controls & VMX_VM_ENTRY_LOAD_IA32_PERF_GLOBAL_CTRL)
@@ -172,6 +173,7 @@ void vmx_load_host_state(CPUX86State *env)
 	env->sysenter_esp = VMCS(env, HOST_SYSENTER_ESP);
 	env->sysenter_eip = VMCS(env, HOST_SYSENTER_EIP);
 	env->dr[7] = DR7_FIXED_1;
+	env->lab.pmu.debugctl = 0;
 	env->regs[R_ESP] = VMCS(env, HOST_RSP);
 	env->eip = VMCS(env, HOST_RIP);
 	if (controls & VMX_VM_EXIT_LOAD_IA32_PERF_GLOBAL_CTRL)

@@ -47,13 +47,6 @@ static void for_each_msr(CPUX86State *env, enum vmcs_field list, enum vmcs_field
 	env->regs[R_EDX] = rdx;
 }
 
-/* The erratum of some Atoms: an entry or an exit may count as a branch of the guest. */
-static void maybe_overcount(CPUX86State *env)
-{
-	if (lab_config.overcounts && lab_random(LAB_STREAM_OVERCOUNT, 1))
-		lab_retire_phantom_branch(env);
-}
-
 static void enter_non_root(CPUX86State *env)
 {
 	uint32_t blocked = VMCS(env, GUEST_INTERRUPTIBILITY);
@@ -125,7 +118,7 @@ void vmx_enter(CPUX86State *env, uintptr_t ra)
 	for_each_msr(env, ENTRY_MSR_LOAD_ADDRESS, ENTRY_MSR_LOAD_COUNT, load_msr);
 	enter_non_root(env);
 	lab_counters_refresh(env);
-	maybe_overcount(env);
+	lab_quirk_world_switch(env);
 
 	if (VMCS(env, ENTRY_EVENT) & EVENT_VALID)
 		inject_event(env, VMCS(env, ENTRY_EVENT));
@@ -155,7 +148,7 @@ void vmx_exit(CPUX86State *env, enum vmx_exit_reason reason, uint64_t qualificat
 
 void lab_vmx_finish_exit(CPUX86State *env)
 {
-	maybe_overcount(env);
+	lab_quirk_world_switch(env);
 	vmx_save_guest_state(env);
 	leave_non_root(env);
 	for_each_msr(env, EXIT_MSR_STORE_ADDRESS, EXIT_MSR_STORE_COUNT, store_msr);

@@ -7,6 +7,7 @@
  *   lab-agent wait             send standard input as symbols, and wait until gdb may attach
  *   lab-agent run COMMAND...   relay the command's three streams, and exit with its status
  *   lab-agent archive N        send standard input as the N-th archive that the launcher wants
+ *   lab-agent release STRING   change what "uname -r" says
  *   lab-agent finish STATUS    end the boot
  */
 #include <err.h>
@@ -18,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -187,6 +189,20 @@ static void wait_for_debugger(void)
 		;
 }
 
+/* Linux has no call for this, so the emulator changes the kernel's own copy. */
+static void set_release(const char *release)
+{
+	struct utsname names[2];
+
+	uname(&names[0]);
+	names[1] = names[0];
+	strncpy(names[1].release, release, sizeof(names[1].release) - 1);
+	hostcall(HOSTCALL_REPLACE, names, sizeof(names));
+	uname(&names[0]);
+	if (strcmp(names[0].release, release) != 0)
+		errx(EXIT_FAILURE, "cannot find the kernel's release in its memory");
+}
+
 int main(int argc, char **argv)
 {
 	if (argc >= 3 && !strcmp(argv[1], "run"))
@@ -200,11 +216,13 @@ int main(int argc, char **argv)
 	} else if (argc == 3 && !strcmp(argv[1], "archive")) {
 		while (forward(STDIN_FILENO, FRAME_FIRST_ARCHIVE + strtoul(argv[2], NULL, 10)))
 			;
+	} else if (argc == 3 && !strcmp(argv[1], "release")) {
+		set_release(argv[2]);
 	} else if (argc == 3 && !strcmp(argv[1], "finish")) {
 		send_frame(FRAME_FINISHED, argv[2], strlen(argv[2]));
 	} else {
 		errx(EXIT_FAILURE,
-		     "usage: lab-agent receive | wait | run COMMAND... | archive N | finish STATUS");
+		     "usage: lab-agent receive | wait | run COMMAND... | archive N | release STRING | finish STATUS");
 	}
 	return EXIT_SUCCESS;
 }

@@ -12,6 +12,7 @@ from typing import NoReturn, Sequence
 from . import emulator, kernels, rootfs, spec, suite, upstream
 from .errors import LabError, UsageError
 from .launch import boot
+from .like import like
 from .models import MODELS
 from .spec import Job, Machine
 
@@ -83,8 +84,14 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_machine_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--cpu", default=Machine.cpu, metavar="MODEL",
-        help="one of those that 'cpus' lists (default: %(default)s)")
+    cpu = parser.add_mutually_exclusive_group()
+    cpu.add_argument("--cpu", metavar="MODEL",
+                     help=f"one of those that 'cpus' lists (default: {Machine.cpu})")
+    cpu.add_argument("--like", type=Path, metavar="FILE",
+                     help="imitate the CPU in the output of 'cpuid -r', or in a saved result")
+    add("--quirk", action="append", default=[], metavar="NAME",
+        help=f"{', '.join(spec.QUIRKS)}, or all")
+    add("--release", metavar="STRING", help="what 'uname -r' says")
     add("--kernel", default=Machine.kernel, metavar="6.1|6.12|newest|TREE",
         help="Debian's package, or a build directory (default: %(default)s)")
     add("--modules", type=Path, metavar="DIR", help="replace KVM's modules with those in DIR")
@@ -99,7 +106,7 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=Machine.seed, metavar="N",
         help="of skid, noise and overcounts (default: %(default)s)")
     add("--condition", action="append", default=[], metavar="NAME",
-        help="nmi-watchdog, pinned-event[=N], busy or unprivileged")
+        help="nmi-watchdog, pinned-event[=N], busy, unprivileged or counts-smm")
     add("--fault", action="append", default=[], metavar="NAME", help=", ".join(spec.FAULTS))
     add("--break-counter", metavar="CPU:COUNTER",
         help="make a physical counter, such as 1:gp3 or 0:fixed1, lose one event in eight")
@@ -119,11 +126,17 @@ def _seconds(text: str) -> float:
 
 
 def _machine(options: argparse.Namespace) -> Machine:
-    return Machine(cpu=options.cpu, kernel=options.kernel, modules=options.modules,
-                   params=options.param, load_kvm=not options.no_kvm, hostname=options.hostname,
-                   clock=options.clock, seed=options.seed, conditions=options.condition,
-                   faults=options.fault, break_counter=options.break_counter,
-                   append=" ".join(options.append), gdb=options.gdb)
+    machine = Machine(cpu=Machine.cpu if options.cpu is None else options.cpu, like=options.like,
+                      quirks=options.quirk, kernel=options.kernel, release=options.release,
+                      modules=options.modules, params=options.param, load_kvm=not options.no_kvm,
+                      hostname=options.hostname, clock=options.clock, seed=options.seed,
+                      conditions=options.condition, faults=options.fault,
+                      break_counter=options.break_counter, append=" ".join(options.append),
+                      gdb=options.gdb)
+    if machine.like:
+        print(f"Like {machine.cpu_name}, but the lab cannot imitate: "
+              f"{'; '.join(like(machine.like).shortfalls)}.", file=sys.stderr, flush=True)
+    return machine
 
 
 def _run(options: argparse.Namespace) -> int:

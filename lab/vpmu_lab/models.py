@@ -5,6 +5,14 @@ from dataclasses import dataclass, replace
 
 INTEL = "GenuineIntel"
 AMD = "AuthenticAMD"
+HYGON = "HygonGenuine"
+
+CRYSTAL = 20  # TSC ticks in one of a 25 MHz crystal
+
+# The unit masks of Intel's BR_INST_RETIRED.COND.
+CONDITIONAL_BEFORE_ICE_LAKE = 0x01
+CONDITIONAL_SINCE_ICE_LAKE = 0x11
+CONDITIONAL_ON_ATOM = 0x7E
 
 
 @dataclass(frozen=True)
@@ -15,13 +23,22 @@ class Pmu:
     gp_counters: int
     width: int
     fixed_counters: int = 0
+    gp_bits: int = 48
+    fixed_bits: int = 48
     arch_events: int = 0
+    hidden_events: int = 0
+    conditional_umask: int = CONDITIONAL_SINCE_ICE_LAKE
     tsc_per_ref_cycle: int = 1
     max_skid: int = 0
     tsx: bool = False
-    overcounts: bool = False
+    full_width_writes: bool = True
+    hybrid: bool = False
+    ibs: bool = False
     noisy_cycles: bool = False
     busy_sibling: bool = False
+    entry_overcounts: bool = False
+    iret_overcounts: bool = False
+    exceptions_count: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +49,7 @@ class Model:
     model: int
     stepping: int
     pmu: Pmu
+    brand: str = "vpmu-check lab (emulated)"
 
     @property
     def kvm_module(self) -> str:
@@ -42,13 +60,16 @@ def _noisy(pmu: Pmu) -> Pmu:
     return replace(pmu, max_skid=30, noisy_cycles=True, busy_sibling=True)
 
 
-_ICE_LAKE = Pmu(5, gp_counters=8, fixed_counters=4, arch_events=8, width=5, tsc_per_ref_cycle=40)
+_ICE_LAKE = Pmu(5, gp_counters=8, fixed_counters=4, arch_events=8, width=5,
+                tsc_per_ref_cycle=CRYSTAL)
 _CASCADE_LAKE = Pmu(4, gp_counters=4, fixed_counters=3, arch_events=7, width=4,
-                    tsc_per_ref_cycle=40)
-_CRESTMONT = Pmu(5, gp_counters=8, fixed_counters=3, arch_events=8, width=6, overcounts=True)
+                    tsc_per_ref_cycle=CRYSTAL, conditional_umask=CONDITIONAL_BEFORE_ICE_LAKE)
+_CRESTMONT = Pmu(5, gp_counters=8, fixed_counters=3, arch_events=8, width=6,
+                 conditional_umask=CONDITIONAL_ON_ATOM, entry_overcounts=True, iret_overcounts=True)
+_RAPTOR_LAKE = Pmu(5, gp_counters=8, fixed_counters=4, arch_events=7, width=6, hybrid=True)
 _FUTURE = Pmu(6, gp_counters=10, fixed_counters=7, arch_events=13, width=8)
-_ZEN_3 = Pmu(1, gp_counters=6, width=6)
-_ZEN_4 = Pmu(2, gp_counters=6, width=6)
+_ZEN_3 = Pmu(1, gp_counters=6, width=6, ibs=True, exceptions_count=True)
+_ZEN_4 = replace(_ZEN_3, pmu_version=2)
 
 MODELS = {
     "intel": Model("Ice Lake server", INTEL, 6, 0x6A, 6, _ICE_LAKE),
@@ -60,8 +81,12 @@ MODELS = {
                           INTEL, 6, 0xFE, 0, _FUTURE),
     "cascadelake": Model("Cascade Lake with SMT on: no slots event",
                          INTEL, 6, 0x55, 7, _CASCADE_LAKE),
-    "atom": Model("Sierra Forest: overcounts around VM entries and exits",
+    "haswell": Model("Haswell server, where Linux takes no period under 32",
+                     INTEL, 6, 0x3F, 2, replace(_CASCADE_LAKE, pmu_version=3)),
+    "atom": Model("Sierra Forest: overcounts around VM entries, exits and far branches",
                   INTEL, 6, 0xAF, 3, _CRESTMONT),
+    "hybrid": Model("Raptor Lake, with two kinds of core: KVM offers no PMU",
+                    INTEL, 6, 0xB7, 1, _RAPTOR_LAKE),
     "amd": Model("Zen 4, with PerfMonV2", AMD, 0x19, 0x11, 1, _ZEN_4),
     "amd-noisy": Model("amd, with PMI skid, varying cycles and a busy SMT sibling",
                        AMD, 0x19, 0x11, 1, _noisy(_ZEN_4)),

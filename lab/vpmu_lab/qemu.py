@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Mapping
 
 from .errors import UsageError
-from .models import AMD, Model
+from .models import INTEL, Model
 from .spec import CPUS, Machine
 
 INITRAMFS = "initramfs"
@@ -32,7 +32,7 @@ _KERNEL_ARGUMENTS = [
 
 # Each instruction takes 4 ns and idle time none, whatever else the real machine is doing.
 _INSTRUCTION_CLOCK = ["-icount", "shift=2,sleep=off"]
-_INSTRUCTION_CLOCK_TSC = "tsc_early_khz=1000000"
+_INSTRUCTION_CLOCK_TSC = "tsc_early_khz=500000"
 
 
 def arguments(machine: Machine, image: Path, overrides: Mapping[str, int]) -> list[str]:
@@ -76,18 +76,19 @@ def _kernel_command_line(machine: Machine) -> str:
 
 
 def _cpu(model: Model) -> str:
-    if model.vendor == AMD:
-        extra = "xlevel=0x80000022" if model.pmu.pmu_version >= 2 else "xlevel=0x8000001b"
+    if model.vendor == INTEL:
+        extra = "xlevel=0x80000008,svm=off" + (",level=0x1a" if model.pmu.hybrid else "")
     else:
-        extra = "xlevel=0x80000008,svm=off"
+        extra = "xlevel=0x80000022" if model.pmu.pmu_version >= 2 else "xlevel=0x8000001b"
     return (f"max,vendor={model.vendor},family={model.family},model={model.model},"
-            f"stepping={model.stepping},model-id=vpmu-check lab (emulated),{extra},"
+            f"stepping={model.stepping},model-id={model.brand},{extra},"
             # With ERMS, Linux would clear pages a byte at a time, which is slow to emulate.
             "hypervisor=off,la57=off,mpx=off,pks=off,monitor=off,erms=off")
 
 
 def _lab_device(machine: Machine, overrides: Mapping[str, int]) -> str:
-    settings = {**asdict(machine.model.pmu), **dict.fromkeys(machine.faults, True),
+    switches = [name.replace("-", "_") for name in (*machine.faults, *machine.all_quirks())]
+    settings = {**asdict(machine.model.pmu), **dict.fromkeys(switches, True),
                 "seed": machine.seed, **overrides}
     broken = machine.broken_counter()
     if broken:

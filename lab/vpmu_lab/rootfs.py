@@ -96,6 +96,8 @@ def _start_conditions(machine: Machine) -> list[str]:
     lines = []
     if "nmi-watchdog" in machine.conditions:
         lines.append("start_nmi_watchdog")
+    if "counts-smm" in machine.conditions:
+        lines.append("count_smm")
     if machine.pinned_counters():
         lines.append(f"lab-disturb pin {machine.pinned_counters()}")
     if "busy" in machine.conditions:
@@ -107,9 +109,10 @@ def _session(machine: Machine, job: Job) -> list[str]:
     command = list(job.command)
     if "unprivileged" in machine.conditions:
         command = ["su", "user", "-c", f"exec {shlex.join(command)}"]
-    hostname = machine.hostname or f"lab-{machine.cpu}"
+    hostname = machine.hostname or ("lab-like" if machine.like else f"lab-{machine.cpu}")
     return [
         f"printf %s {shlex.quote(hostname)} >/proc/sys/kernel/hostname",
+        *([shlex.join(["lab-agent", "release", machine.release])] if machine.release else []),
         f"date -s @{int(time.time())} >/dev/null",
         *(_check_parameters(machine) if machine.load_kvm else []),
         *_start_conditions(machine),

@@ -20,7 +20,7 @@ _QUIET = {"max_skid": 0, "noisy_cycles": False, "busy_sibling": False}
 def open_state(machine: Machine, image: Path, scratch: Path, timeout: float) -> BinaryIO:
     """The state of this machine with the initramfs that is in scratch."""
     # Machines that differ only in how they count share a snapshot.
-    machine = replace(machine, seed=Machine.seed, faults=(), break_counter=None)
+    machine = replace(machine, seed=Machine.seed, faults=(), quirks=(), break_counter=None)
     key = cache.key(str(emulator.build()), str(image.stat().st_mtime_ns), scratch / qemu.INITRAMFS,
                     *qemu.arguments(machine, image, _QUIET))
     with cache.locked(f"snapshot-{key}") as path:

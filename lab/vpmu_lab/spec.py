@@ -1,23 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What to boot, and what to run there."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Sequence
 
 from .errors import UsageError
+from .like import like
 from .models import MODELS, Model
 
 CPUS = 2  # each on a NUMA node of its own
 CLOCKS = ("instructions", "host")
-CONDITIONS = ("nmi-watchdog", "pinned-event", "busy", "unprivileged")
-FAULTS = ("dead-counters", "no-pmi", "ibs-weighs-only-loads")
+CONDITIONS = ("nmi-watchdog", "pinned-event", "busy", "unprivileged", "counts-smm")
+FAULTS = ("dead-counters", "no-pmi", "ignores-guest-only", "ibs-weighs-only-loads")
+QUIRKS = ("entry-overcounts", "iret-overcounts", "exceptions-count", "long-skid", "rare-overcount",
+          "smi")
 KVM_MODULES = ("kvm", "kvm_intel", "kvm_amd")
 DEFAULT_TIMEOUT = 1800.0
 
 _FIRST_FIXED_COUNTER = 32
-_MAX_HOSTNAME = 64
+_MAX_UTS_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -37,24 +41,36 @@ class Machine:
     break_counter: str | None = None
     append: str = ""
     gdb: bool = False
+    like: Path | None = None  # in place of cpu
+    quirks: Sequence[str] = ()
+    release: str | None = None
 
     def __post_init__(self) -> None:
         _require_known("CPU", [self.cpu], list(MODELS))
         _require_known("clock", [self.clock], CLOCKS)
         _require_known("fault", self.faults, FAULTS)
+        _require_known("quirk", self.quirks, (*QUIRKS, "all"))
         _require_known("condition", [re.sub(r"^(pinned-event)=.*", r"\1", condition)
                                      for condition in self.conditions], CONDITIONS)
         if not 0 <= self.seed < 2**32:
             raise UsageError(f"the seed must be from 0 to {2**32 - 1}")
-        if self.hostname is not None and not 0 < len(self.hostname) <= _MAX_HOSTNAME:
-            raise UsageError(f"a host name has 1 to {_MAX_HOSTNAME} characters")
+        for kind, name in ("host name", self.hostname), ("release", self.release):
+            if name is not None and not 0 < len(os.fsencode(name)) <= _MAX_UTS_NAME:
+                raise UsageError(f"a {kind} has 1 to {_MAX_UTS_NAME} characters")
         self.module_parameters()
         self.pinned_counters()
         self.broken_counter()
 
     @property
     def model(self) -> Model:
-        return MODELS[self.cpu]
+        return like(self.like).model if self.like else MODELS[self.cpu]
+
+    @property
+    def cpu_name(self) -> str:
+        return self.model.summary if self.like else self.cpu
+
+    def all_quirks(self) -> Sequence[str]:
+        return QUIRKS if "all" in self.quirks else self.quirks
 
     def module_parameters(self) -> dict[str, dict[str, str]]:
         """For kvm and this vendor's module. The other vendor's parameters are dropped."""
@@ -83,7 +99,7 @@ class Machine:
                 total += int(count or 1)
         if total > self.model.pmu.gp_counters:
             raise UsageError(f"cannot pin {total} counters: "
-                             f"{self.cpu} has {self.model.pmu.gp_counters}")
+                             f"{self.cpu_name} has {self.model.pmu.gp_counters}")
         return total
 
     def broken_counter(self) -> tuple[int, int] | None:
@@ -97,8 +113,9 @@ class Machine:
         cpu, fixed, index = int(match[1]), match[2] == "fixed", int(match[3])
         pmu = self.model.pmu
         if cpu >= CPUS or index >= (pmu.fixed_counters if fixed else pmu.gp_counters):
-            raise UsageError(f"no counter {self.break_counter}: {self.cpu} has {CPUS} CPUs, each "
-                             f"with {pmu.gp_counters} GP and {pmu.fixed_counters} fixed counters")
+            raise UsageError(f"no counter {self.break_counter}: {self.cpu_name} has {CPUS} "
+                             f"CPUs, each with {pmu.gp_counters} GP and {pmu.fixed_counters} "
+                             "fixed counters")
         return cpu, index + (_FIRST_FIXED_COUNTER if fixed else 0)
 
 

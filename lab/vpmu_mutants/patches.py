@@ -16,11 +16,21 @@ MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
+class Setup:
+    """Where the suite runs, and which of it."""
+
+    cpu: str = ""
+    options: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Patch:
     name: str
     summary: str
     vendors: tuple[str, ...]
     diff: str
+    needs: Setup = Setup()  # for a bug that the usual run cannot show
 
 
 def header_field(header: str, name: str) -> str:
@@ -51,8 +61,10 @@ def read_patch(path: Path) -> Patch:
         if vendor not in VENDORS:
             raise Error(f"{path}: the vendor is intel or amd, not {vendor!r}")
     subject = re.sub(r"^\[.*?\] ", "", header_field(header, "Subject"))
+    needs = Setup(header_field(header, "CPU"), tuple(header_field(header, "Lab").split()),
+                  tuple(header_field(header, "Cases").split()))
     return Patch(name=path.stem, summary=header_field(header, "Bug") or subject,
-                 vendors=tuple(vendors), diff=text[start.start():])
+                 vendors=tuple(vendors), diff=text[start.start():], needs=needs)
 
 
 def find_paths(word: str, folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 """Run the suite, or upstream's selftests, in the lab on patched KVM modules."""
 
 import json
+import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from . import ROOT, Error
 from .modules import Builder
-from .patches import Patch
+from .patches import Patch, Setup
 
 EXIT_FAILED = 1
 EXIT_KERNEL_FAULT = 5  # scripts/lab: the kernel panicked, warned or hung
@@ -30,6 +31,7 @@ class Case:
     name: str
     status: str
     message: str = ""
+    blame: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Run:
 
 def parse_case(case: dict[str, str]) -> Case:
     parts = [f"{key} {case[key]}" for key in ("expected", "observed") if case.get(key)]
-    return Case(case["name"], case["status"], "; ".join(parts) or case.get("reason") or "")
+    return Case(case["name"], case["status"], "; ".join(parts) or case.get("reason") or "",
+                case.get("blame") or "")
 
 
 def parse_run(status: int, output: str, errors: str) -> Run:
@@ -51,7 +54,7 @@ def parse_run(status: int, output: str, errors: str) -> Run:
         return Run(crashed=True, problem=last_words or "the kernel panicked, warned or hung")
     try:
         result = json.loads(output)
-        if result.get("untestable"):
+        if result.get("untestable") and all(c["status"] == "skip" for c in result["cases"]):
             return Run(problem=f"nothing could be tested: {result['untestable']}")
         if not result.get("complete", True):
             return Run(problem="the run was interrupted")
@@ -75,30 +78,34 @@ class Lab:
     options: Sequence[str]
     output: Path | None
 
-    def boot(self, command: str, cpu: str, patch: Patch | None,
+    def boot(self, command: str, setup: Setup, patch: Patch | None,
              *arguments: str) -> subprocess.CompletedProcess[str]:
         modules = self.builder.build([patch] if patch else [])
-        machine = ["--cpu", cpu, "--kernel", str(self.builder.kernel), "--modules", str(modules)]
+        machine = ["--cpu", setup.cpu, "--kernel", str(self.builder.kernel), "--modules",
+                   str(modules), *setup.options]
         return subprocess.run([LAB, command, *machine, *self.options, *arguments], text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
 
-    def keep(self, cpu: str, patch: Patch | None, suffix: str, text: str) -> None:
+    def keep(self, setup: Setup, patch: Patch | None, suffix: str, text: str) -> None:
         if not self.output:
             return
-        path = self.output / f"{patch.name if patch else 'unmodified'}.{cpu}.{suffix}"
+        words = [] if patch else [*setup.options, *setup.cases]
+        name = "-".join([patch.name if patch else "unmodified", *re.findall(r"\w+", str(words))])
+        path = self.output / f"{name}.{setup.cpu}.{suffix}"
         if text:
             path.write_text(text)
         else:
             path.unlink(missing_ok=True)
 
-    def run_suite(self, cpu: str, patch: Patch | None) -> Run:
-        done = self.boot("run", cpu, patch, "--", "--strict", "--format", "json", *self.case_globs)
-        self.keep(cpu, patch, "json", done.stdout)
-        self.keep(cpu, patch, "log", done.stderr)
+    def run_suite(self, setup: Setup, patch: Patch | None) -> Run:
+        done = self.boot("run", setup, patch, "--", "--strict", "--format", "json",
+                         *(self.case_globs or setup.cases))
+        self.keep(setup, patch, "json", done.stdout)
+        self.keep(setup, patch, "log", done.stderr)
         return parse_run(done.returncode, done.stdout, done.stderr)
 
-    def run_upstream(self, cpu: str, patch: Patch | None) -> int:
-        done = self.boot("exec", cpu, patch, "--file", f"{upstream_selftests()}:upstream",
+    def run_upstream(self, setup: Setup, patch: Patch | None) -> int:
+        done = self.boot("exec", setup, patch, "--file", f"{upstream_selftests()}:upstream",
                          "--timeout", str(UPSTREAM_SECONDS), "--", UPSTREAM_SCRIPT)
-        self.keep(cpu, patch, "upstream.log", done.stdout + done.stderr)
+        self.keep(setup, patch, "upstream.log", done.stdout + done.stderr)
         return done.returncode

@@ -3,11 +3,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import Error
 from .modules import BuildError
-from .patches import Patch
+from .patches import Patch, Setup
 from .runs import Lab, Run
 from .verdicts import Judgement, Verdict, judge_upstream
 
@@ -17,8 +17,12 @@ Judge = Callable[[Run, Run], Judgement]
 @dataclass(frozen=True)
 class Trial:
     patch: Patch
-    cpu: str
+    setup: Setup
     baseline: Run
+
+    @property
+    def cpu(self) -> str:
+        return self.setup.cpu
 
 
 @dataclass(frozen=True)
@@ -38,24 +42,28 @@ class Campaign:
     judge: Judge
     upstream: bool = False
 
-    def run_baseline(self, cpu: str) -> Run:
-        run = self.lab.run_suite(cpu, None)
+    def run_baseline(self, setup: Setup) -> Run:
+        run = self.lab.run_suite(setup, None)
         if run.problem:
-            raise Error(f"on unmodified KVM and CPU {cpu}: {run.problem}")
-        if self.upstream and (status := self.lab.run_upstream(cpu, None)):
-            raise Error(f"upstream's selftests exit {status} on unmodified KVM and CPU {cpu}")
+            raise Error(f"on unmodified KVM and CPU {setup.cpu}: {run.problem}")
+        if self.upstream and (status := self.lab.run_upstream(setup, None)):
+            raise Error(f"upstream's selftests exit {status} on unmodified KVM and CPU {setup.cpu}")
         return run
 
     def plan(self, patches: Sequence[Patch], cpus: Sequence[str], pool: Executor) -> list[Trial]:
-        baselines = dict(zip(cpus, pool.map(self.run_baseline, cpus)))
-        trials = [Trial(patch, cpu, baseline) for patch in patches
-                  for cpu, baseline in baselines.items() if baseline.vendor in patch.vendors]
-        if not trials:
+        usual = [Setup(cpu) for cpu in cpus]
+        baselines = dict(zip(usual, pool.map(self.run_baseline, usual)))
+        pairs = dict.fromkeys((patch, replace(patch.needs, cpu=patch.needs.cpu or setup.cpu))
+                              for patch in patches for setup in usual
+                              if baselines[setup].vendor in patch.vendors)
+        if not pairs:
             raise Error(f"none of these patches is for the vendor of {' or '.join(cpus)}")
-        return trials
+        special = list(dict.fromkeys(setup for _, setup in pairs if setup not in baselines))
+        baselines.update(zip(special, pool.map(self.run_baseline, special)))
+        return [Trial(patch, setup, baselines[setup]) for patch, setup in pairs]
 
     def run_once(self, trial: Trial) -> Judgement:
-        return self.judge(trial.baseline, self.lab.run_suite(trial.cpu, trial.patch))
+        return self.judge(trial.baseline, self.lab.run_suite(trial.setup, trial.patch))
 
     def run(self, trial: Trial) -> Outcome:
         try:
@@ -67,5 +75,5 @@ class Campaign:
             judgement = self.run_once(trial)
         if not self.upstream:
             return Outcome(trial, judgement)
-        status = self.lab.run_upstream(trial.cpu, trial.patch)
+        status = self.lab.run_upstream(trial.setup, trial.patch)
         return Outcome(trial, judgement, judge_upstream(status))

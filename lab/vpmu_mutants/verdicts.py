@@ -15,6 +15,7 @@ NOT_PASSING = (*FAILING, "skip", "blocked", "error")
 class Verdict(Enum):
     CAUGHT = "caught"
     SURVIVED = "SURVIVED"
+    MISBLAMED = "BLAMED"
     PROVED = "proved"
     UNPROVED = "UNPROVED"
     HARMFUL = "HARMFUL"
@@ -52,6 +53,9 @@ def judge_mutant(baseline: Run, run: Run) -> Judgement:
     if run.problem:
         return judge_problem(run)
     caught = changed(baseline, ["pass"], run, FAILING)
+    if wronged := tuple(case for case in caught if case.blame in ("cpu", "host")):
+        return Judgement(Verdict.MISBLAMED, wronged,
+                         f"blamed on the {wronged[0].blame}: {describe(wronged[0])}")
     if caught:
         clearest = min(caught, key=lambda case: case.status == "timeout")
         return Judgement(Verdict.CAUGHT, caught, describe(clearest))

@@ -87,4 +87,8 @@ void account_add(struct account *account, const struct request *request)
 		add_transfer(account, op);
 	else
 		add_loop(work, op, iterations);
+	if (!faults) {
+		account->done.faults += iterations * op->traps;
+		account->done.crossings += iterations * op->system_calls * 2;
+	}
 }

@@ -22,10 +22,11 @@ static struct bounds between(uint64_t min, uint64_t max)
 	return (struct bounds){ .min = min, .max = max, .quiet_max = max };
 }
 
-static uint64_t most_from_pmis(bool branches, unsigned int rings, const struct noise *noise)
+static uint64_t most_from_pmis(bool branches, unsigned int rings, uint64_t delivery,
+			       const struct noise *noise)
 {
 	/* The delivery and the IRET may each count, and in either ring. */
-	uint64_t most = 2 * noise->pmis;
+	uint64_t most = (MAX(delivery, 1) + 1) * noise->pmis;
 
 	if (!(rings & IN_KERNEL))
 		return most;
@@ -58,6 +59,16 @@ static void add_entries(struct bounds *bounds, uint64_t entries, const struct wo
 	add_term(bounds, TERM_EXTRA_EXITS, 0, erratum->max * noise->extra_exits);
 }
 
+static struct bounds delivery_bounds(const struct cpu_model *cpu, enum event_id event)
+{
+	const struct erratum *erratum = find_erratum(cpu, ERRATUM_EXCEPTION_COUNTS, event);
+
+	if (erratum)
+		return between(erratum->min, erratum->max);
+	/* No manual says whether a delivery is a branch. */
+	return between(0, event == EVENT_BRANCHES && !cpu_is_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
+}
+
 static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id event,
 				  unsigned int rings, bool sees_all, const struct ring_work *seen,
 				  const struct work *work, const struct noise *noise)
@@ -66,6 +77,8 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 	uint64_t in_loops = branches ? seen->loop_branches : seen->loop_instructions;
 	uint64_t others = (branches ? seen->branches : seen->instructions) - in_loops;
 	struct bounds bounds = { .erratum = find_erratum(cpu, ERRATUM_ENTRY_COUNTS, event) };
+	const struct erratum *far = find_erratum(cpu, ERRATUM_FAR_COUNTS, event);
+	struct bounds delivery = delivery_bounds(cpu, event);
 
 	add_term(&bounds, TERM_LOOPS, in_loops, in_loops);
 	add_term(&bounds, TERM_OTHER_STEPS, others, others);
@@ -73,11 +86,14 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 		add_term(&bounds, TERM_OTHER_STEPS, work->crossings, work->crossings);
 	else
 		add_term(&bounds, TERM_CROSSINGS, 0, work->crossings);
-	if (branches)
-		add_term(&bounds, TERM_FAULTS, 0, work->faults);
-	else if (rings & IN_KERNEL)
+	add_term(&bounds, TERM_FAULTS, sees_all ? delivery.min * work->faults : 0,
+		 delivery.max * work->faults);
+	if (!branches && (rings & IN_KERNEL))
 		add_term(&bounds, TERM_DIRECT_WRITES, -work->direct_starts, work->direct_stops);
-	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, noise));
+	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, delivery.max, noise));
+	if (far)
+		add_term(&bounds, TERM_FAR_BRANCHES, -MIN(far->loss * work->crossings, bounds.min),
+			 far->max * (work->crossings + work->faults + noise->pmis));
 	if (bounds.erratum)
 		add_entries(&bounds, seen->entries, work, noise);
 	return bounds;

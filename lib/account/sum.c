@@ -18,6 +18,7 @@ static const struct {
 	[TERM_PMIS] = { "pmi-handler", "from the PMI handler" },
 	[TERM_ENTRIES] = { NULL, "from VM entries" },
 	[TERM_EXTRA_EXITS] = { "extra-exits", "from exits that no step caused" },
+	[TERM_FAR_BRANCHES] = { "far-branches", "from miscounted far branches" },
 };
 
 const char *allowance_name(const struct bounds *bounds, enum count_term term)

@@ -2,6 +2,8 @@
 /* A case skips for what this host cannot have, and fails for what KVM ought to offer here. */
 #include "check/needs.h"
 
+#include "host/diagnosis.h"
+
 static void require(struct test_run *t, bool offered, bool owed, const char *what)
 {
 	if (offered)
@@ -39,7 +41,7 @@ bool test_require_exact_aim(struct test_run *t)
 	const struct erratum *erratum =
 		find_erratum(&t->host->cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS);
 
-	if (erratum && erratum->min != erratum->max)
+	if (erratum_blurs(erratum))
 		test_skip(t, "with erratum %s, no overflow can be aimed at one instruction",
 			  erratum->name);
 	return !test_has_verdict(t);
@@ -48,12 +50,14 @@ bool test_require_exact_aim(struct test_run *t)
 bool check_needs(struct test_run *t, const struct planned_case *c)
 {
 	const struct host *host = t->host;
-	unsigned int needs = c->test->needs | c->args.needs;
+	unsigned int needs = planned_case_needs(c);
 	struct pmu least = host_least_vpmu(host);
 
 	if (c->foreign)
 		test_skip(t, "the case is for another kind of CPU");
-	if (!(needs & NEEDS_NO_GUEST))
+	if ((needs & NEEDS_NO_PMU) && !host_has_kvm_without_pmu(host))
+		test_skip(t, "it is for a host whose guests cannot have a PMU");
+	if (!(needs & (NEEDS_NO_GUEST | NEEDS_NO_PMU)))
 		require(t, pmu_gp_mask(&t->pmu), true, "a PMU");
 	if (c->counter.bit < NR_COUNTER_BITS)
 		test_require_counter(t, c->counter);

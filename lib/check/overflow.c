@@ -2,7 +2,11 @@
 /* Making a counter overflow, and judging when its PMI came. */
 #include <inttypes.h>
 
+#include "verdict/script.h"
 #include "vpmu/pmi.h"
+
+/* A shorter period would meet the bug that overflow.short_period holds. */
+#define RUN_UP 40
 
 static const struct erratum *skid_erratum(const struct test_run *t)
 {
@@ -11,6 +15,8 @@ static const struct erratum *skid_erratum(const struct test_run *t)
 
 uint64_t pmi_skid(struct test_run *t)
 {
+	/* The tail of the skid may be longer still. */
+	script.may_be_disturbed = true;
 	return skid_erratum(t)->max;
 }
 
@@ -52,6 +58,7 @@ const struct step *meter_overflow_on(struct meter *m, const struct op *op)
 	write = meter_write(m, 0);
 	m->interrupts = true;
 	meter_start(m);
+	guest_do(m->guest, &op_loop, RUN_UP);
 	cause = guest_do(m->guest, op, 1);
 	meter_aim(m, write, 1);
 	return cause;

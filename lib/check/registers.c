@@ -2,6 +2,10 @@
 /* Which registers a guest has. */
 #include "vpmu/shapes.h"
 
+#include <inttypes.h>
+
+#include "vpmu/vmm.h"
+
 #define PRESENT "CPUID and KVM's limits both allow the register"
 #define ABSENT	"CPUID or KVM's limits rule the register out"
 
@@ -141,6 +145,31 @@ void expect_exactly_its_registers(struct guest *g)
 		if (pmu_can_address(pmu, c))
 			(pmu_is_intel(pmu) ? expect_intel_counter : expect_amd_counter)(g, c);
 	expect_global_registers(g);
+}
+
+static void expect_saved_and_restored(struct guest *g, uint32_t msr)
+{
+	struct vmm_read read = vmm_try_get(g, msr);
+	struct test_run *t = guest_test(g);
+
+	if (!EXPECT_THAT(t, "vmm.get_listed", IS_EXACTLY(read.accepted, 1),
+			 "KVM_GET_MSRS reads every MSR that KVM lists, whatever PMU the guest has",
+			 TEXT("it refuses %s", msr_name(msr).text)) ||
+	    !EXPECT_THAT(
+		    t, "vmm.set_listed", IS_EXACTLY(vmm_try_set(g, msr, read.value), 1),
+		    "KVM_SET_MSRS takes back what KVM_GET_MSRS gave, whatever PMU the guest has",
+		    TEXT("it refuses %#" PRIx64 " for %s", read.value.n, msr_name(msr).text)))
+		test_failure_value(t, "msr", msr);
+}
+
+void expect_listed_msrs_saved(struct guest *g)
+{
+	size_t count;
+	const uint32_t *listed = vmm_listed_msrs(&count);
+
+	for (const uint32_t *msr = listed; msr < listed + count; msr++)
+		if (msr_belongs_to_pmu(*msr))
+			expect_saved_and_restored(g, *msr);
 }
 
 uint64_t status_bits(const struct pmu *pmu)

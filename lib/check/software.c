@@ -7,12 +7,21 @@
 /* More than any core retires, and no more than older AMD cores define as a counter mask. */
 #define IMPOSSIBLE_EVENTS_PER_CYCLE 31
 
+bool entries_are_blurred(const struct test_run *t)
+{
+	const struct cpu_model *cpu = &t->host->cpu;
+
+	return erratum_blurs(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS)) ||
+	       erratum_blurs(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_BRANCHES));
+}
+
 bool needs_software_view(const struct test_run *t)
 {
-	const struct erratum *erratum =
-		find_erratum(&t->host->cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS);
+	const struct cpu_model *cpu = &t->host->cpu;
 
-	return erratum && erratum->min != erratum->max;
+	return entries_are_blurred(t) ||
+	       erratum_blurs(find_erratum(cpu, ERRATUM_EXCEPTION_COUNTS, EVENT_INSTRUCTIONS)) ||
+	       erratum_blurs(find_erratum(cpu, ERRATUM_FAR_COUNTS, EVENT_INSTRUCTIONS));
 }
 
 struct meter software_meter(struct guest *g, struct counter c, enum event_id event)
@@ -27,17 +36,19 @@ void expect_software_counts(struct meter *m, const struct op *op, unsigned int r
 			    unsigned int each)
 {
 	/* The WRMSR that started the counter is an instruction too. */
-	int64_t expected = repeats * each + (m->event == EVENT_INSTRUCTIONS);
+	int64_t expected = repeats * each + (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL));
 	struct quantity count = observe_counter(m);
 	int64_t excess = (int64_t)count.n - expected;
 	int64_t error_each = (labs(excess) + repeats / 2) / repeats;
 	struct test_run *t = guest_test(m->guest);
 
-	if (!EXPECT_THAT(t, TEXT("software.%s", arch_events[m->event].name),
+	if (EXPECT_THAT(t, TEXT("software.%s", arch_events[m->event].name),
 			 IS_EXACTLY(count, expected),
 			 TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
 			      arch_events[m->event].unit, op->name, repeats),
 			 TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n,
 			      error_each, excess > 0 ? "many" : "few")))
-		test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
+		return;
+	test_failure_is_certain(t);
+	test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
 }

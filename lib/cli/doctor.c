@@ -5,8 +5,6 @@
 
 #include "cli/commands.h"
 #include "doctor/checkup.h"
-#include "host/diagnosis.h"
-#include "host/summary.h"
 #include "output/console.h"
 #include "output/describe.h"
 #include "results/json_output.h"
@@ -20,6 +18,7 @@ static const struct {
 	enum colour colour;
 	enum verdict verdict;
 } healths[] = {
+	[HEALTH_NOT_JUDGED] = { "not-judged", "-   ", NULL, COLOUR_DIM, VERDICT_PASSED },
 	[HEALTH_GOOD] = { "good", "ok  ", "Guests here can have a working PMU.", COLOUR_GREEN,
 			  VERDICT_PASSED },
 	[HEALTH_LIMITED] = { "limited", "note",
@@ -31,23 +30,40 @@ static const struct {
 			 VERDICT_FAILED },
 };
 
-static void print_host(const struct console *console, const struct host *host)
+/* What doctor found: a checkup or, with an obstacle, at most how KVM does without a PMU. */
+struct diagnosis {
+	struct survey survey;
+	struct checkup checkup;
+	struct aspect_finding without_pmu;
+};
+
+static void print_remark(const struct console *console, char *remark)
 {
+	if (remark)
+		console_field_owned(console, INDENT, "notice", remark);
+}
+
+static void print_host(const struct console *console, const struct survey *survey)
+{
+	const struct host *host = &survey->host;
 	struct host_summary summary;
 
-	host_summarize(host, &summary);
+	survey_summarize(survey, &summary);
 	fprintf(console->out, "vpmu-check %s on ", VPMU_VERSION);
 	console_put(console, COLOUR_BOLD, summary.hostname);
 	fputc('\n', console->out);
 	console_field_owned(console, INDENT, "CPU", describe_cpu(&summary));
 	console_field_owned(console, INDENT, "kernel", describe_kernel(&summary));
 	console_field_owned(console, INDENT, "host PMU", describe_pmu(&summary.hardware));
-	if (!host->kvm.open_error)
-		console_field_owned(console, INDENT, "guest PMU", describe_pmu(&summary.virtual));
+	console_field_owned(console, INDENT, "guest PMU", describe_guest_pmu(&summary));
+	if (summary.nr_habits)
+		console_field_owned(console, INDENT, "counts", describe_habits(&summary));
 	for (const struct erratum *e = errata; e < errata + nr_errata; e++)
-		if (host->hardware.version && erratum_affects(e, &host->cpu))
+		if (summary.nr_habits && e->kind != ERRATUM_SKID && erratum_affects(e, &host->cpu))
 			console_field(console, INDENT, "erratum",
 				      TEXT("%s: %s", e->name, e->description));
+	print_remark(console, survey_remark_on_cpu(survey));
+	print_remark(console, survey_remark_on_kvm(survey));
 	fputc('\n', console->out);
 	host_summary_free(&summary);
 }
@@ -76,19 +92,21 @@ static void print_counters(const struct console *console, const struct checkup *
 	}
 }
 
+static void print_finding(const struct console *console, const struct aspect_finding *finding)
+{
+	int column = (int)strlen(healths[finding->health].label);
+
+	console_put(console, healths[finding->health].colour, healths[finding->health].label);
+	column += fprintf(console->out, "  %-9s ", finding->name);
+	console_paragraph(console, column, finding->text);
+	if (finding->rerun)
+		fprintf(console->out, "%*s%s\n", column, "", finding->rerun);
+}
+
 static void print_checkup(const struct console *console, const struct checkup *checkup)
 {
-	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++) {
-		const struct aspect_finding *finding = &checkup->findings[aspect];
-		int column = (int)strlen(healths[finding->health].label);
-
-		console_put(console, healths[finding->health].colour,
-			    healths[finding->health].label);
-		column += fprintf(console->out, "  %-9s ", finding->name);
-		console_paragraph(console, column, finding->text);
-		if (finding->rerun)
-			fprintf(console->out, "%*s%s\n", column, "", finding->rerun);
-	}
+	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
+		print_finding(console, &checkup->findings[aspect]);
 	fputc('\n', console->out);
 	print_counters(console, checkup);
 	fputc('\n', console->out);
@@ -96,91 +114,136 @@ static void print_checkup(const struct console *console, const struct checkup *c
 		console, 0,
 		"A guest with this whole PMU cannot migrate to a host whose guest PMU is smaller. To learn that beforehand, save a run on each and use 'vpmu-check compare'.");
 	console_verdict(console, healths[checkup->health].verdict,
-			healths[checkup->health].conclusion);
+			checkup->is_hardware_at_fault ?
+				"The PMU that guests get here is broken, and so is the host's own." :
+				healths[checkup->health].conclusion);
 }
 
-static void print_text(const struct host *host, const struct obstacle *obstacle,
-		       const struct checkup *checkup)
+static enum verdict verdict_of(const struct diagnosis *d)
 {
+	if (!d->survey.obstacle)
+		return healths[d->checkup.health].verdict;
+	return d->without_pmu.health == HEALTH_BAD ? VERDICT_FAILED : VERDICT_UNTESTED;
+}
+
+static void print_text(const struct diagnosis *d)
+{
+	const struct obstacle *obstacle = d->survey.obstacle;
 	struct console console = console_open(stdout);
 
-	print_host(&console, host);
+	print_host(&console, &d->survey);
 	if (!obstacle) {
-		print_checkup(&console, checkup);
+		print_checkup(&console, &d->checkup);
 		return;
 	}
 	console_field(&console, INDENT, "cause", obstacle->cause);
 	console_field(&console, INDENT, "remedy", obstacle->remedy);
 	fputc('\n', stdout);
-	console_verdict(&console, VERDICT_UNTESTED, "Guests here cannot have a PMU.");
+	if (d->without_pmu.text) {
+		print_finding(&console, &d->without_pmu);
+		fputc('\n', stdout);
+	}
+	console_verdict(&console, verdict_of(d),
+			verdict_of(d) == VERDICT_FAILED ?
+				"Guests here cannot have a PMU, and KVM gets that wrong." :
+				"Guests here cannot have a PMU.");
 }
 
-static json_t *checkup_json(const struct checkup *checkup)
+static json_t *findings_json(const struct aspect_finding *findings, size_t count)
 {
-	json_t *findings = json_array(), *counters = json_object();
+	json_t *array = json_array();
 
-	for (const struct aspect_finding *f = checkup->findings; f < checkup->findings + NR_ASPECTS;
-	     f++)
-		json_array_append_new(findings, json_pack("{ss ss so}", "name", f->name, "health",
-							  healths[f->health].name, "text",
-							  json_text(f->text)));
+	for (const struct aspect_finding *f = findings; f < findings + count; f++)
+		json_array_append_new(array, json_pack("{ss ss so}", "name", f->name, "health",
+						       healths[f->health].name, "text",
+						       json_text(f->text)));
+	return array;
+}
+
+static json_t *checkup_json(const struct survey *survey, const struct checkup *checkup)
+{
+	json_t *counters = json_object(), *root;
+	struct host_summary summary;
+
 	for_each_counter(c, checkup->counters)
 		json_object_set_new(counters, c.name,
 				    json_pack("{sb sb}", "alone",
 					      !!(checkup->work_alone & BIT64(c.bit)), "together",
 					      !!(checkup->work_together & BIT64(c.bit))));
-	return json_pack("{ss so so}", "health", healths[checkup->health].name, "findings",
-			 findings, "counters", counters);
+	survey_summarize(survey, &summary);
+	root = json_pack("{ss so so so ss ss*}", "health", healths[checkup->health].name, "findings",
+			 findings_json(checkup->findings, NR_ASPECTS), "counters", counters, "habits",
+			 habits_json(&summary), "habits_source", summary.habits_source,
+			 "habits_reason", summary.habits_reason);
+	host_summary_free(&summary);
+	return root;
 }
 
-static void print_json(const struct obstacle *obstacle, const struct checkup *checkup)
+static json_t *obstacle_json(const struct diagnosis *d)
 {
-	json_t *root = obstacle ?
-			       json_pack("{ss s{ss sb ss ss}}", "health", "untestable", "obstacle",
-					 "id", obstacle->id, "in_hardware", obstacle->in_hardware,
-					 "cause", obstacle->cause, "remedy", obstacle->remedy) :
-			       checkup_json(checkup);
+	const struct obstacle *obstacle = d->survey.obstacle;
+
+	return json_pack("{ss s{ss sb so ss} so}", "health",
+			 verdict_of(d) == VERDICT_FAILED ? "bad" : "untestable", "obstacle", "id",
+			 obstacle->id, "in_hardware", obstacle->in_hardware, "cause",
+			 json_text(obstacle->cause), "remedy", obstacle->remedy, "findings",
+			 findings_json(&d->without_pmu, !!d->without_pmu.text));
+}
+
+static void print_json(const struct diagnosis *d)
+{
+	json_t *root = d->survey.obstacle ? obstacle_json(d) : checkup_json(&d->survey, &d->checkup);
 
 	json_dumpf(root, stdout, JSON_INDENT(2));
 	putchar('\n');
 	json_decref(root);
 }
 
-static int examine_host(bool as_json)
+static int examine_host(const struct cpu_list *cpus, bool as_json)
 {
-	const struct obstacle *obstacle;
-	struct checkup checkup = { 0 };
+	struct diagnosis d = { 0 };
 	struct host host;
 
 	host_read(&host);
-	obstacle = host_find_obstacle(&host);
-	if (!obstacle)
-		checkup_run(&checkup, &host);
-	if (as_json)
-		print_json(obstacle, &checkup);
-	else
-		print_text(&host, obstacle, &checkup);
-	checkup_free(&checkup);
-	return obstacle ? EXIT_UNTESTABLE : verdict_exit_status(healths[checkup.health].verdict);
+	/* So that the control run and the cases that are tied to no CPU keep to those too. */
+	run_on_cpus(cpus);
+	survey_host(&d.survey, &host);
+	if (!d.survey.obstacle)
+		checkup_run(&d.checkup, &d.survey, cpus);
+	else if (host_has_kvm_without_pmu(&host))
+		d.without_pmu = checkup_without_pmu(&d.survey);
+	(as_json ? print_json : print_text)(&d);
+	checkup_free(&d.checkup);
+	aspect_finding_free(&d.without_pmu);
+	return verdict_exit_status(verdict_of(&d));
 }
 
 static int doctor_main(int argc, char **argv)
 {
 	static const struct option options[] = { { "format", required_argument, NULL, 'f' },
+						 { "cpus", required_argument, NULL, 'c' },
 						 { 0 } };
-	const char *format = "text";
-	int option;
+	const char *format = "text", *which = "all";
+	struct cpu_list cpus = { 0 };
+	int option, status;
+	char *error;
 
 	while ((option = getopt_long(argc, argv, ":", options, NULL)) >= 0) {
-		if (option != 'f')
+		if (option != 'f' && option != 'c')
 			return option_error("doctor", option, argv);
-		format = optarg;
+		*(option == 'f' ? &format : &which) = optarg;
 	}
 	if (optind < argc)
 		return usage_error("doctor", "unexpected argument '%s'", argv[optind]);
 	if (strcmp(format, "text") != 0 && strcmp(format, "json") != 0)
 		return usage_error("doctor", "--format takes text or json, not '%s'", format);
-	return examine_host(!strcmp(format, "json"));
+	if (cpus_parse(which, &cpus, &error))
+		status = examine_host(&cpus, !strcmp(format, "json"));
+	else
+		status = usage_error("doctor", "--cpus: %s", error);
+	free(cpus.cpus);
+	free(error);
+	return status;
 }
 
 /* clang-format off */
@@ -191,6 +254,7 @@ VPMU_COMMAND(doctor,
 	.help = "Usage: vpmu-check doctor [OPTION...]\n\n"
 		"Looks for what would keep a PMU from guests. If there is nothing, measures in a real\n"
 		"guest whether counters count, how many work at once, and whether interrupts arrive.\n\n"
+		"  --cpus CPUS      all (the default), per-node, or a list (0-3,8)\n"
 		"  --format FORMAT  text (the default) or json\n\n"
 		"Exit status: 0 it works, 1 it is broken, 2 bad usage, 3 not finished, 4 there is none.\n",
 	.main = doctor_main);

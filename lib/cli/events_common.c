@@ -101,7 +101,6 @@ void warn_of_left_out_events(const struct event_table *table)
 	}
 }
 
-/* Not host_read(), which creates a VM. */
 static struct cpu_id host_cpu_id(void)
 {
 	unsigned int vendor[4] = { 0 }, unused;

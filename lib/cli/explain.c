@@ -132,7 +132,7 @@ static bool explain_erratum(const struct console *console, const char *name)
 		if (e->kind != ERRATUM_UNRELIABLE)
 			console_field(console, INDENT, "allowed",
 				      TEXT("%u to %u events for each %s", e->min, e->max,
-					   e->kind == ERRATUM_SKID ? "PMI" : "VM entry"));
+					   erratum_occasion(e->kind)));
 		return true;
 	}
 	return false;

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "cli/session.h"
+#include "control/survey.h"
 #include "reproduce/program.h"
 #include "util/exit_status.h"
 
@@ -56,11 +57,15 @@ static int print_reproducer(const struct case_result *best)
 
 static int record(const struct plan *plan, const struct host *host, struct runner_options *runner)
 {
-	const struct obstacle *obstacle = host_find_obstacle(host);
 	struct case_result best = { 0 };
+	const struct obstacle *obstacle;
 	int status = EXIT_SUITE_ERROR;
+	struct survey survey;
 
-	if (obstacle) {
+	survey_host(&survey, host);
+	obstacle = survey.obstacle;
+	if (obstacle &&
+	    !(host_has_kvm_without_pmu(host) && (planned_case_needs(plan->cases) & NEEDS_NO_PMU))) {
 		complain("a reproducer is recorded from a run of its case. %s", obstacle->cause);
 		complain("%s", obstacle->remedy);
 		if (obstacle->in_hardware)
@@ -69,7 +74,7 @@ static int record(const struct plan *plan, const struct host *host, struct runne
 		return EXIT_UNTESTABLE;
 	}
 	runner->cases.use_script = write_reproducer;
-	if (run_plan(plan, host, runner, keep_best, &best).signal)
+	if (run_plan(plan, &survey.host, runner, keep_best, &best).signal)
 		complain("interrupted");
 	else
 		status = print_reproducer(&best);

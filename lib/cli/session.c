@@ -6,16 +6,18 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <time.h>
 
-#include "host/summary.h"
+#include "blame/blame.h"
 #include "results/store.h"
 #include "runner/odd_cpus.h"
 #include "util/exit_status.h"
 
 struct progress {
 	const struct session *session;
-	const struct obstacle *obstacle;
+	struct survey survey;
+	struct blamer blamer;
 	struct run_result run;
 	struct reporter *reporter;
 	int write_error; /* a negative errno */
@@ -30,9 +32,11 @@ static bool take_case(const struct planned_case *c, struct case_result *result, 
 {
 	struct progress *progress = context;
 
-	(void)c;
 	result->command = xstrdup(progress->session->report.rerun_command);
 	known_issues_apply(&progress->session->known, &progress->run.host, result);
+	if (c)
+		(progress->session->report.is_native ? blame_native_case : blame_case)(&progress->blamer, c,
+										 result);
 	result = run_result_add_case(&progress->run, result);
 	if (!progress->write_error)
 		note_write(progress, reporter_case(progress->reporter, result));
@@ -48,28 +52,58 @@ static void report_settled(struct progress *progress)
 	}
 }
 
-static void skip_everything(struct progress *progress, const struct plan *plan)
+/* Skips all that the obstacle rules out, and returns the rest. The caller frees only its array. */
+static struct plan skip_for_obstacle(struct progress *progress, const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->count; i++) {
-		struct case_result result = case_result_for(&plan->cases[i], STATUS_SKIP);
+	bool has_contract = !progress->session->report.is_native &&
+			    host_has_kvm_without_pmu(&progress->survey.host);
+	struct plan rest = { 0 };
 
-		result.reason = xstrdup(progress->obstacle->cause);
-		take_case(&plan->cases[i], &result, progress);
+	for (const struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
+		struct case_result result;
+
+		if (!progress->survey.obstacle ||
+		    (has_contract && (planned_case_needs(c) & NEEDS_NO_PMU))) {
+			plan_add(&rest, c);
+			continue;
+		}
+		result = case_result_for(c, STATUS_SKIP);
+		result.reason = xstrdup(progress->survey.obstacle->cause);
+		take_case(c, &result, progress);
 	}
+	return rest;
 }
 
-static void run_everything(struct session *session, struct progress *progress,
-			   const struct host *host, const struct plan *plan)
+static bool is_known(const struct case_result *failure, void *context)
 {
+	const struct progress *progress = context;
+
+	return known_issues_describe(&progress->session->known, &progress->run.host, failure);
+}
+
+static void add_notice(struct run_result *run, char *notice)
+{
+	if (notice)
+		run_result_add_notice(run, notice);
+}
+
+static void run_cases(struct session *session, struct progress *progress, const struct plan *plan)
+{
+	struct case_options *options = &session->runner.cases;
 	struct runner_totals totals;
 
 	if (session->trace)
-		session->runner.cases.tracing =
-			session->report.verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
-	totals = run_plan(plan, host, &session->runner, take_case, progress);
-	progress->run.vms_created = totals.vms_made;
+		options->tracing = session->report.verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
+	if (!session->report.policy.strict) {
+		options->is_known = is_known;
+		options->is_known_context = progress;
+	}
+	totals = run_plan(plan, &progress->survey.host, &session->runner, take_case, progress);
+	progress->run.vms_created = progress->survey.vms_made + totals.vms_made;
 	progress->run.peak_memory_kib = totals.peak_memory_kib;
 	session->report.policy.ctrl_c = totals.signal == SIGINT;
+	add_notice(&progress->run, survey_remark_on_cpu(&progress->survey));
+	add_notice(&progress->run, survey_remark_on_kvm(&progress->survey));
 	notice_odd_cpus(&progress->run, &session->cpus);
 	if (session->case_exists)
 		known_issues_review(&session->known, &progress->run, session->case_exists,
@@ -94,12 +128,11 @@ static bool has_settled_failure(const struct session *session)
 	return false;
 }
 
-static void describe_run(struct progress *progress, const struct host *host,
-			 const struct plan *plan)
+static void describe_run(struct progress *progress, const struct plan *plan)
 {
 	const struct session *session = progress->session;
 	/* "Nothing could be tested" would hide that failure. */
-	const struct obstacle *obstacle = has_settled_failure(session) ? NULL : progress->obstacle;
+	const struct obstacle *obstacle = has_settled_failure(session) ? NULL : progress->survey.obstacle;
 	struct run_result *run = &progress->run;
 
 	*run = (struct run_result){ .suite_version = xstrdup(VPMU_VERSION),
@@ -108,17 +141,19 @@ static void describe_run(struct progress *progress, const struct host *host,
 				    .nr_planned = session->nr_settled + plan->count,
 				    .untestable = obstacle ? xstrdup(obstacle->cause) : NULL,
 				    .remedy = obstacle ? xstrdup(obstacle->remedy) : NULL };
-	host_summarize(host, &run->host);
+	survey_summarize(&progress->survey, &run->host);
 }
 
-static bool may_start(const struct session *session, const struct run_result *run)
+static bool may_start(const struct session *session)
 {
-	const char *expected = session->expected_kernel, *running = run->host.kernel_release;
+	const char *expected = session->expected_kernel;
+	struct utsname running;
 	char *error;
 
-	if (expected && fnmatch(expected, running, 0)) {
-		complain("the running kernel is %s, but --expect-kernel asks for %s", running,
-			 expected);
+	uname(&running);
+	if (expected && fnmatch(expected, running.release, 0)) {
+		complain("the running kernel is %s, but --expect-kernel asks for %s",
+			 running.release, expected);
 		return false;
 	}
 	if (session->output_dir && !result_dir_prepare(session->output_dir, &error)) {
@@ -156,18 +191,18 @@ static int final_status(const struct session *session, const struct run_result *
 }
 
 static int run_and_report(struct session *session, struct progress *progress,
-			  const struct host *host, const struct plan *plan)
+			  const struct plan *plan, double started)
 {
 	struct run_result *run = &progress->run;
-	double started = monotonic_seconds();
+	struct plan runnable;
 	bool saved;
 
 	note_write(progress, reporter_begin(progress->reporter, run, run->nr_planned));
 	report_settled(progress);
-	if (progress->obstacle)
-		skip_everything(progress, plan);
-	else if (!progress->write_error)
-		run_everything(session, progress, host, plan);
+	runnable = skip_for_obstacle(progress, plan);
+	if (!progress->write_error && (runnable.count || !progress->survey.obstacle))
+		run_cases(session, progress, &runnable);
+	free(runnable.cases);
 	run->complete = run->nr_cases == run->nr_planned;
 	run->seconds = monotonic_seconds() - started;
 
@@ -180,19 +215,26 @@ static int run_and_report(struct session *session, struct progress *progress,
 
 int session_run(struct session *session, const struct host *host, const struct plan *plan)
 {
-	struct progress progress = { .session = session,
-				     .obstacle = host_find_obstacle(host) ?: session->obstacle };
-	int status = session_usage_status(session);
+	struct progress progress = { .session = session, .blamer.survey = &progress.survey };
+	double started = monotonic_seconds();
+	int status;
 
 	/* Both would end the process where it could still save the verdicts that it has. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	describe_run(&progress, host, plan);
-	if (may_start(session, &progress.run)) {
-		progress.reporter = reporter_create(&session->report, stdout);
-		status = run_and_report(session, &progress, host, plan);
-		reporter_free(progress.reporter);
-	}
+	if (!may_start(session))
+		return session_usage_status(session);
+	if (session->report.is_native)
+		survey_skip(&progress.survey, host);
+	else
+		survey_host(&progress.survey, host);
+	progress.survey.obstacle = progress.survey.obstacle ?: session->obstacle;
+
+	describe_run(&progress, plan);
+	progress.reporter = reporter_create(&session->report, stdout);
+	status = run_and_report(session, &progress, plan, started);
+	reporter_free(progress.reporter);
+	blamer_free(&progress.blamer);
 	run_result_free(&progress.run);
 	return status;
 }

@@ -3,10 +3,11 @@
 #ifndef VPMU_CHECKUP_H
 #define VPMU_CHECKUP_H
 
-#include "results/result.h"
-#include "vpmu/host.h"
+#include "control/survey.h"
+#include "vpmu/cpus.h"
 
 enum health {
+	HEALTH_NOT_JUDGED, /* and that makes the rest no less sure */
 	HEALTH_GOOD,
 	HEALTH_LIMITED, /* by the host's own use of the PMU */
 	HEALTH_UNKNOWN, /* the suite failed, or was interrupted */
@@ -14,6 +15,7 @@ enum health {
 };
 
 enum aspect {
+	ASPECT_HARDWARE,
 	ASPECT_COUNTING,
 	ASPECT_AT_ONCE,
 	ASPECT_INTERRUPTS,
@@ -33,10 +35,14 @@ struct aspect_finding {
 struct checkup {
 	struct aspect_finding findings[NR_ASPECTS];
 	enum health health;			      /* the worst of those */
+	bool is_hardware_at_fault;
 	uint64_t counters, work_alone, work_together; /* laid out as in the global registers */
 };
 
-void checkup_run(struct checkup *checkup, const struct host *host);
+void checkup_run(struct checkup *checkup, const struct survey *survey, const struct cpu_list *cpus);
+/* For a host that has KVM but no guest PMU. */
+struct aspect_finding checkup_without_pmu(const struct survey *survey);
+void aspect_finding_free(struct aspect_finding *finding);
 void checkup_free(struct checkup *checkup);
 
 #endif

@@ -14,11 +14,12 @@ asm(".pushsection guest_text, \"ax\"\n"
 /* Each multiplication waits for the last, so a given skid in cycles is few iterations. */
 GUEST_OP(op_loop,
 	 "imul %rax, %rax; imul %rax, %rax",
-	 .name = "a plain loop", .instructions = 2);
+	 .name = "a plain loop", .instructions = 2, .unprivileged = true);
 
 GUEST_OP(op_cache_miss,
 	 "mov %rax, " SCRATCH "; clflush " SCRATCH "; mfence; lfence; mov " SCRATCH ", %rax",
-	 .name = "a loop of cache misses", .instructions = 5, .cache_misses = 1);
+	 .name = "a loop of cache misses", .instructions = 5, .cache_misses = 1,
+	 .unprivileged = true);
 
 /* Branches on a pseudo-random bit. Both ways are as long, so the count is still exact. */
 GUEST_OP(op_coin_flip,
@@ -26,7 +27,8 @@ GUEST_OP(op_coin_flip,
 	 "nop; jmp 2f\n"
 	 "1: nop; jmp 2f\n"
 	 "nop; 2:",
-	 .name = "a loop of random branches", .instructions = 6, .branches = 2, .coin_flips = 1);
+	 .name = "a loop of random branches", .instructions = 6, .branches = 2, .coin_flips = 1,
+	 .unprivileged = true);
 
 GUEST_OP(op_cpuid,
 	 "cpuid; xor %eax, %eax",

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/contention.h"
 
+#include <glob.h>
 #include <pthread.h>
-#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "host/sysfs.h"
+#include "util/names.h"
 #include "vpmu/perf.h"
 #include "vpmu/util.h"
 
+#define USERS_WIDTH 120
 #define WATCHDOG_REMEDY "'sysctl kernel.nmi_watchdog=0' frees it"
 
 void demand_add_event(struct demand *demand, uint64_t code)
@@ -18,12 +23,10 @@ void demand_add_event(struct demand *demand, uint64_t code)
 
 void demand_add_fixed(struct demand *demand, struct counter c)
 {
-	enum event_id event = fixed_counter_event(c);
-
-	if (event == EVENT_CYCLES)
-		demand_add_event(demand, arch_events[event].intel);
-	else /* perf's name for the fixed counter itself */
-		demand->codes[demand->count++] = (uint64_t)(c.index + 1) << EVENTSEL_UMASK_SHIFT;
+	if (fixed_counter_event(c) == EVENT_CYCLES)
+		demand_add_event(demand, perf_fixed_code(c));
+	else
+		demand->codes[demand->count++] = perf_fixed_code(c);
 }
 
 /* How many of the events get a counter when all are open at once; -1 if perf refuses. */
@@ -70,29 +73,58 @@ int host_free_counters(const struct host *host)
 	return count_scheduled(&all);
 }
 
+/* On Intel it takes the fixed counter for cycles, and on AMD a GP counter. */
+static unsigned int gp_counters_of_watchdog(const struct host *host)
+{
+	return host->nmi_watchdog == SETTING_ON && !pmu_is_intel(&host->hardware);
+}
+
 static bool watchdog_is_in_the_way(const struct host *host, const struct demand *demand)
 {
-	/* On Intel it takes the fixed counter for cycles, and on AMD a GP counter. */
-	unsigned int left = host->hardware.nr_gp - !pmu_is_intel(&host->hardware);
-
-	return host->nmi_watchdog == SETTING_ON && demand->beside_watchdog > left;
+	return host->nmi_watchdog == SETTING_ON &&
+	       demand->beside_watchdog > host->hardware.nr_gp - gp_counters_of_watchdog(host);
 }
 
 char *host_find_contention(const struct host *host, const struct demand *demand)
 {
+	unsigned int all = host->hardware.nr_gp, watchdogs = gp_counters_of_watchdog(host);
 	int scheduled = count_scheduled(demand), free_counters;
 
 	if (scheduled == (int)demand->count)
 		return NULL;
+	free_counters = scheduled < 0 ? -1 : host_free_counters(host);
+	if (free_counters >= 0 && free_counters < (int)(all - watchdogs))
+		return xasprintf(
+			"only %d of the host's %u GP counters are free, too few for the case; %slook for pinned perf events on the host",
+			free_counters, all,
+			watchdogs ? "the NMI watchdog holds one, and for the rest " : "");
 	if (watchdog_is_in_the_way(host, demand))
 		return xstrdup(
 			"the case needs every hardware counter, and the host's NMI watchdog holds one; " WATCHDOG_REMEDY);
-
 	/* Some events cannot all be counted at once even on an idle PMU. */
-	free_counters = host_free_counters(host);
-	if (scheduled < 0 || free_counters < 0 || free_counters == (int)host->hardware.nr_gp)
-		return NULL;
-	return xasprintf(
-		"only %d of the host's %u GP counters are free, too few for the case; look for pinned perf events on the host",
-		free_counters, host->hardware.nr_gp);
+	return NULL;
+}
+
+char *host_perf_users(void)
+{
+	struct name_set users = { 0 };
+	glob_t files = { 0 };
+	char *names;
+
+	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		long pid = strtol(files.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		char target[64] = "", *command;
+
+		if (readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
+		    strcmp(target, "anon_inode:[perf_event]") != 0)
+			continue;
+		command = read_first_line(TEXT("/proc/%ld/comm", pid));
+		name_set_take(&users, xasprintf("%s (pid %ld)", command ?: "a process", pid));
+		free(command);
+	}
+	names = users.count ? fold_names(users.names, users.count, USERS_WIDTH) : NULL;
+	name_set_free(&users);
+	globfree(&files);
+	return names;
 }

@@ -22,5 +22,7 @@ int host_free_counters(const struct host *host);
 
 /* The evidence, which the caller frees, or NULL. It never comes from KVM. */
 char *host_find_contention(const struct host *host, const struct demand *demand);
+/* The processes with perf events open, of those that this user can see; NULL if there is none. */
+char *host_perf_users(void);
 
 #endif

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <stddef.h>
 
-#define TRY_THE_LAB "'make check TARGET=lab' tests KVM on an emulated PMU instead."
-
 static const struct obstacle other_vendor = {
 	"other-vendor", true,
 	"The CPU is neither Intel's nor AMD's, and this suite knows only those.",
@@ -16,6 +14,13 @@ static const struct obstacle no_pmu_in_vm = {
 	"no-hardware-pmu", true,
 	"This machine is itself a virtual machine, and its hypervisor gives it no PMU to pass on.",
 	"Run on bare metal, or have that hypervisor expose a PMU and nested virtualization (QEMU: -cpu host,pmu=on). " TRY_THE_LAB
+};
+
+/* With a PMU it would meet the next obstacle: an outer KVM drops a selector's guest-only bit. */
+static const struct obstacle no_pmu_in_amd_vm = {
+	"no-hardware-pmu", true,
+	"This machine is itself a virtual machine, and its hypervisor gives it no PMU to pass on.",
+	"Run on bare metal: on AMD, nested guests cannot count apart from their host. " TRY_THE_LAB
 };
 
 static const struct obstacle no_pmu = {
@@ -70,12 +75,6 @@ static const struct obstacle pmu_off = {
 	"Stop all VMs and reload KVM with 'modprobe kvm enable_pmu=1', or boot with kvm.enable_pmu=1. Look for the setting in /etc/modprobe.d."
 };
 
-static const struct obstacle pmu_taken = {
-	"pmu-taken", false,
-	"KVM's mediated vPMU is on, and cannot start a guest while a host perf event counts guests too.",
-	"Run 'sysctl kernel.nmi_watchdog=0' and stop any agent that uses perf, or reload KVM without enable_mediated_pmu."
-};
-
 static const struct obstacle *device_obstacle(const struct host *host)
 {
 	switch (host->kvm.open_error) {
@@ -93,22 +92,35 @@ static const struct obstacle *device_obstacle(const struct host *host)
 	}
 }
 
+/* Perf's events do not follow a thread to the other kind of core. A mediated vPMU needs none. */
+static bool hybrid_rules_pmu_out(const struct host *host)
+{
+	return host->is_hybrid && !(host->mediated && host->kvm.pmu.version);
+}
+
+bool host_has_kvm_without_pmu(const struct host *host)
+{
+	return host->cpu.vendor != VENDOR_UNKNOWN && !host->kvm.open_error &&
+	       (!host->hardware.version || hybrid_rules_pmu_out(host) ||
+		host->perf_has_pmu == SETTING_OFF || host->enable_pmu == SETTING_OFF);
+}
+
 /* A PMU that KVM fails to offer for none of these reasons is a bug, which the tests report. */
 const struct obstacle *host_find_obstacle(const struct host *host)
 {
 	if (host->cpu.vendor == VENDOR_UNKNOWN)
 		return &other_vendor;
 	if (!host->hardware.version)
-		return host->is_virtual_machine ? &no_pmu_in_vm : &no_pmu;
+		return !host->is_virtual_machine	  ? &no_pmu :
+		       host->cpu.vendor == VENDOR_AMD ? &no_pmu_in_amd_vm :
+							&no_pmu_in_vm;
 	if (!host->has_virtualization)
 		return &no_virtualization;
-	if (host->is_hybrid)
+	if (hybrid_rules_pmu_out(host))
 		return &hybrid;
 	if (host->kvm.open_error)
 		return device_obstacle(host);
 	if (host->perf_has_pmu == SETTING_OFF)
 		return &no_perf_driver;
-	if (host->enable_pmu == SETTING_OFF)
-		return &pmu_off;
-	return host->kvm.pmu_is_taken ? &pmu_taken : NULL;
+	return host->enable_pmu == SETTING_OFF ? &pmu_off : NULL;
 }

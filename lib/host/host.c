@@ -2,10 +2,12 @@
 #include "vpmu/host.h"
 
 #include <cpuid.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "host/cpuid.h"
 #include "host/kvm.h"
 #include "host/sysfs.h"
 #include "util/kernel_version.h"
@@ -20,7 +22,7 @@
 #define LEAST_INTEL_EVENTS  (EVENT_SLOTS + 1)
 #define PERFMON_V2_SINCE    LINUX_VERSION(6, 5)
 
-static struct cpuid_leaf read_leaf(uint32_t function)
+struct cpuid_leaf host_cpuid(uint32_t function)
 {
 	struct cpuid_leaf leaf = { 0 };
 
@@ -30,10 +32,10 @@ static struct cpuid_leaf read_leaf(uint32_t function)
 
 static void read_names(struct host *host)
 {
-	struct cpuid_leaf id = read_leaf(LEAF_VENDOR);
+	struct cpuid_leaf id = host_cpuid(LEAF_VENDOR);
 	uint32_t vendor[] = { id.ebx, id.edx, id.ecx };
-	struct cpuid_leaf brand[] = { read_leaf(LEAF_BRAND), read_leaf(LEAF_BRAND + 1),
-				      read_leaf(LEAF_BRAND + 2) };
+	struct cpuid_leaf brand[] = { host_cpuid(LEAF_BRAND), host_cpuid(LEAF_BRAND + 1),
+				      host_cpuid(LEAF_BRAND + 2) };
 
 	memcpy(host->vendor_id, vendor, sizeof(vendor));
 	memcpy(host->cpu_name, brand, sizeof(brand));
@@ -51,11 +53,11 @@ static void read_cpu(struct host *host)
 	struct pmu_leaves *leaves = &host->leaves;
 
 	read_names(host);
-	*leaves = (struct pmu_leaves){ .features = read_leaf(LEAF_FEATURES),
-				       .more_features = read_leaf(LEAF_MORE_FEATURES),
-				       .intel_pmu = read_leaf(LEAF_INTEL_PMU),
-				       .extended_features = read_leaf(LEAF_EXTENDED_FEATURES),
-				       .amd_pmu = read_leaf(LEAF_AMD_PMU) };
+	*leaves = (struct pmu_leaves){ .features = host_cpuid(LEAF_FEATURES),
+				       .more_features = host_cpuid(LEAF_MORE_FEATURES),
+				       .intel_pmu = host_cpuid(LEAF_INTEL_PMU),
+				       .extended_features = host_cpuid(LEAF_EXTENDED_FEATURES),
+				       .amd_pmu = host_cpuid(LEAF_AMD_PMU) };
 	host->cpu.family = cpuid_family(leaves);
 	host->cpu.model = cpuid_model(leaves);
 	host->hardware = pmu_from_cpuid(host->cpu.vendor, leaves);
@@ -75,10 +77,15 @@ static void read_kernel(struct host *host)
 	version = kernel_version_parse(names.release, names.version);
 	host->kernel = LINUX_VERSION(version.major, version.minor);
 	host->kvm_loaded = directory_has("/sys/class/misc", "kvm");
-	host->perf_has_pmu = directory_has("/sys/bus/event_source/devices", "cpu");
+	/* Perf names it for its kind of core in every model that can be a hybrid. */
+	host->perf_has_pmu = directory_has(PERF_PMUS, "cpu");
+	if (host->perf_has_pmu == SETTING_OFF)
+		host->perf_has_pmu = directory_has(PERF_PMUS, "cpu_core");
+	host->freeze_on_smi = read_setting(PERF_PMUS "/cpu/freeze_on_smi");
 	host->enable_pmu = read_setting(KVM_PARAMETERS "enable_pmu");
 	host->force_emulation = read_setting(KVM_PARAMETERS "force_emulation_prefix");
 	host->ignore_msrs = read_setting(KVM_PARAMETERS "ignore_msrs");
+	host->has_parameters = host->ignore_msrs != SETTING_UNKNOWN;
 	host->vmware_backdoor = read_setting(KVM_PARAMETERS "enable_vmware_backdoor");
 	host->mediated =
 		read_setting("/sys/module/kvm_intel/parameters/enable_mediated_pmu") ==
@@ -93,29 +100,50 @@ static void remove_pmu(struct pmu *pmu)
 }
 
 /* No CPUID bit says whether AMD's four legacy counters are there, so other signs must do. */
-static void settle_amd_legacy_counters(struct host *host)
+static void settle_amd_hardware(struct host *host)
 {
-	if (host->cpu.vendor != VENDOR_AMD)
-		return;
-	if (!host->hardware.core_msrs && host->is_virtual_machine &&
-	    host->perf_has_pmu != SETTING_ON)
+	if (host->cpu.vendor == VENDOR_AMD && !host->hardware.core_msrs &&
+	    host->is_virtual_machine && host->perf_has_pmu != SETTING_ON)
 		remove_pmu(&host->hardware);
-	if (!host->hardware.version || host->enable_pmu == SETTING_OFF)
+}
+
+static void settle_amd_vpmu(struct host *host)
+{
+	if (host->cpu.vendor == VENDOR_AMD &&
+	    (!host->hardware.version || host->enable_pmu == SETTING_OFF))
 		remove_pmu(&host->kvm.pmu);
+}
+
+/* RHEL 9 calls itself 5.14, and has the KVM of a 6.x. */
+static void settle_version(struct host *host)
+{
+	const struct host_kvm *kvm = &host->kvm;
+
+	host->kvm_is_backported =
+		host->kernel < kvm->since || (kvm->surely_before && host->kernel >= kvm->surely_before);
+	if (host->kvm_is_backported)
+		host->kernel = kvm->since;
+}
+
+void host_read_without_kvm(struct host *host)
+{
+	*host = (struct host){ .kvm.open_error = ECANCELED };
+	read_cpu(host);
+	read_kernel(host);
+	settle_amd_hardware(host);
 }
 
 void host_read(struct host *host)
 {
-	*host = (struct host){ 0 };
-	read_cpu(host);
-	read_kernel(host);
-	host_read_kvm(&host->kvm, host->cpu.vendor, host->mediated);
+	host_read_without_kvm(host);
+	host_read_kvm(&host->kvm, host->cpu.vendor);
+	settle_version(host);
 
 	/* With no /sys: KVM lets a VM turn its PMU off only if there is one to turn off. */
 	if (host->enable_pmu == SETTING_UNKNOWN && host->kvm.cpuid &&
 	    host->kernel >= PMU_DISABLE_SINCE)
 		host->enable_pmu = host->kvm.can_disable_pmu ? SETTING_ON : SETTING_OFF;
-	settle_amd_legacy_counters(host);
+	settle_amd_vpmu(host);
 }
 
 struct pmu host_least_vpmu(const struct host *host)

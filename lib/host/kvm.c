@@ -13,9 +13,28 @@
 #define MAX_CPUID_ENTRIES 256
 
 /* Newer than Debian 12's headers. */
-#ifndef KVM_CAP_PMU_EVENT_MASKED_EVENTS
-#define KVM_CAP_PMU_EVENT_MASKED_EVENTS 226
-#endif
+#define CAP_PMU_EVENT_MASKED_EVENTS 226
+#define CAP_USER_MEMORY2	    231
+#define CAP_X86_GUEST_MODE	    238
+#define CAP_GUEST_MEMFD_FLAGS	    244
+#define QUIRK_SLOT_ZAP_ALL	    (1 << 7)
+
+/* Capabilities that every x86-64 KVM has had since that version, unless it was built without. */
+static const struct landmark {
+	unsigned int version;
+	unsigned long capability;
+	int bits;
+} landmarks[] = {
+	{ LINUX_VERSION(5, 17), KVM_CAP_SYS_ATTRIBUTES, ~0 },
+	{ LINUX_VERSION(5, 18), KVM_CAP_DISABLE_QUIRKS2, ~0 },
+	{ LINUX_VERSION(6, 0), KVM_CAP_VM_DISABLE_NX_HUGE_PAGES, ~0 },
+	{ LINUX_VERSION(6, 1), KVM_CAP_DIRTY_LOG_RING_ACQ_REL, ~0 },
+	{ LINUX_VERSION(6, 3), CAP_PMU_EVENT_MASKED_EVENTS, ~0 },
+	{ LINUX_VERSION(6, 8), CAP_USER_MEMORY2, ~0 },
+	{ LINUX_VERSION(6, 11), CAP_X86_GUEST_MODE, ~0 },
+	{ LINUX_VERSION(6, 12), KVM_CAP_DISABLE_QUIRKS2, QUIRK_SLOT_ZAP_ALL },
+	{ LINUX_VERSION(6, 18), CAP_GUEST_MEMFD_FLAGS, ~0 },
+};
 
 static const struct kvm_cpuid2 *read_supported_cpuid(int fd)
 {
@@ -60,6 +79,26 @@ static int read_capability(int fd, unsigned long capability)
 	return value < 0 ? 0 : value;
 }
 
+/* One capability that was backported alone, or lost to a bug, must move neither end inwards. */
+static void find_version(int fd, struct host_kvm *kvm)
+{
+	bool has_all_so_far = true;
+
+	for (size_t i = 0; i < COUNT_OF(landmarks); i++) {
+		bool has = read_capability(fd, landmarks[i].capability) & landmarks[i].bits;
+
+		has_all_so_far &= has;
+		if (has_all_so_far)
+			kvm->since = landmarks[i].version;
+		if (has)
+			kvm->before = kvm->surely_before = 0;
+		else if (!kvm->before)
+			kvm->before = landmarks[i].version;
+		else if (!kvm->surely_before)
+			kvm->surely_before = landmarks[i].version;
+	}
+}
+
 /* KVM asks perf for the counters when a VM with local APICs gets its first vCPU. */
 static bool vcpu_finds_pmu_taken(int fd)
 {
@@ -78,7 +117,17 @@ static bool vcpu_finds_pmu_taken(int fd)
 	return taken;
 }
 
-void host_read_kvm(struct host_kvm *kvm, enum vendor vendor, bool mediated)
+bool kvm_finds_pmu_taken(void)
+{
+	int fd = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
+	bool taken = fd >= 0 && vcpu_finds_pmu_taken(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return taken;
+}
+
+void host_read_kvm(struct host_kvm *kvm, enum vendor vendor)
 {
 	int fd = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
 
@@ -89,10 +138,10 @@ void host_read_kvm(struct host_kvm *kvm, enum vendor vendor, bool mediated)
 		if (kvm->pmu.pdcm)
 			kvm->pmu.capabilities = read_feature_msr(fd, MSR_IA32_PERF_CAPABILITIES);
 		kvm->has_filter = read_capability(fd, KVM_CAP_PMU_EVENT_FILTER);
-		kvm->has_masked_filter = read_capability(fd, KVM_CAP_PMU_EVENT_MASKED_EVENTS);
+		kvm->has_masked_filter = read_capability(fd, CAP_PMU_EVENT_MASKED_EVENTS);
 		kvm->can_disable_pmu =
 			read_capability(fd, KVM_CAP_PMU_CAPABILITY) & KVM_PMU_CAP_DISABLE;
-		kvm->pmu_is_taken = mediated && vcpu_finds_pmu_taken(fd);
+		find_version(fd, kvm);
 	} else {
 		kvm->open_error = errno;
 	}

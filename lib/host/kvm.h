@@ -7,6 +7,8 @@
 #define KVM_DEVICE "/dev/kvm"
 
 /* Asks KVM what it offers. Creates no VM, and copes with there being no KVM. */
-void host_read_kvm(struct host_kvm *kvm, enum vendor vendor, bool mediated);
+void host_read_kvm(struct host_kvm *kvm, enum vendor vendor);
+/* Makes a VM and a vCPU, to see whether perf refuses the counters to a mediated vPMU. */
+bool kvm_finds_pmu_taken(void);
 
 #endif

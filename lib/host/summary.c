@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/summary.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <numa.h>
 #include <stdio.h>
@@ -9,9 +10,15 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "host/cpuid.h"
 #include "host/sysfs.h"
+#include "util/buffer.h"
 #include "util/kernel_version.h"
+#include "vpmu/ibs.h"
 #include "vpmu/util.h"
+
+#define LEAF_ARCH_LBR	    0x1cu
+#define LEAF_INTEL_PMU_MORE 0x23u
 
 static void add_setting(struct host_summary *summary, const char *name, const char *path)
 {
@@ -46,8 +53,7 @@ static void add_settings(struct host_summary *summary)
 	add_setting(summary, "kernel.nmi_watchdog", "/proc/sys/kernel/nmi_watchdog");
 	add_setting(summary, "kernel.perf_event_paranoid", "/proc/sys/kernel/perf_event_paranoid");
 	add_setting(summary, "cpu.smt", "/sys/devices/system/cpu/smt/active");
-	add_setting(summary, "cpu.freeze_on_smi",
-		    "/sys/bus/event_source/devices/cpu/freeze_on_smi");
+	add_setting(summary, "cpu.freeze_on_smi", PERF_PMUS "/cpu/freeze_on_smi");
 }
 
 /* /proc/cpuinfo has it for any user; its file in /sys may be root's alone. */
@@ -98,6 +104,46 @@ static char *trimmed(const char *text)
 	return xasprintf("%.*s", length, text);
 }
 
+static char *list_leaves(void)
+{
+	static const uint32_t functions[] = {
+		LEAF_VENDOR, LEAF_FEATURES, LEAF_MORE_FEATURES, LEAF_INTEL_PMU, LEAF_CORE_TYPE,
+		LEAF_ARCH_LBR, LEAF_INTEL_PMU_MORE, LEAF_EXTENDED_MAX, LEAF_EXTENDED_FEATURES,
+		LEAF_BRAND, LEAF_BRAND + 1, LEAF_BRAND + 2, IBS_CPUID_FEATURES, LEAF_AMD_PMU,
+	};
+	struct buffer buffer;
+
+	buffer_open(&buffer);
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		struct cpuid_leaf leaf = host_cpuid(functions[i]);
+
+		if (leaf.eax | leaf.ebx | leaf.ecx | leaf.edx)
+			fprintf(buffer.file,
+				"0x%08x 0x00: eax=0x%08x ebx=0x%08x ecx=0x%08x edx=0x%08x\n",
+				functions[i], leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
+	}
+	return buffer_close(&buffer);
+}
+
+/* It takes root, and the msr module. */
+static char *read_cpu_capabilities(const struct host *host)
+{
+	int fd = host->hardware.pdcm ? open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC) : -1;
+	uint64_t value;
+	bool got;
+
+	if (fd < 0)
+		return NULL;
+	got = pread(fd, &value, sizeof(value), MSR_IA32_PERF_CAPABILITIES) == sizeof(value);
+	close(fd);
+	return got ? xasprintf("0x%lx", value) : NULL;
+}
+
+static char *version_text(unsigned int version)
+{
+	return version ? xasprintf("%u.%u", version >> 8, version & 0xff) : NULL;
+}
+
 void host_summarize(const struct host *host, struct host_summary *summary)
 {
 	enum vendor vendor = host->cpu.vendor;
@@ -124,5 +170,14 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 		.hardware = summarize_pmu(&host->hardware),
 		.virtual = summarize_pmu(&host->kvm.pmu),
 	};
+	summary->virtual.unknown = host->kvm.open_error;
+	summary->cpuid = list_leaves();
+	summary->cpu_perf_capabilities = read_cpu_capabilities(host);
+	if (host->kvm.pmu.pdcm)
+		summary->perf_capabilities = xasprintf("0x%lx", host->kvm.pmu.capabilities);
+	if (host->kvm_is_backported) {
+		summary->kvm_version = version_text(host->kvm.since) ?: xstrdup("0");
+		summary->kvm_version_below = version_text(host->kvm.before);
+	}
 	add_settings(summary);
 }

@@ -5,6 +5,8 @@
 
 #include "vpmu/host.h"
 
+#define PERF_PMUS "/sys/bus/event_source/devices"
+
 /* The first line, which the caller frees; NULL if the file cannot be read. */
 char *read_first_line(const char *path);
 /* Off is N or 0. */

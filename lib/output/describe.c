@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/describe.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "output/evidence.h"
 #include "util/buffer.h"
@@ -104,6 +106,8 @@ struct details describe_case(const struct case_result *c, const char *rerun_comm
 	details_add(&details, "expected", xstrdup(c->expected));
 	details_add(&details, "observed", xstrdup(c->observed));
 	if (wrong) {
+		details_add(&details, "blame", describe_blame(c));
+		details_add(&details, "cause", xstrdup(c->cause));
 		details_add(&details, "where", xstrdup(c->where));
 		details_add(&details, "source", xstrdup(c->source));
 		details_add(&details, "check", xstrdup(c->check));
@@ -141,7 +145,7 @@ char *describe_outcome(const struct case_result *c)
 	if (case_passed(c) && c->doubt)
 		return xstrdup(c->doubt);
 	if (case_passed(c) && c->nr_discarded)
-		return xasprintf("passed after a disturbed try had failed: %s",
+		return xasprintf("passed after a try had failed: %s",
 				 c->discarded->reason ?: "no reason was given");
 	if (c->expected && c->observed && !(reason_first && c->reason))
 		return xasprintf("expected %s; observed %s", c->expected, c->observed);
@@ -177,6 +181,11 @@ char *describe_kernel(const struct host_summary *host)
 {
 	const char *release = host->kernel_release ?: "unknown";
 
+	if (host->kvm_version && host->kvm_version_below)
+		return xasprintf("%s (with a KVM from %s on, and before %s)", release,
+				 host->kvm_version, host->kvm_version_below);
+	if (host->kvm_version)
+		return xasprintf("%s (with a KVM from %s on)", release, host->kvm_version);
 	if (host->kernel_version && !strstr(release, host->kernel_version))
 		return xasprintf("%s (%s)", release, host->kernel_version);
 	return xstrdup(release);
@@ -186,6 +195,8 @@ char *describe_pmu(const struct pmu_summary *pmu)
 {
 	struct buffer buffer;
 
+	if (pmu->unknown)
+		return xstrdup("unknown");
 	if (!pmu->version)
 		return xstrdup("none");
 	fprintf(buffer_open(&buffer), "version %u, %u general counter%s of %u bits", pmu->version,
@@ -205,6 +216,52 @@ char *describe_guest_pmu(const struct host_summary *host)
 	return text;
 }
 
+/* Its widest range, over instructions and branches. */
+static void put_habit(FILE *out, const struct host_summary *host, const char *name,
+		      const char *words)
+{
+	int64_t min = INT64_MAX, max = INT64_MIN;
+
+	for (const struct measurement *m = host->habits; m < host->habits + host->nr_habits; m++) {
+		if (strcmp(m->name, name) != 0)
+			continue;
+		min = MIN(min, m->min);
+		max = MAX(max, m->max);
+	}
+	if (min < max)
+		fprintf(out, "%s%" PRId64 " to %" PRId64, words, min, max);
+	else if (min == max)
+		fprintf(out, "%s%" PRId64, words, max);
+}
+
+char *describe_habits(const struct host_summary *host)
+{
+	const char *source = host->habits_source ?: "";
+	struct buffer buffer;
+	FILE *out;
+
+	if (!host->nr_habits)
+		return NULL;
+	out = buffer_open(&buffer);
+	put_habit(out, host, "entry", "an entry adds ");
+	put_habit(out, host, "exception", ", an exception ");
+	put_habit(out, host, "far_branch", ", a far branch ");
+	put_habit(out, host, "skid", "; skid ");
+	fprintf(out, " (%s%s%s)",
+		!strcmp(source, "errata") ? "from the errata table" :
+		!strcmp(source, "mixed")  ? "measured, but skid is from the errata table" :
+					    source,
+		host->habits_reason ? ": " : "", host->habits_reason ?: "");
+	return buffer_close(&buffer);
+}
+
+char *describe_blame(const struct case_result *c)
+{
+	if (!c->blame || !c->evidence)
+		return xstrdup(c->blame);
+	return xasprintf("%s: %s", c->blame, c->evidence);
+}
+
 char *describe_counts(const struct status_counts *counts)
 {
 	static const struct {
@@ -218,8 +275,12 @@ char *describe_counts(const struct status_counts *counts)
 	struct buffer buffer;
 
 	fprintf(buffer_open(&buffer), "%zu passed", counts->of[STATUS_PASS]);
-	if (counts->doubtful)
-		fprintf(buffer.file, " (%zu in doubt)", counts->doubtful);
+	if (counts->doubtful && counts->retried)
+		fprintf(buffer.file, " (%zu in doubt, %zu after a failed try)", counts->doubtful,
+			counts->retried);
+	else if (counts->doubtful || counts->retried)
+		fprintf(buffer.file, " (%zu %s)", counts->doubtful ?: counts->retried,
+			counts->doubtful ? "in doubt" : "after a failed try");
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (counts->of[parts[i].status])
 			fprintf(buffer.file, ", %zu %s", counts->of[parts[i].status],

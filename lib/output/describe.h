@@ -5,7 +5,7 @@
 
 #include "results/result.h"
 
-#define MAX_DETAILS 20
+#define MAX_DETAILS 24
 
 struct details {
 	struct {
@@ -38,6 +38,10 @@ char *describe_cpu(const struct host_summary *host);
 char *describe_kernel(const struct host_summary *host);
 char *describe_pmu(const struct pmu_summary *pmu);
 char *describe_guest_pmu(const struct host_summary *host);
+/* What the bounds allow the CPU, and where that came from. NULL if the result does not say. */
+char *describe_habits(const struct host_summary *host);
+/* "cpu: host perf on CPU 1 is short by the same 312"; NULL if it has no blame. */
+char *describe_blame(const struct case_result *c);
 char *describe_counts(const struct status_counts *counts);
 char *describe_interruption(const struct run_result *run);
 

@@ -29,6 +29,8 @@ static char *test_key(const struct case_result *c)
 
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c))
 		return xstrdup(finding_label(c));
+	if (c->cause && c->status == STATUS_FAIL)
+		return xasprintf("%s" SEP SEP "%s", case_label(c), c->cause);
 	if (c->proves)
 		return xasprintf("%s" SEP "%s", case_label(c), c->proves);
 	return xasprintf("%s" SEP "%.*s", case_label(c), last_dot ? (int)(last_dot - c->name) : -1,
@@ -47,7 +49,8 @@ static char *outcome_key(const struct case_result *c)
 	else if (explained)
 		outcome = xstrdup(c->title ?: "");
 	else
-		outcome = xasprintf("%s" SEP "%s", c->expected ?: "", c->observed ?: "");
+		outcome = xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", c->expected ?: "",
+				    c->observed ?: "", c->blame ?: "", c->cause ?: "");
 	key = xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", finding_label(c), c->reason ?: "", outcome,
 			c->trace ? c->name : "");
 	free(outcome);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "output/digest.h"
 #include "vpmu/util.h"
@@ -104,6 +105,11 @@ static void print_skip(const struct console *console, const struct finding *find
 	print_hosts(console, finding, style);
 }
 
+static bool has_cause(const struct finding *finding)
+{
+	return finding->example.cause && finding->example.status == STATUS_FAIL;
+}
+
 static void print_abridged(const struct console *console, const struct finding *findings,
 			   size_t count, const struct findings_style *style)
 {
@@ -111,7 +117,12 @@ static void print_abridged(const struct console *console, const struct finding *
 
 	findings_gather(findings, count, style->host_names, &cases, &hosts);
 	print_label(console, &findings->example);
-	fprintf(console->out, "%zu more outcomes of the same test; --verbose shows them\n", count);
+	if (has_cause(findings))
+		fprintf(console->out, "%zu more case%s with that cause; --verbose shows each\n",
+			cases.count, plural(cases.count));
+	else
+		fprintf(console->out, "%zu more outcomes of the same test; --verbose shows them\n",
+			count);
 	print_names(console, "cases", fold_names(cases.names, cases.count, NAMES_WIDTH),
 		    cases.count);
 	if (hosts.count)
@@ -140,9 +151,10 @@ static bool has_trace(const struct finding *findings, size_t count)
 static bool print_test(const struct console *console, const struct finding *findings, size_t count,
 		       const struct findings_style *style)
 {
-	bool abridge = !style->verbose && count > MAX_BLOCKS_PER_TEST &&
-		       !has_trace(findings, count) && !takes_one_line(&findings->example, style);
-	size_t shown = abridge ? MAX_BLOCKS_PER_TEST - 1 : count;
+	size_t most = has_cause(findings) ? 1 : MAX_BLOCKS_PER_TEST;
+	bool abridge = !style->verbose && count > most && !has_trace(findings, count) &&
+		       !takes_one_line(&findings->example, style);
+	size_t shown = abridge ? MAX(most - 1, 1) : count;
 	bool printed = false;
 
 	for (const struct finding *finding = findings; finding < findings + shown; finding++) {

@@ -56,7 +56,12 @@ static void begin(struct reporter *reporter, const struct run_result *run)
 	put_diagnostic(out, "host", run->host.hostname);
 	put_owned_diagnostic(out, "cpu", describe_cpu(&run->host));
 	put_owned_diagnostic(out, "kernel", describe_kernel(&run->host));
-	put_owned_diagnostic(out, "guest PMU", describe_guest_pmu(&run->host));
+	if (reporter->options.is_native)
+		put_owned_diagnostic(out, "PMU", describe_pmu(&run->host.hardware));
+	else
+		put_owned_diagnostic(out, "guest PMU", describe_guest_pmu(&run->host));
+	if (run->host.nr_habits)
+		put_owned_diagnostic(out, "counts", describe_habits(&run->host));
 	if (run->untestable)
 		put_diagnostic(out, "nothing could be tested", run->untestable);
 	if (run->untestable && run->remedy)
@@ -112,7 +117,7 @@ static void add_case(struct reporter *reporter, const struct case_result *c)
 	bool bad = case_is_failure(c, &reporter->options.policy) || c->status == STATUS_ERROR;
 	char *name = safe_name(reporter, c->name);
 
-	if (!reporter->untestable)
+	if (!reporter->untestable || c->status != STATUS_SKIP)
 		put_details(reporter, c);
 	/* Known and blocked cases proved nothing, and SKIP is the one directive that all read. */
 	fprintf(reporter->out, "%s %zu %s%s\n", bad ? "not ok" : "ok", reporter->nr_done, name,

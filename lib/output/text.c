@@ -65,7 +65,14 @@ static void begin(struct reporter *reporter, const struct run_result *run)
 	free(kernel);
 	fputc('\n', reporter->out);
 	console_field_owned(console, HOST_FACT_COLUMN, "CPU", describe_cpu(&run->host));
-	console_field_owned(console, HOST_FACT_COLUMN, "guest PMU", describe_guest_pmu(&run->host));
+	if (reporter->options.is_native)
+		console_field_owned(console, HOST_FACT_COLUMN, "PMU",
+				    describe_pmu(&run->host.hardware));
+	else
+		console_field_owned(console, HOST_FACT_COLUMN, "guest PMU",
+				    describe_guest_pmu(&run->host));
+	if (run->host.nr_habits)
+		console_field_owned(console, HOST_FACT_COLUMN, "counts", describe_habits(&run->host));
 	if (reporter->options.verbose)
 		fputc('\n', reporter->out);
 	if (!reporter->untestable)
@@ -82,7 +89,7 @@ static void list_case(const struct reporter *reporter, const struct case_result 
 	console_put(console, case_colour(c), case_label(c));
 	fprintf(reporter->out, "%*s", VERBOSE_COLUMN - (int)strlen(case_label(c)), "");
 	console_put(console, COLOUR_NONE, c->name);
-	if (remark && !reporter->untestable) {
+	if (remark && (!reporter->untestable || c->status != STATUS_SKIP)) {
 		fputs("   ", reporter->out);
 		console_put(console, COLOUR_DIM, remark);
 	}
@@ -116,7 +123,8 @@ static bool print_findings(const struct reporter *reporter, const struct run_res
 	bool printed_blocks;
 
 	for (size_t i = 0; i < run->nr_cases; i++)
-		if (case_is_finding(&run->cases[i], style.verbose))
+		if (case_is_finding(&run->cases[i], style.verbose) &&
+		    !(run->untestable && run->cases[i].status == STATUS_SKIP))
 			findings_add(&findings, &run->cases[i], 0);
 	findings_fold(&findings);
 	printed_blocks = findings_print_blocks(&reporter->console, &findings, &style);
@@ -137,12 +145,36 @@ static void print_commonest_note(const struct console *console, const struct run
 
 static void print_untestable(const struct console *console, const struct run_result *run)
 {
+	struct status_counts counts = run_result_count(run);
+
 	fputc('\n', console->out);
-	console_put(console, COLOUR_YELLOW, "Nothing could be tested.");
+	console_put(console, COLOUR_YELLOW,
+		    counts.of[STATUS_SKIP] == counts.total ?
+			    "Nothing could be tested." :
+			    "Nothing could be tested but what KVM owes a host with no guest PMU.");
 	fputc('\n', console->out);
 	console_field(console, HOST_FACT_COLUMN, "cause", run->untestable);
 	if (run->remedy)
 		console_field(console, HOST_FACT_COLUMN, "remedy", run->remedy);
+}
+
+static void print_blame(const struct reporter *reporter, const struct run_result *run)
+{
+	const char *separator = "Blame:   ";
+
+	for (enum blame blame = BLAME_KVM; blame < NR_BLAMES; blame++) {
+		size_t count = 0;
+
+		for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++)
+			count += case_is_failure(c, &reporter->options.policy) &&
+				 case_is_blamed_on(c, blame);
+		if (!count)
+			continue;
+		fprintf(reporter->out, "%s%s for %zu", separator, blame_name(blame), count);
+		separator = ", ";
+	}
+	if (*separator == ',')
+		fputc('\n', reporter->out);
 }
 
 static void print_summary(const struct reporter *reporter, const struct run_result *run)
@@ -171,13 +203,12 @@ static void print_summary(const struct reporter *reporter, const struct run_resu
 
 static void end(struct reporter *reporter, const struct run_result *run)
 {
-	bool printed_blocks = true;
+	bool printed_blocks;
 
 	erase_progress(reporter);
 	if (run->untestable)
 		print_untestable(&reporter->console, run);
-	else
-		printed_blocks = print_findings(reporter, run);
+	printed_blocks = print_findings(reporter, run) || run->untestable;
 	if (!reporter->options.verbose && !reporter->options.brief_notes)
 		print_commonest_note(&reporter->console, run);
 	for (size_t i = 0; i < run->nr_notices; i++)
@@ -185,6 +216,7 @@ static void end(struct reporter *reporter, const struct run_result *run)
 	/* A healthy run has no empty line, so that two of them fit on a screen. */
 	if (printed_blocks || run->nr_notices || reporter->options.verbose)
 		fputc('\n', reporter->out);
+	print_blame(reporter, run);
 	print_summary(reporter, run);
 }
 

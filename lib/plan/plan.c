@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/diagnosis.h"
+
 extern const struct test_entry *const __start_vpmu_tests[], *const __stop_vpmu_tests[];
 
 struct planner {
@@ -225,16 +227,36 @@ static void plan_more(struct plan *plan, const struct pmu *hardware, char *glob,
 	free(more.cases);
 }
 
+const struct pmu *plan_hardware(const struct host *host)
+{
+	if (host->hardware.version)
+		return &host->hardware;
+	return host->cpu.vendor == VENDOR_AMD ? &typical_amd : &typical_intel;
+}
+
+static void drop_cases_that_need(struct plan *plan, enum need need)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < plan->count; i++)
+		if (planned_case_needs(&plan->cases[i]) & need)
+			free(plan->cases[i].name);
+		else
+			plan->cases[kept++] = plan->cases[i];
+	plan->count = kept;
+}
+
 const char *plan_select(struct plan *plan, const struct host *host,
 			const struct selection *selection)
 {
-	const struct pmu *typical = host->cpu.vendor == VENDOR_AMD ? &typical_amd : &typical_intel;
-	const struct pmu *hardware = host->hardware.version ? &host->hardware : typical;
+	const struct pmu *hardware = plan_hardware(host);
 	/* Where else a name may come from: a thorough run here, then other hosts. */
 	const struct pmu *fallbacks[] = { hardware, &typical_intel, &typical_amd, &largest_intel };
 
 	*plan = (struct plan){ 0 };
 	plan_for(plan, hardware, selection);
+	if (!host_find_obstacle(host))
+		drop_cases_that_need(plan, NEEDS_NO_PMU);
 	for (size_t i = 0; i < selection->nr_globs; i++) {
 		char *glob = selection->globs[i];
 
@@ -244,6 +266,18 @@ const char *plan_select(struct plan *plan, const struct host *host,
 			plan_more(plan, fallbacks[f], glob, f > 0);
 		}
 	}
+	return NULL;
+}
+
+const char *plan_select_among(struct plan *plan, const struct test *const *tests, size_t count,
+			      const struct pmu *hardware, const struct selection *selection)
+{
+	*plan = (struct plan){ 0 };
+	for (size_t i = 0; i < count; i++)
+		plan_test(&(struct planner){ plan, tests[i], hardware, selection });
+	for (size_t i = 0; i < selection->nr_globs; i++)
+		if (!plan_matches(plan, selection->globs[i]))
+			return selection->globs[i];
 	return NULL;
 }
 

@@ -29,6 +29,16 @@ struct selection {
 	bool thorough;
 };
 
+static inline unsigned int planned_case_needs(const struct planned_case *c)
+{
+	return c->test->needs | c->args.needs;
+}
+
+static inline bool planned_case_uses_filters(const struct planned_case *c)
+{
+	return planned_case_needs(c) & (NEEDS_FILTER | NEEDS_MASKED_FILTER);
+}
+
 /* Every test in the binary, by name. The caller frees the array. */
 const struct test **all_tests(size_t *count);
 /* Where @test is described; nowhere, for one that is not in that list. */
@@ -37,9 +47,14 @@ struct source_line test_source(const struct test *test);
 /* A glob also selects what lies under it: "count" is "count.*". */
 bool glob_selects(const char *glob, const char *name);
 
+/* The host's PMU or, to name cases where it has none, a typical one. */
+const struct pmu *plan_hardware(const struct host *host);
 /* Returns the first glob that matches nothing on any host, or NULL. */
 const char *plan_select(struct plan *plan, const struct host *host,
 			const struct selection *selection);
+/* The same among @tests, which need not be in the binary's list, and for this host alone. */
+const char *plan_select_among(struct plan *plan, const struct test *const *tests, size_t count,
+			      const struct pmu *hardware, const struct selection *selection);
 /* Repeats each per-CPU test on each of @cpus. */
 void plan_spread(struct plan *plan, const struct cpu_list *cpus);
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vpmu/errata.h"
 
+#include "vpmu/cpuid.h"
 #include "vpmu/util.h"
 
 #define EXACT_EVENTS (BIT64(EVENT_INSTRUCTIONS) | BIT64(EVENT_BRANCHES))
 
-/* No vendor publishes either bound. They are this suite's choice, meant to be generous. */
-#define ATOM_MAX_OVERCOUNT 8
-#define MAX_SKID	   1000
+/* Silvermont, Airmont, Goldmont, Tremont, Gracemont and Crestmont. */
+#define ATOMS_TO_SIERRA_FOREST \
+	0x37, 0x4a, 0x4d, 0x4c, 0x5a, 0x75, 0x5c, 0x5f, 0x7a, 0x86, 0x96, 0x9c, 0xbe, 0xaf, 0xb6
+#define CLEARWATER_FOREST 0xdd
 
+/* Of two rows that fit a CPU, the first counts. */
 const struct erratum errata[] = {
 	{
 		.name = "amd-vmrun",
@@ -20,14 +23,32 @@ const struct erratum errata[] = {
 		.max = 1,
 	},
 	{
+		.name = "amd-exceptions",
+		.description = "An exception or interrupt may count as an instruction and a branch.",
+		.kind = ERRATUM_EXCEPTION_COUNTS,
+		.vendor = VENDOR_AMD,
+		.events = EXACT_EVENTS,
+		.max = 1,
+	},
+	{
 		.name = "atom-overcount",
 		.description = "Instructions and branches overcount around VM entries and exits.",
 		.kind = ERRATUM_ENTRY_COUNTS,
 		.vendor = VENDOR_INTEL,
 		.family = 6,
-		.models = { 0x4d, 0x5f, 0x86, 0xaf },
+		.models = { ATOMS_TO_SIERRA_FOREST },
 		.events = EXACT_EVENTS,
-		.max = ATOM_MAX_OVERCOUNT,
+		.max = MAX_OVERCOUNT,
+	},
+	{
+		.name = "atom-far-overcount",
+		.description = "Instructions and branches overcount at IRET and far branches.",
+		.kind = ERRATUM_FAR_COUNTS,
+		.vendor = VENDOR_INTEL,
+		.family = 6,
+		.models = { ATOMS_TO_SIERRA_FOREST },
+		.events = EXACT_EVENTS,
+		.max = MAX_OVERCOUNT,
 	},
 	{
 		.name = "atom-instruction-overcount",
@@ -35,9 +56,19 @@ const struct erratum errata[] = {
 		.kind = ERRATUM_ENTRY_COUNTS,
 		.vendor = VENDOR_INTEL,
 		.family = 6,
-		.models = { 0xdd },
+		.models = { CLEARWATER_FOREST },
 		.events = BIT64(EVENT_INSTRUCTIONS),
-		.max = ATOM_MAX_OVERCOUNT,
+		.max = MAX_OVERCOUNT,
+	},
+	{
+		.name = "atom-far-instruction-overcount",
+		.description = "Instructions overcount at IRET and far branches.",
+		.kind = ERRATUM_FAR_COUNTS,
+		.vendor = VENDOR_INTEL,
+		.family = 6,
+		.models = { CLEARWATER_FOREST },
+		.events = BIT64(EVENT_INSTRUCTIONS),
+		.max = MAX_OVERCOUNT,
 	},
 	{
 		.name = "nehalem-branch-misses",
@@ -49,33 +80,77 @@ const struct erratum errata[] = {
 		.events = BIT64(EVENT_BRANCH_MISSES),
 	},
 	{
+		.name = "zen-skid",
+		.description = "A PMI sometimes arrives thousands of branches after its overflow.",
+		.kind = ERRATUM_SKID,
+		.vendor = VENDOR_AMD,
+		.family = AMD_FAMILY_ZEN,
+		.events = EXACT_EVENTS,
+		.max = MAX_SKID,
+	},
+	{
 		.name = "pmi-skid",
 		.description = "A PMI arrives some time after the overflow that caused it.",
 		.kind = ERRATUM_SKID,
 		.events = EXACT_EVENTS,
-		.max = MAX_SKID,
+		.max = MIN_SKID,
 	},
 };
 
 const size_t nr_errata = COUNT_OF(errata);
 
+const char *erratum_occasion(enum erratum_kind kind)
+{
+	static const char *const occasions[NR_ERRATUM_KINDS] = {
+		[ERRATUM_ENTRY_COUNTS] = "VM entry",
+		[ERRATUM_SKID] = "PMI",
+		[ERRATUM_UNRELIABLE] = "event",
+		[ERRATUM_EXCEPTION_COUNTS] = "exception",
+		[ERRATUM_FAR_COUNTS] = "far branch",
+	};
+
+	return occasions[kind];
+}
+
 bool erratum_affects(const struct erratum *erratum, const struct cpu_model *cpu)
 {
 	if (erratum->vendor != VENDOR_ANY && erratum->vendor != cpu->vendor)
 		return false;
-	if (!erratum->family)
-		return true;
+	if (!erratum->models[0])
+		return cpu->family >= erratum->family;
 	for (size_t i = 0; i < MAX_ERRATUM_MODELS && erratum->models[i]; i++)
 		if (erratum->family == cpu->family && erratum->models[i] == cpu->model)
 			return true;
 	return false;
 }
 
-const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
-				   enum event_id event)
+bool cpu_is_atom(const struct cpu_model *cpu)
+{
+	static const struct erratum atoms = { .vendor = VENDOR_INTEL,
+					      .family = 6,
+					      .models = { ATOMS_TO_SIERRA_FOREST,
+							  CLEARWATER_FOREST } };
+
+	return erratum_affects(&atoms, cpu);
+}
+
+const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
+					  enum event_id event)
 {
 	for (const struct erratum *e = errata; e < errata + nr_errata; e++)
 		if (e->kind == kind && (e->events & BIT64(event)) && erratum_affects(e, cpu))
 			return e;
 	return NULL;
+}
+
+const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
+				   enum event_id event)
+{
+	const struct erratum *habit;
+
+	if (!cpu_is_measured(cpu, kind) || !event_is_exact(event))
+		return find_listed_erratum(cpu, kind, event);
+	habit = event == EVENT_BRANCHES ? &cpu->habits->of_branches[kind] :
+					  &cpu->habits->of_instructions[kind];
+	return habit->max || habit->loss ? habit : NULL;
 }

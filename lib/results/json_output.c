@@ -50,18 +50,40 @@ static double to_milliseconds(double seconds)
 	return round(seconds * 1000) / 1000;
 }
 
+static json_t *pieces_json(const char *text, const char *separator)
+{
+	char *copy = xstrdup(text), *rest = copy;
+	json_t *pieces = json_array();
+
+	for (const char *piece; (piece = strsep(&rest, separator));)
+		if (*piece)
+			json_array_append_new(pieces, json_text(piece));
+	free(copy);
+	return pieces;
+}
+
 static json_t *pmu_json(const struct pmu_summary *pmu)
 {
-	json_t *object = json_object(), *events = json_array();
-	char *words = xstrdup(pmu->events), *rest = words;
+	json_t *object = json_object();
 
 	set_numbers(object, pmu, pmu_numbers, nr_pmu_numbers);
-	for (const char *event; (event = strsep(&rest, " "));)
-		if (*event)
-			json_array_append_new(events, json_text(event));
-	json_object_set_new(object, "events", events);
-	free(words);
+	json_object_set_new(object, "events", pieces_json(pmu->events, " "));
+	if (pmu->unknown)
+		json_object_set_new(object, "unknown", json_true());
 	return object;
+}
+
+json_t *habits_json(const struct host_summary *host)
+{
+	json_t *habits = json_array();
+
+	for (const struct measurement *m = host->habits; m < host->habits + host->nr_habits; m++)
+		json_array_append_new(habits, json_pack("{so sI sI sI so}", "name",
+							json_text(m->name), "value",
+							(json_int_t)m->value, "min",
+							(json_int_t)m->min, "max", (json_int_t)m->max,
+							"unit", json_text(m->unit)));
+	return habits;
 }
 
 static json_t *host_json(const struct host_summary *host)
@@ -77,6 +99,10 @@ static json_t *host_json(const struct host_summary *host)
 	json_object_set_new(object, "settings", settings);
 	json_object_set_new(object, "hardware_pmu", pmu_json(&host->hardware));
 	json_object_set_new(object, "virtual_pmu", pmu_json(&host->virtual));
+	if (host->cpuid)
+		json_object_set_new(object, "cpuid", pieces_json(host->cpuid, "\n"));
+	if (host->nr_habits)
+		json_object_set_new(object, "habits", habits_json(host));
 	return object;
 }
 
@@ -91,6 +117,7 @@ static json_t *summary_json(const struct run_result *run)
 		set_number(object, status_name(status), counts.of[status]);
 	set_number(object, "flaky", counts.flaky);
 	set_number(object, "doubtful", counts.doubtful);
+	set_number(object, "retried", counts.retried);
 	return object;
 }
 

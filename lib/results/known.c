@@ -8,18 +8,81 @@
 #include "results/old_msr_names.h"
 #include "vpmu/util.h"
 
-static bool covers_host(const struct known_issue *entry, const struct host_summary *host)
+/* Linux's versions from the first up to, but not including, the second. 0.0.0 leaves that open. */
+struct version_range {
+	struct kernel_version from, below;
+};
+
+static bool is_below(struct kernel_version version, struct kernel_version end)
+{
+	return !is_version(end) || kernel_version_compare(version, end) < 0;
+}
+
+static struct version_range kvm_versions(const struct host_summary *host)
+{
+	return (struct version_range){ kernel_version_scan(host->kvm_version ?: "", NULL),
+				       kernel_version_scan(host->kvm_version_below ?: "", NULL) };
+}
+
+static bool covers_release(const struct known_issue *entry, const struct host_summary *host)
 {
 	struct kernel_version version = kernel_version_scan(host->kernel_version ?: "", NULL);
 
-	if (entry->vendor && strcasecmp(entry->vendor, host->vendor ?: "") != 0)
-		return false;
-	if (!(host->mediated ? entry->if_mediated : entry->if_not_mediated))
-		return false;
 	if (!is_version(version))
 		return !is_version(entry->from) && !is_version(entry->below);
-	return kernel_version_compare(version, entry->from) >= 0 &&
-	       (!is_version(entry->below) || kernel_version_compare(version, entry->below) < 0);
+	return kernel_version_compare(version, entry->from) >= 0 && is_below(version, entry->below);
+}
+
+/* A user's entry may go by "uname -r" too. The built-in ones are about KVM, whatever that says. */
+static bool covers_kernel(const struct known_issue *entry, const struct host_summary *host)
+{
+	struct version_range kvm = kvm_versions(host);
+
+	if (!host->kvm_version)
+		return covers_release(entry, host);
+	return (is_below(kvm.from, entry->below) && is_below(entry->from, kvm.below)) ||
+	       (!entry->is_built_in && covers_release(entry, host));
+}
+
+/* Where KVM's version is known only roughly, an entry may be about just a part of that range. */
+static bool surely_covers_kernel(const struct known_issue *entry, const struct host_summary *host)
+{
+	struct version_range kvm = kvm_versions(host);
+
+	if (!host->kvm_version || (!entry->is_built_in && covers_release(entry, host)))
+		return true;
+	return kernel_version_compare(kvm.from, entry->from) >= 0 &&
+	       (!is_version(entry->below) ||
+		(is_version(kvm.below) && kernel_version_compare(kvm.below, entry->below) <= 0));
+}
+
+static bool admits(const struct known_issue *entry, const char *name, bool is_known, uint64_t value)
+{
+	bool is_named = false;
+
+	for (const struct known_value *v = entry->cpu; v < entry->cpu + entry->nr_cpu; v++) {
+		if (strcmp(v->name, name) != 0)
+			continue;
+		if (is_known && known_value_admits(v, value))
+			return true;
+		is_named = true;
+	}
+	return !is_named;
+}
+
+static bool covers_cpu(const struct known_issue *entry, const struct host_summary *host)
+{
+	return (!entry->vendor || !strcasecmp(entry->vendor, host->vendor ?: "")) &&
+	       admits(entry, "family", true, host->family) &&
+	       admits(entry, "model", true, host->model) &&
+	       admits(entry, "stepping", true, host->stepping) &&
+	       admits(entry, "microcode", host->microcode, strtoull(host->microcode ?: "", NULL, 0));
+}
+
+static bool covers_host(const struct known_issue *entry, const struct host_summary *host)
+{
+	return (host->mediated ? entry->if_mediated : entry->if_not_mediated) &&
+	       covers_cpu(entry, host) && covers_kernel(entry, host);
 }
 
 static bool matches(const char *glob, const char *text)
@@ -42,10 +105,9 @@ static bool matches_observed(const char *glob, const char *observed)
 
 static bool has_value(const struct case_result *c, const struct known_value *known)
 {
-	for (size_t i = 0; i < c->nr_values; i++)
-		if (!strcmp(c->values[i].name, known->name))
-			return known_value_admits(known, c->values[i].value);
-	return false;
+	uint64_t value;
+
+	return case_value(c, known->name, &value) && known_value_admits(known, value);
 }
 
 static bool describes_failure(const struct known_issue *entry, const struct case_result *c)
@@ -58,26 +120,41 @@ static bool describes_failure(const struct known_issue *entry, const struct case
 	return !entry->observed || matches_observed(entry->observed, c->observed);
 }
 
+static const struct known_issue *find_entry(const struct known_issues *list,
+					    const struct host_summary *host,
+					    const struct case_result *c)
+{
+	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c))
+		return NULL;
+	for (const struct known_issue *e = list->entries; e < list->entries + list->nr_entries; e++)
+		if (matches(e->cases, c->name) && covers_host(e, host) && describes_failure(e, c))
+			return e;
+	return NULL;
+}
+
+bool known_issues_describe(const struct known_issues *list, const struct host_summary *host,
+			   const struct case_result *c)
+{
+	return find_entry(list, host, c);
+}
+
 void known_issues_apply(const struct known_issues *list, const struct host_summary *host,
 			struct case_result *c)
 {
-	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c))
-		return;
-	for (size_t i = 0; i < list->nr_entries; i++) {
-		const struct known_issue *entry = &list->entries[i];
+	const struct known_issue *entry = find_entry(list, host, c);
 
-		if (!covers_host(entry, host) || !matches(entry->cases, c->name) ||
-		    !describes_failure(entry, c))
-			continue;
-		c->status = STATUS_KNOWN;
-		free(c->title);
-		c->title = xstrdup(entry->title);
-		free(c->reason);
-		c->reason = entry->fix ? xasprintf("%s" KNOWN_FIX_PREFIX "%s", entry->reason,
-						   entry->fix) :
-					 xstrdup(entry->reason);
+	if (!entry)
 		return;
-	}
+	c->status = STATUS_KNOWN;
+	free(c->title);
+	c->title = xstrdup(entry->title);
+	free(c->reason);
+	c->reason = entry->fix ? xasprintf("%s" KNOWN_FIX_PREFIX "%s", entry->reason, entry->fix) :
+				 xstrdup(entry->reason);
+	if (entry->is_built_in && !c->blame)
+		case_set_blame(c, BLAME_KVM,
+			       xstrdup("it fails just as a bug does that was traced in KVM's source"),
+			       NULL);
 }
 
 /* What is stale about @entry, or NULL. */
@@ -107,7 +184,7 @@ void known_issues_review(const struct known_issues *list, struct run_result *run
 		const struct known_issue *entry = &list->entries[i];
 		const char *problem;
 
-		if (!covers_host(entry, &run->host))
+		if (!covers_host(entry, &run->host) || !surely_covers_kernel(entry, &run->host))
 			continue;
 		problem = case_exists(entry->cases, context) ? staleness(entry, run) :
 							       "matches no case on this host";

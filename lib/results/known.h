@@ -22,6 +22,11 @@ bool known_issues_add_file(struct known_issues *list, const char *path, char **e
 bool known_issues_add_text(struct known_issues *list, const char *origin, const char *json,
 			   char **error);
 
+/* Says that the entries from @first on are the suite's own, which are all about bugs of KVM. */
+void known_issues_mark_built_in(struct known_issues *list, size_t first);
+
+bool known_issues_describe(const struct known_issues *list, const struct host_summary *host,
+			   const struct case_result *c);
 /* Turns a failure that an entry describes into STATUS_KNOWN, with the entry's title and reason. */
 void known_issues_apply(const struct known_issues *list, const struct host_summary *host,
 			struct case_result *c);

@@ -19,6 +19,10 @@ struct known_issue {
 	struct known_value *values;
 	size_t nr_values;
 	char *vendor;
+	/* A host must be in one range of each name: family, model, stepping or microcode. */
+	struct known_value *cpu;
+	size_t nr_cpu;
+	bool is_built_in;
 	bool if_mediated, if_not_mediated;
 	struct kernel_version from, below; /* 0.0.0 leaves that end open */
 	char *title, *reason, *fix;

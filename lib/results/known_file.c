@@ -96,6 +96,33 @@ static void read_failure(struct json_input *in, const json_t *object, struct kno
 		entry->values[entry->nr_values++] = read_value(in, values, name);
 }
 
+static void add_cpu_value(struct json_input *in, struct known_issue *entry, const char *name,
+			  json_t *value)
+{
+	json_t *alone = json_pack("{sO}", name, value);
+
+	entry->cpu = grow_array(entry->cpu, entry->nr_cpu, sizeof(*entry->cpu));
+	entry->cpu[entry->nr_cpu++] = read_value(in, alone, name);
+	json_decref(alone);
+}
+
+static void read_cpu(struct json_input *in, const json_t *object, struct known_issue *entry)
+{
+	json_t *cpu = input_member(in, object, "cpu", JSON_OBJECT), *value, *item;
+	const char *name;
+	size_t i;
+
+	check_keys(in, cpu, " family model stepping microcode ");
+	json_object_foreach(cpu, name, value) {
+		if (!json_is_array(value))
+			add_cpu_value(in, entry, name, value);
+		else if (!json_array_size(value))
+			input_fail(in, "the list of \"%s\" is empty", name);
+		json_array_foreach(value, i, item)
+			add_cpu_value(in, entry, name, item);
+	}
+}
+
 static void read_entry(struct json_input *in, json_t *object, struct known_issue *entry)
 {
 	json_t *range = input_member(in, object, "kernel", JSON_OBJECT);
@@ -103,11 +130,12 @@ static void read_entry(struct json_input *in, json_t *object, struct known_issue
 	if (!json_is_object(object))
 		input_fail(in, "it must be an object");
 	check_keys(in, object,
-		   " case kernel vendor mediated check values observed title reason fix ");
+		   " case kernel vendor cpu mediated check values observed title reason fix ");
 	check_keys(in, range, " from below ");
 	*entry = (struct known_issue){ .origin = xstrdup(in->origin) };
 	entry->cases = required_text(in, object, "case");
 	read_failure(in, object, entry);
+	read_cpu(in, object, entry);
 	entry->title = optional_text(in, object, "title");
 	entry->reason = required_text(in, object, "reason");
 	entry->vendor = xstrdup(input_text(in, object, "vendor"));
@@ -125,6 +153,13 @@ static void read_entry(struct json_input *in, json_t *object, struct known_issue
 		input_fail(in, "\"vendor\" is \"%s\", not intel or amd", entry->vendor);
 }
 
+static void free_values(struct known_value *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		free(values[i].name);
+	free(values);
+}
+
 static void truncate_list(struct known_issues *list, size_t length)
 {
 	while (list->nr_entries > length) {
@@ -134,9 +169,8 @@ static void truncate_list(struct known_issues *list, size_t length)
 		free(entry->cases);
 		free(entry->check);
 		free(entry->observed);
-		for (size_t i = 0; i < entry->nr_values; i++)
-			free(entry->values[i].name);
-		free(entry->values);
+		free_values(entry->values, entry->nr_values);
+		free_values(entry->cpu, entry->nr_cpu);
 		free(entry->title);
 		free(entry->vendor);
 		free(entry->reason);
@@ -184,6 +218,12 @@ bool known_issues_add_text(struct known_issues *list, const char *origin, const 
 	json_t *root = input_parse_text(&in, json, strlen(json), KNOWN_FORMAT_VERSION);
 
 	return add_entries(list, &in, root, error);
+}
+
+void known_issues_mark_built_in(struct known_issues *list, size_t first)
+{
+	while (first < list->nr_entries)
+		list->entries[first++].is_built_in = true;
 }
 
 void known_issues_free(struct known_issues *list)

@@ -44,33 +44,7 @@ static void read_pmu(struct json_input *in, const json_t *object, struct pmu_sum
 	json_array_foreach(events, i, event)
 		fprintf(buffer.file, "%s%s", i ? " " : "", array_text(in, event, "events"));
 	pmu->events = buffer_close(&buffer);
-}
-
-/* Version 0.1.0 saved only the module's parameter. */
-static bool settings_say_mediated(const struct host_summary *host)
-{
-	for (size_t i = 0; i < host->nr_settings; i++)
-		if (!fnmatch("kvm*.enable_mediated_pmu", host->settings[i].name, 0) &&
-		    !strcmp(host->settings[i].value ?: "", "Y"))
-			return true;
-	return false;
-}
-
-static void read_host(struct json_input *in, const json_t *object, struct host_summary *host)
-{
-	json_t *settings, *value;
-	const char *name;
-
-	in->part = "host";
-	read_texts(in, object, host, host_texts, nr_host_texts);
-	read_numbers(in, object, host, host_numbers, nr_host_numbers);
-	settings = input_member(in, object, "settings", JSON_OBJECT);
-	json_object_foreach(settings, name, value)
-		host_summary_add_setting(host, name, input_text(in, settings, name));
-	host->mediated = input_flag(in, object, "mediated", settings_say_mediated(host));
-	read_pmu(in, input_member(in, object, "hardware_pmu", JSON_OBJECT), &host->hardware);
-	read_pmu(in, input_member(in, object, "virtual_pmu", JSON_OBJECT), &host->virtual);
-	in->part = NULL;
+	pmu->unknown = input_flag(in, object, "unknown", false);
 }
 
 static struct named_value *read_values(struct json_input *in, const json_t *parent, const char *key,
@@ -120,9 +94,51 @@ static char *read_lines(struct json_input *in, const json_t *object, const char 
 	return buffer_close(&buffer);
 }
 
+static struct measurement *read_measurements(struct json_input *in, const json_t *object,
+					     const char *key, size_t *count)
+{
+	const json_t *array = input_member(in, object, key, JSON_ARRAY), *item;
+	struct measurement *measurements = NULL;
+	size_t i;
+
+	json_array_foreach(array, i, item) {
+		measurements = grow_array(measurements, (*count)++, sizeof(*measurements));
+		read_measurement(in, item, &measurements[i]);
+	}
+	return measurements;
+}
+
+/* Version 0.1.0 saved only the module's parameter. */
+static bool settings_say_mediated(const struct host_summary *host)
+{
+	for (size_t i = 0; i < host->nr_settings; i++)
+		if (!fnmatch("kvm*.enable_mediated_pmu", host->settings[i].name, 0) &&
+		    !strcmp(host->settings[i].value ?: "", "Y"))
+			return true;
+	return false;
+}
+
+static void read_host(struct json_input *in, const json_t *object, struct host_summary *host)
+{
+	json_t *settings, *value;
+	const char *name;
+
+	in->part = "host";
+	read_texts(in, object, host, host_texts, nr_host_texts);
+	read_numbers(in, object, host, host_numbers, nr_host_numbers);
+	settings = input_member(in, object, "settings", JSON_OBJECT);
+	json_object_foreach(settings, name, value)
+		host_summary_add_setting(host, name, input_text(in, settings, name));
+	host->mediated = input_flag(in, object, "mediated", settings_say_mediated(host));
+	read_pmu(in, input_member(in, object, "hardware_pmu", JSON_OBJECT), &host->hardware);
+	read_pmu(in, input_member(in, object, "virtual_pmu", JSON_OBJECT), &host->virtual);
+	host->cpuid = read_lines(in, object, "cpuid");
+	host->habits = read_measurements(in, object, "habits", &host->nr_habits);
+	in->part = NULL;
+}
+
 static void read_evidence(struct json_input *in, const json_t *object, struct case_result *c)
 {
-	const json_t *measurements = input_member(in, object, "measurements", JSON_ARRAY);
 	const json_t *discarded = input_member(in, object, "discarded", JSON_ARRAY), *item;
 	size_t i;
 
@@ -130,11 +146,7 @@ static void read_evidence(struct json_input *in, const json_t *object, struct ca
 	c->allowances = read_values(in, object, "allowances", &c->nr_allowances);
 	c->tries = input_count(in, object, "tries");
 	c->trace = read_lines(in, object, "trace");
-	json_array_foreach(measurements, i, item) {
-		c->measurements =
-			grow_array(c->measurements, c->nr_measurements++, sizeof(*c->measurements));
-		read_measurement(in, item, &c->measurements[i]);
-	}
+	c->measurements = read_measurements(in, object, "measurements", &c->nr_measurements);
 	json_array_foreach(discarded, i, item) {
 		if (!json_is_object(item))
 			input_fail(in, "\"discarded\" must hold only objects");

@@ -30,6 +30,41 @@ bool status_parse(const char *name, enum status *status)
 	return false;
 }
 
+const char *blame_name(enum blame blame)
+{
+	static const char *const names[NR_BLAMES] = {
+		[BLAME_KVM] = "kvm",
+		[BLAME_CPU] = "cpu",
+		[BLAME_HOST] = "host",
+		[BLAME_UNKNOWN] = "unknown",
+	};
+
+	return names[blame];
+}
+
+void case_set_blame(struct case_result *c, enum blame blame, char *evidence, char *cause)
+{
+	c->blame = xstrdup(blame_name(blame));
+	c->evidence = evidence;
+	c->cause = cause;
+}
+
+bool case_is_blamed_on(const struct case_result *c, enum blame blame)
+{
+	return c->blame && !strcmp(c->blame, blame_name(blame));
+}
+
+bool case_value(const struct case_result *c, const char *name, uint64_t *value)
+{
+	for (size_t i = 0; i < c->nr_values; i++) {
+		if (!strcmp(c->values[i].name, name)) {
+			*value = c->values[i].value;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool case_is_flaky(const struct case_result *c)
 {
 	return c->passes > 0 && c->passes < c->runs;
@@ -45,6 +80,7 @@ void status_counts_add(struct status_counts *counts, const struct case_result *c
 	counts->of[c->status]++;
 	counts->flaky += case_is_flaky(c);
 	counts->doubtful += case_passed(c) && c->doubt;
+	counts->retried += case_passed(c) && c->nr_discarded;
 	counts->total++;
 }
 
@@ -132,6 +168,8 @@ void host_summary_free(struct host_summary *host)
 		free(host->settings[i].value);
 	}
 	free(host->settings);
+	free(host->cpuid);
+	FREE_ALL(host, habits, measurement_texts);
 	free(host->hardware.events);
 	free(host->virtual.events);
 	*host = (struct host_summary){};

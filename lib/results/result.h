@@ -39,6 +39,31 @@ struct discarded_failure {
 	char *reason; /* what disturbed it */
 };
 
+enum blame {
+	BLAME_NOBODY,
+	BLAME_KVM,
+	BLAME_CPU,
+	BLAME_HOST,
+	BLAME_UNKNOWN,
+	NR_BLAMES
+};
+
+#define MAX_CLUE_CPUS 4
+
+struct op;
+
+/* What a test's process knows that bears on the blame. No file keeps it. */
+struct clues {
+	bool may_be_noise;
+	bool from_hardware; /* the value that failed came from a hardware counter, or its PMI */
+	uint64_t config;    /* perf's name for what the watched counter counted */
+	/* If the value is that counter's count of just one loop, which a process can run too. */
+	const struct op *op;
+	uint64_t iterations;
+	int cpus[MAX_CLUE_CPUS]; /* on which its guests were seen */
+	unsigned int nr_cpus;
+};
+
 struct case_result {
 	char *name; /* count.instructions.gp3; the area is the first word */
 	enum status status;
@@ -69,6 +94,11 @@ struct case_result {
 	size_t nr_discarded;
 	char *doubt; /* why the verdict was still not sharp after the last try */
 	char *trace; /* under --trace: what the VMM and the guest did, a line for each */
+
+	char *blame;	/* of a failure: blame_name(), or what a later release saved */
+	char *evidence; /* for that, in one line */
+	char *cause;	/* the same in all failures that have one cause, if that is known */
+	struct clues clues;
 };
 
 struct pmu_summary {
@@ -76,6 +106,7 @@ struct pmu_summary {
 	unsigned int gp_counters, gp_width;
 	unsigned int fixed_counters, fixed_width;
 	char *events; /* architectural events, separated by spaces */
+	bool unknown; /* there was no way to ask */
 };
 
 struct host_setting {
@@ -91,6 +122,14 @@ struct host_summary {
 	char *kernel_release; /* uname -r */
 	char *kernel_build;   /* uname -v */
 	char *kernel_version; /* the stable version, such as 6.1.195, from either of those */
+	/* If KVM is not as old as the kernel says: the first version that it may be, and one past. */
+	char *kvm_version, *kvm_version_below;
+	char *cpuid; /* the leaves that bear on the PMU, in lines as "cpuid -r" prints them */
+	char *perf_capabilities, *cpu_perf_capabilities; /* in hex: KVM's; the CPU's, if readable */
+	/* What the bounds allow this CPU, where that came from, and why if not from control runs. */
+	struct measurement *habits;
+	size_t nr_habits;
+	char *habits_source, *habits_reason;
 	bool mediated;	      /* KVM's mediated vPMU is on */
 	struct host_setting *settings;
 	size_t nr_settings;
@@ -119,11 +158,19 @@ struct status_counts {
 	size_t of[NR_STATUSES];
 	size_t flaky;	 /* also counted under their status */
 	size_t doubtful; /* passes that are still in doubt */
+	size_t retried;	 /* passes after a failure that was discarded */
 	size_t total;
 };
 
 const char *status_name(enum status status);
 bool status_parse(const char *name, enum status *status);
+
+const char *blame_name(enum blame blame);
+/* Takes over @evidence and @cause, which may be NULL. */
+void case_set_blame(struct case_result *c, enum blame blame, char *evidence, char *cause);
+bool case_is_blamed_on(const struct case_result *c, enum blame blame);
+/* False if the failure has no value of that name. */
+bool case_value(const struct case_result *c, const char *name, uint64_t *value);
 
 bool case_is_flaky(const struct case_result *c);
 /* It passed every run. */

@@ -28,7 +28,7 @@ enum verdict run_verdict(const struct run_result *run, const struct verdict_poli
 	for (size_t i = 0; i < run->nr_cases; i++)
 		if (case_is_failure(&run->cases[i], policy))
 			return VERDICT_FAILED;
-	if (counts.of[STATUS_ERROR] || !run->complete)
+	if ((counts.of[STATUS_ERROR] && !run->untestable) || !run->complete)
 		return VERDICT_INCONCLUSIVE;
 	if (run->untestable || counts.of[STATUS_SKIP] == counts.total)
 		return policy->require_pmu ? VERDICT_FAILED : VERDICT_UNTESTED;

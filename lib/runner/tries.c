@@ -1,28 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/tries.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check/host_work.h"
 #include "check/needs.h"
+#include "host/limits.h"
 #include "runner/samples.h"
 #include "util/array.h"
 #include "verdict/attempt.h"
+#include "verdict/script.h"
 #include "verdict/trace.h"
 #include "vm/pool.h"
 #include "vpmu/perf.h"
 
-#define MAX_TRIES 4
+/* Tries in a row that the case itself says were disturbed. */
+#define MAX_DISTURBED_TRIES 4
+/* A case with a dozen overflows meets the tail of a long skid in up to one try in three. */
+#define MAX_FAILING_TRIES 8
 
 /* One case, and what its tries have in common. */
 struct tries {
 	const struct host *host;
 	const struct planned_case *c;
 	const struct case_options *options;
+	atomic_uint *heartbeat;
 	struct case_result history; /* only its tries and discarded failures */
+	struct case_result latest;
 };
+
+/* The latest failure in this process to have lasted through all its tries. */
+static struct {
+	const struct test *test;
+	char check[CHECK_ID_SIZE];
+} repeated;
 
 static void blame_contention(struct test_run *t)
 {
@@ -76,19 +91,35 @@ static void run_test(struct test_run *t, const struct planned_case *c, struct so
 	require_same_cpu(t, c->cpu);
 }
 
-static void keep_discarded(struct case_result *history, struct case_result *result)
+/* Takes over the strings of @failure, unless there is no more room. */
+static void keep_discarded(struct case_result *history, struct discarded_failure *failure)
 {
-	for (size_t i = 0; i < result->nr_discarded && history->nr_discarded < MAX_DISCARDED; i++) {
-		history->discarded = grow_array(history->discarded, history->nr_discarded,
-						sizeof(*history->discarded));
-		history->discarded[history->nr_discarded++] = result->discarded[i];
-		result->discarded[i] = (struct discarded_failure){ 0 };
-	}
+	if (history->nr_discarded == MAX_DISCARDED)
+		return;
+	history->discarded =
+		grow_array(history->discarded, history->nr_discarded, sizeof(*history->discarded));
+	history->discarded[history->nr_discarded++] = *failure;
+	*failure = (struct discarded_failure){ 0 };
 }
 
-/* Returns whether the verdict stands. A failure is in doubt only if the case says so itself. */
-static bool try_once(struct tries *tries, bool is_last, struct case_result *result)
+static void keep_all_discarded(struct case_result *history, struct case_result *from)
 {
+	for (size_t i = 0; i < from->nr_discarded; i++)
+		keep_discarded(history, &from->discarded[i]);
+}
+
+static void discard(struct case_result *history, const struct case_result *c, const char *reason)
+{
+	if (history->nr_discarded < MAX_DISCARDED)
+		keep_discarded(history, &(struct discarded_failure){
+						xstrdup(c->check), xstrdup(c->source),
+						xstrdup(c->expected), xstrdup(c->observed),
+						xstrdup(reason) });
+}
+
+static void *try_once(void *context)
+{
+	struct tries *tries = context;
 	const struct planned_case *c = tries->c;
 	const struct case_options *options = tries->options;
 	struct source_line source = test_source(c->test);
@@ -99,7 +130,6 @@ static bool try_once(struct tries *tries, bool is_last, struct case_result *resu
 			      .seed = options->seed,
 			      .thorough = options->thorough };
 	struct attempt attempt;
-	bool stands;
 
 	attempt_begin(&t, &attempt);
 	attempt.half_time = monotonic_seconds() + options->timeout / 2;
@@ -108,20 +138,85 @@ static bool try_once(struct tries *tries, bool is_last, struct case_result *resu
 		tries->history.tries++;
 		run_test(&t, c, source);
 	}
-	stands = is_last || !attempt.disturbance || attempt.failure.crashed;
-	if (!stands && *attempt.failure.check)
-		test_discard(&t, &attempt.failure, attempt.disturbance);
-	*result = attempt_end(&t);
-	keep_discarded(&tries->history, result);
-	return stands;
+	case_result_free(&tries->latest);
+	tries->latest = attempt_end(&t);
+	keep_all_discarded(&tries->history, &tries->latest);
+	atomic_fetch_add(tries->heartbeat, 1);
+	return NULL;
 }
 
-static struct case_result retry_while_disturbed(struct tries *tries)
+/* A failed try's vCPUs may hold counters whenever this thread runs. A thread costs less than a VM. */
+static void try_afresh(struct tries *tries)
 {
-	struct case_result result;
+	pthread_t thread;
+	int error;
 
-	for (int i = 1; !try_once(tries, i == MAX_TRIES, &result); i++)
-		case_result_free(&result);
+	if (!pool_is_tainted() || script_is_wanted() ||
+	    !pool_change_thread(planned_case_uses_filters(tries->c))) {
+		try_once(tries);
+		return;
+	}
+	error = pthread_create(&thread, NULL, try_once, tries);
+	if (error)
+		give_up_for_lack("cannot start a thread", error);
+	pthread_join(thread, NULL);
+	pool_taint();
+}
+
+static bool is_known(struct tries *tries)
+{
+	const struct case_options *options = tries->options;
+	struct case_result named = tries->latest;
+	bool known;
+
+	if (!options->is_known)
+		return false;
+	named.name = planned_case_name(tries->c);
+	known = options->is_known(&named, options->is_known_context);
+	free(named.name);
+	return known;
+}
+
+/* KVM's bugs repeat. Skid, SMIs and rare overcounts do not. */
+static bool may_be_noise(struct tries *tries)
+{
+	const struct case_result *c = &tries->latest;
+
+	if (c->status != STATUS_FAIL || !c->clues.may_be_noise || c->crashed)
+		return false;
+	if (repeated.test == tries->c->test && !strcmp(repeated.check, c->check))
+		return false;
+	return !is_known(tries);
+}
+
+static struct case_result try_until_it_stands(struct tries *tries)
+{
+	struct case_result *latest = &tries->latest, suspect = { 0 }, result;
+	unsigned int disturbed = 0, failed = 0;
+
+	for (;;) {
+		try_afresh(tries);
+		if (latest->doubt && !latest->crashed && ++disturbed < MAX_DISTURBED_TRIES) {
+			if (latest->check)
+				discard(&tries->history, latest, latest->doubt);
+			continue;
+		}
+		if (!may_be_noise(tries))
+			break;
+		if (++failed == MAX_FAILING_TRIES) {
+			repeated.test = tries->c->test;
+			snprintf(repeated.check, sizeof(repeated.check), "%s", latest->check);
+			break;
+		}
+		discard(&suspect, latest, NOISE_REASON);
+		disturbed = 0;
+	}
+	if (latest->status != STATUS_FAIL)
+		keep_all_discarded(&tries->history, &suspect);
+	case_result_free(&suspect);
+
+	result = *latest;
+	*latest = (struct case_result){ 0 };
 	if (tries->options->tracing == TRACE_EVERY_CASE ||
 	    (result.status != STATUS_PASS && result.status != STATUS_SKIP))
 		result.trace = xstrdup(trace_text());
@@ -145,14 +240,14 @@ static int severity(const struct case_result *result)
 struct case_result run_case(const struct host *host, const struct planned_case *c,
 			    const struct case_options *options, atomic_uint *heartbeat)
 {
-	struct tries tries = { host, c, options, { 0 } };
+	struct tries tries = { .host = host, .c = c, .options = options, .heartbeat = heartbeat };
 	double started = monotonic_seconds();
 	unsigned int runs = 0, passes = 0;
 	struct case_result worst = { 0 };
 	struct samples samples = { 0 };
 
 	for (unsigned int i = 0; i < options->repeat; i++) {
-		struct case_result result = retry_while_disturbed(&tries);
+		struct case_result result = try_until_it_stands(&tries);
 		enum status status = result.status;
 
 		if (options->repeat > 1)
@@ -165,7 +260,6 @@ struct case_result run_case(const struct host *host, const struct planned_case *
 		/* A run that the host starved says nothing about flakiness. */
 		runs += status != STATUS_BLOCKED;
 		passes += status == STATUS_PASS;
-		atomic_fetch_add(heartbeat, 1);
 	}
 	if (options->repeat > 1) {
 		worst.runs = runs;

@@ -18,6 +18,8 @@ enum tracing {
 typedef void use_script_fn(const struct planned_case *c, const struct host *host,
 			   struct case_result *result);
 
+typedef bool is_known_fn(const struct case_result *failure, void *context);
+
 struct case_options {
 	uint64_t seed;
 	bool thorough;
@@ -25,10 +27,13 @@ struct case_options {
 	double timeout; /* seconds for one run of one case */
 	enum tracing tracing;
 	use_script_fn *use_script; /* optional */
+	/* Optional: a failure that is known, and so will not count, is not worth another try. */
+	is_known_fn *is_known;
+	void *is_known_context;
 };
 
 /*
- * Advances @heartbeat after each repeat, which the time limit is for. The result has only what
+ * Advances @heartbeat after each try, which the time limit is for. The result has only what
  * running the case showed, and is the caller's to free.
  */
 struct case_result run_case(const struct host *host, const struct planned_case *c,

@@ -70,11 +70,6 @@ static void run_on_new_thread(struct worker *worker)
 	pthread_join(thread, NULL);
 }
 
-static bool uses_filters(const struct planned_case *c)
-{
-	return (c->test->needs | c->args.needs) & (NEEDS_FILTER | NEEDS_MASKED_FILTER);
-}
-
 void work(struct mailbox *mailbox, const struct planned_case *cases, size_t count,
 	  const struct host *host, const struct case_options *options)
 {
@@ -89,7 +84,7 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 		stay_on(cases->cpu);
 	do
 		run_on_new_thread(&worker);
-	while (has_more(&worker) && pool_change_thread(uses_filters(worker.next)) &&
+	while (has_more(&worker) && pool_change_thread(planned_case_uses_filters(worker.next)) &&
 	       !options->use_script);
 
 	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */

@@ -134,6 +134,9 @@ struct case_result attempt_end(struct test_run *t)
 	result.note = text_or_null(attempt->note);
 	result.doubt = xstrdup(attempt->disturbance);
 	result_set_failure(&result, &attempt->failure);
+	result.clues = attempt->clues;
+	result.clues.may_be_noise = attempt->failure.may_be_noise;
+	result.clues.from_hardware = *attempt->failure.check && !attempt->failure.by_kvm_alone;
 	if (result.status == STATUS_ERROR && !result.source)
 		result.source = source_text(attempt->error_source);
 	free(attempt->sites);

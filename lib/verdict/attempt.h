@@ -33,6 +33,8 @@ struct attempt {
 	struct case_result evidence; /* only its measurements, allowances and discarded failures */
 	const char *disturbance;
 	struct demand demand;
+	struct clues clues;
+	uint64_t loop_count; /* as last read from the counter that the clues' loop ran under */
 	double half_time;
 
 	/* The rest is private to lib/verdict. */
@@ -45,7 +47,6 @@ struct attempt {
 	size_t nr_sites;
 	struct counter watched;
 	uint64_t watched_control;
-	uint32_t errata_used;
 	struct source_line error_source;
 };
 
@@ -77,6 +78,7 @@ void check_site_name(const struct check_site *site, char name[CHECK_ID_SIZE]);
 struct failure failure_of(const char *id, const char *expected, const char *observed);
 /* @control may be NULL, and @c no counter. */
 void failure_set_where(struct failure *failure, struct counter c, const uint64_t *control);
+void test_ran_on(struct test_run *t, int cpu);
 /* A guest has these counters enabled at once. */
 void test_demands(struct test_run *t, const struct demand *demand);
 

@@ -134,6 +134,11 @@ static void fail(struct test_run *t, const struct expectation *e, struct failure
 
 	failure.source = t->attempt->site.source;
 	failure.is_short = e->needs_counters && is_too_small(range);
+	/* What has no unit is a register's bits or an errno, unless it is said to need counters. */
+	failure.by_kvm_alone = !range->value.unit && !e->needs_counters;
+	failure.may_be_noise = range->value.unit;
+	if (range->value.n != t->attempt->loop_count || range->outside)
+		t->attempt->clues.op = NULL;
 	test_fail_with(t, &failure);
 	test_failure_value(t, "observed", range->value.n);
 	test_failure_value(t, "min", range->min.n);

@@ -52,6 +52,8 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	}
 	attempt->status = STATUS_FAIL;
 	*kept = *failure;
+	kept->by_kvm_alone |= !attempt->demand.count;
+	kept->may_be_noise &= !kept->by_kvm_alone;
 	if (!*kept->check)
 		strcpy(kept->check, "expect");
 	if (!kept->source.file)
@@ -76,6 +78,12 @@ void test_failure_value(struct test_run *t, const char *name, uint64_t value)
 		return;
 	failure->values[failure->nr_values].name = name;
 	failure->values[failure->nr_values++].value = value;
+}
+
+void test_failure_is_certain(struct test_run *t)
+{
+	if (t->attempt->failure_takes_values)
+		t->attempt->failure.may_be_noise = false;
 }
 
 static void give_up(struct test_run *t, enum status status, const char *format, va_list args)
@@ -154,11 +162,11 @@ void test_allowed(struct test_run *t, const char *name, uint64_t events)
 
 void test_used_erratum(struct test_run *t, const struct erratum *erratum)
 {
-	uint32_t bit = BIT64(erratum - errata);
+	char words[TEXT_SIZE];
 
-	if (!(t->attempt->errata_used & bit))
-		test_note(t, "allows for erratum %s", erratum->name);
-	t->attempt->errata_used |= bit;
+	stpcpy(stpcpy(words, "allows for erratum "), erratum->name);
+	if (!strstr(t->attempt->note, words))
+		test_note(t, "%s", words);
 }
 
 void test_watching(struct test_run *t, struct counter c, uint64_t control)
@@ -172,6 +180,17 @@ void test_disturbed_by(struct test_run *t, const char *cause)
 	t->attempt->disturbance = cause;
 	t->attempt->disturbance_failed_it = t->attempt->check_failed;
 	TRACE("doubt", "%s", cause);
+}
+
+void test_ran_on(struct test_run *t, int cpu)
+{
+	struct clues *clues = &t->attempt->clues;
+
+	for (unsigned int i = 0; i < clues->nr_cpus; i++)
+		if (clues->cpus[i] == cpu)
+			return;
+	if (clues->nr_cpus < MAX_CLUE_CPUS)
+		clues->cpus[clues->nr_cpus++] = cpu;
 }
 
 void test_demands(struct test_run *t, const struct demand *demand)

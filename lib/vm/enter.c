@@ -3,6 +3,7 @@
  */
 #include "vm/internal.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
@@ -168,6 +169,8 @@ static enum stop run_through_halt(struct guest *g)
 
 void guest_enter(struct guest *g)
 {
+	g->first_cpu = sched_getcpu();
 	g->stop = g->halts ? run_through_halt(g) : run_until_stopped(g, NULL);
+	g->last_cpu = sched_getcpu();
 	ioctl_trace_pause(false);
 }

@@ -56,6 +56,7 @@ struct guest {
 	bool odd_list, halts, halts_long, stop_at_device, unfinished;
 	enum stop stop;
 	int run_error;
+	int first_cpu, last_cpu; /* of the host, in the latest run */
 
 	struct account account;
 	uint64_t exits_accounted; /* how many of the account's the noise has been worked out for */
@@ -152,6 +153,8 @@ struct pmi_place pmi_place(const struct guest *g, uint64_t number);
 
 /* meter.c */
 uint64_t meter_max(const struct meter *m);
+/* Makes it the counter that a failure names. */
+void meter_watch(const struct meter *m);
 struct meter_bounds {
 	struct bounds bounds;
 	struct quantity_bounds limits;

@@ -105,8 +105,19 @@ static void fail_at(const struct queued_step *s, struct failure failure)
 	struct counter c = step_counter(s);
 
 	failure.source = s->source;
+	failure.by_kvm_alone = !failure.may_be_noise && s->guest->stop != STOP_PMI_STORM;
 	failure_set_where(&failure, c, c.bit == s->watched_bit ? &s->watched_control : NULL);
 	test_fail_with(s->guest->t, &failure);
+}
+
+/* These are all that a step reads which depends on when a PMI came. */
+static bool shows_overflows(const struct queued_step *s)
+{
+	uint32_t msr = s->request.ecx;
+
+	return s->request.op->access == ACCESS_RDMSR && s->request.outcome.may_succeed &&
+	       !s->step.fault &&
+	       (msr == pmu_global_status_msr(&s->guest->pmu) || msr == X2APIC_LVTPC);
 }
 
 static void fail_outcome(const struct queued_step *s)
@@ -114,13 +125,16 @@ static void fail_outcome(const struct queued_step *s)
 	char check[CHECK_ID_SIZE], what[TEXT_SIZE], outcome[TEXT_SIZE], result[TEXT_SIZE];
 	const struct request *request = &s->request;
 	struct test_run *t = s->guest->t;
+	struct failure failure;
 
 	name_check(s, check);
-	fail_at(s, failure_of(check,
-			      TEXT("%s %s%s%s", describe_request(what, request),
-				   describe_outcome(outcome, &request->outcome),
-				   request->why ? ": " : "", request->why ?: ""),
-			      describe_result(result, s)));
+	failure = failure_of(check,
+			     TEXT("%s %s%s%s", describe_request(what, request),
+				  describe_outcome(outcome, &request->outcome),
+				  request->why ? ": " : "", request->why ?: ""),
+			     describe_result(result, s));
+	failure.may_be_noise = shows_overflows(s);
+	fail_at(s, failure);
 	if (request->op->access != ACCESS_NONE)
 		test_failure_value(t, accesses_msr(request->op) ? "msr" : "index", request->ecx);
 	test_failure_value(t, "faulted", !!s->step.fault);

@@ -2,6 +2,8 @@
 /* Drives a counter, and tells its tally. */
 #include "vm/internal.h"
 
+#include "vpmu/perf.h"
+
 static const struct pmu *meter_pmu(const struct meter *m)
 {
 	return guest_pmu(m->guest);
@@ -35,8 +37,30 @@ uint64_t meter_period(const struct meter *m)
 	return meter_max(m) - m->base + 1;
 }
 
+/* Blame may replay a count of one loop on the host. Any other use of a counter calls that off. */
+static void leave_loop_as_clue(const struct meter *m, const struct op *op, uint64_t iterations)
+{
+	struct test_run *t = guest_test(m->guest);
+
+	if (test_has_verdict(t))
+		return;
+	t->attempt->clues.op = op;
+	t->attempt->clues.iterations = iterations;
+}
+
+void meter_watch(const struct meter *m)
+{
+	struct test_run *t = guest_test(m->guest);
+
+	test_watching(t, m->counter, m->control);
+	if (!test_has_verdict(t))
+		t->attempt->clues.config = m->counter.fixed ? perf_fixed_code(m->counter) :
+							      meter_code(m) | m->modifiers;
+}
+
 void meter_began(struct meter *m)
 {
+	leave_loop_as_clue(m, NULL, 0);
 	if (!m->tally.has_counted) {
 		m->noise_before = guest_noise_now(m->guest);
 		m->noise_name = SCRIPT_VALUE("struct noise", "before", "noise_now(%s)",
@@ -94,7 +118,7 @@ static uint64_t selector(const struct meter *m)
 void meter_enable_locally(struct meter *m, bool on)
 {
 	m->control = m->counter.fixed ? fixed_field(m) : selector(m);
-	test_watching(guest_test(m->guest), m->counter, m->control);
+	meter_watch(m);
 	if (m->counter.fixed)
 		guest_set_fixed_field(m->guest, m->counter, on ? m->control : 0);
 	else
@@ -119,9 +143,13 @@ void meter_stop(struct meter *m)
 
 void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
 {
+	bool is_all_that_it_sees = !m->tally.has_counted && !m->base && !m->denied &&
+				   m->rings == IN_BOTH_RINGS;
+
 	meter_start(m);
 	guest_do(m->guest, op, iterations);
 	meter_stop(m);
+	leave_loop_as_clue(m, is_all_that_it_sees && op->unprivileged ? op : NULL, iterations);
 }
 
 /* Runs the guest, since the noise under the old settings is known only then. */

@@ -47,10 +47,26 @@ static const char *describe_expected(char *text, const struct meter *m, const st
 			   arch_events[m->event].unit, when, *sum ? ": " : "", sum);
 }
 
-static void note_allowances(struct test_run *t, const struct bounds *bounds)
+static void note_erratum(const struct meter *m, const struct bounds *bounds, enum count_term term,
+			 enum erratum_kind kind)
 {
+	const struct erratum *erratum;
+
+	if (!bounds->terms[term].max && !bounds->terms[term].min)
+		return;
+	erratum = find_erratum(&m->guest->t->host->cpu, kind, m->event);
+	if (erratum)
+		test_used_erratum(m->guest->t, erratum);
+}
+
+static void note_allowances(const struct meter *m, const struct bounds *bounds)
+{
+	struct test_run *t = guest_test(m->guest);
+
 	if (bounds->erratum)
 		test_used_erratum(t, bounds->erratum);
+	note_erratum(m, bounds, TERM_FAULTS, ERRATUM_EXCEPTION_COUNTS);
+	note_erratum(m, bounds, TERM_FAR_BRANCHES, ERRATUM_FAR_COUNTS);
 	for (int term = 0; term < NR_COUNT_TERMS; term++)
 		if (allowance_name(bounds, term))
 			test_allowed(t, allowance_name(bounds, term),
@@ -74,8 +90,9 @@ static uint64_t judge(struct meter *m, struct quantity value, const struct work 
 	const struct bounds *bounds = &due.bounds;
 	char id[CHECK_ID_SIZE], expected[TEXT_SIZE], observed[TEXT_SIZE];
 
-	test_watching(t, m->counter, m->control);
-	note_allowances(t, bounds);
+	meter_watch(m);
+	note_allowances(m, bounds);
+	t->attempt->loop_count = value.n;
 	/* From 0, such a value is also too large a count, so a reproducer need not say both. */
 	if (m->base || value.n > meter_max(m))
 		EXPECT_SETUP(t, "counter.width", IS_EXACTLY(quantity_and(value, ~meter_max(m)), 0),
@@ -87,6 +104,9 @@ static uint64_t judge(struct meter *m, struct quantity value, const struct work 
 	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
 			  describe_expected(expected, m, bounds, when),
 			  describe_error(observed, m, bounds, m->count.n))) {
+		/* Noise only ever adds, and only to a counter that runs. */
+		if (m->count.n < bounds->min || !bounds->max)
+			test_failure_is_certain(t);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
 		if (m->repeats)
 			test_failure_value(t, "excess_each",
@@ -103,6 +123,7 @@ struct quantity observe_counter(struct meter *m)
 {
 	struct quantity value = observe_msr(m->guest, pmu_counter_msr(&m->guest->pmu, m->counter));
 
+	m->guest->t->attempt->loop_count = value.n;
 	return quantity_in(value, arch_events[m->event].unit);
 }
 
@@ -141,7 +162,7 @@ void meter_expect_status(struct meter *m, bool set, const char *when)
 
 	if (!pmu_has_global_ctrl(&m->guest->pmu))
 		return;
-	test_watching(t, m->counter, m->control);
+	meter_watch(m);
 	status = observe_msr(m->guest, pmu_global_status_msr(&m->guest->pmu));
 	EXPECT_COUNT(t, "status.bit", IS_EXACTLY(meter_status_bit(m, status), set),
 		     TEXT("the counter's status bit %s %s", set ? "set" : "clear", when),

@@ -23,6 +23,11 @@ bool pool_is_tainted(void)
 	return tainted;
 }
 
+void pool_taint(void)
+{
+	tainted = true;
+}
+
 unsigned int pool_vms_made(void)
 {
 	return machines_made();
@@ -299,6 +304,8 @@ bool pool_change_thread(bool next_test_filters)
 		if (machine && machine->has_had_filter && (failed || !next_test_filters))
 			machine->is_retired = true;
 	}
+	if (guest_died || !has_free_place())
+		return false;
 	tainted = false;
-	return !guest_died && has_free_place();
+	return true;
 }

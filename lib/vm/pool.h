@@ -13,9 +13,11 @@ void pool_finish_steps(void);
  */
 void pool_end_case(struct test_run *t);
 bool pool_is_tainted(void);
+/* For a thread that is about to end, and so to take the perf events of its guests with it. */
+void pool_taint(void);
 /*
- * The thread that ran the guests so far has ended, and taken their perf events with it. Returns
- * false if a new process would be safer or quicker than going on with these VMs.
+ * The thread that ran the guests so far has ended or waits, and their perf events with it. Returns
+ * false, and leaves any taint, if a new process would be safer or quicker than these VMs.
  */
 bool pool_change_thread(bool next_test_filters);
 unsigned int pool_vms_made(void);

@@ -72,6 +72,8 @@ static void finish(struct guest *g)
 	if (has_steps_to_run(g)) {
 		if (g->thread)
 			vcpu_thread_wait(g->thread);
+		test_ran_on(g->t, g->first_cpu);
+		test_ran_on(g->t, g->last_cpu);
 		g->unfinished = g->stop == STOP_AT_DEVICE;
 		if (g->unfinished) {
 			if (trace_is_on())
@@ -124,6 +126,11 @@ struct noise guest_noise_now(const struct guest *g)
 
 	noise.ticks = rdtsc();
 	return noise;
+}
+
+uint64_t guest_exits(const struct guest *g)
+{
+	return g->vcpu.exits;
 }
 
 struct quantity observe_sleeps(struct guest *g)

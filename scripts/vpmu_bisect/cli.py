@@ -35,6 +35,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     add("bad", metavar="BAD", help="a later one that does not")
     add("globs", nargs="*", default=[], metavar="GLOB", help="the cases to consider (default: all)")
     add("--cpu", metavar="MODEL", help="the lab's CPU: intel (the default), amd, ...")
+    add("--like", type=Path, metavar="FILE",
+        help="make the lab's CPU like that in the output of 'cpuid -r', or in a saved result")
+    add("--quirk", action="append", default=[], metavar="NAME", help="a quirk of the lab's CPU")
     add("--param", action="append", default=[], metavar="NAME=VALUE",
         help="a parameter of kvm.ko in the lab")
     add("--run", metavar="COMMAND", help="a shell command that tests a step, in place of the lab")
@@ -52,6 +55,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     options.run_arguments = argv[split + 1:]
     if options.run and (options.cpu or options.param):
         parser.error("--cpu and --param are for the lab, which --run replaces")
+    if options.run and (options.like or options.quirk):
+        parser.error("--like and --quirk are for the lab, which --run replaces")
+    if options.like and options.cpu:
+        parser.error("give --cpu or --like, not both")
+    if options.like and not options.like.is_file():
+        parser.error(f"there is no file {options.like}")
     if options.no_build and not options.run:
         parser.error("--no-build needs --run")
     if options.jobs < 1:
@@ -78,6 +87,9 @@ def _tester(options: argparse.Namespace, history: History, work: Path) -> Tester
     builder = Builder(history.tree, work / "build", options.config, options.jobs,
                       name_after_commit=bool(options.run))
     lab_options = [f"--param={param}" for param in options.param]
+    lab_options += [f"--quirk={quirk}" for quirk in options.quirk]
+    if options.like:
+        lab_options.append(f"--like={options.like.absolute()}")
     if options.cpu:
         lab_options.append(f"--cpu={options.cpu}")
     return Tester(history, None if options.no_build else builder, options.binary.absolute(),

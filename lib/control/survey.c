@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/survey.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "host/contention.h"
+#include "host/kvm.h"
+#include "runner/runner.h"
+#include "verdict/attempt.h"
+#include "vpmu/guest.h"
+
+#define NO_SUCH_MSR	0x1234abcd
+#define UD_VECTOR	6
+#define COUNTER_READS	32
+#define CONTROL_REMEDY	"run as root, or set kernel.perf_event_paranoid to 1 or less"
+
+/* What the survey's processes hand back. */
+struct findings {
+	struct control_run control;
+	enum setting force_emulation, ignore_msrs;
+	bool mediated;
+	char trouble[TEXT_SIZE]; /* if the latest did not pass */
+};
+
+static struct findings *findings_of(const struct test_run *t)
+{
+	return (struct findings *)t->args.row;
+}
+
+static enum setting setting_from(struct guest *g, struct request request, unsigned int vector)
+{
+	const struct step *step;
+
+	request.outcome = (struct outcome){ .may_succeed = true, .may_fault = true, .vector = vector };
+	step = guest_queue(g, &request);
+	guest_run(g);
+	return step->fault ? SETTING_OFF : SETTING_ON;
+}
+
+static void probe_settings(struct test_run *t)
+{
+	struct findings *findings = findings_of(t);
+	struct guest *g = guest_new(t, &t->pmu);
+	uint64_t exits;
+
+	findings->force_emulation =
+		setting_from(g, (struct request){ .op = &op_emulated_nop }, UD_VECTOR);
+	findings->ignore_msrs =
+		setting_from(g, (struct request){ .op = &op_rdmsr, .ecx = NO_SUCH_MSR }, GP_VECTOR);
+	test_count_check(t, true);
+	if (!pmu_gp_mask(&t->pmu))
+		return;
+	/* Only a mediated vPMU lets a guest read a counter with no exit. */
+	exits = guest_exits(g);
+	guest_queue(g, &(struct request){ &op_rdmsr, COUNTER_READS,
+					  pmu_counter_msr(&t->pmu, gp_counter(0)), 0, SUCCEEDS,
+					  NULL });
+	guest_run(g);
+	findings->mediated = guest_exits(g) - exits < COUNTER_READS;
+}
+
+static void measure_cpu(struct test_run *t)
+{
+	control_run(t, &findings_of(t)->control);
+	test_count_check(t, true);
+}
+
+static bool note_trouble(const struct planned_case *c, struct case_result *result, void *context)
+{
+	struct findings *findings = context;
+
+	(void)c;
+	if (result->status == STATUS_PASS)
+		*findings->trouble = '\0';
+	else if (result->expected && result->observed)
+		format_text(findings->trouble, "expected %s; observed %s", result->expected,
+			    result->observed);
+	else
+		format_text(findings->trouble, "%s", result->reason ?: status_name(result->status));
+	case_result_free(result);
+	return true;
+}
+
+/* As a case is run, so that a hang or a crash in it costs no more than one would. */
+static bool run_apart(struct survey *survey, void (*body)(struct test_run *t),
+		      struct findings *findings)
+{
+	const struct test test = {
+		.name = "survey", .proves = "", .needs = NEEDS_NO_GUEST, .run = body
+	};
+	struct planned_case c = { .test = &test,
+				  .name = "survey",
+				  .counter = next_counter(0, 0),
+				  .args.row = findings,
+				  .cpu = ANY_CPU };
+	struct runner_options options = { .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
+					  .jobs = 1 };
+	struct runner_totals totals;
+
+	strcpy(findings->trouble, "it was interrupted");
+	totals = run_plan(&(struct plan){ &c, 1, 1 }, &survey->host, &options, note_trouble,
+			  findings);
+	survey->vms_made += totals.vms_made;
+	if (totals.signal)
+		raise(totals.signal);
+	return !*findings->trouble;
+}
+
+static void set_obstacle(struct survey *survey, struct obstacle obstacle, char *cause)
+{
+	*stpncpy(survey->cause, cause, sizeof(survey->cause) - 1) = '\0';
+	free(cause);
+	survey->found = obstacle;
+	survey->found.cause = survey->cause;
+	survey->obstacle = &survey->found;
+}
+
+static void find_who_took_pmu(struct survey *survey)
+{
+	bool watchdog = survey->host.nmi_watchdog == SETTING_ON;
+	char *users = host_perf_users();
+	struct obstacle obstacle = {
+		.id = "pmu-taken",
+		.remedy =
+			watchdog ?
+				"Run 'sysctl kernel.nmi_watchdog=0' and stop any agent that uses perf, or reload KVM without enable_mediated_pmu." :
+				"Stop whatever uses perf without exclude_guest, or reload KVM without enable_mediated_pmu.",
+	};
+
+	set_obstacle(
+		survey, obstacle,
+		xasprintf(
+			"KVM's mediated vPMU is on, and KVM_CREATE_VCPU gives EBUSY, as it does while a host perf event counts guests too. %s %s%s.",
+			watchdog ? "The NMI watchdog is on, and has such an event." :
+			survey->host.nmi_watchdog == SETTING_OFF ?
+				   "The NMI watchdog is off." :
+				   "This kernel shows no NMI watchdog.",
+			users ? "These have perf events open: " :
+				"No process that this user can see has a perf event open",
+			users ?: ""));
+	free(users);
+}
+
+static void find_host_counted(struct survey *survey, const char *evidence)
+{
+	struct obstacle obstacle = {
+		.id = "host-counted",
+		.in_hardware = true,
+		.remedy =
+			survey->host.is_virtual_machine ?
+				"Run on bare metal. This machine is a virtual machine, and its hypervisor does not keep a nested guest's counts apart; 'vpmu-check native' checks the PMU that it has itself. " TRY_THE_LAB :
+				"Check the firmware and the microcode, and report it to the CPU's vendor. " TRY_THE_LAB,
+	};
+
+	set_obstacle(survey, obstacle,
+		     xasprintf("Counters that should see only guests count this host's own work too, "
+			       "so a guest's counts would be too high: %s.",
+			       evidence));
+}
+
+static void explain_fallback(struct survey *survey, const struct findings *findings)
+{
+	int error = findings->control.perf_error;
+
+	if (error == EACCES || error == EPERM)
+		format_text(survey->reason, "perf may not count a guest's ring 0; " CONTROL_REMEDY);
+	else if (error && survey->host.mediated)
+		format_text(survey->reason,
+			    "perf_event_open: %s, as it does while another VM has a mediated vPMU",
+			    strerror(error));
+	else if (error)
+		format_text(survey->reason, "perf_event_open: %s", strerror(error));
+	else if (findings->control.had_no_counter)
+		format_text(survey->reason, "the host's own events leave too few counters free");
+	else
+		format_text(survey->reason, "the control run failed: %s", findings->trouble);
+}
+
+static void take_control_run(struct survey *survey, const struct findings *findings)
+{
+	const struct control_run *control = &findings->control;
+	struct measured_cpu *measured = &survey->measured;
+
+	survey->cpu = control->cpu;
+	if (control_counts_host(control)) {
+		find_host_counted(
+			survey,
+			TEXT("a guest-only perf event saw %lu branches in a loop of %lu, with no guest running",
+			     control->host_loop_seen, control->host_loop));
+		return;
+	}
+	if (!control->is_complete) {
+		explain_fallback(survey, findings);
+		return;
+	}
+	habits_from_control(measured, control, &survey->host.cpu);
+	survey->host.cpu.habits = &measured->habits;
+	if (measured->finding != CONTROL_IS_SOUND && measured->finding != CONTROL_EXCEEDS_CAP)
+		format_text(survey->reason, "in a guest, host perf %s", measured->detail);
+	/* On bare metal that may be a bug in KVM's switch of the counters, for the cases to show. */
+	if (measured->finding == CONTROL_COUNTS_HOST && survey->host.is_virtual_machine)
+		find_host_counted(survey, survey->reason);
+}
+
+static void survey_with(struct survey *survey, struct findings *findings)
+{
+	struct host *host = &survey->host;
+
+	host->kvm.pmu_is_taken = (host->mediated || !host->has_parameters) && kvm_finds_pmu_taken();
+	if (host->kvm.pmu_is_taken) {
+		find_who_took_pmu(survey);
+		return;
+	}
+	if (!host->has_parameters && run_apart(survey, probe_settings, findings)) {
+		host->force_emulation = findings->force_emulation;
+		host->ignore_msrs = findings->ignore_msrs;
+		host->mediated = findings->mediated;
+	}
+	if (survey->obstacle)
+		return;
+	run_apart(survey, measure_cpu, findings);
+	take_control_run(survey, findings);
+}
+
+void survey_skip(struct survey *survey, const struct host *host)
+{
+	*survey = (struct survey){ .host = *host,
+				   .reason = "no guest was run" };
+}
+
+void survey_host(struct survey *survey, const struct host *host)
+{
+	struct findings *findings;
+
+	survey_skip(survey, host);
+	survey->obstacle = host_find_obstacle(host);
+	if (survey->obstacle && !host_has_kvm_without_pmu(host))
+		return;
+	findings = mmap(NULL, sizeof(*findings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			-1, 0);
+	if (findings == MAP_FAILED) {
+		format_text(survey->reason, "mmap: %s", strerror(errno));
+		return;
+	}
+	*survey->reason = '\0';
+	survey_with(survey, findings);
+	munmap(findings, sizeof(*findings));
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The distance from a counter's value to its overflow, which KVM gives perf as a sample period. */
+#include <inttypes.h>
+
+#include "vpmu.h"
+
+#define PERIOD_RULE RULE_BOTH(SDM_VERSION_2 ", IA32_PERF_GLOBAL_STATUS", "Counter Overflow")
+
+/* Where far branches are miscounted at random, a counter lands where it was aimed by luck. */
+#define MAX_LANDINGS 24
+/* Three in four are as prompt as usual, so by chance this many are late once in millions of runs. */
+#define MAX_OVERFLOWS 12
+/* An exit that happens to come between the overflow and its PMI. */
+#define SKID_MARGIN  MAX_OVERCOUNT
+#define SHORT_PERIOD 5
+
+/*
+ * It counts only ring 3, so no instruction that KVM counts in software comes near, and it stands
+ * still in ring 0 while its PMI is on the way. A @period of 0 is the account's best guess.
+ */
+static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint64_t period)
+{
+	struct guest *g = test_guest(t);
+	struct meter m = meter_new(g, t->counter, event);
+	struct step *write;
+
+	m.rings = IN_USER;
+	guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), BIT64(t->counter.bit));
+	write = meter_arm(&m, period);
+	meter_start(&m);
+	guest_enter_ring(g, RING_USER);
+	guest_do(g, &op_loop, OVERFLOW_PERIOD);
+	guest_enter_ring(g, RING_KERNEL);
+	guest_do(g, &op_loop, pmi_skid(t));
+	meter_stop(&m);
+	/* The two instructions that cross rings may count in either. */
+	if (!period)
+		meter_aim(&m, write, 2);
+	return m;
+}
+
+/* Wherever the counter stops, the status must agree with its value. -1 and 0 are the hardest. */
+static void land_beside_wrap(struct test_run *t, enum event_id event)
+{
+	uint64_t half = pmu_counter_max(&t->pmu, t->counter) / 2 + 1, period = 0;
+	bool was_at_minus_one = false, was_at_zero = false;
+
+	for (int i = 0; i < MAX_LANDINGS && !test_has_verdict(t); i++) {
+		struct meter m = count_in_ring3(t, event, period);
+		const struct step *status =
+			expect_rdmsr(m.guest, pmu_global_status_msr(&t->pmu), SUCCEEDS, NULL);
+		const struct step *read =
+			expect_rdmsr(m.guest, pmu_counter_msr(&t->pmu, t->counter), SUCCEEDS, NULL);
+		uint64_t count = meter_expect_step(&m, read, "up to the wrap");
+		struct quantity wrapped = quantity_minus(1, quantity_over(observe_step(read), half));
+		int64_t past = (int64_t)(count - meter_period(&m));
+
+		EXPECT_COUNT(t, "status.bit",
+			     IS_EXACTLY(meter_status_bit(&m, observe_step(status)), wrapped),
+			     TEXT("the status bit %s the counter has %s %" PRId64,
+				  wrapped.n ? "set once" : "clear while",
+				  wrapped.n ? "wrapped to" : "only reached", past),
+			     wrapped.n ? "clear" : "set");
+		was_at_minus_one |= past == -1;
+		was_at_zero |= past == 0;
+		if (was_at_minus_one && was_at_zero)
+			return;
+		period = count + !was_at_minus_one;
+	}
+	if (!test_has_verdict(t))
+		test_disturbed_by(t, "the counter did not stop on both -1 and 0");
+}
+
+static void overflow_boundary(struct test_run *t)
+{
+	land_beside_wrap(t, EVENT_INSTRUCTIONS);
+}
+
+/*
+ * The status bit says that the counter has wrapped. KVM turns the counter's value into a period for
+ * perf, and an error there moves the overflow.
+ */
+VPMU_TEST(overflow_boundary) = {
+	.name = "overflow.boundary",
+	.proves = "The status bit is set by the instruction that takes the counter to zero.",
+	.rule = PERIOD_RULE,
+	.aimed_at = "get_sample_period()",
+	.needs = NEEDS_GLOBAL_CTRL,
+	.counters = EACH_EXACT_COUNTER,
+	.run = overflow_boundary,
+};
+
+static void overflow_exact(struct test_run *t)
+{
+	land_beside_wrap(t, EVENT_BRANCHES);
+}
+
+/* Replay debuggers stop a program on one chosen branch, so a period that is off by one matters. */
+VPMU_TEST(overflow_exact) = {
+	.name = "overflow.exact",
+	.proves = "A counter overflows on the event that takes it from -1 to 0, and on no other.",
+	.rule = PERIOD_RULE,
+	.aimed_at = "get_sample_period()",
+	.needs = NEEDS_GLOBAL_CTRL,
+	.counters = EACH_GP_COUNTER,
+	.run = overflow_exact,
+};
+
+static void overflow_prompt(struct test_run *t)
+{
+	const struct cpu_model *cpu = &t->host->cpu;
+	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->habits->usual_skid : MIN_SKID;
+	uint64_t latest = OVERFLOW_PERIOD + skid + SKID_MARGIN;
+	struct quantity least = QUANTITY(UINT64_MAX);
+	struct meter m = test_meter(t);
+
+	m.interrupts = true;
+	for (int i = 0; i < MAX_OVERFLOWS && least.n > latest; i++) {
+		struct quantity position;
+
+		pmi_route(m.guest, PMI_AS_VECTOR);
+		position = observe_pmi_position(meter_overflow(&m));
+		if (position.n <= least.n)
+			least = position;
+	}
+	EXPECT_COUNT(t, "pmi.soonest", IS_AT_MOST(least, latest),
+		     TEXT("one PMI of %d at most %" PRIu64
+			  " branches after the counter was armed for %d",
+			  MAX_OVERFLOWS, latest, OVERFLOW_PERIOD),
+		     (int64_t)least.n < 0 ? "none came" :
+					    TEXT("the soonest came after %" PRIu64, least.n));
+}
+
+/*
+ * Any one PMI may be thousands of branches late. But skid varies and KVM's sums do not, so a
+ * constant that KVM adds shows in the soonest of several.
+ */
+VPMU_TEST(overflow_prompt) = {
+	.name = "overflow.prompt",
+	.proves = "A guest's PMIs come as promptly as those of the host's own perf events.",
+	.rule = RULE_SELECTOR("INT", "INT"),
+	.aimed_at = "get_sample_period(), kvm_perf_overflow()",
+	.counters = EACH_GP_COUNTER,
+	.run = overflow_prompt,
+};
+
+static void overflow_short_period(struct test_run *t)
+{
+	struct meter m = test_meter(t);
+
+	pmi_route(m.guest, PMI_AS_VECTOR);
+	m.interrupts = true;
+	meter_arm(&m, SHORT_PERIOD);
+	meter_measure(&m, &op_loop, OVERFLOW_PERIOD + pmi_skid(t));
+	meter_expect(&m, TEXT("on a counter that starts %d short of the wrap", SHORT_PERIOD));
+	expect_pmis(m.guest, 1, "for an overflow soon after the start");
+}
+
+/*
+ * A counter counts from any value. On some CPUs perf refuses a short sample period, and KVM must
+ * not be left without an event because a guest's counter happens to be near its wrap.
+ */
+VPMU_TEST(overflow_short_period) = {
+	.name = "overflow.short_period",
+	.proves = "A counter that starts just short of the wrap counts and overflows.",
+	.rule = COUNTER_RULE,
+	.aimed_at = "pmc_reprogram_counter(), get_sample_period()",
+	.counters = EACH_COUNTER,
+	.run = overflow_short_period,
+};
