@@ -33,7 +33,8 @@ static void count_through_smis(struct test_run *t, int smis)
 		guest_run(m.guest);
 	}
 	if (smis_so_far(smis))
-		meter_expect(&m, TEXT("in loops during which the host had %lu SMIs", smis_so_far(smis)));
+		meter_expect(
+			&m, TEXT("in loops during which the host had %lu SMIs", smis_so_far(smis)));
 	else
 		test_skip(t, "no SMI came within a second");
 }
@@ -71,7 +72,8 @@ static void plan_if_thorough(struct planner *planner, const struct pmu *hardware
  */
 VPMU_TEST(isolation_smm) = {
 	.name = "isolation.smm",
-	.proves = "On a host that freezes its counters in SMM, a guest does not count the firmware.",
+	.proves =
+		"On a host that freezes its counters in SMM, a guest does not count the firmware.",
 	.rule = RULE_SDM("IA32_DEBUGCTL MSR, FREEZE_WHILE_SMM"),
 	.aimed_at = "vmx_guest_debugctl_write(), vmx_reload_guest_debugctl()",
 	.like = FIX_FREEZE_IN_SMM_DROPPED,

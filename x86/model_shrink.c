@@ -150,7 +150,8 @@ static bool try_without_filters(struct search *search, const struct sequence *se
 /* Noise would fail some of the shorter sequences too, and lead the search nowhere. */
 static bool failure_repeats(struct search *search, const struct sequence *sequence)
 {
-	for (int i = 0; i < CONFIRMATIONS && search->failure.may_be_noise && can_go_on(search); i++) {
+	for (int i = 0; i < CONFIRMATIONS && search->failure.may_be_noise && can_go_on(search);
+	     i++) {
 		if (try_instead(search, copy_without(sequence, 0, 0, NR_ACTION_KINDS), true))
 			continue;
 		if (search->failure.crashed)

@@ -12,7 +12,8 @@ static const struct rdpmc_indices {
 	{ { .name = "index" }, &op_rdpmc, BITS(29, 0), false },
 	{ { .name = "emulated", .needs = NEEDS_FORCED_EMULATION },
 	  &op_emulated_rdpmc,
-	  BITS(31, 0), false },
+	  BITS(31, 0),
+	  false },
 };
 
 static bool names_a_counter(const struct pmu *pmu, uint32_t index)

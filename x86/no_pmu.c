@@ -60,8 +60,8 @@ static void no_pmu_capabilities(struct test_run *t)
 	struct guest *g = guest_as_advertised(t);
 
 	if (!offered->pdcm) {
-		expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, absent_msr(g, MSR_IA32_PERF_CAPABILITIES),
-			     "CPUID hides PDCM");
+		expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES,
+			     absent_msr(g, MSR_IA32_PERF_CAPABILITIES), "CPUID hides PDCM");
 		return;
 	}
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered->capabilities, true,
@@ -76,7 +76,8 @@ static void no_pmu_capabilities(struct test_run *t)
  */
 VPMU_TEST(no_pmu_capabilities) = {
 	.name = "no_pmu.capabilities",
-	.proves = "Where guests cannot have a PMU, PERF_CAPABILITIES agrees with CPUID and is empty.",
+	.proves =
+		"Where guests cannot have a PMU, PERF_CAPABILITIES agrees with CPUID and is empty.",
 	.rule = RULE_API("KVM_GET_MSR_FEATURE_INDEX_LIST"),
 	.aimed_at = "vmx_get_perf_capabilities(), vmx_set_cpu_caps(), vmx_set_msr()",
 	.needs = NEEDS_NO_PMU,
@@ -96,7 +97,8 @@ static void no_pmu_saved(struct test_run *t)
 /* The list of MSRs is the same for every guest, and a VMM transfers all of it. */
 VPMU_TEST(no_pmu_saved) = {
 	.name = "no_pmu.saved",
-	.proves = "Where guests cannot have a PMU, each PMU register that KVM lists saves and restores.",
+	.proves =
+		"Where guests cannot have a PMU, each PMU register that KVM lists saves and restores.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.aimed_at = "kvm_init_msr_lists(), kvm_do_msr_access()",
 	.needs = NEEDS_NO_PMU,

@@ -8,7 +8,8 @@
 
 /* Where far branches are miscounted at random, a counter lands where it was aimed by luck. */
 #define MAX_LANDINGS 24
-/* Three in four are as prompt as usual, so by chance this many are late once in millions of runs. */
+/* Three in four are as prompt as usual, so by chance this many are late once in millions of runs.
+ */
 #define MAX_OVERFLOWS 12
 /* An exit that happens to come between the overflow and its PMI. */
 #define SKID_MARGIN  MAX_OVERCOUNT
@@ -52,7 +53,8 @@ static void land_beside_wrap(struct test_run *t, enum event_id event)
 		const struct step *read =
 			expect_rdmsr(m.guest, pmu_counter_msr(&t->pmu, t->counter), SUCCEEDS, NULL);
 		uint64_t count = meter_expect_step(&m, read, "up to the wrap");
-		struct quantity wrapped = quantity_minus(1, quantity_over(observe_step(read), half));
+		struct quantity wrapped =
+			quantity_minus(1, quantity_over(observe_step(read), half));
 		int64_t past = (int64_t)(count - meter_period(&m));
 
 		EXPECT_COUNT(t, "status.bit",

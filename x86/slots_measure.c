@@ -19,8 +19,8 @@ static const struct known_core {
 	unsigned int width;
 	bool has_threads;
 } known_cores[] = {
-	{ VENDOR_INTEL, 6, 0x6a, 0x6c, 5, true },  /* Ice Lake server */
-	{ VENDOR_INTEL, 6, 0x8f, 0x8f, 6, true },  /* Sapphire, Emerald and Granite Rapids */
+	{ VENDOR_INTEL, 6, 0x6a, 0x6c, 5, true }, /* Ice Lake server */
+	{ VENDOR_INTEL, 6, 0x8f, 0x8f, 6, true }, /* Sapphire, Emerald and Granite Rapids */
 	{ VENDOR_INTEL, 6, 0xcf, 0xcf, 6, true },
 	{ VENDOR_INTEL, 6, 0xad, 0xae, 6, true },
 	{ VENDOR_INTEL, 6, 0xbe, 0xbe, 5, false }, /* Gracemont */

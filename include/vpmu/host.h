@@ -42,7 +42,7 @@ struct host {
 	bool kvm_is_backported; /* they do */
 	enum setting kvm_loaded, perf_has_pmu;
 	enum setting enable_pmu, force_emulation, ignore_msrs, vmware_backdoor, nmi_watchdog;
-	bool mediated; /* guests own the hardware counters while they run */
+	bool mediated;	     /* guests own the hardware counters while they run */
 	bool has_parameters; /* without /sys, those of KVM's modules are unknown until probed */
 	enum setting freeze_on_smi;
 	struct host_kvm kvm;

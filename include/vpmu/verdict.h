@@ -95,8 +95,8 @@ void test_is_at(const char *file, int line);
 
 struct failure {
 	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
-	bool is_short; /* a lack of hardware counters could explain it */
-	bool crashed;  /* the guest died, which no known issue hides */
+	bool is_short;	   /* a lack of hardware counters could explain it */
+	bool crashed;	   /* the guest died, which no known issue hides */
 	bool may_be_noise; /* so could an SMI, a rare overcount or a very late PMI */
 	bool by_kvm_alone; /* no hardware counter bears on it */
 	char check[CHECK_ID_SIZE], where[96];

@@ -135,7 +135,8 @@ uint64_t lab_present_counters(void)
 
 static uint64_t globally_enabled(CPUX86State *env)
 {
-	/* Intel has no guest-only bit. Perf clears the counter's global enable in the host instead. */
+	/* Intel has no guest-only bit. Perf clears the counter's global enable in the host instead.
+	 */
 	bool ignored = lab_config.ignores_guest_only && IS_INTEL_CPU(env) && !lab_in_guest(env);
 
 	return lab_present_counters() &

@@ -9,10 +9,10 @@
 #define SHORTEST_SMI 500 /* instructions of firmware */
 #define LONGEST_SMI  5000
 
-#define USUAL_LONG_SKID	  30 /* branches */
-#define LONGEST_SKID	  10000
-#define TAIL_ONE_IN	  8
-#define HALVINGS_OF_TAIL  5
+#define USUAL_LONG_SKID	 30 /* branches */
+#define LONGEST_SKID	 10000
+#define TAIL_ONE_IN	 8
+#define HALVINGS_OF_TAIL 5
 
 /* An entry or an exit may count as a branch of the guest. */
 void lab_quirk_world_switch(CPUX86State *env)

@@ -66,7 +66,8 @@ static struct bounds delivery_bounds(const struct cpu_model *cpu, enum event_id 
 	if (erratum)
 		return between(erratum->min, erratum->max);
 	/* No manual says whether a delivery is a branch. */
-	return between(0, event == EVENT_BRANCHES && !cpu_is_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
+	return between(0,
+		       event == EVENT_BRANCHES && !cpu_is_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
 }
 
 static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id event,

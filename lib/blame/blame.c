@@ -125,12 +125,12 @@ static bool blame_unexamined(struct suspect *s, const struct exam *exam)
 {
 	bool is_refused = exam->error == EACCES || exam->error == EPERM;
 
-	return conclude(s, BLAME_UNKNOWN,
-			is_refused ?
-				"host perf may not be asked what the hardware counts; " PERF_REMEDY :
-				TEXT("host perf cannot count on CPU %d: %s", exam->cpu,
-				     strerror(exam->error)),
-			NULL);
+	return conclude(
+		s, BLAME_UNKNOWN,
+		is_refused ? "host perf may not be asked what the hardware counts; " PERF_REMEDY :
+			     TEXT("host perf cannot count on CPU %d: %s", exam->cpu,
+				  strerror(exam->error)),
+		NULL);
 }
 
 /* Looks first at the CPUs that the case was seen on, and then at all that it could have used. */
@@ -142,8 +142,8 @@ static bool blame_counters(struct suspect *s)
 
 	for (size_t i = 0; i < clues->nr_cpus + others.count && !blamed; i++) {
 		struct exam exam = blamer_examine(
-			s->blamer, i < clues->nr_cpus ? clues->cpus[i] :
-							others.cpus[i - clues->nr_cpus]);
+			s->blamer,
+			i < clues->nr_cpus ? clues->cpus[i] : others.cpus[i - clues->nr_cpus]);
 
 		if (exam.flaw == FLAW_NOT_EXAMINED) {
 			blamed = blame_unexamined(s, &exam);
@@ -168,16 +168,17 @@ static bool blame_by_control_run(struct suspect *s)
 	    (finding == CONTROL_EXCEEDS_CAP && s->observed < s->min))
 		return false;
 	if (finding == CONTROL_DID_NOT_RUN)
-		return conclude(s, BLAME_UNKNOWN,
-				TEXT("host perf counts rightly outside a guest, but was not tried in one: %s",
-				     survey->reason),
-				NULL);
-	return conclude(s, kvm_has_a_part ? BLAME_UNKNOWN : hardware(s),
-			TEXT("in a guest that has no use for its PMU, host perf on CPU %d %s too%s",
-			     survey->cpu, survey->measured.detail,
-			     kvm_has_a_part ? "; the CPU and KVM's switch of the counters share that" :
-					      ""),
-			"Host perf's own counts of a guest are wrong");
+		return conclude(
+			s, BLAME_UNKNOWN,
+			TEXT("host perf counts rightly outside a guest, but was not tried in one: %s",
+			     survey->reason),
+			NULL);
+	return conclude(
+		s, kvm_has_a_part ? BLAME_UNKNOWN : hardware(s),
+		TEXT("in a guest that has no use for its PMU, host perf on CPU %d %s too%s",
+		     survey->cpu, survey->measured.detail,
+		     kvm_has_a_part ? "; the CPU and KVM's switch of the counters share that" : ""),
+		"Host perf's own counts of a guest are wrong");
 }
 
 /* For an event or a selector bit that neither the exam nor the control run has tried. */
@@ -187,7 +188,8 @@ static bool blame_by_same_loop(struct suspect *s)
 	bool is_too_small = s->observed < s->min;
 	uint64_t count;
 
-	if (!clues->op || !examine_loop(s->cpu, clues->config, clues->op, clues->iterations, &count))
+	if (!clues->op ||
+	    !examine_loop(s->cpu, clues->config, clues->op, clues->iterations, &count))
 		return false;
 	if (is_too_small ? (int64_t)count < s->min : (int64_t)count > s->max)
 		return conclude(s, hardware(s),
@@ -210,12 +212,12 @@ static bool blame_software_count(struct suspect *s)
 
 	if (!check_is(s, "software.") || !examine_loop(s->cpu, config, &op_loop, MIN_SKID, &count))
 		return false;
-	return conclude(s, count ? hardware(s) : BLAME_KVM,
-			TEXT("host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
-			     ", so the count is %sKVM's own",
-			     s->cpu, count, config, count ? "not only " : ""),
-			count ? "A counter mask that no cycle reaches does not silence the counter" :
-				NULL);
+	return conclude(
+		s, count ? hardware(s) : BLAME_KVM,
+		TEXT("host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
+		     ", so the count is %sKVM's own",
+		     s->cpu, count, config, count ? "not only " : ""),
+		count ? "A counter mask that no cycle reaches does not silence the counter" : NULL);
 }
 
 /* Failures that are wrong by the same amount of the same event most likely have one cause. */
@@ -250,14 +252,16 @@ static void blame_count(struct suspect *s)
 	    (!is_plain && !is_about_overflow(s) && blame_by_same_loop(s)))
 		return;
 	if (is_plain || is_about_overflow(s) || is_something_for_nothing(s))
-		conclude(s, BLAME_KVM,
-			 TEXT("host perf on CPU %d counts exactly and gets its PMIs, inside a guest and outside",
-			      s->cpu),
-			 describe_miscount(text, s));
+		conclude(
+			s, BLAME_KVM,
+			TEXT("host perf on CPU %d counts exactly and gets its PMIs, inside a guest and outside",
+			     s->cpu),
+			describe_miscount(text, s));
 	else
-		conclude(s, BLAME_UNKNOWN,
-			 "host perf counts instructions and branches exactly, but this case rests on what other events count",
-			 NULL);
+		conclude(
+			s, BLAME_UNKNOWN,
+			"host perf counts instructions and branches exactly, but this case rests on what other events count",
+			NULL);
 }
 
 static int64_t value_or(const struct case_result *result, const char *name, int64_t otherwise)
@@ -275,7 +279,8 @@ static bool begin(struct suspect *s, struct blamer *blamer, const struct planned
 			       .host = &blamer->survey->host,
 			       .c = c,
 			       .result = result,
-			       .cpu = result->clues.nr_cpus ? result->clues.cpus[0] : sched_getcpu(),
+			       .cpu = result->clues.nr_cpus ? result->clues.cpus[0] :
+							      sched_getcpu(),
 			       .observed = value_or(result, "observed", 0),
 			       .min = value_or(result, "min", INT64_MIN),
 			       .max = value_or(result, "max", INT64_MAX) };
@@ -300,8 +305,8 @@ void blame_case(struct blamer *blamer, const struct planned_case *c, struct case
 	else if (result->clues.from_hardware)
 		blame_count(&s);
 	else
-		conclude(&s, BLAME_KVM, "no hardware counter bears on this answer, which is KVM's alone",
-			 NULL);
+		conclude(&s, BLAME_KVM,
+			 "no hardware counter bears on this answer, which is KVM's alone", NULL);
 }
 
 void blame_native_case(struct blamer *blamer, const struct planned_case *c,
@@ -313,16 +318,18 @@ void blame_native_case(struct blamer *blamer, const struct planned_case *c,
 	if (!begin(&s, blamer, c, result))
 		return;
 	if (s.host->is_virtual_machine) {
-		conclude(&s, BLAME_UNKNOWN,
-			 "a guest cannot tell its hypervisor's fault from the CPU's; 'vpmu-check run' on its host can",
-			 NULL);
+		conclude(
+			&s, BLAME_UNKNOWN,
+			"a guest cannot tell its hypervisor's fault from the CPU's; 'vpmu-check run' on its host can",
+			NULL);
 		return;
 	}
 	exam = blamer_examine(blamer, s.cpu);
 	if (could_explain(&s, &exam))
 		blame_flaw(&s, &exam);
 	else if (result->clues.from_hardware)
-		conclude(&s, BLAME_CPU, "no hypervisor takes part, so the CPU does not count as the suite expects",
+		conclude(&s, BLAME_CPU,
+			 "no hypervisor takes part, so the CPU does not count as the suite expects",
 			 NULL);
 	else
 		conclude(&s, BLAME_HOST, "the kernel's perf driver refuses it", NULL);

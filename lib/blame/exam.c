@@ -61,7 +61,8 @@ static bool count_together(struct examiner *e, uint64_t config, unsigned int cou
 	native_start(list);
 	for (unsigned int i = 0; i < opened; i++)
 		if (native_event_map(&events[i]))
-			indices[i] = native_queue(list, &op_load, 1, (uint64_t)&events[i].page->index, 0);
+			indices[i] = native_queue(list, &op_load, 1,
+						  (uint64_t)&events[i].page->index, 0);
 	native_queue(list, e->op, e->iterations, 0, 0);
 	native_stop(list);
 	native_run(list);
@@ -137,7 +138,8 @@ static void examine_pmi(struct examiner *e)
 			      EXAM_PERIOD) &&
 	    native_event_map(&event)) {
 		native_measure(&list, &op_loop, EXAM_PERIOD + MAX_SKID, 0);
-		if (perf_read(event.fd, &count) && !native_event_samples(&event, NULL, NULL, &inside))
+		if (perf_read(event.fd, &count) &&
+		    !native_event_samples(&event, NULL, NULL, &inside))
 			e->exam = (struct exam){ e->exam.cpu, FLAW_NO_PMI, .observed = count };
 	}
 	native_event_close(&event);
@@ -220,10 +222,11 @@ static void count_one_loop(struct examiner *e)
 bool examine_loop(int cpu, uint64_t config, const struct op *op, uint64_t iterations,
 		  uint64_t *count)
 {
-	struct exam exam = examine(
-		(struct examiner){
-			.body = count_one_loop, .config = config, .op = op, .iterations = iterations },
-		cpu);
+	struct exam exam = examine((struct examiner){ .body = count_one_loop,
+						      .config = config,
+						      .op = op,
+						      .iterations = iterations },
+				   cpu);
 
 	*count = exam.observed;
 	return exam.flaw == FLAW_NONE;
@@ -246,9 +249,10 @@ char *exam_evidence(const struct exam *exam)
 		return xasprintf("host perf on CPU %d takes no sample in %" PRIu64
 				 " branches, with no VM",
 				 exam->cpu, exam->observed);
-	return xasprintf("host perf on CPU %d is %s by %" PRIu64 " of %" PRIu64 " %s%s%s, with no VM",
-			 exam->cpu, is_short ? "short" : "over",
-			 is_short ? exam->expected - exam->observed : exam->observed - exam->expected,
-			 exam->expected, arch_events[exam->event].unit,
-			 *exam->counter.name ? " on its " : "", exam->counter.name);
+	return xasprintf(
+		"host perf on CPU %d is %s by %" PRIu64 " of %" PRIu64 " %s%s%s, with no VM",
+		exam->cpu, is_short ? "short" : "over",
+		is_short ? exam->expected - exam->observed : exam->observed - exam->expected,
+		exam->expected, arch_events[exam->event].unit,
+		*exam->counter.name ? " on its " : "", exam->counter.name);
 }

@@ -17,8 +17,9 @@ enum flaw {
 struct exam {
 	int cpu;
 	enum flaw flaw;
-	int error;		/* if it was not examined */
-	struct counter counter; /* the physical one; its bit is NR_COUNTER_BITS if that is not known */
+	int error; /* if it was not examined */
+	struct counter
+		counter; /* the physical one; its bit is NR_COUNTER_BITS if that is not known */
 	enum event_id event;
 	uint64_t expected, observed;
 };

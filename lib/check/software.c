@@ -36,18 +36,19 @@ void expect_software_counts(struct meter *m, const struct op *op, unsigned int r
 			    unsigned int each)
 {
 	/* The WRMSR that started the counter is an instruction too. */
-	int64_t expected = repeats * each + (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL));
+	int64_t expected =
+		repeats * each + (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL));
 	struct quantity count = observe_counter(m);
 	int64_t excess = (int64_t)count.n - expected;
 	int64_t error_each = (labs(excess) + repeats / 2) / repeats;
 	struct test_run *t = guest_test(m->guest);
 
 	if (EXPECT_THAT(t, TEXT("software.%s", arch_events[m->event].name),
-			 IS_EXACTLY(count, expected),
-			 TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
-			      arch_events[m->event].unit, op->name, repeats),
-			 TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n,
-			      error_each, excess > 0 ? "many" : "few")))
+			IS_EXACTLY(count, expected),
+			TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
+			     arch_events[m->event].unit, op->name, repeats),
+			TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n, error_each,
+			     excess > 0 ? "many" : "few")))
 		return;
 	test_failure_is_certain(t);
 	test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);

@@ -113,10 +113,11 @@ static void print_checkup(const struct console *console, const struct checkup *c
 	console_paragraph(
 		console, 0,
 		"A guest with this whole PMU cannot migrate to a host whose guest PMU is smaller. To learn that beforehand, save a run on each and use 'vpmu-check compare'.");
-	console_verdict(console, healths[checkup->health].verdict,
-			checkup->is_hardware_at_fault ?
-				"The PMU that guests get here is broken, and so is the host's own." :
-				healths[checkup->health].conclusion);
+	console_verdict(
+		console, healths[checkup->health].verdict,
+		checkup->is_hardware_at_fault ?
+			"The PMU that guests get here is broken, and so is the host's own." :
+			healths[checkup->health].conclusion);
 }
 
 static enum verdict verdict_of(const struct diagnosis *d)
@@ -171,10 +172,10 @@ static json_t *checkup_json(const struct survey *survey, const struct checkup *c
 					      !!(checkup->work_alone & BIT64(c.bit)), "together",
 					      !!(checkup->work_together & BIT64(c.bit))));
 	survey_summarize(survey, &summary);
-	root = json_pack("{ss so so so ss ss*}", "health", healths[checkup->health].name, "findings",
-			 findings_json(checkup->findings, NR_ASPECTS), "counters", counters, "habits",
-			 habits_json(&summary), "habits_source", summary.habits_source,
-			 "habits_reason", summary.habits_reason);
+	root = json_pack("{ss so so so ss ss*}", "health", healths[checkup->health].name,
+			 "findings", findings_json(checkup->findings, NR_ASPECTS), "counters",
+			 counters, "habits", habits_json(&summary), "habits_source",
+			 summary.habits_source, "habits_reason", summary.habits_reason);
 	host_summary_free(&summary);
 	return root;
 }
@@ -192,7 +193,8 @@ static json_t *obstacle_json(const struct diagnosis *d)
 
 static void print_json(const struct diagnosis *d)
 {
-	json_t *root = d->survey.obstacle ? obstacle_json(d) : checkup_json(&d->survey, &d->checkup);
+	json_t *root =
+		d->survey.obstacle ? obstacle_json(d) : checkup_json(&d->survey, &d->checkup);
 
 	json_dumpf(root, stdout, JSON_INDENT(2));
 	putchar('\n');

@@ -35,8 +35,8 @@ static bool take_case(const struct planned_case *c, struct case_result *result, 
 	result->command = xstrdup(progress->session->report.rerun_command);
 	known_issues_apply(&progress->session->known, &progress->run.host, result);
 	if (c)
-		(progress->session->report.is_native ? blame_native_case : blame_case)(&progress->blamer, c,
-										 result);
+		(progress->session->report.is_native ? blame_native_case :
+						       blame_case)(&progress->blamer, c, result);
 	result = run_result_add_case(&progress->run, result);
 	if (!progress->write_error)
 		note_write(progress, reporter_case(progress->reporter, result));
@@ -132,7 +132,8 @@ static void describe_run(struct progress *progress, const struct plan *plan)
 {
 	const struct session *session = progress->session;
 	/* "Nothing could be tested" would hide that failure. */
-	const struct obstacle *obstacle = has_settled_failure(session) ? NULL : progress->survey.obstacle;
+	const struct obstacle *obstacle =
+		has_settled_failure(session) ? NULL : progress->survey.obstacle;
 	struct run_result *run = &progress->run;
 
 	*run = (struct run_result){ .suite_version = xstrdup(VPMU_VERSION),

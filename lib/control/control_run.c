@@ -11,8 +11,8 @@
 #include "vpmu/perf.h"
 #include "vpmu/pmi.h"
 
-#define REPEATS		 24
-#define LOOP_REPEATS	 500
+#define REPEATS		  24
+#define LOOP_REPEATS	  500
 #define HOST_LOOP_REPEATS 10000
 /* If this many PMIs fail to come before any does, none will. */
 #define MAX_LOST_PMIS 3

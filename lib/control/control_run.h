@@ -37,7 +37,7 @@ struct slope {
 
 struct control_run {
 	int cpu;
-	int perf_error;	   /* an errno, if perf refused */
+	int perf_error; /* an errno, if perf refused */
 	bool had_no_counter;
 	bool is_complete;
 	uint64_t host_loop, host_loop_seen; /* its branches; how many a guest-only event counted */

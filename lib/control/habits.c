@@ -34,7 +34,8 @@ struct analysis {
 
 static int compare_doubles(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static int compare_unsigned(const void *a, const void *b)
@@ -64,7 +65,8 @@ static struct cost cost_of(const struct analysis *a, enum control_workload workl
 	return (struct cost){ median, agreeing >= CONTROL_ROUNDS - 1 && median == round(median) };
 }
 
-/* A cost that varies is known only by its mean, so one occurrence is allowed twice that and more. */
+/* A cost that varies is known only by its mean, so one occurrence is allowed twice that and more.
+ */
 static unsigned int most_of(struct cost cost)
 {
 	double mean = MAX(cost.median, 0);
@@ -101,8 +103,9 @@ static void cross_check(struct analysis *a, struct erratum *habit)
 {
 	const struct erratum *listed =
 		find_listed_erratum(a->cpu, habit->kind, control_event_id(a->event));
-	bool fits = listed ? habit->min >= listed->min && habit->max <= listed->max && !habit->loss :
-			     !habit->max && !habit->loss;
+	bool fits = listed ?
+			    habit->min >= listed->min && habit->max <= listed->max && !habit->loss :
+			    !habit->max && !habit->loss;
 	char ours[TEXT_SIZE], theirs[TEXT_SIZE];
 
 	if (fits && listed) {
@@ -183,7 +186,8 @@ static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 				 .min = least_of(raised),
 				 .max = most_of(raised) };
 
-	/* What blurs the entry or the IRET hides the delivery between them, and is allowed already. */
+	/* What blurs the entry or the IRET hides the delivery between them, and is allowed already.
+	 */
 	if (iret_is_miscounted) {
 		double round_trip = cost_of(a, CONTROL_ROUND_TRIPS).median;
 

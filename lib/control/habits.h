@@ -9,9 +9,9 @@
 enum control_finding {
 	CONTROL_DID_NOT_RUN,
 	CONTROL_IS_SOUND,
-	CONTROL_MISCOUNTS,    /* even in a plain loop */
-	CONTROL_COUNTS_HOST,  /* an entry adds too much to be an erratum's */
-	CONTROL_EXCEEDS_CAP,  /* a term is more than the bounds will allow */
+	CONTROL_MISCOUNTS,   /* even in a plain loop */
+	CONTROL_COUNTS_HOST, /* an entry adds too much to be an erratum's */
+	CONTROL_EXCEEDS_CAP, /* a term is more than the bounds will allow */
 	CONTROL_GETS_NO_PMI,
 };
 

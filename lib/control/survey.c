@@ -13,10 +13,10 @@
 #include "verdict/attempt.h"
 #include "vpmu/guest.h"
 
-#define NO_SUCH_MSR	0x1234abcd
-#define UD_VECTOR	6
-#define COUNTER_READS	32
-#define CONTROL_REMEDY	"run as root, or set kernel.perf_event_paranoid to 1 or less"
+#define NO_SUCH_MSR    0x1234abcd
+#define UD_VECTOR      6
+#define COUNTER_READS  32
+#define CONTROL_REMEDY "run as root, or set kernel.perf_event_paranoid to 1 or less"
 
 /* What the survey's processes hand back. */
 struct findings {
@@ -35,7 +35,8 @@ static enum setting setting_from(struct guest *g, struct request request, unsign
 {
 	const struct step *step;
 
-	request.outcome = (struct outcome){ .may_succeed = true, .may_fault = true, .vector = vector };
+	request.outcome =
+		(struct outcome){ .may_succeed = true, .may_fault = true, .vector = vector };
 	step = guest_queue(g, &request);
 	guest_run(g);
 	return step->fault ? SETTING_OFF : SETTING_ON;
@@ -156,10 +157,11 @@ static void find_host_counted(struct survey *survey, const char *evidence)
 				"Check the firmware and the microcode, and report it to the CPU's vendor. " TRY_THE_LAB,
 	};
 
-	set_obstacle(survey, obstacle,
-		     xasprintf("Counters that should see only guests count this host's own work too, "
-			       "so a guest's counts would be too high: %s.",
-			       evidence));
+	set_obstacle(
+		survey, obstacle,
+		xasprintf("Counters that should see only guests count this host's own work too, "
+			  "so a guest's counts would be too high: %s.",
+			  evidence));
 }
 
 static void explain_fallback(struct survey *survey, const struct findings *findings)
@@ -201,7 +203,8 @@ static void take_control_run(struct survey *survey, const struct findings *findi
 	survey->host.cpu.habits = &measured->habits;
 	if (measured->finding != CONTROL_IS_SOUND && measured->finding != CONTROL_EXCEEDS_CAP)
 		format_text(survey->reason, "in a guest, host perf %s", measured->detail);
-	/* On bare metal that may be a bug in KVM's switch of the counters, for the cases to show. */
+	/* On bare metal that may be a bug in KVM's switch of the counters, for the cases to show.
+	 */
 	if (measured->finding == CONTROL_COUNTS_HOST && survey->host.is_virtual_machine)
 		find_host_counted(survey, survey->reason);
 }
@@ -228,8 +231,7 @@ static void survey_with(struct survey *survey, struct findings *findings)
 
 void survey_skip(struct survey *survey, const struct host *host)
 {
-	*survey = (struct survey){ .host = *host,
-				   .reason = "no guest was run" };
+	*survey = (struct survey){ .host = *host, .reason = "no guest was run" };
 }
 
 void survey_host(struct survey *survey, const struct host *host)

@@ -12,8 +12,8 @@ struct survey {
 	struct host host; /* with its CPU's habits, and the settings that /sys did not show */
 	const struct obstacle *obstacle; /* NULL if there is something to test */
 	struct measured_cpu measured;
-	int cpu;		 /* on which that was */
-	char reason[TEXT_SIZE];	 /* why the errata table must serve, if it must */
+	int cpu;		/* on which that was */
+	char reason[TEXT_SIZE]; /* why the errata table must serve, if it must */
 	unsigned int vms_made;
 
 	/* The rest is private. */

@@ -4,7 +4,7 @@
 #include "host/summary.h"
 #include "util/array.h"
 
-#define OLDEST_TRIED_KVM       LINUX_VERSION(6, 1)
+#define OLDEST_TRIED_KVM      LINUX_VERSION(6, 1)
 #define SOFTWARE_COUNTS_SINCE LINUX_VERSION(5, 17)
 
 static void add_habit(const struct survey *survey, struct host_summary *summary, const char *name,
@@ -39,7 +39,7 @@ void survey_summarize(const struct survey *survey, struct host_summary *summary)
 		add_habit(survey, summary, "far_branch", ERRATUM_FAR_COUNTS, event);
 	}
 	add_habit(survey, summary, "skid", ERRATUM_SKID, CONTROL_BRANCHES);
-	summary->habits_source = xstrdup(!has_counts			       ? "errata" :
+	summary->habits_source = xstrdup(!has_counts			    ? "errata" :
 					 cpu_is_measured(cpu, ERRATUM_SKID) ? "measured" :
 									      "mixed");
 	summary->habits_reason = *survey->reason ? xstrdup(survey->reason) : NULL;

@@ -157,12 +157,11 @@ static char *word_exits(const struct host *host, const struct evidence *evidence
 {
 	const char *measured = strstr(evidence->worst.note ?: "", "each exit");
 
-	return xasprintf("On average %s, which is %s %s.",
-			 measured ?: "each exit adds an unknown count",
-			 evidence->health == HEALTH_GOOD ? "as" : "not as",
-			 cpu_is_measured(&host->cpu, ERRATUM_ENTRY_COUNTS) ?
-				 "host perf measured" :
-				 "this CPU's errata allow");
+	return xasprintf(
+		"On average %s, which is %s %s.", measured ?: "each exit adds an unknown count",
+		evidence->health == HEALTH_GOOD ? "as" : "not as",
+		cpu_is_measured(&host->cpu, ERRATUM_ENTRY_COUNTS) ? "host perf measured" :
+								    "this CPU's errata allow");
 }
 
 static const struct examination {
@@ -250,10 +249,10 @@ static void examine_hardware(struct aspect_finding *finding, struct blamer *blam
 			first = exam;
 	}
 	if (first.flaw == FLAW_NONE) {
-		finding->text = xasprintf(
-			"With no VM, host perf counts exactly and takes samples on %s.",
-			cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
-					  TEXT("CPU %d", cpus->cpus[0]));
+		finding->text =
+			xasprintf("With no VM, host perf counts exactly and takes samples on %s.",
+				  cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
+						    TEXT("CPU %d", cpus->cpus[0]));
 		return;
 	}
 	if (first.flaw == FLAW_NOT_EXAMINED) {

@@ -12,7 +12,7 @@
 #include "vpmu/perf.h"
 #include "vpmu/util.h"
 
-#define USERS_WIDTH 120
+#define USERS_WIDTH	120
 #define WATCHDOG_REMEDY "'sysctl kernel.nmi_watchdog=0' frees it"
 
 void demand_add_event(struct demand *demand, uint64_t code)

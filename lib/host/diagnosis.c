@@ -111,7 +111,7 @@ const struct obstacle *host_find_obstacle(const struct host *host)
 	if (host->cpu.vendor == VENDOR_UNKNOWN)
 		return &other_vendor;
 	if (!host->hardware.version)
-		return !host->is_virtual_machine	  ? &no_pmu :
+		return !host->is_virtual_machine      ? &no_pmu :
 		       host->cpu.vendor == VENDOR_AMD ? &no_pmu_in_amd_vm :
 							&no_pmu_in_vm;
 	if (!host->has_virtualization)

@@ -119,8 +119,8 @@ static void settle_version(struct host *host)
 {
 	const struct host_kvm *kvm = &host->kvm;
 
-	host->kvm_is_backported =
-		host->kernel < kvm->since || (kvm->surely_before && host->kernel >= kvm->surely_before);
+	host->kvm_is_backported = host->kernel < kvm->since ||
+				  (kvm->surely_before && host->kernel >= kvm->surely_before);
 	if (host->kvm_is_backported)
 		host->kernel = kvm->since;
 }

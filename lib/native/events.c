@@ -66,7 +66,8 @@ unsigned int native_event_samples(const struct native_event *event, const char *
 	const char *head = record + __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE);
 	unsigned int count = 0;
 
-	for (*inside = 0; record < head; record += ((const struct perf_event_header *)record)->size) {
+	for (*inside = 0; record < head;
+	     record += ((const struct perf_event_header *)record)->size) {
 		const struct {
 			struct perf_event_header header;
 			const char *ip;
@@ -91,10 +92,10 @@ static bool is_one_of(unsigned int model, const uint8_t *models, size_t count)
 /* The event is not architectural. These are from the vendors' tables, as Linux has them. */
 uint64_t conditional_branch_code(const struct host *host)
 {
-	static const uint8_t nehalem_to_skylake[] = { 0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f, 0x2a,
-						      0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46, 0x3d,
-						      0x47, 0x4f, 0x56, 0x4e, 0x5e, 0x55, 0x8e, 0x9e,
-						      0xa5, 0xa6 };
+	static const uint8_t nehalem_to_skylake[] = { 0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f,
+						      0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45,
+						      0x46, 0x3d, 0x47, 0x4f, 0x56, 0x4e, 0x5e,
+						      0x55, 0x8e, 0x9e, 0xa5, 0xa6 };
 	static const uint8_t ice_lake_to_granite_rapids[] = { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d,
 							      0xa7, 0x8f, 0xcf, 0xad, 0xae, 0x97,
 							      0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac };

@@ -15,13 +15,13 @@
 #include "vpmu.h"
 #include "vpmu/perf.h"
 
-#define QUIET_LOOP_LENGTH 2500
-#define PROVOCATIONS	  200
-#define EXITS		  12
-#define SYSTEM_CALLS	  20
-#define SAMPLES		  4
-#define LOOP_CODE_SIZE 16 /* of op_loop, up to its JNZ */
-#define LAST_FIXED_COUNTER 3 /* that perf has a raw event for on every kernel */
+#define QUIET_LOOP_LENGTH  2500
+#define PROVOCATIONS	   200
+#define EXITS		   12
+#define SYSTEM_CALLS	   20
+#define SAMPLES		   4
+#define LOOP_CODE_SIZE	   16 /* of op_loop, up to its JNZ */
+#define LAST_FIXED_COUNTER 3  /* that perf has a raw event for on every kernel */
 
 /* The events of one try. They are closed after it. */
 static struct native_event events[MAX_GP_COUNTERS + 1];
@@ -285,15 +285,15 @@ static void run_natively(struct test_run *t, void (*body)(struct test_run *t))
 	close_events();
 }
 
-#define NATIVE_TEST(id, ...)                                               \
-	static void run_##id(struct test_run *t)                           \
-	{                                                                  \
-		run_natively(t, native_##id);                              \
-	}                                                                  \
-	static const struct test id##_test = { .name = "native." #id,      \
-					       .needs = NEEDS_NO_GUEST,    \
-					       .per_cpu = true,            \
-					       .run = run_##id,            \
+#define NATIVE_TEST(id, ...)                                            \
+	static void run_##id(struct test_run *t)                        \
+	{                                                               \
+		run_natively(t, native_##id);                           \
+	}                                                               \
+	static const struct test id##_test = { .name = "native." #id,   \
+					       .needs = NEEDS_NO_GUEST, \
+					       .per_cpu = true,         \
+					       .run = run_##id,         \
 					       __VA_ARGS__ }
 
 NATIVE_TEST(count, .plan = plan_events,
@@ -313,8 +313,9 @@ NATIVE_TEST(together, .plan = plan_counters,
 const char *native_plan(struct plan *plan, const struct host *host,
 			const struct selection *selection)
 {
-	static const struct test *const tests[] = { &count_test,   &conditional_test, &exits_test,
-						    &rdpmc_test,   &rings_test,	      &sampling_test,
+	static const struct test *const tests[] = { &count_test,   &conditional_test,
+						    &exits_test,   &rdpmc_test,
+						    &rings_test,   &sampling_test,
 						    &together_test };
 
 	return plan_select_among(plan, tests, COUNT_OF(tests), plan_hardware(host), selection);

@@ -13,7 +13,8 @@ struct finding {
 	size_t nr_cases;
 	size_t *hosts; /* as given to findings_add() */
 	size_t nr_hosts;
-	size_t test; /* findings with the same label about one test or one cause share this number */
+	size_t test; /* findings with the same label about one test or one cause share this number
+		      */
 };
 
 /* Zeroed, this is empty. */

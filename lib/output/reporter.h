@@ -21,9 +21,9 @@ bool report_format_parse(const char *name, enum report_format *format);
 
 struct reporter_options {
 	enum report_format format;
-	bool verbose;		      /* show every case, with its measurements */
-	bool brief_notes;	      /* the notes are routine, so only verbose text shows them */
-	bool is_native;		      /* the cases are about this machine's own PMU, not a guest's */
+	bool verbose;	  /* show every case, with its measurements */
+	bool brief_notes; /* the notes are routine, so only verbose text shows them */
+	bool is_native;	  /* the cases are about this machine's own PMU, not a guest's */
 	struct verdict_policy policy; /* so that the output agrees with the exit status */
 	const char *rerun_command;    /* what precedes a case's name; NULL: "vpmu-check run" */
 };

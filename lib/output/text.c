@@ -72,7 +72,8 @@ static void begin(struct reporter *reporter, const struct run_result *run)
 		console_field_owned(console, HOST_FACT_COLUMN, "guest PMU",
 				    describe_guest_pmu(&run->host));
 	if (run->host.nr_habits)
-		console_field_owned(console, HOST_FACT_COLUMN, "counts", describe_habits(&run->host));
+		console_field_owned(console, HOST_FACT_COLUMN, "counts",
+				    describe_habits(&run->host));
 	if (reporter->options.verbose)
 		fputc('\n', reporter->out);
 	if (!reporter->untestable)

@@ -24,7 +24,8 @@ const struct erratum errata[] = {
 	},
 	{
 		.name = "amd-exceptions",
-		.description = "An exception or interrupt may count as an instruction and a branch.",
+		.description =
+			"An exception or interrupt may count as an instruction and a branch.",
 		.kind = ERRATUM_EXCEPTION_COUNTS,
 		.vendor = VENDOR_AMD,
 		.events = EXACT_EVENTS,
@@ -102,10 +103,8 @@ const size_t nr_errata = COUNT_OF(errata);
 const char *erratum_occasion(enum erratum_kind kind)
 {
 	static const char *const occasions[NR_ERRATUM_KINDS] = {
-		[ERRATUM_ENTRY_COUNTS] = "VM entry",
-		[ERRATUM_SKID] = "PMI",
-		[ERRATUM_UNRELIABLE] = "event",
-		[ERRATUM_EXCEPTION_COUNTS] = "exception",
+		[ERRATUM_ENTRY_COUNTS] = "VM entry", [ERRATUM_SKID] = "PMI",
+		[ERRATUM_UNRELIABLE] = "event",	     [ERRATUM_EXCEPTION_COUNTS] = "exception",
 		[ERRATUM_FAR_COUNTS] = "far branch",
 	};
 

@@ -59,7 +59,7 @@ static void put_heading(FILE *out, const struct planned_case *c, const struct ho
 	fputs(" *\n"
 	      " *   cc -static -pthread reproducer.c -o reproducer && ./reproducer\n"
 	      " *\n"
-	      " * It exits with 1 where the bug is, 0 where it is not, and 4 where KVM has no such PMU.\n"
+	      " * It exits with 1 where the bug is, 0 where it is not, and 4 where KVM's PMU does not fit.\n"
 	      " * Its bounds allow for the errata of the CPU that it was recorded on, and no other's.\n"
 	      " *\n"
 	      " * Read test(), at the end, first. The rest is a minimal VMM, and the guest's code.\n"
@@ -87,7 +87,9 @@ static void put_main(FILE *out, const struct planned_case *c, const struct pmu *
 							       script.counters_described;
 
 	fputs("int main(void)\n{\n\topen_kvm();\n", out);
-	if (pmu_is_intel(pmu))
+	if (planned_case_needs(c) & NEEDS_NO_PMU)
+		fprintf(out, "\trequire_no_pmu(/* Intel */ %d);\n", pmu_is_intel(pmu));
+	else if (pmu_is_intel(pmu))
 		fprintf(out,
 			"\trequire_intel_pmu(/* version */ %u, /* GP */ %u, /* fixed */ %u, /* bits */ %u);\n",
 			pmu->version, counters_up_to_last(counters),

@@ -78,11 +78,10 @@ json_t *habits_json(const struct host_summary *host)
 	json_t *habits = json_array();
 
 	for (const struct measurement *m = host->habits; m < host->habits + host->nr_habits; m++)
-		json_array_append_new(habits, json_pack("{so sI sI sI so}", "name",
-							json_text(m->name), "value",
-							(json_int_t)m->value, "min",
-							(json_int_t)m->min, "max", (json_int_t)m->max,
-							"unit", json_text(m->unit)));
+		json_array_append_new(
+			habits, json_pack("{so sI sI sI so}", "name", json_text(m->name), "value",
+					  (json_int_t)m->value, "min", (json_int_t)m->min, "max",
+					  (json_int_t)m->max, "unit", json_text(m->unit)));
 	return habits;
 }
 

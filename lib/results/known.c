@@ -76,7 +76,8 @@ static bool covers_cpu(const struct known_issue *entry, const struct host_summar
 	       admits(entry, "family", true, host->family) &&
 	       admits(entry, "model", true, host->model) &&
 	       admits(entry, "stepping", true, host->stepping) &&
-	       admits(entry, "microcode", host->microcode, strtoull(host->microcode ?: "", NULL, 0));
+	       admits(entry, "microcode", host->microcode,
+		      strtoull(host->microcode ?: "", NULL, 0));
 }
 
 static bool covers_host(const struct known_issue *entry, const struct host_summary *host)
@@ -152,9 +153,10 @@ void known_issues_apply(const struct known_issues *list, const struct host_summa
 	c->reason = entry->fix ? xasprintf("%s" KNOWN_FIX_PREFIX "%s", entry->reason, entry->fix) :
 				 xstrdup(entry->reason);
 	if (entry->is_built_in && !c->blame)
-		case_set_blame(c, BLAME_KVM,
-			       xstrdup("it fails just as a bug does that was traced in KVM's source"),
-			       NULL);
+		case_set_blame(
+			c, BLAME_KVM,
+			xstrdup("it fails just as a bug does that was traced in KVM's source"),
+			NULL);
 }
 
 /* What is stale about @entry, or NULL. */

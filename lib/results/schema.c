@@ -16,12 +16,18 @@ const struct field run_texts[] = {
 const size_t nr_run_texts = COUNT_OF(run_texts);
 
 const struct field host_texts[] = {
-	FIELD(host_summary, hostname),	     FIELD(host_summary, vendor),
-	FIELD(host_summary, cpu_name),	     FIELD(host_summary, microcode),
-	FIELD(host_summary, kernel_release), FIELD(host_summary, kernel_build),
-	FIELD(host_summary, kernel_version), FIELD(host_summary, kvm_version),
-	FIELD(host_summary, kvm_version_below), FIELD(host_summary, perf_capabilities),
-	FIELD(host_summary, cpu_perf_capabilities), FIELD(host_summary, habits_source),
+	FIELD(host_summary, hostname),
+	FIELD(host_summary, vendor),
+	FIELD(host_summary, cpu_name),
+	FIELD(host_summary, microcode),
+	FIELD(host_summary, kernel_release),
+	FIELD(host_summary, kernel_build),
+	FIELD(host_summary, kernel_version),
+	FIELD(host_summary, kvm_version),
+	FIELD(host_summary, kvm_version_below),
+	FIELD(host_summary, perf_capabilities),
+	FIELD(host_summary, cpu_perf_capabilities),
+	FIELD(host_summary, habits_source),
 	FIELD(host_summary, habits_reason),
 };
 const size_t nr_host_texts = COUNT_OF(host_texts);
@@ -45,7 +51,7 @@ const struct field case_texts[] = {
 	FIELD(case_result, where),  FIELD(case_result, like),	  FIELD(case_result, reason),
 	FIELD(case_result, note),   FIELD(case_result, rerun),	  FIELD(case_result, command),
 	FIELD(case_result, source), FIELD(case_result, check),	  FIELD(case_result, title),
-	FIELD(case_result, doubt), FIELD(case_result, blame), FIELD(case_result, evidence),
+	FIELD(case_result, doubt),  FIELD(case_result, blame),	  FIELD(case_result, evidence),
 	FIELD(case_result, cause),
 };
 const size_t nr_case_texts = COUNT_OF(case_texts);

@@ -111,10 +111,10 @@ static void keep_all_discarded(struct case_result *history, struct case_result *
 static void discard(struct case_result *history, const struct case_result *c, const char *reason)
 {
 	if (history->nr_discarded < MAX_DISCARDED)
-		keep_discarded(history, &(struct discarded_failure){
-						xstrdup(c->check), xstrdup(c->source),
-						xstrdup(c->expected), xstrdup(c->observed),
-						xstrdup(reason) });
+		keep_discarded(history,
+			       &(struct discarded_failure){
+				       xstrdup(c->check), xstrdup(c->source), xstrdup(c->expected),
+				       xstrdup(c->observed), xstrdup(reason) });
 }
 
 static void *try_once(void *context)
@@ -145,7 +145,8 @@ static void *try_once(void *context)
 	return NULL;
 }
 
-/* A failed try's vCPUs may hold counters whenever this thread runs. A thread costs less than a VM. */
+/* A failed try's vCPUs may hold counters whenever this thread runs. A thread costs less than a VM.
+ */
 static void try_afresh(struct tries *tries)
 {
 	pthread_t thread;

@@ -143,8 +143,8 @@ void meter_stop(struct meter *m)
 
 void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
 {
-	bool is_all_that_it_sees = !m->tally.has_counted && !m->base && !m->denied &&
-				   m->rings == IN_BOTH_RINGS;
+	bool is_all_that_it_sees =
+		!m->tally.has_counted && !m->base && !m->denied && m->rings == IN_BOTH_RINGS;
 
 	meter_start(m);
 	guest_do(m->guest, op, iterations);

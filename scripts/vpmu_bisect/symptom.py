@@ -48,7 +48,8 @@ class Symptom:
 
 
 def require_sound(good: Trial) -> None:
-    if good.untestable:
+    # Where guests can have no PMU, the cases of no_pmu still run.
+    if good.untestable and not any(good.status(name) == "pass" for name in good.cases):
         raise Stop(f"nothing could be tested at GOOD: {good.untestable}")
     if good.ending not in (Ending.RESULT, Ending.PASSED):
         raise Stop(f"GOOD {good.ending.value}:\n{last_lines(good.log)}")
@@ -61,6 +62,8 @@ def find_symptom(good: Trial, bad: Trial) -> Symptom:
         raise Stop(f"BAD {bad.ending.value}, and gave no cases:\n{last_lines(bad.log)}")
     if cases := _broke(good, bad, _WRONG):
         return Symptom(cases)
+    if good.untestable:
+        raise Stop(f"nothing but no_pmu could be tested at GOOD: {good.untestable}")
     # A vPMU or a feature that vanished makes its cases skip.
     if cases := _broke(good, bad, ["skip"]):
         return Symptom(cases, ("skip",))

@@ -49,6 +49,15 @@ def test_only_a_pass_turned_failure_catches(before, after, verdict):
     assert verdicts.judge_mutant(run_of(a=before), run_of(a=after)).verdict == verdict
 
 
+@pytest.mark.parametrize("blame, verdict", [("kvm", Verdict.CAUGHT), ("unknown", Verdict.CAUGHT),
+                                            ("cpu", Verdict.MISBLAMED), ("host", Verdict.MISBLAMED)])
+def test_a_mutant_must_not_be_blamed_on_the_machine(blame, verdict):
+    after = result(a="fail", b="fail")
+    after["cases"][1]["blame"] = blame
+    run = runs.parse_run(1, json.dumps(after), "")
+    assert verdicts.judge_mutant(run_of(a="pass", b="pass"), run).verdict == verdict
+
+
 def test_a_case_that_the_baseline_lacks_does_not_catch():
     judgement = verdicts.judge_mutant(run_of(a="pass"), run_of(a="pass", b="fail"))
     assert judgement.verdict == Verdict.SURVIVED
@@ -91,13 +100,14 @@ class ScriptedLab:
         self.script = script
         self.upstream = upstream or {}
 
-    def run_suite(self, cpu, patch):
+    def run_suite(self, setup, patch):
+        cpu = setup.cpu
         status = self.script[patch.name, cpu].pop(0) if patch else "pass"
         if status == "unbuilt":
             raise modules.BuildError("does not compile")
         return run_of(cpu.split("-")[0], a=status)
 
-    def run_upstream(self, cpu, patch):
+    def run_upstream(self, setup, patch):
         return self.upstream.get(patch and patch.name, 0)
 
 

@@ -24,13 +24,15 @@ FINDINGS = {
                   "tsx-selector-bits": ["msr.tsx_hidden.gp0"]},
     "amd": {**EITHER_VENDOR,
             "amd-absent-counters-save": ["migrate.listed.reduced", "migrate.listed.disabled"]},
+    "haswell": {"short-period-keeps-event": ["overflow.short_period.gp0"]},
 }
 OF_6_1 = ["filter.emulated.instructions.gp0", "filter.running.gp0", "filter.lifted.gp0",
-          "msr.rdpmc.flags", "model.random.sequence3"]
+          "model.random.sequence3"]
 FINDINGS_OF_6_1 = {
-    "intel": OF_6_1 + ["msr.reset_enables.with8", "cpuid.fixed_unmasked.hidden.fixed0",
+    "intel": OF_6_1 + ["msr.rdpmc.flags", "msr.reset_enables.with8",
+                       "cpuid.fixed_unmasked.hidden.fixed0",
                        "migrate.refused.status"],
-    "amd": OF_6_1 + ["lifecycle.capability.disabled"],
+    "amd": OF_6_1 + ["msr.rdpmc.emulated", "lifecycle.capability.disabled"],
 }
 FINDINGS_OF_MEDIATED = ["cpuid.width.bits40", "cpuid.narrow.reduced"]
 MEDIATED = "--kernel newest --param kvm_intel.enable_mediated_pmu=1"
@@ -51,7 +53,7 @@ def assert_all_show_their_bugs(options: str, names: list[str], folder: Path) -> 
 def test_these_are_the_cases_of_the_findings() -> None:
     areas = "cpuid|emulate|filter|lifecycle|migrate|msr|overflow"
     named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/findings.md").read_text())
-    tried = {*findings("intel-tsx"), *findings("amd"), *FINDINGS_OF_MEDIATED,
+    tried = {*findings("intel-tsx"), *findings("amd"), *findings("haswell"), *FINDINGS_OF_MEDIATED,
              *FINDINGS_OF_6_1["intel"], *FINDINGS_OF_6_1["amd"]}
     assert len(named) > 20 and set(named) <= tried
 
@@ -103,11 +105,16 @@ def assert_same_verdicts(options: str, verdicts: dict[str, str], folder: Path) -
 def test_nine_tests_in_ten_have_a_reproducer_with_their_verdict(cpu: str, tmp_path: Path) -> None:
     listing = lab_shell(f"--cpu {cpu}", "vpmu-check list --tests").stdout
     tests = [line.split()[0] for line in listing.splitlines()]
-    first = {}
-    for name, case in cases(lab_result(f"--cpu {cpu}"), "pass", "known").items():
-        test = max((test for test in tests if f"{name}.".startswith(f"{test}.")), key=len)
-        first.setdefault(test, (name, case["status"]))
-    refusals = assert_same_verdicts(f"--cpu {cpu}", dict(first.values()), tmp_path)
+    first, refusals = {}, {}
+    for number, (options, status) in enumerate([(f"--cpu {cpu}", 0),
+                                                (f"--cpu {cpu} --param enable_pmu=0", 4)]):
+        here = {}
+        for name, case in cases(lab_result(options, status=status), "pass", "known").items():
+            test = max((test for test in tests if f"{name}.".startswith(f"{test}.")), key=len)
+            here.setdefault(test, (name, case["status"]))
+        (tmp_path / str(number)).mkdir()
+        refusals |= assert_same_verdicts(options, dict(here.values()), tmp_path / str(number))
+        first |= here
     assert list(refusals) == ["cpuid.advertised.version"]
     assert len(first) - len(refusals) >= 0.9 * len(tests)
 

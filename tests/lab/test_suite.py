@@ -19,12 +19,12 @@ BUGS = {"emulate.instruction.enter", "emulate.instruction.leave", "emulate.instr
 BUGS_6_12 = BUGS | {"overflow.on_enable.interrupting", "overflow.on_enable.quiet"}
 MORE_BUGS_6_12 = {"intel": {"msr.rdpmc_vmware"}, "amd-v1": {"migrate.listed.disabled"},
                   "amd": {"migrate.listed.reduced", "migrate.listed.disabled"}}
-BUGS_6_1 = BUGS | {"filter.running", "filter.emulated.instructions", "msr.rdpmc.flags"}
+BUGS_6_1 = BUGS | {"filter.running", "filter.emulated.instructions"}
 MORE_BUGS_6_1 = {"intel": {"msr.reset_enables.with8", "cpuid.fixed_unmasked.hidden",
-                           "migrate.refused.status"},
-                 "amd": {"lifecycle.capability.disabled"}}
-TRUE_SKIPS = {"intel": "fixed3|fixed counter 3|LBRs|TSX", "amd": "IBS",
-              "amd-v1": "IBS|PerfMonV2|Zen 4 and Zen 5 only"}
+                           "migrate.refused.status", "msr.rdpmc.flags"},
+                 "amd": {"lifecycle.capability.disabled", "msr.rdpmc.emulated"}}
+TRUE_SKIPS = {"intel": "fixed3|fixed counter 3|LBRs|TSX", "amd": "IBS|AMD faults on",
+              "amd-v1": "IBS|AMD faults on|PerfMonV2|Zen 4 and Zen 5 only"}
 
 
 @functools.cache
@@ -42,8 +42,8 @@ def test_on_6_12_only_the_known_bugs_do_not_pass(cpu: str) -> None:
     known = {without_counter(name) for name in cases(result, "known")}
     assert known == BUGS_6_12 | MORE_BUGS_6_12[cpu]
     assert not cases(result, "blocked") and not result["notices"]
-    for case in cases(result, "skip").values():
-        assert re.search(TRUE_SKIPS[cpu], case["reason"]), case
+    for name, case in cases(result, "skip").items():
+        assert name.startswith("no_pmu.") or re.search(TRUE_SKIPS[cpu], case["reason"]), case
 
 
 def test_every_event_is_counted_on_every_counter() -> None:

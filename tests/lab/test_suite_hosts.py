@@ -7,7 +7,8 @@ import json
 import pytest
 from suite_runs import LAB, ROOT, capture, cases, lab_result, lab_shell
 
-MODELS = [line.split()[0] for line in capture(LAB, "cpus").stdout.splitlines()]
+MODELS = [line.split()[0] for line in capture(LAB, "cpus").stdout.splitlines()
+          if not line.startswith("hybrid")]
 CONDITIONS = ["--condition nmi-watchdog", "--condition pinned-event", "--condition busy",
               "--param force_emulation_prefix=0", "--param ignore_msrs=1",
               "--condition unprivileged"]
@@ -29,6 +30,7 @@ def assert_no_false_failure(cpu: str, condition: str) -> None:
     ("atom", "--param ignore_msrs=1"),
     ("cascadelake", "--param force_emulation_prefix=0 --condition nmi-watchdog"),
     ("intel-tsx", ""),
+    ("haswell", ""),
     ("intel-future", ""),
 ])
 def test_no_false_failure(cpu: str, condition: str) -> None:

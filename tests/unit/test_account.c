@@ -10,8 +10,8 @@
 #define SEEDS	   2000
 #define MAX_PLAYED 60
 
-static const struct cpu_model ice_lake = { VENDOR_INTEL, 6, 0x6a },
-			      zen4 = { VENDOR_AMD, 0x19, 0x11 };
+static const struct cpu_model ice_lake = { VENDOR_INTEL, 6, 0x6a, NULL },
+			      zen4 = { VENDOR_AMD, 0x19, 0x11, NULL };
 static const struct noise no_noise;
 
 static const struct op op_to_l2 = { .instructions = 3, .transfer = TRANSFER_TO_L2 };

@@ -9,6 +9,7 @@
 
 #define ENTRY(more) "{\"case\": \"a.*\", \"observed\": \"1000 *\", \"reason\": \"why\"" more "}"
 #define RANGE(ends) ENTRY(", \"kernel\": {" ends "}")
+#define CPU(keys)   ENTRY(", \"cpu\": {" keys "}")
 
 static char *add_entries(struct known_issues *list, const char *entries)
 {
@@ -81,6 +82,62 @@ static void an_entry_covers_only_its_kernels_and_vendor(void **state)
 		if (status_after(rows[i].entry, (struct case_result){ .status = STATUS_FAIL }) !=
 		    rows[i].status)
 			fail_msg("%s", rows[i].entry);
+}
+
+static void an_entry_covers_only_its_cpus(void **state)
+{
+	static const struct {
+		const char *entry;
+		bool matches;
+	} rows[] = {
+		{ CPU("\"family\": 6, \"model\": \"0x3f\""), true },
+		{ CPU("\"family\": 25, \"model\": \"0x3f\""), false },
+		{ CPU("\"model\": [26, 63]"), true },
+		{ CPU("\"model\": [26, {\"min\": 64}]"), false },
+		{ CPU("\"stepping\": {\"max\": 2}"), true },
+		{ CPU("\"stepping\": 3"), false },
+		{ CPU("\"microcode\": {\"max\": \"0x49\"}"), true },
+		{ CPU("\"microcode\": {\"max\": \"0x48\"}"), false },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct run_result run = sample_run();
+
+		run.host.family = 6;
+		run.host.model = 0x3f;
+		run.host.stepping = 2;
+		run.host.microcode = xstrdup("0x49");
+		if ((status_on(run, rows[i].entry, (struct case_result){ .status = STATUS_FAIL }) ==
+		     STATUS_KNOWN) != rows[i].matches)
+			fail_msg("%s", rows[i].entry);
+	}
+	/* A microcode that could not be read is in no range. */
+	assert_false(is_excused(CPU("\"microcode\": {\"max\": 99}"), false));
+}
+
+static void a_users_entry_goes_by_either_the_release_or_a_backported_kvm(void **state)
+{
+	static const struct {
+		const char *entry;
+		enum status status;
+	} rows[] = {
+		{ RANGE("\"from\": \"6.1\", \"below\": \"6.2\""), STATUS_KNOWN },
+		{ RANGE("\"from\": \"6.13\""), STATUS_KNOWN },
+		{ RANGE("\"from\": \"6.2\", \"below\": \"6.12\""), STATUS_FAIL },
+		{ RANGE("\"from\": \"6.18\""), STATUS_FAIL },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct run_result run = sample_run();
+
+		run.host.kvm_version = xstrdup("6.12");
+		run.host.kvm_version_below = xstrdup("6.18");
+		if (status_on(run, rows[i].entry, (struct case_result){ .status = STATUS_FAIL }) !=
+		    rows[i].status)
+			fail_msg("%s", rows[i].entry);
+	}
 }
 
 static void an_entry_hides_nothing_else(void **state)
@@ -182,6 +239,8 @@ static void a_bad_list_names_its_fault_and_adds_nothing(void **state)
 		{ RANGE("\"from\": 6.10"), "\"from\" must be a string" },
 		{ RANGE("\"from\": \"6.x\""), "not a version" },
 		{ RANGE("\"from\": \"6.2\", \"below\": \"6.2\""), "no kernel is in its range" },
+		{ CPU("\"modle\": 1"), "the keys are: family model stepping microcode" },
+		{ CPU("\"model\": []"), "the list of \"model\" is empty" },
 		{ "7", "entry 1: it must be an object" },
 		{ BY_CHECK("null"), "it has no \"observed\" and no \"check\"" },
 		{ BY_CHECK("\"\""), "\"check\" is empty" },
@@ -262,6 +321,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_entry_covers_only_its_kernels_and_vendor),
 		cmocka_unit_test(an_entry_covers_only_its_kind_of_vpmu),
+		cmocka_unit_test(an_entry_covers_only_its_cpus),
+		cmocka_unit_test(a_users_entry_goes_by_either_the_release_or_a_backported_kvm),
 		cmocka_unit_test(an_entry_hides_nothing_else),
 		cmocka_unit_test(an_entry_matches_on_the_check_and_its_values),
 		cmocka_unit_test(a_glob_on_a_registers_old_name_still_matches),

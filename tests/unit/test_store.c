@@ -49,7 +49,7 @@ static struct run_result full_run(void)
 
 	run.seed = UINT64_MAX;
 	run.seconds = 1.25;
-	run.host.virtual = (struct pmu_summary){ 2, 8, 48, 3, 48, xstrdup("cycles slots") };
+	run.host.virtual = (struct pmu_summary){ 2, 8, 48, 3, 48, xstrdup("cycles slots"), false };
 	host_summary_add_setting(&run.host, "kvm.enable_pmu", "Y");
 	run_result_add_notice(&run, xstrdup("a \"notice\""));
 	ADD_CASE(&run, .name = "a.gp0", .event = "cycles", .counter = "gp0", .seconds = 0.1);

@@ -256,6 +256,18 @@ static void require_amd_pmu(bool perfmon_v2, bool core_extension, unsigned int n
 		cannot_tell("KVM's PMU is smaller here than the case needs; see main()");
 }
 
+/* On a hybrid CPU it is a bug to offer one. */
+static void require_no_pmu(bool is_intel)
+{
+	unsigned int eax, ebx, ecx, edx = 0;
+
+	if ((supported_cpuid(0).ebx == signature_INTEL_ebx) != is_intel)
+		cannot_tell("the case was recorded on the other vendor's CPU");
+	__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
+	if (ioctl(kvm, KVM_CHECK_EXTENSION, KVM_CAP_PMU_CAPABILITY) > 0 && !(edx >> 15 & 1))
+		cannot_tell("guests can have a PMU here; load kvm with enable_pmu=0");
+}
+
 struct msr_read {
 	bool accepted;
 	uint64_t value;

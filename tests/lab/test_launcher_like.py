@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""--like: the lab takes a real CPU's identity and PMU from a file."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from real_cpus import CPUS, amd, cpuid_text, intel, like
+from suite_runs import LAB, ROOT, Result, capture, lab_result
+
+sys.path.insert(0, str(ROOT / "lab"))
+from vpmu_lab.errors import UsageError  # noqa: E402
+from vpmu_lab.like import Likeness, like as read_likeness  # noqa: E402
+
+HASWELL = cpuid_text(CPUS["haswell"])
+
+
+def likeness(data: bytes, folder: Path) -> Likeness:
+    path = folder / f"cpu{len(list(folder.iterdir()))}"
+    path.write_bytes(data)
+    return read_likeness(path)
+
+
+def identity(result: Result) -> list[object]:
+    return [result["host"][key] for key in ("vendor", "family", "model", "stepping", "hardware_pmu")]
+
+
+def test_linux_takes_the_lab_for_that_cpu(tmp_path: Path) -> None:
+    done = capture(LAB, "exec", *like("silvermont", tmp_path).split(), "--", "dmesg")
+    assert "Silvermont events" in done.stdout
+    assert " bit width: 40 " in " ".join(done.stdout.split())
+    assert "cannot imitate" in done.stderr and "LBRs" in done.stderr
+
+
+def test_a_saved_result_gives_the_same_cpu_again(tmp_path: Path) -> None:
+    first = lab_result(like("nehalem", tmp_path), "msr.reset")
+    (tmp_path / "result.json").write_text(json.dumps(first))
+    again = lab_result(f"--like {tmp_path}/result.json", "msr.reset")
+    assert identity(again) == identity(first) and first["host"]["model"] == 0x1A
+    assert again["host"]["cpu_perf_capabilities"] == first["host"]["cpu_perf_capabilities"]
+
+
+def test_a_result_from_before_the_leaves_were_saved_serves_too(tmp_path: Path) -> None:
+    saved = (ROOT / "tests/fixtures/result-format-1.json").read_bytes()
+    host, model = json.loads(saved)["host"], likeness(saved, tmp_path).model
+    assert (model.family, model.model) == (host["family"], host["model"])
+    assert model.pmu.gp_counters == host["hardware_pmu"]["gp_counters"]
+
+
+@pytest.mark.parametrize("data", [
+    HASWELL.replace("\n", "\r\n").encode(), HASWELL.encode("utf-8-sig"), HASWELL.encode("utf-16"),
+    HASWELL.upper().encode(), HASWELL.replace(" ", "\t").rstrip().encode(),
+    ("$ cpuid -r\n" + HASWELL.replace("CPU:", "CPU 0:") + cpuid_text(CPUS["n100"])).encode(),
+], ids=["crlf", "bom", "utf-16", "upper", "tabs", "every-cpu"])
+def test_an_ordinary_variation_reads_the_same(data: bytes, tmp_path: Path) -> None:
+    assert likeness(data, tmp_path) == likeness(HASWELL.encode(), tmp_path)
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("", "neither a vpmu-check result nor"),
+    (HASWELL[:-20], ":5: a leaf needs eax"),
+    (HASWELL.splitlines()[1], "lacks CPUID leaf 1"),
+    ('{"host": {"cpuid": ', ":1: Expecting value"),
+    ('{"format_version": 1}', "it has no 'host'"),
+    ('{"host": {"cpuid": 3}}', "not as vpmu-check writes it"),
+    ('{"host":' + "[" * 100000, "nested more deeply"),
+    (cpuid_text(amd(0x18, 1, vendor="CentaurHauls")), "not 'CentaurHauls'"),
+    (cpuid_text(intel(0x3F, 3, gp=4, bits=8)), "32 to 63 bits"),
+    (" " * (33 << 20), "larger than the 32 MiB"),
+], ids=lambda text: text[:24].strip())
+def test_a_bad_file_is_refused_with_the_cause(text: str, cause: str, tmp_path: Path) -> None:
+    with pytest.raises(UsageError, match=cause):
+        likeness(text.encode(), tmp_path)
+
+
+def test_what_it_cannot_imitate_is_said(tmp_path: Path) -> None:
+    found = likeness(cpuid_text(intel(0xB7, 7, gp=20, hybrid=True)).encode(), tmp_path)
+    assert {"version 7 of the PMU", "more than 16 GP counters",
+            "how its two kinds of core differ"} <= set(found.shortfalls)

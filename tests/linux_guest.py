@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Boots the small kernel as a guest of Debian's QEMU, inside the lab, and runs "native" there."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from suite_runs import BINARY, ROOT, Result, capture, each_result, lab_shell
+
+sys.path.insert(0, str(ROOT / "lab"))
+from vpmu_lab.cpio import Cpio  # noqa: E402
+
+QEMU = "/usr/bin/qemu-system-x86_64"
+FIRMWARE = ["seabios/bios-256k.bin", "qemu/linuxboot_dma.bin", "qemu/kvmvapic.bin"]
+INIT = """#!/bin/busybox sh
+/bin/busybox mount -t proc none /proc
+/bin/busybox mount -t sysfs none /sys
+/bin/vpmu-check native --format json
+echo status $?
+/bin/busybox reboot -f
+"""
+
+
+def pack(folder: Path) -> None:
+    """QEMU, all that it loads, and the guest."""
+    libraries = re.findall(r"(/\S+) \(0x", capture("ldd", QEMU).stdout)
+    kernel = Path(capture(ROOT / "scripts/small-kernel").stdout.strip()) / "arch/x86/boot/bzImage"
+    for path in [QEMU, kernel, *libraries, *(f"/usr/share/{name}" for name in FIRMWARE)]:
+        shutil.copy(path, folder)
+    with open(folder / "initramfs", "wb") as output:
+        root = Cpio(output)
+        for directory in ("/dev", "/proc", "/sys"):
+            root.add_directory(directory)
+        root.add_text("/init", INIT)
+        root.add_copy("/bin/busybox", Path(shutil.which("busybox") or "busybox"))
+        root.add_copy("/bin/vpmu-check", BINARY)
+        root.finish()
+
+
+def native_in_guest(options: str, folder: Path, cpu: str) -> tuple[int, Result]:
+    done = lab_shell(f"{options} --timeout 300 --file {folder}:/tmp/qemu", f"""
+        cd qemu; ./ld-linux-x86-64.so.2 --library-path . ./qemu-system-x86_64 -L . -accel kvm \\
+            -cpu {cpu} -m 128 -nodefaults -display none -serial stdio -no-reboot -kernel bzImage \\
+            -initrd initramfs -append 'console=ttyS0 quiet panic=-1 reboot=t rdinit=/bin/busybox -- sh /init'""")
+    status = re.search(r"^status (\d+)", done.stdout, re.MULTILINE)
+    assert status, done.stdout + done.stderr
+    return int(status[1]), each_result(done.stdout)[0]
