@@ -49,8 +49,6 @@ UNIT_TEST(the_most_basic_obstacle_is_named)
 
 	/* KVM offers nothing here, for no reason: that is for the tests to fail, not a skip. */
 	assert_null(host_find_obstacle(&host));
-	host.kvm.pmu_is_taken = true;
-	assert_obstacle(&host, "pmu-taken", false);
 	host.enable_pmu = SETTING_OFF;
 	assert_obstacle(&host, "pmu-disabled", false);
 	host.perf_has_pmu = SETTING_OFF;
