@@ -50,7 +50,8 @@ def test_only_a_pass_turned_failure_catches(before, after, verdict):
 
 
 @pytest.mark.parametrize("blame, verdict", [("kvm", Verdict.CAUGHT), ("unknown", Verdict.CAUGHT),
-                                            ("cpu", Verdict.MISBLAMED), ("host", Verdict.MISBLAMED)])
+                                            ("cpu", Verdict.MISBLAMED),
+                                            ("host", Verdict.MISBLAMED)])
 def test_a_mutant_must_not_be_blamed_on_the_machine(blame, verdict):
     after = result(a="fail", b="fail")
     after["cases"][1]["blame"] = blame

@@ -23,7 +23,8 @@ def likeness(data: bytes, folder: Path) -> Likeness:
 
 
 def identity(result: Result) -> list[object]:
-    return [result["host"][key] for key in ("vendor", "family", "model", "stepping", "hardware_pmu")]
+    keys = "vendor", "family", "model", "stepping", "hardware_pmu"
+    return [result["host"][key] for key in keys]
 
 
 def test_linux_takes_the_lab_for_that_cpu(tmp_path: Path) -> None:

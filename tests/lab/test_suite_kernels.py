@@ -10,9 +10,9 @@ from suite_runs import (Result, cases, lab_result, lab_shell, small_kernel_with,
 
 RHEL_9 = "5.14.0-570.el9.x86_64"
 # Among these are a known bug of each kernel, and cases whose rule depends on the kernel's age.
-BY_VERSION = ["overflow.zeroed.gp0", "filter.running.gp0", "filter.masked.exact.gp0", "cpuid.advertised",
-              "emulate.instruction.enter", "overflow.on_enable.*.gp0", "msr.capabilities",
-              "msr.reset_enables"]
+BY_VERSION = ["overflow.zeroed.gp0", "filter.running.gp0", "filter.masked.exact.gp0",
+              "cpuid.advertised", "emulate.instruction.enter", "overflow.on_enable.*.gp0",
+              "msr.capabilities", "msr.reset_enables"]
 NO_PMU = {"no_pmu.capabilities", "no_pmu.cpuid", "no_pmu.registers", "no_pmu.saved"}
 
 
@@ -20,7 +20,8 @@ NO_PMU = {"no_pmu.capabilities", "no_pmu.cpuid", "no_pmu.registers", "no_pmu.sav
 def test_a_kernel_with_backports_gets_the_verdicts_of_its_kvm(kernel: str) -> None:
     disguised = lab_result(f"--kernel {kernel} --release {RHEL_9}", *BY_VERSION)
     assert verdicts(disguised) == verdicts(lab_result(f"--kernel {kernel}", *BY_VERSION))
-    assert (disguised["host"]["kernel_release"], disguised["host"]["kvm_version"]) == (RHEL_9, kernel)
+    host = disguised["host"]
+    assert (host["kernel_release"], host["kvm_version"]) == (RHEL_9, kernel)
     assert cases(disguised, "known")
 
 
