@@ -43,6 +43,7 @@ struct work {
 	uint64_t faults;    /* and traps. Each is a delivery and an IRET */
 	/* WRMSRs that start or stop the count with no exit. No manual says whether they count. */
 	uint64_t direct_starts, direct_stops;
+	uint64_t possible_traps; /* of ops that may single-step, and do not give their .traps */
 };
 
 /* Known only afterwards. */

@@ -89,6 +89,8 @@ void account_add(struct account *account, const struct request *request)
 		add_loop(work, op, iterations);
 	if (!faults) {
 		account->done.faults += iterations * op->traps;
+		if (!op->traps && op_may_single_step(op))
+			account->done.possible_traps += iterations;
 		account->done.crossings += iterations * op->system_calls * 2;
 	}
 }

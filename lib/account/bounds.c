@@ -80,6 +80,7 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 	struct bounds bounds = { .erratum = find_erratum(cpu, ERRATUM_ENTRY_COUNTS, event) };
 	const struct erratum *far = find_erratum(cpu, ERRATUM_FAR_COUNTS, event);
 	struct bounds delivery = delivery_bounds(cpu, event);
+	uint64_t most_faults = work->faults + work->possible_traps;
 
 	add_term(&bounds, TERM_LOOPS, in_loops, in_loops);
 	add_term(&bounds, TERM_OTHER_STEPS, others, others);
@@ -88,13 +89,13 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 	else
 		add_term(&bounds, TERM_CROSSINGS, 0, work->crossings);
 	add_term(&bounds, TERM_FAULTS, sees_all ? delivery.min * work->faults : 0,
-		 delivery.max * work->faults);
+		 delivery.max * most_faults);
 	if (!branches && (rings & IN_KERNEL))
 		add_term(&bounds, TERM_DIRECT_WRITES, -work->direct_starts, work->direct_stops);
 	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, delivery.max, noise));
 	if (far)
 		add_term(&bounds, TERM_FAR_BRANCHES, -MIN(far->loss * work->crossings, bounds.min),
-			 far->max * (work->crossings + work->faults + noise->pmis));
+			 far->max * (work->crossings + most_faults + noise->pmis));
 	if (bounds.erratum)
 		add_entries(&bounds, seen->entries, work, noise);
 	return bounds;

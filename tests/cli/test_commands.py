@@ -147,8 +147,10 @@ def test_a_reproducer_needs_a_run_of_its_case() -> None:
 
 
 @without_guest_pmu
-def test_ktap_lists_every_case_as_skipped() -> None:
-    count = len(vpmu_check("list").stdout.split())
+def test_ktap_lists_every_case_that_needs_a_pmu_as_skipped() -> None:
+    names = vpmu_check("list").stdout.split()
+    count = sum(not name.startswith("no_pmu.") for name in names)
     lines = vpmu_check("run", "--format", "ktap").stdout.splitlines()
-    assert f"1..{count}" in lines
-    assert sum(line.startswith("ok ") and line.endswith("# SKIP") for line in lines) == count
+    assert f"1..{len(names)}" in lines
+    assert sum(line.startswith("ok ") and line.endswith("# SKIP") and " no_pmu." not in line
+               for line in lines) == count

@@ -28,7 +28,7 @@ def test_a_failure_has_its_source_check_and_trace_and_a_doubt_shows(output):
     for part in ("x86/overflow.c:118", "rdpmc#2", "an SMI in every try",
                  "  WRMSR MSR_F15H_PERF_CTR0 (0xc0010201) <- 0xfffffffffffb", "48 bits, mediated"):
         assert part in text
-    assert output == "junit" or "4 passed (1 in doubt)" in text
+    assert output == "junit" or "4 passed (1 in doubt, 1 after a failed try)" in text
 
 
 @pytest.mark.parametrize("output", FORMATS)

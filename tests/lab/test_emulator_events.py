@@ -100,7 +100,7 @@ def test_noisy_cycles_vary_and_the_sibling_takes_half_the_slots() -> None:
         assert slots == pytest.approx(2.5 * cycles, rel=0.03)
 
 
-@pytest.mark.parametrize("cpu, tsc_per_tick", [("intel", 40), ("atom", 1)])
+@pytest.mark.parametrize("cpu, tsc_per_tick", [("intel", 20), ("atom", 1)])
 def test_reference_cycles_follow_the_tsc_until_a_halt(cpu: str, tsc_per_tick: int) -> None:
     (tsc, fixed, on_gp), (idle_tsc, idle_fixed, idle_cycles) = probe(
         f"--cpu {cpu}", "perf-probe spin 300 13c", "perf-probe idle 300 3c")
