@@ -11,9 +11,9 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all clean help
 all: $(BINARY) ## Build build/vpmu-check
 
-# Every fragment uses what the first defines, and the last uses the rest.
-include mk/build.mk
-include $(filter-out mk/build.mk mk/check.mk,$(wildcard mk/*.mk)) mk/check.mk
+# Every fragment uses what the first two define, and the last uses the rest.
+include mk/framework.mk mk/build.mk
+include $(filter-out mk/framework.mk mk/build.mk mk/check.mk,$(wildcard mk/*.mk)) mk/check.mk
 
 clean: ## Remove build/; the kernel and QEMU caches stay
 	rm -rf $(BUILD)

@@ -1,19 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The static binary, and the part of the KVM selftests framework that it uses.
+# The static binary.
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(CI)$(WERROR),-Werror)
-
-# $(KERNEL) links to the source tree. The stamp changes only when that is another tree.
-KERNEL := $(BUILD)/linux
-KERNEL_STAMP := $(BUILD)/linux.path
-SELFTESTS := $(KERNEL)/tools/testing/selftests
-FRAMEWORK_INCLUDES := $(addprefix -isystem ,$(KERNEL)/tools/include \
-	$(KERNEL)/tools/arch/x86/include $(BUILD)/uapi $(SELFTESTS) $(SELFTESTS)/kvm/include \
-	$(SELFTESTS)/kvm/include/x86_64)
-FRAMEWORK_FLAGS := -DCONFIG_64BIT -DQUIET -fno-strict-aliasing $(FRAMEWORK_INCLUDES)
-FRAMEWORK_PARTS := kvm_util guest_modes io rbtree sparsebit test_util x86_64/processor x86_64/svm
-FRAMEWORK_OBJECTS := $(FRAMEWORK_PARTS:%=$(BUILD)/framework/%.o)
 
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVPMU_VERSION='"$(VERSION)"' -Iinclude
 LINK_FLAGS := -pthread -no-pie -Wl,--gc-sections,--wrap=ioctl
@@ -25,28 +14,6 @@ LIBS := -ljansson -lnuma -lunistring -lm
 TEMPLATES := $(wildcard lib/reproduce/template/*.c)
 SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c))
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
-
-# The system's KVM headers may be older than the framework. "make headers" would write to the tree.
-EXPORT_HEADER := sed -e '/<linux\/compiler.h>/d' -e 's/ __user\b//'
-
-.PHONY: FORCE
-$(KERNEL_STAMP): FORCE
-	@mkdir -p $(BUILD)/uapi/linux $(BUILD)/uapi/asm
-	@tree=$$(LINUX='$(LINUX)' scripts/linux-source) && \
-	if [ "$$tree" != "$$(cat $@ 2>/dev/null)" ]; then \
-		ln -sfn "$$tree" $(KERNEL) && \
-		$(EXPORT_HEADER) "$$tree/include/uapi/linux/kvm.h" >$(BUILD)/uapi/linux/kvm.h && \
-		$(EXPORT_HEADER) "$$tree/arch/x86/include/uapi/asm/kvm.h" >$(BUILD)/uapi/asm/kvm.h && \
-		echo "$$tree" >$@; \
-	fi
-
-# Without its constructor: see lib/vm/framework.h. The linker drops all that is not called.
-$(BUILD)/framework/%.o: $(KERNEL_STAMP) mk/build.mk
-	@mkdir -p $(@D)
-	@echo "  CC  framework/$*.c"
-	@$(CC) -std=gnu11 -D_GNU_SOURCE= $(FRAMEWORK_FLAGS) $(CFLAGS) -w -fno-PIE \
-		-ffunction-sections -fdata-sections -c $(SELFTESTS)/kvm/lib/$*.c -o $@
-	@objcopy --remove-section=.init_array $@
 
 # Tests see only include/. Only lib/vm, and lib/compat through it, see the framework, whose headers
 # replace some of the C library's.

@@ -79,6 +79,9 @@ def _parser() -> argparse.ArgumentParser:
     selftests.add_argument("--kernel", choices=upstream.KERNELS, default=Machine.kernel,
                            help="whose selftests (default: %(default)s)")
     selftests.set_defaults(action=_upstream)
+    source = commands.add_parser("source", help="fetch a kernel's source and print its folder")
+    source.add_argument("--kernel", choices=list(kernels.DEBIAN_KERNELS), required=True)
+    source.set_defaults(action=_source)
     return parser
 
 
@@ -196,6 +199,11 @@ def _cpus(_options: argparse.Namespace) -> int:
         pmu = model.pmu
         print(f"{name:13} v{pmu.pmu_version} {pmu.gp_counters:2} GP {pmu.fixed_counters} fixed  "
               f"{model.summary}")
+    return 0
+
+
+def _source(options: argparse.Namespace) -> int:
+    print(kernels.debian_source(options.kernel))
     return 0
 
 

@@ -27,10 +27,6 @@ _MODULES = {
 }
 _IMAGE = "arch/x86/boot/bzImage"
 
-# Enough to read KVM and perf, to export the headers and to build the selftests.
-_SOURCE_PARTS = ("Makefile", "Kbuild", "arch/x86", "include", "kernel/events", "scripts", "tools",
-                 "usr", "virt")
-
 
 @dataclass(frozen=True)
 class Kernel:
@@ -55,7 +51,7 @@ def find(name: str, replacements: Path | None = None) -> Kernel:
 
 
 def debian_source(series: str) -> Path:
-    """The parts in _SOURCE_PARTS of the very version that find() gives. Never write to them."""
+    """The source of the very version that find() gives. Never write to it."""
     binaries = _debian_tree(series)
     version = _package_version(binaries / _IMAGE)
     package = "linux-source-" + ".".join(re.findall(r"\d+", version)[:2])
@@ -69,12 +65,11 @@ def debian_source(series: str) -> Path:
                            "to move to its current kernel")
         apt.unpack(f"{package}={version}")
         cache.run(["tar", "-xf", scratch / f"usr/src/{package}.tar.xz", "-C", tree,
-                   "--strip-components=1", "--no-same-owner",
-                   *(f"{package}/{part}" for part in _SOURCE_PARTS)])
+                   "--strip-components=1", "--no-same-owner"])
         shutil.rmtree(scratch)
 
     # make would misread the "~" or ":" of a version in a path.
-    return cache.entry(f"debian-source-{cache.key(version, *_SOURCE_PARTS)}", fill)
+    return cache.entry(f"debian-source-{cache.key(version)}", fill)
 
 
 def _package_version(image: Path) -> str:

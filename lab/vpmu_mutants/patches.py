@@ -12,6 +12,7 @@ from . import ROOT, Error
 MUTANTS = ROOT / "lab" / "mutants"
 FIXES = ROOT / "lab" / "fixes"
 VENDORS = ("intel", "amd")
+KERNELS = ("6.12", "newest")
 MAX_BYTES = 1 << 20
 
 
@@ -31,12 +32,22 @@ class Patch:
     vendors: tuple[str, ...]
     diff: str
     needs: Setup = Setup()  # for a bug that the usual run cannot show
+    kernels: tuple[str, ...] = KERNELS
 
 
 def header_field(header: str, name: str) -> str:
     """As in a mail header, an indented line continues the one before."""
     match = re.search(rf"^{name}:(.*(?:\n[ \t]+\S.*)*)", header, re.MULTILINE | re.IGNORECASE)
     return " ".join(match[1].split()) if match else ""
+
+
+def choices(path: Path, header: str, name: str, allowed: tuple[str, ...]) -> tuple[str, ...]:
+    """A field that lists some of @allowed. Left out, it means them all."""
+    words = header_field(header, name).lower().replace(",", " ").split()
+    for word in words:
+        if word not in allowed:
+            raise Error(f"{path}: {name} takes {' or '.join(allowed)}, not {word!r}")
+    return tuple(words) or allowed
 
 
 def read_text(path: Path) -> str:
@@ -56,15 +67,12 @@ def read_patch(path: Path) -> Patch:
     if not start:
         raise Error(f"{path} holds no unified diff")
     header = text[:start.start()]
-    vendors = header_field(header, "Vendors").lower().replace(",", " ").split() or VENDORS
-    for vendor in vendors:
-        if vendor not in VENDORS:
-            raise Error(f"{path}: the vendor is intel or amd, not {vendor!r}")
     subject = re.sub(r"^\[.*?\] ", "", header_field(header, "Subject"))
     needs = Setup(header_field(header, "CPU"), tuple(header_field(header, "Lab").split()),
                   tuple(header_field(header, "Cases").split()))
     return Patch(name=path.stem, summary=header_field(header, "Bug") or subject,
-                 vendors=tuple(vendors), diff=text[start.start():], needs=needs)
+                 vendors=choices(path, header, "Vendors", VENDORS), diff=text[start.start():],
+                 needs=needs, kernels=choices(path, header, "Kernels", KERNELS))
 
 
 def find_paths(word: str, folder: Path) -> list[Path]:

@@ -52,7 +52,7 @@ struct area *machine_area(const struct machine *machine, unsigned int slot)
 
 static uint64_t allocate(struct machine *machine, size_t size)
 {
-	return vm_vaddr_alloc(machine->vm, size, FIRST_ADDRESS);
+	return vm_alloc(machine->vm, size, FIRST_ADDRESS);
 }
 
 static void load_code(struct machine *machine)
@@ -106,7 +106,7 @@ static void build_idt(struct machine *machine)
 	idt[VECTOR_TO_KERNEL] = gate(machine, guest_to_kernel_handler, GATE_TRAP, 3);
 }
 
-static void open_to_ring3(struct kvm_vm *vm, vm_paddr_t table_address, int level)
+static void open_to_ring3(struct kvm_vm *vm, uint64_t table_address, int level)
 {
 	uint64_t *table = addr_gpa2hva(vm, table_address);
 
@@ -138,7 +138,7 @@ struct machine *machine_new(const struct host *host)
 	build_idt(machine);
 	machine->areas = allocate(machine, GUESTS_PER_MACHINE * sizeof(struct area));
 	virt_map(machine->vm, MMIO_DEVICE, MMIO_DEVICE, 1);
-	open_to_ring3(machine->vm, machine->vm->pgd, PG_LEVEL_512G);
+	open_to_ring3(machine->vm, machine->vm->VM_PGD, PG_LEVEL_512G);
 	return machine;
 }
 

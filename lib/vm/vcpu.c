@@ -102,7 +102,7 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t task_state)
 
 	vcpu_sregs_get(vcpu->kvm, &sregs);
 	sregs.cr0 = X86_CR0_PE | X86_CR0_NE | X86_CR0_PG;
-	sregs.cr3 = vm->pgd;
+	sregs.cr3 = vm->VM_PGD;
 	sregs.cr4 = X86_CR4_PAE;
 	sregs.efer = EFER_LME | EFER_LMA;
 	sregs.apic_base |= APIC_BASE_X2APIC;

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The part of the KVM selftests framework that the binary uses, from any Linux since 6.12. All that
+# differs among them is here.
+
+# $(KERNEL) links to the source tree. The stamp changes only when that is another tree.
+KERNEL := $(BUILD)/linux
+KERNEL_STAMP := $(BUILD)/linux.path
+SELFTESTS := $(KERNEL)/tools/testing/selftests
+
+# These look at the tree, not at its version, so that they hold between releases too. The link must
+# exist by then, so only recipes may expand them.
+framework_has = $(shell grep -lsw '$(1)' $(SELFTESTS)/kvm/include/kvm_util.h)
+FRAMEWORK_ARCH = $(if $(shell ls -d $(SELFTESTS)/kvm/lib/x86 2>/dev/null),x86,x86_64)
+FRAMEWORK_NAMES = $(if $(call framework_has,vm_vaddr_alloc),-Dvm_alloc=vm_vaddr_alloc) \
+	-DVM_PGD=$(if $(call framework_has,struct kvm_mmu),mmu.pgd,pgd)
+
+FRAMEWORK_INCLUDES = $(addprefix -isystem ,$(KERNEL)/tools/include \
+	$(KERNEL)/tools/arch/x86/include $(BUILD)/uapi $(SELFTESTS) $(SELFTESTS)/kvm/include \
+	$(SELFTESTS)/kvm/include/$(FRAMEWORK_ARCH))
+FRAMEWORK_FLAGS = -DCONFIG_64BIT -DQUIET -fno-strict-aliasing $(FRAMEWORK_INCLUDES) \
+	$(FRAMEWORK_NAMES)
+FRAMEWORK_PARTS := kvm_util guest_modes io rbtree sparsebit test_util arch/processor arch/svm
+FRAMEWORK_OBJECTS := $(FRAMEWORK_PARTS:%=$(BUILD)/framework/%.o)
+
+# The system's KVM headers may be older than the framework. "make headers" would write to the tree.
+EXPORT_HEADER := sed -e '/<linux\/compiler.h>/d' -e 's/ __user\b//'
+OLDEST_FRAMEWORK := 6.12
+
+.PHONY: FORCE
+$(KERNEL_STAMP): FORCE
+	@mkdir -p $(BUILD)/uapi/linux $(BUILD)/uapi/asm
+	@tree=$$(LINUX='$(LINUX)' scripts/linux-source $(OLDEST_FRAMEWORK)) && \
+	if [ "$$tree" != "$$(cat $@ 2>/dev/null)" ]; then \
+		ln -sfn "$$tree" $(KERNEL) && \
+		$(EXPORT_HEADER) "$$tree/include/uapi/linux/kvm.h" >$(BUILD)/uapi/linux/kvm.h && \
+		$(EXPORT_HEADER) "$$tree/arch/x86/include/uapi/asm/kvm.h" >$(BUILD)/uapi/asm/kvm.h && \
+		echo "$$tree" >$@; \
+	fi
+
+# Without its constructor: see lib/vm/framework.h. The linker drops all that is not called.
+$(BUILD)/framework/%.o: $(KERNEL_STAMP) mk/framework.mk
+	@mkdir -p $(@D)
+	@echo "  CC  framework/$*.c"
+	@$(CC) -std=gnu11 -D_GNU_SOURCE= $(FRAMEWORK_FLAGS) $(CFLAGS) -w -fno-PIE \
+		-ffunction-sections -fdata-sections -o $@ \
+		-c $(SELFTESTS)/kvm/lib/$(*:arch/%=$(FRAMEWORK_ARCH)/%).c
+	@objcopy --remove-section=.init_array $@
