@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import Error
 from .modules import Builder, small_kernel
-from .patches import FIXES, MUTANTS, VENDORS, Patch, select
+from .patches import FIXES, KERNELS, MUTANTS, VENDORS, Patch, select
 from .runs import Lab
 from .table import Table
 from .trials import Campaign, Trial
@@ -57,6 +57,8 @@ def parse(words: list[str]) -> argparse.Namespace:
                              help="which patches (default: all)")
         command.add_argument("--fixes", action="store_true",
                              help="take lab/fixes instead of lab/mutants")
+        command.add_argument("--kernel", choices=KERNELS,
+                             help="the kernel to patch (default: $LINUX, or else 6.12)")
     add_run_options(run)
     build.add_argument("--together", action="store_true",
                        help="one folder, with all the patches applied")
@@ -72,6 +74,12 @@ def parse(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
+def kernel_of(arguments: argparse.Namespace) -> str:
+    """Whose patches to take. A tree of the user's own gets those of 6.12."""
+    kernel: str = arguments.kernel or os.environ.get("LINUX", "")
+    return kernel if kernel in KERNELS else KERNELS[0]
+
+
 def list_patches(patches: Sequence[Patch]) -> int:
     width = max(len(patch.name) for patch in patches)
     for patch in patches:
@@ -79,9 +87,9 @@ def list_patches(patches: Sequence[Patch]) -> int:
     return 0
 
 
-def build_patches(patches: Sequence[Patch], together: bool) -> int:
-    builder = Builder(small_kernel())
-    for group in [patches] if together else [[patch] for patch in patches]:
+def build_patches(patches: Sequence[Patch], arguments: argparse.Namespace) -> int:
+    builder = Builder(small_kernel(arguments.kernel))
+    for group in [patches] if arguments.together else [[patch] for patch in patches]:
         print(builder.build(group), flush=True)
     return 0
 
@@ -104,7 +112,8 @@ def default_cpus(patches: Sequence[Patch]) -> list[str]:
 def run_patches(patches: Sequence[Patch], arguments: argparse.Namespace) -> int:
     if arguments.output:
         arguments.output.mkdir(parents=True, exist_ok=True)
-    lab = Lab(Builder(small_kernel()), arguments.cases, arguments.lab, arguments.output)
+    lab = Lab(Builder(small_kernel(arguments.kernel)), arguments.cases, arguments.lab,
+              arguments.output, kernel_of(arguments))
     campaign = Campaign(lab, judge_fix if arguments.fixes else judge_mutant, arguments.upstream)
     cpus = list(dict.fromkeys(arguments.cpu)) or default_cpus(patches)
     pool = ThreadPoolExecutor(arguments.jobs)
@@ -121,11 +130,12 @@ def main(words: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        patches = select(arguments.patches, FIXES if arguments.fixes else MUTANTS)
+        patches = select(arguments.patches, FIXES if arguments.fixes else MUTANTS,
+                         kernel_of(arguments))
         if arguments.command == "list":
             return list_patches(patches)
         if arguments.command == "build":
-            return build_patches(patches, arguments.together)
+            return build_patches(patches, arguments)
         return run_patches(patches, arguments)
     except BrokenPipeError:
         # Nobody is reading; keep Python from trying again as it exits.

@@ -34,8 +34,10 @@ def diff_bytes(patch: Patch) -> bytes:
     return patch.diff.encode(errors="surrogateescape")
 
 
-def small_kernel() -> Path:
-    done = subprocess.run([ROOT / "scripts" / "small-kernel"], stdout=subprocess.PIPE, text=True)
+def small_kernel(kernel: str | None) -> Path:
+    """With no kernel named, it is that of $LINUX, or else 6.12."""
+    done = subprocess.run([ROOT / "scripts" / "small-kernel"], stdout=subprocess.PIPE, text=True,
+                          env=os.environ | ({"LINUX": kernel} if kernel else {}))
     if done.returncode:
         raise Error("cannot build the small kernel")
     return Path(done.stdout.strip())

@@ -61,6 +61,11 @@ def read_text(path: Path) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
+def patch_name(path: Path) -> str:
+    """NAME.newest.patch is NAME.patch, rewritten for that kernel."""
+    return path.stem.removesuffix(".newest")
+
+
 def read_patch(path: Path) -> Patch:
     text = read_text(path)
     start = re.search(r"^--- .*\n\+\+\+ ", text, re.MULTILINE)
@@ -70,26 +75,31 @@ def read_patch(path: Path) -> Patch:
     subject = re.sub(r"^\[.*?\] ", "", header_field(header, "Subject"))
     needs = Setup(header_field(header, "CPU"), tuple(header_field(header, "Lab").split()),
                   tuple(header_field(header, "Cases").split()))
-    return Patch(name=path.stem, summary=header_field(header, "Bug") or subject,
+    return Patch(name=patch_name(path), summary=header_field(header, "Bug") or subject,
                  vendors=choices(path, header, "Vendors", VENDORS), diff=text[start.start():],
                  needs=needs, kernels=choices(path, header, "Kernels", KERNELS))
 
 
-def find_paths(word: str, folder: Path) -> list[Path]:
-    known = sorted(folder.glob("*.patch"))
-    paths = [path for path in known if fnmatch.fnmatchcase(path.stem, word)]
-    if paths:
-        return paths
-    if Path(word).exists():
-        return [Path(word)]
-    raise Error(f"{word!r} is not a file, and matches nothing in {folder}")
+def find_patches(word: str, folder: Path, kernel: str) -> dict[Path, Patch]:
+    paths = [path for path in sorted(folder.glob("*.patch"))
+             if fnmatch.fnmatchcase(patch_name(path), word)]
+    if not paths and not Path(word).exists():
+        raise Error(f"{word!r} is not a file, and matches nothing in {folder}")
+    found = {path.resolve(): read_patch(path) for path in paths or [Path(word)]}
+    fitting = {path: patch for path, patch in found.items() if kernel in patch.kernels}
+    if not fitting:
+        other = next(iter(found.values())).kernels[0]
+        raise Error(f"{word!r} is not for the {kernel} kernel; try --kernel {other}")
+    return fitting
 
 
-def select(words: Sequence[str], folder: Path) -> list[Patch]:
+def select(words: Sequence[str], folder: Path, kernel: str = KERNELS[0]) -> list[Patch]:
     """Each word is a name in the folder, a glob of names or a file. No words means all."""
-    paths = [path.resolve() for word in words or ["*"] for path in find_paths(word, folder)]
-    chosen: dict[str, Path] = {}
-    for path in paths:
-        if chosen.setdefault(path.stem, path) != path:
-            raise Error(f"{chosen[path.stem]} and {path} have the same name; rename one")
-    return [read_patch(path) for path in chosen.values()]
+    paths: dict[str, Path] = {}
+    chosen: dict[str, Patch] = {}
+    for word in words or ["*"]:
+        for path, patch in find_patches(word, folder, kernel).items():
+            if paths.setdefault(patch.name, path) != path:
+                raise Error(f"{paths[patch.name]} and {path} have the same name; rename one")
+            chosen[patch.name] = patch
+    return list(chosen.values())

@@ -64,8 +64,8 @@ def parse_run(status: int, output: str, errors: str) -> Run:
         return Run(problem=f"no result, and exit status {status}\n{last_words}".rstrip())
 
 
-def upstream_selftests() -> str:
-    done = subprocess.run([LAB, "upstream"], stdout=subprocess.PIPE, text=True)
+def upstream_selftests(kernel: str) -> str:
+    done = subprocess.run([LAB, "upstream", "--kernel", kernel], stdout=subprocess.PIPE, text=True)
     if done.returncode:
         raise Error("cannot build upstream's selftests")
     return done.stdout.strip()
@@ -77,6 +77,7 @@ class Lab:
     case_globs: Sequence[str]
     options: Sequence[str]
     output: Path | None
+    kernel: str
 
     def boot(self, command: str, setup: Setup, patch: Patch | None,
              *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -105,7 +106,8 @@ class Lab:
         return parse_run(done.returncode, done.stdout, done.stderr)
 
     def run_upstream(self, setup: Setup, patch: Patch | None) -> int:
-        done = self.boot("exec", setup, patch, "--file", f"{upstream_selftests()}:upstream",
+        selftests = upstream_selftests(self.kernel)
+        done = self.boot("exec", setup, patch, "--file", f"{selftests}:upstream",
                          "--timeout", str(UPSTREAM_SECONDS), "--", UPSTREAM_SCRIPT)
         self.keep(setup, patch, "upstream.log", done.stdout + done.stderr)
         return done.returncode
