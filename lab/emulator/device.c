@@ -84,6 +84,7 @@ static Property lab_properties[] = {
 	NUMBER("max-skid", max_skid, 0),
 	FLAG("tsx", tsx),
 	FLAG("full-width-writes", full_width_writes),
+	FLAG("saves-global-ctrl", saves_global_ctrl),
 	FLAG("hybrid", hybrid),
 	FLAG("ibs", ibs),
 	FLAG("noisy-cycles", noisy_cycles),

@@ -26,6 +26,7 @@ struct lab_config {
 	uint32_t max_skid;	    /* in instructions */
 	bool tsx;
 	bool full_width_writes;
+	bool saves_global_ctrl; /* has that VM-exit control */
 	bool hybrid;
 	bool ibs;
 	bool noisy_cycles;

@@ -68,4 +68,15 @@ enum opcode {
 #define ESCAPE_38_INVEPT 0x80
 #define MODRM_RTM	 0xf8 /* after OPC_XABORT and OPC_XBEGIN */
 
+/* VMX_INSTRUCTION_INFO, from which a hypervisor decodes the operands. The scale is in bits 1:0. */
+#define VMX_INFO_REG1_SHIFT	    3
+#define VMX_INFO_ADDRESS_SIZE_SHIFT 7
+#define VMX_INFO_IS_REGISTER	    (1u << 10)
+#define VMX_INFO_SEGMENT_SHIFT	    15
+#define VMX_INFO_INDEX_SHIFT	    18
+#define VMX_INFO_NO_INDEX	    (1u << 22)
+#define VMX_INFO_BASE_SHIFT	    23
+#define VMX_INFO_NO_BASE	    (1u << 27)
+#define VMX_INFO_REG2_SHIFT	    28
+
 #endif

@@ -51,6 +51,31 @@ static enum lab_vmx_op decode_vmx(CPUX86State *env, DisasContext *s, int opcode)
 	}
 }
 
+/* In a guest it exits before the ring is checked or the operand is read (SDM volume 3, 28.2.5). */
+static void gen_vmx_exit(CPUX86State *env, DisasContext *s, enum lab_vmx_op op, int modrm)
+{
+	uint32_t info = (MODRM_REG(modrm) | REX_R(s)) << VMX_INFO_REG2_SHIFT;
+
+	tcg_gen_movi_tl(s->T0, 0);
+	if (MODRM_IS_MEMORY(modrm)) {
+		AddressParts a = gen_lea_modrm_0(env, s, modrm);
+
+		info |= a.scale | (s->aflag - MO_16) << VMX_INFO_ADDRESS_SIZE_SHIFT |
+			(s->override >= 0 ? s->override : a.def_seg) << VMX_INFO_SEGMENT_SHIFT |
+			(a.index >= 0 ? a.index << VMX_INFO_INDEX_SHIFT : VMX_INFO_NO_INDEX) |
+			(a.base >= 0 ? a.base << VMX_INFO_BASE_SHIFT : VMX_INFO_NO_BASE);
+		/* With no register left, QEMU gives the displacement, and adds RIP if it must. */
+		a.index = -1;
+		a.base = MIN(a.base, -1);
+		tcg_gen_mov_tl(s->T0, gen_lea_modrm_1(s, a, false));
+	} else {
+		info |= VMX_INFO_IS_REGISTER | (MODRM_RM(modrm) | REX_B(s)) << VMX_INFO_REG1_SHIFT;
+	}
+	gen_update_cc_op(s);
+	gen_helper_lab_vmx_exit(cpu_env, tcg_constant_i32(op), tcg_constant_i32((int32_t)info), s->T0);
+	s->base.is_jmp = DISAS_NORETURN;
+}
+
 static bool gen_vmx(CPUX86State *env, DisasContext *s, int opcode)
 {
 	enum lab_vmx_op op = decode_vmx(env, s, opcode);
@@ -59,6 +84,10 @@ static bool gen_vmx(CPUX86State *env, DisasContext *s, int opcode)
 	if (op == LAB_NOT_VMX)
 		return false;
 	modrm = x86_ldub_code(env, s);
+	if (GUEST(s)) {
+		gen_vmx_exit(env, s, op, modrm);
+		return true;
+	}
 	if (op != LAB_VMCALL && !check_cpl0(s))
 		return true;
 

@@ -38,15 +38,27 @@ static bool needs_current_vmcs(uint32_t op)
 	return op == LAB_VMREAD || op == LAB_VMWRITE || op == LAB_VMLAUNCH || op == LAB_VMRESUME;
 }
 
+void helper_lab_vmx_exit(CPUX86State *env, uint32_t op, uint32_t info, target_ulong displacement)
+{
+	static const enum vmx_exit_reason reasons[] = {
+		[LAB_VMXON] = EXIT_VMXON,	[LAB_VMXOFF] = EXIT_VMXOFF,
+		[LAB_VMCLEAR] = EXIT_VMCLEAR,	[LAB_VMPTRLD] = EXIT_VMPTRLD,
+		[LAB_VMPTRST] = EXIT_VMPTRST,	[LAB_VMREAD] = EXIT_VMREAD,
+		[LAB_VMWRITE] = EXIT_VMWRITE,	[LAB_VMLAUNCH] = EXIT_VMLAUNCH,
+		[LAB_VMRESUME] = EXIT_VMRESUME, [LAB_VMCALL] = EXIT_VMCALL,
+		[LAB_INVEPT] = EXIT_INVEPT,
+	};
+
+	VMCS(env, VMX_INSTRUCTION_INFO) = info;
+	vmx_exit(env, reasons[op], displacement, 0, GETPC());
+}
+
 /* Sets the flags, and returns the value for the instruction to store, if it stores one. */
 target_ulong helper_lab_vmx(CPUX86State *env, uint32_t op, target_ulong field, target_ulong operand)
 {
 	struct lab_vmx *vmx = &env->lab.vmx;
 
-	if (vmx->non_root && op == LAB_VMCALL)
-		vmx_exit(env, EXIT_VMCALL, 0, 0, GETPC());
-	/* Nested VMX is not modelled. */
-	if (vmx->non_root || op == LAB_VMCALL || !(env->cr[4] & CR4_VMXE_MASK))
+	if (op == LAB_VMCALL || !(env->cr[4] & CR4_VMXE_MASK))
 		raise_exception_ra(env, EXCP06_ILLOP, GETPC());
 
 	if (needs_current_vmcs(op) && !vmx->vmcs) {

@@ -152,6 +152,8 @@ void vmx_save_guest_state(CPUX86State *env)
 	VMCS(env, ENTRY_CONTROLS) &= ~VMX_VM_ENTRY_IA32E_MODE;
 	if (env->efer & MSR_EFER_LMA)
 		VMCS(env, ENTRY_CONTROLS) |= VMX_VM_ENTRY_IA32E_MODE;
+	if (controls & VMX_VM_EXIT_SAVE_IA32_PERF_GLOBAL_CTRL)
+		VMCS(env, GUEST_PERF_GLOBAL_CTRL) = env->lab.pmu.global_ctrl;
 	if (controls & VMX_VM_EXIT_SAVE_IA32_PAT)
 		VMCS(env, GUEST_PAT) = env->pat;
 	if (controls & VMX_VM_EXIT_SAVE_IA32_EFER)

@@ -82,7 +82,7 @@ def _intel_core(number: int, version: int) -> Pmu:
     if number in _SUNNY_COVE:
         return Pmu(0, 0, width=5, tsc_per_ref_cycle=models.CRYSTAL)
     if version >= 5:
-        return Pmu(0, 0, width=6)
+        return Pmu(0, 0, width=6, saves_global_ctrl=True)
     return Pmu(0, 0, width=4, tsc_per_ref_cycle=models.CRYSTAL,
                conditional_umask=models.CONDITIONAL_BEFORE_ICE_LAKE)
 

@@ -32,6 +32,7 @@ class Pmu:
     max_skid: int = 0
     tsx: bool = False
     full_width_writes: bool = True
+    saves_global_ctrl: bool = False
     hybrid: bool = False
     ibs: bool = False
     noisy_cycles: bool = False
@@ -65,9 +66,10 @@ _ICE_LAKE = Pmu(5, gp_counters=8, fixed_counters=4, arch_events=8, width=5,
 _CASCADE_LAKE = Pmu(4, gp_counters=4, fixed_counters=3, arch_events=7, width=4,
                     tsc_per_ref_cycle=CRYSTAL, conditional_umask=CONDITIONAL_BEFORE_ICE_LAKE)
 _CRESTMONT = Pmu(5, gp_counters=8, fixed_counters=3, arch_events=8, width=6,
-                 conditional_umask=CONDITIONAL_ON_ATOM, entry_overcounts=True, iret_overcounts=True)
+                 conditional_umask=CONDITIONAL_ON_ATOM, entry_overcounts=True, iret_overcounts=True,
+                 saves_global_ctrl=True)
 _RAPTOR_LAKE = Pmu(5, gp_counters=8, fixed_counters=4, arch_events=7, width=6, hybrid=True)
-_FUTURE = Pmu(6, gp_counters=10, fixed_counters=7, arch_events=13, width=8)
+_FUTURE = Pmu(6, gp_counters=10, fixed_counters=7, arch_events=13, width=8, saves_global_ctrl=True)
 _ZEN_3 = Pmu(1, gp_counters=6, width=6, ibs=True, exceptions_count=True)
 _ZEN_4 = replace(_ZEN_3, pmu_version=2)
 

@@ -78,8 +78,7 @@ class Machine:
         # As modprobe does, take a module's parameters from the kernel's command line too.
         appended = [word for word in self.append.split()
                     if word.partition(".")[0].replace("-", "_") in KVM_MODULES]
-        for text in ["force_emulation_prefix=1", "kvm_intel.nested=0", "kvm_amd.nested=0",
-                     *self.params, *appended]:
+        for text in ["force_emulation_prefix=1", *self.params, *appended]:
             match = re.fullmatch(r"(?:([\w-]+)\.)?([\w-]+)=([\w.,:+-]+)", text, re.ASCII)
             if not match:
                 raise UsageError(f"a parameter looks like enable_pmu=0 or kvm_amd.npt=0: {text!r}")
