@@ -39,11 +39,12 @@ def pack(folder: Path) -> None:
 
 
 def native_in_guest(options: str, folder: Path, cpu: str) -> tuple[int, Result]:
+    # The guest's own watchdog would hold one of the counters.
+    append = "console=ttyS0 quiet panic=-1 reboot=t nmi_watchdog=0 rdinit=/bin/busybox -- sh /init"
     done = lab_shell(f"{options} --timeout 300 --file {folder}:/tmp/qemu", f"""
         cd qemu; ./ld-linux-x86-64.so.2 --library-path . ./qemu-system-x86_64 -L . -accel kvm \\
             -cpu {cpu} -m 128 -nodefaults -display none -serial stdio -no-reboot -kernel bzImage \\
-            -initrd initramfs \\
-            -append 'console=ttyS0 quiet panic=-1 reboot=t rdinit=/bin/busybox -- sh /init'""")
+            -initrd initramfs -append '{append}'""")
     status = re.search(r"^status (\d+)", done.stdout, re.MULTILINE)
     assert status, done.stdout + done.stderr
     return int(status[1]), each_result(done.stdout)[0]

@@ -71,6 +71,8 @@ def source_line(source: str) -> str:
 def small_kernel_with(*patches: str) -> str:
     """The lab's options for KVM with these arguments of "scripts/mutants build"."""
     kernel = capture(ROOT / "scripts/small-kernel").stdout.strip()
+    if not patches:
+        return f"--kernel {kernel}"
     built = capture(ROOT / "scripts/mutants", "build", *patches)
     assert built.returncode == 0, built.stderr
     return f"--kernel {kernel} --modules {built.stdout.strip()}"

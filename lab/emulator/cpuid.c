@@ -75,7 +75,7 @@ void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 		else if (leaf == LEAF_EXTENDED_FEATURES && !subleaf)
 			describe_extended_features(ebx, edx);
 		else if (leaf == LEAF_CORE_TYPE && lab_config.hybrid)
-			*eax = env_cpu(env)->cpu_index ? CORE_TYPE_ATOM : CORE_TYPE_CORE;
+			*eax = lab_is_small_core(env) ? CORE_TYPE_ATOM : CORE_TYPE_CORE;
 		else if (leaf == LEAF_INTEL_PMU)
 			describe_intel_pmu(eax, ebx, ecx, edx);
 	} else if (leaf == LEAF_AMD_FEATURES) {

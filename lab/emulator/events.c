@@ -2,7 +2,8 @@
 /* Which signals each event counts. An event that is not here counts nothing. */
 #include "pmu.h"
 
-#define INTEL_BRANCH_EVENT 0xc4
+#define ATOM_CONDITIONAL_UMASK 0x7e
+#define INTEL_BRANCH_EVENT     0xc4
 
 struct event {
 	uint16_t code;
@@ -108,8 +109,10 @@ static const struct event *find_exact(const struct event *table, size_t size, ui
 	return NULL;
 }
 
-static uint64_t intel_signals(uint64_t selector)
+static uint64_t intel_signals(CPUX86State *env, uint64_t selector)
 {
+	uint32_t conditional =
+		lab_is_small_core(env) ? ATOM_CONDITIONAL_UMASK : lab_config.conditional_umask;
 	size_t enumerated = MIN(lab_config.arch_events, ARRAY_SIZE(intel_architectural_events));
 	const struct event *event = find_exact(intel_architectural_events, enumerated, selector);
 
@@ -117,7 +120,7 @@ static uint64_t intel_signals(uint64_t selector)
 	if (lab_config.tsx && (selector & SELECTOR_INTEL_IN_TX))
 		return 0;
 	if (extract64(selector, 0, 16) ==
-	    (INTEL_BRANCH_EVENT | lab_config.conditional_umask << SELECTOR_UMASK_SHIFT))
+	    (INTEL_BRANCH_EVENT | conditional << SELECTOR_UMASK_SHIFT))
 		return SIGS_COND;
 	if (!event)
 		event = find_exact(intel_model_events, ARRAY_SIZE(intel_model_events), selector);
@@ -143,7 +146,7 @@ uint64_t lab_event_signals(CPUX86State *env, uint64_t selector)
 	uint64_t signals;
 
 	if (IS_INTEL_CPU(env))
-		return intel_signals(selector);
+		return intel_signals(env, selector);
 
 	signals = amd_signals(amd_events, ARRAY_SIZE(amd_events), selector);
 	if (lab_config.pmu_version >= 2)

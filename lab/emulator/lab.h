@@ -54,6 +54,12 @@ struct lab_config {
 
 extern struct lab_config lab_config;
 
+/* A hybrid CPU has one big core, which is the first. */
+static inline bool lab_is_small_core(CPUX86State *env)
+{
+	return lab_config.hybrid && env_cpu(env)->cpu_index;
+}
+
 /*
  * Each effect draws from a stream of its own. Some draw once for every instruction or exit, so in a
  * shared stream the moment of one timer tick would change all the numbers after it.

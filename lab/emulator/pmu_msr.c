@@ -36,7 +36,8 @@
 #define RDPMC_INTEL_FIXED	   BIT(30)
 
 /* The two freeze bits, the uncore's and the buffer's overflow, and "condition changed". */
-#define INTEL_STATUS_FLAGS (MAKE_64BIT_MASK(58, 2) | MAKE_64BIT_MASK(61, 3))
+#define INTEL_EN_PERF_METRICS BIT_ULL(48)
+#define INTEL_STATUS_FLAGS    (MAKE_64BIT_MASK(58, 2) | MAKE_64BIT_MASK(61, 3))
 
 #define FIXED_CTRL_FIELD_BITS 4
 #define FIXED_CTRL_OS	      BIT(0)
@@ -218,7 +219,8 @@ static uint64_t defined_bits(CPUX86State *env, enum register_kind kind)
 	case FIXED_COUNTER:
 		return lab_counter_mask(kind == FIXED_COUNTER);
 	case GLOBAL_CTRL:
-		return lab_present_counters();
+		/* Linux takes a hybrid's big core to have top-down metrics, without asking. */
+		return lab_present_counters() | (lab_config.hybrid ? INTEL_EN_PERF_METRICS : 0);
 	case GLOBAL_STATUS_CLR:
 	case GLOBAL_STATUS_SET:
 		return lab_present_counters() | (IS_INTEL_CPU(env) ? INTEL_STATUS_FLAGS : 0);

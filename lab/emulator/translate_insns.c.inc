@@ -72,7 +72,8 @@ static void gen_vmx_exit(CPUX86State *env, DisasContext *s, enum lab_vmx_op op, 
 		info |= VMX_INFO_IS_REGISTER | (MODRM_RM(modrm) | REX_B(s)) << VMX_INFO_REG1_SHIFT;
 	}
 	gen_update_cc_op(s);
-	gen_helper_lab_vmx_exit(cpu_env, tcg_constant_i32(op), tcg_constant_i32((int32_t)info), s->T0);
+	gen_helper_lab_vmx_exit(cpu_env, tcg_constant_i32(op), tcg_constant_i32((int32_t)info),
+				s->T0);
 	s->base.is_jmp = DISAS_NORETURN;
 }
 
@@ -156,6 +157,10 @@ static bool gen_lab_insn(CPUX86State *env, DisasContext *s, int opcode)
 {
 	s->lab_traits =
 		opcode_traits(env, s, opcode) | (s->prefix & PREFIX_LOCK ? LAB_INSN_LOCKED : 0);
+	/* QEMU 7.2 forgets this before CMPXCHG8B and CMPXCHG16B, which then can set any flag, even
+	 * TF. */
+	if (opcode == OPC_GROUP9)
+		gen_update_cc_op(s);
 	return gen_clflush(env, s, opcode) || (lab_config.tsx && gen_rtm(env, s, opcode)) ||
 	       (CODE64(s) && IS_INTEL_CPU(env) && gen_vmx(env, s, opcode));
 }

@@ -71,7 +71,9 @@ void account_add(struct account *account, const struct request *request)
 	bool faults = !request->outcome.may_succeed, direct = may_be_direct(request);
 	/* A fault ends its step in the first iteration. */
 	uint64_t iterations = faults ? 1 : request->iterations ?: 1;
-	uint64_t exits = direct && account->mediated ? 0 : iterations * op->exits;
+	bool may_not_exit = direct && (account->mediated || (faults && op->access == ACCESS_RDPMC &&
+							     account->rdpmc_faults_first));
+	uint64_t exits = may_not_exit ? 0 : iterations * op->exits;
 	struct ring_work *work = work_here(account);
 
 	retire(work, DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);

@@ -9,6 +9,7 @@
 /* Starts as all zeros, in ring 0 of L1. */
 struct account {
 	bool mediated;
+	bool rdpmc_faults_first; /* before its intercept, as on AMD */
 	enum nesting_level level;
 	enum ring ring;
 

@@ -158,6 +158,7 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *shape, stru
 	g->shape = *shape;
 	g->pmu = pmu_clamp(shape, &t->host->kvm.pmu);
 	g->account.mediated = t->host->mediated;
+	g->account.rdpmc_faults_first = t->host->cpu.vendor == VENDOR_AMD;
 	guest_attach(g, machine);
 	guest_boot(g);
 	return g;

@@ -136,3 +136,8 @@ def test_one_broken_counter_of_one_cpu_miscounts(cpu: str, counters: int) -> Non
     assert len(healthy) == counters and len(set(healthy)) == 1
     assert sorted(broken)[1:] == healthy[1:]
     assert min(broken) == pytest.approx(healthy[0] * 7 / 8, abs=1)
+
+
+def test_cmpxchg16b_does_not_set_the_trap_flag() -> None:
+    [(instructions,)] = count("--cpu intel", "flags c0")
+    assert instructions >= 13 * ROUNDS

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from real_cpus import CPUS, amd, cpuid_text, intel, like
-from suite_runs import LAB, ROOT, Result, capture, lab_result
+from suite_runs import LAB, ROOT, Result, capture, lab_result, small_kernel_with
 
 sys.path.insert(0, str(ROOT / "lab"))
 from vpmu_lab.errors import UsageError  # noqa: E402
@@ -35,9 +35,10 @@ def test_linux_takes_the_lab_for_that_cpu(tmp_path: Path) -> None:
 
 
 def test_a_saved_result_gives_the_same_cpu_again(tmp_path: Path) -> None:
-    first = lab_result(like("nehalem", tmp_path), "msr.reset")
+    kernel = small_kernel_with()  # which has /dev/cpu/0/msr
+    first = lab_result(f"{like('nehalem', tmp_path)} {kernel}", "msr.reset")
     (tmp_path / "result.json").write_text(json.dumps(first))
-    again = lab_result(f"--like {tmp_path}/result.json", "msr.reset")
+    again = lab_result(f"--like {tmp_path}/result.json {kernel}", "msr.reset")
     assert identity(again) == identity(first) and first["host"]["model"] == 0x1A
     assert again["host"]["cpu_perf_capabilities"] == first["host"]["cpu_perf_capabilities"]
 

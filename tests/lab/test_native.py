@@ -23,11 +23,20 @@ def assert_every_test_passes(result: Result) -> None:
     assert cases(result, "pass").keys() == {case["name"] for case in result["cases"]}
 
 
-@pytest.mark.parametrize("options", ["--cpu intel --condition unprivileged", "--cpu amd",
-                                     "--cpu cascadelake", "--cpu hybrid", "--cpu atom",
+@pytest.mark.parametrize("options", ["--cpu amd", "--cpu cascadelake", "--cpu atom",
                                      "--cpu amd-noisy --quirk long-skid --quirk smi"])
 def test_it_passes_with_no_kvm(options: str) -> None:
     assert_every_test_passes(native(options))
+
+
+def test_it_passes_on_both_cores_of_a_hybrid() -> None:
+    assert_every_test_passes(native("--cpu hybrid", "--cpus all"))
+
+
+def test_it_needs_no_privilege() -> None:
+    done = lab_shell("--no-kvm", """sysctl -q kernel.perf_event_paranoid=2
+        su user -c 'vpmu-check native --format json'""")
+    assert_every_test_passes(json.loads(done.stdout))
 
 
 def test_conditional_branches_have_no_allowance() -> None:

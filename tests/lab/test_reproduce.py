@@ -103,11 +103,11 @@ def assert_same_verdicts(options: str, verdicts: dict[str, str], folder: Path) -
 
 @pytest.mark.parametrize("cpu", ["intel-tsx", "amd"])
 def test_nine_tests_in_ten_have_a_reproducer_with_their_verdict(cpu: str, tmp_path: Path) -> None:
-    listing = lab_shell(f"--cpu {cpu}", "vpmu-check list --tests").stdout
-    tests = [line.split()[0] for line in listing.splitlines()]
-    first, refusals = {}, {}
+    tests, first, refusals = set(), {}, {}
     for number, (options, status) in enumerate([(f"--cpu {cpu}", 0),
                                                 (f"--cpu {cpu} --param enable_pmu=0", 4)]):
+        listing = lab_shell(options, "vpmu-check list --tests").stdout
+        tests |= {line.split()[0] for line in listing.splitlines()}
         here = {}
         for name, case in cases(lab_result(options, status=status), "pass", "known").items():
             test = max((test for test in tests if f"{name}.".startswith(f"{test}.")), key=len)

@@ -90,7 +90,9 @@ def test_a_case_whose_cpu_goes_offline_is_an_error() -> None:
         usleep 100000; echo 0 >/sys/devices/system/cpu/cpu1/online; wait $parent""")
     statuses = "".join(case["status"][0] for case in result["cases"])
     assert status == 3 and re.fullmatch("p*e+", statuses)
-    assert "did not stay on CPU 1" in result["cases"][statuses.index("e")]["reason"]
+    # Which it is depends on whether the CPU goes during a test or between two.
+    assert re.search("(did not stay|cannot run) on CPU 1",
+                     result["cases"][statuses.index("e")]["reason"])
 
 
 @pytest.mark.parametrize("processes", [1, 2, 3])

@@ -39,7 +39,12 @@ def test_a_known_issue_can_name_a_cpu(cpu: Result, is_excused: bool, tmp_path: P
 
 def assert_same_without_sys(options: str) -> None:
     done = lab_shell(options, "umount -l /sys; vpmu-check run --format json msr cpuid.shape")
-    assert verdicts(json.loads(done.stdout)) == verdicts(lab_result(options, "msr", "cpuid.shape"))
+    without, usual = verdicts(json.loads(done.stdout)), verdicts(
+        lab_result(options, "msr", "cpuid.shape"))
+    # Its one probe would be the very RDPMC that the case judges.
+    assert without.pop("msr.rdpmc_vmware", "skip") == "skip"
+    usual.pop("msr.rdpmc_vmware", None)
+    assert without == usual
 
 
 def test_with_no_sys_ignore_msrs_is_probed() -> None:

@@ -40,6 +40,9 @@ WORKLOAD(branches, "jmp 3f; 2: ret; 3: call 2b; lea 4f(%%rip), %%rax; jmp *%%rax
 		   "4: xor %%eax, %%eax; jnz 4b")
 WORKLOAD(coin_tosses, "imul $1103515245, %k1, %k1; add $12345, %k1; js 2f; nop; 2:")
 WORKLOAD(transactions, "xbegin 2f; ud2; 2: xtest; jz 3f; ud2; 3:")
+/* Ends in UD2 if CMPXCHG16B takes the flags from before the ADD, or makes some up. */
+WORKLOAD(flags, "pushf; popf; xor %%ecx, %%ecx; add $0x100, %%rcx; push %%rdx;"
+		"cmpxchg16b (%2); pop %%rdx; pushf; pop %%rax; test $0x100, %%eax; jz 2f; ud2; 2:")
 
 static void spin(void)
 {
@@ -64,6 +67,7 @@ static const struct workload {
 	{ "branches", branches },
 	{ "coin-tosses", coin_tosses },
 	{ "transactions", transactions },
+	{ "flags", flags },
 	{ "spin", spin },
 	{ "idle", idle },
 	{},
