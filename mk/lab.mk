@@ -5,7 +5,7 @@ lab: ## Build the lab's emulator and fetch its kernel
 	@scripts/deps lab
 	@scripts/lab build >/dev/null
 
-lab-verify: ## Check the lab with upstream's three PMU selftests (slow)
+lab-verify: ## Check the lab with upstream's PMU and nested selftests (slow)
 	@scripts/deps build lab
 	@lab/verify
 

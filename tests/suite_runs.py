@@ -2,6 +2,7 @@
 """Runs the binary, here or in the lab."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -68,11 +69,12 @@ def source_line(source: str) -> str:
     return (ROOT / path).read_text().splitlines()[int(line) - 1]
 
 
-def small_kernel_with(*patches: str) -> str:
+def small_kernel_with(*patches: str, kernel: str | None = None) -> str:
     """The lab's options for KVM with these arguments of "scripts/mutants build"."""
-    kernel = capture(ROOT / "scripts/small-kernel").stdout.strip()
+    environment = os.environ | ({"LINUX": kernel} if kernel else {})
+    tree = capture(ROOT / "scripts/small-kernel", env=environment).stdout.strip()
     if not patches:
-        return f"--kernel {kernel}"
-    built = capture(ROOT / "scripts/mutants", "build", *patches)
+        return f"--kernel {tree}"
+    built = capture(ROOT / "scripts/mutants", "build", *patches, env=environment)
     assert built.returncode == 0, built.stderr
-    return f"--kernel {kernel} --modules {built.stdout.strip()}"
+    return f"--kernel {tree} --modules {built.stdout.strip()}"

@@ -40,6 +40,10 @@ def test_deps_no_only_lists(tmp_path: Path) -> None:
     assert "linux-source" not in done.stderr and not (tmp_path / "apt.log").exists()
 
 
+def test_the_default_source_is_needed_when_it_is_named_too(tmp_path: Path) -> None:
+    assert "linux-source-6.12" in deps(tmp_path, "build", DEPS="no", LINUX="6.12").stderr
+
+
 def test_an_unknown_group_is_refused(tmp_path: Path) -> None:
     done = deps(tmp_path, "nothing")
     assert done.returncode == 2 and "'nothing'" in done.stderr

@@ -205,10 +205,22 @@ def test_selection():
     assert done.returncode == 2 and "'no-such-bug'" in done.stderr
 
 
+def test_each_kernel_gets_its_own_form_of_a_patch(tmp_path):
+    (tmp_path / "a.patch").write_text(f"Bug: old\nKernels: 6.12\n{DIFF}")
+    (tmp_path / "a.newest.patch").write_text(f"Bug: new\nKernels: newest\n{DIFF}")
+    (tmp_path / "b.patch").write_text(f"Bug: only\nKernels: newest\n{DIFF}")
+    for kernel, found in {"6.12": {"a": "old"}, "newest": {"a": "new", "b": "only"}}.items():
+        assert {p.name: p.summary for p in patches.select([], tmp_path, kernel)} == found
+    with pytest.raises(Error, match="try --kernel newest"):
+        patches.select(["b"], tmp_path, "6.12")
+
+
+@pytest.mark.parametrize("kernel", ["6.12", pytest.param("newest", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("folder", [patches.MUTANTS, patches.FIXES], ids=["mutants", "fixes"])
-def test_every_patch_is_described_distinct_and_applies(folder):
-    source = subprocess.check_output([ROOT / "scripts" / "linux-source"], text=True).strip()
-    every = patches.select([], folder)
+def test_every_patch_is_described_distinct_and_applies(folder, kernel):
+    source = subprocess.check_output(["env", f"LINUX={kernel}", ROOT / "scripts" / "linux-source"],
+                                     text=True).strip()
+    every = patches.select([], folder, kernel)
     assert len({patch.diff for patch in every}) == len(every)
     for patch in every:
         assert patch.summary, patch.name

@@ -2,14 +2,27 @@
 """The cases that are known to fail are right: with the patches in lab/fixes, they pass."""
 
 import pytest
-from suite_runs import cases, lab_result, small_kernel_with
+from suite_runs import LAB, ROOT, capture, cases, lab_result, small_kernel_with
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kernel", ["6.12", "newest"])
 @pytest.mark.parametrize("cpu", ["intel-tsx", "amd"])
-def test_with_every_fix_nothing_fails(cpu: str) -> None:
-    result = lab_result(f"--cpu {cpu} {small_kernel_with('--fixes', '--together')}", "--strict")
-    assert "migrate.port_overflow.gp5" in cases(result, "pass")
+def test_with_every_fix_nothing_fails(cpu: str, kernel: str) -> None:
+    fixed = small_kernel_with("--fixes", "--together", kernel=kernel)
+    assert "migrate.port_overflow.gp5" in cases(lab_result(f"--cpu {cpu} {fixed}", "--strict"),
+                                                "pass")
+
+
+@pytest.mark.slow
+def test_the_fixes_for_the_newest_kernel_pass_checkpatch() -> None:
+    """The sign-off is for whoever sends one, and Debian's source has no commits to look up."""
+    source = capture(LAB, "source", "--kernel", "newest").stdout.strip()
+    fixes = [path for path in (ROOT / "lab/fixes").glob("*.patch")
+             if "Kernels: 6.12" not in path.read_text()]
+    done = capture("scripts/checkpatch.pl", "--no-signoff", "--ignore=UNKNOWN_COMMIT_ID", *fixes,
+                   cwd=source)
+    assert fixes and done.returncode == 0, done.stdout
 
 
 @pytest.mark.slow

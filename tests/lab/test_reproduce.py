@@ -84,9 +84,10 @@ def test_a_finding_of_6_1_passes_on_6_12_which_has_its_fix(cpu: str, tmp_path: P
 
 
 @pytest.mark.slow
-def test_a_finding_of_the_mediated_vpmu_passes_on_the_other(tmp_path: Path) -> None:
+def test_a_finding_of_the_mediated_vpmu_passes_with_its_fix(tmp_path: Path) -> None:
     assert_all_show_their_bugs(MEDIATED, FINDINGS_OF_MEDIATED, tmp_path)
-    assert statuses("--kernel newest", tmp_path) == dict.fromkeys(FINDINGS_OF_MEDIATED, 0)
+    fixed = small_kernel_with("--fixes", "mediated-narrow-counters", kernel="newest")
+    assert statuses(f"{MEDIATED} {fixed}", tmp_path) == dict.fromkeys(FINDINGS_OF_MEDIATED, 0)
 
 
 def assert_same_verdicts(options: str, verdicts: dict[str, str], folder: Path) -> dict[str, str]:
