@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that a test in x86/ may use. */
+/* What every test in x86/ needs. Some also include vpmu/cost.h or vpmu/nested.h, after this. */
 #ifndef VPMU_H
 #define VPMU_H
 

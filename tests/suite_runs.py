@@ -20,6 +20,11 @@ def capture(*words: Any, **options: Any) -> Done:
                           **options)
 
 
+# The lab's CPUs on which guests can have a PMU.
+MODELS = [line.split()[0] for line in capture(LAB, "cpus").stdout.splitlines()
+          if not line.startswith("hybrid")]
+
+
 def vpmu_check(*words: str) -> Done:
     return capture(BINARY, *words)
 

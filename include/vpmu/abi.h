@@ -26,6 +26,7 @@
 #define AREA_SCRATCH		 256
 #define AREA_PMI_ITERATIONS_LEFT 4352 /* 32 bits for each PMI, by its number from 1 */
 #define AREA_PMI_STEP		 5380 /* the low 16 bits of r15, for each */
+#define AREA_TSS		 5894
 #define AREA_STEPS		 8192
 
 /* Every other list of steps starts this much later, so that r15 says which list a PMI came in. */
@@ -72,6 +73,17 @@
 #define PORT_STORM  0xe1 /* PMIs will not stop */
 #define PORT_DEVICE 0xe2 /* the VMM completes the access, and the guest goes on */
 #define MMIO_DEVICE 0x40000000
+
+/* For the one guest of a VM that runs L2. Its virtual addresses are its physical ones. */
+#define NESTED_PAGES	    0x140000 /* first the VMXON region, or SVM's host save area */
+#define NESTED_CONTROL_PAGE 0x141000 /* the VMCS or the VMCB */
+#define NESTED_BITMAP_PAGES 0x142000
+#define NESTED_LISTS_PAGE   0x144000
+#define NESTED_SIZE	    0x5000
+
+#define GUEST_CR0_BITS 0x80000021 /* PG, NE and PE */
+#define GUEST_CR4_BITS 0x20	  /* PAE */
+#define GUEST_FLAGS    0x3202	  /* IF; and IOPL 3, since ring 3 exits to the VMM by a port too */
 
 #define STORM_PMIS    256
 #define X86_EFLAGS_TF 0x100

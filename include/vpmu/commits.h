@@ -60,6 +60,28 @@
 	COMMIT("afd80d85aefa", "pmu: prepare for migration support")
 #define FIX_ENTER_LEAVE_BRANCHES \
 	COMMIT("e8f85d7884e0", "KVM: x86: Don't treat ENTER and LEAVE as branches, because they aren't")
+#define FIX_NESTED_ENTRY_LOADS_NOTHING \
+	COMMIT("71f7347025bf", "KVM: nVMX: Load GUEST_IA32_PERF_GLOBAL_CTRL MSR on VM-Entry")
+#define FIX_NESTED_EXIT_LOADS_NOTHING \
+	COMMIT("458151f65b4d", "KVM: nVMX: Use kvm_set_msr to load IA32_PERF_GLOBAL_CTRL on VM-Exit")
+#define FIX_NESTED_DEBUGCTL_UNCHECKED \
+	COMMIT("095686e6fcb4", "KVM: nVMX: Check vmcs12->guest_ia32_debugctl on nested VM-Enter")
+#define FIX_NESTED_LOADS_ABSENT_CTRL \
+	COMMIT("4496a6f9b45e", "KVM: nVMX: Attempt to load PERF_GLOBAL_CTRL on nVMX xfer iff it exists")
+#define FIX_VMRUN_COUNTED_IN_HOST \
+	COMMIT("9be579d22651", "KVM: nSVM: Move VMRUN instruction retirement after entering guest mode")
+#define FIX_MEDIATED_DENIED_FIXED_RUNS \
+	COMMIT("9c6e2463c9f3", "KVM: x86/pmu: Use hardware value when reprogramming for FIXED_CTR_CTRL changes")
+#define FIX_MEDIATED_FASTPATH_UNCOUNTED \
+	COMMIT("f7a65e58d643", "KVM: x86/pmu: Disallow emulation in the fastpath if mediated PMCs are active")
+#define FIX_EVENT_NOT_REUSED \
+	COMMIT("a6da0d77e98e", "KVM: x86/vPMU: Reuse perf_event to avoid unnecessary pmc_reprogram_counter")
+#define FIX_STOPPED_READ_CALLS_PERF \
+	COMMIT("e79f49c37ccf", "KVM: x86/pmu: Introduce pmc->is_paused to reduce the call time of perf interfaces")
+#define FIX_EXIT_WALKS_DISABLED_COUNTERS \
+	COMMIT("d2b321ea9380", "KVM: x86/pmu: Process only enabled PMCs when emulating events in software")
+#define FIX_EXIT_WALKS_IDLE_COUNTERS \
+	COMMIT("5dfd498bad5f", "KVM: x86/pmu: Calculate set of to-be-emulated PMCs at time of WRMSRs")
 /* clang-format on */
 
 #endif

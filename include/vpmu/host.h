@@ -28,6 +28,7 @@ struct host_kvm {
 	/* By its capabilities, it is of this LINUX_VERSION() at least, and older than that one. */
 	unsigned int since, before; /* 0 leaves that end open */
 	unsigned int surely_before; /* a later one, for which it lacks two capabilities */
+	bool has_nested;
 };
 
 struct host {

@@ -5,6 +5,8 @@
 
 #include "vpmu/test.h"
 
+#define HOST_LOOP_LENGTH 2000
+
 /* A loop in the VMM, and a few system calls. */
 void host_work(void);
 void host_nap(unsigned int microseconds);
@@ -24,5 +26,10 @@ struct host_event host_event_open(struct test_run *t, uint64_t code);
 /* Its count; or -1 if it did not get a hardware counter. */
 struct quantity observe_host_event(const struct host_event *event);
 void host_event_close(struct host_event *event);
+
+/* Ids come from one sequence for the whole host. Skips the case if perf refuses. */
+struct quantity observe_perf_event_id(struct test_run *t);
+/* Counts the instructions of the host's kernel on this thread. Skips the case if perf refuses. */
+struct host_event count_kernel_instructions(struct test_run *t);
 
 #endif

@@ -10,6 +10,7 @@
 
 #define test_compare(...)		  AT_THIS_LINE(test_compare(__VA_ARGS__))
 #define test_measure(...)		  AT_THIS_LINE(test_measure(__VA_ARGS__))
+#define test_measure_samples(...)	  AT_THIS_LINE(test_measure_samples(__VA_ARGS__))
 #define test_require_event(...)		  AT_THIS_LINE(test_require_event(__VA_ARGS__))
 #define test_require_counter(...)	  AT_THIS_LINE(test_require_counter(__VA_ARGS__))
 #define test_require_exact_aim(...)	  AT_THIS_LINE(test_require_exact_aim(__VA_ARGS__))

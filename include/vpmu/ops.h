@@ -14,9 +14,17 @@ enum op_access {
 	ACCESS_RDMSR,
 	ACCESS_WRMSR,
 	ACCESS_RDPMC,
+	/* ECX is one of vpmu/nested_fields.h. The last writes a value of the op's own. */
+	ACCESS_READ_FIELD,
+	ACCESS_WRITE_FIELD,
+	ACCESS_FILL_FIELD,
 };
 
-/* Where an op's last instruction takes the guest. The op's own account leaves that one out. */
+/*
+ * Where an op takes the guest. To another ring: the op's own account leaves out the instruction
+ * that crosses. To another level: that ends the step, and the account is of all until the next
+ * step.
+ */
 enum op_transfer {
 	TRANSFER_NONE,
 	TRANSFER_TO_USER,
@@ -41,11 +49,17 @@ struct op {
 	enum op_access access;
 	enum op_transfer transfer;
 	const char *id, *text; /* GUEST_OP's first two arguments, for reproducers */
+	bool counts_in_l1;     /* an entry to L2 that is counted before it takes effect */
 };
 
 static inline bool op_reads_register(const struct op *op)
 {
 	return op->access == ACCESS_RDMSR || op->access == ACCESS_RDPMC;
+}
+
+static inline bool op_accesses_field(const struct op *op)
+{
+	return op->access >= ACCESS_READ_FIELD;
 }
 
 /* POPF is how an op sets the trap flag. A #DB in a list of steps with no such op fails the case. */

@@ -39,6 +39,9 @@ struct quantity quantity_combine(struct quantity a, char symbol, struct quantity
 #define quantity_over(a, b)  quantity_combine(QUANTITY(a), '/', QUANTITY(b))
 #define quantity_and(a, b)   quantity_combine(QUANTITY(a), '&', QUANTITY(b))
 
+/* The lesser of two counts. */
+struct quantity quantity_least(struct quantity a, struct quantity b);
+
 static inline struct quantity quantity_in(struct quantity q, const char *unit)
 {
 	q.unit = unit;

@@ -28,6 +28,9 @@ enum need {
 	NEEDS_CAPABILITIES = 1 << 7,
 	NEEDS_NO_GUEST = 1 << 8, /* runs even if KVM offers no PMU at all */
 	NEEDS_NO_PMU = 1 << 9,	 /* runs only where KVM cannot or must not offer one */
+	NEEDS_NESTED = 1 << 10,
+	NEEDS_MEDIATED = 1 << 11,
+	NEEDS_TO_RUN_ALONE = 1 << 12, /* "run --jobs" runs no other test beside it */
 };
 
 /* The first member of each row in a test's table of variants. */

@@ -58,6 +58,9 @@ void vmm_lift_filter(struct guest *g);
 struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *flags,
 					 struct quantity *errors, size_t count);
 
+/* Destroys every VM of this process, and returns once KVM has. The case's guests are then gone. */
+void vmm_close_vms(void);
+
 /* Saves the guest as for a migration, but lets it run on where it is. */
 void vmm_snapshot(struct guest *g);
 /* Moves the guest to a new vCPU of a VM of its own, with no MSRs but those that KVM lists. */

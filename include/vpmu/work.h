@@ -39,11 +39,12 @@ struct ring_work {
 /* Known from the guest's program, before it runs. */
 struct work {
 	struct ring_work in[NR_WORK_PLACES];
-	uint64_t crossings; /* branches to another ring or level; either side may count them */
+	uint64_t crossings; /* branches to another ring; either side may count them */
 	uint64_t faults;    /* and traps. Each is a delivery and an IRET */
 	/* WRMSRs that start or stop the count with no exit. No manual says whether they count. */
 	uint64_t direct_starts, direct_stops;
 	uint64_t possible_traps; /* of ops that may single-step, and do not give their .traps */
+	uint64_t nested_entries; /* each is certainly an instruction, or a branch, but not both */
 };
 
 /* Known only afterwards. */
@@ -65,6 +66,7 @@ enum count_term {
 	TERM_ENTRIES,
 	TERM_EXTRA_EXITS,
 	TERM_FAR_BRANCHES,
+	TERM_NESTED_ENTRIES,
 	NR_COUNT_TERMS
 };
 

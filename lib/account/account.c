@@ -37,18 +37,33 @@ static void add_fault(struct account *account)
 	account->done.faults++;
 }
 
-static void add_transfer(struct account *account, const struct op *op)
+static void add_crossing(struct account *account, const struct op *op)
 {
-	bool changes_level = op->transfer == TRANSFER_TO_L2 || op->transfer == TRANSFER_TO_L1;
-
 	/* Whichever way a ring is crossed, the code that does it is in ring 0. */
-	retire(changes_level ? work_here(account) : work_in_kernel(account), op->instructions,
-	       op->branches);
+	retire(work_in_kernel(account), op->instructions, op->branches);
 	account->done.crossings++;
 	account->ring = op->transfer == TRANSFER_TO_USER ? RING_USER : RING_KERNEL;
-	if (changes_level)
-		account->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
 	retire(work_here(account), LOOP_INSTRUCTIONS + STORE_INSTRUCTIONS, LOOP_BRANCHES);
+}
+
+static void retire_level_change(struct account *account, const struct op *op)
+{
+	retire(work_here(account), op->instructions, op->branches);
+	account->done.nested_entries += op->transfer == TRANSFER_TO_L2;
+}
+
+/* The mark is where the change takes effect, which may start or stop a counter. */
+static void add_level_change(struct account *account, const struct op *op)
+{
+	if (op->counts_in_l1)
+		retire_level_change(account, op);
+	account->mark = account->done;
+	account->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
+	account->ring = RING_KERNEL;
+	work_here(account)->entries += op->exits;
+	account->exits += op->exits;
+	if (!op->counts_in_l1)
+		retire_level_change(account, op);
 }
 
 static void add_loop(struct ring_work *work, const struct op *op, uint64_t iterations)
@@ -79,6 +94,10 @@ void account_add(struct account *account, const struct request *request)
 	retire(work, DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
 	account->mark = account->done;
 	account->may_write_directly = direct && op->access == ACCESS_WRMSR;
+	if (op->transfer == TRANSFER_TO_L2 || op->transfer == TRANSFER_TO_L1) {
+		add_level_change(account, op);
+		return;
+	}
 
 	/* Even to inject a fault, KVM enters the ring that exited. */
 	work->entries += exits;
@@ -86,7 +105,7 @@ void account_add(struct account *account, const struct request *request)
 	if (faults)
 		add_fault(account);
 	else if (op->transfer != TRANSFER_NONE)
-		add_transfer(account, op);
+		add_crossing(account, op);
 	else
 		add_loop(work, op, iterations);
 	if (!faults) {

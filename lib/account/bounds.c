@@ -92,6 +92,9 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 		 delivery.max * most_faults);
 	if (!branches && (rings & IN_KERNEL))
 		add_term(&bounds, TERM_DIRECT_WRITES, -work->direct_starts, work->direct_stops);
+	/* KVM counts VMLAUNCH as a branch and VMRUN as an instruction. A CPU may count both. */
+	if (branches != (cpu->vendor == VENDOR_INTEL) && (rings & IN_KERNEL))
+		add_term(&bounds, TERM_NESTED_ENTRIES, 0, work->nested_entries);
 	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, delivery.max, noise));
 	if (far)
 		add_term(&bounds, TERM_FAR_BRANCHES, -MIN(far->loss * work->crossings, bounds.min),

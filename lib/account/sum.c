@@ -19,6 +19,7 @@ static const struct {
 	[TERM_ENTRIES] = { NULL, "from VM entries" },
 	[TERM_EXTRA_EXITS] = { "extra-exits", "from exits that no step caused" },
 	[TERM_FAR_BRANCHES] = { "far-branches", "from miscounted far branches" },
+	[TERM_NESTED_ENTRIES] = { "nested-entries", "from entering L2" },
 };
 
 const char *allowance_name(const struct bounds *bounds, enum count_term term)

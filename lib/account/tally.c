@@ -20,6 +20,7 @@ void work_add_between(struct work *sum, const struct work *from, const struct wo
 		ring_work_add_between(&sum->in[place], &from->in[place], &to->in[place]);
 	sum->crossings += to->crossings - from->crossings;
 	sum->faults += to->faults - from->faults;
+	sum->nested_entries += to->nested_entries - from->nested_entries;
 	sum->possible_traps += to->possible_traps - from->possible_traps;
 }
 

@@ -2,12 +2,16 @@
 #include "check/host_work.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "verdict/attempt.h"
 #include "verdict/script.h"
 #include "verdict/trace.h"
 #include "vpmu/cpus.h"
@@ -96,4 +100,43 @@ void host_event_close(struct host_event *event)
 	SCRIPT("close(%s)", event->fd.code);
 	close((int)event->fd.n);
 	event->is_open = false;
+}
+
+struct quantity observe_perf_event_id(struct test_run *t)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = 1,
+					.exclude_kernel = 1 };
+	int fd = perf_open(&attr);
+	uint64_t id = 0;
+
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		test_skip(t, "perf_event_open: %s; " PERF_REMEDY, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	TRACE("VMM", "opens and closes a perf event, whose id is %" PRIu64, id);
+	return quantity_in(RETURNED(id, "id", "new_perf_event_id()"), "events");
+}
+
+struct host_event count_kernel_instructions(struct test_run *t)
+{
+	uint64_t code = pmu_event_code(&t->host->hardware, EVENT_INSTRUCTIONS);
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
+					.config = code,
+					.pinned = 1,
+					.exclude_user = 1,
+					.exclude_guest = 1 };
+	int fd = perf_open(&attr);
+
+	if (fd < 0) {
+		test_skip(
+			t,
+			"perf_event_open: %s; run as root, or set kernel.perf_event_paranoid to 1 or less",
+			strerror(errno));
+		return (struct host_event){ 0 };
+	}
+	t->attempt->clues.config = code;
+	TRACE("VMM", "perf_event_open of the host kernel's instructions = %d", fd);
+	return (struct host_event){ RETURNED(fd, "event", "open_kernel_event(%#lx)", code), true };
 }

@@ -5,8 +5,7 @@
 
 #include "vpmu/host_work.h"
 
-#define HOST_LOOP_LENGTH 2000
-#define HOST_SYSCALLS	 5
+#define HOST_SYSCALLS 5
 
 /* Undoes host_move_to_cpu(). */
 void host_move_back(void);

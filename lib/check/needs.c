@@ -3,6 +3,7 @@
 #include "check/needs.h"
 
 #include "host/diagnosis.h"
+#include "vpmu/cost.h"
 
 static void require(struct test_run *t, bool offered, bool owed, const char *what)
 {
@@ -78,6 +79,10 @@ bool check_needs(struct test_run *t, const struct planned_case *c)
 			"KVM_PMU_CAP_DISABLE");
 	if ((needs & NEEDS_FORCED_EMULATION) && host->force_emulation != SETTING_ON)
 		test_skip(t, "it needs the module parameter kvm.force_emulation_prefix=1");
+	if ((needs & NEEDS_NESTED) && !host->kvm.has_nested)
+		test_skip(t, "it needs the module parameter nested=1");
+	if ((needs & NEEDS_MEDIATED) && !test_is_mediated(t))
+		test_skip(t, "it is for the mediated vPMU (enable_mediated_pmu=1)");
 	if (needs & NEEDS_EXACT_AIM)
 		test_require_exact_aim(t);
 	return !test_has_verdict(t);

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "vpmu/nested.h"
 #include "vpmu/vmm.h"
 
 #define PRESENT "CPUID and KVM's limits both allow the register"
@@ -58,7 +59,9 @@ static void expect_rdpmc_both_ways(struct guest *g, struct counter c, bool prese
 
 	guest_queue(g, &request);
 	request.op = &op_emulated_rdpmc;
-	if (guest_test(g)->host->force_emulation == SETTING_ON)
+	/* Under nested VMX, KVM declines to emulate it. */
+	if (guest_test(g)->host->force_emulation == SETTING_ON &&
+	    !(pmu_is_intel(guest_pmu(g)) && guest_is_in_l2(g)))
 		guest_queue(g, &request);
 }
 

@@ -47,6 +47,8 @@ static void add_pair(struct comparison *comparison, const struct case_result *ol
 	enum change_kind kind = classify(old, new);
 	struct change_list *list;
 
+	if (old && new)
+		add_grown_costs(&comparison->costs, old, new);
 	if (kind == UNCHANGED) {
 		comparison->nr_unchanged++;
 		comparison->nr_still_failing += is_wrong(new);
@@ -92,6 +94,7 @@ struct comparison compare_results(const struct run_result *old, const struct run
 
 void comparison_free(struct comparison *comparison)
 {
+	free(comparison->costs.items);
 	host_diff_free(&comparison->hosts);
 	host_diff_free(&comparison->guest_losses);
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++)

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "compare/costs.h"
 #include "compare/host_diff.h"
 #include "results/result.h"
 
@@ -34,6 +35,7 @@ struct comparison {
 		struct change *items;
 		size_t count;
 	} changes[NR_CHANGE_KINDS];
+	struct grown_costs costs;
 	size_t nr_unchanged, nr_still_failing; /* the first includes the second */
 	size_t nr_regressions, nr_lost;	       /* either makes the comparison fail */
 };

@@ -41,6 +41,20 @@ static json_t *changes_json(const struct change_list *list)
 	return array;
 }
 
+static json_t *costs_json(const struct grown_costs *costs)
+{
+	json_t *array = json_array();
+
+	for (const struct grown_cost *c = costs->items; c < costs->items + costs->count; c++)
+		json_array_append_new(array, json_pack("{s:o, s:o, s:I, s:I, s:o}", "name",
+						       json_text(c->name), "measurement",
+						       json_text(c->new->name), "old",
+						       (json_int_t)cost_median(c->old), "new",
+						       (json_int_t)cost_median(c->new), "unit",
+						       json_text(c->new->unit)));
+	return array;
+}
+
 void comparison_print_json(const struct comparison *comparison, FILE *out)
 {
 	static const char *const keys[NR_CHANGE_KINDS] = {
@@ -60,6 +74,7 @@ void comparison_print_json(const struct comparison *comparison, FILE *out)
 	json_object_set_new(root, "smaller_guest_pmu", diff_json(&comparison->guest_losses));
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++)
 		json_object_set_new(root, keys[kind], changes_json(&comparison->changes[kind]));
+	json_object_set_new(root, "costlier", costs_json(&comparison->costs));
 	json_object_set_new(root, "unchanged", json_integer(comparison->nr_unchanged));
 	json_dumpf(root, out, JSON_INDENT(2));
 	fputc('\n', out);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +145,33 @@ static void print_changes(const struct console *console, const struct change_lis
 	free(cases);
 }
 
+static const char *describe_cost(char *text, const struct measurement *m)
+{
+	if (!m->samples || m->least == m->greatest)
+		return format_text(text, "%" PRId64, cost_median(m));
+	return format_text(text, "%" PRId64 " (%" PRId64 " to %" PRId64 ")", m->median, m->least,
+			   m->greatest);
+}
+
+static void print_costs(const struct console *console, const struct grown_costs *costs)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < costs->count; i++)
+		if ((int)strlen(costs->items[i].name) > width)
+			width = strlen(costs->items[i].name);
+	if (costs->count)
+		print_title(console, COLOUR_YELLOW, TEXT("Costlier (%zu)", costs->count));
+	for (const struct grown_cost *c = costs->items; c < costs->items + costs->count; c++) {
+		char *label = xasprintf("%-*s", width, c->name), old[TEXT_SIZE], new[TEXT_SIZE];
+
+		console_field_owned(console, INDENT, label,
+				    xasprintf("%s -> %s %s", describe_cost(old, c->old),
+					      describe_cost(new, c->new), c->new->unit ?: ""));
+		free(label);
+	}
+}
+
 static void print_summary(const struct console *console, const struct comparison *comparison)
 {
 	bool failed = comparison->nr_regressions || comparison->nr_lost;
@@ -156,6 +184,9 @@ static void print_summary(const struct console *console, const struct comparison
 		plural(comparison->nr_lost), comparison->nr_unchanged);
 	if (comparison->nr_still_failing)
 		fprintf(buffer.file, " (%zu still wrong)", comparison->nr_still_failing);
+	if (comparison->costs.count)
+		fprintf(buffer.file, "; %zu cost%s grew", comparison->costs.count,
+			plural(comparison->costs.count));
 	text = buffer_close(&buffer);
 	fputc('\n', console->out);
 	console_verdict(console, failed ? VERDICT_FAILED : VERDICT_PASSED, text);
@@ -179,5 +210,6 @@ void comparison_print_text(const struct comparison *comparison, bool verbose, FI
 		(kind == CHANGE_REGRESSED ? print_regressions : print_changes)(&console, list,
 									       verbose);
 	}
+	print_costs(&console, &comparison->costs);
 	print_summary(&console, comparison);
 }

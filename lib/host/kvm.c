@@ -141,6 +141,7 @@ void host_read_kvm(struct host_kvm *kvm, enum vendor vendor)
 		kvm->has_masked_filter = read_capability(fd, CAP_PMU_EVENT_MASKED_EVENTS);
 		kvm->can_disable_pmu =
 			read_capability(fd, KVM_CAP_PMU_CAPABILITY) & KVM_PMU_CAP_DISABLE;
+		kvm->has_nested = read_capability(fd, KVM_CAP_NESTED_STATE);
 		find_version(fd, kvm);
 	} else {
 		kvm->open_error = errno;

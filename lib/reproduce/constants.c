@@ -5,6 +5,7 @@
 
 #include "check/host_work.h"
 #include "pmu/msr_names.h"
+#include "pmu/nested_names.h"
 #include "reproduce/source_text.h"
 #include "vpmu/abi.h"
 
@@ -28,6 +29,9 @@ static const struct {
 	CONSTANT(EXTENDED_ECX_PERFCTR_CORE),
 	CONSTANT(FAULT_STUB_SIZE),
 	CONSTANT(FEATURES_ECX_PDCM),
+	CONSTANT(GUEST_CR0_BITS),
+	CONSTANT(GUEST_CR4_BITS),
+	CONSTANT(GUEST_FLAGS),
 	CONSTANT(HANDLER_WRITE_SIZE),
 	CONSTANT(HOST_LOOP_LENGTH),
 	CONSTANT(HOST_SYSCALLS),
@@ -35,6 +39,8 @@ static const struct {
 	CONSTANT(MAX_STEPS),
 	CONSTANT(MMIO_DEVICE),
 	CONSTANT(MORE_FEATURES_EBX_TSX),
+	CONSTANT(NESTED_PAGES),
+	CONSTANT(NESTED_SIZE),
 	CONSTANT(NMI_VECTOR),
 	CONSTANT(NR_EXCEPTIONS),
 	CONSTANT(ODD_LIST_OFFSET),
@@ -79,7 +85,8 @@ void put_defines(FILE *out, const struct name_set *names)
 
 	for (size_t i = 0; i < names->count; i++)
 		if (isupper((unsigned char)*names->names[i]) &&
-		    msr_symbol_value(names->names[i], &value))
+		    (msr_symbol_value(names->names[i], &value) ||
+		     nested_field_value(names->names[i], &value)))
 			fprintf(out, "#define %-38s %#lx\n", names->names[i], value);
 	fputc('\n', out);
 	for (size_t i = 0; i < COUNT_OF(constants); i++)

@@ -200,3 +200,20 @@ void run_result_free(struct run_result *run)
 	free(run->cases);
 	*run = (struct run_result){};
 }
+
+static int compare_values(const void *a, const void *b)
+{
+	int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+void measurement_summarize(struct measurement *m, int64_t *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_values);
+	m->samples = count;
+	m->least = values[0];
+	/* Of two in the middle the lower, so that it is a value that was seen. */
+	m->median = values[(count - 1) / 2];
+	m->greatest = values[count - 1];
+}

@@ -28,10 +28,13 @@ struct measurement {
 	char *name; /* unique in its case */
 	char *unit;
 	int64_t value, min, max; /* INT64_MIN and INT64_MAX leave that side open */
-	/* Over all runs under --repeat. Otherwise there are no samples. */
+	/* Over all runs under --repeat; or else over the rounds of a cost, and of nothing else. */
 	unsigned int samples;
 	int64_t least, median, greatest;
 };
+
+/* Sorts @values. */
+void measurement_summarize(struct measurement *m, int64_t *values, size_t count);
 
 /* A failure that did not stand, because the host had disturbed that try. */
 struct discarded_failure {

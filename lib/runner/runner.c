@@ -111,6 +111,11 @@ static bool cpu_is_taken(const struct runner *r, int cpu)
 	return false;
 }
 
+static bool runs_alone(const struct job *job)
+{
+	return planned_case_needs(job->cases) & NEEDS_TO_RUN_ALONE;
+}
+
 static void start_jobs(struct runner *r)
 {
 	for (size_t i = r->first_unreported; i < r->nr_jobs && r->nr_running < r->options->jobs;
@@ -119,6 +124,8 @@ static void start_jobs(struct runner *r)
 
 		if (job->pid || job->nr_finished == job->count || cpu_is_taken(r, job->cases->cpu))
 			continue;
+		if (r->nr_running && (runs_alone(job) || runs_alone(r->running[0])))
+			return;
 		job_start(job, r->host, &r->options->cases);
 		if (job->pid)
 			r->running[r->nr_running++] = job;

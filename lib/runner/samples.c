@@ -22,25 +22,13 @@ void samples_add(struct samples *samples, const struct case_result *run)
 	}
 }
 
-static int compare_values(const void *a, const void *b)
-{
-	int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-
-	return (first > second) - (first < second);
-}
-
 void samples_summarize(struct samples *samples, struct case_result *result)
 {
 	for (size_t i = 0; i < result->nr_measurements; i++) {
 		struct measurement *m = &result->measurements[i];
 		struct series *series = &samples->series[name_set_add(&samples->names, m->name)];
 
-		qsort(series->values, series->count, sizeof(*series->values), compare_values);
-		m->samples = series->count;
-		m->least = series->values[0];
-		/* Of two in the middle the lower, so that it is a value that was seen. */
-		m->median = series->values[(series->count - 1) / 2];
-		m->greatest = series->values[series->count - 1];
+		measurement_summarize(m, series->values, series->count);
 	}
 	for (size_t i = 0; i < samples->names.count; i++)
 		free(samples->series[i].values);

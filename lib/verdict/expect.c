@@ -80,6 +80,19 @@ void test_measure(struct test_run *t, const char *name, struct quantity value)
 			INT64_MAX);
 }
 
+void test_measure_samples(struct test_run *t, const char *name, const char *unit, int64_t *samples,
+			  size_t count)
+{
+	struct case_result *evidence = &t->attempt->evidence;
+	size_t number = evidence->nr_measurements;
+
+	test_measure(t, name, (struct quantity){ .unit = unit });
+	if (evidence->nr_measurements == number)
+		return;
+	measurement_summarize(&evidence->measurements[number], samples, count);
+	evidence->measurements[number].value = evidence->measurements[number].median;
+}
+
 static bool is_too_small(const struct quantity_range *range)
 {
 	return (int64_t)range->value.n < (int64_t)range->min.n;

@@ -59,3 +59,14 @@ struct quantity quantity_combine(struct quantity a, char symbol, struct quantity
 		result.code = scratch_printf("(%s %c %s)", operand(a), symbol, operand(b));
 	return result;
 }
+
+struct quantity quantity_least(struct quantity a, struct quantity b)
+{
+	struct quantity result = { a.n < b.n ? a.n : b.n, a.unit ?: b.unit, NULL };
+
+	if (!a.code && a.n == INT64_MAX)
+		return b;
+	if (a.code || b.code)
+		result.code = scratch_printf("least(%s, %s)", quantity_code(a), quantity_code(b));
+	return result;
+}

@@ -67,6 +67,7 @@ struct guest {
 	enum pmi_mode pmi_mode;
 	unsigned int sleeps, device_accesses;
 	bool dead;
+	bool is_hypervisor, has_entered_l2;
 
 	/* As the guest last wrote them. The reset value of the global control is not relied on. */
 	uint64_t global_ctrl, fixed_ctrl;

@@ -6,6 +6,7 @@
 
 #include "host/limits.h"
 #include "pmu/msr_names.h"
+#include "pmu/nested_names.h"
 
 static bool accesses_msr(const struct op *op)
 {
@@ -15,8 +16,18 @@ static bool accesses_msr(const struct op *op)
 const char *describe_request(char *text, const struct request *request)
 {
 	const struct op *op = request->op;
+	char field[TEXT_SIZE];
 
 	switch (op->access) {
+	case ACCESS_READ_FIELD:
+		return format_text(text, "%s of %s", op->name,
+				   nested_field_symbol(field, request->ecx));
+	case ACCESS_WRITE_FIELD:
+		return format_text(text, "%s of %#" PRIx64 " to %s", op->name, request->value,
+				   nested_field_symbol(field, request->ecx));
+	case ACCESS_FILL_FIELD:
+		return format_text(text, "%s to %s", op->name,
+				   nested_field_symbol(field, request->ecx));
 	case ACCESS_WRMSR:
 		return format_text(text, "%s of %#" PRIx64 " to %s", op->name, request->value,
 				   msr_name(request->ecx).text);
@@ -135,7 +146,9 @@ static void fail_outcome(const struct queued_step *s)
 			     describe_result(result, s));
 	failure.may_be_noise = shows_overflows(s);
 	fail_at(s, failure);
-	if (request->op->access != ACCESS_NONE)
+	if (op_accesses_field(request->op))
+		test_failure_value(t, "field", request->ecx);
+	else if (request->op->access != ACCESS_NONE)
 		test_failure_value(t, accesses_msr(request->op) ? "msr" : "index", request->ecx);
 	test_failure_value(t, "faulted", !!s->step.fault);
 	if (s->step.fault)

@@ -50,6 +50,11 @@ struct area *machine_area(const struct machine *machine, unsigned int slot)
 	return addr_gva2hva(machine->vm, machine_area_address(machine, slot));
 }
 
+void *machine_nested_pages(const struct machine *machine)
+{
+	return addr_gpa2hva(machine->vm, NESTED_PAGES);
+}
+
 static uint64_t allocate(struct machine *machine, size_t size)
 {
 	return vm_alloc(machine->vm, size, FIRST_ADDRESS);
@@ -138,6 +143,7 @@ struct machine *machine_new(const struct host *host)
 	build_idt(machine);
 	machine->areas = allocate(machine, GUESTS_PER_MACHINE * sizeof(struct area));
 	virt_map(machine->vm, MMIO_DEVICE, MMIO_DEVICE, 1);
+	virt_map(machine->vm, NESTED_PAGES, NESTED_PAGES, NESTED_SIZE / PAGE_SIZE);
 	open_to_ring3(machine->vm, machine->vm->VM_PGD, PG_LEVEL_512G);
 	return machine;
 }

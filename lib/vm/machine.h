@@ -38,6 +38,7 @@ struct area {
 static_assert(offsetof(struct area, scratch) == AREA_SCRATCH, "scratch");
 static_assert(offsetof(struct area, pmi_iterations_left) == AREA_PMI_ITERATIONS_LEFT, "PMI log");
 static_assert(offsetof(struct area, pmi_step) == AREA_PMI_STEP, "PMI log");
+static_assert(offsetof(struct area, task_state) == AREA_TSS, "TSS");
 static_assert(offsetof(struct area, stack) % 16 == 0, "the CPU aligns an interrupt's frame");
 static_assert(offsetof(struct area, steps) == AREA_STEPS, "steps");
 
@@ -64,6 +65,8 @@ unsigned int machines_made(void);
 uint64_t machine_code_address(const struct machine *machine, const char *code);
 uint64_t machine_area_address(const struct machine *machine, unsigned int slot);
 struct area *machine_area(const struct machine *machine, unsigned int slot);
+
+void *machine_nested_pages(const struct machine *machine);
 
 bool machine_move_memory(struct machine *machine, int node);
 

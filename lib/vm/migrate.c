@@ -3,6 +3,8 @@
  * Saves and restores a vCPU as a VMM does. The framework's own version leaves out the local APIC,
  * and exits where KVM refuses an MSR, which here is a verdict.
  */
+#include "vpmu/nested.h"
+
 #include "vm/internal.h"
 
 #include <inttypes.h>
@@ -18,6 +20,7 @@ struct saved_vcpu {
 	struct kvm_vcpu_events events;
 	struct kvm_msr_entry *msrs;
 	uint32_t nr_msrs;
+	struct kvm_nested_state *nested; /* only of a hypervisor */
 };
 
 /* KVM stops at the first MSR that it refuses; this returns how many came before that one. */
@@ -90,17 +93,32 @@ static void save(struct vcpu *vcpu, struct saved_vcpu *saved)
 	vcpu_events_get(vcpu->kvm, &saved->events);
 }
 
-static void restore(struct guest *g, struct saved_vcpu *saved)
+static void save_nested_state(struct vcpu *vcpu, struct saved_vcpu *saved)
+{
+	uint32_t size = kvm_check_cap(KVM_CAP_NESTED_STATE);
+
+	SCRIPT("save_nested_state(%s)", vcpu->script_name);
+	saved->nested = xcalloc(1, size);
+	saved->nested->size = size;
+	vcpu_ioctl(vcpu->kvm, KVM_GET_NESTED_STATE, saved->nested);
+}
+
+static void restore(struct guest *g, struct saved_vcpu *saved, bool msrs_last)
 {
 	struct kvm_mp_state runnable = { KVM_MP_STATE_RUNNABLE };
 	struct kvm_vcpu *vcpu = g->vcpu.kvm;
 
-	SCRIPT("restore(%s)", script_name(g));
+	SCRIPT("restore(%s, /* MSRs last */ %s)", script_name(g), msrs_last ? "true" : "false");
 	vcpu_sregs_set(vcpu, &saved->sregs);
 	vcpu_regs_set(vcpu, &saved->regs);
 	saved->apic.regs[APIC_ID_BYTE] = (char)vcpu->id;
 	vcpu_ioctl(vcpu, KVM_SET_LAPIC, &saved->apic);
-	restore_msrs(g, saved);
+	if (!msrs_last)
+		restore_msrs(g, saved);
+	if (saved->nested)
+		vcpu_ioctl(vcpu, KVM_SET_NESTED_STATE, saved->nested);
+	if (msrs_last)
+		restore_msrs(g, saved);
 	vcpu_events_set(vcpu, &saved->events);
 	vcpu_mp_state_set(vcpu, &runnable);
 }
@@ -118,7 +136,9 @@ static void shut_down_source(const struct guest *g)
 	script_comment("The vCPU that the guest leaves must give up its hardware counters.");
 	source->vcpu.script_name =
 		SCRIPT_CALL("struct vcpu *", "source", "vcpu_left_by(%s)", script_name(g));
-	guest_boot(source);
+	/* A hypervisor cannot start anew, and need not: it stands between two lists. */
+	if (!g->is_hypervisor)
+		guest_boot(source);
 	guest_quiesce(source, g->unfinished);
 	vcpu_abandon(&source->vcpu);
 	free(source);
@@ -134,7 +154,7 @@ void vmm_snapshot(struct guest *g)
 	free(saved.msrs);
 }
 
-void vmm_migrate(struct guest *g)
+static void migrate(struct guest *g, bool msrs_last)
 {
 	struct saved_vcpu saved = { 0 };
 	struct machine *destination;
@@ -144,15 +164,31 @@ void vmm_migrate(struct guest *g)
 	if (g->dead)
 		return;
 	save(&g->vcpu, &saved);
+	if (g->is_hypervisor)
+		save_nested_state(&g->vcpu, &saved);
 	g->exits_accounted = min(g->exits_accounted + vcpu_new_exits(&g->vcpu), g->account.exits);
 
 	destination = pool_machine(g->t, g->shape.disabled, g->vcpu.machine, true);
 	*machine_area(destination, g->slot) = *g->area;
+	if (g->is_hypervisor)
+		memcpy(machine_nested_pages(destination), machine_nested_pages(g->vcpu.machine),
+		       NESTED_SIZE);
 	shut_down_source(g);
 	/* KVM cannot save a filter; the VMM sets it again. */
 	if (g->vcpu.machine->filtered && !g->vcpu.machine->filter_is_stale)
 		machine_set_filter(destination, &g->vcpu.machine->filter, sizeof(struct filter));
 	guest_attach(g, destination);
-	restore(g, &saved);
+	restore(g, &saved, msrs_last);
 	free(saved.msrs);
+	free(saved.nested);
+}
+
+void vmm_migrate(struct guest *g)
+{
+	migrate(g, false);
+}
+
+void vmm_migrate_msrs_last(struct guest *g)
+{
+	migrate(g, true);
 }

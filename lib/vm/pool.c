@@ -176,6 +176,15 @@ static void drop_guest(struct guest *g)
 	free(g);
 }
 
+void vmm_close_vms(void)
+{
+	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++)
+		if (guests[slot])
+			drop_guest(guests[slot]);
+	for (int i = 0; i < MAX_MACHINES; i++)
+		drop_machine(&machines[i]);
+}
+
 struct guest *guest_new(struct test_run *t, const struct pmu *shape)
 {
 	return add_guest(t, shape, pool_machine(t, shape->disabled, NULL, false));

@@ -153,6 +153,13 @@ struct quantity observe_ticks(struct guest *g)
 	return OBSERVED(rdtsc(), "TSC ticks", "ticks", "noise_now(%s).ticks", script_name(g));
 }
 
+struct quantity observe_own_exits(struct guest *g)
+{
+	guest_run(g);
+	return OBSERVED(g->vcpu.exits - vcpu_interrupt_exits(&g->vcpu), "exits", "exits",
+			"own_exits(%s)", script_name(g));
+}
+
 struct quantity observe_extra_exits(struct guest *g)
 {
 	guest_run(g);

@@ -3,6 +3,7 @@
 #include "vm/internal.h"
 
 #include "pmu/msr_names.h"
+#include "pmu/nested_names.h"
 
 /* The plain instructions have functions of their own. */
 static const char *access_code(const struct queued_step *s)
@@ -28,7 +29,11 @@ static const char *queue_code(const struct queued_step *s)
 	const struct request *request = &s->request;
 	const char *vcpu = script_name(s->guest), *op = request->op->id;
 	uint64_t iterations = request->iterations ?: 1;
+	char field[TEXT_SIZE];
 
+	if (op_accesses_field(request->op))
+		return scratch_printf("queue(%s, %s, 1, %s, %#lx)", vcpu, op,
+				      nested_field_symbol(field, request->ecx), request->value);
 	if (request->op->access != ACCESS_NONE && iterations == 1)
 		return access_code(s);
 	if (!request->ecx && !request->value)

@@ -10,6 +10,8 @@ static const char *describe_step(char *text, const struct queued_step *s)
 	const struct request *request = &s->request;
 	const struct op *op = request->op;
 
+	if (op_accesses_field(op))
+		return describe_request(text, request);
 	switch (op->access) {
 	case ACCESS_WRMSR:
 		return format_text(text, "%s %s <- %#lx", op->name, msr_name(request->ecx).text,
@@ -31,7 +33,7 @@ static const char *describe_result(char *text, const struct queued_step *s, cons
 
 	if (done->fault)
 		return format_text(text, ": %s", describe_fault(fault, done->fault - 1));
-	if (op_reads_register(s->request.op))
+	if (op_reads_register(s->request.op) || s->request.op->access == ACCESS_READ_FIELD)
 		return format_text(text, " -> %#lx", edx_eax(done));
 	return "";
 }

@@ -6,10 +6,6 @@
 #include "verdict/script.h"
 #include "vm/ioctl_trace.h"
 
-#define FLAGS_ALWAYS_SET BIT64(1)
-#define FLAGS_INTERRUPTS BIT64(9)
-#define FLAGS_IOPL3	 BITS(13, 12) /* ring 3 exits to the VMM through a port too */
-
 #define APIC_BASE_X2APIC BITS(11, 10)
 
 #define TYPE_DATA     0x3
@@ -57,6 +53,21 @@ uint64_t vcpu_new_exits(struct vcpu *vcpu)
 	return vcpu->exits - before;
 }
 
+uint64_t vcpu_interrupt_exits(const struct vcpu *vcpu)
+{
+	static off_t offset;
+
+	return read_statistic(vcpu, "irq_exits", &offset);
+}
+
+int vcpu_tsc_khz(const struct vcpu *vcpu)
+{
+	int khz = __vcpu_ioctl(vcpu->kvm, KVM_GET_TSC_KHZ, NULL);
+
+	TEST_ASSERT(khz > 0, "KVM does not know the TSC's rate");
+	return khz;
+}
+
 uint64_t vcpu_time_asleep(const struct vcpu *vcpu)
 {
 	static off_t offset;
@@ -101,9 +112,9 @@ static void enter_long_mode(struct vcpu *vcpu, uint64_t task_state)
 	struct kvm_sregs sregs;
 
 	vcpu_sregs_get(vcpu->kvm, &sregs);
-	sregs.cr0 = X86_CR0_PE | X86_CR0_NE | X86_CR0_PG;
+	sregs.cr0 = GUEST_CR0_BITS;
 	sregs.cr3 = vm->VM_PGD;
-	sregs.cr4 = X86_CR4_PAE;
+	sregs.cr4 = GUEST_CR4_BITS;
 	sregs.efer = EFER_LME | EFER_LMA;
 	sregs.apic_base |= APIC_BASE_X2APIC;
 	sregs.gdt = (struct kvm_dtable){ .base = vm->arch.gdt, .limit = PAGE_SIZE - 1 };
@@ -132,7 +143,7 @@ void vcpu_boot(struct vcpu *vcpu, unsigned int slot)
 		.r9 = rdtsc(),
 		.r14 = base,
 		.r15 = base + offsetof(struct area, steps),
-		.rflags = FLAGS_ALWAYS_SET | FLAGS_INTERRUPTS | FLAGS_IOPL3,
+		.rflags = GUEST_FLAGS,
 	};
 
 	area->pmi = (struct pmi_area){ 0 };

@@ -35,6 +35,9 @@ struct quantity vcpu_try_set_msr(struct vcpu *vcpu, uint32_t msr, struct quantit
 
 /* VM exits since the last call. */
 uint64_t vcpu_new_exits(struct vcpu *vcpu);
+/* Of all its exits so far, those for the host's interrupts. */
+uint64_t vcpu_interrupt_exits(const struct vcpu *vcpu);
+int vcpu_tsc_khz(const struct vcpu *vcpu);
 /* Nanoseconds that it has spent halted and scheduled out. */
 uint64_t vcpu_time_asleep(const struct vcpu *vcpu);
 

@@ -13,6 +13,7 @@ from tempfile import mkdtemp
 from typing import Sequence
 
 from . import CHECKOUT, Stop
+from .cost import CostName
 from .history import History, find_repository, resolve
 from .kernel import Builder
 from .search import Search
@@ -34,12 +35,14 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     add("good", metavar="GOOD", help="a commit that works")
     add("bad", metavar="BAD", help="a later one that does not")
     add("globs", nargs="*", default=[], metavar="GLOB", help="the cases to consider (default: all)")
+    add("--cost", type=CostName, metavar="CASE[:MEASUREMENT]",
+        help="look for the commit that made that case costlier, and not for a failure")
     add("--cpu", metavar="MODEL", help="the lab's CPU: intel (the default), amd, ...")
     add("--like", type=Path, metavar="FILE",
         help="make the lab's CPU like that in the output of 'cpuid -r', or in a saved result")
     add("--quirk", action="append", default=[], metavar="NAME", help="a quirk of the lab's CPU")
     add("--param", action="append", default=[], metavar="NAME=VALUE",
-        help="a parameter of kvm.ko in the lab")
+        help="a parameter of KVM's modules in the lab")
     add("--run", metavar="COMMAND", help="a shell command that tests a step, in place of the lab")
     add("--no-build", action="store_true", help="leave building to the --run command")
     add("--config", type=Path, metavar="FILE", help="a .config, in place of the small one")
@@ -57,6 +60,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("--cpu and --param are for the lab, which --run replaces")
     if options.run and (options.like or options.quirk):
         parser.error("--like and --quirk are for the lab, which --run replaces")
+    if options.cost and options.globs:
+        parser.error("--cost names its own case; give no GLOB with it")
     if options.like and options.cpu:
         parser.error("give --cpu or --like, not both")
     if options.like and not options.like.is_file():
@@ -111,7 +116,8 @@ def _bisect(options: argparse.Namespace) -> int:
         if not options.no_build and not (work / "build").exists():
             print(f"The first build, in {work}, takes some minutes; the rest are incremental.",
                   file=sys.stderr)
-        return Search(_tester(options, history, work), options.globs, options.path).run(good, bad)
+        search = Search(_tester(options, history, work), options.globs, options.path, options.cost)
+        return search.run(good, bad)
 
 
 def main(argv: Sequence[str]) -> int:

@@ -5,6 +5,7 @@ import textwrap
 import time
 from typing import Sequence
 
+from .cost import CostName, CostSymptom, find_cost_symptom
 from .symptom import Symptom, find_symptom, require_sound
 from .trial import Tester, Trial
 
@@ -34,14 +35,16 @@ def _say_cases(names: Sequence[str], trial: Trial) -> None:
 
 
 class Search:
-    def __init__(self, tester: Tester, globs: Sequence[str], paths: Sequence[str]) -> None:
+    def __init__(self, tester: Tester, globs: Sequence[str], paths: Sequence[str],
+                 cost: CostName | None) -> None:
         self._tester, self._history = tester, tester.history
-        self._globs, self._paths = globs, paths
+        self._globs, self._paths, self._cost = [cost.case] if cost else globs, paths, cost
         self._trials: dict[str, Trial] = {}
         self._seconds = 0.0
 
     def run(self, good: str, bad: str) -> int:
-        symptom = self._check_ends(good, bad)
+        symptom: Symptom | CostSymptom = (self._measure_ends(self._cost, good, bad) if self._cost
+                                          else self._check_ends(good, bad))
         progress = self._history.start(good, bad, self._paths)
         while commit := progress.next_commit:
             trial = self._try("step", commit, symptom.patterns() or self._globs)
@@ -73,7 +76,12 @@ class Search:
                           else at_bad.ending.value)
         return symptom
 
-    def _conclude(self, culprits: Sequence[str], symptom: Symptom) -> int:
+    def _measure_ends(self, cost: CostName, good: str, bad: str) -> CostSymptom:
+        for label, commit in ("GOOD", good), ("BAD", bad):
+            self._say_outcome(str(cost.require(self._try(label, commit, self._globs), label)))
+        return find_cost_symptom(cost, self._trials[good], self._trials[bad])
+
+    def _conclude(self, culprits: Sequence[str], symptom: Symptom | CostSymptom) -> int:
         if len(culprits) == 1:
             _say(f"\nThe first bad commit is {self._history.describe(culprits[0])}")
         else:
@@ -82,6 +90,15 @@ class Search:
                 _say(f"  {self._history.describe(commit)}")
         last_bad = next(commit for commit in reversed(self._trials)
                         if symptom.judge(self._trials[commit])[0] == "bad")
+        if isinstance(symptom, CostSymptom):
+            _say(f"There {symptom.name.text} is {symptom.name.find(self._trials[last_bad])}, "
+                 f"against {symptom.good} at GOOD.")
+        else:
+            self._say_damage(last_bad, symptom)
+        _say(f"Results and logs are in {self._tester.records}")
+        return EXIT_FOUND if len(culprits) == 1 else EXIT_SEVERAL
+
+    def _say_damage(self, last_bad: str, symptom: Symptom) -> None:
         trial = self._trials[last_bad]
         broken = symptom.broken_cases(trial)
         if broken:
@@ -92,5 +109,3 @@ class Search:
         if later := [name for name in symptom.cases if name not in broken]:
             _say(f"{len(later)} more, such as {later[0]}, broke later: "
                  f"bisect again with {last_bad[:12]} as GOOD.")
-        _say(f"Results and logs are in {self._tester.records}")
-        return EXIT_FOUND if len(culprits) == 1 else EXIT_SEVERAL

@@ -21,6 +21,12 @@ def failure(observed: str = "999") -> dict:
     return {"status": "fail", "proves": "It counts.", "expected": "1000", "observed": observed}
 
 
+def cost(median: int, spread: int = 5, name: str = "cost.time") -> dict:
+    samples = {"samples": 5, "least": median - spread, "median": median,
+               "greatest": median + spread} if spread else {}
+    return {"measurements": [{"name": name, "value": median, "unit": "ns", **samples}]}
+
+
 def result(hostname: str, changes: dict | None = None, **host_facts) -> dict:
     """A host that passes nine cases, but for changes: name to fields, or to None to drop it."""
     cases = {f"count.{event}.gp{number}": {"event": event, "counter": f"gp{number}"}

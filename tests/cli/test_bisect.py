@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from saved_results import ROOT, failure, result
+from saved_results import ROOT, cost, failure, result
 
 MAKEFILE = """
 allnoconfig:
@@ -149,3 +149,22 @@ def test_ends_that_will_not_do_stop_it(tree):
     ]:
         done = tree.bisect(good, bad, run=run)
         assert done.returncode == 2 and message in done.stderr, done
+
+
+def test_it_finds_where_a_cost_grew_through_smaller_changes(tree):
+    tree.grow({number: {"cost.x": cost(time)}
+               for number, time in {0: 1000, 3: 1100, 11: 2000, 14: 1900}.items()}, unbuildable=[8])
+    done = tree.bisect("--cost", "cost.x", "c0", "c16")
+    assert tree.names(done, "c11") and "against 1000 ns (995 to 1005) at GOOD" in done.stdout
+
+
+@pytest.mark.parametrize("arguments, complaint", [
+    (["cost.x"], "did not grow beyond its noise"),
+    (["cost.x:cost.exits"], "GOOD gave no cost cost.x:cost.exits"),
+    (["cost.y"], "the case: absent"),
+    (["cost.x", "count"], "give no GLOB"),
+])
+def test_a_cost_that_cannot_be_searched_on(tree, arguments, complaint):
+    tree.grow({0: {"cost.x": cost(1000)}, 9: {"cost.x": cost(1050)}})
+    done = tree.bisect("c0", "c16", "--cost", *arguments)
+    assert done.returncode == 2 and complaint in done.stderr

@@ -46,11 +46,16 @@ def test_every_test_explains_itself() -> None:
     assert text.count("\n  aimed at ") == len(tests)
 
 
-def test_a_comment_above_each_test_says_why_and_its_functions_are_kvms() -> None:
-    kvm = "".join(path.read_text() for path in (ROOT / "build/linux/arch/x86/kvm").rglob("*.[ch]"))
+@pytest.mark.parametrize("kernel", ["6.12", pytest.param("newest", marks=pytest.mark.slow)])
+def test_a_comment_above_each_test_says_why_and_its_functions_are_kvms(kernel: str) -> None:
+    """Those of the mediated vPMU are in the newest kernel, and all the rest in 6.12."""
+    linux = capture("env", f"LINUX={kernel}", ROOT / "scripts/linux-source").stdout.strip()
+    kvm = "".join(path.read_text() for path in Path(linux, "arch/x86/kvm").rglob("*.[ch]"))
     for path in (ROOT / "x86").glob("*.c"):
         text = path.read_text()
         assert text.count("*/\nVPMU_TEST(") == text.count("VPMU_TEST(") == text.count(".aimed_at")
+        if path.name.startswith("mediated") != (kernel == "newest"):
+            continue
         for function in re.findall(r"\w+\(", " ".join(re.findall(r'aimed_at =\s+"(.*)"', text))):
             assert f" {function}" in kvm or f"*{function}" in kvm, (path, function)
 

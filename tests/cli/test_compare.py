@@ -4,7 +4,7 @@
 import json
 
 import pytest
-from saved_results import FORMAT_1, HOSTILE, failure, result, save, vpmu
+from saved_results import FORMAT_1, HOSTILE, cost, failure, result, save, vpmu
 
 STATES = {name: {"status": name}
           for name in ("pass", "fail", "skip", "known", "blocked", "error", "timeout")}
@@ -87,3 +87,21 @@ def test_both_bad_files_are_named(tmp_path):
 @pytest.mark.parametrize("arguments", [[], [FORMAT_1], ["--format", "xml", FORMAT_1, FORMAT_1]])
 def test_bad_arguments(arguments):
     assert vpmu("compare", *arguments).returncode == 2
+
+
+@pytest.mark.parametrize("old, new, grew", [
+    (cost(1000), cost(1200), True),
+    (cost(0, spread=0), cost(1, spread=0), True),
+    (cost(1000), cost(1090), False),
+    (cost(1000, spread=150), cost(1200, spread=50), False),
+    (cost(1200), cost(1000), False),
+    (cost(1000, name="count.cycles"), cost(2000, name="count.cycles"), False),
+    (cost(1000), cost(2000, name="cost.exits"), False),
+])
+def test_a_cost_is_shown_only_if_it_grew_beyond_its_noise(tmp_path, old, new, grew):
+    files = save(tmp_path, result("a", {"cost.x": old}), result("a", {"cost.x": new}))
+    costlier = json.loads(vpmu("compare", "--format", "json", *files).stdout)["costlier"]
+    values = [side["measurements"][0]["value"] for side in (old, new)]
+    assert [[each["old"], each["new"]] for each in costlier] == [values] * grew
+    text = vpmu("compare", *files)
+    assert text.returncode == 0 and ("Costlier (1)\n  cost.x" in text.stdout) == grew

@@ -19,7 +19,8 @@ def doctor(options: str, arguments: str = "") -> tuple[int, str]:
 @pytest.mark.parametrize("cpu, counter", [("intel", "0:gp0"), ("amd", "1:gp1"),
                                           ("intel", "1:fixed0")])
 def test_a_broken_counter_is_never_blamed_on_kvm(cpu: str, counter: str) -> None:
-    found = blames(lab_result(f"--cpu {cpu} --break-counter {counter}", status=1))
+    """Without --cpus the scheduler might keep every case off that CPU."""
+    found = blames(lab_result(f"--cpu {cpu} --break-counter {counter}", "--cpus", "all", status=1))
     assert "cpu" in found and "kvm" not in found
 
 

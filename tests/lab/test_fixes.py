@@ -31,3 +31,12 @@ def test_looking_at_a_halted_vcpu_does_not_pass_for_a_wakeup() -> None:
     result = lab_result(small_kernel_with("--fixes", "pio-overflow-survives-restore"), "--strict",
                         "overflow.on_hlt.gp0", "migrate.port_overflow", status=1)
     assert list(cases(result, "known")) == ["overflow.on_hlt.gp0"] and not cases(result, "fail")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cpu", ["intel-tsx", "cascadelake", "amd"])
+def test_with_every_fix_nothing_fails_on_the_mediated_vpmu(cpu: str) -> None:
+    fixed = small_kernel_with("--fixes", "--together", kernel="newest")
+    mediated = "--param kvm_intel.enable_mediated_pmu=1 --param kvm_amd.enable_mediated_pmu=1"
+    assert "mediated.nested" in cases(lab_result(f"--cpu {cpu} {mediated} {fixed}", "--strict"),
+                                      "pass")

@@ -18,10 +18,12 @@ EITHER_VENDOR = {
                                   "overflow.on_enable.quiet.gp0"],
     "rep-counts-once": ["emulate.instruction.rep_outs", "emulate.instruction.rep_stos"],
     "enter-leave-not-branches": ["emulate.instruction.enter", "emulate.instruction.leave"],
+    "idle-pmu-not-walked": ["cost.idle.untouched"],
 }
 FINDINGS = {
     "intel-tsx": {**EITHER_VENDOR, "vmware-pmcs-need-backdoor": ["msr.rdpmc_vmware"],
-                  "tsx-selector-bits": ["msr.tsx_hidden.gp0"]},
+                  "tsx-selector-bits": ["msr.tsx_hidden.gp0"],
+                  "restore-keeps-global-ctrl": ["nested.migrate_ctrl.msrs_first"]},
     "amd": {**EITHER_VENDOR,
             "amd-absent-counters-save": ["migrate.listed.reduced", "migrate.listed.disabled"]},
     "haswell": {"short-period-keeps-event": ["overflow.short_period.gp0"]},
@@ -31,10 +33,14 @@ OF_6_1 = ["filter.emulated.instructions.gp0", "filter.running.gp0", "filter.lift
 FINDINGS_OF_6_1 = {
     "intel": OF_6_1 + ["msr.rdpmc.flags", "msr.reset_enables.with8",
                        "cpuid.fixed_unmasked.hidden.fixed0",
-                       "migrate.refused.status"],
+                       "migrate.refused.status", "cost.idle.stopped"],
     "amd": OF_6_1 + ["msr.rdpmc.emulated", "lifecycle.capability.disabled"],
 }
-FINDINGS_OF_MEDIATED = ["cpuid.width.bits40", "cpuid.narrow.reduced"]
+FINDINGS_OF_MEDIATED = {
+    "mediated-narrow-counters": ["cpuid.width.bits40", "cpuid.narrow.reduced"],
+    "mediated-nested-global-ctrl": ["nested.global_ctrl.neither", "nested.version_1"],
+    "mediated-recalc-in-l2": ["nested.migrate_exit", "nested.migrate_rdpmc"],
+}
 MEDIATED = "--kernel newest --param kvm_intel.enable_mediated_pmu=1"
 
 
@@ -51,10 +57,10 @@ def assert_all_show_their_bugs(options: str, names: list[str], folder: Path) -> 
 
 
 def test_these_are_the_cases_of_the_findings() -> None:
-    areas = "cpuid|emulate|filter|lifecycle|migrate|msr|overflow"
+    areas = "cost|cpuid|emulate|filter|lifecycle|migrate|msr|nested|overflow"
     named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/findings.md").read_text())
-    tried = {*findings("intel-tsx"), *findings("amd"), *findings("haswell"), *FINDINGS_OF_MEDIATED,
-             *FINDINGS_OF_6_1["intel"], *FINDINGS_OF_6_1["amd"]}
+    tried = {*findings("intel-tsx"), *findings("amd"), *findings("haswell"),
+             *sum(FINDINGS_OF_MEDIATED.values(), []), *FINDINGS_OF_6_1["intel"], *FINDINGS_OF_6_1["amd"]}
     assert len(named) > 20 and set(named) <= tried
 
 
@@ -84,10 +90,12 @@ def test_a_finding_of_6_1_passes_on_6_12_which_has_its_fix(cpu: str, tmp_path: P
 
 
 @pytest.mark.slow
-def test_a_finding_of_the_mediated_vpmu_passes_with_its_fix(tmp_path: Path) -> None:
-    assert_all_show_their_bugs(MEDIATED, FINDINGS_OF_MEDIATED, tmp_path)
-    fixed = small_kernel_with("--fixes", "mediated-narrow-counters", kernel="newest")
-    assert statuses(f"{MEDIATED} {fixed}", tmp_path) == dict.fromkeys(FINDINGS_OF_MEDIATED, 0)
+@pytest.mark.parametrize("patch", FINDINGS_OF_MEDIATED)
+def test_a_finding_of_the_mediated_vpmu_passes_with_its_fix(patch: str, tmp_path: Path) -> None:
+    options, names = f"{MEDIATED} --cpu cascadelake", FINDINGS_OF_MEDIATED[patch]
+    assert_all_show_their_bugs(options, names, tmp_path)
+    fixed = small_kernel_with("--fixes", patch, kernel="newest")
+    assert statuses(f"{options} {fixed}", tmp_path) == dict.fromkeys(names, 0)
 
 
 def assert_same_verdicts(options: str, verdicts: dict[str, str], folder: Path) -> dict[str, str]:
@@ -108,7 +116,9 @@ def test_nine_tests_in_ten_have_a_reproducer_with_their_verdict(cpu: str, tmp_pa
     for number, (options, status) in enumerate([(f"--cpu {cpu}", 0),
                                                 (f"--cpu {cpu} --param enable_pmu=0", 4)]):
         listing = lab_shell(options, "vpmu-check list --tests").stdout
-        tests |= {line.split()[0] for line in listing.splitlines()}
+        # Those run only on the newest kernel, which the slow test below has.
+        tests |= {line.split()[0] for line in listing.splitlines()
+                  if not line.startswith("mediated.")}
         here = {}
         for name, case in cases(lab_result(options, status=status), "pass", "known").items():
             test = max((test for test in tests if f"{name}.".startswith(f"{test}.")), key=len)
@@ -129,7 +139,8 @@ def test_every_variant_has_a_reproducer_with_its_verdict(options: str, tmp_path:
         verdicts = {name: ran[name]["status"] for name in names[first:first + 150]}
         (tmp_path / "batch").mkdir()
         for name in assert_same_verdicts(options, verdicts, tmp_path / "batch"):
-            assert name.startswith(("cpuid.advertised.", "isolation.moved.nodes."))
+            assert name.startswith(("cpuid.advertised.", "isolation.moved.nodes.",
+                                    "mediated.claim.", "mediated.busy."))
         shutil.rmtree(tmp_path / "batch")
 
 

@@ -16,8 +16,10 @@ CPUS = ["intel", "amd", "amd-v1"]
 BUGS = {"emulate.instruction.enter", "emulate.instruction.leave", "emulate.instruction.rep_outs",
         "emulate.instruction.rep_stos", "migrate.port_overflow", "overflow.on_hlt",
         "overflow.rearm_on_time", "overflow.zeroed"}
-BUGS_6_12 = BUGS | {"overflow.on_enable.interrupting", "overflow.on_enable.quiet"}
-MORE_BUGS_6_12 = {"intel": {"msr.rdpmc_vmware"}, "amd-v1": {"migrate.listed.disabled"},
+BUGS_6_12 = BUGS | {"overflow.on_enable.interrupting", "overflow.on_enable.quiet",
+                    "cost.idle.untouched"}
+MORE_BUGS_6_12 = {"intel": {"msr.rdpmc_vmware", "nested.migrate_ctrl.msrs_first"},
+                  "amd-v1": {"migrate.listed.disabled"},
                   "amd": {"migrate.listed.reduced", "migrate.listed.disabled"}}
 BUGS_6_1 = BUGS | {"filter.running", "filter.emulated.instructions"}
 MORE_BUGS_6_1 = {"intel": {"msr.reset_enables.with8", "cpuid.fixed_unmasked.hidden",
@@ -43,7 +45,8 @@ def test_on_6_12_only_the_known_bugs_do_not_pass(cpu: str) -> None:
     assert known == BUGS_6_12 | MORE_BUGS_6_12[cpu]
     assert not cases(result, "blocked") and not result["notices"]
     for name, case in cases(result, "skip").items():
-        assert name.startswith("no_pmu.") or re.search(TRUE_SKIPS[cpu], case["reason"]), case
+        if not name.startswith(("no_pmu.", "mediated.")):
+            assert re.search(TRUE_SKIPS[cpu], case["reason"]), case
 
 
 def test_every_event_is_counted_on_every_counter() -> None:

@@ -5,10 +5,8 @@ import itertools
 import json
 
 import pytest
-from suite_runs import LAB, ROOT, capture, cases, lab_result, lab_shell
+from suite_runs import MODELS, ROOT, capture, cases, lab_result, lab_shell
 
-MODELS = [line.split()[0] for line in capture(LAB, "cpus").stdout.splitlines()
-          if not line.startswith("hybrid")]
 CONDITIONS = ["--condition nmi-watchdog", "--condition pinned-event", "--condition busy",
               "--param force_emulation_prefix=0", "--param ignore_msrs=1",
               "--condition unprivileged"]

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The suite on Debian's newest kernel. That changes from week to week, so CI leaves it out."""
 
+from pathlib import Path
+
 import pytest
-from suite_runs import cases, lab_result, lab_shell
+from suite_runs import (MODELS, ROOT, capture, cases, lab_result, lab_shell, small_kernel_with,
+                        verdicts)
 
 pytestmark = pytest.mark.slow
 
@@ -14,18 +17,35 @@ def mediated(cpu: str) -> str:
     return f"{NEWEST} --cpu {cpu} --param kvm_{vendor}.enable_mediated_pmu=1"
 
 
-@pytest.mark.parametrize("cpu", ["intel", "intel-future", "amd", "amd-v1"])
+@pytest.mark.parametrize("cpu", MODELS)
 def test_no_false_failure(cpu: str) -> None:
     assert len(cases(lab_result(f"{NEWEST} --cpu {cpu}"), "pass")) > 500
 
 
-# KVM passes the shared registers and RDPMC through only where it offers every counter, which it
-# does on all of these but the first two.
-@pytest.mark.parametrize("cpu", ["intel", "intel-noisy", "cascadelake", "atom", "amd", "amd-noisy"])
+# The others lack what it needs: version 4, or PerfMonV2.
+@pytest.mark.parametrize("cpu", [cpu for cpu in MODELS if cpu not in ("haswell", "amd-v1")])
 def test_no_false_failure_on_the_mediated_vpmu(cpu: str) -> None:
     result = lab_result(mediated(cpu))
     assert "overflow.zeroed.gp0" in cases(result, "pass"), "the perf-based vPMU fails this"
     assert ("cpuid.width.bits40" in cases(result, "known")) == (not cpu.startswith("amd"))
+    assert {"mediated.claim.plain", "mediated.busy.plain"} <= cases(result, "pass").keys()
+
+
+def test_the_claim_is_tested_alone_while_other_tests_share_the_cpus() -> None:
+    result = lab_result(mediated("amd"), "--cpus", "all", "count.together", "mediated", "msr")
+    assert {"mediated.claim.plain", "mediated.busy.plain"} <= cases(result, "pass").keys()
+
+
+def test_the_binary_built_with_its_framework_gives_the_same_verdicts(tmp_path: Path) -> None:
+    built = capture("make", "-C", ROOT, "-j2", "LINUX=newest", "WERROR=1", f"BUILD={tmp_path}")
+    assert built.returncode == 0, built.stderr
+    assert verdicts(lab_result(f"{NEWEST} --binary {tmp_path}/vpmu-check")) == verdicts(
+        lab_result(NEWEST))
+
+
+@pytest.mark.parametrize("kernel", ["6.1", "newest"])
+def test_the_small_kernel_builds_and_boots(kernel: str) -> None:
+    assert cases(lab_result(small_kernel_with(kernel=kernel), "count.branches.gp0"), "pass")
 
 
 @pytest.mark.parametrize("fault, case", [("dead-counters", "count.rewrite.fixed0"),

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "account/account.h"
+#include "guest/nested_ops.h"
 #include "vpmu/util.h"
 
 #define SEEDS	   2000
@@ -13,9 +14,6 @@
 static const struct cpu_model ice_lake = { VENDOR_INTEL, 6, 0x6a, NULL },
 			      zen4 = { VENDOR_AMD, 0x19, 0x11, NULL };
 static const struct noise no_noise;
-
-static const struct op op_to_l2 = { .instructions = 3, .transfer = TRANSFER_TO_L2 };
-static const struct op op_to_l1 = { .instructions = 1, .transfer = TRANSFER_TO_L1 };
 
 static void add(struct account *account, const struct op *op, uint64_t iterations)
 {
@@ -99,17 +97,42 @@ UNIT_TEST(a_nested_guests_work_is_kept_apart)
 	struct account account = { 0 };
 	struct bounds l2;
 
-	add(&account, &op_to_l2, 1);
+	add(&account, &op_vmlaunch, 1);
 	add(&account, &op_to_user, 1);
 	add(&account, &op_loop, 100);
-	add(&account, &op_to_l1, 1);
+	add(&account, &op_l2_vmcall, 1);
 	add(&account, &op_loop, 7);
 	assert_int_equal(account.done.in[WORK_PLACE(NESTING_L2, RING_USER)].loop_branches, 100);
 	assert_int_equal(account.done.in[WORK_PLACE(NESTING_L1, RING_KERNEL)].loop_branches, 7);
 	l2 = event_bounds_at(&ice_lake, EVENT_BRANCHES, IN_USER, 1u << NESTING_L2, &account.done,
 			     &no_noise);
-	assert_sum(l2, "103 to 106",
-		   "100 from the loop, 3 from the steps around it, 0 to 3 from crossing rings");
+	assert_sum(l2, "103 to 104",
+		   "100 from the loop, 3 from the steps around it, 0 to 1 from crossing rings");
+}
+
+/* What a counter that the entry to L2 starts must show at the next step's op. */
+static struct bounds from_entry(const struct cpu_model *cpu, const struct op *entry,
+				enum event_id event)
+{
+	struct account account = { 0 };
+	struct tally tally = { 0 };
+	struct work work;
+
+	add(&account, entry, 1);
+	tally_begin(&tally, &account);
+	add(&account, &op_loop, 1);
+	work = tally_until(&tally, &account.mark);
+	return event_bounds(cpu, event, IN_BOTH_RINGS, &work, &no_noise);
+}
+
+UNIT_TEST(vmlaunch_counts_before_the_entry_and_vmrun_after_it)
+{
+	assert_sum(from_entry(&ice_lake, &op_vmlaunch, EVENT_INSTRUCTIONS), "6", "");
+	assert_sum(from_entry(&ice_lake, &op_vmlaunch, EVENT_BRANCHES), "1", "");
+	assert_sum(from_entry(&zen4, &op_vmrun, EVENT_INSTRUCTIONS), "8",
+		   "7 from single steps, 1 from VM entries");
+	assert_sum(from_entry(&zen4, &op_vmrun, EVENT_BRANCHES), "2 to 3",
+		   "1 from single steps, 1 from VM entries, 0 to 1 from entering L2");
 }
 
 /*
@@ -162,10 +185,24 @@ static void play_transfer(struct machine *m, const struct op *op)
 		retire(m, op->instructions, op->branches);
 	retire(m, counts_before, 1);
 	m->ring = op->transfer == TRANSFER_TO_USER ? RING_USER : RING_KERNEL;
-	if (op->transfer == TRANSFER_TO_L2 || op->transfer == TRANSFER_TO_L1)
-		m->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
 	retire(m, !counts_before, 1);
 	if (op->transfer == TRANSFER_TO_KERNEL)
+		retire(m, op->instructions, op->branches);
+}
+
+static void play_level_change(struct machine *m, const struct op *op, bool counting)
+{
+	bool as_the_other_kind_too = roll(m, 2);
+
+	if (op == &op_vmlaunch)
+		retire(m, m->counts_branches || as_the_other_kind_too, 1);
+	m->counting = counting;
+	m->ring = RING_KERNEL;
+	m->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
+	enter(m, 1);
+	if (op == &op_vmrun)
+		retire(m, 1, as_the_other_kind_too);
+	if (op == &op_l2_vmcall)
 		retire(m, op->instructions, op->branches);
 }
 
@@ -173,6 +210,10 @@ static void play_transfer(struct machine *m, const struct op *op)
 static void play(struct machine *m, const struct request *request, bool counting)
 {
 	retire(m, DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
+	if (request->op->transfer >= TRANSFER_TO_L2) {
+		play_level_change(m, request->op, counting);
+		return;
+	}
 	m->counting = counting;
 	if (!request->outcome.may_succeed) {
 		play_fault(m, request->op);
@@ -206,7 +247,10 @@ static struct request roll_request(struct machine *m, bool is_plain)
 		request.op = m->ring == RING_USER ? &op_to_kernel : &op_to_user;
 		break;
 	case 1:
-		request.op = m->level == NESTING_L2 ? &op_to_l1 : &op_to_l2;
+		if (m->level == NESTING_L2)
+			request.op = &op_l2_vmcall;
+		else if (m->ring == RING_KERNEL)
+			request.op = m->counts_entries ? &op_vmrun : &op_vmlaunch;
 		break;
 	case 2:
 		request.outcome = FAULTS;
@@ -269,6 +313,7 @@ int main(void)
 		cmocka_unit_test(
 			a_mediated_vpmu_need_not_exit_for_a_counter_whichever_op_writes_it),
 		cmocka_unit_test(a_nested_guests_work_is_kept_apart),
+		cmocka_unit_test(vmlaunch_counts_before_the_entry_and_vmrun_after_it),
 		cmocka_unit_test(
 			any_lawful_cpu_is_within_the_bounds_and_they_are_the_sum_of_their_terms),
 	};

@@ -205,6 +205,24 @@ static bool pmu_is_mediated(void)
 	       parameter_is_on("kvm_amd", "enable_mediated_pmu");
 }
 
+static void require_mediated(bool mediated)
+{
+	if (pmu_is_mediated() != mediated)
+		cannot_tell(mediated ? "the case needs enable_mediated_pmu=1" :
+				       "the case needs enable_mediated_pmu=0");
+}
+
+static void require_nested(void)
+{
+	if (ioctl(kvm, KVM_CHECK_EXTENSION, KVM_CAP_NESTED_STATE) <= 0)
+		cannot_tell("the case needs nested=1 in kvm_intel or kvm_amd");
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
 static struct kvm_cpuid2 *get_supported_cpuid(void)
 {
 	struct kvm_cpuid2 *table =
@@ -487,6 +505,12 @@ static uint64_t statistic(struct vcpu *vcpu, const char *name)
 	return value;
 }
 
+/* All but those for the host's interrupts. */
+static uint64_t own_exits(struct vcpu *vcpu)
+{
+	return statistic(vcpu, "exits") - statistic(vcpu, "irq_exits");
+}
+
 static void set_mp_state(struct vcpu *vcpu, uint32_t state)
 {
 	IOCTL(vcpu->fd, KVM_SET_MP_STATE, &(struct kvm_mp_state){ state });
@@ -535,13 +559,13 @@ static void boot(struct vcpu *vcpu)
 				 .r9 = __builtin_ia32_rdtsc(),
 				 .r14 = area,
 				 .r15 = area + AREA_STEPS,
-				 .rflags = 0x3202 };
+				 .rflags = GUEST_FLAGS };
 	struct kvm_sregs sregs;
 
 	IOCTL(vcpu->fd, KVM_GET_SREGS, &sregs);
-	sregs.cr0 = 0x80000021; /* PG, NE and PE */
+	sregs.cr0 = GUEST_CR0_BITS;
 	sregs.cr3 = PAGE_TABLES_ADDRESS;
-	sregs.cr4 = 0x20;   /* PAE */
+	sregs.cr4 = GUEST_CR4_BITS;
 	sregs.efer = 0x500; /* LMA and LME */
 	sregs.apic_base |= 0xc00;
 	sregs.gdt = (struct kvm_dtable){ .base = GDT_ADDRESS, .limit = 0xfff };
@@ -881,7 +905,8 @@ struct saved_vcpu {
 	struct kvm_vcpu_events events;
 	struct kvm_msr_list *msrs;
 	struct msr_read values[MAX_MSRS];
-	uint8_t area[sizeof(struct area)];
+	uint8_t area[sizeof(struct area)], nested_pages[NESTED_SIZE];
+	struct kvm_nested_state *nested;
 };
 
 static void save(struct vcpu *vcpu)
@@ -899,6 +924,16 @@ static void save(struct vcpu *vcpu)
 	memcpy(saved->area, vcpu->area, sizeof(saved->area));
 }
 
+static void save_nested_state(struct vcpu *vcpu)
+{
+	uint32_t size = IOCTL(kvm, KVM_CHECK_EXTENSION, KVM_CAP_NESTED_STATE);
+
+	vcpu->saved->nested = calloc(1, size);
+	vcpu->saved->nested->size = size;
+	IOCTL(vcpu->fd, KVM_GET_NESTED_STATE, vcpu->saved->nested);
+	memcpy(vcpu->saved->nested_pages, vcpu->vm->memory + NESTED_PAGES, NESTED_SIZE);
+}
+
 /* The KVM vCPU that the guest has had so far, on its own. */
 static struct vcpu *vcpu_left_by(struct vcpu *vcpu)
 {
@@ -908,7 +943,13 @@ static struct vcpu *vcpu_left_by(struct vcpu *vcpu)
 	return memcpy(malloc(sizeof(*vcpu)), vcpu, sizeof(*vcpu));
 }
 
-static void restore(struct vcpu *vcpu)
+static void restore_nested_state(struct vcpu *vcpu)
+{
+	memcpy(vcpu->vm->memory + NESTED_PAGES, vcpu->saved->nested_pages, NESTED_SIZE);
+	IOCTL(vcpu->fd, KVM_SET_NESTED_STATE, vcpu->saved->nested);
+}
+
+static void restore(struct vcpu *vcpu, bool msrs_last)
 {
 	const int apic_id_byte = 0x23;
 	struct saved_vcpu *saved = vcpu->saved;
@@ -918,9 +959,13 @@ static void restore(struct vcpu *vcpu)
 	IOCTL(vcpu->fd, KVM_SET_REGS, &saved->regs);
 	saved->apic.regs[apic_id_byte] = (char)vcpu->id;
 	IOCTL(vcpu->fd, KVM_SET_LAPIC, &saved->apic);
+	if (saved->nested && msrs_last)
+		restore_nested_state(vcpu);
 	for (uint32_t i = 0; i < saved->msrs->nmsrs; i++)
 		if (saved->values[i].accepted)
 			set_msr(vcpu, saved->msrs->indices[i], saved->values[i].value);
+	if (saved->nested && !msrs_last)
+		restore_nested_state(vcpu);
 	IOCTL(vcpu->fd, KVM_SET_VCPU_EVENTS, &saved->events);
 	set_mp_state(vcpu, KVM_MP_STATE_RUNNABLE);
 }
@@ -952,18 +997,45 @@ static void run_on_cpu(int cpu)
 	must(sched_setaffinity(0, sizeof(set), &set), "sched_setaffinity");
 }
 
+static int open_perf_event(struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), "perf_event_open");
+}
+
+/* Ids come from one sequence for the whole host. */
+static uint64_t new_perf_event_id(void)
+{
+	int fd = open_perf_event((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+							   .config = PERF_COUNT_SW_DUMMY,
+							   .disabled = 1,
+							   .exclude_kernel = 1 });
+	uint64_t id = 0;
+
+	IOCTL(fd, PERF_EVENT_IOC_ID, &id);
+	close(fd);
+	return id;
+}
+
+/* Counts in the host's kernel on this thread, pinned, and never in a guest. */
+static int open_kernel_event(uint64_t code)
+{
+	return open_perf_event((struct perf_event_attr){ .type = PERF_TYPE_RAW,
+							 .config = code,
+							 .pinned = 1,
+							 .exclude_user = 1,
+							 .exclude_guest = 1 });
+}
+
 /* Counts in this thread's ring 3, pinned, and never in a guest. */
 static int open_host_event(uint64_t code)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
-					.size = sizeof(attr),
-					.config = code,
-					.pinned = 1,
-					.exclude_kernel = 1,
-					.exclude_hv = 1,
-					.exclude_guest = 1 };
-
-	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), "perf_event_open");
+	return open_perf_event((struct perf_event_attr){ .type = PERF_TYPE_RAW,
+							 .config = code,
+							 .pinned = 1,
+							 .exclude_kernel = 1,
+							 .exclude_hv = 1,
+							 .exclude_guest = 1 });
 }
 
 static uint64_t read_host_event(int fd)

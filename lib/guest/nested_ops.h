@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The ops by which a guest runs a guest of its own. */
+#ifndef VPMU_NESTED_OPS_H
+#define VPMU_NESTED_OPS_H
+
+#include "vpmu/ops.h"
+
+extern const struct op op_clear_nested_pages, op_load_field, op_store_field, op_vmread, op_vmwrite;
+
+/* Each puts in a field what only the guest knows. */
+extern const struct op op_vmwrite_cr3, op_vmwrite_gdt, op_vmwrite_idt, op_vmwrite_rsp;
+extern const struct op op_vmwrite_tss, op_vmwrite_l2_rip, op_vmwrite_l1_rip;
+extern const struct op op_store_cr3, op_store_gdt, op_store_idt, op_store_rsp, op_store_l2_rip;
+
+extern const struct op op_vmxon, op_vmlaunch, op_vmresume, op_failing_vmlaunch, op_vmrun;
+
+/* Each leaves 0 in its step if L1 took over, and 1 if L2 went on. */
+extern const struct op op_l2_vmcall, op_l2_vmmcall, op_l2_cpuid, op_l2_rdpmc, op_l2_rdmsr;
+extern const struct op op_l2_wrmsr, op_l2_wait;
+
+#endif

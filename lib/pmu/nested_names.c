@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "pmu/nested_names.h"
+
+#include <string.h>
+
+#include "vpmu/nested_fields.h"
+#include "vpmu/util.h"
+
+#define NAME_AND_NUMBER(name, number) { #name, number },
+
+/* In the order of their numbers. */
+static const struct {
+	const char *name;
+	uint32_t number;
+} fields[] = { NESTED_FIELDS(NAME_AND_NUMBER) };
+
+const char *nested_field_symbol(char *text, uint32_t field)
+{
+	for (size_t i = COUNT_OF(fields); i--;) {
+		if (fields[i].number == field)
+			return fields[i].name;
+		if (fields[i].number < field && fields[i].number >= NESTED_PAGES)
+			return format_text(text, "%s + %#x", fields[i].name,
+					   field - fields[i].number);
+	}
+	return format_text(text, "%#x", field);
+}
+
+bool nested_field_value(const char *name, uint64_t *value)
+{
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		if (!strcmp(fields[i].name, name)) {
+			*value = fields[i].number;
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "vpmu/cost.h"
+
+#include <inttypes.h>
+
+#include "vm/internal.h"
+
+/* A host can add exits but never take any away, so the least of a few rounds is KVM's own. */
+#define EXIT_ROUNDS 2
+
+bool test_is_mediated(struct test_run *t)
+{
+	SCRIPT("require_mediated(%s)", t->host->mediated ? "true" : "false");
+	return t->host->mediated;
+}
+
+/* Any other guest could use them to reach a counter that it was not given. */
+static bool has_every_counter(struct test_run *t, const struct pmu *pmu)
+{
+	const struct pmu *hardware = &t->host->hardware;
+
+	return test_is_mediated(t) && pmu_counter_mask(pmu) == pmu_counter_mask(hardware);
+}
+
+bool passes_global_registers(struct test_run *t, const struct pmu *pmu)
+{
+	return has_every_counter(t, pmu) && pmu_has_global_ctrl(pmu);
+}
+
+bool passes_rdpmc(struct test_run *t, const struct pmu *pmu)
+{
+	const struct pmu *hardware = &t->host->hardware;
+
+	return has_every_counter(t, pmu) && pmu->gp_width == hardware->gp_width &&
+	       pmu->fixed_width == hardware->fixed_width && t->host->vmware_backdoor != SETTING_ON;
+}
+
+void expect_exits(struct guest *g, struct request request, unsigned int exits, const char *why)
+{
+	struct quantity least = QUANTITY(INT64_MAX), each;
+	char what[TEXT_SIZE];
+
+	request.iterations = COST_REPEATS;
+	request.outcome = SUCCEEDS;
+	for (int round = 0; round < EXIT_ROUNDS; round++) {
+		struct quantity before = observe_own_exits(g);
+
+		guest_queue(g, &request);
+		least = quantity_least(least, quantity_minus(observe_own_exits(g), before));
+	}
+	each = quantity_over(least, COST_REPEATS);
+	test_measure(g->t, "cost.exits", each);
+	/* With no unit it is KVM's alone, and no counter can be blamed. */
+	if (!EXPECT_THAT(g->t, "exits.each", IS_EXACTLY(quantity_in(each, NULL), exits),
+			 TEXT("%s for each %s: %s", exits ? "one VM exit" : "no VM exit",
+			      describe_request(what, &request), why),
+			 TEXT("%" PRIu64 " exits in %d", least.n - 1, COST_REPEATS)))
+		test_failure_value(g->t, "ecx", request.ecx);
+}
+
+const struct step *guest_timestamp(struct guest *g)
+{
+	return guest_do(g, &op_rdtsc, 1);
+}
+
+int64_t nanoseconds_between(const struct step *from, const struct step *to)
+{
+	const struct queued_step *last = live_step_find(to);
+	int64_t ticks = (int64_t)(observe_step(to).n - observe_step(from).n);
+
+	return last ? ticks * 1000000 / vcpu_tsc_khz(&last->guest->vcpu) : 0;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A guest sets L2 up with steps of its own, so traces and reproducers have that too. */
+#include "vm/nested_vendor.h"
+
+#include "vm/internal.h"
+
+static const struct nested_vendor *vendor_of(const struct guest *g)
+{
+	return pmu_is_intel(&g->t->host->hardware) ? &nested_vmx : &nested_svm;
+}
+
+static bool is_in_memory(uint32_t field)
+{
+	return field >= NESTED_PAGES;
+}
+
+void l1_write(struct guest *g, uint32_t field, uint64_t value)
+{
+	guest_queue(g, &(struct request){ .op = is_in_memory(field) ? &op_store_field : &op_vmwrite,
+					  .ecx = field,
+					  .value = value,
+					  .outcome = SUCCEEDS });
+}
+
+void l1_fill(struct guest *g, uint32_t field, const struct op *op)
+{
+	guest_queue(g, &(struct request){ .op = op, .ecx = field, .outcome = SUCCEEDS });
+}
+
+struct step *expect_l1_read(struct guest *g, uint32_t field, struct outcome outcome,
+			    const char *why)
+{
+	return guest_queue(
+		g, &(struct request){ .op = is_in_memory(field) ? &op_load_field : &op_vmread,
+				      .ecx = field,
+				      .outcome = outcome,
+				      .why = why });
+}
+
+struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *shape)
+{
+	const struct nested_vendor *vendor;
+	struct guest *g;
+
+	SCRIPT("require_nested()");
+	g = guest_new(t, shape);
+	g->is_hypervisor = true;
+	vendor = vendor_of(g);
+	guest_do(g, &op_clear_nested_pages, 1);
+	vendor->enable(g);
+	for (size_t i = 0; i < vendor->nr_settings; i++) {
+		const struct field_setting *setting = &vendor->settings[i];
+
+		if (setting->op)
+			l1_fill(g, setting->field, setting->op);
+		else
+			l1_write(g, setting->field, setting->value);
+	}
+	/* Which of those steps exit depends on the host, and must not pass for noise in a count. */
+	guest_run(g);
+	return g;
+}
+
+void guest_enter_l2(struct guest *g)
+{
+	vendor_of(g)->enter(g, !g->has_entered_l2);
+	g->has_entered_l2 = true;
+}
+
+void guest_leave_l2(struct guest *g)
+{
+	guest_queue(g, &(struct request){ .op = vendor_of(g)->leave, .outcome = GIVES(0) });
+}
+
+bool guest_is_in_l2(const struct guest *g)
+{
+	return g->account.level == NESTING_L2;
+}
+
+void l1_intercept(struct guest *g, enum l2_exit exit, uint32_t msr)
+{
+	unsigned int bit = vendor_of(g)->bit_in_bitmap(msr, exit == L2_EXIT_WRMSR);
+
+	if (exit == L2_EXIT_RDMSR || exit == L2_EXIT_WRMSR)
+		l1_write(g, L1_MSR_BITMAP + bit / 64 * sizeof(uint64_t), BIT64(bit % 64));
+	else
+		vendor_of(g)->intercept(g, exit);
+}
+
+void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const char *why)
+{
+	static const struct op *const ops[NR_L2_EXITS] = {
+		[L2_EXIT_CPUID] = &op_l2_cpuid,	   [L2_EXIT_RDPMC] = &op_l2_rdpmc,
+		[L2_EXIT_RDMSR] = &op_l2_rdmsr,	   [L2_EXIT_WRMSR] = &op_l2_wrmsr,
+		[L2_EXIT_INTERRUPT] = &op_l2_wait, [L2_EXIT_NMI] = &op_l2_wait,
+	};
+	const struct nested_vendor *vendor = vendor_of(g);
+	bool waits = ops[exit] == &op_l2_wait;
+	struct quantity went_on =
+		observe_step(guest_queue(g, &(struct request){ .op = ops[exit],
+							       .iterations = waits ? n : 1,
+							       .ecx = waits ? 0 : n,
+							       .outcome = SUCCEEDS }));
+	struct quantity exits = quantity_minus(1, went_on);
+	const char *expected = TEXT("an exit to L1 from %s: %s", ops[exit]->name, why);
+
+	if (waits)
+		EXPECT_COUNT(g->t, "pmi.exit", IS_EXACTLY(quantity_in(exits, "exits"), 1), expected,
+			     "L2 went on");
+	else
+		EXPECT_THAT(g->t, "l2.exit", IS_EXACTLY(exits, 1), expected, "L2 went on");
+	expect_l1_read(g, vendor->reason_field, GIVES_BITS(vendor->reasons[exit], UINT32_MAX), why);
+}
+
+void l1_carry_global_ctrl(struct guest *g)
+{
+	if (!pmu_is_intel(&g->pmu) || !pmu_has_global_ctrl(&g->pmu))
+		return;
+	l1_write(g, GUEST_IA32_PERF_GLOBAL_CTRL, g->global_ctrl);
+	l1_write(g, HOST_IA32_PERF_GLOBAL_CTRL, g->global_ctrl);
+	l1_write(g, VM_ENTRY_CONTROLS, USUAL_ENTRY_CONTROLS | VM_ENTRY_LOAD_IA32_PERF_GLOBAL_CTRL);
+	l1_write(g, VM_EXIT_CONTROLS, USUAL_EXIT_CONTROLS | VM_EXIT_LOAD_IA32_PERF_GLOBAL_CTRL);
+}
+
+struct meter l1_meter(struct test_run *t, struct counter c, enum event_id event)
+{
+	struct meter m = meter_new(guest_new_hypervisor(t, &t->pmu), c, event);
+
+	if (pmu_has_global_ctrl(&t->pmu))
+		guest_set_global_enable(m.guest, c, true);
+	l1_carry_global_ctrl(m.guest);
+	return m;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "vm/nested_vendor.h"
+
+#include "vpmu/util.h"
+
+#define FEAT_CTL_LOCKED_WITH_VMX 0x5
+#define CR4_VMXE		 BIT64(13)
+
+#define PIN_BASED_EXT_INTR_MASK BIT64(0)
+#define PIN_BASED_NMI_EXITING	BIT64(3)
+#define CPU_BASED_RDPMC_EXITING BIT64(11)
+
+#define VMX_AR_L_MASK	     BIT64(13)
+#define VMX_AR_DB_MASK	     BIT64(14)
+#define VMX_AR_G_MASK	     BIT64(15)
+#define VMX_AR_UNUSABLE_MASK BIT64(16)
+#define ATTRIBUTES_BUSY_TSS  0x8b
+#define TSS_LIMIT	     0x67
+
+#define MSRS_IN_RANGE 0x2000
+
+/* Every other field is 0. In 64-bit mode neither side needs a data segment. */
+static const struct field_setting settings[] = {
+	{ PIN_BASED_VM_EXEC_CONTROL, .value = USUAL_PIN_CONTROLS },
+	{ CPU_BASED_VM_EXEC_CONTROL, .value = USUAL_CPU_CONTROLS },
+	{ VM_EXIT_CONTROLS, .value = USUAL_EXIT_CONTROLS },
+	{ VM_ENTRY_CONTROLS, .value = USUAL_ENTRY_CONTROLS },
+	{ MSR_BITMAP, .value = L1_MSR_BITMAP },
+	{ VMCS_LINK_POINTER, .value = UINT64_MAX },
+
+	{ HOST_CR0, .value = GUEST_CR0_BITS },
+	{ HOST_CR3, .op = &op_vmwrite_cr3 },
+	{ HOST_CR4, .value = GUEST_CR4_BITS | CR4_VMXE },
+	{ HOST_CS_SELECTOR, .value = SEGMENT_KERNEL_CODE },
+	{ HOST_SS_SELECTOR, .value = SEGMENT_KERNEL_DATA },
+	{ HOST_TR_SELECTOR, .value = SEGMENT_TSS },
+	{ HOST_TR_BASE, .op = &op_vmwrite_tss },
+	{ HOST_GDTR_BASE, .op = &op_vmwrite_gdt },
+	{ HOST_IDTR_BASE, .op = &op_vmwrite_idt },
+	{ HOST_RSP, .op = &op_vmwrite_rsp },
+	{ HOST_RIP, .op = &op_vmwrite_l1_rip },
+
+	{ GUEST_CR0, .value = GUEST_CR0_BITS },
+	{ GUEST_CR3, .op = &op_vmwrite_cr3 },
+	{ GUEST_CR4, .value = GUEST_CR4_BITS | CR4_VMXE },
+	{ GUEST_CS_SELECTOR, .value = SEGMENT_KERNEL_CODE },
+	{ GUEST_CS_LIMIT, .value = UINT32_MAX },
+	{ GUEST_CS_AR_BYTES, .value = ATTRIBUTES_CODE | VMX_AR_L_MASK | VMX_AR_G_MASK },
+	{ GUEST_SS_SELECTOR, .value = SEGMENT_KERNEL_DATA },
+	{ GUEST_SS_LIMIT, .value = UINT32_MAX },
+	{ GUEST_SS_AR_BYTES, .value = ATTRIBUTES_DATA | VMX_AR_DB_MASK | VMX_AR_G_MASK },
+	{ GUEST_DS_AR_BYTES, .value = VMX_AR_UNUSABLE_MASK },
+	{ GUEST_ES_AR_BYTES, .value = VMX_AR_UNUSABLE_MASK },
+	{ GUEST_FS_AR_BYTES, .value = VMX_AR_UNUSABLE_MASK },
+	{ GUEST_GS_AR_BYTES, .value = VMX_AR_UNUSABLE_MASK },
+	{ GUEST_LDTR_AR_BYTES, .value = VMX_AR_UNUSABLE_MASK },
+	{ GUEST_TR_SELECTOR, .value = SEGMENT_TSS },
+	{ GUEST_TR_BASE, .op = &op_vmwrite_tss },
+	{ GUEST_TR_LIMIT, .value = TSS_LIMIT },
+	{ GUEST_TR_AR_BYTES, .value = ATTRIBUTES_BUSY_TSS },
+	{ GUEST_GDTR_BASE, .op = &op_vmwrite_gdt },
+	{ GUEST_GDTR_LIMIT, .value = TABLE_LIMIT },
+	{ GUEST_IDTR_BASE, .op = &op_vmwrite_idt },
+	{ GUEST_IDTR_LIMIT, .value = TABLE_LIMIT },
+	{ GUEST_DR7, .value = DR7_RESET },
+	{ GUEST_RFLAGS, .value = GUEST_FLAGS },
+	{ GUEST_RSP, .op = &op_vmwrite_rsp },
+};
+
+static void enable(struct guest *g)
+{
+	guest_wrmsr(g, MSR_IA32_FEAT_CTL, FEAT_CTL_LOCKED_WITH_VMX);
+	guest_do(g, &op_vmxon, 1);
+}
+
+static void enter(struct guest *g, bool first)
+{
+	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
+	guest_queue(g, &(struct request){ .op = first ? &op_vmlaunch : &op_vmresume,
+					  .outcome = GIVES(0) });
+}
+
+static void intercept(struct guest *g, enum l2_exit exit)
+{
+	l1_write(g, PIN_BASED_VM_EXEC_CONTROL,
+		 USUAL_PIN_CONTROLS | (exit == L2_EXIT_INTERRUPT ? PIN_BASED_EXT_INTR_MASK : 0) |
+			 (exit == L2_EXIT_NMI ? PIN_BASED_NMI_EXITING : 0));
+	l1_write(g, CPU_BASED_VM_EXEC_CONTROL,
+		 USUAL_CPU_CONTROLS | (exit == L2_EXIT_RDPMC ? CPU_BASED_RDPMC_EXITING : 0));
+}
+
+/* Reads of low and of high MSRs, and then writes. All of Intel's PMU is low. */
+static unsigned int bit_in_bitmap(uint32_t msr, bool write)
+{
+	return msr + (write ? 2 * MSRS_IN_RANGE : 0);
+}
+
+const struct nested_vendor nested_vmx = {
+	.enable = enable,
+	.settings = settings,
+	.nr_settings = COUNT_OF(settings),
+	.enter = enter,
+	.leave = &op_l2_vmcall,
+	.intercept = intercept,
+	.bit_in_bitmap = bit_in_bitmap,
+	.reason_field = VM_EXIT_REASON,
+	.reasons = { [L2_EXIT_NMI] = 0,
+		     [L2_EXIT_INTERRUPT] = 1,
+		     [L2_EXIT_CPUID] = 10,
+		     [L2_EXIT_RDPMC] = 15,
+		     [L2_EXIT_RDMSR] = 31,
+		     [L2_EXIT_WRMSR] = 32 },
+};
+
+static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
+{
+	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
+	guest_queue(g, &(struct request){
+			       .op = &op_failing_vmlaunch, .outcome = GIVES(error), .why = why });
+	/* From L2 this returns to L1. In L1 it is a hypercall that does not exist. */
+	guest_queue(g, &(struct request){ .op = &op_l2_vmcall, .outcome = OR_FAULTS(SUCCEEDS) });
+}
+
+void expect_failed_entry(struct guest *g, unsigned int reason, const char *why)
+{
+	launch_in_vain(g, 0, why);
+	expect_l1_read(g, VM_EXIT_REASON, GIVES(VMX_EXIT_REASONS_FAILED_VMENTRY | reason), why);
+}
+
+void expect_vmfail(struct guest *g, unsigned int error, const char *why)
+{
+	launch_in_vain(g, error, why);
+}

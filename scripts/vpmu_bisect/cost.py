@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A cost that grew from GOOD to BAD, and whether a commit between them has it."""
+
+from dataclasses import dataclass
+
+from . import Stop, last_lines
+from .trial import Trial
+
+# As in lib/compare/costs.c.
+_LEAST_GROWTH = 1.1
+
+
+@dataclass(frozen=True)
+class Cost:
+    least: int
+    median: int
+    greatest: int
+    unit: str
+
+    def __str__(self) -> str:
+        spread = f" ({self.least} to {self.greatest})" if self.least != self.greatest else ""
+        return f"{self.median} {self.unit}{spread}"
+
+
+@dataclass(frozen=True)
+class CostName:
+    """CASE or CASE:MEASUREMENT. Without the second it is the case's time, or else its only cost."""
+
+    text: str
+
+    @property
+    def case(self) -> str:
+        return self.text.partition(":")[0]
+
+    def find(self, trial: Trial) -> Cost | None:
+        costs = {m["name"]: m for m in trial.cases.get(self.case, {}).get("measurements", [])
+                 if m["name"].startswith("cost.")}
+        usual = "cost.time" if "cost.time" in costs else next(iter(costs), "")
+        found = costs.get(self.text.partition(":")[2] or usual)
+        if not found:
+            return None
+        least, median, greatest = (found.get(key, found["value"])
+                                   for key in ("least", "median", "greatest"))
+        return Cost(least, median, greatest, found.get("unit", ""))
+
+    def require(self, trial: Trial, end: str) -> Cost:
+        if cost := self.find(trial):
+            return cost
+        why = trial.cases.get(self.case, {}).get("reason") or last_lines(trial.log)
+        raise Stop(f"{end} gave no cost {self.text}; the case: {trial.status(self.case)}\n{why}"
+                   .rstrip())
+
+
+@dataclass(frozen=True)
+class CostSymptom:
+    name: CostName
+    good: Cost
+    bad: Cost
+
+    def patterns(self) -> list[str]:
+        return [self.name.case]
+
+    def judge(self, trial: Trial) -> tuple[str, str]:
+        """A step belongs to the end that it is nearer to."""
+        cost = self.name.find(trial)
+        if not cost:
+            return "skip", f"no cost measured: it {trial.ending.value}"
+        return "bad" if 2 * cost.median > self.good.median + self.bad.median else "good", str(cost)
+
+
+def find_cost_symptom(name: CostName, good: Trial, bad: Trial) -> CostSymptom:
+    old, new = name.require(good, "GOOD"), name.require(bad, "BAD")
+    if new.least <= old.greatest or new.median <= old.median * _LEAST_GROWTH:
+        raise Stop(f"{name.text} did not grow beyond its noise: {old} at GOOD, and {new} at BAD")
+    return CostSymptom(name, old, new)

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What each use of the PMU costs. Exits and perf events are asserted; time is only kept. */
+#include <inttypes.h>
+
+#include "vpmu.h"
+#include "vpmu/cost.h"
+
+#define TIMED_ROUNDS	5
+#define EVENT_ROUNDS	2
+#define EVENT_REPEATS	6
+#define PMIS_IN_A_ROUND 2
+
+enum load {
+	NO_PMU,
+	IDLE,
+	BUSY,
+};
+
+enum operation {
+	EXIT,
+	READ,
+	RDPMC,
+	WRITE,
+	RESTART,
+	GLOBAL_RESTART,
+	PMI,
+};
+
+#define IDLE_AND_BUSY(text, operation, ...)                            \
+	{ { .name = text "_idle", __VA_ARGS__ }, operation, IDLE },    \
+	{                                                              \
+		{ .name = text "_busy", __VA_ARGS__ }, operation, BUSY \
+	}
+
+static const struct timed {
+	struct variant variant;
+	enum operation operation;
+	enum load load;
+} timed[] = {
+	{ { .name = "exit_no_pmu", .needs = NEEDS_PMU_DISABLE }, EXIT, NO_PMU },
+	IDLE_AND_BUSY("exit", EXIT),
+	IDLE_AND_BUSY("read", READ),
+	IDLE_AND_BUSY("rdpmc", RDPMC),
+	IDLE_AND_BUSY("write", WRITE),
+	IDLE_AND_BUSY("restart", RESTART),
+	IDLE_AND_BUSY("global_restart", GLOBAL_RESTART, .needs = NEEDS_GLOBAL_CTRL),
+	IDLE_AND_BUSY("pmi", PMI),
+};
+
+/* A busy PMU has half of its GP counters running, which leaves the host's own events room. */
+static void start_the_others(struct guest *g)
+{
+	for (unsigned int i = 1; i < guest_pmu(g)->nr_gp / 2 || i == 1; i++) {
+		struct meter other =
+			meter_new(g, gp_counter(i), i == 1 ? EVENT_INSTRUCTIONS : EVENT_BRANCHES);
+
+		meter_start(&other);
+	}
+}
+
+/* Its first access, with the number of exits that each must take. */
+static struct request request_for(const struct meter *m, enum operation operation, bool *exits)
+{
+	struct test_run *t = guest_test(m->guest);
+	const struct pmu *pmu = guest_pmu(m->guest);
+	uint32_t counter = pmu_counter_msr(pmu, m->counter);
+
+	*exits = true;
+	switch (operation) {
+	case READ:
+	case WRITE:
+		*exits = !test_is_mediated(t);
+		return (struct request){ .op = operation == READ ? &op_rdmsr : &op_wrmsr,
+					 .ecx = counter };
+	case RDPMC:
+		*exits = !passes_rdpmc(t, pmu);
+		return (struct request){ .op = &op_rdpmc };
+	case RESTART:
+		return (struct request){ .op = &op_wrmsr,
+					 .ecx = pmu_selector_msr(pmu, m->counter),
+					 .value = m->control };
+	case GLOBAL_RESTART:
+		*exits = !passes_global_registers(t, pmu);
+		return (struct request){ .op = &op_wrmsr,
+					 .ecx = pmu_global_ctrl_msr(pmu),
+					 .value = pmu_gp_mask(pmu) };
+	default:
+		return (struct request){ .op = &op_cpuid };
+	}
+}
+
+static int64_t time_accesses(struct meter *m, enum operation operation, struct request request)
+{
+	const struct step *from = guest_timestamp(m->guest);
+
+	request.outcome = SUCCEEDS;
+	if (operation == RESTART || operation == GLOBAL_RESTART) {
+		uint64_t off =
+			operation == RESTART ? ARCH_PERFMON_EVENTSEL_ENABLE : BIT64(m->counter.bit);
+
+		for (int i = 0; i < COST_REPEATS / 2; i++) {
+			guest_wrmsr(m->guest, request.ecx, request.value & ~off);
+			guest_queue(m->guest, &request);
+		}
+		return nanoseconds_between(from, guest_timestamp(m->guest)) / (COST_REPEATS / 2);
+	}
+	request.iterations = COST_REPEATS;
+	guest_queue(m->guest, &request);
+	return nanoseconds_between(from, guest_timestamp(m->guest)) / COST_REPEATS;
+}
+
+static int64_t time_loops(struct meter *m, bool overflows)
+{
+	const struct step *from = guest_timestamp(m->guest);
+
+	for (int i = 0; i < PMIS_IN_A_ROUND; i++) {
+		meter_write(m, overflows ? -OVERFLOW_PERIOD : 0);
+		meter_measure(m, &op_loop, 2 * OVERFLOW_PERIOD + pmi_skid(guest_test(m->guest)));
+	}
+	return nanoseconds_between(from, guest_timestamp(m->guest)) / PMIS_IN_A_ROUND;
+}
+
+/* What an overflow adds to a loop: the host's NMI, the injection and the guest's handler. */
+static void time_pmis(struct meter *m, int64_t *times)
+{
+	meter_stop(m);
+	for (int round = 0; round < TIMED_ROUNDS; round++) {
+		int64_t without = time_loops(m, false);
+
+		times[round] = time_loops(m, true) - without;
+	}
+	expect_pmis(m->guest, (uint64_t)TIMED_ROUNDS * PMIS_IN_A_ROUND, "for as many overflows");
+}
+
+static void cost_operation(struct test_run *t)
+{
+	const struct timed *row = t->args.row;
+	int64_t times[TIMED_ROUNDS];
+	struct pmu shape = t->pmu;
+	struct meter m = { 0 };
+
+	shape.disabled = row->load == NO_PMU;
+	shape.pdcm &= !shape.disabled;
+	m.guest = guest_new(t, &shape);
+	if (row->load == BUSY || row->operation >= RESTART) {
+		m = meter_new(m.guest, gp_counter(0), EVENT_BRANCHES);
+		m.interrupts = row->operation == PMI;
+		if (m.interrupts)
+			pmi_route(m.guest, PMI_AS_NMI);
+		meter_start(&m);
+	}
+	if (row->load == BUSY)
+		start_the_others(m.guest);
+
+	if (row->operation == PMI) {
+		time_pmis(&m, times);
+	} else {
+		bool exits;
+		struct request request = request_for(&m, row->operation, &exits);
+
+		expect_exits(m.guest, request, exits,
+			     exits ? "KVM intercepts it" : "it is passed through");
+		for (int round = 0; round < TIMED_ROUNDS; round++)
+			times[round] = time_accesses(&m, row->operation, request);
+	}
+	test_measure_samples(t, "cost.time", "ns", times, TIMED_ROUNDS);
+}
+
+/*
+ * An access costs one exit, or none where it is passed through. No bound on its time holds on every
+ * CPU, so that is kept for "compare" and scripts/bisect.
+ */
+VPMU_TEST(cost_operation) = {
+	.name = "cost.operation",
+	.proves =
+		"Each access to the PMU takes the exits that it should, and its time is on record.",
+	.rule = RULE_KVM("an access takes at most one exit"),
+	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr(), kvm_pmu_handle_event()",
+	.needs = NEEDS_TO_RUN_ALONE,
+	.variants = VARIANTS(timed),
+	.run = cost_operation,
+};
+
+static void restart(struct meter *m)
+{
+	meter_stop(m);
+	meter_start(m);
+}
+
+static void restart_globally(struct meter *m)
+{
+	guest_set_global_enable(m->guest, m->counter, false);
+	guest_set_global_enable(m->guest, m->counter, true);
+}
+
+static void write_running(struct meter *m)
+{
+	meter_write(m, 0);
+}
+
+static void count_in_software(struct meter *m)
+{
+	guest_do(m->guest, &op_cpuid, 1);
+}
+
+static void overflow_and_rearm(struct meter *m)
+{
+	meter_stop(m);
+	meter_overflow(m);
+	meter_start(m);
+}
+
+static void change_rings(struct meter *m)
+{
+	m->rings ^= IN_USER;
+	meter_enable_locally(m, true);
+}
+
+static const struct change {
+	struct variant variant;
+	void (*make)(struct meter *m);
+	const char *words;
+	unsigned int events;
+} changes[] = {
+	{ { .name = "restart" }, restart, "a stop and a start", 0 },
+	{ { .name = "global_restart", .needs = NEEDS_GLOBAL_CTRL },
+	  restart_globally,
+	  "a global stop and a start",
+	  0 },
+	{ { .name = "write" }, write_running, "a write to a running counter", 0 },
+	{ { .name = "software" }, count_in_software, "a software count", 0 },
+	{ { .name = "rearm" }, overflow_and_rearm, "re-arming after a PMI", 0 },
+	{ { .name = "new_settings" }, change_rings, "a change of rings", 1 },
+};
+
+static void plan_changes(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	(void)thorough;
+	for (const struct change *row = changes; row < changes + COUNT_OF(changes); row++) {
+		struct case_args args = { .row = row, .needs = row->variant.needs };
+
+		plan_variant_on(planner, &args, gp_counter(0), row->variant.name);
+		if (hardware->nr_fixed)
+			plan_variant_on(planner, &args, fixed_counter(0), row->variant.name);
+	}
+}
+
+static void cost_events(struct test_run *t)
+{
+	const struct change *row = t->args.row;
+	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, EVENT_INSTRUCTIONS);
+	unsigned int expected = test_is_mediated(t) ? 0 : row->events;
+	struct quantity least = QUANTITY(INT64_MAX), each;
+
+	pmi_route(m.guest, PMI_AS_NMI);
+	m.interrupts = true;
+	meter_start(&m);
+	guest_run(m.guest);
+	/* The rest of the host can only add to it. */
+	for (int round = 0; round < EVENT_ROUNDS; round++) {
+		struct quantity first = observe_perf_event_id(t);
+
+		for (int i = 0; i < EVENT_REPEATS; i++)
+			row->make(&m);
+		guest_run(m.guest);
+		least = quantity_least(
+			least, quantity_minus(quantity_minus(observe_perf_event_id(t), first), 1));
+	}
+	each = quantity_over(least, EVENT_REPEATS);
+	test_measure(t, "cost.events", each);
+	if (!EXPECT_THAT(t, "events.each", IS_EXACTLY(quantity_in(each, NULL), expected),
+			 TEXT("%s new perf event for %s", expected ? "one" : "no", row->words),
+			 TEXT("%" PRIu64 " in %d", least.n, EVENT_REPEATS)))
+		test_disturbed_by(t, "other programs may have opened perf events meanwhile");
+}
+
+/*
+ * To create a perf event takes far longer than an exit, and a guest's PMI handler stops, writes and
+ * starts its counters each time. So KVM keeps an event until the counter's settings change.
+ */
+VPMU_TEST(cost_events) = {
+	.name = "cost.events",
+	.proves =
+		"KVM creates a perf event only for a counter's new settings, and none if mediated.",
+	.rule = RULE_KVM("a counter's perf event is reused"),
+	.like = FIX_EVENT_NOT_REUSED,
+	.aimed_at = "pmc_resume_counter(), reprogram_counter()",
+	.needs = NEEDS_TO_RUN_ALONE,
+	.plan = plan_changes,
+	.run = cost_events,
+};

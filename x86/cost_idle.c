@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a guest does not use must cost next to nothing. The host's instructions are the same from
+ * run to run, but only for one kernel binary, so each case compares two ways of doing one thing.
+ */
+#include <inttypes.h>
+
+#include "vpmu.h"
+#include "vpmu/cost.h"
+
+#define ROUNDS 3
+
+/* A few tests and a call or two; less than a walk over four counters, or one call into perf. */
+#define FEW_INSTRUCTIONS 64
+
+struct workload {
+	struct guest *guest;
+	struct request request;
+};
+
+/* Interrupts on the host only add, so the least of a few rounds is KVM's own. */
+static struct quantity instructions_for(const struct host_event *event, struct workload work)
+{
+	struct quantity least = QUANTITY(INT64_MAX);
+
+	work.request.iterations = COST_REPEATS;
+	work.request.outcome = SUCCEEDS;
+	guest_run(work.guest);
+	for (int round = 0; round < ROUNDS; round++) {
+		struct quantity before;
+
+		guest_queue(work.guest, &work.request);
+		before = observe_host_event(event);
+		guest_run(work.guest);
+		least = quantity_least(least, quantity_minus(observe_host_event(event), before));
+	}
+	return quantity_in(quantity_over(least, COST_REPEATS), "instructions");
+}
+
+/* Returns whether the case can go on. */
+static bool begin(struct test_run *t, struct host_event *event)
+{
+	if (test_is_mediated(t)) {
+		test_skip(
+			t,
+			"the mediated vPMU stops the host's events for its switch, which is its cost");
+		return false;
+	}
+	*event = count_kernel_instructions(t);
+	if (event->is_open && (int64_t)observe_host_event(event).n < 0) {
+		test_blocked(
+			t,
+			"the host's perf event got no counter; look for pinned perf events on the host");
+		host_event_close(event);
+	}
+	return event->is_open;
+}
+
+static void expect_little_more(struct test_run *t, struct quantity cost, struct quantity base,
+			       unsigned int most, const char *what)
+{
+	test_measure(t, "cost.instructions", cost);
+	EXPECT_THAT(t, "instructions.more",
+		    IS_BETWEEN(quantity_minus(cost, base), quantity_minus(0, base), most),
+		    TEXT("at most %u more instructions on the host for %s", most, what),
+		    TEXT("%" PRIu64 " against %" PRIu64, cost.n, base.n));
+}
+
+static const struct idle_pmu {
+	struct variant variant;
+	const char *words;
+	bool enabled_globally;
+} idle_pmus[] = {
+	{ { .name = "untouched" }, "a PMU as it is at reset", true },
+	{ { .name = "stopped", .needs = NEEDS_GLOBAL_CTRL }, "a global control of 0", false },
+};
+
+static void cost_idle(struct test_run *t)
+{
+	const struct idle_pmu *row = t->args.row;
+	struct workload with = { .request.op = &op_cpuid }, without = with;
+	struct pmu none = t->pmu;
+	struct host_event event;
+	struct quantity base;
+
+	if (!begin(t, &event))
+		return;
+	none.disabled = true;
+	none.pdcm = false;
+	without.guest = guest_new(t, &none);
+	with.guest = guest_new(t, &t->pmu);
+	if (!row->enabled_globally)
+		guest_wrmsr(with.guest, pmu_global_ctrl_msr(&t->pmu), 0);
+	base = instructions_for(&event, without);
+	expect_little_more(t, instructions_for(&event, with), base, FEW_INSTRUCTIONS,
+			   TEXT("a CPUID exit with %s than with no PMU", row->words));
+	host_event_close(&event);
+}
+
+/*
+ * Most guests never count anything. KVM looks for counters of instructions at every exit that it
+ * completes, and must see at a glance that there are none.
+ */
+VPMU_TEST(cost_idle) = {
+	.name = "cost.idle",
+	.proves = "An idle PMU adds next to nothing to the cost of an exit.",
+	.rule = RULE_KVM("counters that are off are not looked at"),
+	.like = FIX_EXIT_WALKS_IDLE_COUNTERS FIX_EXIT_WALKS_DISABLED_COUNTERS,
+	.aimed_at = "kvm_pmu_trigger_event()",
+	.needs = NEEDS_PMU_DISABLE,
+	.variants = VARIANTS(idle_pmus),
+	.run = cost_idle,
+};
+
+static void cost_stopped(struct test_run *t)
+{
+	struct workload read = { .request.op = &op_rdmsr };
+	struct host_event event;
+	struct quantity base;
+	struct meter m;
+
+	if (!begin(t, &event))
+		return;
+	read.guest = guest_new(t, &t->pmu);
+	read.request.ecx = pmu_counter_msr(&t->pmu, gp_counter(0));
+	m = meter_new(read.guest, gp_counter(0), EVENT_BRANCHES);
+	if (pmu_has_global_ctrl(&t->pmu))
+		guest_set_global_enable(m.guest, m.counter, true);
+	base = instructions_for(&event, read);
+	meter_measure(&m, &op_loop, 1);
+	expect_little_more(t, instructions_for(&event, read), base, FEW_INSTRUCTIONS,
+			   "reading a counter that has stopped than one that never ran");
+	host_event_close(&event);
+}
+
+/* A PMI handler stops its counters and then reads them. KVM has their final values by then. */
+VPMU_TEST(cost_stopped) = {
+	.name = "cost.stopped",
+	.proves = "Reading a stopped counter does not call into perf.",
+	.rule = RULE_KVM("a paused perf event is not read"),
+	.like = FIX_STOPPED_READ_CALLS_PERF,
+	.aimed_at = "pmc_read_counter()",
+	.run = cost_stopped,
+};
+
+/* Fewer than any loop takes for each entry that it passes over. */
+#define INSTRUCTIONS_FOR_AN_ENTRY 3
+#define FIRST_OTHER_EVENT	  0x01
+#define NR_OTHER_EVENTS		  0x30
+
+static void cost_filter(struct test_run *t)
+{
+	struct workload exit = { .request.op = &op_cpuid };
+	struct filter deny = { .action = KVM_PMU_EVENT_DENY };
+	struct host_event event;
+	struct quantity base;
+	struct meter m;
+
+	if (!begin(t, &event))
+		return;
+	exit.guest = guest_new(t, &t->pmu);
+	m = meter_new(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
+	filter_add(&deny, FIRST_OTHER_EVENT);
+	vmm_set_filter(m.guest, &deny);
+	meter_start(&m);
+	base = instructions_for(&event, exit);
+	for (uint64_t i = 1; i < KVM_PMU_EVENT_FILTER_MAX_EVENTS; i++)
+		filter_add(&deny, (FIRST_OTHER_EVENT + i % NR_OTHER_EVENTS) |
+					  i / NR_OTHER_EVENTS << EVENTSEL_UMASK_SHIFT);
+	vmm_set_filter(m.guest, &deny);
+	expect_little_more(t, instructions_for(&event, exit), base,
+			   INSTRUCTIONS_FOR_AN_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS,
+			   "a counted CPUID under a filter of 300 entries than under one of 1");
+	host_event_close(&event);
+}
+
+/* KVM consults the filter for each software count, so it keeps the list sorted and bisects it. */
+VPMU_TEST(cost_filter) = {
+	.name = "cost.filter",
+	.proves = "A long event filter costs a software count little more than a short one.",
+	.rule = RULE_KVM("a filter is searched, and not walked"),
+	.aimed_at = "find_filter_index()",
+	.needs = NEEDS_FILTER,
+	.run = cost_filter,
+};

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the mediated vPMU leaves to the hardware, and what it must still do itself. */
+#include "vpmu.h"
+#include "vpmu/cost.h"
+#include "vpmu/nested.h"
+
+#define PASSTHROUGH_RULE RULE_KVM("it passes through all that cannot reach past a guest's own PMU")
+#define NARROW_WIDTH	 40
+#define REPEATS		 12
+
+#define MSR_IA32_TSC_DEADLINE 0x6e0u
+#define X2APIC_ICR	      0x830u
+#define IPI_TO_NOBODY	      (UINT64_C(0xf0) << 32 | VECTOR_PMI)
+
+static void plan_shapes(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	struct pmu base = shape_base(hardware), shape = base;
+
+	plan_shape(planner, &base, "full");
+	plan_smaller_shapes(planner, hardware, thorough);
+	if (!pmu_is_intel(hardware))
+		return;
+	shape.nr_gp--;
+	plan_shape(planner, &shape, "fewer_gp");
+	shape = base;
+	shape.nr_fixed = 2;
+	plan_shape(planner, &shape, "fewer_fixed");
+	shape = base;
+	shape.gp_width = NARROW_WIDTH;
+	plan_shape(planner, &shape, "narrow_gp");
+	shape = base;
+	shape.fixed_width = NARROW_WIDTH;
+	plan_shape(planner, &shape, "narrow_fixed");
+}
+
+static void expect_read(struct guest *g, uint32_t msr, bool passes, const char *why)
+{
+	expect_exits(g, (struct request){ .op = &op_rdmsr, .ecx = msr }, !passes, why);
+}
+
+static void expect_write(struct guest *g, uint32_t msr, bool passes, const char *why)
+{
+	expect_exits(g, (struct request){ .op = &op_wrmsr, .ecx = msr }, !passes, why);
+}
+
+/* Whether a narrow one is passed through is left open: cpuid.narrow holds what that breaks. */
+static void expect_counter_passed(struct guest *g, struct counter c)
+{
+	const struct pmu *pmu = guest_pmu(g);
+	const char *why = "the counter is the guest's own";
+	uint32_t msr = pmu_counter_msr(pmu, c), alias = pmu_saved_counter_msr(pmu, c);
+
+	if (pmu_counter_max(pmu, c) != pmu_counter_max(&guest_test(g)->host->hardware, c))
+		return;
+	expect_read(g, msr, true, why);
+	expect_write(g, msr, true, why);
+	if (alias != msr)
+		expect_read(g, alias, true, why);
+}
+
+static void mediated_passthrough(struct test_run *t)
+{
+	struct guest *g = guest_new(t, &t->args.shape);
+	const struct pmu *pmu = guest_pmu(g);
+	bool global = passes_global_registers(t, pmu), rdpmc = passes_rdpmc(t, pmu);
+	const char *filtered = "the event filter depends on it";
+	const char *why = global ? "the guest has every counter of the hardware" :
+				   "it would reach counters that the guest lacks";
+
+	for_each_counter(c, pmu_counter_mask(pmu)) {
+		expect_counter_passed(g, c);
+		if (!c.fixed)
+			expect_write(g, pmu_selector_msr(pmu, c), false, filtered);
+	}
+	expect_exits(g, (struct request){ .op = &op_rdpmc }, !rdpmc,
+		     rdpmc ? "the guest has every counter of the hardware, at its full width" :
+			     "it would read counters or bits that the guest lacks");
+	if (!pmu_has_global_ctrl(pmu))
+		return;
+	if (pmu_is_intel(pmu))
+		expect_write(g, MSR_CORE_PERF_FIXED_CTR_CTRL, false, filtered);
+	expect_read(g, pmu_global_ctrl_msr(pmu), global, why);
+	expect_write(g, pmu_global_ctrl_msr(pmu), global, why);
+	expect_read(g, pmu_global_status_msr(pmu), global, why);
+	expect_write(g, pmu_global_clear_msr(pmu), global, why);
+	if (!pmu_is_intel(pmu))
+		expect_write(g, pmu_global_set_msr(pmu), global, why);
+}
+
+/*
+ * An exit too few lets a guest at the host's counters, or round the filter. An exit too many throws
+ * away what the mediated vPMU is for.
+ */
+VPMU_TEST(mediated_passthrough) = {
+	.name = "mediated.passthrough",
+	.proves = "For each shape of PMU, exactly the right registers are passed through.",
+	.rule = PASSTHROUGH_RULE,
+	.aimed_at =
+		"vmx_recalc_pmu_msr_intercepts(), svm_recalc_pmu_msr_intercepts(), kvm_need_rdpmc_intercept()",
+	.needs = NEEDS_MEDIATED,
+	.plan = plan_shapes,
+	.run = mediated_passthrough,
+};
+
+static void mediated_nested(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	const char *why = "in L2, and L1 does not intercept it";
+
+	guest_enter_l2(g);
+	for_each_counter(c, pmu_counter_mask(&t->pmu))
+		expect_counter_passed(g, c);
+	expect_write(g, pmu_selector_msr(&t->pmu, gp_counter(0)), false,
+		     "the event filter depends on it, in L2 too");
+	expect_exits(g, (struct request){ .op = &op_rdpmc }, !passes_rdpmc(t, &t->pmu), why);
+	expect_write(g, pmu_global_ctrl_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
+	expect_read(g, pmu_global_status_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
+}
+
+/* L2's intercepts are KVM's and L1's together. Here L1 has none. */
+VPMU_TEST(mediated_nested) = {
+	.name = "mediated.nested",
+	.proves = "What is passed through to a guest is passed through to its own guest.",
+	.rule = PASSTHROUGH_RULE,
+	.aimed_at = "nested_vmx_merge_pmu_msr_bitmaps(), nested_svm_merge_msrpm()",
+	.needs = NEEDS_MEDIATED | NEEDS_NESTED,
+	.run = mediated_nested,
+};
+
+static void mediated_filter(struct test_run *t)
+{
+	struct guest *g = guest_new(t, &t->pmu);
+	struct meter m = meter_new(g, t->counter, usual_event(t->counter));
+	struct counter next = (t->counter.fixed ? fixed_counter : gp_counter)(!t->counter.index);
+	struct meter other =
+		meter_new(g, next, next.fixed ? usual_event(next) : EVENT_INSTRUCTIONS);
+	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m.counter, meter_code(&m));
+
+	vmm_set_filter(g, &deny);
+	m.denied = true;
+	meter_start(&m);
+	if (m.counter.fixed)
+		expect_rdmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
+			     GIVES(intel_fixed_bits_by_idx(m.counter.index, m.control)),
+			     "a guest reads back what it wrote, denied or not");
+	else
+		expect_rdmsr(g, pmu_selector_msr(&t->pmu, m.counter), GIVES(m.control),
+			     "a guest reads back what it wrote, denied or not");
+	meter_measure(&other, &op_loop, LOOP_LENGTH);
+	meter_expect(&other, "beside a counter that the filter denies");
+	guest_set_global_enable(g, m.counter, false);
+	guest_set_global_enable(g, m.counter, true);
+	guest_do(g, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "of a denied event, after another counter and the global control changed");
+}
+
+/*
+ * KVM keeps two copies of each control: the guest's, and the hardware's with the denied counters
+ * off. A write for one counter must not copy another's bits from the first to the second.
+ */
+VPMU_TEST(mediated_filter) = {
+	.name = "mediated.filter",
+	.proves =
+		"A denied counter stays off whatever else the guest programs, and reads back as on.",
+	.rule = FILTER_RULE,
+	.like = FIX_MEDIATED_DENIED_FIXED_RUNS,
+	.aimed_at = "reprogram_fixed_counters(), kvm_mediated_pmu_refresh_event_filter()",
+	.needs = NEEDS_MEDIATED | NEEDS_FILTER,
+	.counters = EACH_COUNTER,
+	.run = mediated_filter,
+};
+
+/* KVM does not carry it out. */
+GUEST_OP(op_invd, "invd", .name = "INVD", .instructions = 1, .exits = 1);
+
+static const struct fast_path {
+	struct variant variant;
+	struct request request;
+} fast_paths[] = {
+	{ { .name = "invd" }, { .op = &op_invd } },
+	{ { .name = "deadline" }, { .op = &op_wrmsr, .ecx = MSR_IA32_TSC_DEADLINE } },
+	{ { .name = "ipi" }, { .op = &op_wrmsr, .ecx = X2APIC_ICR, .value = IPI_TO_NOBODY } },
+};
+
+static void measure_fast_path(struct meter *m, struct request request)
+{
+	request.iterations = REPEATS;
+	request.outcome = SUCCEEDS;
+	meter_start(m);
+	guest_queue(m->guest, &request);
+	meter_stop(m);
+}
+
+static void mediated_fast_path(struct test_run *t)
+{
+	const struct fast_path *row = t->args.row;
+	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
+
+	m.repeats = REPEATS;
+	measure_fast_path(&m, row->request);
+	meter_expect(&m, TEXT("for a %s that KVM has a fast path for", row->request.op->name));
+	if (needs_software_view(t) && !m.counter.fixed) {
+		m = software_meter(m.guest, m.counter, EVENT_INSTRUCTIONS);
+		measure_fast_path(&m, row->request);
+		expect_software_counts(&m, row->request.op, REPEATS, 1);
+	}
+}
+
+/*
+ * In a fast path the counters are still in the hardware, and a count that KVM adds to its saved
+ * copy is lost. So the fast paths must be off while a guest counts instructions.
+ */
+VPMU_TEST(mediated_fast_path) = {
+	.name = "mediated.fast_path",
+	.proves = "An instruction that KVM has a fast path for counts once all the same.",
+	.rule = RULE_KVM("it counts what it intercepts"),
+	.like = FIX_MEDIATED_FASTPATH_UNCOUNTED,
+	.aimed_at = "kvm_pmu_is_fastpath_emulation_allowed()",
+	.needs = NEEDS_MEDIATED,
+	.variants = VARIANTS(fast_paths),
+	.counters = EACH_EXACT_COUNTER,
+	.run = mediated_fast_path,
+};

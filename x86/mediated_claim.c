@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * While any VM has a mediated vPMU, perf refuses events that count guests, and the reverse. That is
+ * the whole host's state, so these cases make VMs of their own that never run.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "vpmu.h"
+#include "vpmu/perf.h"
+
+#define CLAIM_RULE \
+	RULE_KVM("a mediated vPMU and a perf event that counts guests exclude each other")
+
+/* Newer than Debian 12's headers. */
+#define CAP_PMU_CAPABILITY 212
+#define PMU_CAP_DISABLE	   1
+
+/* The VMs of a process that has ended are destroyed in the background. */
+#define PATIENCE_MICROSECONDS 2000000
+#define POLL_MICROSECONDS     10000
+
+struct bare_vm {
+	int fd, vcpus[2];
+};
+
+static const struct vm_kind {
+	struct variant variant;
+	const char *words;
+	bool has_apic, disabled;
+} kinds[] = {
+	{ { .name = "plain" }, "a VM with a PMU", true, false },
+	{ { .name = "disabled" }, "a VM with KVM_PMU_CAP_DISABLE", true, true },
+	{ { .name = "no_apic" }, "a VM with no local APIC in KVM", false, false },
+};
+
+static bool claims(const struct vm_kind *kind)
+{
+	return kind->has_apic && !kind->disabled;
+}
+
+static struct bare_vm bare_vm_new(struct test_run *t, const struct vm_kind *kind)
+{
+	struct kvm_enable_cap apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
+	struct kvm_enable_cap no_pmu = { .cap = CAP_PMU_CAPABILITY, .args = { PMU_CAP_DISABLE } };
+	int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+	struct bare_vm vm = { ioctl(kvm, KVM_CREATE_VM, 0), { -1, -1 } };
+
+	if (vm.fd < 0 || (kind->has_apic && ioctl(vm.fd, KVM_ENABLE_CAP, &apic)) ||
+	    (kind->disabled && ioctl(vm.fd, KVM_ENABLE_CAP, &no_pmu)))
+		test_error(t, "cannot make %s: %s", kind->words, strerror(errno));
+	close(kvm);
+	return vm;
+}
+
+static struct quantity add_vcpu(struct bare_vm *vm, int id)
+{
+	vm->vcpus[id] = ioctl(vm->fd, KVM_CREATE_VCPU, id);
+	return QUANTITY(vm->vcpus[id] < 0 ? errno : 0);
+}
+
+static void bare_vm_close(struct bare_vm *vm)
+{
+	for (size_t i = 0; i < COUNT_OF(vm->vcpus); i++)
+		close(vm->vcpus[i]);
+	close(vm->fd);
+}
+
+static int open_event(struct test_run *t, bool exclude_guest)
+{
+	return perf_open(
+		&(struct perf_event_attr){ .type = PERF_TYPE_RAW,
+					   .config = pmu_event_code(&t->pmu, EVENT_BRANCHES),
+					   .exclude_kernel = 1,
+					   .exclude_hv = 1,
+					   .exclude_guest = exclude_guest });
+}
+
+static struct quantity try_event(struct test_run *t, bool exclude_guest)
+{
+	int fd = open_event(t, exclude_guest), error = fd < 0 ? errno : 0;
+
+	close(fd);
+	return QUANTITY(error);
+}
+
+/* Each VM holds a reference to the vendor's module. Built in, it has no count. */
+static bool host_has_no_vm(const struct test_run *t)
+{
+	FILE *file = fopen(pmu_is_intel(&t->pmu) ? "/sys/module/kvm_intel/refcnt" :
+						   "/sys/module/kvm_amd/refcnt",
+			   "re");
+	bool none = file && fgetc(file) == '0';
+
+	if (file)
+		fclose(file);
+	return none;
+}
+
+/* Returns whether the case can go on. */
+static bool wait_until_unclaimed(struct test_run *t)
+{
+	test_has_no_reproducer("its verdict depends on every other VM of the host");
+	vmm_close_vms();
+	for (int waited = 0; waited < PATIENCE_MICROSECONDS; waited += POLL_MICROSECONDS) {
+		bool no_vm = host_has_no_vm(t);
+		struct quantity error = try_event(t, false);
+
+		if (error.n && error.n != EOPNOTSUPP) {
+			test_skip(t, "perf_event_open: %s; " PERF_REMEDY, strerror((int)error.n));
+			return false;
+		}
+		/* Look again: a VM may have come just then. */
+		if (!error.n || (no_vm && host_has_no_vm(t))) {
+			expect_errno(t, "claim.left_over", error, 0,
+				     "an event that counts guests, with no VM left on the host,");
+			return !error.n;
+		}
+		usleep(POLL_MICROSECONDS);
+	}
+	test_skip(t, "another VM on this host may have the PMU");
+	return false;
+}
+
+static void mediated_claim(struct test_run *t)
+{
+	const struct vm_kind *kind = t->args.row;
+	int refusal = claims(kind) ? EOPNOTSUPP : 0;
+	struct bare_vm first, second;
+
+	if (!wait_until_unclaimed(t))
+		return;
+	first = bare_vm_new(t, kind);
+	second = bare_vm_new(t, kind);
+	expect_errno(t, "claim.early", try_event(t, false), 0,
+		     "an event that counts guests, before any VM has a vCPU,");
+	expect_errno(t, "vcpu.create", add_vcpu(&first, 0), 0, "KVM_CREATE_VCPU");
+	expect_errno(t, "claim.taken", try_event(t, false), refusal,
+		     TEXT("an event that counts guests, beside %s,", kind->words));
+	expect_errno(t, "claim.host_only", try_event(t, true), 0,
+		     TEXT("an event with exclude_guest, beside %s,", kind->words));
+
+	expect_errno(t, "vcpu.create", add_vcpu(&first, 1), 0, "a second KVM_CREATE_VCPU");
+	expect_errno(t, "vcpu.create", add_vcpu(&second, 0), 0, "KVM_CREATE_VCPU in a second VM");
+	bare_vm_close(&first);
+	expect_errno(t, "claim.kept", try_event(t, false), refusal,
+		     "an event that counts guests, after one of two such VMs has gone,");
+	bare_vm_close(&second);
+	wait_until_unclaimed(t);
+}
+
+/*
+ * Such an event would count nothing while a guest owns the counters, so perf must refuse it. A
+ * claim that outlives its VM keeps the NMI watchdog and system-wide perf off until the host
+ * reboots.
+ */
+VPMU_TEST(mediated_claim) = {
+	.name = "mediated.claim",
+	.proves =
+		"A VM claims the PMU with its first vCPU, if it has one, and until it is destroyed.",
+	.rule = CLAIM_RULE,
+	.aimed_at = "kvm_arch_vcpu_precreate(), kvm_arch_destroy_vm()",
+	.needs = NEEDS_MEDIATED | NEEDS_TO_RUN_ALONE,
+	.variants = VARIANTS(kinds),
+	.run = mediated_claim,
+};
+
+static void mediated_busy(struct test_run *t)
+{
+	const struct vm_kind *kind = t->args.row;
+	struct bare_vm vm;
+	int event;
+
+	if (!wait_until_unclaimed(t))
+		return;
+	vm = bare_vm_new(t, kind);
+	event = open_event(t, false);
+	if (event < 0)
+		test_skip(t, "another VM on this host has just taken the PMU");
+	expect_errno(t, "claim.busy", add_vcpu(&vm, 0), claims(kind) ? EBUSY : 0,
+		     TEXT("KVM_CREATE_VCPU in %s, while an event counts guests,", kind->words));
+	close(event);
+	expect_errno(t, "claim.again", add_vcpu(&vm, 1), 0,
+		     "KVM_CREATE_VCPU once the event is closed");
+	expect_errno(t, "claim.taken", try_event(t, false), claims(kind) ? EOPNOTSUPP : 0,
+		     TEXT("an event that counts guests, beside %s,", kind->words));
+	bare_vm_close(&vm);
+	wait_until_unclaimed(t);
+}
+
+/* The VMM must hear of it, and be able to try again. A VM that needs no counters is not held up. */
+VPMU_TEST(mediated_busy) = {
+	.name = "mediated.busy",
+	.proves =
+		"While a perf event counts guests, only a VM that needs the PMU is refused a vCPU.",
+	.rule = CLAIM_RULE,
+	.aimed_at = "kvm_arch_vcpu_precreate()",
+	.needs = NEEDS_MEDIATED | NEEDS_TO_RUN_ALONE,
+	.variants = VARIANTS(kinds),
+	.run = mediated_busy,
+};

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* L2 has no PMU of its own: L1's counters run on in it. */
+#include "vpmu/nested.h"
+#include "vpmu.h"
+
+#define NESTED_RULE RULE_BOTH("VMX Non-Root Operation", "VMRUN Instruction")
+#define REPEATS	    12
+
+static void loop_in_each_ring(struct guest *g, uint64_t length)
+{
+	guest_do(g, &op_loop, length);
+	guest_enter_ring(g, RING_USER);
+	guest_do(g, &op_loop, 2 * length);
+	guest_enter_ring(g, RING_KERNEL);
+}
+
+static void nested_count(struct test_run *t)
+{
+	static const char *const where[] = { [IN_KERNEL] = "in ring 0",
+					     [IN_USER] = "in ring 3",
+					     [IN_BOTH_RINGS] = "in both rings" };
+	struct meter m = l1_meter(t, t->counter, usual_event(t->counter));
+
+	for (m.rings = IN_BOTH_RINGS; m.rings; m.rings--) {
+		meter_start(&m);
+		guest_enter_l2(m.guest);
+		loop_in_each_ring(m.guest, LOOP_LENGTH / 4);
+		guest_leave_l2(m.guest);
+		loop_in_each_ring(m.guest, LOOP_LENGTH / 12);
+		meter_stop(&m);
+		meter_expect_and_zero(&m, TEXT("%s of L2 and then of L1", where[m.rings]));
+	}
+}
+
+/*
+ * An entry changes no selector and no counter. So L1's counters count L2, by L2's own ring, and
+ * KVM must keep them running on the VMCS or VMCB that it makes for L2.
+ */
+VPMU_TEST(nested_count) = {
+	.name = "nested.count",
+	.proves = "A guest's counter counts the guest's own guest exactly, by ring.",
+	.rule = NESTED_RULE,
+	.aimed_at = "prepare_vmcs02(), atomic_switch_perf_msrs(), enter_svm_guest_mode()",
+	.needs = NEEDS_NESTED,
+	.counters = EACH_COUNTER,
+	.run = nested_count,
+};
+
+static const struct exact_event {
+	struct variant variant;
+	enum event_id event;
+} exact_events[] = {
+	{ { .name = "instructions" }, EVENT_INSTRUCTIONS },
+	{ { .name = "branches" }, EVENT_BRANCHES },
+};
+
+static void enter_and_leave(struct meter *m)
+{
+	meter_start(m);
+	for (int i = 0; i < REPEATS; i++) {
+		guest_enter_l2(m->guest);
+		guest_leave_l2(m->guest);
+	}
+	meter_stop(m);
+}
+
+/* Where entries blur a count. STGI is intercepted, and so counted, only on a CPU with no vGIF. */
+static void expect_entries_in_software(struct guest *g, enum event_id event)
+{
+	struct meter m = software_meter(g, gp_counter(0), event);
+	struct quantity count;
+
+	enter_and_leave(&m);
+	count = observe_counter(&m);
+	EXPECT_THAT(guest_test(g), "software.entries",
+		    event == EVENT_BRANCHES ? IS_EXACTLY(count, REPEATS) :
+					      IS_BETWEEN(count, 1 + REPEATS, 1 + 2 * REPEATS),
+		    TEXT("KVM itself counts each of %d entries to L2", REPEATS), NULL);
+}
+
+static void nested_entries(struct test_run *t)
+{
+	const struct exact_event *row = t->args.row;
+	struct meter m = l1_meter(t, gp_counter(0), row->event);
+
+	m.repeats = REPEATS;
+	enter_and_leave(&m);
+	meter_expect(&m, TEXT("for %d entries to L2 and exits from it", REPEATS));
+	if (entries_are_blurred(t) && (row->event == EVENT_BRANCHES) == pmu_is_intel(&t->pmu))
+		expect_entries_in_software(m.guest, row->event);
+}
+
+/*
+ * KVM emulates each entry, so it must count it: VMLAUNCH and VMRESUME as a branch, and VMRUN as an
+ * instruction. The hypercall that leaves L2 never completes.
+ */
+VPMU_TEST(nested_entries) = {
+	.name = "nested.entries",
+	.proves = "An entry to a nested guest counts once, and the exit not at all.",
+	.rule = RULE_KVM("it counts what it emulates"),
+	.like = FIX_EMULATED_BRANCH_NOT_COUNTED,
+	.aimed_at = "nested_vmx_run(), nested_svm_vmrun()",
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(exact_events),
+	.run = nested_entries,
+};
+
+static void nested_reflected(struct test_run *t)
+{
+	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
+	bool in_software = needs_software_view(t);
+	struct meter m =
+		(in_software ? software_meter : meter_new)(g, gp_counter(0), EVENT_INSTRUCTIONS);
+
+	l1_intercept(g, L2_EXIT_CPUID, 0);
+	m.rings = in_software ? IN_USER : IN_BOTH_RINGS;
+	meter_start(&m);
+	guest_enter_l2(g);
+	guest_enter_ring(g, RING_USER);
+	if (in_software)
+		guest_do(g, &op_port_out, REPEATS);
+	expect_exit_to_l1(g, L2_EXIT_CPUID, 0, "L1 intercepts it");
+	meter_stop(&m);
+	/* The exit to the VMM that follows the CPUID is in ring 0. */
+	if (in_software)
+		expect_software_counts(&m, &op_port_out, REPEATS, 1);
+	else
+		meter_expect(&m, "with a CPUID in L2 that went to L1");
+}
+
+/* An instruction that exits to L1 has not retired. If L1 emulates it, L1 does the counting. */
+VPMU_TEST(nested_reflected) = {
+	.name = "nested.reflected",
+	.proves = "An instruction of L2 that L1 intercepts is not counted.",
+	.rule = RULE_BOTH("VM Exits, Architectural State Before a VM Exit", "Intercept Operation"),
+	.aimed_at = "nested_vmx_reflect_vmexit(), nested_svm_exit_handled()",
+	.needs = NEEDS_NESTED,
+	.run = nested_reflected,
+};
+
+static const struct served {
+	struct variant variant;
+	const struct op *op;
+	enum event_id event;
+} served[] = {
+	{ { .name = "out" }, &op_port_out, EVENT_INSTRUCTIONS },
+	{ { .name = "nop", .needs = NEEDS_FORCED_EMULATION },
+	  &op_emulated_nop,
+	  EVENT_INSTRUCTIONS },
+	{ { .name = "jump", .needs = NEEDS_FORCED_EMULATION }, &op_emulated_jump, EVENT_BRANCHES },
+};
+
+static void nested_software(struct test_run *t)
+{
+	const struct served *row = t->args.row;
+	struct meter m = l1_meter(t, gp_counter(0), row->event);
+
+	guest_enter_l2(m.guest);
+	m.repeats = REPEATS;
+	meter_measure(&m, row->op, REPEATS);
+	meter_expect(&m, TEXT("for %s in L2", row->op->name));
+	if (needs_software_view(t)) {
+		struct meter software = software_meter(m.guest, m.counter, row->event);
+
+		meter_measure(&software, row->op, REPEATS);
+		expect_software_counts(&software, row->op, REPEATS, 1);
+	}
+
+	meter_write(&m, 0);
+	m.rings = IN_USER;
+	meter_measure(&m, row->op, REPEATS);
+	meter_expect(&m, TEXT("in ring 3, for %s in ring 0 of L2", row->op->name));
+}
+
+/* What L1 leaves alone and KVM intercepts does retire, so KVM counts it as it would in L1. */
+VPMU_TEST(nested_software) = {
+	.name = "nested.software",
+	.proves = "An instruction that KVM completes for L2 counts once, in L2's ring.",
+	.rule = RULE_KVM("it counts what it intercepts"),
+	.aimed_at = "kvm_skip_emulated_instruction(), kvm_pmu_trigger_event()",
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(served),
+	.run = nested_software,
+};
+
+static void nested_filter(struct test_run *t)
+{
+	const struct exact_event *row = t->args.row;
+	struct meter m = l1_meter(t, gp_counter(0), row->event);
+	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m.counter, meter_code(&m));
+
+	vmm_set_filter(m.guest, &deny);
+	guest_enter_l2(m.guest);
+	m.denied = true;
+	meter_measure(&m, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "of a denied event that L2 programmed");
+	vmm_lift_filter(m.guest);
+	m.denied = false;
+	meter_measure(&m, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "after the filter was lifted, with the vCPU in L2");
+}
+
+/* A filter is the VM's. Otherwise a guest could get round it by running a guest. */
+VPMU_TEST(nested_filter) = {
+	.name = "nested.filter",
+	.proves = "An event filter holds in a nested guest too.",
+	.rule = FILTER_RULE,
+	.aimed_at = "check_pmu_event_filter(), kvm_pmu_handle_event()",
+	.needs = NEEDS_NESTED | NEEDS_FILTER,
+	.variants = VARIANTS(exact_events),
+	.run = nested_filter,
+};
+
+static const struct pmi_in_l2 {
+	struct variant variant;
+	enum pmi_mode mode;
+	enum l2_exit exit;
+} pmis[] = {
+	{ { .name = "vector" }, PMI_AS_VECTOR, L2_EXIT_INTERRUPT },
+	{ { .name = "nmi" }, PMI_AS_NMI, L2_EXIT_NMI },
+};
+
+static void nested_pmi_taken(struct test_run *t)
+{
+	const struct pmi_in_l2 *row = t->args.row;
+	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
+	const struct step *loop;
+
+	pmi_route(m.guest, row->mode);
+	/* Only the other kind of event. */
+	l1_intercept(m.guest, row->exit == L2_EXIT_NMI ? L2_EXIT_INTERRUPT : L2_EXIT_NMI, 0);
+	guest_enter_l2(m.guest);
+	m.interrupts = true;
+	loop = meter_overflow(&m);
+	expect_pmis(m.guest, 1, "for an overflow in L2");
+	expect_pmi_on_time(&m, loop, OVERFLOW_PERIOD, "the counter was armed in L2");
+	meter_expect_status(&m, true, "in L2");
+	/* It fails unless the guest is still in L2. */
+	guest_leave_l2(m.guest);
+	meter_expect_status(&m, true, "in L1, after an overflow in L2");
+}
+
+/* The local APIC is L1's. What it delivers goes through L2's IDT unless L1 intercepts it. */
+VPMU_TEST(nested_pmi_taken) = {
+	.name = "nested.pmi_taken",
+	.proves = "A PMI that L1 does not intercept is taken in L2, once and on time.",
+	.rule = NESTED_RULE,
+	.aimed_at = "kvm_pmu_deliver_pmi(), vmx_check_nested_events(), svm_check_nested_events()",
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(pmis),
+	.run = nested_pmi_taken,
+};
+
+static void nested_pmi_exits(struct test_run *t)
+{
+	const struct pmi_in_l2 *row = t->args.row;
+	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
+	/* VMX hands an NMI to L1 in the exit. All else stays pending, for L1's own handler. */
+	bool is_consumed = row->exit == L2_EXIT_NMI && pmu_is_intel(&t->pmu);
+
+	pmi_route(m.guest, row->mode);
+	l1_intercept(m.guest, row->exit, 0);
+	m.interrupts = true;
+	meter_arm(&m, OVERFLOW_PERIOD);
+	meter_start(&m);
+	guest_enter_l2(m.guest);
+	expect_exit_to_l1(m.guest, row->exit, 2 * OVERFLOW_PERIOD + pmi_skid(t),
+			  "a counter overflows, and L1 intercepts its PMI");
+	meter_stop(&m);
+	expect_pmis(m.guest, !is_consumed, "in L1's handler, after an exit for it");
+	meter_expect_status(&m, true, "in L1, after an overflow in L2");
+}
+
+/* This is how perf in a guest samples that guest's own guests. */
+VPMU_TEST(nested_pmi_exits) = {
+	.name = "nested.pmi_exits",
+	.proves = "A PMI that L1 intercepts takes L2 to L1.",
+	.rule = NESTED_RULE,
+	.aimed_at = "kvm_pmu_deliver_pmi(), vmx_check_nested_events(), svm_check_nested_events()",
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(pmis),
+	.run = nested_pmi_exits,
+};

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* L2 reaches L1's PMU as far as L1 lets it, and no further. */
+#include "vpmu.h"
+#include "vpmu/nested.h"
+
+#define INTERCEPT_RULE RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts")
+#define PATTERN	       0x1234
+
+static void nested_registers(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->args.shape);
+
+	guest_enter_l2(g);
+	expect_exactly_its_registers(g);
+	guest_leave_l2(g);
+}
+
+/* An L1 that intercepts nothing must not open to L2 what KVM keeps from L1 itself. */
+VPMU_TEST(nested_registers) = {
+	.name = "nested.registers",
+	.proves = "L2 has exactly the PMU registers that L1 has.",
+	.rule = INTERCEPT_RULE,
+	.aimed_at = "nested_vmx_prepare_msr_bitmap(), nested_svm_vmrun_msrpm(), kvm_pmu_rdpmc()",
+	.needs = NEEDS_NESTED,
+	.plan = plan_main_shapes,
+	.run = nested_registers,
+};
+
+static void expect_intercepted(struct guest *g, enum l2_exit exit, uint32_t msr)
+{
+	l1_intercept(g, exit, msr);
+	guest_enter_l2(g);
+	expect_exit_to_l1(g, exit, msr, TEXT("L1 intercepts %s", msr_name(msr).text));
+}
+
+static void nested_intercept(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	uint32_t msr = pmu_counter_msr(&t->pmu, t->counter);
+	uint32_t alias = pmu_saved_counter_msr(&t->pmu, t->counter);
+	uint32_t index = pmu_rdpmc_index(t->counter);
+
+	guest_wrmsr(g, msr, PATTERN);
+	guest_enter_l2(g);
+	expect_rdpmc(g, index, GIVES(PATTERN), "L1 wrote that, and does not intercept RDPMC");
+	expect_rdmsr(g, msr, GIVES(PATTERN), "L1 wrote that, and does not intercept the MSR");
+	guest_leave_l2(g);
+
+	l1_intercept(g, L2_EXIT_RDPMC, 0);
+	guest_enter_l2(g);
+	expect_exit_to_l1(g, L2_EXIT_RDPMC, index, "L1 intercepts it");
+	expect_intercepted(g, L2_EXIT_RDMSR, msr);
+	expect_intercepted(g, L2_EXIT_WRMSR, msr);
+	if (alias != msr) {
+		expect_intercepted(g, L2_EXIT_RDMSR, alias);
+		expect_intercepted(g, L2_EXIT_WRMSR, alias);
+	}
+	expect_rdmsr(g, msr, GIVES(PATTERN), "L2's write went to L1, and not to the counter");
+}
+
+/*
+ * This is how L1 hides its counters from L2, or gives it others. The mediated vPMU does not
+ * intercept them itself, so it must merge L1's wishes into the hardware's controls.
+ */
+VPMU_TEST(nested_intercept) = {
+	.name = "nested.intercept",
+	.proves = "L2's RDPMC, RDMSR and WRMSR of a counter go to L1 if it asks, and only then.",
+	.rule = INTERCEPT_RULE,
+	.aimed_at = "nested_vmx_l1_wants_exit(), nested_svm_exit_handled_msr()",
+	.needs = NEEDS_NESTED,
+	.counters = EACH_COUNTER,
+	.run = nested_intercept,
+};
+
+static void nested_intercept_global(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+
+	expect_intercepted(g, L2_EXIT_RDMSR, pmu_global_ctrl_msr(&t->pmu));
+	expect_intercepted(g, L2_EXIT_WRMSR, pmu_global_ctrl_msr(&t->pmu));
+	expect_intercepted(g, L2_EXIT_RDMSR, pmu_global_status_msr(&t->pmu));
+	expect_intercepted(g, L2_EXIT_WRMSR, pmu_global_clear_msr(&t->pmu));
+}
+
+/* The same for the registers that all counters share. With them, L2 could stop L1's counters. */
+VPMU_TEST(nested_intercept_global) = {
+	.name = "nested.intercept_global",
+	.proves = "L2's accesses to the global control and status go to L1 if it asks.",
+	.rule = INTERCEPT_RULE,
+	.aimed_at = "nested_vmx_prepare_msr_bitmap(), nested_svm_vmrun_msrpm()",
+	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
+	.run = nested_intercept_global,
+};

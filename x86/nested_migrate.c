@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Saving and restoring a vCPU that is in L2. */
+#include "vpmu.h"
+#include "vpmu/nested.h"
+
+static const struct order {
+	struct variant variant;
+	bool msrs_last;
+} orders[] = {
+	{ { .name = "msrs_first" }, false },
+	{ { .name = "msrs_last" }, true },
+};
+
+static void migrate_in_order(struct guest *g, const struct order *order)
+{
+	if (order->msrs_last)
+		vmm_migrate_msrs_last(g);
+	else
+		vmm_migrate(g);
+}
+
+static void nested_migrate(struct test_run *t)
+{
+	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
+
+	meter_start(&m);
+	guest_enter_l2(m.guest);
+	guest_do(m.guest, &op_loop, LOOP_LENGTH / 2);
+	migrate_in_order(m.guest, t->args.row);
+	guest_do(m.guest, &op_loop, LOOP_LENGTH / 3);
+	meter_expect(&m, "across a migration in L2");
+	/* It fails unless the guest is still in L2. */
+	guest_leave_l2(m.guest);
+}
+
+/* The PMU's state is in the MSRs alone, at whichever level the vCPU is. */
+VPMU_TEST(nested_migrate) = {
+	.name = "nested.migrate",
+	.proves = "A running counter survives a migration while the vCPU is in L2.",
+	.rule = RULE_API("KVM_SET_NESTED_STATE"),
+	.aimed_at = "vmx_set_nested_state(), svm_set_nested_state(), kvm_pmu_set_msr()",
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(orders),
+	.run = nested_migrate,
+};
+
+static void nested_migrate_ctrl(struct test_run *t)
+{
+	struct guest *g = l1_meter(t, gp_counter(0), EVENT_BRANCHES).guest;
+	struct meter m = meter_new(g, gp_counter(1), EVENT_BRANCHES);
+
+	guest_enter_l2(g);
+	meter_start(&m);
+	migrate_in_order(g, t->args.row);
+	expect_rdmsr(g, pmu_global_ctrl_msr(&t->pmu), GIVES(BIT64(0) | BIT64(1)),
+		     "L2 wrote that before it was migrated");
+	guest_do(g, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "on a counter that L2 enabled before it was migrated");
+}
+
+/* Restoring a vCPU that was in L2 is no VM entry, so it must not load the entry's value again. */
+VPMU_TEST(nested_migrate_ctrl) = {
+	.name = "nested.migrate_ctrl",
+	.proves = "A global control that L2 has changed survives a migration.",
+	.rule = RULE_API("KVM_SET_NESTED_STATE"),
+	.aimed_at = "prepare_vmcs02(), vmx_set_nested_state(), svm_set_nested_state()",
+	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
+	.variants = VARIANTS(orders),
+	.run = nested_migrate_ctrl,
+};
+
+static void nested_migrate_exit(struct test_run *t)
+{
+	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
+
+	guest_enter_l2(m.guest);
+	vmm_migrate(m.guest);
+	guest_leave_l2(m.guest);
+	meter_measure(&m, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "in L1, on a vCPU that was migrated while in L2");
+}
+
+/* The new vCPU's first entry is into L2. What KVM sets up then must hold for L1 as well. */
+VPMU_TEST(nested_migrate_exit) = {
+	.name = "nested.migrate_exit",
+	.proves = "After a migration in L2, the counters work in L1 too.",
+	.rule = RULE_API("KVM_SET_NESTED_STATE"),
+	.aimed_at = "vmx_set_nested_state(), svm_set_nested_state(), vcpu_enter_guest()",
+	.needs = NEEDS_NESTED,
+	.run = nested_migrate_exit,
+};
+
+static void nested_migrate_rdpmc(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+
+	l1_intercept(g, L2_EXIT_RDPMC, 0);
+	guest_enter_l2(g);
+	vmm_migrate(g);
+	expect_exit_to_l1(g, L2_EXIT_RDPMC, 0, "L1 intercepted it before the migration");
+}
+
+/* Where KVM has no need of an intercept itself, it must still keep the one that L1 asked for. */
+VPMU_TEST(nested_migrate_rdpmc) = {
+	.name = "nested.migrate_rdpmc",
+	.proves = "After a migration in L2, L1 still intercepts RDPMC.",
+	.rule = RULE_API("KVM_SET_NESTED_STATE"),
+	.aimed_at = "vmx_set_nested_state(), svm_set_nested_state(), vcpu_enter_guest()",
+	.needs = NEEDS_NESTED,
+	.run = nested_migrate_rdpmc,
+};

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* AMD's guest-only and host-only selector bits, in a guest that is a hypervisor itself. */
+#include "vpmu.h"
+#include "vpmu/cost.h"
+#include "vpmu/nested.h"
+
+#define MODE_BITS	(AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
+#define MODE_BITS_SINCE LINUX_VERSION(7, 2)
+#define MODE_RULE	RULE_AMD(APM_SELECTORS ", HostGuestOnly")
+#define REPEATS		6
+
+static const struct mode {
+	struct variant variant;
+	uint64_t bits;
+	bool in_l1, in_l2;
+} modes[] = {
+	{ { .name = "guest_only" }, AMD64_EVENTSEL_GUESTONLY, false, true },
+	{ { .name = "host_only" }, AMD64_EVENTSEL_HOSTONLY, true, false },
+	{ { .name = "both" }, MODE_BITS, true, true },
+};
+
+/* Only the mediated vPMU has them. KVM must either keep a bit and obey it, or do neither. */
+static bool keeps_bits(struct meter *m)
+{
+	struct test_run *t = guest_test(m->guest);
+	bool must = test_is_mediated(t) && t->host->kernel >= MODE_BITS_SINCE;
+	uint64_t bits = m->modifiers & MODE_BITS;
+	struct quantity kept;
+
+	meter_enable_locally(m, false);
+	kept = quantity_and(observe_msr(m->guest, pmu_selector_msr(&t->pmu, m->counter)),
+			    MODE_BITS);
+	EXPECT_THAT(t, "selector.mode_bits", IS_EXACTLY(kept, must || kept.n ? bits : 0),
+		    "the selector keeps its guest-only and host-only bits",
+		    TEXT("%#lx of %#lx", kept.n, bits));
+	return kept.n;
+}
+
+static void counts_if(struct meter *m, bool counts)
+{
+	(counts ? meter_began : meter_ended)(m);
+}
+
+static void run_at_both_levels(struct meter *m, const struct mode *row, bool obeyed)
+{
+	if (!guest_globally_enabled(m->guest, m->counter))
+		guest_set_global_enable(m->guest, m->counter, true);
+	meter_enable_locally(m, true);
+	counts_if(m, row->in_l1 || !obeyed);
+	for (int i = 0; i < REPEATS; i++) {
+		guest_do(m->guest, &op_loop, LOOP_LENGTH / 24);
+		guest_enter_l2(m->guest);
+		counts_if(m, row->in_l2 || !obeyed);
+		guest_do(m->guest, &op_loop, LOOP_LENGTH / 8);
+		guest_leave_l2(m->guest);
+		counts_if(m, row->in_l1 || !obeyed);
+	}
+	meter_stop(m);
+}
+
+static void nested_mode(struct test_run *t)
+{
+	const struct mode *row = t->args.row;
+	struct meter m =
+		meter_new(guest_new_hypervisor(t, &t->pmu), gp_counter(0), EVENT_INSTRUCTIONS);
+	bool obeyed;
+
+	m.modifiers = row->bits;
+	m.repeats = REPEATS;
+	obeyed = keeps_bits(&m);
+	run_at_both_levels(&m, row, obeyed);
+	meter_expect(&m, obeyed ? TEXT("in L1 and L2 by turns, on a counter for %s",
+				       row->in_l1 ? row->in_l2 ? "both" : "L1" : "L2") :
+				  "in L1 and L2 by turns, where KVM drops the bits");
+
+	if (obeyed && !row->in_l1 && entries_are_blurred(t)) {
+		m = software_meter(m.guest, m.counter, EVENT_INSTRUCTIONS);
+		m.modifiers |= row->bits;
+		run_at_both_levels(&m, row, obeyed);
+		EXPECT_THAT(t, "software.vmrun", IS_EXACTLY(observe_counter(&m), REPEATS),
+			    TEXT("KVM itself counts each of %d VMRUNs in L2", REPEATS), NULL);
+	}
+}
+
+/*
+ * The hardware's own two bits tell KVM's guests from the host, so KVM must start and stop such a
+ * counter itself at each nested entry and exit. VMRUN counts in the mode that it enters.
+ */
+VPMU_TEST(nested_mode) = {
+	.name = "nested.mode",
+	.proves =
+		"A guest-only counter counts just L2 and a host-only one just L1, if KVM has them.",
+	.rule = MODE_RULE,
+	.like = FIX_VMRUN_COUNTED_IN_HOST,
+	.aimed_at = "amd_pmu_set_msr(), nested_svm_vmrun(), nested_svm_vmexit()",
+	.vendor = VENDOR_AMD,
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(modes),
+	.run = nested_mode,
+};
+
+static void nested_svme(struct test_run *t)
+{
+	const struct mode *row = t->args.row;
+	struct meter m =
+		meter_new(guest_new_hypervisor(t, &t->pmu), gp_counter(0), EVENT_INSTRUCTIONS);
+	bool obeyed;
+
+	m.modifiers = row->bits;
+	obeyed = keeps_bits(&m);
+	if (!guest_globally_enabled(m.guest, m.counter))
+		guest_set_global_enable(m.guest, m.counter, true);
+	meter_enable_locally(&m, true);
+	counts_if(&m, row->in_l1 || !obeyed);
+	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE);
+	counts_if(&m, !obeyed);
+	guest_do(m.guest, &op_loop, LOOP_LENGTH);
+	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE | EFER_SVME);
+	counts_if(&m, row->in_l1 || !obeyed);
+	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);
+	meter_stop(&m);
+	meter_expect(&m, "with EFER.SVME set, clear and set again");
+}
+
+/* With SVM off a CPU is neither host nor guest, and a counter with either bit stands still. */
+VPMU_TEST(nested_svme) = {
+	.name = "nested.svme",
+	.proves =
+		"A guest-only or host-only counter stops while EFER.SVME is clear, if KVM has them.",
+	.rule = MODE_RULE,
+	.aimed_at = "svm_set_efer(), amd_pmu_set_msr()",
+	.vendor = VENDOR_AMD,
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(modes),
+	.run = nested_svme,
+};
