@@ -114,8 +114,9 @@ static void nested_reflected(struct test_run *t)
 
 	l1_intercept(g, L2_EXIT_CPUID, 0);
 	m.rings = in_software ? IN_USER : IN_BOTH_RINGS;
-	meter_start(&m);
+	/* Not before, since the entry's allowance would hide one instruction. */
 	guest_enter_l2(g);
+	meter_start(&m);
 	guest_enter_ring(g, RING_USER);
 	if (in_software)
 		guest_do(g, &op_port_out, REPEATS);

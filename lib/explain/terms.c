@@ -77,8 +77,12 @@ const struct topic terms[] = {
 	  "cpuid.advertised.core_counters cpuid.shape count.enable msr.status_set" },
 	{ "mediated",
 	  "The vPMU of Linux 7.0 and later, with enable_mediated_pmu: a guest owns the hardware "
-	  "counters while it runs, and reaches them with no exit and no perf event. Every case runs "
-	  "on it as on the older kind.", NULL },
+	  "counters while it runs, and reaches them with no exit and no perf event. Nearly every case "
+	  "runs on it as on the older kind.", "mediated" },
+	{ "nested",
+	  "A guest (L1) that is a hypervisor itself, and its guest (L2). L2 has no PMU of its own: "
+	  "L1's counters run on in it, and L1 decides what L2 may touch.",
+	  "nested mediated.nested" },
 	{ "emulation",
 	  "An instruction that exits does not retire on the hardware, so KVM counts it in software. "
 	  "With kvm.force_emulation_prefix=1 a guest can have KVM emulate any instruction, which "

@@ -69,7 +69,12 @@ void guest_enter_l2(struct guest *g)
 
 void guest_leave_l2(struct guest *g)
 {
-	guest_queue(g, &(struct request){ .op = vendor_of(g)->leave, .outcome = GIVES(0) });
+	guest_queue(
+		g,
+		&(struct request){
+			.op = vendor_of(g)->leave,
+			.outcome = GIVES(0),
+			.why = "it gives 1 if the guest is in L1 already, as after a failed entry" });
 }
 
 bool guest_is_in_l2(const struct guest *g)

@@ -19,6 +19,8 @@ def run_mutants(*words):
     ("amd-reserved-bits-fault", "amd", "msr"),
     ("debug-store-advertised", "intel", "msr"),
     ("emulated-overflow-lost", "atom", "overflow.intercepted"),
+    ("nested-exit-loads-nothing", "intel", "nested"),
+    ("event-never-reused", "amd", "cost"),
 ])
 def test_the_area_of_the_bug_catches_it(mutant, cpu, area):
     done = run_mutants(mutant, "--cpu", cpu, "--cases", f"{area}.*")
