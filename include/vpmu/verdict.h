@@ -56,8 +56,7 @@ void test_failure_value(struct test_run *t, const char *name, uint64_t value);
 void test_failure_is_certain(struct test_run *t);
 /* Keeps a measurement that no expectation bounds. */
 void test_measure(struct test_run *t, const char *name, struct quantity value);
-/* The same for several samples of one thing. It keeps their median and their range, and sorts them.
- */
+/* The same for several samples of one thing, which it sorts. It keeps their median and range. */
 void test_measure_samples(struct test_run *t, const char *name, const char *unit, int64_t *samples,
 			  size_t count);
 

@@ -6,8 +6,7 @@
 #include "util/array.h"
 
 #define COST_PREFIX "cost."
-/* The samples of one run share its caches and its clock rate, so their range is not all the noise.
- */
+/* One run's samples share its caches and its clock rate, so their range is not all the noise. */
 #define LEAST_GROWTH 1.1
 
 int64_t cost_median(const struct measurement *m)

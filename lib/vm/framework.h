@@ -3,8 +3,7 @@
 #ifndef VPMU_FRAMEWORK_H
 #define VPMU_FRAMEWORK_H
 
-/* These come first: the framework defines many of their names again, as only a system header may.
- */
+/* These come first: the framework redefines many of their names, as only a system header may. */
 #include "vpmu/abi.h"
 #include "vpmu/filter.h"
 #include "vpmu/ibs.h"
