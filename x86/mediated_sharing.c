@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The host and its guests take turns at the same registers. Nothing may pass from one to another.
- */
+/* The host and its guests take turns at the same registers. Nothing may pass between them. */
 #include <inttypes.h>
 
 #include "vpmu.h"

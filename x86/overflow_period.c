@@ -8,8 +8,7 @@
 
 /* Where far branches are miscounted at random, a counter lands where it was aimed by luck. */
 #define MAX_LANDINGS 24
-/* Three in four are as prompt as usual, so by chance this many are late once in millions of runs.
- */
+/* Three in four are as prompt as usual, so this many are late only once in millions of runs. */
 #define MAX_OVERFLOWS 12
 /* An exit that happens to come between the overflow and its PMI. */
 #define SKID_MARGIN  MAX_OVERCOUNT

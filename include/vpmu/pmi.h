@@ -36,8 +36,7 @@ void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branc
 
 /* Arms the meter and measures a loop that outlasts the overflow and its skid. Returns the loop. */
 const struct step *meter_overflow(struct meter *m);
-/* Starts the meter, with PMIs, so that it overflows on @op's first instruction. Returns its step.
- */
+/* Starts the meter, with PMIs, to overflow on @op's first instruction. Returns its step. */
 const struct step *meter_overflow_on(struct meter *m, const struct op *op);
 
 #endif

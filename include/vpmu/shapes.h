@@ -8,8 +8,7 @@
 /* The highest version of Intel's that a shape describes. */
 #define LAST_VERSION 5
 
-/* For a test's .plan: a few PMUs with fewer counters or features; or those, the full one and none.
- */
+/* For a .plan: a few PMUs with fewer counters or features; or those, the full one and none. */
 void plan_smaller_shapes(struct planner *planner, const struct pmu *hardware, bool thorough);
 void plan_main_shapes(struct planner *planner, const struct pmu *hardware, bool thorough);
 

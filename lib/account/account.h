@@ -28,8 +28,7 @@ void ring_work_add_between(struct ring_work *sum, const struct ring_work *from,
 /* The counter started or stopped at the latest step's op. Neither minds being told twice. */
 void tally_begin(struct tally *tally, const struct account *account);
 void tally_end(struct tally *tally, const struct account *account);
-/* What it had watched when the account's mark was @mark. Its direct writes are those that may be.
- */
+/* What it had watched at the account's @mark. Its direct writes are those that may be. */
 struct work tally_until(const struct tally *tally, const struct work *mark);
 
 /* event_bounds(), for a counter that sees only the nesting levels in the mask @levels. */

@@ -49,8 +49,7 @@ bool is_module_parameter(const struct host_setting *setting)
 	return !strncmp(setting->name, "kvm", strlen("kvm"));
 }
 
-/* Another kernel or vendor has dozens of other parameters, which would bury the ones that changed.
- */
+/* Another kernel or vendor has dozens of other parameters, which would bury the changed ones. */
 static char *parameters_only_in(const struct host_summary *host, const struct host_summary *other)
 {
 	char **names = xcalloc(host->nr_settings, sizeof(*names)), *folded;

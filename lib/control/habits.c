@@ -65,8 +65,7 @@ static struct cost cost_of(const struct analysis *a, enum control_workload workl
 	return (struct cost){ median, agreeing >= CONTROL_ROUNDS - 1 && median == round(median) };
 }
 
-/* A cost that varies is known only by its mean, so one occurrence is allowed twice that and more.
- */
+/* A cost that varies is known only by its mean, so each occurrence is allowed over twice that. */
 static unsigned int most_of(struct cost cost)
 {
 	double mean = MAX(cost.median, 0);
@@ -186,8 +185,7 @@ static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 				 .min = least_of(raised),
 				 .max = most_of(raised) };
 
-	/* What blurs the entry or the IRET hides the delivery between them, and is allowed already.
-	 */
+	/* What blurs the entry or the IRET hides the delivery too, and is allowed already. */
 	if (iret_is_miscounted) {
 		double round_trip = cost_of(a, CONTROL_ROUND_TRIPS).median;
 

@@ -203,8 +203,7 @@ static void take_control_run(struct survey *survey, const struct findings *findi
 	survey->host.cpu.habits = &measured->habits;
 	if (measured->finding != CONTROL_IS_SOUND && measured->finding != CONTROL_EXCEEDS_CAP)
 		format_text(survey->reason, "in a guest, host perf %s", measured->detail);
-	/* On bare metal that may be a bug in KVM's switch of the counters, for the cases to show.
-	 */
+	/* On bare metal that may be a bug in KVM's switch of the counters: let cases show it. */
 	if (measured->finding == CONTROL_COUNTS_HOST && survey->host.is_virtual_machine)
 		find_host_counted(survey, survey->reason);
 }

@@ -5,8 +5,7 @@
 
 #include "runner/tries.h"
 
-/* Puts the program in place of the result's trace or, if there can be none, why not in its reason.
- */
+/* Puts the program in place of the result's trace or, if there is none, why in its reason. */
 use_script_fn write_reproducer;
 
 #endif

@@ -125,13 +125,11 @@ struct host_summary {
 	char *kernel_release; /* uname -r */
 	char *kernel_build;   /* uname -v */
 	char *kernel_version; /* the stable version, such as 6.1.195, from either of those */
-	/* If KVM is not as old as the kernel says: the first version that it may be, and one past.
-	 */
+	/* If KVM is not as old as the kernel says: its first possible version, and one past. */
 	char *kvm_version, *kvm_version_below;
 	char *cpuid; /* the leaves that bear on the PMU, in lines as "cpuid -r" prints them */
 	char *perf_capabilities, *cpu_perf_capabilities; /* in hex: KVM's; the CPU's, if readable */
-	/* What the bounds allow this CPU, where that came from, and why if not from control runs.
-	 */
+	/* What the bounds allow this CPU, from where, and why if not from control runs. */
 	struct measurement *habits;
 	size_t nr_habits;
 	char *habits_source, *habits_reason;

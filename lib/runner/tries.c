@@ -145,8 +145,7 @@ static void *try_once(void *context)
 	return NULL;
 }
 
-/* A failed try's vCPUs may hold counters whenever this thread runs. A thread costs less than a VM.
- */
+/* A failed try's vCPUs may hold counters when this thread runs. A thread costs less than a VM. */
 static void try_afresh(struct tries *tries)
 {
 	pthread_t thread;

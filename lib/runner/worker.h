@@ -10,8 +10,7 @@
 /* A trace or a reproducer, and far more than the rest of a result can take. */
 #define LARGEST_RESULT (2 * TRACE_SIZE)
 
-/* Shared with the runner, so that the verdicts outlive the process. Few of its pages are touched.
- */
+/* Shared with the runner, so that verdicts outlive the process. Few of its pages are touched. */
 struct mailbox {
 	atomic_size_t filled; /* bytes of results */
 	atomic_uint heartbeat, vms_made;

@@ -10,8 +10,7 @@
 #include "vpmu/quantity.h"
 #include "vpmu/util.h"
 
-/* In a statement, this and a number stand for the variable that the statement of that number sets.
- */
+/* In a statement, this and a number stand for the variable that the numbered statement sets. */
 #define SCRIPT_VARIABLE '$'
 
 struct statement {

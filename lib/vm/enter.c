@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The one loop around KVM_RUN. It may be on a vCPU's own thread, so it judges and traces nothing.
- */
+/* The one loop around KVM_RUN. It may be on a vCPU's thread, so it judges and traces nothing. */
 #include "vm/internal.h"
 
 #include <sched.h>

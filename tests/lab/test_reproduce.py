@@ -60,7 +60,7 @@ def test_these_are_the_cases_of_the_findings() -> None:
     areas = "cost|cpuid|emulate|filter|lifecycle|migrate|msr|nested|overflow"
     named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/findings.md").read_text())
     tried = {*findings("intel-tsx"), *findings("amd"), *findings("haswell"),
-             *sum(FINDINGS_OF_MEDIATED.values(), []), *FINDINGS_OF_6_1["intel"], *FINDINGS_OF_6_1["amd"]}
+             *sum(FINDINGS_OF_MEDIATED.values(), []), *sum(FINDINGS_OF_6_1.values(), [])}
     assert len(named) > 20 and set(named) <= tried
 
 
