@@ -47,8 +47,6 @@ static void add_pair(struct comparison *comparison, const struct case_result *ol
 	enum change_kind kind = classify(old, new);
 	struct change_list *list;
 
-	if (old && new)
-		add_grown_costs(&comparison->costs, old, new);
 	if (kind == UNCHANGED) {
 		comparison->nr_unchanged++;
 		comparison->nr_still_failing += is_wrong(new);
@@ -81,8 +79,10 @@ struct comparison compare_results(const struct run_result *old, const struct run
 		bool found = name_set_find(&old_names, new->cases[i].name, &number);
 
 		add_pair(&comparison, found ? &old->cases[number] : NULL, &new->cases[i]);
-		if (found)
+		if (found) {
 			paired[number] = true;
+			add_grown_costs(&comparison.costs, &old->cases[number], &new->cases[i]);
+		}
 	}
 	for (size_t i = 0; i < old->nr_cases; i++)
 		if (!paired[i])

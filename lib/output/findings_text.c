@@ -13,6 +13,7 @@
 #define MAX_BLOCKS_PER_TEST 3
 /* A noisy host can give each case a doubt of its own. */
 #define MAX_LINES_OF_DOUBTS 3
+#define MAX_LINES_OF_SKIPS  2
 
 #define NO_REASON "No reason was given."
 
@@ -206,6 +207,13 @@ static void add_to_digest(struct digest *digest, const struct finding *finding,
 	findings_gather(finding, 1, style->host_names, &line->cases, &line->hosts);
 }
 
+static size_t max_lines_for(const struct case_result *c)
+{
+	if (c->status == STATUS_SKIP)
+		return MAX_LINES_OF_SKIPS;
+	return case_passed(c) ? MAX_LINES_OF_DOUBTS : SIZE_MAX;
+}
+
 void findings_print_digest(const struct console *console, const struct findings *findings,
 			   const struct findings_style *style, bool set_apart)
 {
@@ -223,7 +231,6 @@ void findings_print_digest(const struct console *console, const struct findings 
 		}
 		/* The order of findings keeps those with one label together. */
 		if (finding + 1 == end || strcmp(label, finding_label(&finding[1].example)) != 0)
-			digest_flush(&digest, console, case_colour(c), label,
-				     case_passed(c) ? MAX_LINES_OF_DOUBTS : SIZE_MAX);
+			digest_flush(&digest, console, case_colour(c), label, max_lines_for(c));
 	}
 }
