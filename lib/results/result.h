@@ -58,8 +58,9 @@ struct op;
 /* What a test's process knows that bears on the blame. No file keeps it. */
 struct clues {
 	bool may_be_noise;
-	bool from_hardware; /* the value that failed came from a hardware counter, or its PMI */
-	uint64_t config;    /* perf's name for what the watched counter counted */
+	bool had_extra_exits; /* they widened the bounds that the count missed */
+	bool from_hardware;   /* the value that failed came from a hardware counter, or its PMI */
+	uint64_t config;      /* perf's name for what the watched counter counted */
 	/* If the value is that counter's count of just one loop, which a process can run too. */
 	const struct op *op;
 	uint64_t iterations;

@@ -193,9 +193,13 @@ static struct case_result try_until_it_stands(struct tries *tries)
 {
 	struct case_result *latest = &tries->latest, suspect = { 0 }, result;
 	unsigned int disturbed = 0, failed = 0;
+	bool failed_quietly = false;
 
 	for (;;) {
 		try_afresh(tries);
+		/* A pass in doubt outweighs failures that were no quieter than it. */
+		if (failed && !failed_quietly && latest->status == STATUS_PASS)
+			break;
 		if (latest->doubt && !latest->crashed && ++disturbed < MAX_DISTURBED_TRIES) {
 			if (latest->check)
 				discard(&tries->history, latest, latest->doubt);
@@ -208,6 +212,7 @@ static struct case_result try_until_it_stands(struct tries *tries)
 			snprintf(repeated.check, sizeof(repeated.check), "%s", latest->check);
 			break;
 		}
+		failed_quietly |= !latest->clues.had_extra_exits;
 		discard(&suspect, latest, NOISE_REASON);
 		disturbed = 0;
 	}

@@ -107,6 +107,7 @@ static uint64_t judge(struct meter *m, struct quantity value, const struct work 
 		/* Noise only ever adds, and only to a counter that runs. */
 		if (m->count.n < bounds->min || !bounds->max)
 			test_failure_is_certain(t);
+		t->attempt->clues.had_extra_exits = bounds->max > bounds->quiet_max;
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
 		if (m->repeats)
 			test_failure_value(t, "excess_each",

@@ -71,6 +71,12 @@ def test_the_table_serves_where_perf_is_not_allowed() -> None:
     assert "perf_event_paranoid" in result["host"]["habits_reason"]
 
 
+@pytest.mark.slow
+def test_noise_between_passes_in_doubt_is_no_failure() -> None:
+    result = lab_result("--cpu amd --quirk rare-overcount", "--repeat", "20", "isolation.preempted")
+    assert "discarded" in cases(result, "pass")["isolation.preempted"]
+
+
 def test_noise_is_tried_again_and_the_result_says_so() -> None:
     result = lab_result("--quirk rare-overcount", "--repeat", "100", "count.instructions.gp*")
     retried = [case for case in result["cases"] if "discarded" in case]
