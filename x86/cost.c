@@ -193,6 +193,17 @@ static void restart_globally(struct meter *m)
 	guest_set_global_enable(m->guest, m->counter, true);
 }
 
+/* KVM is then asked to program one counter while the other is off. */
+static void restart_two(struct meter *m)
+{
+	struct meter other = meter_new(m->guest, gp_counter(1), EVENT_BRANCHES);
+
+	meter_stop(m);
+	meter_start(&other);
+	meter_stop(&other);
+	meter_start(m);
+}
+
 static void write_running(struct meter *m)
 {
 	meter_write(m, 0);
@@ -227,6 +238,7 @@ static const struct change {
 	  restart_globally,
 	  "a global stop and a start",
 	  0 },
+	{ { .name = "restart_two" }, restart_two, "a stop and a start of two counters", 0 },
 	{ { .name = "write" }, write_running, "a write to a running counter", 0 },
 	{ { .name = "software" }, count_in_software, "a software count", 0 },
 	{ { .name = "rearm" }, overflow_and_rearm, "re-arming after a PMI", 0 },

@@ -13,6 +13,9 @@
 /* A few tests and a call or two; less than a walk over four counters, or one call into perf. */
 #define FEW_INSTRUCTIONS 64
 
+/* To switch a running counter at the entry and the exit, and to see that it gains nothing. */
+#define SWITCH_INSTRUCTIONS 256
+
 struct workload {
 	struct guest *guest;
 	struct request request;
@@ -57,12 +60,12 @@ static bool begin(struct test_run *t, struct host_event *event)
 }
 
 static void expect_little_more(struct test_run *t, struct quantity cost, struct quantity base,
-			       unsigned int most, const char *what)
+			       struct quantity most, const char *what)
 {
 	test_measure(t, "cost.instructions", cost);
 	EXPECT_THAT(t, "instructions.more",
 		    IS_BETWEEN(quantity_minus(cost, base), quantity_minus(0, base), most),
-		    TEXT("at most %u more instructions on the host for %s", most, what),
+		    TEXT("at most %" PRIu64 " more instructions on the host for %s", most.n, what),
 		    TEXT("%" PRIu64 " against %" PRIu64, cost.n, base.n));
 }
 
@@ -92,7 +95,7 @@ static void cost_idle(struct test_run *t)
 	if (!row->enabled_globally)
 		guest_wrmsr(with.guest, pmu_global_ctrl_msr(&t->pmu), 0);
 	base = instructions_for(&event, without);
-	expect_little_more(t, instructions_for(&event, with), base, FEW_INSTRUCTIONS,
+	expect_little_more(t, instructions_for(&event, with), base, QUANTITY(FEW_INSTRUCTIONS),
 			   TEXT("a CPUID exit with %s than with no PMU", row->words));
 	host_event_close(&event);
 }
@@ -112,6 +115,39 @@ VPMU_TEST(cost_idle) = {
 	.run = cost_idle,
 };
 
+static void cost_unrelated(struct test_run *t)
+{
+	struct workload exit = { .request.op = &op_cpuid };
+	struct quantity idle, counted, unrelated;
+	struct host_event event;
+	struct meter m;
+
+	if (!begin(t, &event))
+		return;
+	exit.guest = guest_new(t, &t->pmu);
+	m = meter_new(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
+	idle = instructions_for(&event, exit);
+	meter_start(&m);
+	counted = instructions_for(&event, exit);
+	meter_switch(&m, EVENT_BRANCHES, m.rings);
+	unrelated = instructions_for(&event, exit);
+	expect_little_more(
+		t, unrelated, idle,
+		quantity_plus(quantity_over(quantity_minus(counted, idle), 2), SWITCH_INSTRUCTIONS),
+		"a CPUID exit while branches are counted than with an idle PMU");
+	host_event_close(&event);
+}
+
+/* To add a software count, KVM pauses the counter's perf event. Other counters must be left be. */
+VPMU_TEST(cost_unrelated) = {
+	.name = "cost.unrelated",
+	.proves =
+		"An exit that adds nothing to a running counter costs far less than one that does.",
+	.rule = RULE_KVM("only a counter that gains a count is programmed again"),
+	.aimed_at = "kvm_pmu_trigger_event()",
+	.run = cost_unrelated,
+};
+
 static void cost_stopped(struct test_run *t)
 {
 	struct workload read = { .request.op = &op_rdmsr };
@@ -128,7 +164,7 @@ static void cost_stopped(struct test_run *t)
 		guest_set_global_enable(m.guest, m.counter, true);
 	base = instructions_for(&event, read);
 	meter_measure(&m, &op_loop, 1);
-	expect_little_more(t, instructions_for(&event, read), base, FEW_INSTRUCTIONS,
+	expect_little_more(t, instructions_for(&event, read), base, QUANTITY(FEW_INSTRUCTIONS),
 			   "reading a counter that has stopped than one that never ran");
 	host_event_close(&event);
 }
@@ -169,7 +205,7 @@ static void cost_filter(struct test_run *t)
 					  i / NR_OTHER_EVENTS << EVENTSEL_UMASK_SHIFT);
 	vmm_set_filter(m.guest, &deny);
 	expect_little_more(t, instructions_for(&event, exit), base,
-			   INSTRUCTIONS_FOR_AN_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS,
+			   QUANTITY(INSTRUCTIONS_FOR_AN_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS),
 			   "a counted CPUID under a filter of 300 entries than under one of 1");
 	host_event_close(&event);
 }

@@ -144,6 +144,10 @@ static void try_wiped(struct test_run *t)
 	struct counter last = gp_counter(t->pmu.nr_gp - 1);
 	uint32_t msrs[4] = { pmu_saved_counter_msr(&t->pmu, last),
 			     pmu_selector_msr(&t->pmu, last) };
+	uint64_t values[4] = { 1,
+			       pmu_event_code(&t->pmu, EVENT_BRANCHES) | ARCH_PERFMON_EVENTSEL_OS |
+				       ARCH_PERFMON_EVENTSEL_ENABLE,
+			       1, 1 };
 	size_t count = 2;
 	struct guest *g;
 
@@ -157,11 +161,17 @@ static void try_wiped(struct test_run *t)
 		msrs[count++] = MSR_CORE_PERF_FIXED_CTR_CTRL;
 	g = guest_new(t, &t->pmu);
 	for (size_t i = 0; i < count; i++)
-		expect_vmm_set(g, msrs[i], 1, true, "the guest has the register");
+		expect_vmm_set(g, msrs[i], values[i], true, "the guest has the register");
 	expect_errno(t, "cpuid.set", vmm_try_shape(g, &t->pmu), 0,
 		     "KVM_SET_CPUID2 before the first run");
+	/* The mediated vPMU has a second copy of each control, which only counting shows. */
+	if (pmu_has_global_ctrl(&t->pmu))
+		guest_wrmsr(g, pmu_global_ctrl_msr(&t->pmu), pmu_counter_mask(&t->pmu));
+	guest_do(g, &op_loop, LOOP_LENGTH);
 	for (size_t i = 0; i < count; i++)
 		expect_rdmsr(g, msrs[i], GIVES(0), why);
+	if (pmu_fixed_mask(&t->pmu))
+		expect_rdmsr(g, pmu_counter_msr(&t->pmu, fixed_counter(0)), GIVES(0), why);
 }
 
 static void try_after_run(struct test_run *t)

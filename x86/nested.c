@@ -64,18 +64,37 @@ static void enter_and_leave(struct meter *m)
 	meter_stop(m);
 }
 
-/* Where entries blur a count. STGI is intercepted, and so counted, only on a CPU with no vGIF. */
-static void expect_entries_in_software(struct guest *g, enum event_id event)
+/* What KVM counts for L1's own part in each entry, which is nothing if the VMCS is shadowed. */
+static struct quantity software_count_of_vmwrites(struct meter *m)
 {
-	struct meter m = software_meter(g, gp_counter(0), event);
 	struct quantity count;
 
+	meter_start(m);
+	for (int i = 0; i < REPEATS; i++)
+		l1_write(m->guest, GUEST_RIP, 0);
+	meter_stop(m);
+	count = observe_counter(m);
+	meter_write(m, 0);
+	return count;
+}
+
+static void expect_entries_in_software(struct test_run *t, struct guest *g, enum event_id event)
+{
+	struct meter m = software_meter(g, gp_counter(0), event);
+	bool intel = pmu_is_intel(&t->pmu), branches = event == EVENT_BRANCHES;
+	unsigned int expected = intel == branches ? REPEATS : 0;
+	/* The WRMSR that starts the counter is an instruction too. */
+	struct quantity others = intel ? software_count_of_vmwrites(&m) : QUANTITY(!branches);
+	/* So is STGI, on a CPU with no virtual GIF. */
+	unsigned int stgis = !intel && !branches ? REPEATS : 0;
+
 	enter_and_leave(&m);
-	count = observe_counter(&m);
-	EXPECT_THAT(guest_test(g), "software.entries",
-		    event == EVENT_BRANCHES ? IS_EXACTLY(count, REPEATS) :
-					      IS_BETWEEN(count, 1 + REPEATS, 1 + 2 * REPEATS),
-		    TEXT("KVM itself counts each of %d entries to L2", REPEATS), NULL);
+	EXPECT_THAT(
+		t, "software.entries",
+		IS_BETWEEN(quantity_minus(observe_counter(&m), others), expected, expected + stgis),
+		TEXT("KVM itself counts %u %s for %d entries to L2", expected,
+		     arch_events[event].unit, REPEATS),
+		NULL);
 }
 
 static void nested_entries(struct test_run *t)
@@ -86,13 +105,12 @@ static void nested_entries(struct test_run *t)
 	m.repeats = REPEATS;
 	enter_and_leave(&m);
 	meter_expect(&m, TEXT("for %d entries to L2 and exits from it", REPEATS));
-	if (entries_are_blurred(t) && (row->event == EVENT_BRANCHES) == pmu_is_intel(&t->pmu))
-		expect_entries_in_software(m.guest, row->event);
+	expect_entries_in_software(t, m.guest, row->event);
 }
 
 /*
- * KVM emulates each entry, so it must count it: VMLAUNCH and VMRESUME as a branch, and VMRUN as an
- * instruction. The hypercall that leaves L2 never completes.
+ * KVM emulates each entry, so it must count it: VMLAUNCH and VMRESUME as a branch only, and VMRUN
+ * as an instruction only. The hypercall that leaves L2 never completes.
  */
 VPMU_TEST(nested_entries) = {
 	.name = "nested.entries",
@@ -137,6 +155,51 @@ VPMU_TEST(nested_reflected) = {
 	.aimed_at = "nested_vmx_reflect_vmexit(), nested_svm_exit_handled()",
 	.needs = NEEDS_NESTED,
 	.run = nested_reflected,
+};
+
+static struct quantity software_count_of_exit(struct meter *m, enum l2_exit exit)
+{
+	uint32_t msr = pmu_counter_msr(guest_pmu(m->guest), gp_counter(1));
+
+	l1_intercept(m->guest, exit, msr);
+	meter_write(m, 0);
+	guest_enter_l2(m->guest);
+	meter_start(m);
+	expect_exit_to_l1(m->guest, exit, exit == L2_EXIT_RDPMC ? 0 : msr, "L1 intercepts it");
+	meter_stop(m);
+	return observe_counter(m);
+}
+
+static void nested_reflected_alike(struct test_run *t)
+{
+	static const struct {
+		enum l2_exit exit;
+		const char *name;
+	} others[] = { { L2_EXIT_HLT, "HLT" },
+		       { L2_EXIT_RDPMC, "RDPMC" },
+		       { L2_EXIT_RDMSR, "RDMSR" },
+		       { L2_EXIT_WRMSR, "WRMSR" } };
+	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
+	struct meter m = software_meter(g, gp_counter(0), EVENT_INSTRUCTIONS);
+	struct quantity for_cpuid = software_count_of_exit(&m, L2_EXIT_CPUID);
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		EXPECT_THAT(
+			t, "software.reflected",
+			IS_EXACTLY(software_count_of_exit(&m, others[i].exit), for_cpuid),
+			TEXT("KVM itself counts the same %lu instructions around an exit to L1 for %s as for CPUID",
+			     for_cpuid.n, others[i].name),
+			NULL);
+}
+
+/* KVM decides in a different place for each kind of exit whether it is L1's. */
+VPMU_TEST(nested_reflected_alike) = {
+	.name = "nested.reflected_alike",
+	.proves = "A HLT, RDPMC, RDMSR or WRMSR that L1 intercepts counts no more than a CPUID.",
+	.rule = RULE_BOTH("VM Exits, Architectural State Before a VM Exit", "Intercept Operation"),
+	.aimed_at = "nested_vmx_l1_wants_exit(), nested_svm_intercept()",
+	.needs = NEEDS_NESTED,
+	.run = nested_reflected_alike,
 };
 
 static const struct served {

@@ -5,6 +5,7 @@
 
 #define INTERCEPT_RULE RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts")
 #define PATTERN	       0x1234
+#define BAD_INDEX      0x100
 
 static void nested_registers(struct test_run *t)
 {
@@ -70,6 +71,31 @@ VPMU_TEST(nested_intercept) = {
 	.needs = NEEDS_NESTED,
 	.counters = EACH_COUNTER,
 	.run = nested_intercept,
+};
+
+static void nested_rdpmc_fault(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	struct request rdpmc = { .op = &op_emulated_rdpmc,
+				 .ecx = BAD_INDEX,
+				 .outcome = FAULTS,
+				 .why = "the fault comes before L1's intercept" };
+
+	l1_intercept(g, L2_EXIT_RDPMC, 0);
+	guest_enter_l2(g);
+	guest_queue(g, &rdpmc);
+	guest_leave_l2(g);
+}
+
+/* AMD's CPUs check the index first, and KVM's emulator must do as they do. */
+VPMU_TEST(nested_rdpmc_fault) = {
+	.name = "nested.rdpmc_fault",
+	.proves = "An emulated RDPMC of a bad index faults in L2, although L1 intercepts RDPMC.",
+	.rule = RULE_AMD("Instruction Intercepts"),
+	.aimed_at = "check_rdpmc(), svm_check_intercept()",
+	.vendor = VENDOR_AMD,
+	.needs = NEEDS_NESTED | NEEDS_FORCED_EMULATION,
+	.run = nested_rdpmc_fault,
 };
 
 static void nested_intercept_global(struct test_run *t)

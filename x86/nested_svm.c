@@ -115,6 +115,8 @@ static void nested_svme(struct test_run *t)
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE);
 	counts_if(&m, !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
+	/* Here, since an error at this write and one at the next could cancel. */
+	meter_expect(&m, "with EFER.SVME set and then clear");
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE | EFER_SVME);
 	counts_if(&m, row->in_l1 || !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);

@@ -75,9 +75,11 @@ uint64_t guest_exits(const struct guest *g);
 /* All that retires before the op of the latest step, be that a WRMSR or the exit to the VMM. */
 const struct work *guest_mark(const struct guest *g);
 
-/* Runs until the next access to a device, and leaves it for the next run or a migration to
- * complete. */
+/* Runs until the next access to a device, which the next run or a migration completes. */
 void guest_run_to_device(struct guest *g);
+/* Runs the queued steps without judging them, and expects KVM_EXIT_SHUTDOWN. That ends the guest.
+ */
+void expect_shutdown(struct guest *g, const char *why);
 
 /* These keep the other counters' bits as the guest last wrote them. */
 void guest_set_global_enable(struct guest *g, struct counter c, bool on);

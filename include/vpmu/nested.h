@@ -24,6 +24,7 @@ bool guest_is_in_l2(const struct guest *g);
 /* What takes L2 to L1. */
 enum l2_exit {
 	L2_EXIT_CPUID,
+	L2_EXIT_HLT,
 	L2_EXIT_RDPMC,
 	L2_EXIT_RDMSR,
 	L2_EXIT_WRMSR,
@@ -39,6 +40,8 @@ void l1_intercept(struct guest *g, enum l2_exit exit, uint32_t msr);
  */
 void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const char *why);
 
+/* VMX: sets the two controls that load the global control from their fields. */
+void l1_load_global_ctrl(struct guest *g, bool at_entry, bool at_exit);
 /*
  * Has each entry and exit load the global control as the guest last wrote it, as KVM does when it
  * is L1. The mediated vPMU loses it otherwise, which nested.global_ctrl holds. AMD needs nothing.
@@ -66,6 +69,7 @@ void vmm_migrate_msrs_last(struct guest *g);
 #define guest_leave_l2(...)	   AT_THIS_LINE(guest_leave_l2(__VA_ARGS__))
 #define l1_meter(...)		   AT_THIS_LINE(l1_meter(__VA_ARGS__))
 #define l1_intercept(...)	   AT_THIS_LINE(l1_intercept(__VA_ARGS__))
+#define l1_load_global_ctrl(...)   AT_THIS_LINE(l1_load_global_ctrl(__VA_ARGS__))
 #define l1_carry_global_ctrl(...)  AT_THIS_LINE(l1_carry_global_ctrl(__VA_ARGS__))
 #define l1_write(...)		   AT_THIS_LINE(l1_write(__VA_ARGS__))
 #define expect_l1_read(...)	   AT_THIS_LINE(expect_l1_read(__VA_ARGS__))

@@ -50,6 +50,8 @@ struct quantity observe_supported(const struct host *host, uint32_t function,
 /* A refusal fails the case. */
 void vmm_set_filter(struct guest *g, const struct filter *filter);
 void vmm_lift_filter(struct guest *g);
+/* KVM_X86_SET_MSR_FILTER: the VM's guests fault on @msr, in place of any that was denied before. */
+void vmm_deny_msr(struct guest *g, uint32_t msr);
 
 /*
  * Makes a new VM and, before it has a vCPU, sets KVM_CAP_PMU_CAPABILITY to each of @flags in turn;

@@ -75,6 +75,7 @@ GUEST_OP(op_vmrun, "vmrun; stgi; nop; jmp guest_dispatch",
 GUEST_OP(op_l2_vmcall, "vmcall; " WENT_ON, .name = "VMCALL in L2", .exits = 1, LANDING);
 GUEST_OP(op_l2_vmmcall, "vmmcall; " WENT_ON, .name = "VMMCALL in L2", .exits = 1, LANDING);
 GUEST_OP(op_l2_cpuid, "cpuid; " WENT_ON, .name = "CPUID in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_hlt, "hlt; " WENT_ON, .name = "HLT in L2", .exits = 1, .halts = true, LANDING);
 GUEST_OP(op_l2_rdpmc, "rdpmc; " WENT_ON, .name = "RDPMC in L2", .exits = 1, LANDING);
 GUEST_OP(op_l2_rdmsr, "rdmsr; " WENT_ON, .name = "RDMSR in L2", .exits = 1, LANDING);
 GUEST_OP(op_l2_wrmsr, "wrmsr; " WENT_ON, .name = "WRMSR in L2", .exits = 1, LANDING);

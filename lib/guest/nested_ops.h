@@ -16,6 +16,6 @@ extern const struct op op_vmxon, op_vmlaunch, op_vmresume, op_failing_vmlaunch, 
 
 /* Each leaves 0 in its step if L1 took over, and 1 if L2 went on. */
 extern const struct op op_l2_vmcall, op_l2_vmmcall, op_l2_cpuid, op_l2_rdpmc, op_l2_rdmsr;
-extern const struct op op_l2_wrmsr, op_l2_wait;
+extern const struct op op_l2_wrmsr, op_l2_hlt, op_l2_wait;
 
 #endif

@@ -98,6 +98,7 @@ void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const cha
 		[L2_EXIT_CPUID] = &op_l2_cpuid,	   [L2_EXIT_RDPMC] = &op_l2_rdpmc,
 		[L2_EXIT_RDMSR] = &op_l2_rdmsr,	   [L2_EXIT_WRMSR] = &op_l2_wrmsr,
 		[L2_EXIT_INTERRUPT] = &op_l2_wait, [L2_EXIT_NMI] = &op_l2_wait,
+		[L2_EXIT_HLT] = &op_l2_hlt,
 	};
 	const struct nested_vendor *vendor = vendor_of(g);
 	bool waits = ops[exit] == &op_l2_wait;
@@ -123,8 +124,7 @@ void l1_carry_global_ctrl(struct guest *g)
 		return;
 	l1_write(g, GUEST_IA32_PERF_GLOBAL_CTRL, g->global_ctrl);
 	l1_write(g, HOST_IA32_PERF_GLOBAL_CTRL, g->global_ctrl);
-	l1_write(g, VM_ENTRY_CONTROLS, USUAL_ENTRY_CONTROLS | VM_ENTRY_LOAD_IA32_PERF_GLOBAL_CTRL);
-	l1_write(g, VM_EXIT_CONTROLS, USUAL_EXIT_CONTROLS | VM_EXIT_LOAD_IA32_PERF_GLOBAL_CTRL);
+	l1_load_global_ctrl(g, true, true);
 }
 
 struct meter l1_meter(struct test_run *t, struct counter c, enum event_id event)

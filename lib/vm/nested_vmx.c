@@ -8,6 +8,7 @@
 
 #define PIN_BASED_EXT_INTR_MASK BIT64(0)
 #define PIN_BASED_NMI_EXITING	BIT64(3)
+#define CPU_BASED_HLT_EXITING	BIT64(7)
 #define CPU_BASED_RDPMC_EXITING BIT64(11)
 
 #define VMX_AR_L_MASK	     BIT64(13)
@@ -86,7 +87,8 @@ static void intercept(struct guest *g, enum l2_exit exit)
 		 USUAL_PIN_CONTROLS | (exit == L2_EXIT_INTERRUPT ? PIN_BASED_EXT_INTR_MASK : 0) |
 			 (exit == L2_EXIT_NMI ? PIN_BASED_NMI_EXITING : 0));
 	l1_write(g, CPU_BASED_VM_EXEC_CONTROL,
-		 USUAL_CPU_CONTROLS | (exit == L2_EXIT_RDPMC ? CPU_BASED_RDPMC_EXITING : 0));
+		 USUAL_CPU_CONTROLS | (exit == L2_EXIT_HLT ? CPU_BASED_HLT_EXITING : 0) |
+			 (exit == L2_EXIT_RDPMC ? CPU_BASED_RDPMC_EXITING : 0));
 }
 
 /* Reads of low and of high MSRs, and then writes. All of Intel's PMU is low. */
@@ -107,10 +109,19 @@ const struct nested_vendor nested_vmx = {
 	.reasons = { [L2_EXIT_NMI] = 0,
 		     [L2_EXIT_INTERRUPT] = 1,
 		     [L2_EXIT_CPUID] = 10,
+		     [L2_EXIT_HLT] = 12,
 		     [L2_EXIT_RDPMC] = 15,
 		     [L2_EXIT_RDMSR] = 31,
 		     [L2_EXIT_WRMSR] = 32 },
 };
+
+void l1_load_global_ctrl(struct guest *g, bool at_entry, bool at_exit)
+{
+	l1_write(g, VM_ENTRY_CONTROLS,
+		 USUAL_ENTRY_CONTROLS | (at_entry ? VM_ENTRY_LOAD_IA32_PERF_GLOBAL_CTRL : 0));
+	l1_write(g, VM_EXIT_CONTROLS,
+		 USUAL_EXIT_CONTROLS | (at_exit ? VM_EXIT_LOAD_IA32_PERF_GLOBAL_CTRL : 0));
+}
 
 static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
 {

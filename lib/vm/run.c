@@ -120,6 +120,22 @@ void guest_run_to_device(struct guest *g)
 	g->stop_at_device = false;
 }
 
+void expect_shutdown(struct guest *g, const char *why)
+{
+	struct quantity reason;
+
+	if (!has_steps_to_run(g))
+		return;
+	start(g, "start");
+	reason = OBSERVED(g->vcpu.kvm->run->exit_reason, NULL, "reason", "%s->run->exit_reason",
+			  script_name(g));
+	EXPECT_THAT(g->t, "guest.shutdown", IS_EXACTLY(reason, KVM_EXIT_SHUTDOWN),
+		    TEXT("KVM_EXIT_SHUTDOWN: %s", why),
+		    g->stop == STOP_YIELDED ? "the guest went on" : exit_reason_str(reason.n));
+	g->dead = true;
+	empty_list(g);
+}
+
 struct noise guest_noise_now(const struct guest *g)
 {
 	struct noise noise = g->noise;

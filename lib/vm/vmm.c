@@ -152,6 +152,25 @@ void vmm_lift_filter(struct guest *g)
 	vmm_set_filter(g, &(struct filter){ .action = KVM_PMU_EVENT_DENY });
 }
 
+void vmm_deny_msr(struct guest *g, uint32_t msr)
+{
+	struct machine *machine = g->vcpu.machine;
+	uint64_t none_allowed = 0;
+	struct kvm_msr_filter filter = {
+		.flags = KVM_MSR_FILTER_DEFAULT_ALLOW,
+		.ranges = { { .flags = KVM_MSR_FILTER_READ | KVM_MSR_FILTER_WRITE,
+			      .nmsrs = 1,
+			      .base = msr,
+			      .bitmap = (uint8_t *)&none_allowed } },
+	};
+
+	guest_run(g);
+	machine->is_retired = true;
+	vm_ioctl(machine->vm, KVM_X86_SET_MSR_FILTER, &filter);
+	TRACE("VMM", "  denies %s", msr_name(msr).text);
+	SCRIPT("deny_msr(%s, %s)", machine->script_name, msr_symbol(msr).text);
+}
+
 struct quantity vmm_try_capability(struct guest *g, uint64_t flags)
 {
 	guest_run(g);

@@ -33,13 +33,15 @@ OF_6_1 = ["filter.emulated.instructions.gp0", "filter.running.gp0", "filter.lift
 FINDINGS_OF_6_1 = {
     "intel": OF_6_1 + ["msr.rdpmc.flags", "msr.reset_enables.with8",
                        "cpuid.fixed_unmasked.hidden.fixed0",
-                       "migrate.refused.status", "cost.idle.stopped"],
+                       "migrate.refused.status", "cost.idle.stopped",
+                       "nested.list_denied.entry_load"],
     "amd": OF_6_1 + ["msr.rdpmc.emulated", "lifecycle.capability.disabled"],
 }
 FINDINGS_OF_MEDIATED = {
     "mediated-narrow-counters": ["cpuid.width.bits40", "cpuid.narrow.reduced"],
     "mediated-nested-global-ctrl": ["nested.global_ctrl.neither", "nested.version_1"],
     "mediated-recalc-in-l2": ["nested.migrate_exit", "nested.migrate_rdpmc"],
+    "mediated-msr-filter-in-l2": ["msr.denied.in_l2"],
 }
 MEDIATED = "--kernel newest --param kvm_intel.enable_mediated_pmu=1"
 

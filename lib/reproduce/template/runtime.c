@@ -426,6 +426,20 @@ static int set_unreadable_filter(struct vm *vm, size_t readable, const struct fi
 	return set_filter(vm, memcpy(pages + 4096 - readable, filter, readable));
 }
 
+static void deny_msr(struct vm *vm, uint32_t msr)
+{
+	uint64_t none_allowed = 0;
+	struct kvm_msr_filter filter = {
+		.flags = KVM_MSR_FILTER_DEFAULT_ALLOW,
+		.ranges = { { .flags = KVM_MSR_FILTER_READ | KVM_MSR_FILTER_WRITE,
+			      .nmsrs = 1,
+			      .base = msr,
+			      .bitmap = (uint8_t *)&none_allowed } },
+	};
+
+	IOCTL(vm->fd, KVM_X86_SET_MSR_FILTER, &filter);
+}
+
 /* Gives the guest a new vCPU of @vm. */
 static void vcpu_recreate(struct vcpu *vcpu, struct vm *vm)
 {

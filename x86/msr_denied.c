@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The PMU's registers under the VMM's MSR filter. */
+#include "vpmu.h"
+#include "vpmu/nested.h"
+
+static const struct level {
+	struct variant variant;
+	bool is_nested, stays_in_l2;
+} levels[] = {
+	{ { .name = "guest" }, false, false },
+	{ { .name = "before_entry", .needs = NEEDS_NESTED }, true, false },
+	{ { .name = "in_l2", .needs = NEEDS_NESTED }, true, true },
+};
+
+static void expect_denied(struct guest *g, uint32_t msr, uint32_t next)
+{
+	const struct level *row = guest_test(g)->args.row;
+	bool leaves = row->is_nested && !row->stays_in_l2;
+
+	expect_rdmsr(g, msr, SUCCEEDS, "no MSR filter denies it yet");
+	if (leaves)
+		guest_leave_l2(g);
+	vmm_deny_msr(g, msr);
+	if (leaves)
+		guest_enter_l2(g);
+	expect_rdmsr(g, msr, FAULTS, "the VMM's MSR filter denies it");
+	expect_wrmsr(g, msr, 0, FAULTS, "the VMM's MSR filter denies it");
+	expect_rdmsr(g, next, SUCCEEDS, "the VMM's MSR filter denies only another");
+}
+
+static void msr_denied(struct test_run *t)
+{
+	const struct level *row = t->args.row;
+	struct guest *g = (row->is_nested ? guest_new_hypervisor : guest_new)(t, &t->pmu);
+	uint32_t counter = pmu_counter_msr(&t->pmu, gp_counter(0));
+
+	if (row->is_nested)
+		guest_enter_l2(g);
+	expect_denied(g, counter, pmu_counter_msr(&t->pmu, gp_counter(1)));
+	if (pmu_has_global_ctrl(&t->pmu))
+		expect_denied(g, pmu_global_ctrl_msr(&t->pmu), counter);
+}
+
+/* The mediated vPMU must take back a register that it has passed through, from L2 as well. */
+VPMU_TEST(msr_denied) = {
+	.name = "msr.denied",
+	.proves = "A new MSR filter keeps a running guest from a counter or the global control.",
+	.rule = RULE_KVM("KVM_X86_SET_MSR_FILTER holds for every access by a guest"),
+	.aimed_at = "kvm_msr_allowed(), vmx_msr_filter_changed(), svm_msr_filter_changed()",
+	.variants = VARIANTS(levels),
+	.run = msr_denied,
+};

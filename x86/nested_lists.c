@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The PMU's registers in the MSR lists of a nested VM entry or exit. */
+#include "vpmu.h"
+#include "vpmu/nested.h"
+
+#define LIST_RULE RULE_SDM("Loading MSRs; Saving MSRs")
+#define PATTERN	  0x1234
+
+static const struct msr_list {
+	uint32_t address, address_field, count_field;
+} entry_loads = { ENTRY_MSR_LOAD_LIST, VM_ENTRY_MSR_LOAD_ADDR, VM_ENTRY_MSR_LOAD_COUNT },
+  exit_stores = { EXIT_MSR_STORE_LIST, VM_EXIT_MSR_STORE_ADDR, VM_EXIT_MSR_STORE_COUNT },
+  exit_loads = { EXIT_MSR_LOAD_LIST, VM_EXIT_MSR_LOAD_ADDR, VM_EXIT_MSR_LOAD_COUNT };
+
+static uint32_t value_in(const struct msr_list *list, unsigned int index)
+{
+	return list->address + index * MSR_LIST_ENTRY + sizeof(uint64_t);
+}
+
+/* The list then ends with that entry. */
+static void put_entry(struct guest *g, const struct msr_list *list, unsigned int index,
+		      uint32_t msr, uint64_t value)
+{
+	l1_write(g, list->address + index * MSR_LIST_ENTRY, msr);
+	l1_write(g, value_in(list, index), value);
+	l1_write(g, list->address_field, list->address);
+	l1_write(g, list->count_field, index + 1);
+}
+
+static void nested_list_order(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	struct meter m = meter_new(g, gp_counter(0), EVENT_BRANCHES);
+
+	/* The lists run the counter in L2 alone. The controls would run it in L1 alone. */
+	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	meter_enable_locally(&m, true);
+	l1_write(g, GUEST_IA32_PERF_GLOBAL_CTRL, 0);
+	l1_write(g, HOST_IA32_PERF_GLOBAL_CTRL, BIT64(0) | BIT64(1));
+	l1_load_global_ctrl(g, true, true);
+	put_entry(g, &entry_loads, 0, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(0));
+	put_entry(g, &exit_stores, 0, MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	put_entry(g, &exit_loads, 0, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(1));
+
+	guest_enter_l2(g);
+	meter_began(&m);
+	guest_do(g, &op_loop, LOOP_LENGTH);
+	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GIVES(BIT64(0)),
+		     "the entry's list comes after its control");
+	guest_leave_l2(g);
+	meter_ended(&m);
+	guest_do(g, &op_loop, LOOP_LENGTH / 2);
+	expect_l1_read(g, value_in(&exit_stores, 0), GIVES(BIT64(0)),
+		       "the exit stores the global control before it loads one");
+	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GIVES(BIT64(1)),
+		     "the exit's list comes after its control");
+	meter_expect(&m, "on a counter that the MSR lists enable for L2 alone");
+}
+
+/* Where a control and a list both name the global control, the order decides what is counted. */
+VPMU_TEST(nested_list_order) = {
+	.name = "nested.list_order",
+	.proves =
+		"The MSR lists load the global control after the controls do, and store it before.",
+	.rule = LIST_RULE,
+	.aimed_at = "nested_vmx_load_msr(), nested_vmx_store_msr(), load_vmcs12_host_state()",
+	.vendor = VENDOR_INTEL,
+	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
+	.run = nested_list_order,
+};
+
+static void nested_list_counter(struct test_run *t)
+{
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	struct meter m = meter_new(g, gp_counter(0), EVENT_BRANCHES);
+	uint32_t counter = pmu_counter_msr(&t->pmu, m.counter);
+	uint32_t selector = pmu_selector_msr(&t->pmu, m.counter);
+
+	guest_set_global_enable(g, m.counter, true);
+	l1_carry_global_ctrl(g);
+	meter_enable_locally(&m, false);
+	put_entry(g, &entry_loads, 0, counter, PATTERN);
+	put_entry(g, &entry_loads, 1, selector, m.control);
+	put_entry(g, &exit_stores, 0, counter, 0);
+	put_entry(g, &exit_loads, 0, selector, 0);
+	put_entry(g, &exit_loads, 1, MSR_IA32_PERFCTR0, UINT32_MAX);
+	/* Only so that the suite knows that a hardware counter is wanted. */
+	meter_enable_locally(&m, true);
+
+	guest_enter_l2(g);
+	meter_written(&m, PATTERN);
+	meter_began(&m);
+	guest_do(g, &op_loop, LOOP_LENGTH);
+	guest_leave_l2(g);
+	meter_ended(&m);
+	meter_expect_step(&m, expect_l1_read(g, value_in(&exit_stores, 0), SUCCEEDS, NULL),
+			  "in the exit's store list, from the value in the entry's load list");
+	expect_rdmsr(g, selector, GIVES(0), "the exit's list loads that");
+	expect_rdmsr(g, counter, GIVES(pmu_counter_max(&t->pmu, m.counter)),
+		     "the list's write of 0xffffffff is a guest's, and so is sign-extended");
+}
+
+/* Each entry of a list acts as the guest's own WRMSR or RDMSR, and not as a VMM's. */
+VPMU_TEST(nested_list_counter) = {
+	.name = "nested.list_counter",
+	.proves = "The MSR lists can give L2 a counter of its own, and keep its exact count.",
+	.rule = LIST_RULE,
+	.aimed_at = "nested_vmx_load_msr(), nested_vmx_store_msr()",
+	.vendor = VENDOR_INTEL,
+	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
+	.run = nested_list_counter,
+};
+
+static void nested_list_refused(struct test_run *t)
+{
+	const struct msr_write refused[] = {
+		{ MSR_CORE_PERF_GLOBAL_CTRL, BIT64(t->pmu.nr_gp) },
+		{ MSR_CORE_PERF_GLOBAL_STATUS, BIT64(0) },
+	};
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+
+	put_entry(g, &entry_loads, 0, MSR_IA32_PERFCTR0, PATTERN);
+	for (const struct msr_write *w = refused; w < refused + COUNT_OF(refused); w++) {
+		put_entry(g, &entry_loads, 1, w->msr, w->value);
+		expect_failed_entry(
+			g, EXIT_REASON_MSR_LOAD_FAIL,
+			TEXT("a guest may not write %#lx to %s", w->value, msr_name(w->msr).text));
+		expect_l1_read(g, EXIT_QUALIFICATION, GIVES(2), "it is the list's second entry");
+	}
+}
+
+/* A VMM may restore the status register. A guest may not write it, by a list or otherwise. */
+VPMU_TEST(nested_list_refused) = {
+	.name = "nested.list_refused",
+	.proves = "A nested entry fails on a list's PMU write that a WRMSR would fault on.",
+	.rule = LIST_RULE,
+	.aimed_at = "nested_vmx_load_msr()",
+	.vendor = VENDOR_INTEL,
+	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
+	.run = nested_list_refused,
+};
+
+static const struct listed {
+	struct variant variant;
+	const struct msr_list *list;
+} listed[] = {
+	{ { .name = "entry_load" }, &entry_loads },
+	{ { .name = "exit_store" }, &exit_stores },
+	{ { .name = "exit_load" }, &exit_loads },
+};
+
+static void nested_list_denied(struct test_run *t)
+{
+	const struct listed *row = t->args.row;
+	struct guest *g = guest_new_hypervisor(t, &t->pmu);
+	const char *why = "the list has a counter that the VMM's MSR filter denies";
+
+	put_entry(g, row->list, 0, MSR_IA32_PERFCTR0, PATTERN);
+	vmm_deny_msr(g, MSR_IA32_PERFCTR0);
+	if (row->list == &entry_loads) {
+		expect_failed_entry(g, EXIT_REASON_MSR_LOAD_FAIL, why);
+		return;
+	}
+	guest_enter_l2(g);
+	guest_run(g);
+	guest_leave_l2(g);
+	expect_shutdown(g, why);
+}
+
+/* A list must not take L1 round the filter. An exit cannot fail, so there it is a VMX abort. */
+VPMU_TEST(nested_list_denied) = {
+	.name = "nested.list_denied",
+	.proves = "A list with a denied counter fails the entry, or shuts L1 down at the exit.",
+	.rule = LIST_RULE,
+	.like = FIX_NESTED_LISTS_UNFILTERED,
+	.aimed_at = "nested_vmx_load_msr(), nested_vmx_store_msr()",
+	.vendor = VENDOR_INTEL,
+	.needs = NEEDS_NESTED,
+	.variants = VARIANTS(listed),
+	.run = nested_list_denied,
+};
