@@ -135,6 +135,12 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 	m.repeats = INTERCEPTS;
 	meter_measure(&m, &op_cpuid, INTERCEPTS);
 	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
+	if (!c.fixed && entries_are_blurred(guest_test(g))) {
+		struct meter software = software_meter(g, c, EVENT_INSTRUCTIONS);
+
+		meter_measure(&software, &op_cpuid, INTERCEPTS);
+		expect_software_counts(&software, &op_cpuid, INTERCEPTS, 1);
+	}
 
 	m.repeats = 0;
 	pmi_route(g, PMI_AS_VECTOR);

@@ -262,6 +262,13 @@ static const struct workload instructions[] = {
  * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
  * take the pairs in turn, which lets several share a vCPU.
  */
+static bool is_left_to_kvm(const struct host *host, const struct workload *row)
+{
+	if (row->may_retire)
+		return host->apicv == SETTING_OFF;
+	return !(host->mediated && row->op->is_rdpmc);
+}
+
 static void emulate_instruction(struct test_run *t)
 {
 	const struct workload *row = t->args.row;
@@ -279,7 +286,7 @@ static void emulate_instruction(struct test_run *t)
 	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
 		    TEXT("%u accesses reach the VMM", expected), NULL);
-	if (entries_are_blurred(t) && !row->may_retire && !(t->host->mediated && row->op->is_rdpmc))
+	if (entries_are_blurred(t) && is_left_to_kvm(t->host, row))
 		measure_in_software(g, gp_counter(first), row->op);
 }
 

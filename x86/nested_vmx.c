@@ -75,6 +75,25 @@ static void run_round(struct test_run *t, struct meter *meters, const char *entr
 	}
 }
 
+/* Where entries blur a count, one branch on the wrong side of the entry would not show. */
+static void expect_entry_counted_in_l1(struct test_run *t, struct guest *g)
+{
+	struct meter meters[NR_METERS];
+
+	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L1_VALUE);
+	for (int i = 0; i < NR_METERS; i++) {
+		meters[i] = software_meter(g, gp_counter(i), EVENT_BRANCHES);
+		meter_enable_locally(&meters[i], true);
+	}
+	guest_enter_l2(g);
+	guest_leave_l2(g);
+	for (int i = 0; i < NR_METERS; i++)
+		EXPECT_THAT(t, "software.entry",
+			    IS_EXACTLY(observe_counter(&meters[i]), L1_VALUE >> i & 1),
+			    "KVM itself counts VMRESUME on just the counters that L1 has enabled",
+			    NULL);
+}
+
 static void nested_global_ctrl(struct test_run *t)
 {
 	const struct controls *row = t->args.row;
@@ -95,6 +114,8 @@ static void nested_global_ctrl(struct test_run *t)
 	run_round(t, meters, "VMRESUME");
 	expect_l1_read(g, GUEST_IA32_PERF_GLOBAL_CTRL, GIVES(ENTRY_VALUE),
 		       "L1 did not ask the exit to save the global control");
+	if (entries_are_blurred(t))
+		expect_entry_counted_in_l1(t, g);
 }
 
 /*

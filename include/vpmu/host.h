@@ -46,6 +46,7 @@ struct host {
 	bool mediated;	     /* guests own the hardware counters while they run */
 	bool has_parameters; /* without /sys, those of KVM's modules are unknown until probed */
 	enum setting freeze_on_smi;
+	enum setting apicv; /* or AVIC */
 	struct host_kvm kvm;
 };
 

@@ -101,8 +101,10 @@ bool lab_counters_add(CPUX86State *env, const struct lab_step *step)
 		if (counter->value > lab_counter_mask(index >= LAB_FIRST_FIXED))
 			overflow(pmu, index);
 	}
-	if (!pmu->steps_to_pmi || (lab_config.long_skid && !(step->signals & SIG_BRANCH)) ||
-	    --pmu->steps_to_pmi)
+	if (!pmu->steps_to_pmi)
+		return false;
+	pmu->steps_to_pmi -= MIN(pmu->steps_to_pmi, lab_skid_of(step));
+	if (pmu->steps_to_pmi)
 		return false;
 	raise_pmi(env);
 	return true;

@@ -49,6 +49,7 @@
 #define SIG_LOCKED	    BIT_ULL(20)
 #define SIG_CLFLUSH	    BIT_ULL(21)
 #define SIG_NOP		    BIT_ULL(22)
+#define SIG_PAUSE	    BIT_ULL(23)
 
 /* Signals that have a value in every cycle. SIG_UOP and the first four share out the slots. */
 #define SIG_FRONTEND_SLOTS   BIT_ULL(32)
@@ -96,6 +97,7 @@ bool lab_retire_phantom_branch(CPUX86State *env);
 void lab_quirk_world_switch(CPUX86State *env);
 bool lab_quirks_follow(CPUX86State *env, const struct lab_step *step);
 unsigned int lab_draw_skid(void);
+unsigned int lab_skid_of(const struct lab_step *step);
 
 /* clock.c */
 void lab_clock_add_cycles(unsigned int cycles);

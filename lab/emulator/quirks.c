@@ -9,10 +9,11 @@
 #define SHORTEST_SMI 500 /* instructions of firmware */
 #define LONGEST_SMI  5000
 
-#define USUAL_LONG_SKID	 30 /* branches */
-#define LONGEST_SKID	 10000
-#define TAIL_ONE_IN	 8
-#define HALVINGS_OF_TAIL 5
+#define USUAL_LONG_SKID	  30 /* branches */
+#define LONGEST_SKID	  10000
+#define BRANCHES_IN_PAUSE 100
+#define TAIL_ONE_IN	  8
+#define HALVINGS_OF_TAIL  5
 
 /* An entry or an exit may count as a branch of the guest. */
 void lab_quirk_world_switch(CPUX86State *env)
@@ -75,4 +76,15 @@ unsigned int lab_draw_skid(void)
 		return lab_random(LAB_STREAM_SKID, USUAL_LONG_SKID);
 	return lab_random(LAB_STREAM_SKID,
 			  LONGEST_SKID >> lab_random(LAB_STREAM_SKID, HALVINGS_OF_TAIL));
+}
+
+/*
+ * How much of that skid @step uses up. On a real CPU the longest is over within microseconds, and
+ * Linux's AMD driver relies on that: it spins on PAUSE for 50 before it gives a counter up.
+ */
+unsigned int lab_skid_of(const struct lab_step *step)
+{
+	if (!lab_config.long_skid || (step->signals & SIG_BRANCH))
+		return 1;
+	return step->signals & SIG_PAUSE ? BRANCHES_IN_PAUSE : 0;
 }

@@ -27,6 +27,7 @@ enum lab_insn_trait {
 	LAB_INSN_LOCKED = 1 << 17,
 	LAB_INSN_CLFLUSH = 1 << 18,
 	LAB_INSN_NOP = 1 << 19,
+	LAB_INSN_PAUSE = 1 << 20,
 };
 
 /* An instruction that has started, and retires when the CPU moves on to another. */

@@ -57,7 +57,9 @@ static uint32_t opcode_traits(CPUX86State *env, DisasContext *s, int opcode)
 	case OPC_STOSB ... OPC_SCASD:
 		return s->prefix & (PREFIX_REPZ | PREFIX_REPNZ) ? LAB_INSN_REP : 0;
 	case OPC_NOP: /* unless a prefix makes it PAUSE or XCHG */
-		return (s->prefix & PREFIX_REPZ) || REX_B(s) ? 0 : LAB_INSN_NOP;
+		if (s->prefix & PREFIX_REPZ)
+			return LAB_INSN_PAUSE;
+		return REX_B(s) ? 0 : LAB_INSN_NOP;
 	case OPC_LONG_NOP:
 		return LAB_INSN_NOP;
 	case OPC_MOV_FROM_CR ... OPC_MOV_TO_DR:

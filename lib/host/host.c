@@ -91,6 +91,9 @@ static void read_kernel(struct host *host)
 		read_setting("/sys/module/kvm_intel/parameters/enable_mediated_pmu") ==
 			SETTING_ON ||
 		read_setting("/sys/module/kvm_amd/parameters/enable_mediated_pmu") == SETTING_ON;
+	host->apicv = read_setting(host->cpu.vendor == VENDOR_INTEL ?
+					   "/sys/module/kvm_intel/parameters/enable_apicv" :
+					   "/sys/module/kvm_amd/parameters/avic");
 	host->nmi_watchdog = read_setting("/proc/sys/kernel/nmi_watchdog");
 }
 
