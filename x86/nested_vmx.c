@@ -80,11 +80,12 @@ static void expect_entry_counted_in_l1(struct test_run *t, struct guest *g)
 {
 	struct meter meters[NR_METERS];
 
-	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L1_VALUE);
+	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	for (int i = 0; i < NR_METERS; i++) {
 		meters[i] = software_meter(g, gp_counter(i), EVENT_BRANCHES);
 		meter_enable_locally(&meters[i], true);
 	}
+	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L1_VALUE);
 	guest_enter_l2(g);
 	guest_leave_l2(g);
 	for (int i = 0; i < NR_METERS; i++)
