@@ -4,11 +4,14 @@
  * run to run, but only for one kernel binary, so each case compares two ways of doing one thing.
  */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
-#define ROUNDS 3
+#define MAX_ROUNDS 24
+/* Less than any interrupt takes. */
+#define ROUNDS_AGREE_WITHIN 100
 
 /* A few tests and a call or two; less than a walk over four counters, or one call into perf. */
 #define FEW_INSTRUCTIONS 64
@@ -21,21 +24,24 @@ struct workload {
 	struct request request;
 };
 
-/* Interrupts on the host only add, so the least of a few rounds is KVM's own. */
+/* Interrupts on the host only add, so the least is KVM's own once two rounds agree on it. */
 static struct quantity instructions_for(const struct host_event *event, struct workload work)
 {
 	struct quantity least = QUANTITY(INT64_MAX);
+	bool agreed = false;
 
 	work.request.iterations = COST_REPEATS;
 	work.request.outcome = SUCCEEDS;
 	guest_run(work.guest);
-	for (int round = 0; round < ROUNDS; round++) {
-		struct quantity before;
+	for (int round = 0; round < MAX_ROUNDS && !agreed; round++) {
+		struct quantity before, spent;
 
 		guest_queue(work.guest, &work.request);
 		before = observe_host_event(event);
 		guest_run(work.guest);
-		least = quantity_least(least, quantity_minus(observe_host_event(event), before));
+		spent = quantity_minus(observe_host_event(event), before);
+		agreed = llabs((int64_t)(spent.n - least.n)) < ROUNDS_AGREE_WITHIN;
+		least = quantity_least(least, spent);
 	}
 	return quantity_in(quantity_over(least, COST_REPEATS), "instructions");
 }

@@ -41,7 +41,7 @@ static enum change_kind classify(const struct case_result *old, const struct cas
 	return is_wrong(old) && new->status == STATUS_PASS ? CHANGE_FIXED : CHANGE_OTHER;
 }
 
-static void add_pair(struct comparison *comparison, const struct case_result *old,
+static void add_pair(struct comparison *comparison, const char *name, const struct case_result *old,
 		     const struct case_result *new)
 {
 	enum change_kind kind = classify(old, new);
@@ -54,7 +54,7 @@ static void add_pair(struct comparison *comparison, const struct case_result *ol
 	}
 	list = &comparison->changes[kind];
 	list->items = grow_array(list->items, list->count, sizeof(*list->items));
-	list->items[list->count++] = (struct change){ (new ?: old)->name, old, new };
+	list->items[list->count++] = (struct change){ name, old, new };
 	if (kind == CHANGE_REGRESSED || (kind == CHANGE_FLAKY && was_sound(old)))
 		comparison->nr_regressions++;
 	if (old && judged_kvm(old) && !(new &&judged_kvm(new)))
@@ -78,7 +78,8 @@ struct comparison compare_results(const struct run_result *old, const struct run
 		size_t number;
 		bool found = name_set_find(&old_names, new->cases[i].name, &number);
 
-		add_pair(&comparison, found ? &old->cases[number] : NULL, &new->cases[i]);
+		add_pair(&comparison, new->cases[i].name, found ? &old->cases[number] : NULL,
+			 &new->cases[i]);
 		if (found) {
 			paired[number] = true;
 			add_grown_costs(&comparison.costs, &old->cases[number], &new->cases[i]);
@@ -86,7 +87,7 @@ struct comparison compare_results(const struct run_result *old, const struct run
 	}
 	for (size_t i = 0; i < old->nr_cases; i++)
 		if (!paired[i])
-			add_pair(&comparison, &old->cases[i], NULL);
+			add_pair(&comparison, old->cases[i].name, &old->cases[i], NULL);
 	name_set_free(&old_names);
 	free(paired);
 	return comparison;
