@@ -6,7 +6,7 @@
 #include "vpmu/guest.h"
 
 /* So many that the exit to the VMM, and an NMI or two, are lost in the division. */
-#define COST_REPEATS 16
+#define COST_REPEATS 8
 
 /* A reproducer then insists on the same kind of vPMU. */
 bool test_is_mediated(struct test_run *t);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/tries.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 
 #include "check/host_work.h"
 #include "check/needs.h"
-#include "host/limits.h"
+#include "runner/new_thread.h"
 #include "runner/samples.h"
 #include "util/array.h"
 #include "verdict/attempt.h"
@@ -148,18 +147,12 @@ static void *try_once(void *context)
 /* A failed try's vCPUs may hold counters when this thread runs. A thread costs less than a VM. */
 static void try_afresh(struct tries *tries)
 {
-	pthread_t thread;
-	int error;
-
 	if (!pool_is_tainted() || script_is_wanted() ||
 	    !pool_change_thread(planned_case_uses_filters(tries->c))) {
 		try_once(tries);
 		return;
 	}
-	error = pthread_create(&thread, NULL, try_once, tries);
-	if (error)
-		give_up_for_lack("cannot start a thread", error);
-	pthread_join(thread, NULL);
+	run_on_new_thread(try_once, tries);
 	pool_taint();
 }
 

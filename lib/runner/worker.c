@@ -2,13 +2,12 @@
 #include "runner/worker.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "host/limits.h"
 #include "results/pack.h"
+#include "runner/new_thread.h"
 #include "util/exit_status.h"
 #include "verdict/script.h"
 #include "vm/pool.h"
@@ -59,17 +58,6 @@ static void *run_until_test_ends_or_fails(void *arg)
 	return NULL;
 }
 
-/* KVM's perf events belong to a thread, so with a new one the old VMs hold no counter. */
-static void run_on_new_thread(struct worker *worker)
-{
-	pthread_t thread;
-	int error = pthread_create(&thread, NULL, run_until_test_ends_or_fails, worker);
-
-	if (error)
-		give_up_for_lack("cannot start a thread", error);
-	pthread_join(thread, NULL);
-}
-
 void work(struct mailbox *mailbox, const struct planned_case *cases, size_t count,
 	  const struct host *host, const struct case_options *options)
 {
@@ -83,7 +71,7 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 	if (cases->cpu != ANY_CPU)
 		stay_on(cases->cpu);
 	do
-		run_on_new_thread(&worker);
+		run_on_new_thread(run_until_test_ends_or_fails, &worker);
 	while (has_more(&worker) && pool_change_thread(planned_case_uses_filters(worker.next)) &&
 	       !options->use_script);
 

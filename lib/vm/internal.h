@@ -112,6 +112,7 @@ unsigned int guest_current_step(struct guest *g);
 /* run.c */
 struct noise guest_noise_now(const struct guest *g);
 /* Starts the guest's steps anew, in ring 0. */
+void guest_drop(struct guest *g);
 void guest_boot(struct guest *g);
 
 /* judge.c */

@@ -8,6 +8,8 @@
 #include <numa.h>
 #include <numaif.h>
 
+#include "host/limits.h"
+#include "util/array.h"
 #include "verdict/script.h"
 #include "vm/ioctl_trace.h"
 
@@ -148,8 +150,43 @@ struct machine *machine_new(const struct host *host)
 	return machine;
 }
 
+static size_t kvm_run_size(const struct machine *machine)
+{
+	static int size;
+
+	if (size <= 0)
+		size = __kvm_ioctl(machine->vm->kvm_fd, KVM_GET_VCPU_MMAP_SIZE, NULL);
+	return size;
+}
+
+/* The framework's own opens /dev/kvm three times or more for each vCPU. */
+struct kvm_vcpu *machine_add_vcpu(struct machine *machine)
+{
+	struct kvm_vcpu *vcpu = xcalloc(1, sizeof(*vcpu));
+
+	vcpu->vm = machine->vm;
+	vcpu->id = machine->vcpus_made;
+	vcpu->fd = ioctl(machine->vm->fd, KVM_CREATE_VCPU, (unsigned long)vcpu->id);
+	TEST_ASSERT(vcpu->fd >= 0, KVM_IOCTL_ERROR(KVM_CREATE_VCPU, vcpu->fd));
+	vcpu->run =
+		mmap(NULL, kvm_run_size(machine), PROT_READ | PROT_WRITE, MAP_SHARED, vcpu->fd, 0);
+	if (vcpu->run == MAP_FAILED)
+		give_up_for_lack("cannot map a vCPU", errno);
+	machine->vcpus = grow_array(machine->vcpus, machine->vcpus_made, sizeof(struct kvm_vcpu *));
+	return machine->vcpus[machine->vcpus_made++] = vcpu;
+}
+
 void machine_free(struct machine *machine)
 {
+	for (unsigned int i = 0; i < machine->vcpus_made; i++) {
+		struct kvm_vcpu *vcpu = machine->vcpus[i];
+
+		munmap(vcpu->run, kvm_run_size(machine));
+		close(vcpu->fd);
+		free(vcpu->cpuid);
+		free(vcpu);
+	}
+	free(machine->vcpus);
 	kvm_vm_free(machine->vm);
 	free(machine);
 }

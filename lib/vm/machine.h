@@ -46,11 +46,13 @@ struct machine {
 	struct kvm_vm *vm;
 	unsigned int number; /* in this process, from 1 */
 	const char *script_name;
-	uint64_t code, areas;	 /* guest addresses */
+	uint64_t code, areas; /* guest addresses */
+	struct kvm_vcpu **vcpus;
 	unsigned int vcpus_made; /* KVM frees a vCPU only with its VM */
 	uint64_t touched_slots;
 	bool pmu_disabled;
 	bool is_retired; /* it gets no more guests */
+	bool denies_an_msr;
 	bool filtered, has_had_filter;
 	/* An earlier case set it. To lift it is slow, so that waits until it could matter. */
 	bool filter_is_stale;
@@ -59,6 +61,7 @@ struct machine {
 
 struct machine *machine_new(const struct host *host);
 void machine_free(struct machine *machine);
+struct kvm_vcpu *machine_add_vcpu(struct machine *machine);
 unsigned int machines_made(void);
 
 /* Where the guest sees @code, which is in the section guest_text. */
@@ -79,5 +82,6 @@ struct quantity machine_set_filter(struct machine *machine, const struct filter 
 int machine_pass_filter(struct machine *machine, const struct filter *filter);
 
 void machine_lift_filter(struct machine *machine);
+void machine_lift_msr_filter(struct machine *machine);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A VM's event filter. */
+/* A VM's event filter, and the end of its MSR filter. */
 #include <sys/mman.h>
 
 #include "host/limits.h"
@@ -127,4 +127,13 @@ void machine_lift_filter(struct machine *machine)
 	error = (int)machine_set_filter(machine, &deny_nothing, sizeof(deny_nothing)).n;
 	TEST_ASSERT(!error, "cannot lift the event filter: %s", strerror(error));
 	machine->filtered = false;
+}
+
+void machine_lift_msr_filter(struct machine *machine)
+{
+	struct kvm_msr_filter none = { .flags = KVM_MSR_FILTER_DEFAULT_ALLOW };
+
+	if (machine->denies_an_msr)
+		vm_ioctl(machine->vm, KVM_X86_SET_MSR_FILTER, &none);
+	machine->denies_an_msr = false;
 }

@@ -164,7 +164,7 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *shape, stru
 	return g;
 }
 
-static void drop_guest(struct guest *g)
+void guest_drop(struct guest *g)
 {
 	guest_died |= g->dead;
 	if (g->thread)
@@ -180,7 +180,7 @@ void vmm_close_vms(void)
 {
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++)
 		if (guests[slot])
-			drop_guest(guests[slot]);
+			guest_drop(guests[slot]);
 	for (int i = 0; i < MAX_MACHINES; i++)
 		drop_machine(&machines[i]);
 }
@@ -227,7 +227,7 @@ struct guest *test_guest_on(struct test_run *t, uint64_t counters)
 	if (shared_guest && shared_guest->t == t)
 		return shared_guest;
 	if (shared_guest && (shared_guest->counters_served & counters))
-		drop_guest(shared_guest);
+		guest_drop(shared_guest);
 	if (shared_guest)
 		TRACE("VMM", "goes on with %s, on whose other counters earlier cases ran",
 		      vcpu_label(&shared_guest->vcpu));
@@ -280,16 +280,19 @@ void pool_end_case(struct test_run *t)
 
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++)
 		if (guests[slot] && !(reusable && guests[slot] == shared_guest))
-			drop_guest(guests[slot]);
+			guest_drop(guests[slot]);
 	if (shared_guest) {
 		shared_guest->t = NULL;
 		shared_guest->sleeps = shared_guest->device_accesses = 0;
 	}
 	for (int i = 0; i < MAX_MACHINES; i++) {
-		if (machines[i] && !reusable)
-			tainted = true;
-		else if (machines[i])
+		if (!machines[i])
+			continue;
+		machine_lift_msr_filter(machines[i]);
+		if (reusable)
 			machines[i]->filter_is_stale = machines[i]->filtered;
+		else
+			tainted = true;
 	}
 	nr_live_steps = 0;
 }
@@ -307,7 +310,7 @@ bool pool_change_thread(bool next_test_filters)
 	bool failed = tainted;
 
 	if (shared_guest)
-		drop_guest(shared_guest);
+		guest_drop(shared_guest);
 	for (int i = 0; i < MAX_MACHINES; i++) {
 		struct machine *machine = machines[i];
 

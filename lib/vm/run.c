@@ -132,8 +132,7 @@ void expect_shutdown(struct guest *g, const char *why)
 	EXPECT_THAT(g->t, "guest.shutdown", IS_EXACTLY(reason, KVM_EXIT_SHUTDOWN),
 		    TEXT("KVM_EXIT_SHUTDOWN: %s", why),
 		    g->stop == STOP_YIELDED ? "the guest went on" : exit_reason_str(reason.n));
-	g->dead = true;
-	empty_list(g);
+	guest_drop(g);
 }
 
 struct noise guest_noise_now(const struct guest *g)

@@ -77,7 +77,7 @@ uint64_t vcpu_time_asleep(const struct vcpu *vcpu)
 
 struct vcpu vcpu_make(struct machine *machine)
 {
-	struct kvm_vcpu *kvm = __vm_vcpu_add(machine->vm, machine->vcpus_made++);
+	struct kvm_vcpu *kvm = machine_add_vcpu(machine);
 
 	ioctl_trace_name(kvm->fd, machine->number, (int)kvm->id);
 	return (struct vcpu){ .machine = machine, .kvm = kvm, .stats_fd = vcpu_get_stats_fd(kvm) };

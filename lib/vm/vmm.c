@@ -165,7 +165,7 @@ void vmm_deny_msr(struct guest *g, uint32_t msr)
 	};
 
 	guest_run(g);
-	machine->is_retired = true;
+	machine->denies_an_msr = true;
 	vm_ioctl(machine->vm, KVM_X86_SET_MSR_FILTER, &filter);
 	TRACE("VMM", "  denies %s", msr_name(msr).text);
 	SCRIPT("deny_msr(%s, %s)", machine->script_name, msr_symbol(msr).text);

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* KVM's perf events belong to a thread, so on a new one the old VMs hold no counter. */
+#ifndef VPMU_NEW_THREAD_H
+#define VPMU_NEW_THREAD_H
+
+/* Returns when @work has. */
+void run_on_new_thread(void *(*work)(void *), void *arg);
+
+#endif
