@@ -3,7 +3,10 @@
 #ifndef VPMU_NEW_THREAD_H
 #define VPMU_NEW_THREAD_H
 
-/* Returns when @work has. */
-void run_on_new_thread(void *(*work)(void *), void *arg);
+/*
+ * Returns when @work has. *@stack is NULL at first, and then keeps the stack for the next thread:
+ * glibc would free its pages each time, which interrupts every CPU that the process has run on.
+ */
+void run_on_new_thread(void **stack, void *(*work)(void *), void *arg);
 
 #endif

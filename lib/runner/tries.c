@@ -147,12 +147,14 @@ static void *try_once(void *context)
 /* A failed try's vCPUs may hold counters when this thread runs. A thread costs less than a VM. */
 static void try_afresh(struct tries *tries)
 {
+	static void *stack;
+
 	if (!pool_is_tainted() || script_is_wanted() ||
 	    !pool_change_thread(planned_case_uses_filters(tries->c))) {
 		try_once(tries);
 		return;
 	}
-	run_on_new_thread(try_once, tries);
+	run_on_new_thread(&stack, try_once, tries);
 	pool_taint();
 }
 

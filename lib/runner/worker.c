@@ -2,6 +2,7 @@
 #include "runner/worker.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@
 #include "util/exit_status.h"
 #include "verdict/script.h"
 #include "vm/pool.h"
+
+#define KEPT_HEAP (4 << 20)
 
 struct worker {
 	struct mailbox *mailbox;
@@ -62,7 +65,11 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 	  const struct host *host, const struct case_options *options)
 {
 	struct worker worker = { mailbox, cases, cases + count, host, options };
+	void *stack = NULL;
 
+	/* One thread runs at a time, and a heap for each would only cost system calls. */
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 	attempts_leave_last_words(&mailbox->last_words);
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&mailbox->trace);
@@ -71,7 +78,7 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 	if (cases->cpu != ANY_CPU)
 		stay_on(cases->cpu);
 	do
-		run_on_new_thread(run_until_test_ends_or_fails, &worker);
+		run_on_new_thread(&stack, run_until_test_ends_or_fails, &worker);
 	while (has_more(&worker) && pool_change_thread(planned_case_uses_filters(worker.next)) &&
 	       !options->use_script);
 

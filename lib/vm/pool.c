@@ -8,9 +8,10 @@
 
 #include "vm/pool.h"
 
-#define MAX_MACHINES 8
+/* Every vCPU of them is an open file, and the usual limit is 1,024. */
+#define MAX_MACHINES 16
 /* Creating a vCPU slows as a VM gains them, and their APIC IDs must fit in a byte. */
-#define VCPUS_PER_MACHINE 64
+#define VCPUS_PER_MACHINE 48
 
 static struct machine *machines[MAX_MACHINES];
 static struct guest *guests[GUESTS_PER_MACHINE];
