@@ -168,7 +168,10 @@ static void try_wiped(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_wrmsr(g, pmu_global_ctrl_msr(&t->pmu), pmu_counter_mask(&t->pmu));
 	guest_do(g, &op_loop, LOOP_LENGTH);
-	for (size_t i = 0; i < count; i++)
+	EXPECT_THAT(t, "count.wiped",
+		    IS_EXACTLY(quantity_in(observe_msr(g, msrs[0]), "branches"), 0),
+		    TEXT("the counter stays at 0 through a loop: %s", why), NULL);
+	for (size_t i = 1; i < count; i++)
 		expect_rdmsr(g, msrs[i], GIVES(0), why);
 	if (pmu_fixed_mask(&t->pmu))
 		expect_rdmsr(g, pmu_counter_msr(&t->pmu, fixed_counter(0)), GIVES(0), why);
