@@ -4,14 +4,14 @@
  * run to run, but only for one kernel binary, so each case compares two ways of doing one thing.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
-#define MAX_ROUNDS 24
-/* Less than any interrupt takes. */
-#define ROUNDS_AGREE_WITHIN 100
+/* Short, so that some have no interrupt even on a busy host. */
+#define EXITS_IN_A_ROUND 4
+#define ROUNDS		 3
+#define MAX_RETRIES	 12
 
 /* A few tests and a call or two; less than a walk over four counters, or one call into perf. */
 #define FEW_INSTRUCTIONS 64
@@ -24,26 +24,23 @@ struct workload {
 	struct request request;
 };
 
-/* Interrupts on the host only add, so the least is KVM's own once two rounds agree on it. */
+/* Interrupts on the host only add, so the least of a few rounds is KVM's own. */
 static struct quantity instructions_for(const struct host_event *event, struct workload work)
 {
 	struct quantity least = QUANTITY(INT64_MAX);
-	bool agreed = false;
 
-	work.request.iterations = COST_REPEATS;
+	work.request.iterations = EXITS_IN_A_ROUND;
 	work.request.outcome = SUCCEEDS;
 	guest_run(work.guest);
-	for (int round = 0; round < MAX_ROUNDS && !agreed; round++) {
-		struct quantity before, spent;
+	for (int round = 0; round < ROUNDS; round++) {
+		struct quantity before;
 
 		guest_queue(work.guest, &work.request);
 		before = observe_host_event(event);
 		guest_run(work.guest);
-		spent = quantity_minus(observe_host_event(event), before);
-		agreed = llabs((int64_t)(spent.n - least.n)) < ROUNDS_AGREE_WITHIN;
-		least = quantity_least(least, spent);
+		least = quantity_least(least, quantity_minus(observe_host_event(event), before));
 	}
-	return quantity_in(quantity_over(least, COST_REPEATS), "instructions");
+	return quantity_in(quantity_over(least, EXITS_IN_A_ROUND), "instructions");
 }
 
 /* Returns whether the case can go on. */
@@ -65,9 +62,16 @@ static bool begin(struct test_run *t, struct host_event *event)
 	return event->is_open;
 }
 
-static void expect_little_more(struct test_run *t, struct quantity cost, struct quantity base,
-			       struct quantity most, const char *what)
+static void expect_little_more(const struct host_event *event, struct workload work,
+			       struct quantity base, struct quantity most, const char *what)
 {
+	struct test_run *t = guest_test(work.guest);
+	struct quantity cost = instructions_for(event, work);
+
+	/* On a busy host, every one of a few rounds may have had an interrupt. */
+	for (int i = 0; i < MAX_RETRIES && (int64_t)(cost.n - base.n) > (int64_t)most.n; i++)
+		cost = quantity_in(quantity_least(cost, instructions_for(event, work)),
+				   "instructions");
 	test_measure(t, "cost.instructions", cost);
 	EXPECT_THAT(t, "instructions.more",
 		    IS_BETWEEN(quantity_minus(cost, base), quantity_minus(0, base), most),
@@ -90,7 +94,7 @@ static void cost_idle(struct test_run *t)
 	struct workload with = { .request.op = &op_cpuid }, without = with;
 	struct pmu none = t->pmu;
 	struct host_event event;
-	struct quantity base;
+	struct quantity base, first;
 
 	if (!begin(t, &event))
 		return;
@@ -101,7 +105,12 @@ static void cost_idle(struct test_run *t)
 	if (!row->enabled_globally)
 		guest_wrmsr(with.guest, pmu_global_ctrl_msr(&t->pmu), 0);
 	base = instructions_for(&event, without);
-	expect_little_more(t, instructions_for(&event, with), base, QUANTITY(FEW_INSTRUCTIONS),
+	first = instructions_for(&event, with);
+	/* No PMU cannot cost more than one, so such a figure has an interrupt in it. */
+	for (int i = 0; i < MAX_RETRIES && base.n > first.n; i++)
+		base = quantity_in(quantity_least(base, instructions_for(&event, without)),
+				   "instructions");
+	expect_little_more(&event, with, base, QUANTITY(FEW_INSTRUCTIONS),
 			   TEXT("a CPUID exit with %s than with no PMU", row->words));
 	host_event_close(&event);
 }
@@ -124,7 +133,7 @@ VPMU_TEST(cost_idle) = {
 static void cost_unrelated(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
-	struct quantity idle, counted, unrelated;
+	struct quantity idle, counted;
 	struct host_event event;
 	struct meter m;
 
@@ -136,9 +145,8 @@ static void cost_unrelated(struct test_run *t)
 	meter_start(&m);
 	counted = instructions_for(&event, exit);
 	meter_switch(&m, EVENT_BRANCHES, m.rings);
-	unrelated = instructions_for(&event, exit);
 	expect_little_more(
-		t, unrelated, idle,
+		&event, exit, idle,
 		quantity_plus(quantity_over(quantity_minus(counted, idle), 2), SWITCH_INSTRUCTIONS),
 		"a CPUID exit while branches are counted than with an idle PMU");
 	host_event_close(&event);
@@ -170,7 +178,7 @@ static void cost_stopped(struct test_run *t)
 		guest_set_global_enable(m.guest, m.counter, true);
 	base = instructions_for(&event, read);
 	meter_measure(&m, &op_loop, 1);
-	expect_little_more(t, instructions_for(&event, read), base, QUANTITY(FEW_INSTRUCTIONS),
+	expect_little_more(&event, read, base, QUANTITY(FEW_INSTRUCTIONS),
 			   "reading a counter that has stopped than one that never ran");
 	host_event_close(&event);
 }
@@ -210,7 +218,7 @@ static void cost_filter(struct test_run *t)
 		filter_add(&deny, (FIRST_OTHER_EVENT + i % NR_OTHER_EVENTS) |
 					  i / NR_OTHER_EVENTS << EVENTSEL_UMASK_SHIFT);
 	vmm_set_filter(m.guest, &deny);
-	expect_little_more(t, instructions_for(&event, exit), base,
+	expect_little_more(&event, exit, base,
 			   QUANTITY(INSTRUCTIONS_FOR_AN_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS),
 			   "a counted CPUID under a filter of 300 entries than under one of 1");
 	host_event_close(&event);
