@@ -258,10 +258,6 @@ static const struct workload instructions[] = {
 };
 /* clang-format on */
 
-/*
- * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
- * take the pairs in turn, which lets several share a vCPU.
- */
 static bool is_left_to_kvm(const struct host *host, const struct workload *row)
 {
 	if (row->may_retire)
@@ -269,6 +265,10 @@ static bool is_left_to_kvm(const struct host *host, const struct workload *row)
 	return !(host->mediated && row->op->is_rdpmc);
 }
 
+/*
+ * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
+ * take the pairs in turn, which lets several share a vCPU.
+ */
 static void emulate_instruction(struct test_run *t)
 {
 	const struct workload *row = t->args.row;

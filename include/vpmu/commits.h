@@ -66,7 +66,8 @@
 	COMMIT("458151f65b4d", "KVM: nVMX: Use kvm_set_msr to load IA32_PERF_GLOBAL_CTRL on VM-Exit")
 #define FIX_NESTED_DEBUGCTL_UNCHECKED \
 	COMMIT("095686e6fcb4", "KVM: nVMX: Check vmcs12->guest_ia32_debugctl on nested VM-Enter")
-#define FIX_NESTED_LISTS_UNFILTERED COMMIT("653ea4489e69", "KVM: nVMX: Honor userspace MSR filter lists for nested VM-Enter/VM-Exit")
+#define FIX_NESTED_LISTS_UNFILTERED \
+	COMMIT("653ea4489e69", "KVM: nVMX: Honor userspace MSR filter lists for nested VM-Enter/VM-Exit")
 #define FIX_NESTED_LOADS_ABSENT_CTRL \
 	COMMIT("4496a6f9b45e", "KVM: nVMX: Attempt to load PERF_GLOBAL_CTRL on nVMX xfer iff it exists")
 #define FIX_VMRUN_COUNTED_IN_HOST \

@@ -77,8 +77,7 @@ const struct work *guest_mark(const struct guest *g);
 
 /* Runs until the next access to a device, which the next run or a migration completes. */
 void guest_run_to_device(struct guest *g);
-/* Runs the queued steps without judging them, and expects KVM_EXIT_SHUTDOWN. @g is then gone.
- */
+/* Runs the queued steps unjudged, and expects KVM_EXIT_SHUTDOWN. @g is then gone. */
 void expect_shutdown(struct guest *g, const char *why);
 
 /* These keep the other counters' bits as the guest last wrote them. */

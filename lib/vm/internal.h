@@ -112,7 +112,6 @@ unsigned int guest_current_step(struct guest *g);
 /* run.c */
 struct noise guest_noise_now(const struct guest *g);
 /* Starts the guest's steps anew, in ring 0. */
-void guest_drop(struct guest *g);
 void guest_boot(struct guest *g);
 
 /* judge.c */
@@ -170,6 +169,8 @@ struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct
 			     bool for_itself);
 /* Gives @g a new vCPU, described as g->shape. */
 void guest_attach(struct guest *g, struct machine *machine);
+/* Frees @g. Its vCPU stays in its VM, and never runs again. */
+void guest_drop(struct guest *g);
 
 /* thread.c */
 struct vcpu_thread *vcpu_thread_new(void);
