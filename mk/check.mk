@@ -4,7 +4,7 @@
 export DEPS LINUX QEMU_SRC TARGET JOBS
 PYTEST := /usr/bin/python3 -m pytest -q
 
-.PHONY: check test test-slow test-matrix test-setup bench bench-speed bench-soak
+.PHONY: check test test-slow test-matrix test-setup golden bench bench-speed bench-soak
 check: ## Test this host's KVM, or the lab's if it has no PMU (TARGET=host|lab, ARGS=...)
 	@scripts/check $(ARGS)
 
@@ -22,6 +22,9 @@ test-slow: test-setup ## Run the proofs that are too slow for CI
 
 test-matrix: test-setup ## Run only the matrix of hosts; build/matrix keeps the rows that fail
 	@$(PYTEST) -n $(JOBS) tests/lab/test_matrix.py $(ARGS)
+
+golden: $(BINARY) ## Write tests/golden/out again, after a change to the output that you meant
+	@WRITE_GOLDEN=1 $(PYTEST) tests/golden $(ARGS)
 
 # One after another, so that none disturbs the next.
 bench: ## Measure speed and memory against their targets (slow)
