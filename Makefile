@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 VERSION := 0.1.0
+# In an archive of the source, .commit names the commit.
+COMMIT := $(or $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*'), \
+	$(shell grep -so '^[0-9a-f]\{12\}\(-dirty\)\?' .commit),unknown)
 BUILD := build
 BINARY := $(BUILD)/vpmu-check
 JOBS ?= $(shell nproc)

@@ -4,12 +4,9 @@
 #define VPMU_H
 
 #include "vpmu/commits.h"
-#include "vpmu/filtering.h"
 #include "vpmu/host_work.h"
 #include "vpmu/meter.h"
 #include "vpmu/pmi.h"
-#include "vpmu/shapes.h"
-#include "vpmu/software.h"
 #include "vpmu/vmm.h"
 
 /* Last, since it wraps what the others declare. */

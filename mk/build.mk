@@ -4,7 +4,7 @@
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(CI)$(WERROR),-Werror)
 
-COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVPMU_VERSION='"$(VERSION)"' -Iinclude
+COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude
 LINK_FLAGS := -pthread -no-pie -Wl,--gc-sections,--wrap=ioctl
 # Fedora and RHEL do not package these as static libraries. The compiler gives the path of one it has.
 static_libraries = $(foreach name,c jansson numa unistring,$(shell $(CC) -print-file-name=lib$(name).a))
@@ -15,18 +15,19 @@ STATIC_FLAGS_yes := -static -Wl,--wrap=resolve_affinity,--defsym=__wrap_resolve_
 STATIC_FLAGS = $(STATIC_FLAGS_$(STATIC))
 # For the user who did not ask for that. "make check" shows only standard error.
 NOT_STATIC = $@ is not static, since this system has no $(missing_static_libraries). It runs only on \
-	hosts that have the same shared libraries; see docs/install.md.
+	hosts that have the same shared libraries; see docs/using/install.md.
 LIBS := -ljansson -lnuma -lunistring -lm
 
 # The binary carries the text of these, and not their code.
-TEMPLATES := $(wildcard lib/reproduce/template/*.c)
-SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c))
+TEMPLATES := $(wildcard lib/runner/reproduce/template/*.c)
+SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c x86/lib/*.c))
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
 
-# Tests see only include/. Only lib/vm, and lib/compat through it, see the framework, whose headers
+# Tests see only include/. Only lib/vm sees the framework, whose headers
 # replace some of the C library's.
 flags_for = $(COMMON_FLAGS) $(if $(filter x86/%,$(1)),,-Ilib) \
-	$(if $(filter lib/vm/% lib/compat/%,$(1)),$(FRAMEWORK_FLAGS)) $(UAPI_FLAGS)
+	$(if $(filter lib/vm/%,$(1)),$(FRAMEWORK_FLAGS)) $(UAPI_FLAGS) \
+	$(if $(filter lib/util/version.c,$(1)),-DVPMU_VERSION='"$(VERSION)+g$(COMMIT)"')
 
 define compile
 @mkdir -p $(@D)
@@ -43,14 +44,19 @@ $(BUILD)/obj/%.o: %.S $(KERNEL_STAMP) mk/build.mk
 # What EMBED_TEXT() reads.
 in_each_build = $(BUILD)/obj/$(1) $(BUILD)/sanitized/$(1)
 $(call in_each_build,lib/runner/known_issues.o): x86/known-issues.json
-$(call in_each_build,lib/reproduce/guest_code.o): lib/guest/handlers.S
-$(call in_each_build,lib/reproduce/runtime_text.o): $(TEMPLATES)
+$(call in_each_build,lib/runner/reproduce/guest_code.o): lib/case/handlers.S
+$(call in_each_build,lib/runner/reproduce/runtime_text.o): $(TEMPLATES)
 
 # Changes with STATIC, and when a source file goes, which no remaining file's date would show.
 SOURCE_LIST := $(BUILD)/sources
 $(SOURCE_LIST): FORCE
 	@mkdir -p $(@D)
 	@echo '$(STATIC) $(SOURCES)' | cmp -s - $@ || echo '$(STATIC) $(SOURCES)' >$@
+
+$(call in_each_build,lib/util/version.o): $(BUILD)/commit
+$(BUILD)/commit: FORCE
+	@mkdir -p $(@D)
+	@echo '$(COMMIT)' | cmp -s - $@ || echo '$(COMMIT)' >$@
 
 $(BINARY): $(OBJECTS) $(FRAMEWORK_OBJECTS) $(SOURCE_LIST)
 	@echo "  LD  $@$(if $(STATIC_FLAGS),, (with shared libraries))"

@@ -28,7 +28,9 @@ install: $(BINARY) $(MAN_PAGE) ## Install under PREFIX (/usr/local), staged in D
 	install -D -m 644 packaging/completion.bash $(root)/share/bash-completion/completions/vpmu-check
 	ln -sfn vpmu-check $(root)/share/bash-completion/completions/vpmu-check-fleet
 	install -D -m 644 -t $(root)/share/doc/vpmu-check $(wildcard README.md) CHANGELOG.md LICENSE
-	install -D -m 644 -t $(root)/share/doc/vpmu-check/docs docs/*.md
+	for folder in docs/*; do \
+		install -D -m 644 -t $(root)/share/doc/vpmu-check/$$folder $$folder/*.md || exit; \
+	done
 
 uninstall: ## Remove what install put under PREFIX
 	rm -f $(foreach name,vpmu-check vpmu-check-fleet,$(root)/bin/$(name) \
@@ -37,7 +39,7 @@ uninstall: ## Remove what install put under PREFIX
 
 dist: ## Pack the source as build/vpmu-check-VERSION.tar.gz
 	@mkdir -p $(BUILD)
-	packaging/make-dist $(DIST)
+	packaging/make-dist $(DIST) '$(COMMIT)'
 
 deb: $(BINARY) $(MAN_PAGE) ## Build a Debian package in build/
 	rm -rf $(BUILD)/deb

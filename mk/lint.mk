@@ -37,4 +37,4 @@ lint-python:
 $(TEMPLATES:%=tidy/%): WARNINGS += -Wno-unused-function
 
 $(TIDY_TARGETS): tidy/%: $(KERNEL_STAMP)
-	@clang-tidy --quiet $* -- $(call flags_for,$*) $(WARNINGS) -DVPMU_NO_COMPAT 2>/dev/null
+	@clang-tidy --quiet $* -- $(call flags_for,$*) $(WARNINGS) 2>/dev/null

@@ -137,12 +137,12 @@ static void cost_operation(struct test_run *t)
 {
 	const struct timed *row = t->args.row;
 	int64_t times[TIMED_ROUNDS];
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 	struct meter m = { 0 };
 
-	shape.disabled = row->load == NO_PMU;
-	shape.pdcm &= !shape.disabled;
-	m.guest = guest_new(t, &shape);
+	pmu_config.disabled = row->load == NO_PMU;
+	pmu_config.pdcm &= !pmu_config.disabled;
+	m.guest = guest_new(t, &pmu_config);
 	if (row->load == BUSY || row->operation >= RESTART) {
 		m = meter_new(m.guest, gp_counter(0), EVENT_BRANCHES);
 		m.interrupts = row->operation == PMI;
@@ -318,7 +318,7 @@ VPMU_TEST(cost_events) = {
 	.proves =
 		"KVM creates a perf event only for a counter's new settings, and none if mediated.",
 	.rule = RULE_KVM("a counter's perf event is reused"),
-	.like = FIX_EVENT_NOT_REUSED,
+	.similar_fixes = FIX_EVENT_NOT_REUSED,
 	.aimed_at = "pmc_resume_counter(), reprogram_counter()",
 	.needs = NEEDS_TO_RUN_ALONE,
 	.plan = plan_changes,

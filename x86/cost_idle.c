@@ -5,9 +5,11 @@
  */
 #include <inttypes.h>
 
-#include "lbr.h"
+#include "lib/lbr.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
+
+#include "lib/software_counts.h"
 
 /* Short, so that some have no interrupt even on a busy host. */
 #define EXITS_IN_A_ROUND 4
@@ -159,7 +161,7 @@ VPMU_TEST(cost_idle) = {
 	.name = "cost.idle",
 	.proves = "An idle PMU adds next to nothing to the cost of an exit.",
 	.rule = RULE_KVM("counters that are off are not looked at"),
-	.like = FIX_EXIT_WALKS_IDLE_COUNTERS FIX_EXIT_WALKS_DISABLED_COUNTERS,
+	.similar_fixes = FIX_EXIT_WALKS_IDLE_COUNTERS FIX_EXIT_WALKS_DISABLED_COUNTERS,
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.needs = NEEDS_PMU_DISABLE,
 	.variants = VARIANTS(idle_pmus),
@@ -312,7 +314,7 @@ VPMU_TEST(cost_stopped) = {
 	.name = "cost.stopped",
 	.proves = "Reading a stopped counter does not call into perf.",
 	.rule = RULE_KVM("a paused perf event is not read"),
-	.like = FIX_STOPPED_READ_CALLS_PERF,
+	.similar_fixes = FIX_STOPPED_READ_CALLS_PERF,
 	.aimed_at = "pmc_read_counter()",
 	.run = cost_stopped,
 };
@@ -320,13 +322,13 @@ VPMU_TEST(cost_stopped) = {
 static void cost_lbr(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
-	struct pmu shape = lbr_shape(t);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	struct host_event event;
 	struct quantity base;
 
 	if (!begin(t, &event))
 		return;
-	exit.guest = guest_new(t, &shape);
+	exit.guest = guest_new(t, &pmu_config);
 	base = instructions_for(&event, exit);
 	guest_wrmsr(exit.guest, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	expect_little_more(&event, exit, base, QUANTITY(SWITCH_INSTRUCTIONS),
@@ -340,7 +342,7 @@ VPMU_TEST(cost_lbr) = {
 	.name = "cost.lbr",
 	.proves = "Recording branches adds next to nothing to the cost of an exit.",
 	.rule = RULE_KVM("the MSR bitmap changes only when the LBRs change hands"),
-	.like = FIX_LBRS_PASSED_AT_EACH_ENTRY,
+	.similar_fixes = FIX_LBRS_PASSED_AT_EACH_ENTRY,
 	.aimed_at = "vmx_passthrough_lbr_msrs()",
 	.needs = NEEDS_LBR,
 	.run = cost_lbr,
@@ -362,7 +364,7 @@ static void cost_filter(struct test_run *t)
 	if (!begin(t, &event))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
-	m = software_meter(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
+	m = meter_of_kvm_increments(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
 	filter_add(&deny, FIRST_OTHER_EVENT);
 	vmm_set_filter(m.guest, &deny);
 	meter_start(&m);

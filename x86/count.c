@@ -46,8 +46,8 @@ static void count_event(struct test_run *t)
 	meter_expect_and_zero(&m, "in a plain loop");
 
 	/* This also tells cycles and slots from instructions. */
-	meter_measure(&m, provoking_op(event), PROVOCATIONS);
-	meter_expect(&m, TEXT("in %s", provoking_op(event)->name));
+	meter_measure(&m, workload_for_event(event), PROVOCATIONS);
+	meter_expect(&m, TEXT("in %s", workload_for_event(event)->name));
 }
 
 /*
@@ -83,7 +83,7 @@ static void count_together(struct test_run *t)
 		return;
 	for_each_counter(c, pmu_gp_mask(&t->pmu))
 		idle += observe_counter(&meters[c.bit]).n < LOOP_LENGTH / 2;
-	test_failure_spans(t, idle);
+	test_failure_counts_nothing_on(t, idle);
 }
 
 /*

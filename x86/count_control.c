@@ -41,7 +41,7 @@ VPMU_TEST(count_stopped) = {
 	.proves = "A stopped counter holds still, and carries on from there when started again.",
 	.rule = RULE_SELECTOR("EN", "EN"),
 	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
-	.like = FIX_FIXED2_WILL_NOT_STOP,
+	.similar_fixes = FIX_FIXED2_WILL_NOT_STOP,
 	.counters = EACH_COUNTER,
 	.run = count_stopped,
 };
@@ -76,9 +76,9 @@ static void count_enable(struct test_run *t)
 		else
 			meter_enable_locally(&m, local = change->on);
 		if (global && local)
-			meter_began(&m);
+			meter_note_started(&m);
 		else
-			meter_ended(&m);
+			meter_note_stopped(&m);
 		meter_write(&m, FAR_FROM_WRAP);
 		guest_do(m.guest, &op_loop, LOOP_LENGTH);
 		meter_expect(&m, change->when);
@@ -94,7 +94,7 @@ VPMU_TEST(count_enable) = {
 	.proves = "A counter counts only while both its local and its global enable are set.",
 	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
 	.aimed_at = "pmc_is_globally_enabled(), reprogram_counters()",
-	.like = FIX_FIXED2_WILL_NOT_STOP,
+	.similar_fixes = FIX_FIXED2_WILL_NOT_STOP,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.counters = EACH_COUNTER,
 	.run = count_enable,
@@ -113,7 +113,7 @@ static void count_independent(struct test_run *t)
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	if (pmu_has_global_ctrl(&t->pmu)) {
 		guest_set_global_enable(m.guest, other, false);
-		meter_ended(&neighbour);
+		meter_note_stopped(&neighbour);
 		guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	}
 	meter_stop(&neighbour);
@@ -191,7 +191,7 @@ VPMU_TEST(count_rewrite) = {
 		"Writing a running counter drops what it had counted, and it counts on from there.",
 	.rule = COUNTER_RULE,
 	.aimed_at = "pmc_write_counter()",
-	.like = FIX_WRITE_KEEPS_OLD_COUNT,
+	.similar_fixes = FIX_WRITE_KEEPS_OLD_COUNT,
 	.counters = EACH_COUNTER,
 	.run = count_rewrite,
 };

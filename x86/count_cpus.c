@@ -36,7 +36,7 @@ static struct quantity expect_no_loss(struct meter *m, int cpu)
 	struct quantity count = observe_counter(m), least = meter_limits(m).min;
 	const struct arch_event *event = &arch_events[m->event];
 
-	test_watching(guest_test(m->guest), m->counter, m->control);
+	test_set_counter_under_test(guest_test(m->guest), m->counter, m->control);
 	EXPECT_COUNT(guest_test(m->guest), TEXT("count.%s", event->name), IS_AT_LEAST(count, least),
 		     TEXT("at least %" PRIu64 " %s on host CPU %d", least.n, event->unit, cpu),
 		     NULL);

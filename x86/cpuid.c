@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 static void expect_between(struct test_run *t, const char *id, const char *what,
 			   unsigned int offered, unsigned int least, unsigned int most)
 {
@@ -176,7 +178,7 @@ static void cpuid_seen(struct test_run *t)
 			    intel			 ? LEAF_INTEL_PMU :
 							   LEAF_AMD_PMU;
 	/* Smaller than KVM's own, so that an answer from KVM's table would show. */
-	struct pmu shape = shape_reduced(&t->pmu);
+	struct pmu pmu_config = pmu_config_reduced(&t->pmu);
 	struct pmu_leaves described = t->host->kvm.leaves;
 	const struct cpuid_leaf *leaf = pmu_leaf(&described, function);
 	char expected[TEXT_SIZE], observed[TEXT_SIZE];
@@ -184,8 +186,8 @@ static void cpuid_seen(struct test_run *t)
 	const struct step *step;
 	struct guest *g;
 
-	pmu_to_cpuid(&shape, &described);
-	g = guest_new(t, &shape);
+	pmu_to_cpuid(&pmu_config, &described);
+	g = guest_new(t, &pmu_config);
 	step = guest_queue(
 		g,
 		&(struct request){ .op = &op_cpuid_leaf, .value = function, .outcome = SUCCEEDS });

@@ -2,22 +2,24 @@
 /* CPUID's mask of architectural events, which speaks only of GP counters. */
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define SHORT_WORKLOAD 100
 
 static void plan_mask(struct planner *planner, const struct pmu *base, unsigned int version,
 		      unsigned int length, uint32_t hidden)
 {
-	struct pmu shape = *base;
+	struct pmu pmu_config = *base;
 
-	shape.version = version;
-	shape.nr_events = length;
-	shape.hidden_events |= hidden;
-	plan_shape(planner, &shape, TEXT("v%u_length%u_hide%x", version, length, hidden));
+	pmu_config.version = version;
+	pmu_config.nr_events = length;
+	pmu_config.hidden_events |= hidden;
+	plan_pmu_config(planner, &pmu_config, TEXT("v%u_length%u_hide%x", version, length, hidden));
 }
 
 static void plan_masks(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
-	struct pmu base = shape_base(hardware);
+	struct pmu base = pmu_config_of_hardware(hardware);
 	unsigned int length = hardware->nr_events;
 	uint32_t all = LOW_BITS(EVENT_SLOTS + 1);
 
@@ -34,7 +36,7 @@ static void plan_masks(struct planner *planner, const struct pmu *hardware, bool
 /* Whether a hidden event counts is not judged: it does not in Linux 6.1, and does in 6.12. */
 static void cpuid_event_mask(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 
 	for (enum event_id event = 0; event <= EVENT_SLOTS; event++) {
@@ -46,7 +48,7 @@ static void cpuid_event_mask(struct test_run *t)
 		    find_erratum(&t->host->cpu, ERRATUM_UNRELIABLE, event))
 			continue;
 		m = meter_new(g, gp_counter(index), event);
-		meter_measure(&m, provoking_op(event), SHORT_WORKLOAD);
+		meter_measure(&m, workload_for_event(event), SHORT_WORKLOAD);
 		meter_expect(&m, "although CPUID hides other events");
 	}
 }
@@ -76,14 +78,14 @@ static const struct hiding {
 static void cpuid_fixed_unmasked(struct test_run *t)
 {
 	const struct hiding *row = t->args.row;
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 	struct meter m;
 
 	if (row->by_length)
-		shape.nr_events = 0;
+		pmu_config.nr_events = 0;
 	else
-		shape.hidden_events = UINT32_MAX;
-	m = meter_new(guest_new(t, &shape), t->counter, usual_event(t->counter));
+		pmu_config.hidden_events = UINT32_MAX;
+	m = meter_new(guest_new(t, &pmu_config), t->counter, usual_event(t->counter));
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on a fixed counter, although CPUID hides its event from GP counters");
 }
@@ -97,7 +99,7 @@ VPMU_TEST(cpuid_fixed_unmasked) = {
 	.proves = "A fixed counter counts whatever CPUID says about the GP event of the same name.",
 	.rule = FIXED_COUNTER_RULE,
 	.aimed_at = "pmc_event_is_allowed()",
-	.like = FIX_FIXED_GATED_BY_EVENT_MASK,
+	.similar_fixes = FIX_FIXED_GATED_BY_EVENT_MASK,
 	.vendor = VENDOR_INTEL,
 	.variants = VARIANTS(hidings),
 	.counters = EACH_FIXED_COUNTER,

@@ -2,18 +2,20 @@
 /* Counters that a VMM makes narrower, or claims to make wider. */
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 static void plan_widths(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
-	struct pmu shape = shape_base(hardware);
+	struct pmu pmu_config = pmu_config_of_hardware(hardware);
 	unsigned int host = hardware->gp_width;
 
 	/* The two widths always differ, so that neither can stand in for the other. */
 	for (unsigned int width = 24; width <= 64; width++) {
-		shape.gp_width = width;
-		shape.fixed_width = width + (width % 16 ? 1 : -1);
+		pmu_config.gp_width = width;
+		pmu_config.fixed_width = width + (width % 16 ? 1 : -1);
 		if (thorough || width == 31 || width == 32 || width == 40 || width == host + 1 ||
 		    width == host || width == 64)
-			plan_shape(planner, &shape, TEXT("bits%u", width));
+			plan_pmu_config(planner, &pmu_config, TEXT("bits%u", width));
 	}
 }
 
@@ -24,8 +26,8 @@ static void expect_width(struct guest *g, struct counter c)
 	const char *why = "it is as wide as the lesser of CPUID and the host";
 
 	/* A GP counter's legacy address extends the sign, and so sets every bit that there is. */
-	guest_wrmsr(g, pmu_saved_counter_msr(pmu, c), c.fixed ? max : UINT32_MAX);
-	expect_rdmsr(g, pmu_saved_counter_msr(pmu, c), GIVES(max), why);
+	guest_wrmsr(g, pmu_counter_msr_for_vmm(pmu, c), c.fixed ? max : UINT32_MAX);
+	expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), GIVES(max), why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), GIVES(max), why);
 	if (c.fixed) {
 		expect_wrmsr(g, pmu_counter_msr(pmu, c), max << 1 | 1, OR_FAULTS(SUCCEEDS), NULL);
@@ -48,7 +50,7 @@ static void expect_wrap(struct guest *g, struct counter c)
 
 static void cpuid_width(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 
 	for_each_counter(c, pmu_counter_mask(pmu))

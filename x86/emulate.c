@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/software_counts.h"
+
 #define EMULATE_RULE RULE_KVM("it counts instructions and branches that it intercepts or emulates")
 
 /* Enough that an extra exit or two cannot be taken for a count that is wrong each time. */
@@ -110,8 +112,10 @@ struct workload {
 };
 
 static const struct workload common_workloads[] = {
-	{ { .name = "intercepted", .counters = EACH_EXACT_COUNTER }, .op = &op_cpuid },
-	{ { .name = "forced", .needs = NEEDS_FORCED_EMULATION, .counters = EACH_EXACT_COUNTER },
+	{ { .name = "intercepted", .counters = EACH_INSTRUCTION_COUNTER }, .op = &op_cpuid },
+	{ { .name = "forced",
+	    .needs = NEEDS_FORCED_EMULATION,
+	    .counters = EACH_INSTRUCTION_COUNTER },
 	  .op = &op_emulated_jump },
 };
 
@@ -126,13 +130,13 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 
 static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
 {
-	struct meter m = software_meter(g, c, EVENT_INSTRUCTIONS);
+	struct meter m = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
 
 	meter_measure(&m, op, REPEATS);
-	expect_software_counts(&m, op, REPEATS, op->exits);
-	m = software_meter(g, c, EVENT_BRANCHES);
+	expect_kvm_increments(&m, op, REPEATS, op->exits);
+	m = meter_of_kvm_increments(g, c, EVENT_BRANCHES);
 	meter_measure(&m, op, REPEATS);
-	expect_software_counts(&m, op, REPEATS, op->branches);
+	expect_kvm_increments(&m, op, REPEATS, op->branches);
 }
 
 static void emulate_each_counter(struct test_run *t)
@@ -143,7 +147,7 @@ static void emulate_each_counter(struct test_run *t)
 	if (t->counter.fixed)
 		return;
 	measure(test_guest(t), t->counter, EVENT_BRANCHES, row->op);
-	if (entries_are_blurred(t))
+	if (vm_entry_overcount_varies(t))
 		measure_in_software(test_guest(t), t->counter, row->op);
 }
 
@@ -157,7 +161,7 @@ VPMU_TEST(emulate_each_counter) = {
 		"Every counter gets KVM's software counts: each instruction once, and only a branch as a branch.",
 	.rule = EMULATE_RULE,
 	.aimed_at = "kvm_pmu_trigger_event()",
-	.like = FIX_INTERCEPTED_NOT_COUNTED FIX_EMULATED_BRANCH_NOT_COUNTED,
+	.similar_fixes = FIX_INTERCEPTED_NOT_COUNTED FIX_EMULATED_BRANCH_NOT_COUNTED,
 	.variants = VARIANTS(common_workloads),
 	.run = emulate_each_counter,
 };
@@ -175,11 +179,11 @@ static void emulate_single_step(struct test_run *t)
 	struct meter m;
 
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid);
-	if (!needs_software_view(t))
+	if (!cpu_overcount_varies(t))
 		return;
-	m = software_meter(g, gp_counter(0), EVENT_INSTRUCTIONS);
+	m = meter_of_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS);
 	meter_measure(&m, &op_stepped_cpuid, REPEATS);
-	expect_software_counts(&m, &op_stepped_cpuid, REPEATS, 1);
+	expect_kvm_increments(&m, &op_stepped_cpuid, REPEATS, 1);
 }
 
 /*
@@ -276,7 +280,7 @@ static void emulate_instruction(struct test_run *t)
 	struct guest *g = test_guest_on(t, BITS(first + 1, first));
 	unsigned int expected = 2 * REPEATS * row->device_accesses;
 
-	if (entries_are_blurred(t) && row->rep_runs_out) {
+	if (vm_entry_overcount_varies(t) && row->rep_runs_out) {
 		test_skip(t, "this CPU's overcount at each exit would hide a wrong count");
 		return;
 	}
@@ -291,7 +295,7 @@ static void emulate_instruction(struct test_run *t)
 	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
 		    TEXT("%u accesses reach the VMM", expected), NULL);
-	if (entries_are_blurred(t) && is_left_to_kvm(t->host, row))
+	if (vm_entry_overcount_varies(t) && is_left_to_kvm(t->host, row))
 		measure_in_software(g, gp_counter(first), row->op);
 }
 
@@ -306,7 +310,7 @@ VPMU_TEST(emulate_instruction) = {
 		"An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.",
 	.rule = EMULATE_RULE,
 	.aimed_at = "kvm_skip_emulated_instruction(), x86_emulate_instruction()",
-	.like = FIX_EMULATED_BRANCH_NOT_COUNTED FIX_ENTER_LEAVE_BRANCHES,
+	.similar_fixes = FIX_EMULATED_BRANCH_NOT_COUNTED FIX_ENTER_LEAVE_BRANCHES,
 	.variants = VARIANTS(instructions),
 	.run = emulate_instruction,
 };

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/software_counts.h"
+
 #define REPEATS	      12
 #define NON_CANONICAL 0x8000000000000000
 #define NO_SUCH_INDEX 0xffff
@@ -54,10 +56,10 @@ static void measure_faults(struct test_run *t, struct counter c, enum event_id e
 	run_faults(&m, row);
 	meter_expect(
 		&m, TEXT("where %s faults %d times, and so never retires", row->op->name, REPEATS));
-	if (needs_software_view(t)) {
-		m = software_meter(test_guest(t), c, event);
+	if (cpu_overcount_varies(t)) {
+		m = meter_of_kvm_increments(test_guest(t), c, event);
 		run_faults(&m, row);
-		expect_software_counts(&m, row->op, REPEATS, 0);
+		expect_kvm_increments(&m, row->op, REPEATS, 0);
 	}
 }
 
@@ -82,7 +84,7 @@ VPMU_TEST(emulate_fault) = {
 
 static struct quantity software_counts(struct test_run *t, enum event_id event, uint64_t difference)
 {
-	struct meter m = software_meter(test_guest(t), t->counter, event);
+	struct meter m = meter_of_kvm_increments(test_guest(t), t->counter, event);
 
 	m.modifiers |= difference;
 	meter_measure(&m, t->host->force_emulation == SETTING_ON ? &op_emulated_jump : &op_cpuid,
@@ -142,10 +144,10 @@ static void emulate_disabled(struct test_run *t)
 	meter_expect(&m, "from intercepted instructions, with the global enable clear");
 
 	guest_set_global_enable(m.guest, t->counter, true);
-	meter_began(&m);
+	meter_note_started(&m);
 	guest_do(m.guest, &op_cpuid, 1);
 	guest_set_global_enable(m.guest, t->counter, false);
-	meter_ended(&m);
+	meter_note_stopped(&m);
 	meter_expect(&m, "between two writes of the global control, counting only the first");
 }
 
@@ -158,7 +160,7 @@ VPMU_TEST(emulate_disabled) = {
 	.proves = "KVM's software counts obey a counter's local and global enables.",
 	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
 	.aimed_at = "kvm_pmu_trigger_event(), pmc_is_globally_enabled()",
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = emulate_disabled,
 };
 

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/filtering.h"
+
 static void list_nothing(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	(void)filter;
@@ -91,7 +93,7 @@ VPMU_TEST(filter_plain) = {
 		"A GP counter counts only events that are on an allow list, or not on a deny list.",
 	.rule = FILTER_RULE,
 	.aimed_at = "is_gp_event_allowed(), convert_to_masked_filter()",
-	.like = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(plain_lists),
 	.counters = EACH_GP_COUNTER,
@@ -110,9 +112,10 @@ static void filter_events(struct test_run *t)
 	for (enum event_id other = 0; other < NR_EVENTS; other++)
 		if (other != event && pmu_event_code(&t->pmu, other))
 			filter_add(&filter, pmu_event_code(&t->pmu, other));
-	expect_filter_both_ways(&m, &filter, false, provoking_op(event), "of all the other events");
+	expect_filter_both_ways(&m, &filter, false, workload_for_event(event),
+				"of all the other events");
 	filter_add(&filter, meter_code(&m));
-	expect_filter_both_ways(&m, &filter, true, provoking_op(event), "of all the events");
+	expect_filter_both_ways(&m, &filter, true, workload_for_event(event), "of all the events");
 }
 
 static void plan_events(struct planner *planner, const struct pmu *hardware, bool thorough)
@@ -271,7 +274,7 @@ VPMU_TEST(filter_neighbours) = {
 	.proves = "A filter looks at every bit of the guest's event and unit mask.",
 	.rule = FILTER_RULE,
 	.aimed_at = "filter_contains_match()",
-	.like = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.run = filter_neighbours,
 };
@@ -304,7 +307,7 @@ VPMU_TEST(filter_high_event) = {
 	.proves = "A filter compares all twelve bits of an AMD event.",
 	.rule = FILTER_RULE,
 	.aimed_at = "filter_contains_match(), filter_event_cmp()",
-	.like = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_GP_COUNTER,

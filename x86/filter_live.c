@@ -19,7 +19,7 @@ static void filter_running(struct test_run *t)
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	deny(&m);
-	meter_ended(&m);
+	meter_note_stopped(&m);
 	stopped = observe_counter(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	EXPECT_THAT(t, "count.stopped", IS_EXACTLY(observe_counter(&m), stopped),
@@ -28,7 +28,7 @@ static void filter_running(struct test_run *t)
 	meter_expect(&m, "before the filter was set");
 
 	vmm_lift_filter(m.guest);
-	meter_began(&m);
+	meter_note_started(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "before the filter was set and after it was lifted");
 }
@@ -43,7 +43,7 @@ VPMU_TEST(filter_running) = {
 		"A new filter stops a counter that is already running, and lifting it restarts the counter.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
-	.like = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_running,
@@ -60,7 +60,7 @@ static void filter_lifted(struct test_run *t)
 	meter_expect(&m, "of a denied event");
 	vmm_lift_filter(m.guest);
 	m.denied = false;
-	meter_began(&m);
+	meter_note_started(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "after the filter was lifted from a counter that it never let start");
 }
@@ -74,7 +74,7 @@ VPMU_TEST(filter_lifted) = {
 	.proves = "A counter that was enabled while denied starts when the filter is lifted.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
-	.like = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_lifted,
@@ -137,7 +137,7 @@ static void filter_vcpus(struct test_run *t)
 	for (struct meter *m = others; m < others + COUNT_OF(others); m++) {
 		m->denied = !row->other_vm;
 		if (m->denied)
-			meter_ended(m);
+			meter_note_stopped(m);
 		meter_write(m, FAR_FROM_WRAP);
 		meter_start(m);
 		guest_do(m->guest, &op_loop, LOOP_LENGTH);
@@ -154,7 +154,7 @@ VPMU_TEST(filter_vcpus) = {
 	.proves = "A filter applies to every vCPU of its VM, and to no other VM.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), check_pmu_event_filter()",
-	.like = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(other_vcpus),
 	.run = filter_vcpus,
@@ -165,7 +165,7 @@ static const struct software_count {
 	enum event_id event;
 	const struct op *op;
 } software_counts[] = {
-	{ { .name = "instructions", .counters = EACH_EXACT_COUNTER },
+	{ { .name = "instructions", .counters = EACH_INSTRUCTION_COUNTER },
 	  EVENT_INSTRUCTIONS,
 	  &op_cpuid },
 	{ { .name = "branches", .needs = NEEDS_FORCED_EMULATION, .counters = EACH_GP_COUNTER },
@@ -201,7 +201,7 @@ VPMU_TEST(filter_emulated) = {
 		"A filter applies to what KVM counts in software, as it does to the hardware's counts.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_pmu_trigger_event(), pmc_event_is_allowed()",
-	.like = FIX_FILTER_MISSES_EMULATED,
+	.similar_fixes = FIX_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(software_counts),
 	.run = filter_emulated,
@@ -235,7 +235,7 @@ VPMU_TEST(filter_overflow) = {
 	.proves = "A denied event never overflows: no PMI, and no status bit.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_pmu_trigger_event(), reprogram_counter()",
-	.like = FIX_FILTER_MISSES_EMULATED,
+	.similar_fixes = FIX_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_overflow,

@@ -5,6 +5,8 @@
 
 #include "vpmu.h"
 
+#include "lib/filtering.h"
+
 #define ACCESSES	     50
 #define AMD_DISPATCH	     0x29 /* of loads and stores */
 #define ENTRIES_OF_ONE_EVENT 5
@@ -143,8 +145,8 @@ static void judge(struct test_run *t, const struct filter *filter, uint64_t code
 	struct quantity count = quantity_in(observe_step(read), "events");
 	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = named == allow;
 
-	test_watching(t, t->counter,
-		      code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
+	test_set_counter_under_test(t, t->counter,
+				    code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
 	EXPECT_COUNT(t, counts ? "filter.allows" : "filter.denies",
 		     counts ? IS_AT_LEAST(count, 1) : IS_EXACTLY(count, 0),
 		     TEXT("event %#" PRIx64 " %s: the masked %s list %s it", code,

@@ -5,6 +5,8 @@
 #include "vpmu.h"
 #include "vpmu/ibs.h"
 
+#include "lib/pmu_configs.h"
+
 /* In a control register this is a period with no enable, harmless if it does reach the host. */
 #define PATTERN 0x1230
 

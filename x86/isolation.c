@@ -45,7 +45,7 @@ static void isolation_host_time(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter,
 				   t->counter.fixed ? usual_event(t->counter) : EVENT_CYCLES);
-	uint32_t msr = pmu_saved_counter_msr(&t->pmu, t->counter);
+	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	struct quantity before, gained;
 
 	meter_start(&m);

@@ -77,7 +77,7 @@ VPMU_TEST(isolation_smm) = {
 		"On a host that freezes its counters in SMM, a guest does not count the firmware.",
 	.rule = RULE_SDM("IA32_DEBUGCTL MSR, FREEZE_WHILE_SMM"),
 	.aimed_at = "vmx_guest_debugctl_write(), vmx_reload_guest_debugctl()",
-	.like = FIX_FREEZE_IN_SMM_DROPPED,
+	.similar_fixes = FIX_FREEZE_IN_SMM_DROPPED,
 	.vendor = VENDOR_INTEL,
 	.plan = plan_if_thorough,
 	.run = isolation_smm,

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* AMD's one record of the last branch, and of the one before the last exception. */
-#include "lbr.h"
+#include "lib/lbr.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
+
+#include "lib/pmu_configs.h"
 
 #define NR_REGISTERS	    4
 #define LBR_CTL_ENABLE_MASK BIT64(0)
@@ -105,7 +107,7 @@ VPMU_TEST(lbr_last_branch) = {
 	.proves = "AMD's record has the last branch, and the one before the last exception.",
 	.rule = AMD_LBR_RULE,
 	.aimed_at = "svm_update_lbrv(), svm_get_msr()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_LBR,
 	.run = lbr_last_branch,
@@ -163,9 +165,9 @@ VPMU_TEST(lbr_last_branch_migrate) = {
 	.name = "lbr.last_branch_migrate",
 	.proves = "AMD's record and DEBUGCTL survive a migration.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
-	.like = FIX_LAST_BRANCH_NOT_SAVED,
+	.similar_fixes = FIX_LAST_BRANCH_NOT_SAVED,
 	.aimed_at = "svm_get_msr(), svm_set_msr(), kvm_init_msr_lists()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_LBR,
 	.run = lbr_last_branch_migrate,
@@ -199,9 +201,9 @@ VPMU_TEST(lbr_last_branch_shared) = {
 	.name = "lbr.last_branch_shared",
 	.proves = "Unless L1 virtualizes it, L1 and L2 have one record and one DEBUGCTL.",
 	.rule = AMD_LBR_RULE,
-	.like = FIX_SHARED_RECORD_LOST,
+	.similar_fixes = FIX_SHARED_RECORD_LOST,
 	.aimed_at = "nested_vmcb02_prepare_save(), nested_svm_vmexit()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_LBR | NEEDS_NESTED,
 	.run = lbr_last_branch_shared,
@@ -249,9 +251,9 @@ VPMU_TEST(lbr_last_branch_own) = {
 	.name = "lbr.last_branch_own",
 	.proves = "If L1 virtualizes it, L2 has a record of its own, which L1 finds in the VMCB.",
 	.rule = AMD_LBR_RULE,
-	.like = FIX_L1_READS_HOST_RECORD,
+	.similar_fixes = FIX_L1_READS_HOST_RECORD,
 	.aimed_at = "svm_update_lbrv(), svm_copy_lbrs()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_LBR | NEEDS_NESTED,
 	.run = lbr_last_branch_own,

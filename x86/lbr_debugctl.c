@@ -2,7 +2,7 @@
 /* DEBUGCTL, which turns the records on. Its other bits are features that KVM mostly lacks. */
 #include <string.h>
 
-#include "lbr.h"
+#include "lib/lbr.h"
 
 #define DEBUGCTL_RULE RULE_BOTH("IA32_DEBUGCTL MSR", "Debug-Control MSR")
 
@@ -75,13 +75,13 @@ static void try_each_bit(struct guest *g)
 static void lbr_debugctl(struct test_run *t)
 {
 	const struct debugctl_guest *row = t->args.row;
-	struct pmu shape = row->has_lbrs ? lbr_shape(t) : t->pmu;
+	struct pmu pmu_config = row->has_lbrs ? pmu_config_with_lbrs(t) : t->pmu;
 
 	lbr_say_if_absent(t);
 	if (!row->has_lbrs && t->host->kvm.has_last_branch)
 		test_skip(t, "with kvm_amd.lbrv=1, every guest has the record");
 	else
-		try_each_bit(guest_new(t, &shape));
+		try_each_bit(guest_new(t, &pmu_config));
 }
 
 /* Some bits make the CPU write to memory, and FREEZE_IN_SMM is the host's to choose. */
@@ -90,7 +90,7 @@ VPMU_TEST(lbr_debugctl) = {
 	.proves =
 		"DEBUGCTL keeps the bits for LBRs if the guest has them, and drops or refuses others.",
 	.rule = DEBUGCTL_RULE,
-	.like = FIX_AMD_KEEPS_BTF FIX_BTF_CLEARS_LBR,
+	.similar_fixes = FIX_AMD_KEEPS_BTF FIX_BTF_CLEARS_LBR,
 	.aimed_at = "vmx_get_supported_debugctl(), vmx_is_valid_debugctl(), svm_set_msr()",
 	.variants = VARIANTS(guests),
 	.run = lbr_debugctl,
@@ -112,7 +112,7 @@ VPMU_TEST(lbr_debugctl_restore) = {
 	.name = "lbr.debugctl_restore",
 	.proves = "A VMM can restore DEBUGCTL before it has given the guest LBRs.",
 	.rule = RULE_API("KVM_SET_MSRS"),
-	.like = FIX_DEBUGCTL_RESTORE_NEEDS_CPUID,
+	.similar_fixes = FIX_DEBUGCTL_RESTORE_NEEDS_CPUID,
 	.aimed_at = "vmx_get_supported_debugctl()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
@@ -145,7 +145,7 @@ VPMU_TEST(lbr_debugctl_own) = {
 	.name = "lbr.debugctl_own",
 	.proves = "A guest runs under its own DEBUGCTL, and not the host's.",
 	.rule = DEBUGCTL_RULE,
-	.like = FIX_GUEST_HAS_HOST_DEBUGCTL,
+	.similar_fixes = FIX_GUEST_HAS_HOST_DEBUGCTL,
 	.aimed_at = "svm_vcpu_run(), vmx_guest_debugctl_write()",
 	.run = lbr_debugctl_own,
 };

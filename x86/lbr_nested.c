@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's LBRs under nested VMX. L2 shares L1's registers, and has a DEBUGCTL of its own. */
-#include "lbr.h"
+#include "lib/lbr.h"
 #include "vpmu/nested.h"
+
+#include "lib/pmu_configs.h"
 
 #define DEBUG_CONTROLS_RULE \
 	RULE_SDM("Loading and Saving Guest Control Registers, Debug Registers, and MSRs")
@@ -10,9 +12,9 @@
 
 static struct guest *lbr_hypervisor(struct test_run *t)
 {
-	struct pmu shape = lbr_shape(t);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
 
-	return guest_new_hypervisor(t, &shape);
+	return guest_new_hypervisor(t, &pmu_config);
 }
 
 static const struct entry {
@@ -57,7 +59,7 @@ VPMU_TEST(lbr_nested) = {
 	.proves = "L2 adds to L1's records if its DEBUGCTL says so, and an exit stops them.",
 	.rule = DEBUG_CONTROLS_RULE,
 	.aimed_at = "prepare_vmcs02(), load_vmcs12_host_state(), vmx_set_msr()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR | NEEDS_NESTED,
 	.variants = VARIANTS(entries),
@@ -87,7 +89,7 @@ VPMU_TEST(lbr_nested_first) = {
 	.proves = "L2 has its records if it was the entry that turned them on.",
 	.rule = DEBUG_CONTROLS_RULE,
 	.aimed_at = "prepare_vmcs02()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR | NEEDS_NESTED | NEEDS_INTRUSIVE,
 	.run = lbr_nested_first,
@@ -141,7 +143,7 @@ VPMU_TEST(lbr_nested_absent) = {
 	.name = "lbr.nested_absent",
 	.proves = "A guest without LBRs cannot turn them on by a nested entry.",
 	.rule = DEBUG_CONTROLS_RULE,
-	.like = FIX_NESTED_DEBUGCTL_UNCHECKED,
+	.similar_fixes = FIX_NESTED_DEBUGCTL_UNCHECKED,
 	.aimed_at = "prepare_vmcs02(), nested_vmx_check_guest_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,

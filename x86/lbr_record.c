@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What Intel's LBRs record. The CPU writes them, and KVM must neither add to them nor lose them. */
-#include "lbr.h"
+#include "lib/lbr.h"
 
 static void lbr_branches(struct test_run *t)
 {
@@ -15,7 +15,7 @@ VPMU_TEST(lbr_branches) = {
 	.proves = "The LBRs hold the source and target of each taken branch, and nothing else.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_passthrough_lbr_msrs(), intel_pmu_create_guest_lbr_event()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_branches,
@@ -45,7 +45,7 @@ VPMU_TEST(lbr_wrap) = {
 	.proves = "The top of stack follows the records, and new ones replace the oldest.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_update_intercept_for_lbr_msrs(), intel_pmu_is_valid_lbr_msr()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_wrap,
@@ -78,7 +78,7 @@ VPMU_TEST(lbr_select) = {
 	.proves = "Each bit of LBR_SELECT keeps out its kind of branch, and no other.",
 	.rule = RULE_SDM("Filtering of Last Branch Records"),
 	.aimed_at = "intel_pmu_create_guest_lbr_event(), intel_pmu_handle_lbr_msrs_access()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.variants = VARIANTS(filter_bits),
@@ -115,7 +115,7 @@ VPMU_TEST(lbr_ring) = {
 	.proves = "LBR_SELECT can keep the records to ring 0, or to the outer rings.",
 	.rule = RULE_SDM("Filtering of Last Branch Records"),
 	.aimed_at = "intel_pmu_create_guest_lbr_event()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.variants = VARIANTS(rings),
@@ -141,7 +141,7 @@ VPMU_TEST(lbr_call_stack) = {
 	.proves = "In call-stack mode a return takes its call's record away.",
 	.rule = RULE_SDM("LBR Stack Enhancement"),
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_call_stack,
@@ -176,7 +176,7 @@ VPMU_TEST(lbr_exception) = {
 	.proves = "An exception and its IRET are far branches, and a VM exit is none.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_vcpu_run(), vmx_guest_debugctl_write()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_exception,
@@ -207,7 +207,7 @@ VPMU_TEST(lbr_stopped) = {
 	.proves = "DEBUGCTL starts and stops the records, and stopped ones can be read.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_set_msr(), intel_pmu_cleanup()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_stopped,
@@ -227,7 +227,7 @@ static const struct freeze {
 } freeze_rules[] = {
 	{ { .name = "asked" }, true, WITH_PMI },
 	{ { .name = "masked" }, true, WITH_MASKED_PMI },
-	{ { .name = "software", .needs = NEEDS_EXACT_AIM }, true, WITH_SOFTWARE_PMI },
+	{ { .name = "software", .needs = NEEDS_EXACT_OVERFLOW }, true, WITH_SOFTWARE_PMI },
 	{ { .name = "not_asked" }, false, WITH_PMI },
 	{ { .name = "no_pmi" }, true, WITHOUT_PMI },
 };
@@ -256,12 +256,12 @@ static void lbr_freeze(struct test_run *t)
 	const struct freeze *row = t->args.row;
 	uint64_t asked = row->asked ? DEBUGCTLMSR_FREEZE_LBRS_ON_PMI : 0;
 	bool freezes = row->asked && row->overflow != WITHOUT_PMI;
-	struct pmu shape = lbr_shape(t);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	const struct step *run;
 	struct guest *g;
 
-	shape.version = 2;
-	g = guest_new(t, &shape);
+	pmu_config.version = 2;
+	g = guest_new(t, &pmu_config);
 	lbr_take(g, DEBUGCTLMSR_LBR | asked);
 	overflow(g, row->overflow);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(asked | (freezes ? 0 : DEBUGCTLMSR_LBR)),
@@ -283,7 +283,7 @@ VPMU_TEST(lbr_freeze) = {
 		"A PMI stops the records if DEBUGCTL asks for that, until the guest restarts them.",
 	.rule = RULE_SDM("Freezing LBR and Performance Counters on PMI"),
 	.aimed_at = "intel_pmu_deliver_pmi(), intel_pmu_legacy_freezing_lbrs_on_pmi()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR | NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(freeze_rules),
@@ -293,15 +293,15 @@ VPMU_TEST(lbr_freeze) = {
 static void lbr_freeze_version_4(struct test_run *t)
 {
 	uint64_t debugctl = DEBUGCTLMSR_LBR | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI;
-	struct pmu shape = lbr_shape(t);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	struct guest *g;
 
 	if (t->host->hardware.version < 4) {
 		test_skip(t, "before version 4, the CPU itself clears DEBUGCTL.LBR at a PMI");
 		return;
 	}
-	shape.version = 4;
-	g = guest_new(t, &shape);
+	pmu_config.version = 4;
+	g = guest_new(t, &pmu_config);
 	lbr_take(g, debugctl);
 	overflow(g, WITH_PMI);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(debugctl), "from version 4 a PMI leaves it be");

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who has Intel's LBR registers, and what the guest and the VMM may do with them. */
-#include "lbr.h"
+#include "lib/lbr.h"
 #include "vpmu/cost.h"
+
+#include "lib/pmu_configs.h"
 
 #define REGISTER_RULE	"Intel SDM volume 4, MSR_LASTBRANCH_n_FROM_IP and MSR_LBR_SELECT"
 #define SELECT_RESERVED BIT64(10)
@@ -52,18 +54,18 @@ VPMU_TEST(lbr_absent) = {
 static void lbr_other_model(struct test_run *t)
 {
 	struct cpuid_leaf features = vmm_supported_leaf(t->host, LEAF_FEATURES);
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	features.eax ^= FEATURES_EAX_LOWEST_MODEL_BIT;
 	expect_errno(t, "cpuid.set", vmm_try_leaf(g, LEAF_FEATURES, &features), 0,
 		     "KVM_SET_CPUID2 before the first run");
 	/* KVM does not look at a write that changes nothing. */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(t->pmu.capabilities));
-	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, shape.capabilities, false,
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pmu_config.capabilities, false,
 		       "the guest's CPUID has another model than the host's");
 
-	g = guest_new(t, &shape);
+	g = guest_new(t, &pmu_config);
 	vmm_try_leaf(g, LEAF_FEATURES, &features);
 	expect_no_lbrs(g, "the guest's CPUID has since been given another model");
 }
@@ -124,8 +126,8 @@ VPMU_TEST(lbr_registers) = {
 
 static void lbr_first_access(struct test_run *t)
 {
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 	uint64_t switches;
 
 	/* A vCPU's first run may sleep. */
@@ -144,7 +146,7 @@ VPMU_TEST(lbr_first_access) = {
 	.name = "lbr.first_access",
 	.proves = "The write for which KVM takes the LBRs from perf is not lost.",
 	.rule = REGISTER_RULE,
-	.like = FIX_FIRST_LBR_ACCESS_LOST,
+	.similar_fixes = FIX_FIRST_LBR_ACCESS_LOST,
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
@@ -153,8 +155,8 @@ VPMU_TEST(lbr_first_access) = {
 
 static void lbr_vmm_first(struct test_run *t)
 {
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	expect_vmm_set(g, MSR_LBR_SELECT, LBR_NOTHING, true, "the guest has LBRs");
 	expect_vmm_get(g, MSR_LBR_SELECT, LBR_NOTHING, "the VMM set that, before DEBUGCTL");
@@ -165,7 +167,7 @@ VPMU_TEST(lbr_vmm_first) = {
 	.name = "lbr.vmm_first",
 	.proves = "A VMM can restore an LBR register before it restores DEBUGCTL.",
 	.rule = RULE_API("KVM_SET_MSRS"),
-	.like = FIX_FIRST_LBR_ACCESS_LOST,
+	.similar_fixes = FIX_FIRST_LBR_ACCESS_LOST,
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
@@ -215,7 +217,7 @@ static const struct when reserved_writes[] = {
 static void lbr_reserved(struct test_run *t)
 {
 	const struct when *row = t->args.row;
-	struct pmu shape = lbr_shape(t);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	struct guest *g;
 
 	/* An outer KVM may swallow the fault, and leave a call trace in its own host's log. */
@@ -224,7 +226,7 @@ static void lbr_reserved(struct test_run *t)
 			  "the fault must be a CPU's, and this host is itself a virtual machine");
 		return;
 	}
-	g = row->is_passed_through ? lbr_guest(t) : guest_new(t, &shape);
+	g = row->is_passed_through ? lbr_guest(t) : guest_new(t, &pmu_config);
 	expect_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING | SELECT_RESERVED, FAULTS,
 		     "bit 10 is reserved");
 }
@@ -235,7 +237,7 @@ VPMU_TEST(lbr_reserved) = {
 	.name = "lbr.reserved",
 	.proves = "A reserved bit of LBR_SELECT faults, whether KVM or the CPU takes the write.",
 	.rule = REGISTER_RULE,
-	.like = FIX_LBR_WRITE_FAULTS_IN_HOST,
+	.similar_fixes = FIX_LBR_WRITE_FAULTS_IN_HOST,
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
@@ -252,8 +254,8 @@ static void lbr_denied(struct test_run *t)
 {
 	const struct when *row = t->args.row;
 	uint32_t msr = pmu_is_intel(&t->pmu) ? MSR_LBR_NHM_FROM : MSR_IA32_LASTBRANCHFROMIP;
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	if (!row->is_passed_through)
 		vmm_deny_msr(g, msr);
@@ -309,7 +311,7 @@ VPMU_TEST(lbr_migrate) = {
 	.proves = "A VMM can save the records and restore them, and the guest records on.",
 	.rule = RULE_API("KVM_GET_MSRS and KVM_SET_MSRS"),
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access(), vmx_set_msr()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_migrate,

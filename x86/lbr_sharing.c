@@ -2,7 +2,7 @@
 /* A CPU has one set of LBRs, which its guests and the host take in turns. */
 #include <stdlib.h>
 
-#include "lbr.h"
+#include "lib/lbr.h"
 #include "vpmu/cpus.h"
 
 #define SHARING_RULE RULE_KVM("the LBRs are a guest's only while its perf event has them")
@@ -99,7 +99,7 @@ VPMU_TEST(lbr_kept) = {
 	.proves = "A guest that is recording keeps its records across exits and context switches.",
 	.rule = SHARING_RULE,
 	.aimed_at = "intel_pmu_create_guest_lbr_event(), intel_pmu_cleanup()",
-	.rests_on = LBR_HARDWARE,
+	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.variants = VARIANTS(interludes),
@@ -153,8 +153,8 @@ static void expect_only_guest_addresses(struct guest *g)
 
 static void come_after_host(struct test_run *t)
 {
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 	struct host_event event;
 
 	if (!record_in_host(t, &event))
@@ -167,8 +167,8 @@ static void come_after_host(struct test_run *t)
 static void come_while_host_records(struct test_run *t)
 {
 	const struct host_use *row = t->args.row;
-	struct pmu shape = lbr_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_lbrs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 	struct host_event event;
 	uint64_t switches;
 

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define CAPABILITY_RULE RULE_API("KVM_CAP_PMU_CAPABILITY")
 
 static void expect_working(struct guest *g, const char *when)
@@ -88,7 +90,7 @@ VPMU_TEST(lifecycle_capability) = {
 		"KVM_PMU_CAP_DISABLE removes the whole PMU of one VM, and only before it has a vCPU.",
 	.rule = CAPABILITY_RULE,
 	.aimed_at = "kvm_vm_ioctl_enable_cap(), kvm_pmu_refresh()",
-	.like = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
+	.similar_fixes = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
 	.needs = NEEDS_PMU_DISABLE,
 	.variants = VARIANTS(capability_scenarios),
 	.run = run_scenario,
@@ -98,7 +100,7 @@ static void describe_twice(struct test_run *t, const struct pmu *first, const st
 {
 	struct guest *g = guest_new(t, first);
 
-	expect_errno(t, "cpuid.set", vmm_try_shape(g, second), 0,
+	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, second), 0,
 		     "KVM_SET_CPUID2 before the first run");
 	expect_exactly_its_registers(g);
 	if (guest_pmu(g)->nr_gp)
@@ -107,14 +109,14 @@ static void describe_twice(struct test_run *t, const struct pmu *first, const st
 
 static void try_grown(struct test_run *t)
 {
-	struct pmu reduced = shape_reduced(&t->pmu);
+	struct pmu reduced = pmu_config_reduced(&t->pmu);
 
 	describe_twice(t, &reduced, &t->pmu);
 }
 
 static void try_shrunk(struct test_run *t)
 {
-	struct pmu reduced = shape_reduced(&t->pmu);
+	struct pmu reduced = pmu_config_reduced(&t->pmu);
 
 	describe_twice(t, &t->pmu, &reduced);
 }
@@ -140,7 +142,7 @@ static void try_wiped(struct test_run *t)
 {
 	const char *why = "setting CPUID before the first run resets the PMU";
 	struct counter last = gp_counter(t->pmu.nr_gp - 1);
-	uint32_t msrs[4] = { pmu_saved_counter_msr(&t->pmu, last),
+	uint32_t msrs[4] = { pmu_counter_msr_for_vmm(&t->pmu, last),
 			     pmu_selector_msr(&t->pmu, last) };
 	uint64_t values[4] = { 1,
 			       pmu_event_code(&t->pmu, EVENT_BRANCHES) | ARCH_PERFMON_EVENTSEL_OS |
@@ -156,7 +158,7 @@ static void try_wiped(struct test_run *t)
 	g = guest_new(t, &t->pmu);
 	for (size_t i = 0; i < count; i++)
 		expect_vmm_set(g, msrs[i], values[i], true, "the guest has the register");
-	expect_errno(t, "cpuid.set", vmm_try_shape(g, &t->pmu), 0,
+	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, &t->pmu), 0,
 		     "KVM_SET_CPUID2 before the first run");
 	/* The mediated vPMU has a second copy of each control, which only counting shows. */
 	if (pmu_has_global_ctrl(&t->pmu))
@@ -175,14 +177,14 @@ static void try_after_run(struct test_run *t)
 {
 	struct meter m =
 		meter_new(guest_new(t, &t->pmu), gp_counter(t->pmu.nr_gp - 1), EVENT_BRANCHES);
-	struct pmu reduced = shape_reduced(&t->pmu);
+	struct pmu reduced = pmu_config_reduced(&t->pmu);
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	if (reduced.nr_gp != t->pmu.nr_gp)
-		expect_errno(t, "cpuid.set", vmm_try_shape(m.guest, &reduced), EINVAL,
+		expect_errno(t, "cpuid.set", vmm_try_pmu_config(m.guest, &reduced), EINVAL,
 			     "KVM_SET_CPUID2 with another PMU, after the first run");
-	expect_errno(t, "cpuid.set", vmm_try_shape(m.guest, &t->pmu), 0,
+	expect_errno(t, "cpuid.set", vmm_try_pmu_config(m.guest, &t->pmu), 0,
 		     "KVM_SET_CPUID2 with the same values, after the first run");
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "across KVM_SET_CPUID2 on a vCPU that has run");
@@ -207,7 +209,7 @@ VPMU_TEST(lifecycle_cpuid) = {
 		"Until a vCPU first runs, the last CPUID decides its PMU; after that, none changes it.",
 	.rule = RULE_API("KVM_SET_CPUID"),
 	.aimed_at = "kvm_pmu_refresh(), kvm_set_cpuid()",
-	.like = FIX_CPUID_KEEPS_PMU_STATE,
+	.similar_fixes = FIX_CPUID_KEEPS_PMU_STATE,
 	.variants = VARIANTS(cpuid_scenarios),
 	.run = run_scenario,
 };

@@ -4,6 +4,9 @@
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
+#include "lib/pmu_configs.h"
+#include "lib/software_counts.h"
+
 #define PASSTHROUGH_RULE RULE_KVM("it passes through all that cannot reach past a guest's own PMU")
 #define NARROW_WIDTH	 40
 #define REPEATS		 12
@@ -12,25 +15,25 @@
 #define X2APIC_ICR	      0x830u
 #define IPI_TO_NOBODY	      (UINT64_C(0xf0) << 32 | VECTOR_PMI)
 
-static void plan_shapes(struct planner *planner, const struct pmu *hardware, bool thorough)
+static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
-	struct pmu base = shape_base(hardware), shape = base;
+	struct pmu base = pmu_config_of_hardware(hardware), pmu_config = base;
 
-	plan_shape(planner, &base, "full");
-	plan_smaller_shapes(planner, hardware, thorough);
+	plan_pmu_config(planner, &base, "full");
+	plan_smaller_pmu_configs(planner, hardware, thorough);
 	if (!pmu_is_intel(hardware))
 		return;
-	shape.nr_gp--;
-	plan_shape(planner, &shape, "fewer_gp");
-	shape = base;
-	shape.nr_fixed = 2;
-	plan_shape(planner, &shape, "fewer_fixed");
-	shape = base;
-	shape.gp_width = NARROW_WIDTH;
-	plan_shape(planner, &shape, "narrow_gp");
-	shape = base;
-	shape.fixed_width = NARROW_WIDTH;
-	plan_shape(planner, &shape, "narrow_fixed");
+	pmu_config.nr_gp--;
+	plan_pmu_config(planner, &pmu_config, "fewer_gp");
+	pmu_config = base;
+	pmu_config.nr_fixed = 2;
+	plan_pmu_config(planner, &pmu_config, "fewer_fixed");
+	pmu_config = base;
+	pmu_config.gp_width = NARROW_WIDTH;
+	plan_pmu_config(planner, &pmu_config, "narrow_gp");
+	pmu_config = base;
+	pmu_config.fixed_width = NARROW_WIDTH;
+	plan_pmu_config(planner, &pmu_config, "narrow_fixed");
 }
 
 static void expect_read(struct guest *g, uint32_t msr, bool passes, const char *why)
@@ -48,7 +51,7 @@ static void expect_counter_passed(struct guest *g, struct counter c)
 {
 	const struct pmu *pmu = guest_pmu(g);
 	const char *why = "the counter is the guest's own";
-	uint32_t msr = pmu_counter_msr(pmu, c), alias = pmu_saved_counter_msr(pmu, c);
+	uint32_t msr = pmu_counter_msr(pmu, c), alias = pmu_counter_msr_for_vmm(pmu, c);
 
 	if (pmu_counter_max(pmu, c) != pmu_counter_max(&guest_test(g)->host->hardware, c))
 		return;
@@ -60,7 +63,7 @@ static void expect_counter_passed(struct guest *g, struct counter c)
 
 static void mediated_passthrough(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 	bool global = passes_global_registers(t, pmu), rdpmc = passes_rdpmc(t, pmu);
 	const char *filtered = "the event filter depends on it";
@@ -98,7 +101,7 @@ VPMU_TEST(mediated_passthrough) = {
 	.aimed_at =
 		"vmx_recalc_pmu_msr_intercepts(), svm_recalc_pmu_msr_intercepts(), kvm_need_rdpmc_intercept()",
 	.needs = NEEDS_MEDIATED,
-	.plan = plan_shapes,
+	.plan = plan_pmu_configs,
 	.run = mediated_passthrough,
 };
 
@@ -163,7 +166,7 @@ VPMU_TEST(mediated_filter) = {
 	.proves =
 		"A denied counter stays off whatever else the guest programs, and reads back as on.",
 	.rule = FILTER_RULE,
-	.like = FIX_MEDIATED_DENIED_FIXED_RUNS,
+	.similar_fixes = FIX_MEDIATED_DENIED_FIXED_RUNS,
 	.aimed_at = "reprogram_fixed_counters(), kvm_mediated_pmu_refresh_event_filter()",
 	.needs = NEEDS_MEDIATED | NEEDS_FILTER,
 	.counters = EACH_COUNTER,
@@ -205,10 +208,10 @@ static void mediated_fast_path(struct test_run *t)
 	m.repeats = REPEATS;
 	measure_fast_path(&m, row->request);
 	meter_expect(&m, TEXT("for a %s that KVM has a fast path for", row->request.op->name));
-	if (needs_software_view(t) && !m.counter.fixed) {
-		m = software_meter(m.guest, m.counter, EVENT_INSTRUCTIONS);
+	if (cpu_overcount_varies(t) && !m.counter.fixed) {
+		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);
 		measure_fast_path(&m, row->request);
-		expect_software_counts(&m, row->request.op, REPEATS, 1);
+		expect_kvm_increments(&m, row->request.op, REPEATS, 1);
 	}
 }
 
@@ -220,10 +223,10 @@ VPMU_TEST(mediated_fast_path) = {
 	.name = "mediated.fast_path",
 	.proves = "An instruction that KVM has a fast path for counts once all the same.",
 	.rule = RULE_KVM("it counts what it intercepts"),
-	.like = FIX_MEDIATED_FASTPATH_UNCOUNTED,
+	.similar_fixes = FIX_MEDIATED_FASTPATH_UNCOUNTED,
 	.aimed_at = "kvm_pmu_is_fastpath_emulation_allowed()",
 	.needs = NEEDS_MEDIATED,
 	.variants = VARIANTS(fast_paths),
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = mediated_fast_path,
 };

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define SHARING_RULE RULE_KVM("a guest owns the PMU while it runs, and only then")
 #define PATTERN(c)   (0x1000 + (c).bit)
 
@@ -41,7 +43,7 @@ static void expect_counters(struct guest *g, bool written, const char *why)
 		struct outcome outcome = GIVES(written ? PATTERN(c) : 0);
 
 		expect_rdmsr(g, pmu_counter_msr(pmu, c), outcome, why);
-		expect_rdmsr(g, pmu_saved_counter_msr(pmu, c), outcome, why);
+		expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), outcome, why);
 		expect_rdpmc(g, pmu_rdpmc_index(c), outcome, why);
 		if (!c.fixed)
 			expect_rdmsr(g, pmu_selector_msr(pmu, c), GIVES(0), why);
@@ -67,7 +69,7 @@ static void expect_no_leak(struct test_run *t, struct guest *other, const char *
 {
 	static const char *const states[] = { "the vCPU is new", "the guest wrote that",
 					      "the guest zeroed its counters" };
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 
 	for (size_t state = 0; state < COUNT_OF(states); state++) {
 		if (state)
@@ -108,7 +110,7 @@ VPMU_TEST(leak_from_host) = {
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_pmu_load_guest_pmcs(), kvm_need_rdpmc_intercept()",
 	.needs = NEEDS_MEDIATED,
-	.plan = plan_main_shapes,
+	.plan = plan_main_pmu_configs,
 	.run = leak_from_host,
 };
 
@@ -150,7 +152,7 @@ VPMU_TEST(leak_from_guest) = {
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_mediated_pmu_load(), kvm_mediated_pmu_put()",
 	.needs = NEEDS_MEDIATED,
-	.plan = plan_main_shapes,
+	.plan = plan_main_pmu_configs,
 	.run = leak_from_guest,
 };
 

@@ -2,6 +2,8 @@
 /* Saving a guest's PMU with the MSRs that KVM lists, and carrying on in another VM. */
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define MIGRATE_RULE RULE_API("KVM_GET_MSR_INDEX_LIST")
 #define MOVED	     "it held that before the migration"
 
@@ -54,7 +56,7 @@ static void transfer_state(struct guest *g, bool check)
 
 static void migrate_state(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 
 	transfer_state(g, false);
@@ -75,8 +77,8 @@ VPMU_TEST(migrate_state) = {
 		"The MSRs that KVM lists carry every bit of a full, reduced or absent PMU to another VM.",
 	.rule = MIGRATE_RULE,
 	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr()",
-	.like = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
-	.plan = plan_main_shapes,
+	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
+	.plan = plan_main_pmu_configs,
 	.run = migrate_state,
 };
 
@@ -101,7 +103,7 @@ VPMU_TEST(migrate_running) = {
 	.proves = "A running counter carries on after a migration, exactly and at full width.",
 	.rule = MIGRATE_RULE,
 	.aimed_at = "pmc_read_counter(), pmc_write_counter()",
-	.like = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
+	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_running,
 };
@@ -211,8 +213,8 @@ static void migrate_port_overflow(struct test_run *t)
 	meter_expect_status(&m, true,
 			    "after an overflow on the OUT at which the VMM saved the vCPU");
 	/* An extra exit moves the overflow to before the OUT, where it is never lost. */
-	if (!test_has_verdict(t) && meter_aim_in_doubt(&m))
-		test_disturbed_by(t, AIM_DISTURBED);
+	if (!test_has_verdict(t) && meter_overflow_may_have_moved(&m))
+		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
 
 /*
@@ -225,7 +227,7 @@ VPMU_TEST(migrate_port_overflow) = {
 		"An overflow on the very instruction at which the VMM saves the vCPU is not lost.",
 	.rule = RULE_API("KVM_RUN, on completing I/O before a migration"),
 	.aimed_at = "complete_fast_pio_out(), kvm_pmu_incr_counter()",
-	.needs = NEEDS_EXACT_AIM,
-	.counters = EACH_EXACT_COUNTER,
+	.needs = NEEDS_EXACT_OVERFLOW,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = migrate_port_overflow,
 };

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define VMM_RULE RULE_API("KVM_GET_MSRS and KVM_SET_MSRS")
 
 static void expect_listed(struct test_run *t, uint32_t msr)
@@ -22,13 +24,13 @@ static void migrate_list(struct test_run *t)
 	for_each_counter(c, pmu_counter_mask(&t->pmu)) {
 		if (!pmu_can_address(&t->pmu, c))
 			continue;
-		expect_listed(t, pmu_saved_counter_msr(&t->pmu, c));
+		expect_listed(t, pmu_counter_msr_for_vmm(&t->pmu, c));
 		if (!c.fixed)
 			expect_listed(t, pmu_selector_msr(&t->pmu, c));
 	}
 	/* A guest without the core extension has only these. */
 	for_each_counter(c, pmu_is_intel(&t->pmu) ? 0 : pmu_gp_mask(&legacy)) {
-		expect_listed(t, pmu_saved_counter_msr(&legacy, c));
+		expect_listed(t, pmu_counter_msr_for_vmm(&legacy, c));
 		expect_listed(t, pmu_selector_msr(&legacy, c));
 	}
 	if (pmu_has_global_ctrl(&t->pmu)) {
@@ -50,13 +52,13 @@ VPMU_TEST(migrate_list) = {
 	.proves = "KVM lists every register that holds a part of the PMU's state.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.aimed_at = "kvm_init_msr_lists(), kvm_probe_msr_to_save()",
-	.like = FIX_AMD_COUNTERS_NOT_SAVED,
+	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED,
 	.run = migrate_list,
 };
 
 static void migrate_listed(struct test_run *t)
 {
-	expect_listed_msrs_saved(guest_new(t, &t->args.shape));
+	expect_listed_msrs_saved(guest_new(t, &t->args.pmu_config));
 }
 
 /*
@@ -69,7 +71,7 @@ VPMU_TEST(migrate_listed) = {
 		"Every PMU register that KVM lists can be saved and restored, even for a smaller PMU.",
 	.rule = VMM_RULE,
 	.aimed_at = "kvm_do_msr_access(), kvm_pmu_is_valid_msr()",
-	.plan = plan_main_shapes,
+	.plan = plan_main_pmu_configs,
 	.run = migrate_listed,
 };
 
@@ -77,7 +79,7 @@ static void migrate_write(struct test_run *t)
 {
 	static const uint64_t values[] = { 0x80000000, 0xff0123456789 };
 	struct meter m = test_meter(t);
-	uint32_t msr = pmu_saved_counter_msr(&t->pmu, t->counter);
+	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	const char *why = "a VMM's write keeps every bit, with no sign extension";
 
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
@@ -98,7 +100,7 @@ VPMU_TEST(migrate_write) = {
 	.proves = "A VMM's write sets a counter's full width, even through Intel's legacy address.",
 	.rule = VMM_RULE,
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.like = FIX_RESTORE_TRUNCATES,
+	.similar_fixes = FIX_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_write,
 };
@@ -109,11 +111,11 @@ static void stop_and_start(struct meter *m, uint32_t msr)
 	uint64_t on = observe_vmm_msr(m->guest, msr).n;
 
 	expect_vmm_set(m->guest, msr, 0, true, why);
-	meter_ended(m);
+	meter_note_stopped(m);
 	guest_do(m->guest, &op_loop, LOOP_LENGTH);
 	meter_expect(m, TEXT("until the VMM stopped the counter through %s", msr_name(msr).text));
 	expect_vmm_set(m->guest, msr, on, true, why);
-	meter_began(m);
+	meter_note_started(m);
 	guest_do(m->guest, &op_loop, LOOP_LENGTH);
 	meter_expect(m, TEXT("once the VMM had started it again through %s", msr_name(msr).text));
 }
@@ -129,9 +131,9 @@ static void migrate_in_place(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		stop_and_start(&m, pmu_global_ctrl_msr(&t->pmu));
 
-	expect_vmm_set(m.guest, pmu_saved_counter_msr(&t->pmu, t->counter), BIT64(31), true,
+	expect_vmm_set(m.guest, pmu_counter_msr_for_vmm(&t->pmu, t->counter), BIT64(31), true,
 		       "it fits the counter");
-	meter_written(&m, BIT64(31));
+	meter_note_written(&m, BIT64(31));
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "since the VMM wrote the running counter");
 }
@@ -224,7 +226,7 @@ static void refuse_absent_counters(struct guest *g, const struct pmu *pmu)
 			"KVM takes any value for this register: it is a legacy one, or kvm.ignore_msrs is on");
 		return;
 	}
-	expect_vmm_set(g, pmu_saved_counter_msr(full, absent), 1, false, why);
+	expect_vmm_set(g, pmu_counter_msr_for_vmm(full, absent), 1, false, why);
 	expect_vmm_set(g, pmu_selector_msr(full, absent), 1, false, why);
 	if (pmu_fixed_mask(full))
 		expect_vmm_set(g, MSR_CORE_PERF_FIXED_CTR0 + pmu->nr_fixed, 1, false, why);
@@ -245,8 +247,8 @@ static const struct refusal {
 static void migrate_refused(struct test_run *t)
 {
 	const struct refusal *row = t->args.row;
-	struct pmu shape = shape_reduced(&t->pmu);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_reduced(&t->pmu);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	row->try(g, guest_pmu(g));
 }
@@ -260,7 +262,7 @@ VPMU_TEST(migrate_refused) = {
 	.proves = "KVM refuses to restore state that the guest's PMU cannot hold.",
 	.rule = VMM_RULE,
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_set_msr()",
-	.like = FIX_RESTORE_TAKES_RESERVED_STATUS,
+	.similar_fixes = FIX_RESTORE_TAKES_RESERVED_STATUS,
 	.variants = VARIANTS(refusals),
 	.run = migrate_refused,
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded random sequences of actions, for the reference model. */
-#include "model.h"
+#include "lib/model.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,8 @@
 /* PERF_CAPABILITIES: the VMM's to choose from what KVM offers, and read-only to the guest. */
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 /* These describe the hardware's record formats, so a VMM may take them whole or not at all. */
 #define FORMAT_BITS (PERF_CAP_LBR_FMT | PERF_CAP_PEBS_FORMAT)
 
@@ -81,18 +83,18 @@ static void try_after_run(struct guest *g, uint64_t offered)
 			       "the vCPU has run");
 }
 
-static void describe_again(struct guest *g, const struct pmu *shape)
+static void describe_again(struct guest *g, const struct pmu *pmu_config)
 {
-	expect_errno(guest_test(g), "cpuid.set", vmm_try_shape(g, shape), 0,
+	expect_errno(guest_test(g), "cpuid.set", vmm_try_pmu_config(g, pmu_config), 0,
 		     "KVM_SET_CPUID2 before the first run");
 }
 
 static void try_without_pmu(struct guest *g, uint64_t offered)
 {
-	struct pmu shape = *guest_pmu(g);
+	struct pmu pmu_config = *guest_pmu(g);
 
-	shape.version = 0;
-	describe_again(g, &shape);
+	pmu_config.version = 0;
+	describe_again(g, &pmu_config);
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
 	/* No released KVM takes more, but nothing would be wrong in one that did and ignored it. */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(offered));
@@ -101,11 +103,11 @@ static void try_without_pmu(struct guest *g, uint64_t offered)
 
 static void try_without_pdcm(struct guest *g, uint64_t offered)
 {
-	struct pmu shape = *guest_pmu(g);
+	struct pmu pmu_config = *guest_pmu(g);
 
 	(void)offered;
-	shape.pdcm = false;
-	describe_again(g, &shape);
+	pmu_config.pdcm = false;
+	describe_again(g, &pmu_config);
 	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, absent_msr(g, MSR_IA32_PERF_CAPABILITIES),
 		     "CPUID hides PDCM");
 	expect_absent(g, MSR_IA32_PMC0, 1,
@@ -114,13 +116,13 @@ static void try_without_pdcm(struct guest *g, uint64_t offered)
 
 static void try_lbr(struct guest *g, uint64_t offered)
 {
-	struct pmu shape = *guest_pmu(g);
+	struct pmu pmu_config = *guest_pmu(g);
 	struct test_run *t = guest_test(g);
 
 	(void)offered;
 	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
-	shape.version = 0;
-	describe_again(g, &shape);
+	pmu_config.version = 0;
+	describe_again(g, &pmu_config);
 	/* With ignore_msrs KVM takes a write to any register that it does not know, and drops it.
 	 */
 	if (t->host->ignore_msrs == SETTING_ON)
@@ -161,7 +163,7 @@ VPMU_TEST(msr_capabilities) = {
 	.rule = RULE_API(
 		"KVM_GET_MSR_FEATURE_INDEX_LIST") "; Intel SDM volume 4, IA32_PERF_CAPABILITIES",
 	.aimed_at = "vmx_set_msr(), kvm_set_msr_common()",
-	.like = FIX_LBRS_OUTLIVE_PMU,
+	.similar_fixes = FIX_LBRS_OUTLIVE_PMU,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_CAPABILITIES,
 	.variants = VARIANTS(capability_rules),

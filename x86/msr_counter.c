@@ -7,8 +7,8 @@ static void expect_value(struct guest *g, struct counter c, uint64_t value, cons
 	const struct pmu *pmu = guest_pmu(g);
 
 	value &= pmu_counter_max(pmu, c);
-	expect_rdmsr(g, pmu_saved_counter_msr(pmu, c), GIVES(value), why);
-	if (pmu_counter_msr(pmu, c) != pmu_saved_counter_msr(pmu, c))
+	expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), GIVES(value), why);
+	if (pmu_counter_msr(pmu, c) != pmu_counter_msr_for_vmm(pmu, c))
 		expect_rdmsr(g, pmu_counter_msr(pmu, c), GIVES(value), why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), GIVES(value), why);
 }
@@ -38,7 +38,7 @@ VPMU_TEST(msr_write) = {
 	.rule = RULE_BOTH("Full-Width Writes to Performance Counter Registers",
 			  APM_COUNTERS ", PerfCtr"),
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.like = FIX_FIXED_WRITE_SIGN_EXTENDED,
+	.similar_fixes = FIX_FIXED_WRITE_SIGN_EXTENDED,
 	.counters = EACH_COUNTER,
 	.run = msr_write,
 };
@@ -167,7 +167,7 @@ VPMU_TEST(msr_selector_reserved) = {
 		"Each reserved bit of a selector faults on Intel, and is dropped without a fault on AMD.",
 	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
 	.aimed_at = "intel_pmu_refresh(), amd_pmu_set_msr()",
-	.like = FIX_AMD_RESERVED_BITS_FAULT,
+	.similar_fixes = FIX_AMD_RESERVED_BITS_FAULT,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector_reserved,
 };
@@ -197,21 +197,22 @@ VPMU_TEST(msr_selector) = {
 	.proves = "A selector reads back every defined bit, AMD's high event bits included.",
 	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.like = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
+	.similar_fixes = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector,
 };
 
 static void msr_tsx_hidden(struct test_run *t)
 {
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 
-	if (!t->host->hardware.tsx && !shape.tsx) {
+	if (!t->host->hardware.tsx && !pmu_config.tsx) {
 		test_skip(t, "the CPU has no TSX, or it is turned off");
 		return;
 	}
-	shape.tsx = false;
-	expect_selector_bits(guest_new(t, &shape), t->counter, HSW_IN_TX | HSW_IN_TX_CHECKPOINTED);
+	pmu_config.tsx = false;
+	expect_selector_bits(guest_new(t, &pmu_config), t->counter,
+			     HSW_IN_TX | HSW_IN_TX_CHECKPOINTED);
 }
 
 /*
@@ -249,7 +250,7 @@ static void msr_alias(struct test_run *t)
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_wrmsr(g, MSR_K7_EVNTSEL0 + i, 0);
-	meter_ended(&m);
+	meter_note_stopped(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from a start by the core selector to a stop by the legacy one");
 }

@@ -3,23 +3,26 @@
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
+#include "lib/pmu_configs.h"
+
 #define RESET_RULE RULE_BOTH("Processor State After Reset", "Processor Initialization State")
 
-static void plan_global_shapes(struct planner *planner, const struct pmu *hardware, bool thorough)
+static void plan_global_ctrl_configs(struct planner *planner, const struct pmu *hardware,
+				     bool thorough)
 {
-	struct pmu shape = shape_base(hardware);
+	struct pmu pmu_config = pmu_config_of_hardware(hardware);
 
 	if (!pmu_has_global_ctrl(hardware))
 		return;
-	shape.version = 2;
-	for (shape.nr_gp = 0; shape.nr_gp <= hardware->nr_gp; shape.nr_gp++)
-		if (thorough || shape.nr_gp < 2 || shape.nr_gp + 1 >= hardware->nr_gp)
-			plan_shape(planner, &shape, TEXT("with%u", shape.nr_gp));
+	pmu_config.version = 2;
+	for (pmu_config.nr_gp = 0; pmu_config.nr_gp <= hardware->nr_gp; pmu_config.nr_gp++)
+		if (thorough || pmu_config.nr_gp < 2 || pmu_config.nr_gp + 1 >= hardware->nr_gp)
+			plan_pmu_config(planner, &pmu_config, TEXT("with%u", pmu_config.nr_gp));
 }
 
 static void msr_reset_global(struct test_run *t)
 {
-	struct guest *g = guest_new(t, &t->args.shape);
+	struct guest *g = guest_new(t, &t->args.pmu_config);
 
 	expect_rdmsr(g, pmu_global_ctrl_msr(&t->pmu), GIVES(pmu_gp_mask(guest_pmu(g))),
 		     "at reset every GP counter, and no other, is globally enabled");
@@ -35,9 +38,9 @@ VPMU_TEST(msr_reset_global) = {
 		"A new vCPU has every GP counter's global enable set, for guests that know of none.",
 	.rule = RESET_RULE,
 	.aimed_at = "kvm_pmu_refresh()",
-	.like = FIX_GLOBAL_CTRL_ZERO_AT_RESET,
+	.similar_fixes = FIX_GLOBAL_CTRL_ZERO_AT_RESET,
 	.needs = NEEDS_GLOBAL_CTRL,
-	.plan = plan_global_shapes,
+	.plan = plan_global_ctrl_configs,
 	.run = msr_reset_global,
 };
 
@@ -161,8 +164,8 @@ static const struct global_register {
 static void msr_global(struct test_run *t)
 {
 	const struct global_register *row = t->args.row;
-	struct pmu shape = row->reduced ? shape_reduced(&t->pmu) : t->pmu;
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = row->reduced ? pmu_config_reduced(&t->pmu) : t->pmu;
+	struct guest *g = guest_new(t, &pmu_config);
 
 	row->try(g, guest_pmu(g));
 }
@@ -177,7 +180,7 @@ VPMU_TEST(msr_global) = {
 		"The shared registers take exactly their defined bits, and the status is read-only.",
 	.rule = RULE_GLOBAL("its MSRs", "PerfCntrGlobalCtl and PerfCntrGlobalStatus"),
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_refresh()",
-	.like = FIX_FIXED_CTRL_TAKES_ABSENT,
+	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(global_registers),
 	.run = msr_global,
@@ -218,7 +221,7 @@ VPMU_TEST(msr_status_set) = {
 	.proves = "AMD's status set register sets the status bits of existing counters.",
 	.rule = RULE_AMD(APM_GLOBAL ", PerfCntrGlobalStatusSet"),
 	.aimed_at = "kvm_pmu_set_msr(), amd_is_valid_msr()",
-	.like = FIX_AMD_STATUS_SET_MISSING,
+	.similar_fixes = FIX_AMD_STATUS_SET_MISSING,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.run = msr_status_set,
@@ -268,7 +271,7 @@ VPMU_TEST(msr_other_vendor) = {
 	.proves = "The other vendor's PMU registers are absent.",
 	.rule = RULE_KVM("a guest has its host vendor's PMU"),
 	.aimed_at = "kvm_pmu_is_valid_msr(), kvm_set_msr_common()",
-	.like = FIX_AMD_HAS_INTEL_GLOBAL_MSRS,
+	.similar_fixes = FIX_AMD_HAS_INTEL_GLOBAL_MSRS,
 	.run = msr_other_vendor,
 };
 

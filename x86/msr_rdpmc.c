@@ -2,6 +2,8 @@
 /* RDPMC with an index that names no counter. */
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 static const struct rdpmc_indices {
 	struct variant variant;
 	const struct op *op;
@@ -63,7 +65,7 @@ VPMU_TEST(msr_rdpmc) = {
 		"RDPMC faults on every index that names no counter, whatever flag bits it carries.",
 	.rule = RULE_INSTRUCTION("RDPMC"),
 	.aimed_at = "intel_rdpmc_ecx_to_pmc(), amd_rdpmc_ecx_to_pmc()",
-	.like = FIX_AMD_RDPMC_TAKES_FLAGS FIX_INTEL_FAST_RDPMC,
+	.similar_fixes = FIX_AMD_RDPMC_TAKES_FLAGS FIX_INTEL_FAST_RDPMC,
 	.variants = VARIANTS(rdpmc_indices),
 	.run = msr_rdpmc,
 };
@@ -72,7 +74,7 @@ VPMU_TEST(msr_rdpmc) = {
 static void msr_rdpmc_vmware(struct test_run *t)
 {
 	/* The mediated vPMU may leave RDPMC to the CPU if the guest has every counter. */
-	struct pmu reduced = shape_reduced(&t->pmu);
+	struct pmu reduced = pmu_config_reduced(&t->pmu);
 	struct guest *g;
 
 	if (t->host->vmware_backdoor != SETTING_OFF) {

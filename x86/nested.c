@@ -3,6 +3,8 @@
 #include "vpmu/nested.h"
 #include "vpmu.h"
 
+#include "lib/software_counts.h"
+
 #define NESTED_RULE RULE_BOTH("VMX Non-Root Operation", "VMRUN Instruction")
 #define REPEATS	    12
 
@@ -80,7 +82,7 @@ static struct quantity software_count_of_vmwrites(struct meter *m)
 
 static void expect_entries_in_software(struct test_run *t, struct guest *g, enum event_id event)
 {
-	struct meter m = software_meter(g, gp_counter(0), event);
+	struct meter m = meter_of_kvm_increments(g, gp_counter(0), event);
 	bool intel = pmu_is_intel(&t->pmu), branches = event == EVENT_BRANCHES;
 	unsigned int expected = intel == branches ? REPEATS : 0;
 	/* The WRMSR that starts the counter is an instruction too. */
@@ -118,7 +120,7 @@ VPMU_TEST(nested_entries) = {
 	.name = "nested.entries",
 	.proves = "An entry to a nested guest counts once, and the exit not at all.",
 	.rule = RULE_KVM("it counts what it emulates"),
-	.like = FIX_EMULATED_BRANCH_NOT_COUNTED,
+	.similar_fixes = FIX_EMULATED_BRANCH_NOT_COUNTED,
 	.aimed_at = "nested_vmx_run(), nested_svm_vmrun()",
 	.needs = NEEDS_NESTED,
 	.variants = VARIANTS(exact_events),
@@ -128,9 +130,9 @@ VPMU_TEST(nested_entries) = {
 static void nested_reflected(struct test_run *t)
 {
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
-	bool in_software = needs_software_view(t);
-	struct meter m =
-		(in_software ? software_meter : meter_new)(g, gp_counter(0), EVENT_INSTRUCTIONS);
+	bool in_software = cpu_overcount_varies(t);
+	struct meter m = (in_software ? meter_of_kvm_increments : meter_new)(g, gp_counter(0),
+									     EVENT_INSTRUCTIONS);
 
 	l1_intercept(g, L2_EXIT_CPUID, 0);
 	m.rings = in_software ? IN_USER : IN_BOTH_RINGS;
@@ -144,7 +146,7 @@ static void nested_reflected(struct test_run *t)
 	meter_stop(&m);
 	/* The exit to the VMM that follows the CPUID is in ring 0. */
 	if (in_software)
-		expect_software_counts(&m, &op_port_out, REPEATS, 1);
+		expect_kvm_increments(&m, &op_port_out, REPEATS, 1);
 	else
 		meter_expect(&m, "with a CPUID in L2 that went to L1");
 }
@@ -182,7 +184,7 @@ static void nested_reflected_alike(struct test_run *t)
 		       { L2_EXIT_RDMSR, "RDMSR" },
 		       { L2_EXIT_WRMSR, "WRMSR" } };
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
-	struct meter m = software_meter(g, gp_counter(0), EVENT_INSTRUCTIONS);
+	struct meter m = meter_of_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS);
 	struct quantity for_cpuid = software_count_of_exit(&m, L2_EXIT_CPUID);
 
 	EXPECT_THAT(t, "software.started", IS_AT_LEAST(for_cpuid, 1),
@@ -221,7 +223,7 @@ static const struct served {
 static void expect_counted_in_ring_3(struct guest *g, const struct served *row)
 {
 	for (unsigned int rings = IN_KERNEL; rings <= IN_USER; rings++) {
-		struct meter m = software_meter(g, gp_counter(0), row->event);
+		struct meter m = meter_of_kvm_increments(g, gp_counter(0), row->event);
 
 		m.rings = rings;
 		meter_start(&m);
@@ -229,7 +231,7 @@ static void expect_counted_in_ring_3(struct guest *g, const struct served *row)
 		guest_do(g, row->op, REPEATS);
 		guest_enter_ring(g, RING_KERNEL);
 		meter_stop(&m);
-		expect_software_counts(&m, row->op, REPEATS, rings == IN_USER);
+		expect_kvm_increments(&m, row->op, REPEATS, rings == IN_USER);
 	}
 }
 
@@ -242,11 +244,11 @@ static void nested_software(struct test_run *t)
 	m.repeats = REPEATS;
 	meter_measure(&m, row->op, REPEATS);
 	meter_expect(&m, TEXT("for %s in L2", row->op->name));
-	if (needs_software_view(t)) {
-		struct meter software = software_meter(m.guest, m.counter, row->event);
+	if (cpu_overcount_varies(t)) {
+		struct meter software = meter_of_kvm_increments(m.guest, m.counter, row->event);
 
 		meter_measure(&software, row->op, REPEATS);
-		expect_software_counts(&software, row->op, REPEATS, 1);
+		expect_kvm_increments(&software, row->op, REPEATS, 1);
 	}
 
 	meter_write(&m, 0);

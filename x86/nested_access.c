@@ -3,13 +3,15 @@
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
+#include "lib/pmu_configs.h"
+
 #define INTERCEPT_RULE RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts")
 #define PATTERN	       0x1234
 #define BAD_INDEX      0x100
 
 static void nested_registers(struct test_run *t)
 {
-	struct guest *g = guest_new_hypervisor(t, &t->args.shape);
+	struct guest *g = guest_new_hypervisor(t, &t->args.pmu_config);
 
 	guest_enter_l2(g);
 	expect_exactly_its_registers(g);
@@ -23,7 +25,7 @@ VPMU_TEST(nested_registers) = {
 	.rule = INTERCEPT_RULE,
 	.aimed_at = "nested_vmx_prepare_msr_bitmap(), nested_svm_vmrun_msrpm(), kvm_pmu_rdpmc()",
 	.needs = NEEDS_NESTED,
-	.plan = plan_main_shapes,
+	.plan = plan_main_pmu_configs,
 	.run = nested_registers,
 };
 
@@ -38,7 +40,7 @@ static void nested_intercept(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 	uint32_t msr = pmu_counter_msr(&t->pmu, t->counter);
-	uint32_t alias = pmu_saved_counter_msr(&t->pmu, t->counter);
+	uint32_t alias = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	uint32_t index = pmu_rdpmc_index(t->counter);
 
 	guest_wrmsr(g, msr, PATTERN);

@@ -43,12 +43,12 @@ static void nested_list_order(struct test_run *t)
 	put_entry(g, &exit_loads, 0, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(1));
 
 	guest_enter_l2(g);
-	meter_began(&m);
+	meter_note_started(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GIVES(BIT64(0)),
 		     "the entry's list comes after its control");
 	guest_leave_l2(g);
-	meter_ended(&m);
+	meter_note_stopped(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH / 2);
 	expect_l1_read(g, value_in(&exit_stores, 0), GIVES(BIT64(0)),
 		       "the exit stores the global control before it loads one");
@@ -88,11 +88,11 @@ static void nested_list_counter(struct test_run *t)
 	meter_enable_locally(&m, true);
 
 	guest_enter_l2(g);
-	meter_written(&m, PATTERN);
-	meter_began(&m);
+	meter_note_written(&m, PATTERN);
+	meter_note_started(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_leave_l2(g);
-	meter_ended(&m);
+	meter_note_stopped(&m);
 	meter_expect_step(&m, expect_l1_read(g, value_in(&exit_stores, 0), SUCCEEDS, NULL),
 			  "in the exit's store list, from the value in the entry's load list");
 	expect_rdmsr(g, selector, GIVES(0), "the exit's list loads that");
@@ -165,16 +165,16 @@ static void expect_list_refused(struct guest *g, const struct msr_list *list, co
 static void nested_list_absent(struct test_run *t)
 {
 	const struct listed *row = t->args.row;
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 	struct guest *g;
 
 	if (t->host->ignore_msrs == SETTING_ON) {
 		test_skip(t, "with kvm.ignore_msrs=1, no MSR is absent");
 		return;
 	}
-	shape.nr_gp = INTEL_LEGACY_COUNTERS;
-	g = guest_new_hypervisor(t, &shape);
-	put_entry(g, row->list, 0, MSR_IA32_PERFCTR0 + shape.nr_gp, PATTERN);
+	pmu_config.nr_gp = INTEL_LEGACY_COUNTERS;
+	g = guest_new_hypervisor(t, &pmu_config);
+	put_entry(g, row->list, 0, MSR_IA32_PERFCTR0 + pmu_config.nr_gp, PATTERN);
 	expect_list_refused(g, row->list, "the list has a counter that L1 lacks");
 }
 
@@ -206,7 +206,7 @@ VPMU_TEST(nested_list_denied) = {
 	.name = "nested.list_denied",
 	.proves = "A list with a denied counter fails the entry, or shuts L1 down at the exit.",
 	.rule = LIST_RULE,
-	.like = FIX_NESTED_LISTS_UNFILTERED,
+	.similar_fixes = FIX_NESTED_LISTS_UNFILTERED,
 	.aimed_at = "nested_vmx_load_msr(), nested_vmx_store_msr()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,

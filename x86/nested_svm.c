@@ -4,6 +4,8 @@
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
+#include "lib/software_counts.h"
+
 #define MODE_BITS	(AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
 #define MODE_BITS_SINCE LINUX_VERSION(7, 2)
 #define MODE_RULE	RULE_AMD(APM_SELECTORS ", HostGuestOnly")
@@ -38,7 +40,7 @@ static bool keeps_bits(struct meter *m)
 
 static void counts_if(struct meter *m, bool counts)
 {
-	(counts ? meter_began : meter_ended)(m);
+	(counts ? meter_note_started : meter_note_stopped)(m);
 }
 
 static void run_at_both_levels(struct meter *m, const struct mode *row, bool obeyed)
@@ -73,8 +75,8 @@ static void nested_mode(struct test_run *t)
 				       row->in_l1 ? row->in_l2 ? "both" : "L1" : "L2") :
 				  "in L1 and L2 by turns, where KVM drops the bits");
 
-	if (obeyed && !row->in_l1 && entries_are_blurred(t)) {
-		m = software_meter(m.guest, m.counter, EVENT_INSTRUCTIONS);
+	if (obeyed && !row->in_l1 && vm_entry_overcount_varies(t)) {
+		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);
 		m.modifiers |= row->bits;
 		run_at_both_levels(&m, row, obeyed);
 		EXPECT_THAT(t, "software.vmrun", IS_EXACTLY(observe_counter(&m), REPEATS),
@@ -91,7 +93,7 @@ VPMU_TEST(nested_mode) = {
 	.proves =
 		"A guest-only counter counts just L2 and a host-only one just L1, if KVM has them.",
 	.rule = MODE_RULE,
-	.like = FIX_VMRUN_COUNTED_IN_HOST,
+	.similar_fixes = FIX_VMRUN_COUNTED_IN_HOST,
 	.aimed_at = "amd_pmu_set_msr(), nested_svm_vmrun(), nested_svm_vmexit()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_NESTED,
@@ -102,7 +104,7 @@ VPMU_TEST(nested_mode) = {
 /* Where entries blur a count by one, KVM's own count shows the mode that the WRMSR counts in. */
 static void clear_svme_in_software(struct guest *g, struct counter c, uint64_t bits)
 {
-	struct meter m = software_meter(g, c, EVENT_INSTRUCTIONS);
+	struct meter m = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
 	uint32_t msr = pmu_counter_msr(guest_pmu(g), c);
 	const struct step *before, *after;
 	struct quantity first, count;
@@ -144,7 +146,7 @@ static void nested_svme(struct test_run *t)
 	meter_stop(&m);
 	meter_expect(&m, "with EFER.SVME set, clear and set again");
 	/* Only the mediated vPMU passes the RDMSRs through, so that KVM does not count them. */
-	if (obeyed && row->in_l1 && entries_are_blurred(t) && test_is_mediated(t))
+	if (obeyed && row->in_l1 && vm_entry_overcount_varies(t) && test_is_mediated(t))
 		clear_svme_in_software(m.guest, m.counter, row->bits);
 }
 

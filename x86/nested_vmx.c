@@ -3,6 +3,9 @@
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
+#include "lib/pmu_configs.h"
+#include "lib/software_counts.h"
+
 #define LOAD_RULE  RULE_SDM("Loading Guest and Host Control Registers, Debug Registers, and MSRs")
 #define CHECK_RULE RULE_SDM("Checks on Guest and Host Control Registers, Debug Registers, and MSRs")
 
@@ -36,7 +39,7 @@ struct stretch {
 static void run_stretch(struct meter *meters, struct stretch *stretch, uint64_t length)
 {
 	for (int i = 0; i < NR_METERS; i++)
-		(stretch->value & BIT64(i) ? meter_began : meter_ended)(&meters[i]);
+		(stretch->value & BIT64(i) ? meter_note_started : meter_note_stopped)(&meters[i]);
 	guest_do(meters->guest, &op_loop, length);
 	stretch->read = expect_rdmsr(meters->guest, MSR_CORE_PERF_GLOBAL_CTRL, SUCCEEDS, NULL);
 }
@@ -82,7 +85,7 @@ static void expect_entry_counted_in_l1(struct test_run *t, struct guest *g)
 
 	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	for (int i = 0; i < NR_METERS; i++) {
-		meters[i] = software_meter(g, gp_counter(i), EVENT_BRANCHES);
+		meters[i] = meter_of_kvm_increments(g, gp_counter(i), EVENT_BRANCHES);
 		meter_enable_locally(&meters[i], true);
 	}
 	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L1_VALUE);
@@ -115,7 +118,7 @@ static void nested_global_ctrl(struct test_run *t)
 	run_round(t, meters, "VMRESUME");
 	expect_l1_read(g, GUEST_IA32_PERF_GLOBAL_CTRL, GIVES(ENTRY_VALUE),
 		       "L1 did not ask the exit to save the global control");
-	if (entries_are_blurred(t))
+	if (vm_entry_overcount_varies(t))
 		expect_entry_counted_in_l1(t, g);
 }
 
@@ -128,7 +131,7 @@ VPMU_TEST(nested_global_ctrl) = {
 	.proves =
 		"A nested entry or exit loads the global control if L1 asks, and keeps it if not.",
 	.rule = LOAD_RULE,
-	.like = FIX_NESTED_ENTRY_LOADS_NOTHING FIX_NESTED_EXIT_LOADS_NOTHING,
+	.similar_fixes = FIX_NESTED_ENTRY_LOADS_NOTHING FIX_NESTED_EXIT_LOADS_NOTHING,
 	.aimed_at = "prepare_vmcs02(), load_vmcs12_host_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED | NEEDS_GLOBAL_CTRL,
@@ -194,7 +197,7 @@ static void expect_only_valid_fields_load(struct guest *g, uint64_t invalid)
 
 static void nested_reserved(struct test_run *t)
 {
-	struct guest *g = guest_new_hypervisor(t, &t->args.shape);
+	struct guest *g = guest_new_hypervisor(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 	bool exists = pmu_has_global_ctrl(pmu);
 
@@ -221,11 +224,11 @@ VPMU_TEST(nested_reserved) = {
 	.name = "nested.reserved",
 	.proves = "A nested entry fails if it or the exit would load a bit of an absent counter.",
 	.rule = CHECK_RULE,
-	.like = FIX_NESTED_LOADS_ABSENT_CTRL,
+	.similar_fixes = FIX_NESTED_LOADS_ABSENT_CTRL,
 	.aimed_at = "nested_vmx_check_guest_state(), nested_vmx_check_host_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,
-	.plan = plan_main_shapes,
+	.plan = plan_main_pmu_configs,
 	.run = nested_reserved,
 };
 
@@ -261,7 +264,7 @@ VPMU_TEST(nested_failed_entry) = {
 static void nested_vmfail(struct test_run *t)
 {
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_BRANCHES).guest;
-	struct meter m = software_meter(g, gp_counter(0), EVENT_BRANCHES);
+	struct meter m = meter_of_kvm_increments(g, gp_counter(0), EVENT_BRANCHES);
 
 	l1_write(g, HOST_IA32_PERF_GLOBAL_CTRL, RESERVED_BIT);
 	meter_start(&m);
@@ -284,11 +287,11 @@ VPMU_TEST(nested_vmfail) = {
 
 static void nested_version_1(struct test_run *t)
 {
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 	struct meter m;
 
-	shape.version = 1;
-	m = meter_new(guest_new_hypervisor(t, &shape), gp_counter(0), EVENT_BRANCHES);
+	pmu_config.version = 1;
+	m = meter_new(guest_new_hypervisor(t, &pmu_config), gp_counter(0), EVENT_BRANCHES);
 	l1_load_global_ctrl(m.guest, true, true);
 	meter_start(&m);
 	guest_enter_l2(m.guest);
@@ -303,7 +306,7 @@ VPMU_TEST(nested_version_1) = {
 	.name = "nested.version_1",
 	.proves = "Loading a global control of 0 does not stop a PMU that has none.",
 	.rule = LOAD_RULE,
-	.like = FIX_NESTED_LOADS_ABSENT_CTRL,
+	.similar_fixes = FIX_NESTED_LOADS_ABSENT_CTRL,
 	.aimed_at = "prepare_vmcs02(), load_vmcs12_host_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,
@@ -323,7 +326,7 @@ VPMU_TEST(nested_debugctl) = {
 	.name = "nested.debugctl",
 	.proves = "A nested entry fails if it would load a reserved bit of DEBUGCTL.",
 	.rule = CHECK_RULE,
-	.like = FIX_NESTED_DEBUGCTL_UNCHECKED,
+	.similar_fixes = FIX_NESTED_DEBUGCTL_UNCHECKED,
 	.aimed_at = "nested_vmx_check_guest_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,

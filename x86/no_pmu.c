@@ -7,15 +7,17 @@
 
 #include "vpmu.h"
 
+#include "lib/pmu_configs.h"
+
 #define FEATURES_ECX_DTES64 (1u << 2)
 
 /* As a VMM that passes KVM's CPUID on describes it. */
 static struct guest *guest_as_advertised(struct test_run *t)
 {
-	struct pmu shape = pmu_from_cpuid(t->host->cpu.vendor, &t->host->kvm.leaves);
+	struct pmu pmu_config = pmu_from_cpuid(t->host->cpu.vendor, &t->host->kvm.leaves);
 
-	shape.capabilities = t->host->kvm.pmu.capabilities;
-	return guest_new(t, &shape);
+	pmu_config.capabilities = t->host->kvm.pmu.capabilities;
+	return guest_new(t, &pmu_config);
 }
 
 static void expect_hidden(struct test_run *t, uint32_t function, enum cpuid_register reg,
@@ -49,7 +51,7 @@ VPMU_TEST(no_pmu_cpuid) = {
 	.proves = "Where guests cannot have a PMU, KVM's CPUID promises no part of one.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "kvm_init_pmu_capability(), __do_cpuid_func(), svm_set_cpu_caps()",
-	.like = FIX_HYBRID_OFFERS_PMU,
+	.similar_fixes = FIX_HYBRID_OFFERS_PMU,
 	.needs = NEEDS_NO_PMU,
 	.run = no_pmu_cpuid,
 };
@@ -119,7 +121,7 @@ VPMU_TEST(no_pmu_registers) = {
 	.proves = "Where guests cannot have a PMU, a guest finds none of its registers.",
 	.rule = RULE_KVM("with kvm.enable_pmu off, no PMU register holds a value"),
 	.aimed_at = "kvm_pmu_refresh(), kvm_pmu_is_valid_msr()",
-	.like = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
+	.similar_fixes = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
 	.needs = NEEDS_NO_PMU,
 	.run = no_pmu_registers,
 };

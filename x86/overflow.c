@@ -132,7 +132,7 @@ static void overflow_preset(struct test_run *t)
 	meter_write(&m, preset);
 	/* Through the legacy address, where KVM must cut the sign extension to the width. */
 	if (!t->counter.fixed)
-		guest_wrmsr(g, pmu_saved_counter_msr(&t->pmu, t->counter), preset);
+		guest_wrmsr(g, pmu_counter_msr_for_vmm(&t->pmu, t->counter), preset);
 	meter_measure(&m, &op_cpuid, 3);
 	expect_pmis(g, 0, "from a negative preset that is far from the wrap");
 	meter_expect_status(&m, false, "after a negative preset that is far from the wrap");
@@ -148,7 +148,7 @@ VPMU_TEST(overflow_preset) = {
 	.proves = "A negative preset and a few exits are no overflow.",
 	.rule = OVERFLOW_RULE,
 	.aimed_at = "pmc_write_counter(), reprogram_counter()",
-	.like = FIX_NEGATIVE_PRESET_OVERFLOWS,
+	.similar_fixes = FIX_NEGATIVE_PRESET_OVERFLOWS,
 	.counters = EACH_COUNTER,
 	.run = overflow_preset,
 };

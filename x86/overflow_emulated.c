@@ -2,6 +2,8 @@
 /* Overflows on an instruction that KVM counts in software, and PMIs that must wake a vCPU. */
 #include "vpmu.h"
 
+#include "lib/software_counts.h"
+
 #define EMULATED_RULE RULE_KVM("what it counts in software overflows as the hardware's counts do")
 
 static const struct cause {
@@ -9,7 +11,9 @@ static const struct cause {
 	const struct op *op;
 	enum event_id event;
 } causes[] = {
-	{ { .name = "cpuid", .counters = EACH_EXACT_COUNTER }, &op_cpuid, EVENT_INSTRUCTIONS },
+	{ { .name = "cpuid", .counters = EACH_INSTRUCTION_COUNTER },
+	  &op_cpuid,
+	  EVENT_INSTRUCTIONS },
 	{ { .name = "jump", .needs = NEEDS_FORCED_EMULATION, .counters = EACH_GP_COUNTER },
 	  &op_emulated_jump,
 	  EVENT_BRANCHES },
@@ -18,7 +22,7 @@ static const struct cause {
 /* With the hardware silenced, the WRMSR that starts the counter is all that comes before. */
 static void overflow_in_software(struct test_run *t, const struct cause *row)
 {
-	struct meter m = software_meter(test_guest(t), t->counter, row->event);
+	struct meter m = meter_of_kvm_increments(test_guest(t), t->counter, row->event);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	m.interrupts = true;
@@ -47,15 +51,15 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 		    (int64_t)position.n < 0 ? "it came before" : "it came later");
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
 	meter_expect(&m, TEXT("across an overflow on %s", row->op->name));
-	if (test_has_verdict(t) && meter_aim_in_doubt(&m))
-		test_disturbed_by(t, AIM_DISTURBED);
+	if (test_has_verdict(t) && meter_overflow_may_have_moved(&m))
+		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
 
 static void overflow_intercepted(struct test_run *t)
 {
-	if (entries_are_blurred(t) && !t->counter.fixed)
+	if (vm_entry_overcount_varies(t) && !t->counter.fixed)
 		overflow_in_software(t, t->args.row);
-	else if (test_require_exact_aim(t))
+	else if (test_require_exact_overflow(t))
 		overflow_aimed(t, t->args.row);
 }
 
@@ -69,7 +73,7 @@ VPMU_TEST(overflow_intercepted) = {
 		"An overflow on an intercepted instruction sets the status bit and raises one PMI at once.",
 	.rule = EMULATED_RULE,
 	.aimed_at = "kvm_pmu_incr_counter(), pmc_pause_counter()",
-	.like = FIX_INTERCEPTED_NOT_COUNTED,
+	.similar_fixes = FIX_INTERCEPTED_NOT_COUNTED,
 	.variants = VARIANTS(causes),
 	.run = overflow_intercepted,
 };
@@ -77,9 +81,9 @@ VPMU_TEST(overflow_intercepted) = {
 /* The counter has never had its interrupt bit set. With the hardware silenced, no aim is needed. */
 static void overflow_intercepted_quietly(struct test_run *t)
 {
-	struct meter m = t->counter.fixed ?
-				 test_meter(t) :
-				 software_meter(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
+	struct meter m = t->counter.fixed ? test_meter(t) :
+					    meter_of_kvm_increments(test_guest(t), t->counter,
+								    EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	/* The WRMSR that starts it counts too. A fixed counter has no mask, and wraps on that. */
@@ -102,7 +106,7 @@ VPMU_TEST(overflow_intercepted_quietly) = {
 	.rule = EMULATED_RULE,
 	.aimed_at = "__kvm_perf_overflow()",
 	.needs = NEEDS_GLOBAL_CTRL,
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_intercepted_quietly,
 };
 
@@ -144,7 +148,7 @@ VPMU_TEST(overflow_on_enable) = {
 	.rule = EMULATED_RULE,
 	.aimed_at = "reprogram_counter(), pmc_reprogram_counter()",
 	.variants = VARIANTS(interrupt_bits),
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_on_enable,
 };
 
@@ -169,7 +173,7 @@ static void overflow_wakes(struct test_run *t)
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, OVERFLOW_PERIOD);
 	guest_do(m.guest, &op_sti_hlt, 1);
-	meter_aim(&m, write, 0);
+	meter_preset_to_overflow_at(&m, write, 0);
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow just before STI and HLT");
 	if (test_has_verdict(t) && skid_may_be_long(t) && observe_sleeps(m.guest).n)
@@ -198,8 +202,8 @@ static void overflow_on_hlt(struct test_run *t)
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow on HLT itself");
 	/* An extra exit moves the overflow to before the HLT, whatever the verdict then is. */
-	if (meter_aim_in_doubt(&m))
-		test_disturbed_by(t, AIM_DISTURBED);
+	if (meter_overflow_may_have_moved(&m))
+		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
 
 /*
@@ -211,7 +215,7 @@ VPMU_TEST(overflow_on_hlt) = {
 	.proves = "An overflow that HLT itself causes wakes the vCPU.",
 	.rule = RULE_INSTRUCTION("HLT"),
 	.aimed_at = "kvm_vcpu_has_events(), kvm_pmu_incr_counter()",
-	.needs = NEEDS_EXACT_AIM,
-	.counters = EACH_EXACT_COUNTER,
+	.needs = NEEDS_EXACT_OVERFLOW,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_on_hlt,
 };

@@ -35,7 +35,7 @@ static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint
 	meter_stop(&m);
 	/* The two instructions that cross rings may count in either. */
 	if (!period)
-		meter_aim(&m, write, 2);
+		meter_preset_to_overflow_at(&m, write, 2);
 	return m;
 }
 
@@ -87,7 +87,7 @@ VPMU_TEST(overflow_boundary) = {
 	.rule = PERIOD_RULE,
 	.aimed_at = "get_sample_period()",
 	.needs = NEEDS_GLOBAL_CTRL,
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_boundary,
 };
 
@@ -110,7 +110,7 @@ VPMU_TEST(overflow_exact) = {
 static void overflow_prompt(struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
-	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->habits->usual_skid : MIN_SKID;
+	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid : MIN_SKID;
 	uint64_t latest = OVERFLOW_PERIOD + skid + SKID_MARGIN;
 	struct quantity least = QUANTITY(UINT64_MAX);
 	struct meter m = test_meter(t);
@@ -186,7 +186,7 @@ VPMU_TEST(overflow_next_branch) = {
 	.proves = "A counter of branches that starts at -1 counts and overflows.",
 	.rule = COUNTER_RULE,
 	.aimed_at = "pmc_reprogram_counter()",
-	.like = FIX_PERIOD_OF_ONE_IS_BTS,
+	.similar_fixes = FIX_PERIOD_OF_ONE_IS_BTS,
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_next_branch,
 };

@@ -73,7 +73,7 @@ VPMU_TEST(overflow_rearm) = {
 	.proves = "Writing -N to a running counter makes it overflow and interrupt.",
 	.rule = REARM_RULE,
 	.aimed_at = "pmc_update_sample_period()",
-	.like = FIX_REARM_KEEPS_OLD_PERIOD,
+	.similar_fixes = FIX_REARM_KEEPS_OLD_PERIOD,
 	.counters = EACH_COUNTER,
 	.run = overflow_rearm,
 };
@@ -187,8 +187,8 @@ VPMU_TEST(overflow_postponed) = {
 	.proves = "Writing a running counter that is about to overflow calls the overflow off.",
 	.rule = REARM_RULE,
 	.aimed_at = "pmc_update_sample_period()",
-	.like = FIX_REARM_KEEPS_OLD_PERIOD,
-	.counters = EACH_EXACT_COUNTER,
+	.similar_fixes = FIX_REARM_KEEPS_OLD_PERIOD,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_postponed,
 };
 

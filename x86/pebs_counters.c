@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which counters sample. To host perf, a PEBS counter is a precise event. */
-#include "pebs.h"
+#include "lib/pebs.h"
+#include "lib/software_counts.h"
 
 #define SOFTWARE_PERIOD 3
 
@@ -38,7 +39,7 @@ VPMU_TEST(pebs_beside) = {
 	.proves = "A plain counter counts and overflows as usual beside a PEBS counter.",
 	.rule = PEBS_RULE,
 	.aimed_at = "pmc_reprogram_counter(), __kvm_perf_overflow()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_beside,
@@ -73,7 +74,7 @@ VPMU_TEST(pebs_two) = {
 	.proves = "With two PEBS counters, a record names the one that overflowed.",
 	.rule = PEBS_RULE,
 	.aimed_at = "intel_pmu_cross_mapped_check(), __kvm_perf_overflow()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_two,
@@ -131,9 +132,9 @@ VPMU_TEST(pebs_cross_mapped) = {
 	.name = "pebs.cross_mapped",
 	.proves = "A PEBS counter on another of the host's never writes a record in a wrong name.",
 	.rule = RULE_KVM("such a counter is switched off"),
-	.like = FIX_CROSS_MAPPED_PLAIN_STOPS,
+	.similar_fixes = FIX_CROSS_MAPPED_PLAIN_STOPS,
 	.aimed_at = "intel_pmu_cross_mapped_check(), atomic_switch_perf_msrs()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.variants = VARIANTS(crossings),
@@ -173,9 +174,9 @@ VPMU_TEST(pebs_switch) = {
 	.name = "pebs.switch",
 	.proves = "PEBS_ENABLE turns a running counter from precise to plain, and back.",
 	.rule = PEBS_RULE,
-	.like = FIX_COUNTER_STAYS_PRECISE,
+	.similar_fixes = FIX_COUNTER_STAYS_PRECISE,
 	.aimed_at = "pmc_resume_counter(), intel_pmu_set_msr()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_switch,
@@ -245,7 +246,7 @@ VPMU_TEST(pebs_gated) = {
 		"A PEBS counter that a filter, its global enable or its rings stop takes no sample.",
 	.rule = PEBS_RULE "; " FILTER_RULE,
 	.aimed_at = "reprogram_counter(), pmc_reprogram_counter()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.variants = VARIANTS(gates),
@@ -261,7 +262,7 @@ static void pebs_software(struct test_run *t)
 		return;
 	pebs_meter(&ds, gp_counter(0));
 	debug_store_reset(&ds, PEBS_ROOM, 1);
-	m = software_meter(ds.guest, gp_counter(0), EVENT_BRANCHES);
+	m = meter_of_kvm_increments(ds.guest, gp_counter(0), EVENT_BRANCHES);
 	m.interrupts = true;
 	meter_arm(&m, SOFTWARE_PERIOD);
 	meter_measure(&m, &op_emulated_jump, UINT64_C(2) * SOFTWARE_PERIOD);
@@ -284,7 +285,7 @@ VPMU_TEST(pebs_software) = {
 	.name = "pebs.software",
 	.proves = "An overflow that KVM counts itself gives a status and a PMI only with a record.",
 	.rule = RULE_KVM("it need write no record for what it emulates"),
-	.like = FIX_PEBS_PMI_WITHOUT_RECORD,
+	.similar_fixes = FIX_PEBS_PMI_WITHOUT_RECORD,
 	.aimed_at = "__kvm_perf_overflow()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS | NEEDS_FORCED_EMULATION,
@@ -338,9 +339,9 @@ VPMU_TEST(pebs_host) = {
 	.name = "pebs.host",
 	.proves = "While the host takes PEBS samples, a guest gets none of them, and runs on.",
 	.rule = RULE_KVM("the host's PEBS turns a guest's off"),
-	.like = FIX_HOST_PEBS_CRASHES_GUESTS,
+	.similar_fixes = FIX_HOST_PEBS_CRASHES_GUESTS,
 	.aimed_at = "atomic_switch_perf_msrs()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_host,

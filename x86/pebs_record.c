@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The CPU writes PEBS records straight into a guest's memory. KVM decides when, and where. */
-#include "pebs.h"
+#include "lib/pebs.h"
 
 #define RECORD_TSC 24
 #define GUARD	   UINT64_C(0x5a5a5a5a5a5a5a5a)
@@ -40,7 +40,7 @@ VPMU_TEST(pebs_records) = {
 	.rule = PEBS_RULE,
 	.aimed_at = "pmc_reprogram_counter(), atomic_switch_perf_msrs()",
 	.counters = EACH_GP_COUNTER,
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_records,
@@ -74,7 +74,7 @@ VPMU_TEST(pebs_reload) = {
 	.proves = "After a record the counter starts again from the guest's debug store.",
 	.rule = PEBS_RULE,
 	.aimed_at = "atomic_switch_perf_msrs(), pmc_read_counter()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_reload,
@@ -132,7 +132,7 @@ VPMU_TEST(pebs_threshold) = {
 	.rule = PEBS_RULE,
 	.aimed_at = "__kvm_perf_overflow(), pmc_reprogram_counter()",
 	.variants = VARIANTS(interrupt_bits),
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_threshold,
@@ -169,7 +169,7 @@ VPMU_TEST(pebs_full) = {
 	.proves = "No record is written past the end of the buffer.",
 	.rule = PEBS_RULE,
 	.aimed_at = "atomic_switch_perf_msrs()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_full,
@@ -228,7 +228,7 @@ VPMU_TEST(pebs_buffer) = {
 	.rule = RULE_SDM("EPT-Friendly PEBS"),
 	.aimed_at = "intel_pmu_set_msr(), handle_ept_violation()",
 	.variants = VARIANTS(memories),
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_buffer,
@@ -264,7 +264,7 @@ VPMU_TEST(pebs_migrate) = {
 	.proves = "A PEBS counter samples on after a migration, and status bit 62 survives one.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.aimed_at = "intel_pmu_get_msr(), intel_pmu_set_msr(), kvm_init_msr_lists()",
-	.rests_on = PEBS_HARDWARE,
+	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_migrate,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who has PEBS, and which of its bits. */
-#include "pebs.h"
+#include "lib/pebs.h"
+#include "lib/pmu_configs.h"
 
 #define REGISTER_RULE "Intel SDM volume 4, IA32_PEBS_ENABLE and IA32_DS_AREA"
 
@@ -101,7 +102,7 @@ static void pebs_needs(struct test_run *t)
 	features.edx ^= row->flipped.edx;
 	expect_errno(t, "cpuid.set", vmm_try_leaf(g, LEAF_FEATURES, &features), 0,
 		     "KVM_SET_CPUID2 before the first run");
-	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pebs_shape(t).capabilities, false,
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pmu_config_with_pebs(t).capabilities, false,
 		       TEXT("the guest's CPUID has %s", row->words));
 	expect_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES has no PEBS format");
 	if (row->flipped.edx)
@@ -133,13 +134,13 @@ static const struct size {
 static void pebs_registers(struct test_run *t)
 {
 	const struct size *row = t->args.row;
-	struct pmu shape = pebs_shape(t);
+	struct pmu pmu_config = pmu_config_with_pebs(t);
 	struct guest *g;
 	uint64_t gp;
 
-	if (row->nr_gp < shape.nr_gp)
-		shape.nr_gp = row->nr_gp;
-	g = guest_new(t, &shape);
+	if (row->nr_gp < pmu_config.nr_gp)
+		pmu_config.nr_gp = row->nr_gp;
+	g = guest_new(t, &pmu_config);
 	gp = pmu_gp_mask(guest_pmu(g));
 	expect_rdmsr(g, MSR_IA32_PEBS_ENABLE, GIVES(0), "it is 0 at reset");
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(0), "it is 0 at reset, whatever the host's is");
@@ -176,12 +177,12 @@ VPMU_TEST(pebs_registers) = {
 
 static void pebs_cpuid_again(struct test_run *t)
 {
-	struct pmu shape = pebs_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_pebs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	expect_vmm_set(g, MSR_IA32_PEBS_ENABLE, 1, true, "the guest has PEBS");
 	expect_vmm_set(g, MSR_IA32_DS_AREA, KERNEL_ADDRESS, true, "the guest has PEBS");
-	expect_errno(t, "cpuid.set", vmm_try_shape(g, &shape), 0,
+	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, &pmu_config), 0,
 		     "KVM_SET_CPUID2 before the first run");
 	expect_rdmsr(g, MSR_IA32_PEBS_ENABLE, GIVES(1), "the VMM restored that before CPUID");
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(KERNEL_ADDRESS),
@@ -202,8 +203,8 @@ VPMU_TEST(pebs_cpuid_again) = {
 static void pebs_adaptive(struct test_run *t)
 {
 	const char *why = "there is no adaptive PEBS";
-	struct pmu shape = pebs_shape(t);
-	struct guest *g = guest_new(t, &shape);
+	struct pmu pmu_config = pmu_config_with_pebs(t);
+	struct guest *g = guest_new(t, &pmu_config);
 
 	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, GIVES_BITS(0, PERF_CAP_PEBS_BASELINE),
 		     "adaptive PEBS can show a guest the host's LBRs");
@@ -221,7 +222,7 @@ VPMU_TEST(pebs_adaptive) = {
 	.name = "pebs.adaptive",
 	.proves = "KVM offers no adaptive PEBS, and each of its bits is reserved.",
 	.rule = RULE_KVM("only basic records, and only on GP counters"),
-	.like = FIX_ADAPTIVE_PEBS_OFFERED,
+	.similar_fixes = FIX_ADAPTIVE_PEBS_OFFERED,
 	.aimed_at = "vmx_get_perf_capabilities(), intel_pmu_refresh()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,

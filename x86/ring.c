@@ -2,6 +2,8 @@
 /* Counting by privilege level, across real ring 3 code. */
 #include "vpmu.h"
 
+#include "lib/software_counts.h"
+
 #define RING_RULE  RULE_SELECTOR("USR and OS", "OS/USR")
 #define INTERCEPTS 8
 
@@ -71,11 +73,11 @@ static void measure_in_both_rings(struct test_run *t, enum event_id event, const
 	run_in_both_rings(&m, row->rings, op);
 	meter_expect(&m, TEXT("%s, with %s %d times in ring 0 and %d in ring 3", row->description,
 			      op->name, INTERCEPTS, 2 * INTERCEPTS));
-	if (!needs_software_view(t) || t->counter.fixed || !seen)
+	if (!cpu_overcount_varies(t) || t->counter.fixed || !seen)
 		return;
-	m = software_meter(m.guest, t->counter, event);
+	m = meter_of_kvm_increments(m.guest, t->counter, event);
 	run_in_both_rings(&m, row->rings, op);
-	expect_software_counts(&m, op, seen, 1);
+	expect_kvm_increments(&m, op, seen, 1);
 }
 
 static void ring_intercepted(struct test_run *t)
@@ -98,7 +100,7 @@ VPMU_TEST(ring_intercepted) = {
 	.rule = RING_RULE,
 	.aimed_at = "cpl_is_matched()",
 	.variants = VARIANTS(ring_choices),
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = ring_intercepted,
 };
 
@@ -149,12 +151,12 @@ static void ring_middle(struct test_run *t)
 			     "in rings 1 and 2 it needs CR4.PCE too");
 		guest_enter_ring(m.guest, RING_KERNEL);
 	}
-	if (!needs_software_view(t) || t->counter.fixed)
+	if (!cpu_overcount_varies(t) || t->counter.fixed)
 		return;
-	m = software_meter(m.guest, t->counter, EVENT_INSTRUCTIONS);
+	m = meter_of_kvm_increments(m.guest, t->counter, EVENT_INSTRUCTIONS);
 	for (unsigned int level = 1; level < USER_LEVEL; level++) {
 		run_at_level(&m, row->rings, level);
-		expect_software_counts(&m, &op_cpuid, INTERCEPTS, row->rings == IN_USER);
+		expect_kvm_increments(&m, &op_cpuid, INTERCEPTS, row->rings == IN_USER);
 		meter_write(&m, 0);
 	}
 }
@@ -169,7 +171,7 @@ VPMU_TEST(ring_middle) = {
 	.rule = RING_RULE,
 	.aimed_at = "cpl_is_matched(), kvm_emulate_rdpmc()",
 	.variants = VARIANTS(single_rings),
-	.counters = EACH_EXACT_COUNTER,
+	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = ring_middle,
 };
 

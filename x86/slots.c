@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's slots event, on GP counters and on fixed counter 3. */
-#include "slots.h"
+#include "lib/slots.h"
+#include "lib/filtering.h"
 
 #include <inttypes.h>
 
@@ -132,7 +133,7 @@ VPMU_TEST(slots_halted) = {
 
 static void slots_host(struct test_run *t)
 {
-	uint32_t msr = pmu_saved_counter_msr(&t->pmu, t->counter);
+	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	struct quantity before, gained;
 	struct meter m;
 

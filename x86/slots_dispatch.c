@@ -2,7 +2,7 @@
 /* AMD has no event for slots. It has one for each thing that can become of a slot. */
 #include <inttypes.h>
 
-#include "slots.h"
+#include "lib/slots.h"
 
 #define AMD_EVENT(event, mask)                                             \
 	((uint64_t)((event) >> 8) << 32 | (mask) << EVENTSEL_UMASK_SHIFT | \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fixed counter 3 is either wholly absent, or counts what the slots event does. */
-#include "slots.h"
+#include "lib/pmu_configs.h"
+#include "lib/slots.h"
 
 /* MSR_PERF_METRICS has the shares of slots that Intel derives from fixed counter 3. */
 #define GLOBAL_CTRL_EN_PERF_METRICS BIT64(48)
@@ -20,19 +21,19 @@ static void slots_fixed_absent(struct test_run *t)
 {
 	const struct description *row = t->args.row;
 	struct counter c = fixed_counter(SLOTS_FIXED_COUNTER);
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 	struct guest *g;
 
-	shape.nr_fixed = row->nr_fixed;
-	shape.fixed_bitmap = 0;
-	g = guest_new(t, &shape);
+	pmu_config.nr_fixed = row->nr_fixed;
+	pmu_config.fixed_bitmap = 0;
+	g = guest_new(t, &pmu_config);
 	if (pmu_has_counter(guest_pmu(g), c)) {
 		test_skip(t, "KVM supports fixed counter 3 here");
 		return;
 	}
 	if (!pmu_has_event(&t->pmu, EVENT_SLOTS) && !pmu_has_counter(&t->pmu, c))
 		test_checks_only_absence(t);
-	expect_absent(g, pmu_counter_msr(&shape, c), 1, row->why);
+	expect_absent(g, pmu_counter_msr(&pmu_config, c), 1, row->why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
 		     intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL), FAULTS, row->why);

@@ -102,8 +102,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "vpmu/compat.h"
-
 struct step {
 	uint64_t code, iterations;
 	uint64_t rax, rcx, rdx;

@@ -30,7 +30,7 @@ struct erratum {
 };
 
 /* What control runs found. For each kind that they measured, it stands in for the table. */
-struct cpu_habits {
+struct counting_bias {
 	bool is_measured[NR_ERRATUM_KINDS];
 	struct erratum of_instructions[NR_ERRATUM_KINDS], of_branches[NR_ERRATUM_KINDS];
 	bool skid_varies;	 /* so any one PMI may be far later than all that were seen */
@@ -40,7 +40,7 @@ struct cpu_habits {
 struct cpu_model {
 	enum vendor vendor;
 	unsigned int family, model;
-	const struct cpu_habits *habits; /* NULL if nothing was measured */
+	const struct counting_bias *biases; /* NULL if nothing was measured */
 	/* A bit for each enum event_id that this host's own hypervisor does not count. */
 	uint32_t withheld_events;
 };
@@ -60,11 +60,11 @@ const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erra
 
 static inline bool cpu_is_measured(const struct cpu_model *cpu, enum erratum_kind kind)
 {
-	return cpu->habits && cpu->habits->is_measured[kind];
+	return cpu->biases && cpu->biases->is_measured[kind];
 }
 
 /* Whether @erratum, which may be NULL, adds a number that varies. */
-static inline bool erratum_blurs(const struct erratum *erratum)
+static inline bool erratum_varies(const struct erratum *erratum)
 {
 	return erratum && (erratum->min != erratum->max || erratum->loss);
 }

@@ -18,8 +18,8 @@ struct guest;
 struct guest *test_guest(struct test_run *t);
 /* The same for a case that is about no one counter, and uses only the set @counters. */
 struct guest *test_guest_on(struct test_run *t, uint64_t counters);
-/* A new vCPU, to which the VMM describes @shape. */
-struct guest *guest_new(struct test_run *t, const struct pmu *shape);
+/* A new vCPU, to which the VMM describes @pmu_config. */
+struct guest *guest_new(struct test_run *t, const struct pmu *pmu_config);
 /* A new vCPU with @g's shape, in @g's VM or another, that runs on a thread of its own. */
 struct guest *guest_new_sibling(struct guest *g);
 struct guest *guest_new_neighbour(struct guest *g);
@@ -51,7 +51,7 @@ void guest_run(struct guest *g);
  * Does that only when the last try passed in doubt. Extra exits are known for each run, so a run
  * that lies wholly inside a count shows how many of them the counter saw.
  */
-void guest_run_if_in_doubt(struct guest *g);
+void guest_run_to_locate_exits(struct guest *g);
 /* For guests with threads of their own: guest_run() in two halves. */
 void guest_start(struct guest *g);
 void guest_wait(struct guest *g);

@@ -67,9 +67,9 @@ void meter_switch(struct meter *m, enum event_id event, unsigned int rings);
 /* Only writes the selector, or the counter's field of the fixed control. */
 void meter_enable_locally(struct meter *m, bool on);
 /* Tell the account that the latest step started, stopped or set the counter by some other means. */
-void meter_began(struct meter *m);
-void meter_ended(struct meter *m);
-void meter_written(struct meter *m, uint64_t value);
+void meter_note_started(struct meter *m);
+void meter_note_stopped(struct meter *m);
+void meter_note_written(struct meter *m, uint64_t value);
 
 uint64_t meter_code(const struct meter *m);
 /* How many events lie between the value last written and the wrap. */
@@ -99,9 +99,9 @@ void meter_expect_status(struct meter *m, bool set, const char *when);
  * Changes the value that @write wrote, so that the counter overflows on the @nth event of the
  * latest step's op. The counter must have run since, with no run of the guest in between.
  */
-void meter_aim(struct meter *m, struct step *write, unsigned int nth);
+void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned int nth);
 /* Whether an exit that the host caused may have moved the overflow off that aim. */
-bool meter_aim_in_doubt(const struct meter *m);
-#define AIM_DISTURBED "an extra exit may have moved the overflow to another instruction"
+bool meter_overflow_may_have_moved(const struct meter *m);
+#define OVERFLOW_MAY_HAVE_MOVED "an extra exit may have moved the overflow to another instruction"
 
 #endif

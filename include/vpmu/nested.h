@@ -13,9 +13,10 @@
  * A new vCPU that is ready to enter L2, for a case with NEEDS_NESTED. A case has only one. L1
  * intercepts nothing that it need not, so KVM itself serves L2's MSRs and ports.
  */
-struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *shape);
+struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_config);
 
-/* These only queue. The entry or the exit is the last step, for meter_began() and meter_ended(). */
+/* These only queue. The entry or the exit is the last step, for meter_note_started() and
+ * meter_note_stopped(). */
 void guest_enter_l2(struct guest *g);
 void guest_leave_l2(struct guest *g);
 /* As of the latest step. */

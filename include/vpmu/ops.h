@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "vpmu/abi.h"
+#include "vpmu/events.h"
 
 /* What an op does to the register that its step's ECX names, with the value in EDX:EAX. */
 enum op_access {
@@ -107,6 +108,8 @@ static inline bool op_may_single_step(const struct op *op)
 
 /* Workloads that cause no exit. Each iteration of op_loop has one branch. */
 extern const struct op op_loop, op_cache_miss, op_coin_flip;
+/* The one of those that causes @event most often. */
+const struct op *workload_for_event(enum event_id event);
 
 extern const struct op op_cpuid, op_cpuid_leaf, op_rdtsc, op_cli, op_sti, op_sti_hlt, op_hlt;
 extern const struct op op_brief_hlt;

@@ -112,7 +112,7 @@ uint32_t pmu_selector_msr(const struct pmu *pmu, struct counter c);
 /* The register that takes the most bits. */
 uint32_t pmu_counter_msr(const struct pmu *pmu, struct counter c);
 /* The register by which a VMM saves the counter. */
-uint32_t pmu_saved_counter_msr(const struct pmu *pmu, struct counter c);
+uint32_t pmu_counter_msr_for_vmm(const struct pmu *pmu, struct counter c);
 uint32_t pmu_rdpmc_index(struct counter c);
 uint32_t pmu_global_ctrl_msr(const struct pmu *pmu);
 uint32_t pmu_global_status_msr(const struct pmu *pmu);

@@ -5,8 +5,6 @@
 
 #include <stdint.h>
 
-#include "vpmu/compat.h"
-
 #define BIT64(n)     (UINT64_C(1) << (n))
 #define LOW_BITS(n)  ((n) >= 64 ? ~UINT64_C(0) : BIT64((n) % 64) - 1)
 #define BITS(hi, lo) (LOW_BITS((hi) + 1) & ~LOW_BITS(lo))

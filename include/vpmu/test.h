@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How a test describes itself. docs/development.md is the guide. */
+/* How a test describes itself. docs/developing/development.md is the guide. */
 #ifndef VPMU_TEST_H
 #define VPMU_TEST_H
 
@@ -13,7 +13,7 @@ enum counter_scope {
 	EACH_COUNTER,
 	EACH_GP_COUNTER,
 	EACH_FIXED_COUNTER,
-	EACH_EXACT_COUNTER, /* those that can count instructions: GP counters, and fixed 0 */
+	EACH_INSTRUCTION_COUNTER, /* those that can count instructions: GP counters, and fixed 0 */
 };
 
 /* What a case cannot do without. The runner skips it, or fails it if KVM ought to have that. */
@@ -24,7 +24,7 @@ enum need {
 	NEEDS_MASKED_FILTER = 1 << 3,
 	NEEDS_PMU_DISABLE = 1 << 4,
 	NEEDS_CORE_MSRS = 1 << 5,
-	NEEDS_EXACT_AIM = 1 << 6, /* an overflow on one chosen instruction */
+	NEEDS_EXACT_OVERFLOW = 1 << 6, /* an overflow on one chosen instruction */
 	NEEDS_CAPABILITIES = 1 << 7,
 	NEEDS_NO_GUEST = 1 << 8, /* runs even if KVM offers no PMU at all */
 	NEEDS_NO_PMU = 1 << 9,	 /* runs only where KVM cannot or must not offer one */
@@ -59,10 +59,10 @@ struct planner;
 struct test_run;
 
 struct test {
-	const char *name;   /* area.behaviour */
-	const char *proves; /* one plain sentence */
-	const char *rule;   /* where that is laid down */
-	const char *like;   /* kernel commits that fixed bugs of this kind, one a line */
+	const char *name;	   /* area.behaviour */
+	const char *proves;	   /* one plain sentence */
+	const char *rule;	   /* where that is laid down */
+	const char *similar_fixes; /* kernel commits that fixed bugs of this kind, one a line */
 	enum vendor vendor;
 	unsigned int needs;
 	bool per_cpu; /* "run --cpus" repeats it on each CPU */
@@ -94,8 +94,8 @@ struct test_entry {
 
 /* What sets a case apart from the rest of its test. */
 struct case_args {
-	const void *row;  /* of the table of variants */
-	struct pmu shape; /* a PMU for a VMM to describe */
+	const void *row;       /* of the table of variants */
+	struct pmu pmu_config; /* a PMU for a VMM to describe */
 	uint64_t number;
 	const char *event; /* for the reports' grid of events and counters */
 	unsigned int needs;
@@ -108,7 +108,7 @@ void plan_variant(struct planner *planner, const struct case_args *args, const c
 void plan_variant_on(struct planner *planner, const struct case_args *args, struct counter c,
 		     const char *variant);
 
-struct attempt;
+struct try_state;
 
 struct test_run {
 	const struct host *host;
@@ -117,15 +117,15 @@ struct test_run {
 	struct case_args args;
 	uint64_t seed;
 	bool thorough;
-	bool may_intrude;	 /* it may disturb the host or another VM */
-	struct attempt *attempt; /* private */
+	bool may_intrude;	     /* it may disturb the host or another VM */
+	struct try_state *try_state; /* private */
 };
 
 /* Skips or fails the case, as for a need, and returns false if KVM does not offer @event. */
 bool test_require_event(struct test_run *t, enum event_id event);
-/* The same for a counter, and for NEEDS_EXACT_AIM. */
+/* The same for a counter, and for NEEDS_EXACT_OVERFLOW. */
 bool test_require_counter(struct test_run *t, struct counter c);
-bool test_require_exact_aim(struct test_run *t);
+bool test_require_exact_overflow(struct test_run *t);
 /* How many GP counters the host leaves this thread, as far as can be told. */
 unsigned int test_free_counters(struct test_run *t);
 /* Blocks the case, and returns false, if the host's own events hold a GP counter. */

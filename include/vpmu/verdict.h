@@ -14,7 +14,7 @@ struct expectation {
 	const char *id;
 	struct quantity_range range;
 	bool needs_counters;
-	bool sets_the_scene; /* it can fail the case, but is not what the case is about */
+	bool is_setup; /* it can fail the case, but is not what the case is about */
 };
 
 /*
@@ -58,7 +58,7 @@ void test_failure_is_certain(struct test_run *t);
 /* Says what is wrong in it, where the unit and the side of the range do not tell. */
 void test_failure_shows(struct test_run *t, enum symptom symptom);
 /* Of a failed case: @counters count nothing. The host must hold as many to be the excuse. */
-void test_failure_spans(struct test_run *t, unsigned int counters);
+void test_failure_counts_nothing_on(struct test_run *t, unsigned int counters);
 /* Keeps a measurement that no expectation bounds. */
 void test_measure(struct test_run *t, const char *name, struct quantity value);
 /* The same for several samples of one thing, which it sorts. It keeps their median and range. */
@@ -82,7 +82,7 @@ void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 void test_allowed(struct test_run *t, const char *name, uint64_t events);
 void test_used_erratum(struct test_run *t, const struct erratum *erratum);
 /* Names the counter in a failure. */
-void test_watching(struct test_run *t, struct counter c, uint64_t control);
+void test_set_counter_under_test(struct test_run *t, struct counter c, uint64_t control);
 /*
  * The case has seen the host get in the way of the verdict so far, by @cause, a literal. It is
  * tried again, a few times. The last verdict stands, and the result says if that is still in doubt.

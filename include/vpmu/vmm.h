@@ -23,7 +23,7 @@ void expect_vmm_get(struct guest *g, uint32_t msr, uint64_t value, const char *w
 void expect_vmm_set(struct guest *g, uint32_t msr, uint64_t value, bool accepted, const char *why);
 
 /* These give 0 or an errno. */
-struct quantity vmm_try_shape(struct guest *g, const struct pmu *shape);
+struct quantity vmm_try_pmu_config(struct guest *g, const struct pmu *pmu_config);
 /* Sets CPUID again with @leaf as subleaf 0 of @function, for what a shape cannot say. */
 struct quantity vmm_try_leaf(struct guest *g, uint32_t function, const struct cpuid_leaf *leaf);
 /* KVM finds an unreadable page after the first @readable bytes of @filter. */

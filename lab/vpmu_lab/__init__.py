@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Boots unmodified Linux and KVM on QEMU with an emulated PMU. See docs/lab.md.
+"""Boots unmodified Linux and KVM on QEMU with an emulated PMU. See docs/developing/lab.md.
 
 From another script, with lab/ on sys.path:
 

@@ -68,7 +68,7 @@ def _drop_unwritten_output() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/lab", description="Boot Linux and KVM on a CPU with an emulated PMU.",
-        epilog="Status 5 means that the lab itself failed. docs/lab.md has the rest.")
+        epilog="Status 5 means that the lab itself failed. docs/developing/lab.md has the rest.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run the suite", allow_abbrev=False,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "compare/pairing.h"
+#include "report/compare/pairing.h"
 #include "report/html/comparison.h"
 #include "report/read_ahead.h"
 #include "report/result_files.h"

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "doctor/checkup.h"
+#include "diagnose/checkup.h"
 #include "host/sampling.h"
-#include "output/console.h"
-#include "output/describe.h"
+#include "report/console.h"
+#include "report/describe.h"
 #include "results/json_output.h"
 #include "util/exit_status.h"
+#include "util/version.h"
 #include "vpmu/test.h"
 
 #define INDENT 2
@@ -40,17 +41,17 @@ static void print_host(const struct console *console, const struct diagnosis *d)
 	struct host_summary summary;
 
 	survey_summarize(survey, &summary);
-	fprintf(console->out, "vpmu-check %s on ", VPMU_VERSION);
+	fprintf(console->out, "vpmu-check %s on ", suite_version);
 	console_put(console, COLOUR_BOLD, summary.hostname);
 	fputc('\n', console->out);
 	console_field_owned(console, INDENT, "CPU", describe_cpu(&summary));
 	console_field_owned(console, INDENT, "kernel", describe_kernel(&summary));
 	console_field_owned(console, INDENT, "host PMU", describe_pmu(&summary.hardware));
 	console_field_owned(console, INDENT, "guest PMU", describe_guest_pmu(&summary));
-	if (summary.nr_habits)
-		console_field_owned(console, INDENT, "counts", describe_habits(&summary));
+	if (summary.nr_biases)
+		console_field_owned(console, INDENT, "counts", describe_biases(&summary));
 	for (const struct erratum *e = errata; e < errata + nr_errata; e++)
-		if (summary.nr_habits && e->kind != ERRATUM_SKID && erratum_affects(e, &host->cpu))
+		if (summary.nr_biases && e->kind != ERRATUM_SKID && erratum_affects(e, &host->cpu))
 			console_field(console, INDENT, "erratum",
 				      TEXT("%s: %s", e->name, e->description));
 	for (size_t i = 0; i < d->remarks.nr_notices; i++)
@@ -198,8 +199,8 @@ static json_t *checkup_json(const struct survey *survey, const struct checkup *c
 	survey_summarize(survey, &summary);
 	root = json_pack("{ss so so so ss ss*}", "health", healths[checkup->health].name,
 			 "findings", findings_json(checkup->findings, NR_ASPECTS), "counters",
-			 counters, "habits", habits_json(&summary), "habits_source",
-			 summary.habits_source, "habits_reason", summary.habits_reason);
+			 counters, "habits", biases_json(&summary), "habits_source",
+			 summary.bias_source, "habits_reason", summary.bias_reason);
 	json_object_set_new(root, "lbr", offer_json(host_lbr_offer(&survey->host)));
 	json_object_set_new(root, "pebs", offer_json(host_pebs_offer(&survey->host)));
 	host_summary_free(&summary);

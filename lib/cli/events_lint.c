@@ -8,7 +8,7 @@
 #include "events/lint/lint.h"
 #include "events/read/model_pairs.h"
 #include "events/to_json.h"
-#include "output/describe.h"
+#include "report/describe.h"
 #include "util/exit_status.h"
 
 #define COMMAND "events lint"

@@ -5,8 +5,8 @@
 #include "cli/events.h"
 #include "cli/selection.h"
 #include "cli/session.h"
+#include "events/sweep/sweep.h"
 #include "runner/known_issues.h"
-#include "sweep/sweep.h"
 #include "util/buffer.h"
 #include "util/escape.h"
 

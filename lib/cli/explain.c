@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "case/plan.h"
+#include "case/try_state.h"
 #include "cli/commands.h"
-#include "explain/topics.h"
-#include "output/console.h"
-#include "plan/plan.h"
+#include "pmu/explain.h"
 #include "pmu/msr_names.h"
+#include "report/console.h"
 #include "util/exit_status.h"
 #include "util/names.h"
-#include "verdict/attempt.h"
 
 #define INDENT	    2
 #define NAMES_WIDTH 600
@@ -215,9 +215,10 @@ static void print_test(const struct console *console, const struct planned_case 
 	console_field_owned(console, INDENT, "source", source_text(test_source(test)));
 	if (test->vendor != VENDOR_ANY)
 		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
-	if (test->like)
+	if (test->similar_fixes)
 		console_field_owned(console, INDENT, "like",
-				    xasprintf("%.*s", (int)strlen(test->like) - 1, test->like));
+				    xasprintf("%.*s", (int)strlen(test->similar_fixes) - 1,
+					      test->similar_fixes));
 	console_field_owned(console, INDENT, "cases", fold_names(names, count, NAMES_WIDTH));
 	free(names);
 }

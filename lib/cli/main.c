@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "util/exit_status.h"
+#include "util/version.h"
 
 extern const struct command *const __start_vpmu_commands[], *const __stop_vpmu_commands[];
 
@@ -62,7 +63,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_PASSED;
 	}
 	if (!strcmp(argv[1], "--version")) {
-		puts("vpmu-check " VPMU_VERSION);
+		printf("vpmu-check %s\n", suite_version);
 		return EXIT_PASSED;
 	}
 	command = find_command(argv[1 + help_command]);

@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "native/events.h"
-#include "native/tests.h"
+#include "diagnose/native/events.h"
+#include "diagnose/native/tests.h"
 
 enum {
 	OPTION_CPUS = FIRST_COMMAND_OPTION,

@@ -3,8 +3,8 @@
 #ifndef VPMU_CLI_PROGRESS_H
 #define VPMU_CLI_PROGRESS_H
 
-#include "blame/blame.h"
 #include "cli/session.h"
+#include "diagnose/blame.h"
 
 struct progress {
 	const struct session *session;

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "output/junit.h"
 #include "report/html/page.h"
+#include "report/junit.h"
 #include "report/read_ahead.h"
 #include "report/result_files.h"
 #include "results/store.h"

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "control/survey.h"
-#include "reproduce/program.h"
+#include "diagnose/survey.h"
+#include "runner/reproduce/program.h"
 #include "util/exit_status.h"
 
 enum {

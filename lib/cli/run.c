@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "output/describe.h"
+#include "report/describe.h"
 #include "results/store.h"
 #include "runner/known_issues.h"
 #include "util/exit_status.h"

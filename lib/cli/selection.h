@@ -3,7 +3,7 @@
 #ifndef VPMU_CLI_SELECTION_H
 #define VPMU_CLI_SELECTION_H
 
-#include "plan/plan.h"
+#include "case/plan.h"
 #include "util/names.h"
 
 /* What to say after a glob that matches nothing. */

@@ -9,20 +9,21 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "check/needs.h"
 #include "cli/progress.h"
 #include "cli/session_soak.h"
-#include "output/describe.h"
+#include "report/describe.h"
 #include "results/store.h"
+#include "runner/needs.h"
 #include "runner/odd_cpus.h"
 #include "util/exit_status.h"
+#include "util/version.h"
 
 static void report_settled(struct progress *progress)
 {
 	for (size_t i = 0; i < progress->session->nr_settled; i++) {
 		struct case_result result = case_result_copy(&progress->session->settled[i]);
 
-		result.checked = CHECKED_NO_FEATURE;
+		result.checked = CHECKED_ONLY_ABSENCE;
 		progress_take_case(NULL, &result, progress);
 	}
 }
@@ -124,7 +125,7 @@ static void describe_run(struct progress *progress, const struct plan *plan)
 		has_settled_failure(session) ? NULL : progress->survey.obstacle;
 	struct run_result *run = &progress->run;
 
-	*run = (struct run_result){ .suite_version = xstrdup(VPMU_VERSION),
+	*run = (struct run_result){ .suite_version = xstrdup(suite_version),
 				    .started = timestamp(),
 				    .seed = session->runner.cases.seed,
 				    .nr_planned = session->nr_settled + plan->count,

@@ -6,7 +6,7 @@
 #include <getopt.h>
 
 #include "host/diagnosis.h"
-#include "output/reporter.h"
+#include "report/reporter.h"
 #include "results/known.h"
 #include "runner/runner.h"
 

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "output/console.h"
-#include "output/describe.h"
+#include "report/console.h"
+#include "report/describe.h"
 #include "runner/soak.h"
 
 struct watch {

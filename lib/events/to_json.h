@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Events and their places as JSON. docs/events.md promises the names of these fields. */
+/* Events and their places as JSON. docs/using/events.md promises the names of these fields. */
 #ifndef VPMU_EVENTS_TO_JSON_H
 #define VPMU_EVENTS_TO_JSON_H
 

@@ -19,40 +19,40 @@
 #define USERS_WIDTH	120
 #define WATCHDOG_REMEDY "'sysctl kernel.nmi_watchdog=0' frees it"
 
-void demand_add_event(struct demand *demand, uint64_t code)
+void demand_add_event(struct counter_demand *counter_demand, uint64_t code)
 {
-	demand->codes[demand->count++] = code;
-	demand->beside_watchdog++;
+	counter_demand->codes[counter_demand->count++] = code;
+	counter_demand->beside_watchdog++;
 }
 
-void demand_add_fixed(struct demand *demand, struct counter c)
+void demand_add_fixed(struct counter_demand *counter_demand, struct counter c)
 {
 	if (fixed_counter_event(c) == EVENT_CYCLES)
-		demand_add_event(demand, perf_fixed_code(c));
+		demand_add_event(counter_demand, perf_fixed_code(c));
 	else
-		demand->codes[demand->count++] = perf_fixed_code(c);
+		counter_demand->codes[counter_demand->count++] = perf_fixed_code(c);
 }
 
 /* How many of the events get a counter when all are open at once; -1 if perf refuses. */
-static int probe(const struct demand *demand)
+static int probe(const struct counter_demand *counter_demand)
 {
 	unsigned int opened = 0;
-	int fds[MAX_DEMAND];
+	int fds[MAX_DEMANDED_COUNTERS];
 	int scheduled = 0;
 	uint64_t count;
 
-	while (opened < demand->count &&
-	       (fds[opened] = perf_open_pinned(demand->codes[opened])) >= 0)
+	while (opened < counter_demand->count &&
+	       (fds[opened] = perf_open_pinned(counter_demand->codes[opened])) >= 0)
 		opened++;
 	for (unsigned int i = 0; i < opened; i++)
 		scheduled += perf_read(fds[i], &count);
 	for (unsigned int i = 0; i < opened; i++)
 		close(fds[i]);
-	return opened == demand->count ? scheduled : -1;
+	return opened == counter_demand->count ? scheduled : -1;
 }
 
 struct probe_request {
-	const struct demand *demand;
+	const struct counter_demand *counter_demand;
 	int cpu;
 };
 
@@ -62,13 +62,13 @@ static void *probe_thread(void *arg)
 
 	if (request->cpu != THIS_CPU)
 		run_on_cpu(request->cpu);
-	return (void *)(intptr_t)probe(request->demand);
+	return (void *)(intptr_t)probe(request->counter_demand);
 }
 
 /* On a new thread: a failed case's vCPU may still hold counters whenever this one runs. */
-static int count_scheduled(const struct demand *demand, int cpu)
+static int count_scheduled(const struct counter_demand *counter_demand, int cpu)
 {
-	struct probe_request request = { demand, cpu };
+	struct probe_request request = { counter_demand, cpu };
 	pthread_t thread;
 	void *scheduled;
 
@@ -80,7 +80,7 @@ static int count_scheduled(const struct demand *demand, int cpu)
 
 static int free_counters_on(const struct host *host, int cpu)
 {
-	struct demand all = { 0 };
+	struct counter_demand all = { 0 };
 
 	for_each_counter(c, pmu_gp_mask(&host->hardware))
 		demand_add_event(&all, pmu_event_code(&host->hardware, EVENT_BRANCHES));
@@ -95,7 +95,7 @@ int host_free_counters(const struct host *host)
 bool host_holds_every_counter(const struct host *host)
 {
 	struct cpu_list cpus = cpus_allowed();
-	struct demand one_of_each = { 0 };
+	struct counter_demand one_of_each = { 0 };
 	bool holds_all = true;
 
 	demand_add_event(&one_of_each, pmu_event_code(&host->hardware, EVENT_BRANCHES));
@@ -121,13 +121,14 @@ unsigned int host_likely_free_counters(const struct host *host)
 				    host->hardware.nr_gp - gp_counters_of_watchdog(host);
 }
 
-static struct contention contention_on(const struct host *host, const struct demand *demand,
-				       int cpu, char *evidence)
+static struct contention contention_on(const struct host *host,
+				       const struct counter_demand *counter_demand, int cpu,
+				       char *evidence)
 {
 	unsigned int all = host->hardware.nr_gp, watchdogs = gp_counters_of_watchdog(host);
-	int scheduled = count_scheduled(demand, cpu), free_counters;
+	int scheduled = count_scheduled(counter_demand, cpu), free_counters;
 
-	if (scheduled == (int)demand->count)
+	if (scheduled == (int)counter_demand->count)
 		return (struct contention){ 0 };
 	free_counters = scheduled < 0 ? -1 : free_counters_on(host, cpu);
 	if (free_counters >= 0 && free_counters < (int)(all - watchdogs)) {
@@ -136,9 +137,9 @@ static struct contention contention_on(const struct host *host, const struct dem
 			"only %d of the host's %u GP counters are free, too few for the case; %slook for pinned perf events on the host",
 			free_counters, all,
 			watchdogs ? "the NMI watchdog holds one, and for the rest " : "");
-		return (struct contention){ .held = demand->count - scheduled };
+		return (struct contention){ .held = counter_demand->count - scheduled };
 	}
-	if (host->nmi_watchdog == SETTING_ON && demand->beside_watchdog > all - watchdogs) {
+	if (host->nmi_watchdog == SETTING_ON && counter_demand->beside_watchdog > all - watchdogs) {
 		format_text(
 			evidence,
 			"the case needs every hardware counter, and the host's NMI watchdog holds one; " WATCHDOG_REMEDY);
@@ -148,14 +149,15 @@ static struct contention contention_on(const struct host *host, const struct dem
 	return (struct contention){ .is_unknown = scheduled < 0 };
 }
 
-struct contention host_measure_contention(const struct host *host, const struct demand *demand,
+struct contention host_measure_contention(const struct host *host,
+					  const struct counter_demand *counter_demand,
 					  const int *cpus, size_t nr_cpus, char evidence[TEXT_SIZE])
 {
 	struct contention worst =
-		contention_on(host, demand, nr_cpus ? cpus[0] : THIS_CPU, evidence);
+		contention_on(host, counter_demand, nr_cpus ? cpus[0] : THIS_CPU, evidence);
 
 	for (size_t i = 1; i < nr_cpus; i++) {
-		struct contention here = contention_on(host, demand, cpus[i], evidence);
+		struct contention here = contention_on(host, counter_demand, cpus[i], evidence);
 
 		worst.differs_by_cpu |= here.held != worst.held;
 		worst.held = MAX(worst.held, here.held);
@@ -163,11 +165,11 @@ struct contention host_measure_contention(const struct host *host, const struct 
 	return worst;
 }
 
-char *host_find_contention(const struct host *host, const struct demand *demand)
+char *host_find_contention(const struct host *host, const struct counter_demand *counter_demand)
 {
 	char evidence[TEXT_SIZE];
 
-	if (!host_measure_contention(host, demand, NULL, 0, evidence).held)
+	if (!host_measure_contention(host, counter_demand, NULL, 0, evidence).held)
 		return NULL;
 	return xstrdup(evidence);
 }

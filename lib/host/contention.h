@@ -7,17 +7,17 @@
 #include "vpmu/host.h"
 #include "vpmu/util.h"
 
-#define MAX_DEMAND (MAX_GP_COUNTERS + MAX_FIXED_COUNTERS)
+#define MAX_DEMANDED_COUNTERS (MAX_GP_COUNTERS + MAX_FIXED_COUNTERS)
 
 /* The perf events that KVM needs at one time. */
-struct demand {
+struct counter_demand {
 	unsigned int count;
 	unsigned int beside_watchdog; /* how many of them compete with the NMI watchdog */
-	uint64_t codes[MAX_DEMAND];
+	uint64_t codes[MAX_DEMANDED_COUNTERS];
 };
 
-void demand_add_event(struct demand *demand, uint64_t code);
-void demand_add_fixed(struct demand *demand, struct counter c);
+void demand_add_event(struct counter_demand *counter_demand, uint64_t code);
+void demand_add_fixed(struct counter_demand *counter_demand, struct counter c);
 
 /* How many GP counters the host's perf can give this thread; -1 if it may not ask. */
 int host_free_counters(const struct host *host);
@@ -28,11 +28,13 @@ unsigned int host_likely_free_counters(const struct host *host);
 bool host_holds_every_counter(const struct host *host);
 
 /* On those of @cpus where it is worst; with none, wherever this thread runs. */
-struct contention host_measure_contention(const struct host *host, const struct demand *demand,
+struct contention host_measure_contention(const struct host *host,
+					  const struct counter_demand *counter_demand,
 					  const int *cpus, size_t nr_cpus,
 					  char evidence[TEXT_SIZE]);
-/* The evidence that it holds a counter which @demand needs, for the caller to free; or NULL. */
-char *host_find_contention(const struct host *host, const struct demand *demand);
+/* The evidence that it holds a counter which @counter_demand needs, for the caller to free; or
+ * NULL. */
+char *host_find_contention(const struct host *host, const struct counter_demand *counter_demand);
 /* On all CPUs since boot; 0 if there is no /proc. */
 unsigned long host_count_nmis(void);
 /* The processes with perf events open, of those that this user can see; NULL if there is none. */

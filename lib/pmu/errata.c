@@ -145,11 +145,11 @@ const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erra
 const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
 				   enum event_id event)
 {
-	const struct erratum *habit;
+	const struct erratum *bias;
 
 	if (!cpu_is_measured(cpu, kind) || !event_is_exact(event))
 		return find_listed_erratum(cpu, kind, event);
-	habit = event == EVENT_BRANCHES ? &cpu->habits->of_branches[kind] :
-					  &cpu->habits->of_instructions[kind];
-	return habit->max || habit->loss ? habit : NULL;
+	bias = event == EVENT_BRANCHES ? &cpu->biases->of_branches[kind] :
+					 &cpu->biases->of_instructions[kind];
+	return bias->max || bias->loss ? bias : NULL;
 }

@@ -16,7 +16,7 @@ uint32_t pmu_selector_msr(const struct pmu *pmu, struct counter c)
 	return pmu->core_msrs ? MSR_F15H_PERF_CTL0 + 2 * c.index : MSR_K7_EVNTSEL0 + c.index;
 }
 
-uint32_t pmu_saved_counter_msr(const struct pmu *pmu, struct counter c)
+uint32_t pmu_counter_msr_for_vmm(const struct pmu *pmu, struct counter c)
 {
 	if (pmu_is_intel(pmu))
 		return (c.fixed ? MSR_CORE_PERF_FIXED_CTR0 : MSR_IA32_PERFCTR0) + c.index;
@@ -27,7 +27,7 @@ uint32_t pmu_counter_msr(const struct pmu *pmu, struct counter c)
 {
 	if (pmu_is_intel(pmu) && !c.fixed && pmu_has_full_width_writes(pmu))
 		return MSR_IA32_PMC0 + c.index;
-	return pmu_saved_counter_msr(pmu, c);
+	return pmu_counter_msr_for_vmm(pmu, c);
 }
 
 uint32_t pmu_rdpmc_index(struct counter c)

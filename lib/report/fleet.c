@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/pairing.h"
-#include "compare/wording.h"
-#include "output/describe.h"
+#include "report/compare/pairing.h"
+#include "report/compare/wording.h"
+#include "report/describe.h"
 #include "report/groups.h"
 #include "util/array.h"
 #include "util/buffer.h"

@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "compare/remarks.h"
-#include "output/findings.h"
+#include "report/compare/remarks.h"
+#include "report/findings.h"
 #include "report/measurements.h"
 #include "results/judge.h"
 
@@ -88,7 +88,7 @@ static inline enum rank host_rank(const struct fleet_host *host, size_t case_num
 {
 	enum rank rank = case_number < host->nr_ranks ? host->ranks[case_number] : RANK_ABSENT;
 
-	return rank == RANK_DOUBT ? RANK_PASS : rank;
+	return rank == RANK_PASS_IN_DOUBT ? RANK_PASS : rank;
 }
 
 /* "480 passed, 2 failed, 1 gave no result", of all hosts if @list is NULL. */

@@ -2,8 +2,8 @@
 /* A fleet with too many cases to list each host's, as JUnit. */
 #include <stdlib.h>
 
-#include "output/junit_fold.h"
 #include "report/fleet.h"
+#include "report/junit_fold.h"
 #include "vpmu/util.h"
 
 static enum junit_outcome host_outcome(const struct fleet_host *host)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/findings_text.h"
+#include "report/findings_text.h"
 #include "report/groups.h"
 #include "vpmu/util.h"
 

@@ -2,7 +2,7 @@
 /* A line for each group that no other group has: its CPU and kernel, and what else it takes. */
 #include <stdlib.h>
 
-#include "compare/host_diff.h"
+#include "report/compare/host_diff.h"
 #include "report/groups.h"
 #include "util/array.h"
 #include "util/buffer.h"

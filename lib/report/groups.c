@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/host_diff.h"
+#include "report/compare/host_diff.h"
 #include "util/buffer.h"
 #include "vpmu/util.h"
 

@@ -3,7 +3,7 @@
 #ifndef VPMU_GROUPS_H
 #define VPMU_GROUPS_H
 
-#include "output/describe.h"
+#include "report/describe.h"
 #include "report/fleet.h"
 
 void form_groups(struct fleet *fleet);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "output/evidence.h"
+#include "report/evidence.h"
 #include "util/array.h"
 #include "util/buffer.h"
 

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "output/describe.h"
+#include "report/describe.h"
 
 /* Zeroed, this is empty. */
 struct case_ranges {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/host_diff.h"
-#include "output/findings_text.h"
+#include "report/compare/host_diff.h"
+#include "report/findings_text.h"
 #include "report/groups.h"
 #include "util/buffer.h"
 #include "vpmu/util.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "compare/change.h"
-#include "compare/costs.h"
+#include "report/compare/change.h"
+#include "report/compare/costs.h"
 #include "util/array.h"
 
 /* Far above what the suite has. They keep a damaged result from asking for an endless page. */
@@ -78,7 +78,7 @@ static void add_count(struct count_row *row, const struct case_result *c,
 		      const struct measurement *m, size_t host)
 {
 	bool outside = m->value < m->min || m->value > m->max;
-	enum rank rank = outside ? MAX(case_rank(c), RANK_DOUBT) : RANK_PASS;
+	enum rank rank = outside ? MAX(case_rank(c), RANK_PASS_IN_DOUBT) : RANK_PASS;
 	struct count_dot *dot;
 
 	if (!row)

@@ -155,7 +155,7 @@ static struct case_result worth_saving(const struct case_result *c)
 	struct case_result kept = *c;
 
 	if (case_passed(c) || c->status == STATUS_SKIP) {
-		kept.proves = kept.like = kept.rerun = kept.command = kept.where = NULL;
+		kept.proves = kept.similar_fixes = kept.rerun = kept.command = kept.where = NULL;
 		kept.source = kept.check = NULL;
 		kept.nr_values = 0;
 	}

@@ -73,16 +73,16 @@ static json_t *pmu_json(const struct pmu_summary *pmu)
 	return object;
 }
 
-json_t *habits_json(const struct host_summary *host)
+json_t *biases_json(const struct host_summary *host)
 {
-	json_t *habits = json_array();
+	json_t *biases = json_array();
 
-	for (const struct measurement *m = host->habits; m < host->habits + host->nr_habits; m++)
+	for (const struct measurement *m = host->biases; m < host->biases + host->nr_biases; m++)
 		json_array_append_new(
-			habits, json_pack("{so sI sI sI so}", "name", json_text(m->name), "value",
+			biases, json_pack("{so sI sI sI so}", "name", json_text(m->name), "value",
 					  (json_int_t)m->value, "min", (json_int_t)m->min, "max",
 					  (json_int_t)m->max, "unit", json_text(m->unit)));
-	return habits;
+	return biases;
 }
 
 static json_t *host_json(const struct host_summary *host)
@@ -100,8 +100,8 @@ static json_t *host_json(const struct host_summary *host)
 	json_object_set_new(object, "virtual_pmu", pmu_json(&host->virtual));
 	if (host->cpuid)
 		json_object_set_new(object, "cpuid", pieces_json(host->cpuid, "\n"));
-	if (host->nr_habits)
-		json_object_set_new(object, "habits", habits_json(host));
+	if (host->nr_biases)
+		json_object_set_new(object, "habits", biases_json(host));
 	return object;
 }
 

@@ -8,7 +8,7 @@
 
 #include "results/result.h"
 
-json_t *habits_json(const struct host_summary *host);
+json_t *biases_json(const struct host_summary *host);
 void result_write_json(const struct run_result *run, FILE *out);
 /* One line, without its newline. */
 void case_write_json(const struct case_result *c, FILE *out);

@@ -42,11 +42,11 @@ bool contention_explains(enum symptom symptom, unsigned int not_counting,
  */
 static double chance_of(struct rate run, struct rate control)
 {
-	double weighted = NOISE_MARGIN * (double)run.chances, tail = 0;
-	double share = weighted / (weighted + (double)control.chances);
+	double weighted = NOISE_MARGIN * (double)run.opportunities, tail = 0;
+	double share = weighted / (weighted + (double)control.opportunities);
 	uint64_t total = run.failures + control.failures;
 
-	if (!run.failures || !run.chances || !control.chances)
+	if (!run.failures || !run.opportunities || !control.opportunities)
 		return 1;
 	for (uint64_t i = run.failures; i <= total; i++) {
 		double here = (double)i, there = (double)(total - i);
@@ -91,7 +91,7 @@ static enum ruling judge_possible_noise(const struct try_history *h)
 	bool may_go_on = may_try_up_to(h, MAX_TRIES);
 	enum weight weight;
 
-	if (!h->noise.control.chances)
+	if (!h->noise.control.opportunities)
 		return h->can_measure_noise ? RULING_MEASURE_NOISE : RULING_CANNOT_TELL;
 	weight = weigh_noise(&h->noise, !may_go_on);
 	/* A failure that is excused cannot be the try that stands. */
@@ -112,7 +112,8 @@ static enum ruling judge_varying_failure(const struct try_history *h)
 	if (may_try_up_to(h, TRIES_FOR_A_RATE))
 		return RULING_TRY_AGAIN;
 	/* It fails whatever the control shows, but that says whose fault it is. */
-	if (h->symptom != SYMPTOM_KVM_ALONE && !h->noise.control.chances && h->can_measure_noise)
+	if (h->symptom != SYMPTOM_INTERFACE && !h->noise.control.opportunities &&
+	    h->can_measure_noise)
 		return RULING_MEASURE_NOISE;
 	return RULING_INTERMITTENT;
 }
@@ -143,16 +144,17 @@ enum rank case_rank(const struct case_result *c)
 		return RANK_ABSENT;
 	if (case_is_flaky(c) && (c->status == STATUS_PASS || c->status == STATUS_FAIL))
 		return RANK_FLAKY;
-	return c->status == STATUS_PASS && c->doubt ? RANK_DOUBT : ranks[c->status];
+	return c->status == STATUS_PASS && c->doubt ? RANK_PASS_IN_DOUBT : ranks[c->status];
 }
 
 const char *rank_name(enum rank rank)
 {
 	static const char *const names[NR_RANKS] = {
-		[RANK_ABSENT] = "absent", [RANK_SKIP] = "skip",	      [RANK_PASS] = "pass",
-		[RANK_DOUBT] = "doubt",	  [RANK_BLOCKED] = "blocked", [RANK_KNOWN] = "known",
-		[RANK_ERROR] = "error",	  [RANK_FLAKY] = "flaky",     [RANK_TIMEOUT] = "timeout",
-		[RANK_FAIL] = "fail",
+		[RANK_ABSENT] = "absent",   [RANK_SKIP] = "skip",
+		[RANK_PASS] = "pass",	    [RANK_PASS_IN_DOUBT] = "doubt",
+		[RANK_BLOCKED] = "blocked", [RANK_KNOWN] = "known",
+		[RANK_ERROR] = "error",	    [RANK_FLAKY] = "flaky",
+		[RANK_TIMEOUT] = "timeout", [RANK_FAIL] = "fail",
 	};
 
 	return names[rank];
@@ -183,7 +185,8 @@ const char *why_untested(const struct run_result *run)
 		checked[c->status == STATUS_KNOWN ? CHECKED_INTERFACE : c->checked] = true;
 		event_was_counted |= c->event && c->status != STATUS_KNOWN;
 	}
-	if (!checked[CHECKED_COUNTS] && !checked[CHECKED_INTERFACE] && !checked[CHECKED_NO_FEATURE])
+	if (!checked[CHECKED_COUNTS] && !checked[CHECKED_INTERFACE] &&
+	    !checked[CHECKED_ONLY_ABSENCE])
 		return "every case was skipped or blocked";
 	if (blocked && (!checked[CHECKED_COUNTS] || (event_was_blocked && !event_was_counted)))
 		return "no count was verified, since the host's own events hold the counters";

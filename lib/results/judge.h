@@ -29,7 +29,7 @@ bool contention_explains(enum symptom symptom, unsigned int not_counting,
  * late one, and otherwise tries or samples.
  */
 struct rate {
-	uint64_t failures, chances;
+	uint64_t failures, opportunities;
 };
 
 /* For one symptom. */
@@ -93,7 +93,7 @@ enum rank {
 	RANK_ABSENT,
 	RANK_SKIP,
 	RANK_PASS,
-	RANK_DOUBT, /* a pass that is still in doubt */
+	RANK_PASS_IN_DOUBT, /* a pass that is still in doubt */
 	RANK_BLOCKED,
 	RANK_KNOWN,
 	RANK_ERROR,

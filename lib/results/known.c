@@ -159,7 +159,8 @@ static const struct known_issue *find_entry(const struct known_issues *list,
 					    const struct host_summary *host,
 					    const struct case_result *c)
 {
-	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c) || c->clues.pmu_is_broken)
+	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c) ||
+	    c->blame_inputs.pmu_is_broken)
 		return NULL;
 	for (const struct known_issue *e = list->entries; e < list->entries + list->nr_entries; e++)
 		if (describes(e, host, c))
@@ -213,11 +214,11 @@ static const char *staleness(const struct known_issue *entry, const struct run_r
 		if (c->status == STATUS_KNOWN && entry->title && c->title &&
 		    !strcmp(entry->title, c->title))
 			return NULL;
-		if (!matches(entry->cases, c->name) || c->clues.pmu_is_broken)
+		if (!matches(entry->cases, c->name) || c->blame_inputs.pmu_is_broken)
 			continue;
 		if (c->status == STATUS_KNOWN && describes_failure(entry, c))
 			return NULL;
-		passed |= c->status == STATUS_PASS && c->checked != CHECKED_NO_FEATURE;
+		passed |= c->status == STATUS_PASS && c->checked != CHECKED_ONLY_ABSENCE;
 		failed |= c->status == STATUS_FAIL;
 	}
 	if (failed)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Lists of failures that are understood. docs/formats.md gives their keys. */
+/* Lists of failures that are understood. docs/using/formats.md gives their keys. */
 #ifndef VPMU_KNOWN_H
 #define VPMU_KNOWN_H
 

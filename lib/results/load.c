@@ -133,7 +133,7 @@ static void read_host(struct json_input *in, const json_t *object, struct host_s
 	read_pmu(in, input_member(in, object, "hardware_pmu", JSON_OBJECT), &host->hardware);
 	read_pmu(in, input_member(in, object, "virtual_pmu", JSON_OBJECT), &host->virtual);
 	host->cpuid = read_lines(in, object, "cpuid");
-	host->habits = read_measurements(in, object, "habits", &host->nr_habits);
+	host->biases = read_measurements(in, object, "habits", &host->nr_biases);
 	in->part = NULL;
 }
 
@@ -166,7 +166,7 @@ static enum checked read_checked(struct json_input *in, const json_t *object, co
 			return checked;
 	/* In results from before that key, only the name tells these cases apart. */
 	if (name && !strncmp(name, LIST_CHECK_PREFIX, strlen(LIST_CHECK_PREFIX)))
-		return CHECKED_NO_FEATURE;
+		return CHECKED_ONLY_ABSENCE;
 	return CHECKED_COUNTS;
 }
 

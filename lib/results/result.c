@@ -36,7 +36,7 @@ const char *checked_name(enum checked checked)
 {
 	static const char *const names[NR_CHECKED] = {
 		[CHECKED_INTERFACE] = "interface",
-		[CHECKED_NO_FEATURE] = "no-feature",
+		[CHECKED_ONLY_ABSENCE] = "no-feature",
 	};
 
 	return names[checked];
@@ -205,7 +205,7 @@ void host_summary_free(struct host_summary *host)
 	}
 	free(host->settings);
 	free(host->cpuid);
-	FREE_ALL(host, habits, measurement_texts);
+	FREE_ALL(host, biases, measurement_texts);
 	free(host->hardware.events);
 	free(host->virtual.events);
 	*host = (struct host_summary){};

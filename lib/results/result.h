@@ -40,9 +40,9 @@ void measurement_summarize(struct measurement *m, int64_t *values, size_t count)
 
 /* How much a pass shows. */
 enum checked {
-	CHECKED_COUNTS,	    /* a hardware counter counted as it must */
-	CHECKED_INTERFACE,  /* only registers, CPUID or ioctls */
-	CHECKED_NO_FEATURE, /* only that a feature is absent; or it ran no guest */
+	CHECKED_COUNTS,	      /* a hardware counter counted as it must */
+	CHECKED_INTERFACE,    /* only registers, CPUID or ioctls */
+	CHECKED_ONLY_ABSENCE, /* only that a feature is absent; or it ran no guest */
 	NR_CHECKED
 };
 
@@ -60,12 +60,12 @@ enum blame {
 	NR_BLAMES
 };
 
-#define MAX_CLUE_CPUS 4
+#define MAX_BLAME_CPUS 4
 
 struct op;
 
 /* What a test's process knows that bears on the blame. No file keeps it. */
-struct clues {
+struct blame_inputs {
 	enum symptom symptom;
 	bool is_of_overflow;
 	bool control_failed_too; /* host perf, with no vPMU, showed the same symptom */
@@ -74,7 +74,7 @@ struct clues {
 	/* If the value is that counter's count of just one loop, which a process can run too. */
 	const struct op *op;
 	uint64_t iterations;
-	int cpus[MAX_CLUE_CPUS]; /* on which its guests were seen, the latest first */
+	int cpus[MAX_BLAME_CPUS]; /* on which its guests were seen, the latest first */
 	unsigned int nr_cpus;
 };
 
@@ -86,7 +86,7 @@ struct case_result {
 	char *event, *counter;	   /* "instructions" and "gp3", for a case that counts one on one */
 	char *expected, *observed; /* fail, known, blocked, and a guest's timeout */
 	char *where;		   /* counter gp2, selector 0x4300c4, host CPU 1 */
-	char *like;		   /* kernel commits that fixed a bug of this kind, one a line */
+	char *similar_fixes;	   /* kernel commits that fixed a bug of this kind, one a line */
 	char *reason;		   /* why it was skipped, known, blocked, an error or a timeout */
 	char *title;		   /* of a known issue: its reason in a few words */
 	char *severity, *affects;  /* of a known issue */
@@ -118,7 +118,7 @@ struct case_result {
 	char *blame;	/* of a failure: blame_name(), or what a later release saved */
 	char *evidence; /* for that, in one line */
 	char *cause;	/* the same in all failures that have one cause, if that is known */
-	struct clues clues;
+	struct blame_inputs blame_inputs;
 };
 
 struct pmu_summary {
@@ -147,9 +147,9 @@ struct host_summary {
 	char *cpuid; /* the leaves that bear on the PMU, in lines as "cpuid -r" prints them */
 	char *perf_capabilities, *cpu_perf_capabilities; /* in hex: KVM's; the CPU's, if readable */
 	/* What the bounds allow this CPU, from where, and why if not from control runs. */
-	struct measurement *habits;
-	size_t nr_habits;
-	char *habits_source, *habits_reason;
+	struct measurement *biases;
+	size_t nr_biases;
+	char *bias_source, *bias_reason;
 	bool mediated; /* KVM's mediated vPMU is on */
 	struct host_setting *settings;
 	size_t nr_settings;

@@ -27,8 +27,8 @@ const struct field host_texts[] = {
 	FIELD(host_summary, kvm_version_below),
 	FIELD(host_summary, perf_capabilities),
 	FIELD(host_summary, cpu_perf_capabilities),
-	FIELD(host_summary, habits_source),
-	FIELD(host_summary, habits_reason),
+	{ "habits_source", offsetof(struct host_summary, bias_source) },
+	{ "habits_reason", offsetof(struct host_summary, bias_reason) },
 };
 const size_t nr_host_texts = COUNT_OF(host_texts);
 
@@ -46,14 +46,18 @@ const struct field pmu_numbers[] = {
 const size_t nr_pmu_numbers = COUNT_OF(pmu_numbers);
 
 const struct field case_texts[] = {
-	FIELD(case_result, name),    FIELD(case_result, event),	   FIELD(case_result, counter),
-	FIELD(case_result, proves),  FIELD(case_result, expected), FIELD(case_result, observed),
-	FIELD(case_result, where),   FIELD(case_result, like),	   FIELD(case_result, reason),
-	FIELD(case_result, note),    FIELD(case_result, rerun),	   FIELD(case_result, command),
-	FIELD(case_result, source),  FIELD(case_result, check),	   FIELD(case_result, title),
-	FIELD(case_result, doubt),   FIELD(case_result, blame),	   FIELD(case_result, evidence),
-	FIELD(case_result, cause),   FIELD(case_result, noise),	   FIELD(case_result, severity),
-	FIELD(case_result, affects), FIELD(case_result, advice),
+	FIELD(case_result, name),     FIELD(case_result, event),
+	FIELD(case_result, counter),  FIELD(case_result, proves),
+	FIELD(case_result, expected), FIELD(case_result, observed),
+	FIELD(case_result, where),    { "like", offsetof(struct case_result, similar_fixes) },
+	FIELD(case_result, reason),   FIELD(case_result, note),
+	FIELD(case_result, rerun),    FIELD(case_result, command),
+	FIELD(case_result, source),   FIELD(case_result, check),
+	FIELD(case_result, title),    FIELD(case_result, doubt),
+	FIELD(case_result, blame),    FIELD(case_result, evidence),
+	FIELD(case_result, cause),    FIELD(case_result, noise),
+	FIELD(case_result, severity), FIELD(case_result, affects),
+	FIELD(case_result, advice),
 };
 const size_t nr_case_texts = COUNT_OF(case_texts);
 

@@ -30,10 +30,10 @@ static void give_up(struct job *job, const struct test *test, const char *reason
 		};
 }
 
-static struct case_result result_from_last_words(const struct mailbox *mailbox, enum status status,
-						 const char *reason)
+static struct case_result result_from_exit_message(const struct mailbox *mailbox,
+						   enum status status, const char *reason)
 {
-	const struct last_words *words = &mailbox->last_words;
+	const struct exit_message *words = &mailbox->exit_message;
 	struct case_result result = { .status = status, .tries = 1 };
 
 	if (words->has_failure) {
@@ -64,7 +64,7 @@ static void lose_case(struct job *job, enum status status, const char *reason)
 	if (job->nr_finished == job->count)
 		return;
 	test = job->cases[job->nr_finished].test;
-	job->results[job->nr_finished] = result_from_last_words(job->mailbox, status, reason);
+	job->results[job->nr_finished] = result_from_exit_message(job->mailbox, status, reason);
 	/* An oops kills the process that met it. */
 	take_kernel_report(job->evidence, &job->results[job->nr_finished++], "while the case runs");
 	job->cases_lost = test == job->losing_test ? job->cases_lost + 1 : 1;

@@ -31,13 +31,13 @@ void run_evidence_assume_control(struct run_evidence *evidence)
 
 	evidence->in_control[SYMPTOM_OVERCOUNT] = (struct rate){ many, many * 1000000 };
 	evidence->in_control[SYMPTOM_LATE_PMI] = (struct rate){ many, many * 16 };
-	evidence->in_control[SYMPTOM_SCATTER] = (struct rate){ many, many * 16 };
+	evidence->in_control[SYMPTOM_OUTLIER] = (struct rate){ many, many * 16 };
 	evidence->control_is_assumed = true;
 }
 
 void rate_add(struct rate *sum, struct rate more)
 {
-	__atomic_fetch_add(&sum->chances, more.chances, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&sum->opportunities, more.opportunities, __ATOMIC_RELAXED);
 	__atomic_fetch_add(&sum->failures, more.failures, __ATOMIC_RELAXED);
 }
 

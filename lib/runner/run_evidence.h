@@ -3,9 +3,9 @@
 #ifndef VPMU_RUN_EVIDENCE_H
 #define VPMU_RUN_EVIDENCE_H
 
-#include "check/control_run.h"
 #include "host/kernel_log.h"
 #include "results/judge.h"
+#include "runner/control_run.h"
 
 struct run_evidence {
 	/* By symptom. in_cases leaves out any case that failed every try, which is not noise. */

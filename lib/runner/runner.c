@@ -73,13 +73,14 @@ static char *rerun_arguments(const struct planned_case *c, const struct case_res
 
 static void report_case(struct runner *r, const struct planned_case *c, struct case_result *result)
 {
-	const char *like = c->test->like;
+	const char *similar_fixes = c->test->similar_fixes;
 
 	name_result(result, c);
 	if (result->status != STATUS_PASS && result->status != STATUS_SKIP)
 		result->rerun = rerun_arguments(c, result, &r->options->cases);
-	if (result->status == STATUS_FAIL && like)
-		result->like = xasprintf("%.*s", (int)strlen(like) - 1, like);
+	if (result->status == STATUS_FAIL && similar_fixes)
+		result->similar_fixes =
+			xasprintf("%.*s", (int)strlen(similar_fixes) - 1, similar_fixes);
 	if (!r->case_done(c, result, r->context))
 		r->stopping = true;
 }

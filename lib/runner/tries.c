@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "case/script.h"
+#include "case/trace.h"
+#include "case/try_state.h"
 #include "runner/runs.h"
 #include "runner/try.h"
-#include "verdict/attempt.h"
-#include "verdict/script.h"
-#include "verdict/trace.h"
 
 /* For each symptom, in the whole run. */
 #define MAX_CONTROL_RUNS 32
@@ -66,10 +66,10 @@ static bool is_excused_as_known(const struct tries *tries, struct case_result *r
 {
 	if (!is_known(tries->c, result, tries->options))
 		return false;
-	if (result->clues.symptom == SYMPTOM_KVM_ALONE || result->kernel_log ||
+	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE || result->kernel_log ||
 	    !counter_is_broken(tries->host, tries->c, tries->options))
 		return true;
-	result->clues.pmu_is_broken = true;
+	result->blame_inputs.pmu_is_broken = true;
 	free(result->note);
 	result->note = xstrdup(
 		"a known issue describes this failure, but here even a plain overflow gives no PMI");
@@ -97,7 +97,7 @@ static void consider_as_suspect(struct tries *tries)
 {
 	const struct case_result *result = &tries->latest.result;
 	struct try_history *history = &tries->history;
-	enum symptom symptom = result->clues.symptom;
+	enum symptom symptom = result->blame_inputs.symptom;
 
 	if (history->failed > 1 && symptom != history->symptom &&
 	    (symptom_may_be_noise(symptom) || !symptom_may_be_noise(history->symptom)))
@@ -141,13 +141,13 @@ static void try_again(struct tries *tries)
 	history->passed += history->latest == TRY_PASSED;
 	history->failed += history->latest == TRY_FAILED;
 	history->disturbed += history->latest == TRY_DISTURBED;
-	history->noise.own.chances += tries->latest.chances[history->symptom];
+	history->noise.own.opportunities += tries->latest.opportunities[history->symptom];
 	for (enum symptom symptom = 0; symptom < NR_SYMPTOMS; symptom++)
-		tries->rates[symptom].chances += tries->latest.chances[symptom];
+		tries->rates[symptom].opportunities += tries->latest.opportunities[symptom];
 	if (history->latest == TRY_DISTURBED && result->check)
 		case_discard(&tries->disturbed, result, result->doubt);
 	if (history->latest == TRY_FAILED) {
-		tries->rates[result->clues.symptom].failures++;
+		tries->rates[result->blame_inputs.symptom].failures++;
 		case_discard(&tries->failed, result, NOISE_REASON);
 		consider_as_suspect(tries);
 	}
@@ -175,31 +175,31 @@ static enum ruling ask_judge(struct tries *tries)
 static char *describe_control(const struct run_evidence *evidence, enum symptom symptom)
 {
 	static const struct {
-		const char *what, *chances;
+		const char *what, *opportunities;
 	} words[NR_SYMPTOMS] = {
 		[SYMPTOM_OVERCOUNT] = { "counted too much", "instructions" },
 		[SYMPTOM_LATE_PMI] = { "got a PMI late", "overflows" },
-		[SYMPTOM_SCATTER] = { "saw a loop's cycles stray", "loops" },
+		[SYMPTOM_OUTLIER] = { "saw a loop's cycles stray", "loops" },
 	};
 	const struct rate *control = &evidence->in_control[symptom];
 	const struct rate *cases = &evidence->in_cases[symptom];
 
-	if (symptom == SYMPTOM_KVM_ALONE)
+	if (symptom == SYMPTOM_INTERFACE)
 		return xstrdup("no hardware counter bears on it, so no noise does");
-	if (!control->chances)
+	if (!control->opportunities)
 		return xasprintf("no noise looks like this; there was no control run%s%s",
 				 *evidence->no_control.cause ? ": " : "",
 				 evidence->no_control.cause);
 	if (!symptom_may_be_noise(symptom))
 		return xasprintf("with no vPMU, host perf lost a count or a PMI %" PRIu64
 				 " times in %" PRIu64 " loops",
-				 control->failures, control->chances);
+				 control->failures, control->opportunities);
 	return xasprintf("%s %s %" PRIu64 " times in %" PRIu64 " %s; the run's cases, %" PRIu64
 			 " times in %" PRIu64,
 			 evidence->control_is_assumed ? "a CPU is allowed to have" :
 							"with no vPMU, host perf",
-			 words[symptom].what, control->failures, control->chances,
-			 words[symptom].chances, cases->failures, cases->chances);
+			 words[symptom].what, control->failures, control->opportunities,
+			 words[symptom].opportunities, cases->failures, cases->opportunities);
 }
 
 static struct case_result take_result(struct case_try *try)
@@ -241,7 +241,7 @@ static struct case_result apply_ruling(struct tries *tries, enum ruling ruling)
 		result.runs = history->passed + history->failed;
 		result.passes = history->passed;
 		result.noise = describe_control(evidence, history->symptom);
-		result.clues.control_failed_too =
+		result.blame_inputs.control_failed_too =
 			!symptom_may_be_noise(history->symptom) && history->noise.control.failures;
 	}
 	return result;
@@ -264,7 +264,7 @@ static struct case_result try_until_judged(struct tries tries)
 		atomic_fetch_add(&tries.pulse->tries, 1);
 		ruling = ask_judge(&tries);
 		/* A reproducer is recorded from the latest try, so that one must stand. */
-		if (script_is_wanted() && tries.history.latest != TRY_DISTURBED &&
+		if (reproducer_is_wanted() && tries.history.latest != TRY_DISTURBED &&
 		    tries.history.passed)
 			ruling = RULING_LATEST_STANDS;
 	}

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "plan/plan.h"
+#include "case/plan.h"
 #include "runner/run_evidence.h"
 
 enum tracing {

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/control_run.h"
-#include "check/host_work.h"
-#include "check/needs.h"
+#include "case/script.h"
+#include "case/try_state.h"
 #include "host/sample_rate.h"
+#include "runner/control_run.h"
+#include "runner/needs.h"
 #include "runner/new_thread.h"
-#include "verdict/attempt.h"
-#include "verdict/script.h"
+#include "vm/host_work.h"
 #include "vm/pool.h"
 #include "vpmu/perf.h"
 #include "vpmu/pmi.h"
@@ -38,12 +38,12 @@ static bool host_took_an_nmi(struct run_evidence *evidence)
 /* A PMI is the guest's only if it comes while the guest's counter is still on the hardware. */
 static void consider_stray_pmi(struct test_run *t, struct run_evidence *evidence)
 {
-	const struct failure *failure = &t->attempt->failure;
+	const struct failure *failure = &t->try_state->failure;
 
-	if (t->attempt->status != STATUS_FAIL || !failure->is_of_overflow ||
+	if (t->try_state->status != STATUS_FAIL || !failure->is_of_overflow ||
 	    (failure->symptom != SYMPTOM_NOT_COUNTED && failure->symptom != SYMPTOM_UNDERCOUNT))
 		return;
-	if (t->attempt->was_preempted)
+	if (t->try_state->was_preempted)
 		test_disturbed_by(t, SWITCHED_DURING_SKID);
 	else if (t->host->mediated && skid_may_be_long(t) && host_took_an_nmi(evidence))
 		test_disturbed_by(
@@ -52,8 +52,8 @@ static void consider_stray_pmi(struct test_run *t, struct run_evidence *evidence
 
 static void consider_contention(struct test_run *t, struct case_try *try)
 {
-	struct attempt *attempt = t->attempt;
-	const struct failure *failure = &attempt->failure;
+	struct try_state *try_state = t->try_state;
+	const struct failure *failure = &try_state->failure;
 	struct contention contention;
 	char evidence[TEXT_SIZE];
 
@@ -62,18 +62,19 @@ static void consider_contention(struct test_run *t, struct case_try *try)
 	/* A mediated vPMU has the hardware to itself. */
 	if (t->host->mediated)
 		return;
-	contention = host_measure_contention(t->host, &attempt->demand, attempt->clues.cpus,
-					     attempt->clues.nr_cpus, evidence);
-	contention.throttles_overflows = !contention.held && attempt->exposure.pmis &&
-					 perf_throttles(attempt->exposure.pmis + 1);
+	contention = host_measure_contention(t->host, &try_state->counter_demand,
+					     try_state->blame_inputs.cpus,
+					     try_state->blame_inputs.nr_cpus, evidence);
+	contention.throttles_overflows = !contention.held && try_state->guest_activity.pmis &&
+					 perf_throttles(try_state->guest_activity.pmis + 1);
 	if (contention.throttles_overflows)
 		format_text(
 			evidence,
 			"host perf stops a counter that overflows this often; raise kernel.perf_event_max_sample_rate from %lu",
 			perf_sample_rate());
 	if (contention_explains(failure->symptom, failure->not_counting, &contention)) {
-		attempt->status = STATUS_BLOCKED;
-		snprintf(attempt->reason, sizeof(attempt->reason), "%s", evidence);
+		try_state->status = STATUS_BLOCKED;
+		snprintf(try_state->reason, sizeof(try_state->reason), "%s", evidence);
 	} else if (contention.is_unknown && failure->symptom == SYMPTOM_NOT_COUNTED) {
 		try->lack = (struct lack){
 			"the host's own pinned perf events would look like this, and perf may not be asked",
@@ -83,9 +84,9 @@ static void consider_contention(struct test_run *t, struct case_try *try)
 }
 
 /* Whether the CPU could be miscounting VM entries or the like, as a control run would show. */
-static bool could_be_an_erratum(const struct attempt *attempt)
+static bool could_be_an_erratum(const struct try_state *try_state)
 {
-	const struct failure *failure = &attempt->failure;
+	const struct failure *failure = &try_state->failure;
 	uint64_t observed = 0, max = UINT64_MAX;
 
 	for (unsigned int i = 0; i < failure->nr_values; i++) {
@@ -97,15 +98,15 @@ static bool could_be_an_erratum(const struct attempt *attempt)
 	if (failure->symptom != SYMPTOM_OVERCOUNT)
 		return failure->symptom == SYMPTOM_LATE_PMI;
 	return (int64_t)observed < 0 || observed <= max ||
-	       observed - max <= MAX_OVERCOUNT * attempt->exposure.transitions;
+	       observed - max <= MAX_OVERCOUNT * try_state->guest_activity.transitions;
 }
 
 static void gather_excuses(struct test_run *t, struct run_evidence *evidence, struct case_try *try)
 {
-	struct attempt *attempt = t->attempt;
-	enum symptom *symptom = &attempt->failure.symptom;
+	struct try_state *try_state = t->try_state;
+	enum symptom *symptom = &try_state->failure.symptom;
 
-	if (attempt->status != STATUS_FAIL || attempt->failure.crashed)
+	if (try_state->status != STATUS_FAIL || try_state->failure.crashed)
 		return;
 	consider_contention(t, try);
 	consider_stray_pmi(t, evidence);
@@ -113,10 +114,10 @@ static void gather_excuses(struct test_run *t, struct run_evidence *evidence, st
 	 * Such a case expects KVM to raise the PMI on an emulated instruction, and allows no skid.
 	 * One overcount makes the hardware overflow instead, so the PMI seems late or missing.
 	 */
-	if (attempt->aims_overflow &&
+	if (try_state->needs_exact_overflow &&
 	    (*symptom == SYMPTOM_NOT_COUNTED || *symptom == SYMPTOM_LATE_PMI))
 		*symptom = SYMPTOM_OVERCOUNT;
-	if (!t->host->cpu.habits && *evidence->no_control.cause && could_be_an_erratum(attempt)) {
+	if (!t->host->cpu.biases && *evidence->no_control.cause && could_be_an_erratum(try_state)) {
 		try->lack.remedy = evidence->no_control.remedy;
 		format_text(
 			try->lack.cause,
@@ -138,8 +139,8 @@ static void require_same_cpu(struct test_run *t, int cpu)
 		return;
 	allowed = cpus_allowed();
 	if (allowed.count != 1 || allowed.cpus[0] != cpu || sched_getcpu() != cpu) {
-		attempt_withdraw_failure(t, &failure);
-		t->attempt->disturbance = NULL;
+		try_withdraw_failure(t, &failure);
+		t->try_state->disturbance = NULL;
 		test_error(t,
 			   "the case did not stay on CPU %d, which went offline or was taken away",
 			   cpu);
@@ -150,11 +151,11 @@ static void require_same_cpu(struct test_run *t, int cpu)
 static void run_test(struct test_run *t, const struct request_to_try *request,
 		     struct source_line source)
 {
-	t->attempt->watches_preemptions = !t->host->mediated && skid_may_be_long(t);
+	t->try_state->watches_preemptions = !t->host->mediated && skid_may_be_long(t);
 	request->c->test->run(t);
 	pool_finish_steps();
 	test_is_at(source.file, source.line);
-	if (!t->attempt->nr_checks)
+	if (!t->try_state->nr_checks)
 		test_error(t, "the case checked nothing");
 	pool_end_case(t);
 	host_move_back();
@@ -176,24 +177,26 @@ static void *try_on_this_thread(void *context)
 			      .thorough = options->thorough,
 			      .may_intrude = options->intrusive || c->is_named };
 	struct case_try *try = request->try;
-	struct attempt attempt;
+	struct try_state try_state;
 
-	attempt_begin(&t, &attempt);
-	attempt.splits_runs = request->split_runs;
-	attempt.half_time = monotonic_seconds() + options->timeout / 2;
+	try_begin(&t, &try_state);
+	try_state.splits_runs = request->split_runs;
+	try_state.half_time = monotonic_seconds() + options->timeout / 2;
 	test_is_at(source.file, source.line);
 	try->ran = check_needs(&t, c);
 	if (try->ran)
 		run_test(&t, request, source);
-	try->can_split_runs = !attempt.has_changed_step;
-	if (request->split_runs && attempt.status == STATUS_FAIL && !attempt.failed_by_account) {
-		attempt.disturbance = "the suite added exits to the VMM, to resolve a doubt";
+	try->can_split_runs = !try_state.has_changed_step;
+	if (request->split_runs && try_state.status == STATUS_FAIL &&
+	    !try_state.failed_by_account) {
+		try_state.disturbance = "the suite added exits to the VMM, to resolve a doubt";
 		try->can_split_runs = false;
 	}
-	try->has_repeated = attempt.failure.has_repeated;
+	try->has_repeated = try_state.failure.has_repeated;
 	for (enum symptom symptom = 0; symptom < NR_SYMPTOMS; symptom++)
-		try->chances[symptom] = chances_of(symptom, &attempt.exposure);
-	try->result = attempt_end(&t);
+		try->opportunities[symptom] =
+			noise_opportunities(symptom, &try_state.guest_activity);
+	try->result = try_end(&t);
 	return NULL;
 }
 
@@ -205,7 +208,7 @@ struct case_try try_case(const struct host *host, const struct planned_case *c,
 	struct case_try try = { 0 };
 	struct request_to_try request = { host, c, options, split_runs, &try };
 
-	if (!pool_is_tainted() || script_is_wanted() ||
+	if (!pool_is_tainted() || reproducer_is_wanted() ||
 	    !pool_change_thread(planned_case_uses_filters(c))) {
 		try_on_this_thread(&request);
 	} else {

@@ -8,13 +8,13 @@
 struct case_try {
 	struct case_result result; /* for the caller to free */
 	bool ran;		   /* the host has what the case needs */
-	uint64_t chances[NR_SYMPTOMS];
+	uint64_t opportunities[NR_SYMPTOMS];
 	bool has_repeated;
 	bool can_split_runs; /* it changes no step after it has queued later ones */
 	struct lack lack;    /* of what would tell whether its failure is KVM's */
 };
 
-/* @split_runs resolves a doubt: see guest_run_if_in_doubt(). */
+/* @split_runs resolves a doubt: see guest_run_to_locate_exits(). */
 struct case_try try_case(const struct host *host, const struct planned_case *c,
 			 const struct case_options *options, bool split_runs);
 

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "case/script.h"
 #include "results/pack.h"
 #include "runner/new_thread.h"
 #include "util/exit_status.h"
-#include "verdict/script.h"
 #include "vm/pool.h"
 
 #define KEPT_HEAP (4 << 20)
@@ -77,7 +77,7 @@ void work(struct mailbox *mailbox, const struct planned_case *cases, size_t coun
 	/* One thread runs at a time, and a heap for each would only cost system calls. */
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
-	attempts_leave_last_words(&mailbox->last_words);
+	try_set_exit_message(&mailbox->exit_message);
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&mailbox->trace);
 	if (options->use_script)

@@ -3,9 +3,9 @@
 #ifndef VPMU_WORKER_H
 #define VPMU_WORKER_H
 
+#include "case/trace.h"
+#include "case/try_state.h"
 #include "runner/tries.h"
-#include "verdict/attempt.h"
-#include "verdict/trace.h"
 
 /* A trace or a reproducer, and far more than the rest of a result can take. */
 #define LARGEST_RESULT (2 * TRACE_SIZE)
@@ -16,7 +16,7 @@ struct mailbox {
 	atomic_uint vms_made;
 	struct pulse pulse;
 	atomic_bool handed_over; /* the process ended on purpose; a new one runs what is left */
-	struct last_words last_words;
+	struct exit_message exit_message;
 	char results[2 * LARGEST_RESULT];
 	struct trace trace;
 };

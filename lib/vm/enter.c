@@ -171,7 +171,7 @@ static long count_preemptions(const struct guest *g)
 {
 	struct rusage usage = { 0 };
 
-	if (g->t->attempt->watches_preemptions && g->t->attempt->has_armed)
+	if (g->t->try_state->watches_preemptions && g->t->try_state->has_armed)
 		getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_nivcsw;
 }

@@ -14,7 +14,7 @@ void vmm_add_high_memory(struct guest *g, bool log_dirty_pages)
 				    HIGH_MEMORY_SIZE / PAGE_SIZE,
 				    log_dirty_pages ? KVM_MEM_LOG_DIRTY_PAGES : 0);
 	machine_map(machine, HIGH_MEMORY, HIGH_MEMORY_SIZE);
-	SCRIPT("add_high_memory(%s, %s)", machine->script_name,
+	SCRIPT("add_high_memory(%s, %s)", machine->name_in_reproducer,
 	       log_dirty_pages ? "KVM_MEM_LOG_DIRTY_PAGES" : "0");
 }
 
@@ -24,5 +24,5 @@ struct quantity observe_dirty_pages(struct guest *g)
 
 	guest_run(g);
 	kvm_vm_get_dirty_log(g->vcpu.machine->vm, HIGH_SLOT, &pages);
-	return RETURNED(pages, "dirty", "dirty_pages(%s)", g->vcpu.machine->script_name);
+	return RETURNED(pages, "dirty", "dirty_pages(%s)", g->vcpu.machine->name_in_reproducer);
 }

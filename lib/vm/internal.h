@@ -3,11 +3,11 @@
 #ifndef VPMU_VM_INTERNAL_H
 #define VPMU_VM_INTERNAL_H
 
-#include "account/account.h"
-#include "verdict/attempt.h"
-#include "verdict/scratch.h"
-#include "verdict/script.h"
-#include "verdict/trace.h"
+#include "case/account.h"
+#include "case/scratch.h"
+#include "case/script.h"
+#include "case/trace.h"
+#include "case/try_state.h"
 #include "vm/vcpu.h"
 #include "vpmu/pmi.h"
 
@@ -34,7 +34,7 @@ struct queued_step {
 	uint64_t watched_control;
 	bool has_run;
 	unsigned int device_exits, wakings; /* counted only for a trace */
-	const char *script_name, *script_value;
+	const char *name_in_reproducer, *script_value;
 };
 
 /* Where a PMI found the guest. */
@@ -49,7 +49,7 @@ struct guest {
 	unsigned int slot;
 	struct area *area;
 	struct vcpu_thread *thread; /* NULL: it runs on the test's */
-	struct pmu shape, pmu;
+	struct pmu pmu_config, pmu;
 
 	/* The list that is being queued or run. Step 0 is never run. */
 	struct queued_step *steps[MAX_STEPS];
@@ -95,9 +95,9 @@ static inline void set_edx_eax(struct step *step, uint64_t value)
 	step->rdx = value / BIT64(32);
 }
 
-static inline const char *script_name(const struct guest *g)
+static inline const char *name_in_reproducer(const struct guest *g)
 {
-	return g->vcpu.script_name;
+	return g->vcpu.name_in_reproducer;
 }
 
 /* A thread can have one vCPU with LBRs, and only the end of its VM is sure to release them. */

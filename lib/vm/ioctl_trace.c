@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vm/ioctl_trace.h"
 
-#include "verdict/trace.h"
+#include "case/trace.h"
 #include "vm/framework.h"
 
 #define MAX_FDS 1024

@@ -8,9 +8,9 @@
 #include <numa.h>
 #include <numaif.h>
 
+#include "case/script.h"
 #include "host/limits.h"
 #include "util/array.h"
-#include "verdict/script.h"
 #include "vm/ioctl_trace.h"
 
 /* The framework puts page tables at a fixed address. Few pages below it are ever touched. */
@@ -157,7 +157,7 @@ struct machine *machine_new(const struct host *host)
 	framework_init(host->cpu.vendor == VENDOR_INTEL);
 	machine->vm = vm_create_barebones();
 	machine->number = ++nr_made;
-	machine->script_name = SCRIPT_CALL("struct vm *", "vm", "vm_create()");
+	machine->name_in_reproducer = SCRIPT_CALL("struct vm *", "vm", "vm_create()");
 	ioctl_trace_name(machine->vm->fd, machine->number, -1);
 
 	/* PMIs need KVM's local APIC, but nothing needs its PIC or I/O APIC. */
@@ -223,7 +223,7 @@ struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t fla
 	if (!error)
 		machine->pmu_disabled = flags & KVM_PMU_CAP_DISABLE;
 	return RETURNED(error, "error", "enable_cap(%s, KVM_CAP_PMU_CAPABILITY, %#lx)",
-			machine->script_name, flags);
+			machine->name_in_reproducer, flags);
 }
 
 bool machine_move_memory(struct machine *machine, int node)

@@ -45,7 +45,7 @@ static_assert(offsetof(struct area, steps) == AREA_STEPS, "steps");
 struct machine {
 	struct kvm_vm *vm;
 	unsigned int number; /* in this process, from 1 */
-	const char *script_name;
+	const char *name_in_reproducer;
 	uint64_t code, areas; /* guest addresses */
 	struct kvm_vcpu **vcpus;
 	unsigned int vcpus_made; /* KVM frees a vCPU only with its VM */

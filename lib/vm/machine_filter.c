@@ -2,11 +2,11 @@
 /* A VM's event filter, and the end of its MSR filter. */
 #include <sys/mman.h>
 
+#include "case/scratch.h"
+#include "case/script.h"
+#include "case/trace.h"
 #include "host/limits.h"
 #include "util/buffer.h"
-#include "verdict/scratch.h"
-#include "verdict/script.h"
-#include "verdict/trace.h"
 #include "vm/machine.h"
 
 #define EVENTS_IN_A_LINE 8
@@ -111,10 +111,10 @@ struct quantity machine_set_filter(struct machine *machine, const struct filter 
 	if (trace_is_on())
 		trace_filter(filter, readable);
 	if (whole)
-		return RETURNED(error, "error", "set_filter(%s, %s)", machine->script_name,
+		return RETURNED(error, "error", "set_filter(%s, %s)", machine->name_in_reproducer,
 				filter_code(filter));
-	return RETURNED(error, "error", "set_unreadable_filter(%s, %zu, %s)", machine->script_name,
-			readable, filter_code(filter));
+	return RETURNED(error, "error", "set_unreadable_filter(%s, %zu, %s)",
+			machine->name_in_reproducer, readable, filter_code(filter));
 }
 
 void machine_lift_filter(struct machine *machine)

@@ -39,25 +39,25 @@ uint64_t meter_period(const struct meter *m)
 }
 
 /* Blame may replay a count of one loop on the host. Any other use of a counter calls that off. */
-static void leave_loop_as_clue(const struct meter *m, const struct op *op, uint64_t iterations)
+static void record_loop_for_blame(const struct meter *m, const struct op *op, uint64_t iterations)
 {
 	struct test_run *t = guest_test(m->guest);
 
 	if (test_has_verdict(t))
 		return;
-	t->attempt->clues.op = op;
-	t->attempt->clues.iterations = iterations;
-	t->attempt->loop_counter = m->counter.bit;
+	t->try_state->blame_inputs.op = op;
+	t->try_state->blame_inputs.iterations = iterations;
+	t->try_state->loop_counter = m->counter.bit;
 }
 
 void meter_watch(const struct meter *m)
 {
 	struct test_run *t = guest_test(m->guest);
 
-	test_watching(t, m->counter, m->control);
+	test_set_counter_under_test(t, m->counter, m->control);
 	if (!test_has_verdict(t))
-		t->attempt->clues.config = m->counter.fixed ? perf_fixed_code(m->counter) :
-							      meter_code(m) | m->modifiers;
+		t->try_state->blame_inputs.config = m->counter.fixed ? perf_fixed_code(m->counter) :
+								       meter_code(m) | m->modifiers;
 }
 
 uint64_t meter_exits_seen(const struct meter *m)
@@ -71,9 +71,9 @@ uint64_t meter_exits_seen(const struct meter *m)
 	       g->extra_exits_after[(m->first_whole_run - 1) % KEPT_RUNS];
 }
 
-void meter_began(struct meter *m)
+void meter_note_started(struct meter *m)
 {
-	leave_loop_as_clue(m, NULL, 0);
+	record_loop_for_blame(m, NULL, 0);
 	if (!m->tally.counting) {
 		m->nr_starts++;
 		m->first_whole_run = m->guest->nr_runs + 1;
@@ -82,29 +82,29 @@ void meter_began(struct meter *m)
 		m->first_vcpu = m->guest->vcpu.kvm;
 		m->noise_before = guest_noise_now(m->guest);
 		m->noise_name = SCRIPT_VALUE("struct noise", "before", "noise_now(%s)",
-					     script_name(m->guest));
+					     name_in_reproducer(m->guest));
 	}
 	tally_begin(&m->tally, &m->guest->account);
 }
 
-void meter_ended(struct meter *m)
+void meter_note_stopped(struct meter *m)
 {
 	m->exits_seen = meter_exits_seen(m);
 	tally_end(&m->tally, &m->guest->account);
 }
 
-void meter_written(struct meter *m, uint64_t value)
+void meter_note_written(struct meter *m, uint64_t value)
 {
 	bool counting = m->tally.counting;
 
 	m->base = value & meter_max(m);
-	m->guest->t->attempt->has_armed |= m->base > meter_max(m) / 2;
+	m->guest->t->try_state->has_armed |= m->base > meter_max(m) / 2;
 	m->earlier = (struct bounds){ 0 };
 	m->earlier_min = m->earlier_max = QUANTITY(0);
 	m->tally = (struct tally){ 0 };
 	m->nr_starts = m->exits_seen = 0;
 	if (counting)
-		meter_began(m);
+		meter_note_started(m);
 }
 
 struct step *meter_write(struct meter *m, uint64_t value)
@@ -112,7 +112,7 @@ struct step *meter_write(struct meter *m, uint64_t value)
 	struct step *step = guest_wrmsr(m->guest, pmu_counter_msr(meter_pmu(m), m->counter),
 					value & meter_max(m));
 
-	meter_written(m, value);
+	meter_note_written(m, value);
 	return step;
 }
 
@@ -151,7 +151,7 @@ void meter_enable_locally(struct meter *m, bool on)
 static void split_run(const struct meter *m)
 {
 	if (!m->modifiers)
-		guest_run_if_in_doubt(m->guest);
+		guest_run_to_locate_exits(m->guest);
 }
 
 void meter_start(struct meter *m)
@@ -160,7 +160,7 @@ void meter_start(struct meter *m)
 		guest_set_global_enable(m->guest, m->counter, true);
 	meter_enable_locally(m, true);
 	if (!m->denied)
-		meter_began(m);
+		meter_note_started(m);
 	split_run(m);
 }
 
@@ -168,7 +168,7 @@ void meter_stop(struct meter *m)
 {
 	split_run(m);
 	meter_enable_locally(m, false);
-	meter_ended(m);
+	meter_note_stopped(m);
 }
 
 void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
@@ -179,7 +179,7 @@ void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
 	meter_start(m);
 	guest_do(m->guest, op, iterations);
 	meter_stop(m);
-	leave_loop_as_clue(m, is_all_that_it_sees && op->unprivileged ? op : NULL, iterations);
+	record_loop_for_blame(m, is_all_that_it_sees && op->unprivileged ? op : NULL, iterations);
 }
 
 /* Runs the guest, since the noise under the old settings is known only then. */
@@ -196,7 +196,7 @@ void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 	meter_enable_locally(m, true);
 	at_switch = *guest_mark(m->guest);
 	if (!m->denied && guest_globally_enabled(m->guest, m->counter))
-		meter_began(m);
+		meter_note_started(m);
 	guest_run(m->guest);
 	earlier = meter_bounds_until(&old, &at_switch);
 	m->earlier = earlier.bounds;

@@ -53,7 +53,7 @@ static struct quantity_bounds limits_for_script(const struct meter *m, struct wo
 	struct bounds from = bounds_for(m, work, base, mediated);
 	struct quantity_bounds limits = { QUANTITY(quiet.min), QUANTITY(quiet.max) };
 	const char *seen = SCRIPT_VALUE("struct noise", "noise", "noise_since(%s, %s)",
-					script_name(m->guest), m->noise_name);
+					name_in_reproducer(m->guest), m->noise_name);
 
 	script.may_be_disturbed |= !event_is_exact(m->event);
 	add_multiple(&limits, "pmu_is_mediated()", quiet, bounds_for(m, work, none, true));
@@ -102,18 +102,18 @@ static bool entries_count(const struct meter *m)
 	return find_erratum(meter_cpu(m), ERRATUM_ENTRY_COUNTS, m->event);
 }
 
-void meter_aim(struct meter *m, struct step *write, unsigned int nth)
+void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned int nth)
 {
 	struct bounds before = bounds_for(m, tally_until(&m->tally, guest_mark(m->guest)),
 					  (struct noise){ 0 }, m->guest->account.mediated);
 
 	m->base = -(before.min + nth) & meter_max(m);
 	step_set_value(write, m->base);
-	m->guest->t->attempt->has_armed = m->guest->t->attempt->has_changed_step = true;
+	m->guest->t->try_state->has_armed = m->guest->t->try_state->has_changed_step = true;
 	script.may_be_disturbed |= entries_count(m);
 }
 
-bool meter_aim_in_doubt(const struct meter *m)
+bool meter_overflow_may_have_moved(const struct meter *m)
 {
 	struct noise noise = meter_noise(m);
 	/* The handler's writes come after the overflow. With APICv, only that to LVTPC must exit.

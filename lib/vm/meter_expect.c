@@ -87,9 +87,9 @@ static void note_reading(const struct meter *m, struct quantity value)
 {
 	struct test_run *t = guest_test(m->guest);
 
-	t->attempt->loop_count = value.n;
-	if (m->counter.bit != t->attempt->loop_counter && !test_has_verdict(t))
-		t->attempt->clues.op = NULL;
+	t->try_state->loop_count = value.n;
+	if (m->counter.bit != t->try_state->loop_counter && !test_has_verdict(t))
+		t->try_state->blame_inputs.op = NULL;
 }
 
 /*
@@ -158,7 +158,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
 			  describe_expected(expected, m, bounds, when),
 			  describe_error(observed, m, bounds, m->count.n))) {
-		t->attempt->failed_by_account |= t->attempt->failure_takes_values;
+		t->try_state->failed_by_account |= t->try_state->failure_takes_values;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
 		if (m->repeats)
@@ -184,7 +184,7 @@ uint64_t meter_expect(struct meter *m, const char *when)
 {
 	uint32_t msr = pmu_counter_msr(&m->guest->pmu, m->counter);
 
-	guest_run_if_in_doubt(m->guest);
+	guest_run_to_locate_exits(m->guest);
 	return meter_expect_step(m, expect_rdmsr(m->guest, msr, SUCCEEDS, NULL), when);
 }
 

@@ -62,7 +62,7 @@ static void save_msrs(struct vcpu *vcpu, struct saved_vcpu *saved)
 static void fail_restore(struct guest *g, const struct kvm_msr_entry *entry)
 {
 	struct quantity accepted =
-		RETURNED(false, "accepted", "set_msr(%s, %s, %#llx)", script_name(g),
+		RETURNED(false, "accepted", "set_msr(%s, %s, %#llx)", name_in_reproducer(g),
 			 msr_symbol(entry->index).text, entry->data);
 
 	EXPECT_SETUP(g->t, "vmm.restore", IS_EXACTLY(accepted, 1),
@@ -83,7 +83,7 @@ static void restore_msrs(struct guest *g, struct saved_vcpu *saved)
 
 static void save(struct vcpu *vcpu, struct saved_vcpu *saved)
 {
-	SCRIPT("save(%s)", vcpu->script_name);
+	SCRIPT("save(%s)", vcpu->name_in_reproducer);
 	/* The API requires this: the instruction that exited is not done until the next KVM_RUN. */
 	vcpu_run_complete_io(vcpu->kvm);
 	vcpu_regs_get(vcpu->kvm, &saved->regs);
@@ -97,7 +97,7 @@ static void save_nested_state(struct vcpu *vcpu, struct saved_vcpu *saved)
 {
 	uint32_t size = kvm_check_cap(KVM_CAP_NESTED_STATE);
 
-	SCRIPT("save_nested_state(%s)", vcpu->script_name);
+	SCRIPT("save_nested_state(%s)", vcpu->name_in_reproducer);
 	saved->nested = xcalloc(1, size);
 	saved->nested->size = size;
 	vcpu_ioctl(vcpu->kvm, KVM_GET_NESTED_STATE, saved->nested);
@@ -108,7 +108,8 @@ static void restore(struct guest *g, struct saved_vcpu *saved, bool msrs_last)
 	struct kvm_mp_state runnable = { KVM_MP_STATE_RUNNABLE };
 	struct kvm_vcpu *vcpu = g->vcpu.kvm;
 
-	SCRIPT("restore(%s, /* MSRs last */ %s)", script_name(g), msrs_last ? "true" : "false");
+	SCRIPT("restore(%s, /* MSRs last */ %s)", name_in_reproducer(g),
+	       msrs_last ? "true" : "false");
 	vcpu_sregs_set(vcpu, &saved->sregs);
 	vcpu_regs_set(vcpu, &saved->regs);
 	saved->apic.regs[APIC_ID_BYTE] = (char)vcpu->id;
@@ -134,8 +135,8 @@ static void shut_down_source(const struct guest *g)
 	*source = *g;
 	TRACE("VMM", "stops the counters of %s, which the guest has left", vcpu_label(&g->vcpu));
 	script_comment("The vCPU that the guest leaves must give up its hardware counters.");
-	source->vcpu.script_name =
-		SCRIPT_CALL("struct vcpu *", "source", "vcpu_left_by(%s)", script_name(g));
+	source->vcpu.name_in_reproducer =
+		SCRIPT_CALL("struct vcpu *", "source", "vcpu_left_by(%s)", name_in_reproducer(g));
 	/* A hypervisor cannot start anew, and need not: it stands between two lists. */
 	if (!g->is_hypervisor)
 		guest_boot(source);
@@ -168,7 +169,7 @@ static void migrate(struct guest *g, bool msrs_last)
 		save_nested_state(&g->vcpu, &saved);
 	g->exits_accounted = min(g->exits_accounted + vcpu_new_exits(&g->vcpu), g->account.exits);
 
-	destination = pool_machine(g->t, g->shape.disabled, g->vcpu.machine, true);
+	destination = pool_machine(g->t, g->pmu_config.disabled, g->vcpu.machine, true);
 	*machine_area(destination, g->slot) = *g->area;
 	if (g->is_hypervisor)
 		machine_copy_pages(destination, source, NESTED_PAGES, NESTED_SIZE);
@@ -179,7 +180,7 @@ static void migrate(struct guest *g, bool msrs_last)
 	if (g->vcpu.machine->filtered && !g->vcpu.machine->filter_is_stale)
 		machine_set_filter(destination, &g->vcpu.machine->filter, sizeof(struct filter));
 	if (guest_may_hold_lbrs(g))
-		SCRIPT("destroy_vm_of(%s)", script_name(g));
+		SCRIPT("destroy_vm_of(%s)", name_in_reproducer(g));
 	guest_attach(g, destination);
 	if (guest_may_hold_lbrs(g))
 		pool_destroy_if_idle(source);

@@ -37,13 +37,13 @@ struct step *expect_l1_read(struct guest *g, uint32_t field, struct outcome outc
 				      .why = why });
 }
 
-struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *shape)
+struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_config)
 {
 	const struct nested_vendor *vendor;
 	struct guest *g;
 
 	SCRIPT("require_nested()");
-	g = guest_new(t, shape);
+	g = guest_new(t, pmu_config);
 	g->is_hypervisor = true;
 	vendor = vendor_of(g);
 	guest_do(g, &op_clear_nested_pages, 1);

@@ -3,7 +3,7 @@
 #ifndef VPMU_NESTED_VENDOR_H
 #define VPMU_NESTED_VENDOR_H
 
-#include "guest/nested_ops.h"
+#include "case/nested_ops.h"
 #include "vpmu/nested.h"
 
 #define NR_L2_EXITS (L2_EXIT_NMI + 1)

@@ -19,7 +19,7 @@ void pmi_handler_writes(struct guest *g, uint32_t msr, uint64_t value)
 
 	TEST_ASSERT(pmi->nr_writes < MAX_HANDLER_WRITES, "the PMI handler has too much to do");
 	pmi->writes[pmi->nr_writes++] = (struct msr_write){ msr, value };
-	SCRIPT("pmi_handler_writes(%s, %s, %s)", script_name(g), msr_symbol(msr).text,
+	SCRIPT("pmi_handler_writes(%s, %s, %s)", name_in_reproducer(g), msr_symbol(msr).text,
 	       msr_value_symbols(bits, msr, value));
 }
 
@@ -29,7 +29,7 @@ void pmi_route_without_unmasking(struct guest *g, enum pmi_mode mode)
 	g->pmis_seen = g->pmis_traced = 0;
 	g->routes_pmis = true;
 	g->pmi_mode = mode;
-	SCRIPT("pmi_reset(%s)", script_name(g));
+	SCRIPT("pmi_reset(%s)", name_in_reproducer(g));
 	if (mode == PMI_AS_VECTOR)
 		pmi_handler_writes(g, X2APIC_EOI, 0);
 	guest_wrmsr(g, X2APIC_SPIV, APIC_SPIV_APIC_ENABLED | SPURIOUS_VECTOR);
@@ -50,7 +50,7 @@ uint64_t pmis_logged(const struct guest *g)
 struct quantity observe_pmis(struct guest *g)
 {
 	guest_run(g);
-	return OBSERVED(pmis_logged(g), "PMIs", "pmis", "pmi_count(%s)", script_name(g));
+	return OBSERVED(pmis_logged(g), "PMIs", "pmis", "pmi_count(%s)", name_in_reproducer(g));
 }
 
 static const char *count_pmis(char *text, uint64_t count)
@@ -75,7 +75,7 @@ void expect_pmis(struct guest *g, uint64_t count, const char *when)
 	if (!count)
 		return;
 	of_other_kind = OBSERVED(as_nmi ? g->area->pmi.vectors : g->area->pmi.nmis, NULL,
-				 as_nmi ? "vectors" : "nmis", "%s->area->%s", script_name(g),
+				 as_nmi ? "vectors" : "nmis", "%s->area->%s", name_in_reproducer(g),
 				 as_nmi ? "vectors" : "nmis");
 	EXPECT_THAT(g->t, "pmi.delivery", IS_EXACTLY(of_other_kind, 0),
 		    as_nmi ? "an NMI, as LVTPC asks" : "the vector that LVTPC names",
@@ -107,5 +107,5 @@ struct quantity observe_pmi_position(const struct step *step)
 	else
 		position = first->step == s->number ? first->iterations_done : s->step.iterations;
 	return OBSERVED(position, "iterations", "position", "pmi_position(%s, %s)",
-			script_name(s->guest), s->script_name);
+			name_in_reproducer(s->guest), s->name_in_reproducer);
 }

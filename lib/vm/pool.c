@@ -127,18 +127,19 @@ struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct
 
 void guest_attach(struct guest *g, struct machine *machine)
 {
-	const char *name = script_name(g);
+	const char *name = name_in_reproducer(g);
 	struct quantity accepted;
 	int error;
 
 	g->vcpu = vcpu_make(machine);
 	g->area = machine_area(machine, g->slot);
 	if (name)
-		SCRIPT("vcpu_recreate(%s, %s)", name, machine->script_name);
-	g->vcpu.script_name = name  ?:
-				      SCRIPT_CALL("struct vcpu *", "vcpu", "vcpu_create(%s, %u)",
-						  machine->script_name, g->slot);
-	error = (int)vcpu_describe(&g->vcpu, g->t->host, &g->shape).n;
+		SCRIPT("vcpu_recreate(%s, %s)", name, machine->name_in_reproducer);
+	g->vcpu.name_in_reproducer =
+		name  ?:
+			SCRIPT_CALL("struct vcpu *", "vcpu", "vcpu_create(%s, %u)",
+				    machine->name_in_reproducer, g->slot);
+	error = (int)vcpu_describe(&g->vcpu, g->t->host, &g->pmu_config).n;
 	TEST_ASSERT(!error, "KVM_SET_CPUID2: %s", strerror(error));
 	script.counters_described |= pmu_counter_mask(&g->pmu);
 	script.capabilities |= g->pmu.capabilities;
@@ -155,7 +156,8 @@ void guest_attach(struct guest *g, struct machine *machine)
 		"refused");
 }
 
-static struct guest *add_guest(struct test_run *t, const struct pmu *shape, struct machine *machine)
+static struct guest *add_guest(struct test_run *t, const struct pmu *pmu_config,
+			       struct machine *machine)
 {
 	struct guest *g = xcalloc(1, sizeof(*g));
 
@@ -163,8 +165,8 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *shape, stru
 		TEST_ASSERT(++g->slot < GUESTS_PER_MACHINE, "a case has too many guests at once");
 	guests[g->slot] = g;
 	g->t = t;
-	g->shape = *shape;
-	g->pmu = pmu_clamp(shape, &t->host->kvm.pmu);
+	g->pmu_config = *pmu_config;
+	g->pmu = pmu_clamp(pmu_config, &t->host->kvm.pmu);
 	g->account.mediated = t->host->mediated;
 	g->account.rdpmc_faults_first = t->host->cpu.vendor == VENDOR_AMD;
 	guest_attach(g, machine);
@@ -193,17 +195,17 @@ void vmm_close_vms(void)
 		drop_machine(&machines[i]);
 }
 
-struct guest *guest_new(struct test_run *t, const struct pmu *shape)
+struct guest *guest_new(struct test_run *t, const struct pmu *pmu_config)
 {
-	return add_guest(t, shape, pool_machine(t, shape->disabled, NULL, false));
+	return add_guest(t, pmu_config, pool_machine(t, pmu_config->disabled, NULL, false));
 }
 
 static struct guest *add_threaded_guest(struct guest *beside, struct machine *machine)
 {
-	struct guest *g = add_guest(beside->t, &beside->shape, machine);
+	struct guest *g = add_guest(beside->t, &beside->pmu_config, machine);
 
 	g->thread = vcpu_thread_new();
-	SCRIPT("give_own_thread(%s)", script_name(g));
+	SCRIPT("give_own_thread(%s)", name_in_reproducer(g));
 	return g;
 }
 
@@ -214,20 +216,21 @@ struct guest *guest_new_sibling(struct guest *g)
 
 struct guest *guest_new_neighbour(struct guest *g)
 {
-	return add_threaded_guest(g, pool_machine(g->t, g->shape.disabled, g->vcpu.machine, false));
+	return add_threaded_guest(
+		g, pool_machine(g->t, g->pmu_config.disabled, g->vcpu.machine, false));
 }
 
 struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *flags,
 					 struct quantity *errors, size_t count)
 {
 	struct machine *machine = add_machine(t);
-	struct pmu shape = t->pmu;
+	struct pmu pmu_config = t->pmu;
 
 	machine->is_retired = true;
 	for (size_t i = 0; i < count; i++)
 		errors[i] = machine_set_pmu_capability(machine, flags[i]);
-	shape.disabled = machine->pmu_disabled;
-	return add_guest(t, &shape, machine);
+	pmu_config.disabled = machine->pmu_disabled;
+	return add_guest(t, &pmu_config, machine);
 }
 
 struct guest *test_guest_on(struct test_run *t, uint64_t counters)
@@ -263,12 +266,12 @@ void pool_finish_steps(void)
 /* Returns whether the VMs can serve another case. A guest may die even in this. */
 static bool quiesce_guests(struct test_run *t)
 {
-	enum status before = t->attempt->status;
+	enum status before = t->try_state->status;
 
 	if (before != STATUS_PASS && before != STATUS_SKIP)
 		return false;
 	/* A reproducer makes its own VMs, so the next script must start with none too. */
-	if (script_is_wanted())
+	if (reproducer_is_wanted())
 		return false;
 	for (int slot = 0; slot < GUESTS_PER_MACHINE; slot++) {
 		struct guest *g = guests[slot];
@@ -276,7 +279,7 @@ static bool quiesce_guests(struct test_run *t)
 		if (!g || !g->t)
 			continue;
 		guest_quiesce(g, false);
-		if (g->dead || t->attempt->status != before || guest_may_hold_lbrs(g))
+		if (g->dead || t->try_state->status != before || guest_may_hold_lbrs(g))
 			return false;
 	}
 	return true;

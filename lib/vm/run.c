@@ -38,8 +38,8 @@ static void start(struct guest *g, const char *verb)
 		exits = g->account.exits - g->exits_accounted;
 	}
 	if (g->halts)
-		SCRIPT("watch_for_halts(%s)", script_name(g));
-	SCRIPT("%s(%s, /* exits */ %lu)", verb, script_name(g), exits);
+		SCRIPT("watch_for_halts(%s)", name_in_reproducer(g));
+	SCRIPT("%s(%s, /* exits */ %lu)", verb, name_in_reproducer(g), exits);
 	TRACE("VMM", "KVM_RUN on %s%s", vcpu_label(&g->vcpu),
 	      g->thread ? ", by its own thread" : "");
 	trace_steps_pending(g);
@@ -49,17 +49,17 @@ static void start(struct guest *g, const char *verb)
 		guest_enter(g);
 }
 
-static void add_exposure(struct guest *g, uint64_t exits, uint64_t pmis)
+static void add_guest_activity(struct guest *g, uint64_t exits, uint64_t pmis)
 {
-	struct exposure *exposure = &g->t->attempt->exposure;
+	struct guest_activity *guest_activity = &g->t->try_state->guest_activity;
 	struct work work = { 0 };
 
 	work_add_between(&work, &g->work_exposed, &g->account.done);
 	g->work_exposed = g->account.done;
 	for (int place = 0; place < NR_WORK_PLACES; place++)
-		exposure->instructions += work.in[place].instructions;
-	exposure->transitions += exits + work.faults + work.crossings + pmis;
-	exposure->pmis += pmis;
+		guest_activity->instructions += work.in[place].instructions;
+	guest_activity->transitions += exits + work.faults + work.crossings + pmis;
+	guest_activity->pmis += pmis;
 }
 
 static void account_for_noise(struct guest *g)
@@ -67,7 +67,7 @@ static void account_for_noise(struct guest *g)
 	uint64_t exits = vcpu_new_exits(&g->vcpu), planned = g->account.exits - g->exits_accounted;
 	uint64_t pmis = pmis_logged(g);
 
-	add_exposure(g, exits, pmis - g->pmis_seen);
+	add_guest_activity(g, exits, pmis - g->pmis_seen);
 	if (exits > planned)
 		g->noise.extra_exits += exits - planned;
 	else
@@ -89,7 +89,7 @@ static void finish(struct guest *g)
 			vcpu_thread_wait(g->thread);
 		test_ran_on(g->t, g->first_cpu);
 		test_ran_on(g->t, g->last_cpu);
-		g->t->attempt->was_preempted |= g->was_preempted && !test_has_verdict(g->t);
+		g->t->try_state->was_preempted |= g->was_preempted && !test_has_verdict(g->t);
 		g->unfinished = g->stop == STOP_AT_DEVICE;
 		if (g->unfinished) {
 			if (trace_is_on())
@@ -115,7 +115,7 @@ void guest_start(struct guest *g)
 void guest_wait(struct guest *g)
 {
 	if (has_steps_to_run(g)) {
-		SCRIPT("finish(%s)", script_name(g));
+		SCRIPT("finish(%s)", name_in_reproducer(g));
 		TRACE("VMM", "waits for %s", vcpu_label(&g->vcpu));
 		trace_steps_pending(g);
 	}
@@ -128,9 +128,9 @@ void guest_run(struct guest *g)
 	finish(g);
 }
 
-void guest_run_if_in_doubt(struct guest *g)
+void guest_run_to_locate_exits(struct guest *g)
 {
-	if (g->t->attempt->splits_runs)
+	if (g->t->try_state->splits_runs)
 		guest_run(g);
 }
 
@@ -150,7 +150,7 @@ void expect_shutdown(struct guest *g, const char *why)
 		return;
 	start(g, "start");
 	reason = OBSERVED(g->vcpu.kvm->run->exit_reason, NULL, "reason", "%s->run->exit_reason",
-			  script_name(g));
+			  name_in_reproducer(g));
 	EXPECT_THAT(g->t, "guest.shutdown", IS_EXACTLY(reason, KVM_EXIT_SHUTDOWN),
 		    TEXT("KVM_EXIT_SHUTDOWN: %s", why),
 		    g->stop == STOP_YIELDED ? "the guest went on" : exit_reason_str(reason.n));
@@ -173,21 +173,22 @@ uint64_t guest_exits(const struct guest *g)
 struct quantity observe_sleeps(struct guest *g)
 {
 	guest_run(g);
-	return OBSERVED(g->sleeps, "sleeps", "sleeps", "%s->sleeps", script_name(g));
+	return OBSERVED(g->sleeps, "sleeps", "sleeps", "%s->sleeps", name_in_reproducer(g));
 }
 
 struct quantity observe_device_accesses(struct guest *g)
 {
 	guest_run(g);
 	return OBSERVED(g->device_accesses, "accesses", "accesses", "%s->device_accesses",
-			script_name(g));
+			name_in_reproducer(g));
 }
 
 struct quantity observe_ticks(struct guest *g)
 {
 	guest_run(g);
 	script.may_be_disturbed = true;
-	return OBSERVED(rdtsc(), "TSC ticks", "ticks", "noise_now(%s).ticks", script_name(g));
+	return OBSERVED(rdtsc(), "TSC ticks", "ticks", "noise_now(%s).ticks",
+			name_in_reproducer(g));
 }
 
 struct quantity observe_interrupt_exits(struct guest *g)
@@ -195,14 +196,14 @@ struct quantity observe_interrupt_exits(struct guest *g)
 	guest_run(g);
 	script.may_be_disturbed = true;
 	return OBSERVED(vcpu_interrupt_exits(&g->vcpu), "exits", "exits",
-			"statistic(%s, \"irq_exits\")", script_name(g));
+			"statistic(%s, \"irq_exits\")", name_in_reproducer(g));
 }
 
 struct quantity observe_own_exits(struct guest *g)
 {
 	guest_run(g);
 	return OBSERVED(g->vcpu.exits - vcpu_interrupt_exits(&g->vcpu), "exits", "exits",
-			"own_exits(%s)", script_name(g));
+			"own_exits(%s)", name_in_reproducer(g));
 }
 
 struct quantity observe_extra_exits(struct guest *g)
@@ -210,5 +211,5 @@ struct quantity observe_extra_exits(struct guest *g)
 	guest_run(g);
 	script.may_be_disturbed = true;
 	return OBSERVED(g->noise.extra_exits, "exits", "exits", "%s->noise.extra_exits",
-			script_name(g));
+			name_in_reproducer(g));
 }

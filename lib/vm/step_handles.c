@@ -68,21 +68,21 @@ struct quantity observe_step(const struct step *step)
 {
 	const struct queued_step *s = run_up_to(step);
 
-	return OBSERVED(edx_eax(&s->step), NULL, "value", "edx_eax(%s)", s->script_name);
+	return OBSERVED(edx_eax(&s->step), NULL, "value", "edx_eax(%s)", s->name_in_reproducer);
 }
 
 struct quantity observe_rax(const struct step *step)
 {
 	const struct queued_step *s = run_up_to(step);
 
-	return OBSERVED(s->step.rax, NULL, "rax", "%s->step.rax", s->script_name);
+	return OBSERVED(s->step.rax, NULL, "rax", "%s->step.rax", s->name_in_reproducer);
 }
 
 struct quantity observe_rdx(const struct step *step)
 {
 	const struct queued_step *s = run_up_to(step);
 
-	return OBSERVED(s->step.rdx, NULL, "rdx", "%s->step.rdx", s->script_name);
+	return OBSERVED(s->step.rdx, NULL, "rdx", "%s->step.rdx", s->name_in_reproducer);
 }
 
 struct quantity observe_msr(struct guest *g, uint32_t msr)

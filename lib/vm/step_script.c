@@ -10,7 +10,7 @@ static const char *access_code(const struct queued_step *s)
 {
 	const struct request *request = &s->request;
 	const struct op *op = request->op;
-	const char *vcpu = script_name(s->guest);
+	const char *vcpu = name_in_reproducer(s->guest);
 	const char *reg = scratch_copy(op->access == ACCESS_RDPMC ? TEXT("%#x", request->ecx) :
 								    msr_symbol(request->ecx).text);
 	bool plain = op->text && !strcmp(op->id, TEXT("op_%s", op->text));
@@ -27,7 +27,7 @@ static const char *access_code(const struct queued_step *s)
 static const char *queue_code(const struct queued_step *s)
 {
 	const struct request *request = &s->request;
-	const char *vcpu = script_name(s->guest), *op = request->op->id;
+	const char *vcpu = name_in_reproducer(s->guest), *op = request->op->id;
 	uint64_t iterations = request->iterations ?: 1;
 	char field[TEXT_SIZE];
 
@@ -87,13 +87,13 @@ void script_add_step(struct queued_step *s)
 
 	script_use_op(request->op);
 	if (op_may_single_step(request->op))
-		SCRIPT("%s->may_single_step = true", script_name(s->guest));
+		SCRIPT("%s->may_single_step = true", name_in_reproducer(s->guest));
 	if (request->op->access == ACCESS_RDMSR || request->op->access == ACCESS_WRMSR)
 		script_touch_register(s->guest, request->ecx, request->value);
-	s->script_name = SCRIPT_CALL("struct record *", "step", "%s", step_code(s));
+	s->name_in_reproducer = SCRIPT_CALL("struct record *", "step", "%s", step_code(s));
 }
 
 void script_change_step(const struct queued_step *s)
 {
-	script_replace(s->script_name, step_code(s));
+	script_replace(s->name_in_reproducer, step_code(s));
 }

@@ -22,7 +22,7 @@ const struct work *guest_mark(const struct guest *g)
 
 static struct queued_step *append(struct guest *g, const struct request *request)
 {
-	const struct attempt *attempt = g->t->attempt;
+	const struct try_state *try_state = g->t->try_state;
 	struct queued_step *s = live_step_new();
 
 	g->steps[++g->nr_steps] = s;
@@ -34,8 +34,8 @@ static struct queued_step *append(struct guest *g, const struct request *request
 		.guest = g,
 		.number = g->steps_before + g->nr_steps,
 		.source = test_line(),
-		.watched_bit = attempt->watched.bit,
-		.watched_control = attempt->watched_control,
+		.watched_bit = try_state->watched.bit,
+		.watched_control = try_state->watched_control,
 	};
 	s->request.why = scratch_copy(request->why);
 	set_edx_eax(&s->step, request->value);
@@ -49,21 +49,21 @@ static struct queued_step *append(struct guest *g, const struct request *request
 	return s;
 }
 
-static void declare_demand(const struct guest *g)
+static void declare_counter_demand(const struct guest *g)
 {
 	/* With any of the further bits, perf cannot put the event on a fixed counter. */
 	uint64_t event_bits = pmu_event_bits(&g->pmu) | EVENTSEL_CMASK(0xff) |
 			      ARCH_PERFMON_EVENTSEL_INV | ARCH_PERFMON_EVENTSEL_EDGE;
-	struct demand demand = { 0 };
+	struct counter_demand counter_demand = { 0 };
 
 	for (int i = 0; i < MAX_GP_COUNTERS; i++)
 		if (g->selectors[i].value & ARCH_PERFMON_EVENTSEL_ENABLE)
-			demand_add_event(&demand, g->selectors[i].value & event_bits);
+			demand_add_event(&counter_demand, g->selectors[i].value & event_bits);
 	for_each_counter(c, pmu_fixed_mask(&g->pmu))
 		if (g->fixed_ctrl &
 		    intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER))
-			demand_add_fixed(&demand, c);
-	test_demands(g->t, &demand);
+			demand_add_fixed(&counter_demand, c);
+	test_needs_counters(g->t, &counter_demand);
 }
 
 static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
@@ -78,7 +78,7 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 		g->fixed_ctrl = value;
 	else
 		return;
-	declare_demand(g);
+	declare_counter_demand(g);
 	if (g->vcpu.machine->filter_is_stale)
 		machine_lift_filter(g->vcpu.machine);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "vm/vcpu.h"
 
+#include "case/scratch.h"
+#include "case/script.h"
 #include "pmu/msr_names.h"
-#include "verdict/scratch.h"
-#include "verdict/script.h"
 #include "vm/ioctl_trace.h"
 
 #define APIC_BASE_X2APIC BITS(11, 10)
@@ -155,7 +155,7 @@ void vcpu_boot(struct vcpu *vcpu, unsigned int slot)
 	enter_long_mode(vcpu, base + offsetof(struct area, task_state));
 	vcpu_regs_set(vcpu->kvm, &regs);
 	vcpu_mp_state_set(vcpu->kvm, &runnable);
-	SCRIPT("boot(%s)", vcpu->script_name);
+	SCRIPT("boot(%s)", vcpu->name_in_reproducer);
 }
 
 static bool access_msr(struct vcpu *vcpu, unsigned long request, uint32_t msr, uint64_t *value)
@@ -175,7 +175,7 @@ struct vmm_read vcpu_try_get_msr(struct vcpu *vcpu, uint32_t msr)
 	uint64_t value = 0;
 	bool accepted = access_msr(vcpu, KVM_GET_MSRS, msr, &value);
 	const char *read = SCRIPT_CALL("struct msr_read", "read", "get_msr(%s, %s)",
-				       vcpu->script_name, msr_symbol(msr).text);
+				       vcpu->name_in_reproducer, msr_symbol(msr).text);
 
 	return (struct vmm_read){
 		{ accepted, NULL, read ? scratch_printf("%s.accepted", read) : NULL },
@@ -188,7 +188,7 @@ struct quantity vcpu_try_set_msr(struct vcpu *vcpu, uint32_t msr, struct quantit
 	bool accepted = access_msr(vcpu, KVM_SET_MSRS, msr, &(uint64_t){ value.n });
 	char bits[TEXT_SIZE];
 
-	return RETURNED(accepted, "accepted", "set_msr(%s, %s, %s)", vcpu->script_name,
+	return RETURNED(accepted, "accepted", "set_msr(%s, %s, %s)", vcpu->name_in_reproducer,
 			msr_symbol(msr).text,
 			value.code ? quantity_code(value) : msr_value_symbols(bits, msr, value.n));
 }

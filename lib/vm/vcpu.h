@@ -11,7 +11,7 @@ struct vcpu {
 	struct kvm_vcpu *kvm;
 	int stats_fd;
 	uint64_t exits; /* as last read */
-	const char *script_name;
+	const char *name_in_reproducer;
 };
 
 /* The vCPU has no CPUID yet. */
@@ -23,7 +23,8 @@ void vcpu_abandon(struct vcpu *vcpu);
 const char *vcpu_label(const struct vcpu *vcpu);
 
 /* These give 0 or an errno. */
-struct quantity vcpu_describe(struct vcpu *vcpu, const struct host *host, const struct pmu *shape);
+struct quantity vcpu_describe(struct vcpu *vcpu, const struct host *host,
+			      const struct pmu *pmu_config);
 struct quantity vcpu_replace_leaf(struct vcpu *vcpu, uint32_t function,
 				  const struct cpuid_leaf *leaf);
 

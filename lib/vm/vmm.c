@@ -88,15 +88,15 @@ void expect_errno(struct test_run *t, const char *id, struct quantity error, int
 		    TEXT("%s gives %s", what, errno_name(expected)), errno_name((int)error.n));
 }
 
-struct quantity vmm_try_shape(struct guest *g, const struct pmu *shape)
+struct quantity vmm_try_pmu_config(struct guest *g, const struct pmu *pmu_config)
 {
 	struct quantity error;
 
 	guest_run(g);
-	error = vcpu_describe(&g->vcpu, g->t->host, shape);
+	error = vcpu_describe(&g->vcpu, g->t->host, pmu_config);
 	if (!error.n) {
-		g->shape = *shape;
-		g->pmu = pmu_clamp(shape, &g->t->host->kvm.pmu);
+		g->pmu_config = *pmu_config;
+		g->pmu = pmu_clamp(pmu_config, &g->t->host->kvm.pmu);
 		script.counters_described |= pmu_counter_mask(&g->pmu);
 	}
 	return error;
@@ -168,7 +168,7 @@ void vmm_deny_msr(struct guest *g, uint32_t msr)
 	machine->denies_an_msr = true;
 	vm_ioctl(machine->vm, KVM_X86_SET_MSR_FILTER, &filter);
 	TRACE("VMM", "  denies %s", msr_name(msr).text);
-	SCRIPT("deny_msr(%s, %s)", machine->script_name, msr_symbol(msr).text);
+	SCRIPT("deny_msr(%s, %s)", machine->name_in_reproducer, msr_symbol(msr).text);
 }
 
 struct quantity vmm_try_capability(struct guest *g, uint64_t flags)
@@ -196,7 +196,7 @@ void vmm_send_init(struct guest *g)
 	vcpu_mp_state_get(g->vcpu.kvm, &state);
 	vcpu_regs_get(g->vcpu.kvm, &regs);
 	TEST_ASSERT(regs.rip == RESET_RIP, "INIT did not reset the vCPU");
-	SCRIPT("send_init(%s)", script_name(g));
+	SCRIPT("send_init(%s)", name_in_reproducer(g));
 	guest_boot(g);
 }
 

@@ -30,7 +30,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         description="In a kernel's git tree, find the commit that broke the guest PMU. Each step "
                     "is built elsewhere and booted in the lab; the tree is only read.",
         epilog="Exits 0 with one commit, 1 if skipped commits leave several, and 2 if it had to "
-               "stop. docs/bisect.md has the rest.")
+               "stop. docs/using/bisect.md has the rest.")
     add = parser.add_argument
     add("good", metavar="GOOD", help="a commit that works")
     add("bad", metavar="BAD", help="a later one that does not")

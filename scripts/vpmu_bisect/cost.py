@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from . import Stop, last_lines
 from .trial import Trial
 
-# As in lib/compare/costs.c.
+# As in lib/report/compare/costs.c.
 _LEAST_GROWTH = 1.1
 
 

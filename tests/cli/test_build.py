@@ -11,7 +11,7 @@ from suite_runs import ROOT, capture
 
 @pytest.fixture
 def tree(tmp_path: Path) -> Path:
-    for name in "Makefile", "include", "lib", "mk", "packages", "scripts", "x86":
+    for name in "Makefile", ".commit", "include", "lib", "mk", "packages", "scripts", "x86":
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, tmp_path / name)
     shutil.copytree(ROOT / "build", tmp_path / "build", symlinks=True,
                     ignore=shutil.ignore_patterns("sanitized", "unit", "mypy"))
@@ -30,14 +30,21 @@ def test_deleting_a_file_takes_its_tests_out_of_the_binary(tree: Path) -> None:
     assert "ring.middle" not in capture(tree / "build/vpmu-check", "list").stdout
 
 
+def test_the_version_names_the_commit_of_an_archive(tree: Path) -> None:
+    (tree / ".commit").write_text("0123456789abcdef" * 2 + "01234567\n")
+    assert capture("make", "-C", tree).returncode == 0
+    assert capture(tree / "build/vpmu-check", "--version").stdout.endswith("+g0123456789ab\n")
+
+
 def test_a_test_cannot_include_the_librarys_own_headers(tree: Path) -> None:
     append(tree / "x86/ring.c", '#include "util/array.h"\n')
     assert "util/array.h: No such file" in capture("make", "-C", tree).stderr
 
 
 @pytest.mark.parametrize("path, text, complaint", [
-    ("lib/verdict/trace.c", '#include "vm/pool.h"', "vm is not below verdict"),
-    ("lib/account/sum.c", '#include "vpmu/meter.h"', "vm is not below account"),
+    ("lib/case/trace.c", '#include "vm/pool.h"', "vm is not below case"),
+    ("lib/case/bounds.c", '#include "vpmu/meter.h"', "vm is not below case"),
+    ("include/vpmu/guest.h", '#include "vpmu/meter.h"', "these include each other"),
     ("lib/vm/pmi.c", "void *upward = test_begin_trial;", "runner is not below vm"),
     ("x86/ring.c", '#include "../lib/util/buffer.h"', "tests see only include/"),
 ])

@@ -17,7 +17,7 @@ def test_the_binary_is_static_and_works_alone(tmp_path: Path) -> None:
     shutil.copy(BINARY, tmp_path)
     assert "INTERP" not in capture("readelf", "-l", BINARY).stdout
     done = capture("vpmu-check", "--version", env={"PATH": str(tmp_path)}, cwd="/")
-    assert re.fullmatch(r"vpmu-check \d+\.\d+\.\d+\n", done.stdout)
+    assert re.fullmatch(r"vpmu-check \d+\.\d+\.\d+\+g[0-9a-f]{12}(-dirty)?\n", done.stdout)
 
 
 @pytest.mark.parametrize("command", ["run", "list", "explain", "doctor", "reproduce"])
@@ -64,7 +64,7 @@ def test_every_topic_that_explain_lists_has_an_answer_and_real_cases() -> None:
     for topic in re.sub(r"(?m)^Tests:.*|^\w+:", "", vpmu_check("explain").stdout).split():
         done = vpmu_check("explain", topic)
         assert done.returncode == 0 and len(done.stdout) > 60, topic
-    for path in ROOT / "lib/explain/terms.c", ROOT / "lib/explain/registers.c":
+    for path in ROOT / "lib/pmu/explain_terms.c", ROOT / "lib/pmu/explain_registers.c":
         globs = re.findall(r'"((?:[a-z]+\.[\w.]+ ?)+)" }', path.read_text())
         assert len(globs) > 10 and vpmu_check("list", *" ".join(globs).split()).returncode == 0
 

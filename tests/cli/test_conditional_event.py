@@ -15,7 +15,7 @@ NAMES = ("br_inst_retired.cond", "br_inst_retired.conditional", "br_inst_retired
          "ex_ret_cond", "ex_ret_brn_cond")
 PRINT_CODES = r"""
 #include <stdio.h>
-#include "native/conditional.h"
+#include "diagnose/native/conditional.h"
 
 static void print(const char *name, enum vendor vendor, unsigned int family, unsigned int model)
 {
@@ -40,7 +40,7 @@ int main(void)
 
 def our_codes(folder: Path) -> dict[str, dict[str, int]]:
     (folder / "print.c").write_text(PRINT_CODES)
-    subprocess.run(["cc", "-Iinclude", "-Ilib", folder / "print.c", "lib/native/conditional.c",
+    subprocess.run(["cc", "-Iinclude", "-Ilib", folder / "print.c", "lib/diagnose/native/conditional.c",
                     "-o", folder / "print"], cwd=ROOT, check=True)
     rows = map(str.split, subprocess.check_output([folder / "print"], text=True).splitlines())
     return {cpu: {"cpu": int(code), "cpu_core": int(code), "cpu_atom": int(on_atom)}

@@ -35,7 +35,7 @@ def test_a_test_in_the_area_is_still_a_test():
 
 def test_the_page_says_what_explain_says():
     page = subprocess.check_output([ROOT / "scripts/event-page"], text=True)
-    assert (ROOT / "docs/architectural-events.md").read_text() == page, "run 'make event-page'"
+    assert (ROOT / "docs/tested/architectural-events.md").read_text() == page, "run 'make event-page'"
 
 
 @pytest.mark.parametrize("address, name, subject", [

@@ -20,6 +20,10 @@ def make(*arguments, tree: Path = ROOT) -> None:
     output_of("make", "-C", tree, *arguments)
 
 
+def release() -> str:
+    return vpmu("--version").stdout.split()[1].partition("+")[0]
+
+
 @pytest.fixture(scope="module", name="prefix")
 def installed(tmp_path_factory) -> Path:
     stage = tmp_path_factory.mktemp("stage") / "with space"
@@ -101,7 +105,7 @@ def test_uninstall_leaves_no_file(tmp_path):
 
 def test_the_package_installs_and_runs_outside_the_checkout(tmp_path):
     make("deb")
-    package = ROOT / f"build/vpmu-check_{vpmu('--version').stdout.split()[1]}_amd64.deb"
+    package = ROOT / f"build/vpmu-check_{release()}_amd64.deb"
     (tmp_path / "var/lib/dpkg").mkdir(parents=True)
     environment = {"PATH": f"{tmp_path}/usr/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
     output_of("dpkg", f"--root={tmp_path}", "--force-not-root", "--log=/dev/null", "--install",
@@ -115,7 +119,7 @@ def test_the_package_installs_and_runs_outside_the_checkout(tmp_path):
 
 def test_the_rpm_has_what_install_gives_and_runs_outside_the_checkout(tmp_path):
     make("rpm")
-    package = ROOT / f"build/vpmu-check-{vpmu('--version').stdout.split()[1]}-1.x86_64.rpm"
+    package = ROOT / f"build/vpmu-check-{release()}-1.x86_64.rpm"
     make("install", "PREFIX=/usr", f"DESTDIR={tmp_path}/installed")
     (tmp_path / "rpm").mkdir()
     output_of("sh", "-c", 'rpm2cpio "$0" | cpio -id --quiet', package, cwd=tmp_path / "rpm")
@@ -137,7 +141,7 @@ def test_the_installed_manual_links_only_to_what_is_installed(prefix):
 
 def test_the_tarball_repacks_itself_without_git(tmp_path):
     make("dist")
-    name = vpmu("--version").stdout.strip().replace(" ", "-")
+    name = f"vpmu-check-{release()}"
     tarball = f"build/{name}.tar.gz"
     with tarfile.open(ROOT / tarball) as archive:
         archive.extractall(tmp_path)

@@ -84,7 +84,7 @@ def test_a_hang_has_its_line_and_the_trace_so_far(core: dict[str, Any]) -> None:
 
 
 def test_the_examples_in_the_guide_compile_and_pass(tmp_path: Path) -> None:
-    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/development.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/developing/development.md").read_text(), re.DOTALL)
     (tmp_path / "examples.c").write_text("\n".join(examples))
     built = link_tests(tmp_path / "vpmu-check", tmp_path / "examples.c")
     for cpu in "intel", "amd":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The suite passes with each of the lab's differences from a real host undone (docs/lab.md)."""
+"""The suite passes with each of the lab's differences from a real host undone (docs/developing/lab.md)."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def assert_passes(options: str, script: str) -> None:
 
 def test_each_of_the_labs_kernel_arguments_has_a_flip_and_is_in_the_manual() -> None:
     options = " ".join(options for options, _ in FLIPS.values()).split()
-    manual = (ROOT / "docs/lab.md").read_text()
+    manual = (ROOT / "docs/developing/lab.md").read_text()
     for argument in OPTIONAL_ARGUMENTS:
         assert argument.partition("=")[0] in options
         assert f"`{argument.partition('=')[0]}" in manual

@@ -9,7 +9,7 @@ import pytest
 from reproducers import record, run, statuses
 from suite_runs import ROOT, cases, lab_result, lab_shell, small_kernel_with
 
-# The cases of docs/findings.md, by the lab's CPU and then by their patch in lab/fixes.
+# The cases of docs/tested/findings.md, by the lab's CPU and then by their patch in lab/fixes.
 EITHER_VENDOR = {
     "hlt-overflow-wakes": ["overflow.on_hlt.gp0"],
     "pio-overflow-survives-restore": ["migrate.port_overflow.gp0"],
@@ -46,7 +46,7 @@ FINDINGS_OF_6_1 = {
                      "lbr.debugctl.with_lbrs"],
     "intel-sampling": ["lifecycle.cpuid.wiped", "msr.capabilities.lbr"],
 }
-# docs/findings.md says why no reproducer of these is run.
+# docs/tested/findings.md says why no reproducer of these is run.
 FINDINGS_NOT_REPRODUCED = {"lbr.debugctl_own", "pebs.shadow_paging", "lbr.freeze.no_pmi"}
 # These are all in 6.12.43.
 FINDINGS_FIXED_IN_STABLE = {
@@ -76,7 +76,7 @@ def assert_all_show_their_bugs(options: str, names: list[str], folder: Path) -> 
 
 def test_these_are_the_cases_of_the_findings() -> None:
     areas = "cost|cpuid|emulate|filter|lbr|lifecycle|migrate|msr|nested|overflow|pebs"
-    named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/findings.md").read_text())
+    named = re.findall(rf"`((?:{areas})\.[\w.]+)`", (ROOT / "docs/tested/findings.md").read_text())
     tried = {*sum(map(findings, FINDINGS), []), *sum(FINDINGS_FIXED_IN_STABLE.values(), []),
              *sum(FINDINGS_OF_MEDIATED.values(), []), *sum(FINDINGS_OF_6_1.values(), []),
              "lbr.nested_absent"}

@@ -12,7 +12,7 @@ from suite_runs import (LAB, ROOT, Result, capture, cases, each_result, lab_resu
 
 CPUS = ["intel", "amd", "amd-v1"]
 
-# Each is a bug in docs/findings.md.
+# Each is a bug in docs/tested/findings.md.
 BUGS = {"emulate.instruction.enter", "emulate.instruction.leave", "emulate.instruction.rep_outs",
         "emulate.instruction.rep_stos", "migrate.port_overflow", "overflow.on_hlt",
         "overflow.rearm_on_time", "overflow.zeroed"}

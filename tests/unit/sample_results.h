@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "output/reporter.h"
+#include "report/reporter.h"
 #include "results/result.h"
 
 /* A complete run of no cases, on an Intel host with Linux 6.1.95. */

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "account/account.h"
-#include "guest/nested_ops.h"
+#include "case/account.h"
+#include "case/nested_ops.h"
 #include "vpmu/util.h"
 
 #define SEEDS	   2000
@@ -49,7 +49,7 @@ static void assert_sum(struct bounds bounds, const char *range, const char *sum)
 	assert_string_equal(describe_sum(text, &bounds), sum);
 }
 
-/* docs/development.md works these out. */
+/* docs/developing/development.md works these out. */
 UNIT_TEST(the_sum_in_the_guide)
 {
 	struct work work = measure(&op_cpuid, 12);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The bounds on each event are the ones that "explain" gives. Change lib/explain/events.c too. */
+/* The bounds on each event are the ones that "explain" gives. Change lib/pmu/explain_events.c too.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -20,9 +20,9 @@
 #include "events/lint/lint.h"
 #include "events/read/files.h"
 #include "events/read/source.h"
+#include "events/sweep/list_check.h"
 #include "events/text.h"
 #include "events/to_json.h"
-#include "sweep/list_check.h"
 
 #define SAMPLES	       "tests/data/events"
 #define DEFAULT_ROUNDS 1000

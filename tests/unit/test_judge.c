@@ -105,7 +105,7 @@ static void a_pass_must_have_verified_what_the_run_was_for(void **state)
 					   *l == 's'	      ? STATUS_SKIP :
 								STATUS_PASS,
 				 .checked = *l == 'i' ? CHECKED_INTERFACE :
-					    *l == 'n' ? CHECKED_NO_FEATURE :
+					    *l == 'n' ? CHECKED_ONLY_ABSENCE :
 							CHECKED_COUNTS);
 		if (!why_untested(&run) != rows[i].is_tested)
 			fail_msg("%s", rows[i].cases);
@@ -130,7 +130,7 @@ static void contention_excuses_only_what_starvation_looks_like(void **state)
 		{ SYMPTOM_UNDERCOUNT, 0, { .held = 1, .differs_by_cpu = true }, true },
 		{ SYMPTOM_UNDERCOUNT, 0, { .throttles_overflows = true }, true },
 		{ SYMPTOM_OVERCOUNT, 0, { .held = 6, .throttles_overflows = true }, false },
-		{ SYMPTOM_KVM_ALONE, 0, { .held = 6 }, false },
+		{ SYMPTOM_INTERFACE, 0, { .held = 6 }, false },
 	};
 
 	(void)state;
@@ -260,7 +260,7 @@ static enum ruling simulate(unsigned int case_rate, unsigned int control_rate)
 		h.can_measure_noise = h.control_runs < 32;
 		ruling = judge_tries(&h);
 		if (ruling == RULING_MEASURE_NOISE) {
-			for (int i = 0; i < 256; i++, h.noise.control.chances++)
+			for (int i = 0; i < 256; i++, h.noise.control.opportunities++)
 				h.noise.control.failures += !(lrand48() % control_rate);
 			h.control_runs++;
 		} else if (ruling == RULING_TRY_AGAIN) {

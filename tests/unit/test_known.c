@@ -386,7 +386,7 @@ static void no_entry_excuses_a_broken_pmu(void **state)
 	(void)state;
 	assert_int_equal(
 		status_after(ENTRY(""), (struct case_result){ .status = STATUS_FAIL,
-							      .clues.pmu_is_broken = true }),
+							      .blame_inputs.pmu_is_broken = true }),
 		STATUS_FAIL);
 }
 

@@ -39,21 +39,21 @@ UNIT_TEST(cpuid_is_decoded)
 	assert_false(pmu_has_event(&zen, EVENT_REF_CYCLES));
 }
 
-UNIT_TEST(a_shape_changes_only_its_own_fields)
+UNIT_TEST(a_pmu_config_changes_only_its_own_fields)
 {
 	struct pmu_leaves leaves = ice_lake;
-	struct pmu shape = pmu_from_cpuid(VENDOR_INTEL, &leaves);
+	struct pmu pmu_config = pmu_from_cpuid(VENDOR_INTEL, &leaves);
 
-	shape.version = 2;
-	shape.nr_fixed = 1;
-	pmu_to_cpuid(&shape, &leaves);
+	pmu_config.version = 2;
+	pmu_config.nr_fixed = 1;
+	pmu_to_cpuid(&pmu_config, &leaves);
 	assert_int_equal(leaves.intel_pmu.eax, 0x08300802);
 	assert_int_equal(leaves.intel_pmu.edx, 0x8601);
 
 	leaves = zen4;
-	shape = pmu_from_cpuid(VENDOR_AMD, &leaves);
-	shape = pmu_amd_legacy(&shape);
-	pmu_to_cpuid(&shape, &leaves);
+	pmu_config = pmu_from_cpuid(VENDOR_AMD, &leaves);
+	pmu_config = pmu_amd_legacy(&pmu_config);
+	pmu_to_cpuid(&pmu_config, &leaves);
 	assert_int_equal(leaves.amd_pmu.eax, 0);
 	assert_int_equal(leaves.amd_pmu.ebx, 0x4100);
 	assert_int_equal(leaves.extended_features.ecx, 0);
@@ -174,7 +174,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cpuid_is_decoded),
-		cmocka_unit_test(a_shape_changes_only_its_own_fields),
+		cmocka_unit_test(a_pmu_config_changes_only_its_own_fields),
 		cmocka_unit_test(a_guest_gets_the_lesser_pmu),
 		cmocka_unit_test(the_largest_pmu_that_cpuid_can_describe_stays_in_bounds),
 		cmocka_unit_test(registers_have_names),

@@ -23,8 +23,9 @@ static struct run_result failing_run(bool alike)
 	ADD_CASE(&run, .name = "a.slots", .status = STATUS_SKIP, .reason = "no slots event");
 	ADD_CASE(&run, .name = "b.slots", .status = STATUS_SKIP, .reason = "no slots event");
 	for (int i = 0; i < 8; i++) {
-		struct case_result *c = ADD_CASE(&run, .status = STATUS_FAIL, .proves = "It stops.",
-						 .expected = "0 branches", .like = "abc\ndef");
+		struct case_result *c =
+			ADD_CASE(&run, .status = STATUS_FAIL, .proves = "It stops.",
+				 .expected = "0 branches", .similar_fixes = "abc\ndef");
 
 		c->name = xasprintf("filter.running.gp%d", i);
 		c->where = xasprintf("counter gp%d", i);

@@ -8,12 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "case/trace.h"
+#include "case/try_state.h"
 #include "results/judge.h"
 #include "runner/odd_cpus.h"
 #include "runner/runner.h"
 #include "runner/samples.h"
-#include "verdict/attempt.h"
-#include "verdict/trace.h"
 
 #define SHORT_TIMEOUT 0.5
 

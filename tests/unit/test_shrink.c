@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "../../x86/model_shrink.c" /* NOLINT(bugprone-suspicious-include) */
-#include "verdict/attempt.h"
+#include "../../x86/lib/model_shrink.c" /* NOLINT(bugprone-suspicious-include) */
+#include "case/try_state.h"
 
 /* One for each kind of action, in order. */
 static const char letters[] = "edgwrlofmi";
@@ -58,15 +58,15 @@ static struct case_result check(const char *actions, const struct bug *with, dou
 	struct action list[32] = { 0 };
 	struct sequence sequence = { .actions = list, .count = strlen(actions) };
 	struct test_run t = { .seed = 1 };
-	struct attempt attempt;
+	struct try_state try_state;
 
 	for (size_t i = 0; i < sequence.count; i++)
 		list[i].kind = strchr(letters, actions[i]) - letters;
 	bugs = with;
-	attempt_begin(&t, &attempt);
-	attempt.half_time = half_time;
+	try_begin(&t, &try_state);
+	try_state.half_time = half_time;
 	model_check(&t, &sequence);
-	return attempt_end(&t);
+	return try_end(&t);
 }
 
 /* Frees @result. */

@@ -54,8 +54,9 @@ static struct run_result full_run(void)
 	run_result_add_notice(&run, xstrdup("a \"notice\""));
 	ADD_CASE(&run, .name = "a.gp0", .event = "cycles", .counter = "gp0", .seconds = 0.1);
 	ADD_CASE(&run, .name = "a.gp1", .status = STATUS_FAIL, .proves = "P", .expected = "0",
-		 .observed = "not UTF-8: \xff", .where = "W", .like = "L1\nL2", .reason = "R",
-		 .note = "N", .rerun = "--seed 1 a.gp1", .crashed = true, .runs = 3, .passes = 1);
+		 .observed = "not UTF-8: \xff", .where = "W", .similar_fixes = "L1\nL2",
+		 .reason = "R", .note = "N", .rerun = "--seed 1 a.gp1", .crashed = true, .runs = 3,
+		 .passes = 1);
 	sample_add_evidence(&run);
 	return run;
 }

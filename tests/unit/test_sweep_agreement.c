@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "sweep/agreement.h"
+#include "events/sweep/agreement.h"
 #include "vpmu/util.h"
 
 #define ITERATIONS 2048

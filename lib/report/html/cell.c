@@ -120,7 +120,7 @@ static void put_cell_text(FILE *out, const struct cell *cell, enum rank rank)
 
 	if (rank > RANK_PASS)
 		fprintf(out, "%zu %s", cell->ranks[rank],
-			rank == RANK_DOUBT ? "in doubt" : rank_name(rank));
+			rank == RANK_PASS_IN_DOUBT ? "in doubt" : rank_name(rank));
 	else if (nr_passes && nr_skips)
 		fprintf(out, "%zu/%zu ran", nr_passes, nr_passes + nr_skips);
 	else if (rank != RANK_ABSENT)

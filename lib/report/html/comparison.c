@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/wording.h"
+#include "report/compare/wording.h"
 #include "report/html/findings.h"
 #include "vpmu/util.h"
 

@@ -2,7 +2,7 @@
 #ifndef VPMU_HTML_COMPARISON_H
 #define VPMU_HTML_COMPARISON_H
 
-#include "compare/comparison.h"
+#include "report/compare/comparison.h"
 
 void comparison_print_html(const struct comparison *comparison, bool verbose, FILE *out);
 

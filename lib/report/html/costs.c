@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "output/findings_text.h"
+#include "report/findings_text.h"
 #include "report/html/page.h"
 #include "report/html/strip.h"
 #include "util/array.h"

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "compare/change.h"
-#include "output/findings_text.h"
+#include "report/compare/change.h"
+#include "report/findings_text.h"
 #include "report/html/strip.h"
 #include "util/array.h"
 #include "util/buffer.h"
@@ -185,8 +185,8 @@ static void put_shelf_summary(FILE *out, const struct html_findings *list, enum 
 		[RANK_BLOCKED] = { "blocked", "BLOCKED",
 				   "starved by the host's own use of the PMU" },
 		[RANK_KNOWN] = { "known", "KNOWN", "failing just as a known issue describes" },
-		[RANK_DOUBT] = { "doubt", "DOUBT",
-				 "passing, but with the last try still disturbed" },
+		[RANK_PASS_IN_DOUBT] = { "doubt", "DOUBT",
+					 "passing, but with the last try still disturbed" },
 		[RANK_SKIP] = { "skip", "SKIP", "not run, for want of something on the host" },
 		[RANK_PASS] = { "pass", "PASS", "with a trace or a discarded failure" },
 	};

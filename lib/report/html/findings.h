@@ -3,7 +3,7 @@
 #ifndef VPMU_HTML_FINDINGS_H
 #define VPMU_HTML_FINDINGS_H
 
-#include "output/findings.h"
+#include "report/findings.h"
 #include "report/html/markup.h"
 
 /* Shows one finding, or stands for the rest of a test's many. Block N has the id "fN". */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "output/findings_text.h"
+#include "report/findings_text.h"
 #include "report/groups.h"
 #include "report/html/events.h"
 #include "vpmu/util.h"

@@ -5,6 +5,7 @@
 
 #include "util/embed.h"
 #include "util/escape.h"
+#include "util/version.h"
 
 EMBED_TEXT(report_css, "lib/report/html/report.css");
 EMBED_TEXT(report_js, "lib/report/html/report.js");
@@ -26,9 +27,9 @@ void html_end(FILE *out)
 {
 	fprintf(out,
 		"</main>\n<dialog><form method=\"dialog\"><h2></h2><button>Close</button></form>"
-		"<div></div></dialog>\n<footer>vpmu-check " VPMU_VERSION "</footer>\n"
+		"<div></div></dialog>\n<footer>vpmu-check %s</footer>\n"
 		"<script>\n%s</script>\n</html>\n",
-		report_js);
+		suite_version, report_js);
 }
 
 void html_element(FILE *out, const char *open, const char *text, const char *close)

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "output/describe.h"
+#include "report/describe.h"
 #include "results/judge.h"
 
 /* Up to and including the heading, inside an open <header>. @title is written as it is. */

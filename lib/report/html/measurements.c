@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/evidence.h"
+#include "report/evidence.h"
 #include "report/html/page.h"
 #include "report/html/strip.h"
 #include "util/buffer.h"

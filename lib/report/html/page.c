@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "output/findings_text.h"
+#include "report/findings_text.h"
 #include "vpmu/util.h"
 
 /* More notes of one kind than this are folded, so that they hide nothing below them. */

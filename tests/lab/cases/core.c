@@ -99,7 +99,7 @@ static void aimed_late(struct test_run *t)
 
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "in a plain loop");
-	meter_aim(&m, write, 1);
+	meter_preset_to_overflow_at(&m, write, 1);
 }
 
 static void dead_string(struct test_run *t)

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "case/nested_ops.h"
+
+#define CR4_VMXE_BIT	     "13"
+#define MSR_IA32_VMX_BASIC   "0x480"
+#define VM_INSTRUCTION_ERROR "0x4400"
+#define HOST_PAGE	     ASM_VALUE(NESTED_PAGES)
+#define CONTROL_PAGE	     ASM_VALUE(NESTED_CONTROL_PAGE)
+
+/* On either vendor, L1 takes three instructions from an exit to the next step. */
+#define LANDING .instructions = 3, .branches = 1, .transfer = TRANSFER_TO_L1
+
+/* clang-format off */
+GUEST_OP(op_clear_nested_pages,
+	 "mov $" HOST_PAGE ", %edi; mov $" ASM_VALUE(NESTED_SIZE) " / 8, %ecx; rep stosq",
+	 .name = "clearing the pages for L2", .instructions = 3);
+
+GUEST_OP(op_load_field, "mov (%rcx), %eax; mov 4(%rcx), %edx",
+	 .name = "a load", .instructions = 2, .access = ACCESS_READ_FIELD);
+GUEST_OP(op_store_field, "mov %eax, (%rcx); mov %edx, 4(%rcx)",
+	 .name = "a store", .instructions = 2, .access = ACCESS_WRITE_FIELD);
+
+/* With a shadow VMCS these need not exit. An entry too many only widens a bound. */
+GUEST_OP(op_vmread, "vmread %rcx, %rdx; mov %edx, %eax; shr $32, %rdx",
+	 .name = "VMREAD", .instructions = 3, .exits = 1, .access = ACCESS_READ_FIELD);
+GUEST_OP(op_vmwrite, "shl $32, %rdx; or %rdx, %rax; vmwrite %rax, %rcx",
+	 .name = "VMWRITE", .instructions = 3, .exits = 1, .access = ACCESS_WRITE_FIELD);
+
+#define VMWRITE_OWN(what, words, load, count)					\
+	GUEST_OP(op_vmwrite_##what, load "; vmwrite %rax, %rcx",		\
+		 .name = "VMWRITE of " words, .instructions = (count) + 1,	\
+		 .exits = 1, .access = ACCESS_FILL_FIELD)
+
+#define WRITE_OWN(what, words, load, count)					\
+	VMWRITE_OWN(what, words, load, count);					\
+	GUEST_OP(op_store_##what, load "; mov %rax, (%rcx)",			\
+		 .name = "a store of " words, .instructions = (count) + 1,	\
+		 .access = ACCESS_FILL_FIELD)
+
+WRITE_OWN(cr3, "CR3", "mov %cr3, %rax", 1);
+WRITE_OWN(gdt, "the GDT's base", "sgdt " SCRATCH "; mov 2 + " SCRATCH ", %rax", 2);
+WRITE_OWN(idt, "the IDT's base", "sidt " SCRATCH "; mov 2 + " SCRATCH ", %rax", 2);
+WRITE_OWN(rsp, "RSP", "mov %rsp, %rax", 1);
+WRITE_OWN(l2_rip, "where L2 goes on", "lea guest_dispatch(%rip), %rax", 1);
+VMWRITE_OWN(tss, "the TSS's base", "lea " ASM_VALUE(AREA_TSS) "(%r14), %rax", 1);
+/* An exit clears RFLAGS. */
+VMWRITE_OWN(l1_rip, "where L1 goes on",
+	    "jmp 2f\n"
+	    "1: push $" ASM_VALUE(GUEST_FLAGS) "; popf; jmp guest_dispatch\n"
+	    "2: lea 1b(%rip), %rax", 2);
+
+GUEST_OP(op_vmxon,
+	 "mov %cr4, %rax; bts $" CR4_VMXE_BIT ", %rax; mov %rax, %cr4\n"
+	 "mov $" MSR_IA32_VMX_BASIC ", %ecx; rdmsr\n"
+	 "mov %eax, " HOST_PAGE "; mov %eax, " CONTROL_PAGE "\n"
+	 "movq $" HOST_PAGE ", " SCRATCH "; vmxon " SCRATCH "\n"
+	 "movq $" CONTROL_PAGE ", " SCRATCH "; vmclear " SCRATCH "; vmptrld " SCRATCH,
+	 .name = "VMXON, VMCLEAR and VMPTRLD", .instructions = 12, .exits = 5);
+
+/* Only a VMfail gets past the first instruction, and leaves its error in the step. */
+#define READ_ERROR "; mov $" VM_INSTRUCTION_ERROR ", %ecx; vmread %rcx, %rax"
+#define VMX_ENTRY  .branches = 1, .exits = 1, .transfer = TRANSFER_TO_L2, .counts_in_l1 = true
+
+GUEST_OP(op_vmlaunch, "vmlaunch" READ_ERROR, .name = "VMLAUNCH", VMX_ENTRY);
+GUEST_OP(op_vmresume, "vmresume" READ_ERROR, .name = "VMRESUME", VMX_ENTRY);
+GUEST_OP(op_failing_vmlaunch, "vmlaunch" READ_ERROR,
+	 .name = "VMLAUNCH", .instructions = 3, .exits = 2);
+
+/* RAX has the VMCB. What follows VMRUN is where L1 lands. */
+GUEST_OP(op_vmrun, "vmrun; stgi; nop; jmp guest_dispatch",
+	 .name = "VMRUN", .instructions = 1, .exits = 1, .transfer = TRANSFER_TO_L2);
+
+#define WENT_ON "mov $1, %eax; xor %edx, %edx"
+
+GUEST_OP(op_l2_vmcall, "vmcall; " WENT_ON, .name = "VMCALL in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_vmmcall, "vmmcall; " WENT_ON, .name = "VMMCALL in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_cpuid, "cpuid; " WENT_ON, .name = "CPUID in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_hlt, "hlt; " WENT_ON, .name = "HLT in L2", .exits = 1, .halts = true, LANDING);
+GUEST_OP(op_l2_rdpmc, "rdpmc; " WENT_ON, .name = "RDPMC in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_rdmsr, "rdmsr; " WENT_ON, .name = "RDMSR in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_wrmsr, "wrmsr; " WENT_ON, .name = "WRMSR in L2", .exits = 1, LANDING);
+GUEST_OP(op_l2_wait, "imul %rbx, %rbx; imul %rbx, %rbx; " WENT_ON,
+	 .name = "a loop in L2", LANDING);
+/* clang-format on */

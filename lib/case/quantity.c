@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "vpmu/quantity.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "case/scratch.h"
+#include "case/script.h"
+
+/* Counts are below this, and most of a register's bits above. */
+#define LARGEST_DECIMAL 1000000
+
+static const char *operand(struct quantity q)
+{
+	int64_t n = (int64_t)q.n;
+
+	if (q.code)
+		return q.code;
+	if (n == INT64_MAX)
+		return "INT64_MAX";
+	if (n > -LARGEST_DECIMAL && n < LARGEST_DECIMAL)
+		return scratch_printf("%" PRId64, n);
+	return scratch_printf("%#" PRIx64, q.n);
+}
+
+const char *quantity_code(struct quantity q)
+{
+	const char *code = operand(q);
+
+	return *code == '(' ? scratch_printf("%.*s", (int)strlen(code) - 2, code + 1) : code;
+}
+
+static uint64_t calculate(uint64_t a, char symbol, uint64_t b)
+{
+	switch (symbol) {
+	case '+':
+		return a + b;
+	case '-':
+		return a - b;
+	case '*':
+		return a * b;
+	case '/':
+		return b ? a / b : 0;
+	default:
+		return a & b;
+	}
+}
+
+static bool changes_nothing(char symbol, struct quantity b)
+{
+	return !b.code && symbol != '&' && b.n == (symbol == '*' || symbol == '/');
+}
+
+struct quantity quantity_combine(struct quantity a, char symbol, struct quantity b)
+{
+	struct quantity result = { calculate(a.n, symbol, b.n), a.unit ?: b.unit, a.code };
+
+	if ((a.code || b.code) && !changes_nothing(symbol, b))
+		result.code = scratch_printf("(%s %c %s)", operand(a), symbol, operand(b));
+	return result;
+}
+
+struct quantity quantity_least(struct quantity a, struct quantity b)
+{
+	struct quantity result = { a.n < b.n ? a.n : b.n, a.unit ?: b.unit, NULL };
+
+	if (!a.code && a.n == INT64_MAX)
+		return b;
+	if (a.code || b.code)
+		result.code = scratch_printf("least(%s, %s)", quantity_code(a), quantity_code(b));
+	return result;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "case/trace.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define WHO_WIDTH    10
+#define LONGEST_LINE 4096
+#define DROPPED	     "(earlier lines were dropped)"
+
+static struct trace *trace;
+static bool is_on;
+static size_t end; /* of the pending lines */
+
+void trace_into(struct trace *buffer)
+{
+	trace = buffer;
+}
+
+bool trace_is_wanted(void)
+{
+	return trace;
+}
+
+bool trace_is_on(void)
+{
+	return is_on;
+}
+
+void trace_start_over(void)
+{
+	if (!trace)
+		return;
+	is_on = true;
+	trace->length = end = 0;
+	trace->text[0] = '\0';
+}
+
+void trace_stop(void)
+{
+	is_on = false;
+}
+
+const char *trace_text(void)
+{
+	return trace && *trace->text ? trace->text : NULL;
+}
+
+static void drop_older_half(void)
+{
+	const char *kept = strchrnul(trace->text + trace->length / 2, '\n');
+	size_t dropped = kept - trace->text - strlen(DROPPED);
+
+	memmove(mempcpy(trace->text, DROPPED, strlen(DROPPED)), kept, strlen(kept) + 1);
+	trace->length -= dropped;
+	end -= dropped;
+}
+
+static void append(const char *who, const char *format, va_list args)
+{
+	char *line = trace->text + end;
+
+	line += sprintf(line, "%-*.*s ", WHO_WIDTH, 2 * WHO_WIDTH, who);
+	vsnprintf(line, LONGEST_LINE / 2 + TEXT_SIZE, format, args);
+	end = stpcpy(strchr(line, '\0'), "\n") - trace->text;
+}
+
+void trace_line(const char *who, const char *format, ...)
+{
+	va_list args;
+
+	end = trace->length;
+	trace->text[end] = '\0';
+	/* Leaves room for pending lines too. */
+	if (end > TRACE_SIZE - TRACE_SIZE / 8)
+		drop_older_half();
+	va_start(args, format);
+	append(who, format, args);
+	va_end(args);
+	trace->length = end;
+}
+
+void trace_pending(const char *who, const char *format, ...)
+{
+	va_list args;
+
+	if (end > TRACE_SIZE - LONGEST_LINE)
+		return;
+	va_start(args, format);
+	append(who, format, args);
+	va_end(args);
+}

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "diagnose/native/tests.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "case/trace.h"
+#include "case/try_state.h"
+#include "diagnose/native/conditional.h"
+#include "diagnose/native/events.h"
+#include "diagnose/native/steps.h"
+#include "host/limits.h"
+#include "vpmu.h"
+#include "vpmu/perf.h"
+
+#define QUIET_LOOP_LENGTH  2500
+#define PROVOCATIONS	   200
+#define EXITS		   12
+#define SYSTEM_CALLS	   20
+#define SAMPLES		   4
+#define LOOP_CODE_SIZE	   16 /* of op_loop, up to its JNZ */
+#define LAST_FIXED_COUNTER 3  /* that perf has a raw event for on every kernel */
+
+/* Zen's locked instructions that retired by way of SpecLockMap. rr asks the same event. */
+#define SPEC_LOCK_MAP_COMMITS 0x0825
+#define SPEC_LOCK_MAP_REMEDY \
+	"rr needs it off: set bit 54 of MSR 0xc0011020 on every CPU of the physical machine, as rr's zen_workaround.py does"
+
+/* The events of one try. They are closed after it. */
+static struct native_event events[MAX_GP_COUNTERS + 1];
+static unsigned int nr_events;
+
+static struct native_event *open_event(struct test_run *t, uint64_t config, uint64_t period)
+{
+	struct native_event *event = &events[nr_events++];
+	int error = native_event_open(event, config, period) ? 0 : errno;
+	struct counter_demand counter_demand = t->try_state->counter_demand;
+
+	TRACE("host", "perf_event_open of event %#lx for ring 3, pinned = %d", config, event->fd);
+	if (error_is_a_limit(error))
+		test_error(t, "perf_event_open: %s", describe_limit((char[TEXT_SIZE]){ 0 }, error));
+	EXPECT_SETUP(t, "perf.open", IS_EXACTLY(error, 0),
+		     TEXT("perf takes event %#" PRIx64 ", which CPUID offers", config),
+		     strerror(error));
+	test_ran_on(t, sched_getcpu());
+	demand_add_event(&counter_demand, config);
+	test_needs_counters(t, &counter_demand);
+	return event;
+}
+
+static void close_events(void)
+{
+	while (nr_events)
+		native_event_close(&events[--nr_events]);
+}
+
+static bool map_event(struct test_run *t, struct native_event *event)
+{
+	if (!test_has_verdict(t) && !native_event_map(event))
+		test_error(t, "cannot map a perf event: %s; raise kernel.perf_event_mlock_kb",
+			   strerror(errno));
+	return !test_has_verdict(t);
+}
+
+static uint64_t code_of(const struct test_run *t, enum event_id event)
+{
+	return pmu_event_code(&t->host->hardware, event);
+}
+
+static uint64_t read_event(struct test_run *t, const struct native_event *event)
+{
+	uint64_t count = 0;
+
+	if (!test_has_verdict(t) && !perf_read(event->fd, &count))
+		test_blocked(
+			t, "perf has no hardware counter left for the case; %s",
+			t->host->nmi_watchdog == SETTING_ON ?
+				"the NMI watchdog holds one, which 'sysctl kernel.nmi_watchdog=0' frees" :
+				"look for pinned perf events");
+	return count;
+}
+
+static void expect_count(struct test_run *t, uint64_t count, const struct native_steps *list,
+			 enum event_id event, const char *when)
+{
+	struct bounds bounds = native_bounds(list, t->host, event);
+	const char *unit = arch_events[event].unit;
+	char range[TEXT_SIZE], sum[TEXT_SIZE];
+
+	for (int term = 0; term < NR_COUNT_TERMS; term++)
+		if (allowance_name(&bounds, term))
+			test_allowed(t, allowance_name(&bounds, term), bounds.terms[term].max);
+	describe_sum(sum, &bounds);
+	if (!EXPECT_THAT(t, TEXT("count.%s", arch_events[event].name),
+			 IS_BETWEEN(quantity_in(QUANTITY(count), unit), bounds.min, bounds.max),
+			 TEXT("%s %s %s%s%s", describe_bounds(range, &bounds), unit, when,
+			      *sum ? ": " : "", sum),
+			 NULL) &&
+	    count < bounds.min)
+		test_failure_is_certain(t);
+}
+
+static void measure(struct test_run *t, enum event_id event, const struct op *op,
+		    uint64_t iterations, uint64_t rax)
+{
+	const struct native_event *counter = open_event(t, code_of(t, event), 0);
+	struct native_steps list;
+
+	native_measure(&list, op, iterations, rax);
+	expect_count(t, read_event(t, counter), &list, event,
+		     TEXT("in %" PRIu64 " iterations of %s", iterations, op->name));
+	close_events();
+}
+
+static void native_count(struct test_run *t)
+{
+	enum event_id event = t->args.number;
+	const struct erratum *erratum = find_erratum(&t->host->cpu, ERRATUM_UNRELIABLE, event);
+
+	if (erratum)
+		test_skip(t, "erratum %s makes the event unreliable", erratum->name);
+	measure(t, event, &op_loop, QUIET_LOOP_LENGTH, 0);
+	measure(t, event, workload_for_event(event), PROVOCATIONS, 0);
+}
+
+/* In a guest each CPUID exits, and only the hypervisor can count it. */
+static void native_exits(struct test_run *t)
+{
+	measure(t, t->args.number, &op_cpuid, EXITS, 0);
+}
+
+static void native_rings(struct test_run *t)
+{
+	measure(t, t->args.number, &op_system_call, SYSTEM_CALLS, SYS_getppid);
+}
+
+static const struct conditional_workload {
+	struct variant variant;
+	const struct op *op;
+	uint64_t iterations, rax;
+} conditional_workloads[] = {
+	{ { .name = "loop" }, &op_loop, QUIET_LOOP_LENGTH, 0 },
+	{ { .name = "random" }, &op_coin_flip, PROVOCATIONS, 0 },
+	{ { .name = "exits" }, &op_cpuid, EXITS, 0 },
+	{ { .name = "system_calls" }, &op_system_call, SYSTEM_CALLS, SYS_getppid },
+	{ { .name = "locks" }, &op_locked, QUIET_LOOP_LENGTH, 0 },
+};
+
+/* rr finds its place in a replay by this count, so it gets no allowance at all. */
+static void native_conditional(struct test_run *t)
+{
+	const struct conditional_workload *row = t->args.row;
+	uint64_t code = conditional_branch_code(&t->host->cpu, is_on_atom_core()), count;
+	/* Each iteration ends in a JNZ, as does the step that starts the event. */
+	uint64_t expected = 1 + row->iterations * (LOOP_BRANCHES + row->op->coin_flips);
+	bool is_intel = pmu_is_intel(&t->host->hardware);
+	const struct native_event *event, *commits = NULL;
+	struct native_steps list;
+	uint64_t nr_commits = 0;
+
+	if (!code) {
+		test_skip(t, "the suite does not know this CPU's event for conditional branches");
+		return;
+	}
+	event = open_event(t, code, 0);
+	if (!is_intel && row->op == &op_locked)
+		commits = open_event(t, SPEC_LOCK_MAP_COMMITS, 0);
+	native_measure(&list, row->op, row->iterations, row->rax);
+	count = read_event(t, event);
+	/* Branches count twice only when a speculative LOCK is undone, which one thread rarely
+	 * sees. */
+	if (commits && perf_read(commits->fd, &nr_commits) && nr_commits)
+		test_note(t, "SpecLockMap is on, and " SPEC_LOCK_MAP_REMEDY);
+	if (test_has_verdict(t) ||
+	    EXPECT_THAT(t, "count.conditional",
+			IS_EXACTLY(quantity_in(QUANTITY(count), "branches"), expected),
+			TEXT("%" PRIu64 " conditional branches, by event %#" PRIx64 ", in %" PRIu64
+			     " iterations of %s",
+			     expected, code, row->iterations, row->op->name),
+			NULL))
+		return;
+	if (count < expected)
+		test_failure_is_certain(t);
+	else if (commits && !nr_commits)
+		test_note(t, "if SpecLockMap is on, " SPEC_LOCK_MAP_REMEDY);
+	if (is_intel && t->host->is_virtual_machine)
+		test_note(
+			t,
+			"the event is that of model %#x, and this guest's CPU model may not be the host's; try QEMU's -cpu host",
+			t->host->cpu.model);
+}
+
+/* Perf chooses the counters, so gp3 is the fourth of as many events as there are GP counters. */
+static void native_together(struct test_run *t)
+{
+	struct counter own = next_counter(BIT64(t->args.number), 0);
+	const struct native_event *event = &events[own.index];
+	struct native_steps list;
+
+	for_each_counter(c, pmu_gp_mask(&t->host->hardware))
+		open_event(t, code_of(t, EVENT_BRANCHES), 0);
+	if (own.fixed)
+		event = open_event(t, perf_fixed_code(own), 0);
+	native_measure(&list, &op_loop, QUIET_LOOP_LENGTH, 0);
+	expect_count(t, read_event(t, event), &list, usual_event(own),
+		     "while every GP counter counts branches");
+}
+
+static void native_rdpmc(struct test_run *t)
+{
+	enum event_id id = t->args.number;
+	struct native_event *event = open_event(t, code_of(t, id), 0);
+	const volatile struct perf_event_mmap_page *page;
+	const struct step *first, *second;
+	struct native_steps list;
+	uint32_t generation, index;
+
+	if (!map_event(t, event))
+		return;
+	page = event->page;
+	ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	read_event(t, event);
+	generation = page->lock;
+	index = page->index;
+	if (!page->cap_user_rdpmc || !index)
+		test_skip(t, "perf does not let processes use RDPMC here");
+	if (test_has_verdict(t))
+		return;
+
+	native_begin(&list);
+	native_queue(&list, &op_loop, 1, 0, 0);
+	first = native_queue(&list, &op_fenced_rdpmc, 1, 0, index - 1);
+	tally_begin(&list.tally, &list.account);
+	native_queue(&list, &op_loop, QUIET_LOOP_LENGTH, 0, 0);
+	second = native_queue(&list, &op_fenced_rdpmc, 1, 0, index - 1);
+	tally_end(&list.tally, &list.account);
+	native_run(&list);
+	expect_count(t,
+		     ((second->rdx << 32 | second->rax) - (first->rdx << 32 | first->rax)) &
+			     LOW_BITS(page->pmc_width),
+		     &list, id, "between two RDPMCs");
+	if (test_has_verdict(t) && page->lock != generation)
+		test_disturbed_by(t, "perf wrote the counter between the two reads");
+}
+
+static void native_sampling(struct test_run *t)
+{
+	/* Each PMI comes before the next overflow, and the last before the loop ends. */
+	uint64_t skid = pmi_skid(t), period = 2 * skid, length = SAMPLES * period + skid;
+	struct native_event *event = open_event(t, code_of(t, EVENT_BRANCHES), period);
+	unsigned int samples, inside;
+	struct native_steps list;
+	struct bounds bounds;
+	uint64_t count;
+
+	if (!map_event(t, event))
+		return;
+	native_measure(&list, &op_loop, length, 0);
+	count = read_event(t, event);
+	samples = native_event_samples(event, op_loop.code, op_loop.code + LOOP_CODE_SIZE, &inside);
+	EXPECT_THAT(t, "pmi.count", IS_EXACTLY(quantity_in(QUANTITY(samples), "samples"), SAMPLES),
+		    TEXT("%d samples in %" PRIu64 " branches, at one in %" PRIu64, SAMPLES, length,
+			 period),
+		    NULL);
+	EXPECT_THAT(t, "pmi.place", IS_EXACTLY(quantity_in(QUANTITY(inside), "samples"), SAMPLES),
+		    TEXT("all %d samples point into the loop", SAMPLES), NULL);
+
+	/* A PMI is a fault to the account, and in a guest it takes a few entries too. */
+	list.tally.work.faults += samples;
+	bounds = native_bounds(&list, t->host, EVENT_BRANCHES);
+	EXPECT_THAT(t, "count.branches",
+		    IS_BETWEEN(quantity_in(QUANTITY(count), "branches"), bounds.min,
+			       bounds.max + samples * MAX_OVERCOUNT),
+		    TEXT("about %" PRIu64 " branches on a counter that takes samples", bounds.min),
+		    NULL);
+}
+
+static void plan_events(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	(void)thorough;
+	for (enum event_id event = 0; event < NR_EVENTS; event++)
+		if (pmu_has_event(hardware, event))
+			plan_variant(planner, &(struct case_args){ .number = event }, "%s",
+				     arch_events[event].name);
+}
+
+static void plan_exact_events(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	struct pmu exact = *hardware;
+
+	exact.hidden_events |= ~(BIT64(EVENT_INSTRUCTIONS) | BIT64(EVENT_BRANCHES));
+	plan_events(planner, &exact, thorough);
+}
+
+static void plan_counters(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	(void)thorough;
+	for_each_counter(c, pmu_counter_mask(hardware))
+		if (!c.fixed || c.index <= LAST_FIXED_COUNTER)
+			plan_variant(planner, &(struct case_args){ .number = c.bit }, "%s", c.name);
+}
+
+static void run_natively(struct test_run *t, void (*body)(struct test_run *t))
+{
+	test_on_one_cpu(t, body);
+	close_events();
+}
+
+#define NATIVE_TEST(id, ...)                                            \
+	static void run_##id(struct test_run *t)                        \
+	{                                                               \
+		run_natively(t, native_##id);                           \
+	}                                                               \
+	static const struct test id##_test = { .name = "native." #id,   \
+					       .needs = NEEDS_NO_GUEST, \
+					       .per_cpu = true,         \
+					       .run = run_##id,         \
+					       __VA_ARGS__ }
+
+NATIVE_TEST(count, .plan = plan_events,
+	    .proves = "Perf counts each architectural event: instructions and branches exactly.");
+NATIVE_TEST(conditional, .variants = VARIANTS(conditional_workloads),
+	    .proves = "Retired conditional branches are exact, as rr needs.");
+NATIVE_TEST(exits, .plan = plan_exact_events,
+	    .proves = "An instruction that a hypervisor intercepts counts once.");
+NATIVE_TEST(rdpmc, .plan = plan_exact_events,
+	    .proves = "RDPMC in a process reads the running counter.");
+NATIVE_TEST(rings, .plan = plan_exact_events,
+	    .proves = "An event of ring 3 does not count the kernel's work in a system call.");
+NATIVE_TEST(sampling, .proves = "Sampling takes one sample for each period, and loses no count.");
+NATIVE_TEST(together, .plan = plan_counters,
+	    .proves = "Every counter counts while all the GP counters are in use.");
+
+const char *native_plan(struct plan *plan, const struct host *host,
+			const struct selection *selection)
+{
+	static const struct test *const tests[] = { &count_test,   &conditional_test,
+						    &exits_test,   &rdpmc_test,
+						    &rings_test,   &sampling_test,
+						    &together_test };
+
+	return plan_select_among(plan, tests, COUNT_OF(tests), plan_hardware(host), selection);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The cases of "vpmu-check native". */
+#ifndef VPMU_NATIVE_TESTS_H
+#define VPMU_NATIVE_TESTS_H
+
+#include "case/plan.h"
+
+/* Returns the first glob that matches nothing here, or NULL. */
+const char *native_plan(struct plan *plan, const struct host *host,
+			const struct selection *selection);
+
+#endif

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "events/sweep/probe.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "events/encoding.h"
+#include "events/kvm_limits.h"
+#include "host/contention.h"
+#include "vpmu/perf.h"
+
+#define WARM_UP_ITERATIONS 16
+#define SEED_STRIDE	   0x9e3779b9u
+#define PERF_REF_CYCLES	   0x300 /* perf's name for fixed counter 2 */
+
+static struct event_counters offered_counters(const struct pmu *pmu)
+{
+	struct event_counters offered = { 0 };
+
+	for_each_counter(c, pmu_counter_mask(pmu))
+		if (pmu_can_address(pmu, c) && usual_event(c) != NR_EVENTS)
+			*(c.fixed ? &offered.fixed : &offered.gp) |= BIT64(c.index);
+	return offered;
+}
+
+static struct counter first_counter(struct event_counters wanted, struct event_counters offered)
+{
+	uint64_t gp = wanted.gp & offered.gp, fixed = wanted.fixed & offered.fixed;
+
+	return next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
+}
+
+/* A fixed counter takes no selector, and not every kernel knows each table's name for one. */
+static uint64_t fixed_counter_code(struct counter c)
+{
+	enum event_id event = fixed_counter_event(c);
+
+	return event == EVENT_REF_CYCLES ? PERF_REF_CYCLES : arch_events[event].intel;
+}
+
+/* Older KVMs refuse to count these. */
+static bool is_marked_unavailable(const struct pmu *pmu, uint64_t code)
+{
+	for (unsigned int id = 0; pmu_is_intel(pmu) && id < pmu->nr_events && id < NR_EVENTS; id++)
+		if (arch_events[id].intel == (code & pmu_event_bits(pmu)))
+			return !pmu_has_event(pmu, id);
+	return false;
+}
+
+static uint32_t control_msr(const struct probe *p)
+{
+	return p->counter.fixed ? MSR_CORE_PERF_FIXED_CTR_CTRL :
+				  pmu_selector_msr(&p->t->pmu, p->counter);
+}
+
+static uint64_t control_value(const struct probe *p)
+{
+	if (p->counter.fixed)
+		return intel_fixed_bits_by_idx(p->counter.index, INTEL_FIXED_0_USER);
+	return p->code | ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE;
+}
+
+static void expect_programmable(struct probe *p)
+{
+	uint32_t msr = control_msr(p);
+	uint64_t value = control_value(p);
+
+	test_set_counter_under_test(p->t, p->counter, value);
+	expect_wrmsr(p->guest, msr, value, SUCCEEDS, "a guest can program the event");
+	expect_rdmsr(p->guest, msr, GIVES(value), "the event that the guest programmed");
+	guest_wrmsr(p->guest, msr, 0);
+	guest_run(p->guest);
+}
+
+bool probe_start(struct probe *p, struct test_run *t, const struct table_event *event)
+{
+	struct event_counters offered = offered_counters(&t->pmu);
+	const char *obstacle = why_unusable_in_guest(event, offered);
+
+	if (obstacle) {
+		test_skip(t, "unusable in a guest: %s", obstacle);
+		return false;
+	}
+	*p = (struct probe){ .t = t, .counter = first_counter(event->counters, offered) };
+	p->code = p->counter.fixed ? fixed_counter_code(p->counter) : event_selector(event);
+	if (!p->counter.fixed && is_marked_unavailable(&t->pmu, p->code)) {
+		test_skip(t, "unusable in a guest: CPUID marks the event as unavailable");
+		return false;
+	}
+	p->guest = guest_new(t, &t->pmu);
+	workload_prepare_guest(p->guest);
+	if (!guest_globally_enabled(p->guest, p->counter))
+		guest_set_global_enable(p->guest, p->counter, true);
+	expect_programmable(p);
+	return !test_has_verdict(t);
+}
+
+struct workload probe_workload(const struct probe *p, uint64_t iterations, unsigned int round)
+{
+	return (struct workload){ iterations, (uint32_t)p->t->seed + round * SEED_STRIDE };
+}
+
+static struct workload warm_up_for(struct workload workload)
+{
+	return (struct workload){ WARM_UP_ITERATIONS, ~workload.seed };
+}
+
+struct guest_count probe_guest(struct probe *p, struct workload workload)
+{
+	struct guest *g = p->guest;
+	uint32_t counter_msr = pmu_counter_msr(guest_pmu(g), p->counter);
+	uint64_t exits_before = observe_extra_exits(g).n, count;
+
+	guest_wrmsr(g, counter_msr, 0);
+	guest_wrmsr(g, control_msr(p), control_value(p));
+	/* Ring 0 is not counted, so it can warm what the last exit left cold. */
+	workload_queue(g, warm_up_for(workload));
+	guest_enter_ring(g, RING_USER);
+	workload_queue(g, workload);
+	guest_enter_ring(g, RING_KERNEL);
+	guest_wrmsr(g, control_msr(p), 0);
+	count = observe_msr(g, counter_msr).n;
+	return (struct guest_count){ count, observe_extra_exits(g).n - exits_before };
+}
+
+bool probe_is_starved(struct probe *p)
+{
+	struct counter_demand counter_demand = { 0 };
+	char *evidence;
+
+	if (p->counter.fixed)
+		demand_add_fixed(&counter_demand, p->counter);
+	else
+		demand_add_event(&counter_demand, p->code);
+	evidence = host_find_contention(p->t->host, &counter_demand);
+	if (!evidence)
+		return false;
+	test_blocked(p->t, "%s", evidence);
+	free(evidence);
+	return true;
+}
+
+static bool count_on_host(int fd, struct workload workload, uint64_t *count)
+{
+	uint64_t before, after;
+
+	workload_run_on_host(warm_up_for(workload));
+	if (!perf_read(fd, &before))
+		return false;
+	workload_run_on_host(workload);
+	if (!perf_read(fd, &after))
+		return false;
+	*count = after - before;
+	return true;
+}
+
+/* The event is closed again each time, so that one free counter serves both sides. */
+bool probe_host(struct probe *p, struct workload workload, uint64_t *count)
+{
+	int fd = perf_open_pinned(p->code);
+	bool counted;
+
+	if (fd < 0) {
+		test_skip(p->t, "the host's perf refuses the event: %s", strerror(errno));
+		return false;
+	}
+	counted = count_on_host(fd, workload, count);
+	close(fd);
+	if (!counted && !probe_is_starved(p))
+		test_skip(p->t, "the host's perf finds no counter for the event");
+	return counted;
+}

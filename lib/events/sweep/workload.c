@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "events/sweep/workload.h"
+
+#define CR4_OSFXSR_BIT "9"
+#define PAGE_BYTES     4096
+
+/* Byte @offset of the scratch area's cache line number @line. */
+#define LINE(line, offset) #line " * 64 + " #offset " + " SCRATCH
+
+/* clang-format off */
+#define NEXT_RANDOM "imul $1103515245, %ecx, %ecx; add $12345, %ecx\n"
+
+#define LOADS_AND_STORES						\
+	"mov %rcx, " LINE(1, 0) "; mov " LINE(1, 0) ", %rax\n"		\
+	"add %rax, " LINE(2, 0) "; lock incq " LINE(3, 0) "\n"
+
+/* A load that is wider than the store before it, then a load and a store across two lines. */
+#define AWKWARD_ACCESSES						\
+	"mov %cl, " LINE(4, 0) "; mov " LINE(4, 0) ", %rax\n"		\
+	"mov " LINE(5, 60) ", %rax; mov %rax, " LINE(7, 60) "\n"
+
+#define CACHE_MISS "clflush " LINE(16, 0) "; mfence; lfence; mov " LINE(16, 0) ", %rax\n"
+
+#define INTEGER_ARITHMETIC \
+	"mov %ecx, %eax; mul %rcx; xor %edx, %edx; mov $1000003, %esi; div %rsi; nop\n"
+
+/* Starts from a constant each time, so that no value ever becomes denormal or infinite. */
+#define FLOATING_POINT							\
+	"pxor %xmm0, %xmm0; cvtsi2sd %esi, %xmm0; unpcklpd %xmm0, %xmm0\n" \
+	"sqrtpd %xmm0, %xmm1; mulpd %xmm1, %xmm0; divsd %xmm1, %xmm0\n"	\
+	"cvtpd2ps %xmm0, %xmm0; addps %xmm0, %xmm0; mulss %xmm0, %xmm0; paddd %xmm0, %xmm1\n" \
+	"fld1; fadd %st(0), %st(0); fstp %st(0)\n"
+
+/* One that is never taken, and one that is taken at random. The loop's own is always taken. */
+#define CONDITIONAL_BRANCHES "test %r8, %r8; jz 1f; bt $30, %ecx; jc 1f; nop; 1:\n"
+
+/* A direct call, an indirect one, and an indirect jump to one of two places at random. */
+#define CALLS_AND_JUMPS							\
+	"call 2f; lea 2f(%rip), %rax; call *%rax\n"			\
+	"lea 3f(%rip), %rax; lea 4f(%rip), %rdx; bt $29, %ecx; cmovc %rdx, %rax; jmp *%rax\n" \
+	"2: ret\n"							\
+	"3: jmp 5f\n"							\
+	"4: nop; 5:"
+
+/* The front end's events depend on where code lies in its cache line, so both copies agree. */
+asm(".pushsection guest_text, \"ax\"; .balign 64; .popsection");
+
+/* Only raw counts are taken over these ops, so they keep no account of their instructions. */
+GUEST_OP(op_mixture,
+	 NEXT_RANDOM LOADS_AND_STORES AWKWARD_ACCESSES CACHE_MISS INTEGER_ARITHMETIC FLOATING_POINT
+	 CONDITIONAL_BRANCHES CALLS_AND_JUMPS,
+	 .name = "the sweep's workload");
+
+GUEST_OP(op_enable_sse,
+	 "mov %cr4, %rax; bts $" CR4_OSFXSR_BIT ", %rax; mov %rax, %cr4",
+	 .name = "setting CR4.OSFXSR");
+
+/* Runs steps as a guest would, until one whose code is host_steps_done. */
+void host_steps_run(void *area, struct step *steps);
+extern const char host_steps_done[];
+
+asm(".pushsection .text\n"
+    "host_steps_run:\n"
+    "push %r14; push %r15; mov %rdi, %r14; mov %rsi, %r15; jmp guest_dispatch\n"
+    "host_steps_done:\n"
+    "pop %r15; pop %r14; ret\n"
+    ".popsection");
+/* clang-format on */
+
+void workload_prepare_guest(struct guest *g)
+{
+	guest_do(g, &op_enable_sse, 1);
+}
+
+void workload_queue(struct guest *g, struct workload workload)
+{
+	guest_queue(g, &(struct request){ .op = &op_mixture,
+					  .iterations = workload.iterations,
+					  .ecx = workload.seed,
+					  .outcome = SUCCEEDS });
+}
+
+void workload_run_on_host(struct workload workload)
+{
+	static _Alignas(PAGE_BYTES) char area[AREA_SCRATCH + SCRATCH_SIZE];
+	struct step steps[] = {
+		[1] = { .code = (uintptr_t)op_mixture.code,
+			.iterations = workload.iterations,
+			.rcx = workload.seed },
+		[2] = { .code = (uintptr_t)host_steps_done },
+	};
+
+	host_steps_run(area, steps);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/console.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "util/escape.h"
+
+#define DEFAULT_WIDTH 80
+#define LABEL_WIDTH   10
+/* With less room than this for the text, wrapping does more harm than good. */
+#define MIN_WRAP_WIDTH 24
+
+struct console console_open(FILE *out)
+{
+	const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
+	bool interactive = isatty(fileno(out)) && !(term && !strcmp(term, "dumb"));
+
+	return (struct console){
+		.out = out,
+		.interactive = interactive,
+		.colour = interactive && !(no_colour && *no_colour),
+	};
+}
+
+unsigned int console_width(const struct console *console)
+{
+	struct winsize size = {};
+
+	if (!console->interactive)
+		return 0;
+	ioctl(fileno(console->out), TIOCGWINSZ, &size);
+	return size.ws_col ?: DEFAULT_WIDTH;
+}
+
+void console_put(const struct console *console, enum colour colour, const char *text)
+{
+	static const char *const codes[] = {
+		[COLOUR_BOLD] = "1",	 [COLOUR_DIM] = "2",	   [COLOUR_RED] = "1;31",
+		[COLOUR_GREEN] = "1;32", [COLOUR_YELLOW] = "1;33",
+	};
+	bool coloured = console->colour && colour != COLOUR_NONE;
+
+	if (coloured)
+		fprintf(console->out, "\033[%sm", codes[colour]);
+	put_line_text(console->out, text);
+	if (coloured)
+		fputs("\033[0m", console->out);
+}
+
+/* The bytes of @text that belong on one line of @room columns; 0 columns means no limit. */
+static size_t line_length(const char *text, size_t room)
+{
+	size_t length = strcspn(text, "\n");
+	const char *space;
+
+	if (!room || length <= room)
+		return length;
+	space = memrchr(text, ' ', room + 1);
+	return space && space > text ? (size_t)(space - text) : strcspn(text + 1, " \n") + 1;
+}
+
+static void put_lines(const struct console *console, unsigned int column, const char *text,
+		      bool wrap)
+{
+	unsigned int width = wrap ? console_width(console) : 0;
+	size_t room = width >= column + MIN_WRAP_WIDTH ? width - column : 0;
+	char *clean = printable(text);
+	const char *rest = clean;
+
+	do {
+		size_t length = line_length(rest, room);
+
+		fprintf(console->out, "%*s%.*s\n", rest == clean ? 0 : column, "", (int)length,
+			rest);
+		rest += length + !!rest[length];
+	} while (*rest);
+	free(clean);
+}
+
+void console_paragraph(const struct console *console, unsigned int column, const char *text)
+{
+	put_lines(console, column, text, true);
+}
+
+/* A command has to survive being pasted, and a trace has one event on each line. */
+static bool may_wrap(const char *label)
+{
+	return strcmp(label, "rerun") != 0 && strcmp(label, "HINT") != 0 &&
+	       strcmp(label, "trace") != 0;
+}
+
+void console_field(const struct console *console, unsigned int column, const char *label,
+		   const char *text)
+{
+	int padding = strlen(label) < LABEL_WIDTH ? LABEL_WIDTH - (int)strlen(label) : 2;
+
+	fprintf(console->out, "%*s", column, "");
+	console_put(console, COLOUR_DIM, label);
+	fprintf(console->out, "%*s", padding, "");
+	put_lines(console, column + strlen(label) + padding, text, may_wrap(label));
+}
+
+void console_field_owned(const struct console *console, unsigned int column, const char *label,
+			 char *text)
+{
+	console_field(console, column, label, text);
+	free(text);
+}
+
+void console_details(const struct console *console, unsigned int column, struct details *details)
+{
+	for (size_t i = 0; i < details->count; i++)
+		console_field(console, column, details->lines[i].label, details->lines[i].text);
+	details_free(details);
+}
+
+void console_remark(const struct console *console, enum colour colour, const char *label,
+		    const char *text)
+{
+	fputc('\n', console->out);
+	console_put(console, colour, label);
+	fputs("  ", console->out);
+	put_lines(console, strlen(label) + 2, text, may_wrap(label));
+}
+
+enum colour case_colour(const struct case_result *c)
+{
+	if (case_is_failure(c, &(struct verdict_policy){}) || c->status == STATUS_ERROR)
+		return COLOUR_RED;
+	if (c->status == STATUS_PASS)
+		return c->doubt ? COLOUR_YELLOW : COLOUR_GREEN;
+	return c->status == STATUS_SKIP ? COLOUR_DIM : COLOUR_YELLOW;
+}
+
+void console_verdict(const struct console *console, enum verdict verdict, const char *text)
+{
+	static const enum colour colours[] = {
+		[VERDICT_PASSED] = COLOUR_GREEN,
+		[VERDICT_UNTESTED] = COLOUR_YELLOW,
+		[VERDICT_INCONCLUSIVE] = COLOUR_YELLOW,
+		[VERDICT_FAILED] = COLOUR_RED,
+	};
+
+	fputs("Verdict: ", console->out);
+	console_put(console, colours[verdict], verdict_name(verdict));
+	fputs(". ", console->out);
+	console_put(console, COLOUR_NONE, text);
+	fputc('\n', console->out);
+}

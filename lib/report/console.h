@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Text for people: colour and wrapping on a terminal, plain whole lines anywhere else. */
+#ifndef VPMU_CONSOLE_H
+#define VPMU_CONSOLE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "report/describe.h"
+#include "results/judge.h"
+
+enum colour {
+	COLOUR_NONE,
+	COLOUR_BOLD,
+	COLOUR_DIM,
+	COLOUR_RED,
+	COLOUR_GREEN,
+	COLOUR_YELLOW,
+};
+
+struct console {
+	FILE *out;
+	bool interactive; /* it can redraw a line */
+	bool colour;
+};
+
+struct console console_open(FILE *out);
+/* 0 unless it is interactive. */
+unsigned int console_width(const struct console *console);
+
+/* Writes @text on the current line, with no control character. */
+void console_put(const struct console *console, enum colour colour, const char *text);
+/* Writes @text and a newline from @column, where each later line starts too. */
+void console_paragraph(const struct console *console, unsigned int column, const char *text);
+/* "  label     text", with the label at @column. */
+void console_field(const struct console *console, unsigned int column, const char *label,
+		   const char *text);
+/* The same, and frees @text. */
+void console_field_owned(const struct console *console, unsigned int column, const char *label,
+			 char *text);
+/* A field for each line. Frees @details. */
+void console_details(const struct console *console, unsigned int column, struct details *details);
+
+/* An empty line, then "LABEL  text". */
+void console_remark(const struct console *console, enum colour colour, const char *label,
+		    const char *text);
+
+enum colour case_colour(const struct case_result *c);
+/* "Verdict: FAIL. @text" */
+void console_verdict(const struct console *console, enum verdict verdict, const char *text);
+
+#endif

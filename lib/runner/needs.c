@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A case skips for what this host cannot have, and fails for what KVM ought to offer here. */
+#include "runner/needs.h"
+
+#include "host/contention.h"
+#include "host/diagnosis.h"
+#include "host/sampling.h"
+#include "vpmu/cost.h"
+
+static void require(struct test_run *t, bool offered, bool owed, const char *what)
+{
+	if (offered)
+		return;
+	if (owed)
+		EXPECT_SETUP(t, "kvm.offers", IS_TRUE(offered),
+			     TEXT("KVM offers %s, as it can on this CPU and kernel", what),
+			     "it does not");
+	else
+		test_skip(t, "KVM does not offer %s on this CPU and kernel", what);
+}
+
+bool test_require_event(struct test_run *t, enum event_id event)
+{
+	struct pmu least = host_least_vpmu(t->host);
+
+	require(t, pmu_has_event(&t->pmu, event), pmu_has_event(&least, event),
+		TEXT("the event %s", arch_events[event].name));
+	if (t->host->cpu.withheld_events & BIT64(event))
+		test_skip(t, "this host is a virtual machine, and its own perf counts no %s",
+			  arch_events[event].unit);
+	return !test_has_verdict(t);
+}
+
+bool test_require_counter(struct test_run *t, struct counter c)
+{
+	struct pmu least = host_least_vpmu(t->host);
+
+	if (!pmu_has_counter(&t->pmu, c))
+		require(t, false, pmu_has_counter(&least, c), TEXT("counter %s", c.name));
+	if (!pmu_can_address(&t->pmu, c) || usual_event(c) == NR_EVENTS)
+		test_skip(t, "counter %s is newer than this suite", c.name);
+	return !test_has_verdict(t);
+}
+
+bool test_require_exact_overflow(struct test_run *t)
+{
+	const struct erratum *erratum =
+		find_erratum(&t->host->cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS);
+
+	if (erratum_varies(erratum))
+		test_skip(t, "with erratum %s, no overflow can be aimed at one instruction",
+			  erratum->name);
+	return !test_has_verdict(t);
+}
+
+unsigned int test_free_counters(struct test_run *t)
+{
+	return t->host->mediated ? t->host->hardware.nr_gp : host_likely_free_counters(t->host);
+}
+
+bool test_require_free_counters(struct test_run *t)
+{
+	int free_counters = host_free_counters(t->host);
+
+	/* Where perf refuses to say, the case runs, and its failure says that too. */
+	if (free_counters >= 0 && free_counters < (int)t->host->hardware.nr_gp)
+		test_blocked(
+			t,
+			"the case needs each counter on the hardware's of the same number, and the host holds %d; look for pinned perf events on the host",
+			(int)t->host->hardware.nr_gp - free_counters);
+	return !test_has_verdict(t);
+}
+
+/* Whether the CPU has a kind that KVM owes its guests is in an MSR, so neither is ever owed. */
+static void require_sampling(struct test_run *t, unsigned int needs)
+{
+	const struct host_kvm *kvm = &t->host->kvm;
+	unsigned int lbr_format = pmu_lbr_format(&kvm->pmu);
+	unsigned int pebs_format = pmu_pebs_format(&kvm->pmu);
+
+	if (needs & NEEDS_LBR)
+		require(t, lbr_format || kvm->has_last_branch, false, "LBRs");
+	if ((needs & NEEDS_LBR) && lbr_format > LAST_LBR_FORMAT)
+		test_skip(t, "KVM's architectural LBRs are newer than this suite");
+	if (needs & NEEDS_PEBS)
+		require(t, pebs_format, false, "PEBS");
+	if ((needs & NEEDS_PEBS) && pebs_format > LAST_PEBS_FORMAT)
+		test_skip(t, "KVM's PEBS format is newer than this suite");
+}
+
+bool check_needs(struct test_run *t, const struct planned_case *c)
+{
+	const struct host *host = t->host;
+	unsigned int needs = planned_case_needs(c);
+	struct pmu least = host_least_vpmu(host);
+
+	if (c->foreign)
+		test_skip(t, "the case is for another kind of CPU");
+	if ((needs & NEEDS_NO_PMU) && !host_has_kvm_without_pmu(host))
+		test_skip(t, "it is for a host whose guests cannot have a PMU");
+	if (!(needs & (NEEDS_NO_GUEST | NEEDS_NO_PMU)))
+		require(t, pmu_gp_mask(&t->pmu), true, "a PMU");
+	if (c->counter.bit < NR_COUNTER_BITS)
+		test_require_counter(t, c->counter);
+	if (needs & NEEDS_GLOBAL_CTRL)
+		require(t, pmu_has_global_ctrl(&t->pmu), pmu_has_global_ctrl(&least),
+			pmu_is_intel(&least) ? "version 2" : "PerfMonV2");
+	if (needs & NEEDS_CORE_MSRS)
+		require(t, t->pmu.core_msrs, least.core_msrs, "AMD's six core counters");
+	if (needs & NEEDS_CAPABILITIES)
+		require(t, t->pmu.pdcm, least.pdcm, "PERF_CAPABILITIES");
+	if (needs & (NEEDS_FILTER | NEEDS_MASKED_FILTER))
+		require(t, host->kvm.has_filter, true, "event filters");
+	if (needs & NEEDS_MASKED_FILTER)
+		require(t, host->kvm.has_masked_filter, host->kernel >= MASKED_FILTER_SINCE,
+			"masked filter entries");
+	if (needs & NEEDS_PMU_DISABLE)
+		require(t, host->kvm.can_disable_pmu, host->kernel >= PMU_DISABLE_SINCE,
+			"KVM_PMU_CAP_DISABLE");
+	if ((needs & NEEDS_FORCED_EMULATION) && host->force_emulation != SETTING_ON)
+		test_skip(t, "it needs the module parameter kvm.force_emulation_prefix=1");
+	if ((needs & NEEDS_NESTED) && !host->kvm.has_nested)
+		test_skip(t, "it needs the module parameter nested=1");
+	if ((needs & NEEDS_MEDIATED) && !test_is_mediated(t))
+		test_skip(t, "it is for the mediated vPMU (enable_mediated_pmu=1)");
+	require_sampling(t, needs);
+	if ((needs & NEEDS_LBR) && c->test->rests_on && host_may_lose_lbrs(host))
+		test_skip(
+			t,
+			"this host is a virtual machine, whose hypervisor may drop branch records");
+	if ((needs & NEEDS_PEBS) && c->test->rests_on && host_keeps_pebs_off(host))
+		test_skip(
+			t,
+			"guests get no PEBS records here: on a PMU before version 5, perf turns PEBS off in them");
+	if (needs & NEEDS_EXACT_OVERFLOW)
+		test_require_exact_overflow(t);
+	if ((needs & NEEDS_INTRUSIVE) && !t->may_intrude)
+		test_skip(t, INTRUSIVE_REASON);
+	return !test_has_verdict(t);
+}

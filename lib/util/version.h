@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef VPMU_VERSION_H
+#define VPMU_VERSION_H
+
+/* The release, and the commit that this binary was built from: "0.1.0+gb5bc72b0a1c3". */
+extern const char suite_version[];
+
+#endif

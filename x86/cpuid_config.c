@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* For each PMU that a VMM can describe, the guest gets just what CPUID and KVM's limits allow. */
+#include "vpmu.h"
+
+#include "lib/filtering.h"
+#include "lib/pmu_configs.h"
+#include "lib/software_counts.h"
+
+#define MOST_INTEL_GP	  255
+#define MOST_INTEL_FIXED  31
+#define MOST_AMD_COUNTERS 15
+#define INTERCEPTS	  12
+
+static void plan_intel(struct planner *planner, const struct pmu *base, unsigned int version,
+		       unsigned int nr_gp, unsigned int nr_fixed, const char *suffix)
+{
+	struct pmu pmu_config = *base;
+
+	pmu_config.version = version;
+	pmu_config.nr_gp = nr_gp;
+	pmu_config.nr_fixed = nr_fixed;
+	plan_pmu_config(planner, &pmu_config,
+			TEXT("v%u_gp%u_fixed%u%s", version, nr_gp, nr_fixed, suffix));
+}
+
+/* Each version, each number of GP counters and each of fixed ones, but not every pairing. */
+static bool is_sampled(const struct pmu *hardware, unsigned int version, unsigned int nr_gp,
+		       unsigned int nr_fixed)
+{
+	bool full = nr_gp == hardware->nr_gp && nr_fixed == hardware->nr_fixed;
+
+	if (version == 2)
+		return full || nr_fixed == (nr_gp + 1) % (hardware->nr_fixed + 2);
+	return full || (version == 1 && nr_gp == 1 && nr_fixed == 1);
+}
+
+static void plan_intel_variations(struct planner *planner, const struct pmu *base,
+				  unsigned int version, unsigned int nr_gp, bool thorough)
+{
+	struct pmu pmu_config = *base;
+	uint32_t all_fixed = LOW_BITS(base->nr_fixed);
+
+	pmu_config.capabilities = 0;
+	plan_intel(planner, &pmu_config, version, nr_gp, base->nr_fixed, "_no_full_width");
+	pmu_config.pdcm = false;
+	plan_intel(planner, &pmu_config, version, nr_gp, base->nr_fixed, "_no_pdcm");
+
+	/* Version 5's bitmap names fixed counters beyond the count. It means nothing before. */
+	pmu_config = *base;
+	for (unsigned int nr_fixed = 0; nr_gp == base->nr_gp && nr_fixed < base->nr_fixed;
+	     nr_fixed++)
+		for (pmu_config.fixed_bitmap = 1; pmu_config.fixed_bitmap <= all_fixed;
+		     pmu_config.fixed_bitmap++)
+			if (thorough || (nr_fixed == 1 && pmu_config.fixed_bitmap == all_fixed - 2))
+				plan_intel(planner, &pmu_config, version, nr_gp, nr_fixed,
+					   TEXT("_bitmap%x", pmu_config.fixed_bitmap));
+}
+
+static void plan_intel_configs(struct planner *planner, const struct pmu *base, bool thorough)
+{
+	for (unsigned int version = 0; version <= LAST_VERSION; version++) {
+		for (unsigned int nr_gp = 0; nr_gp <= base->nr_gp + 1; nr_gp++) {
+			for (unsigned int nr_fixed = 0; nr_fixed <= base->nr_fixed + 1; nr_fixed++)
+				if (thorough || is_sampled(base, version, nr_gp, nr_fixed))
+					plan_intel(planner, base, version, nr_gp, nr_fixed, "");
+			if (thorough || (version == LAST_VERSION && nr_gp == base->nr_gp))
+				plan_intel_variations(planner, base, version, nr_gp, thorough);
+		}
+	}
+	plan_intel(planner, base, 2, MOST_INTEL_GP, MOST_INTEL_FIXED, "");
+}
+
+static void plan_amd_configs(struct planner *planner, const struct pmu *base, bool thorough)
+{
+	struct pmu pmu_config = pmu_amd_legacy(base);
+
+	plan_pmu_config(planner, &pmu_config, "legacy");
+	pmu_config = pmu_amd_core(base);
+	if (base->core_msrs)
+		plan_pmu_config(planner, &pmu_config, "core");
+	for (unsigned int nr_gp = 0; base->version >= 2 && nr_gp <= MOST_AMD_COUNTERS; nr_gp++) {
+		pmu_config = pmu_amd_v2(base, nr_gp);
+		if (thorough || nr_gp <= base->nr_gp + 1 || nr_gp == MOST_AMD_COUNTERS)
+			plan_pmu_config(planner, &pmu_config, TEXT("v2_gp%u", nr_gp));
+	}
+}
+
+static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware, bool thorough)
+{
+	struct pmu base = pmu_config_of_hardware(hardware);
+
+	(pmu_is_intel(hardware) ? plan_intel_configs : plan_amd_configs)(planner, &base, thorough);
+}
+
+/* The last counter of each kind is the one that a wrong limit or mask would leave dead. */
+static void expect_last_counts(struct guest *g, uint64_t counters)
+{
+	struct counter c;
+	struct meter m;
+
+	if (!counters)
+		return;
+	c = next_counter(counters, 63 - __builtin_clzll(counters));
+	if (!pmu_can_address(guest_pmu(g), c) || usual_event(c) == NR_EVENTS)
+		return;
+	m = meter_new(g, c, usual_event(c));
+	meter_measure(&m, &op_loop, LOOP_LENGTH);
+	meter_expect(&m, "on the last counter that the guest has");
+}
+
+static void cpuid_shape(struct test_run *t)
+{
+	struct guest *g = guest_new(t, &t->args.pmu_config);
+
+	expect_exactly_its_registers(g);
+	expect_last_counts(g, pmu_gp_mask(guest_pmu(g)));
+	expect_last_counts(g, pmu_fixed_mask(guest_pmu(g)));
+}
+
+/*
+ * A register that CPUID does not enumerate faults, and one that it does works. KVM derives its
+ * limits and reserved bits from the VMM's CPUID, and an error of one in any of them lets a guest
+ * reach state that does not migrate.
+ */
+VPMU_TEST(cpuid_shape) = {
+	.name = "cpuid.shape",
+	.proves =
+		"RDMSR, WRMSR and RDPMC reach exactly the counters that both CPUID and KVM's limits allow.",
+	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH", "Detecting Hardware Support for Performance Counters") "; " RULE_KVM(
+		"a guest gets the lesser of its CPUID and what KVM supports"),
+	.aimed_at = "intel_pmu_refresh(), amd_pmu_refresh(), kvm_pmu_is_valid_msr()",
+	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
+	.plan = plan_pmu_configs,
+	.run = cpuid_shape,
+};
+
+static void expect_counts_and_pmis(struct guest *g, struct counter c)
+{
+	struct meter m = meter_new(g, c, EVENT_INSTRUCTIONS);
+
+	m.repeats = INTERCEPTS;
+	meter_measure(&m, &op_cpuid, INTERCEPTS);
+	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
+	if (!c.fixed && vm_entry_overcount_varies(guest_test(g))) {
+		struct meter software = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
+
+		meter_measure(&software, &op_cpuid, INTERCEPTS);
+		expect_kvm_increments(&software, &op_cpuid, INTERCEPTS, 1);
+	}
+
+	m.repeats = 0;
+	pmi_route(g, PMI_AS_VECTOR);
+	m.interrupts = true;
+	meter_overflow(&m);
+	expect_pmis(g, 1, "for an overflow on a smaller or older PMU");
+	meter_expect(&m, "across an overflow on a smaller or older PMU");
+}
+
+static void expect_filtered(struct guest *g, struct counter c)
+{
+	struct meter m = meter_new(g, c, EVENT_BRANCHES);
+	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, c, meter_code(&m));
+
+	expect_filter_both_ways(&m, &filter, true, &op_loop, "on a smaller or older PMU");
+}
+
+static void expect_first_and_last_work(struct guest *g)
+{
+	const struct pmu *pmu = guest_pmu(g);
+
+	expect_counts_and_pmis(g, gp_counter(0));
+	expect_counts_and_pmis(g, gp_counter(pmu->nr_gp - 1));
+	if (pmu->nr_fixed)
+		expect_counts_and_pmis(g, fixed_counter(0));
+}
+
+static void cpuid_smaller(struct test_run *t)
+{
+	struct pmu pmu_config = t->args.pmu_config;
+	struct guest *g;
+
+	/* Narrow counters have a known bug, which would hide the checks after it. */
+	pmu_config.gp_width = t->pmu.gp_width;
+	pmu_config.fixed_width = t->pmu.fixed_width;
+	g = guest_new(t, &pmu_config);
+	expect_first_and_last_work(g);
+	expect_filtered(g, gp_counter(guest_pmu(g)->nr_gp - 1));
+}
+
+/*
+ * A PMU with fewer counters, or with no global control, is still a whole PMU. KVM has branches for
+ * those that a full one never takes.
+ */
+VPMU_TEST(cpuid_smaller) = {
+	.name = "cpuid.smaller",
+	.proves = "A smaller or older PMU still gets software counts, PMIs and filtering.",
+	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH",
+			  "Detecting Hardware Support for Performance Counters"),
+	.aimed_at = "pmc_is_globally_enabled(), kvm_pmu_trigger_event()",
+	.needs = NEEDS_FILTER,
+	.plan = plan_smaller_pmu_configs,
+	.run = cpuid_smaller,
+};
+
+static void cpuid_narrow(struct test_run *t)
+{
+	expect_first_and_last_work(guest_new(t, &t->args.pmu_config));
+}
+
+/*
+ * A counter overflows at the width that CPUID gives it. The hardware's counter is wider, so KVM
+ * must work out the distance to the wrap from the guest's width.
+ */
+VPMU_TEST(cpuid_narrow) = {
+	.name = "cpuid.narrow",
+	.proves =
+		"Counters that are narrower than the hardware's still get software counts and PMIs.",
+	.rule = RULE_SDM(SDM_VERSION_1 ", CPUID leaf 0AH"),
+	.aimed_at = "get_sample_period(), pmc_bitmask()",
+	.vendor = VENDOR_INTEL,
+	.plan = plan_smaller_pmu_configs,
+	.run = cpuid_narrow,
+};

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The reference model: a counter counts while it is enabled locally and globally and the filter
+ * allows it, and has a status bit only from an overflow. Meters keep the sums.
+ */
+#include <inttypes.h>
+
+#include "model.h"
+
+enum filter_bit {
+	NAMES_INSTRUCTIONS = 1 << 0,
+	NAMES_BRANCHES = 1 << 1,
+	NAMES_FIXED0 = 1 << 2,
+};
+
+struct model {
+	struct guest *guest;
+	struct meter meters[MODEL_COUNTERS];
+	bool enabled[MODEL_COUNTERS];
+	struct filter filter;
+	uint64_t status;
+};
+
+static bool is_denied(const struct model *model, struct counter c, enum event_id event)
+{
+	return !filter_allows(&model->filter, c, pmu_event_code(guest_pmu(model->guest), event));
+}
+
+/* Call straight after the step that may have started or stopped counters. */
+static void settle(struct model *model)
+{
+	for (int i = 0; i < MODEL_COUNTERS; i++) {
+		struct meter *m = &model->meters[i];
+
+		m->denied = is_denied(model, m->counter, m->event);
+		if (model->enabled[i] && !m->denied && guest_globally_enabled(m->guest, m->counter))
+			meter_note_started(m);
+		else
+			meter_note_stopped(m);
+	}
+}
+
+static void set_enabled(struct model *model, unsigned int meter, bool on)
+{
+	meter_enable_locally(&model->meters[meter], on);
+	model->enabled[meter] = on;
+	settle(model);
+}
+
+static enum event_id event_for(struct counter c, const struct action *action)
+{
+	return c.fixed ? fixed_counter_event(c) : action->event;
+}
+
+static void do_enable(struct model *model, const struct action *action)
+{
+	struct meter *m = &model->meters[action->meter];
+	enum event_id event = event_for(m->counter, action);
+
+	m->denied = is_denied(model, m->counter, event);
+	meter_switch(m, event, action->rings);
+	model->enabled[action->meter] = true;
+}
+
+static uint64_t global_ctrl_for(const struct counter *counters, unsigned int bits)
+{
+	uint64_t value = 0;
+
+	for (int i = 0; i < MODEL_COUNTERS; i++)
+		value |= bits & BIT64(i) ? BIT64(counters[i].bit) : 0;
+	return value;
+}
+
+static void write_global_ctrl(struct model *model, uint64_t value)
+{
+	if (pmu_has_global_ctrl(guest_pmu(model->guest)))
+		guest_wrmsr(model->guest, pmu_global_ctrl_msr(guest_pmu(model->guest)), value);
+	settle(model);
+}
+
+static void do_read(struct model *model, unsigned int meter, bool by_rdpmc)
+{
+	struct meter *m = &model->meters[meter];
+	const char *when = "since the counter was last written, by the reference model";
+
+	if (by_rdpmc)
+		meter_expect_step(
+			m, expect_rdpmc(m->guest, pmu_rdpmc_index(m->counter), SUCCEEDS, NULL),
+			when);
+	else
+		meter_expect(m, when);
+	meter_expect_status(m, model->status & BIT64(m->counter.bit), "by the reference model");
+}
+
+static void work(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
+{
+	guest_run_to_locate_exits(g);
+	guest_enter_ring(g, ring);
+	guest_do(g, op, iterations);
+	guest_enter_ring(g, RING_KERNEL);
+	guest_run_to_locate_exits(g);
+}
+
+/*
+ * Arms the counter while it is stopped, and leaves it far from the wrap. So the sequences step
+ * round two known bugs, which other tests hold: a running write that overflows, and one that is
+ * late.
+ */
+static void do_overflow(struct model *model, const struct action *action)
+{
+	struct meter *m = &model->meters[action->meter];
+	enum ring ring = m->rings & IN_USER ? RING_USER : RING_KERNEL;
+	uint64_t length = 2 * OVERFLOW_PERIOD + pmi_skid(guest_test(m->guest));
+
+	set_enabled(model, action->meter, false);
+	meter_arm(m, OVERFLOW_PERIOD + length / 2);
+	set_enabled(model, action->meter, true);
+	if (m->tally.counting)
+		model->status |= BIT64(m->counter.bit);
+	work(m->guest, ring, &op_loop, 2 * length);
+	set_enabled(model, action->meter, false);
+	do_read(model, action->meter, false);
+	meter_write(m, action->value);
+}
+
+static void do_filter(struct model *model, const struct action *action)
+{
+	static const enum event_id events[] = { EVENT_INSTRUCTIONS, EVENT_BRANCHES };
+	struct filter *filter = &model->filter;
+
+	*filter =
+		(struct filter){ .action = action->flag ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY,
+				 .fixed_bitmap = !!(action->bits & NAMES_FIXED0),
+				 .flags = action->masked ? KVM_PMU_EVENT_FLAG_MASKED_EVENTS : 0 };
+	for (size_t i = 0; i < COUNT_OF(events); i++) {
+		uint64_t code = pmu_event_code(guest_pmu(model->guest), events[i]);
+
+		if (action->bits & BIT64(i))
+			filter_add(filter, action->masked ? masked_entry(code, 0, 0, false) : code);
+	}
+	/* The filter must come at an exit of its own, and not at one that a migration completed. */
+	guest_do(model->guest, &op_loop, 1);
+	vmm_set_filter(model->guest, filter);
+	settle(model);
+}
+
+static void act(struct model *model, const struct sequence *sequence, const struct action *action)
+{
+	switch (action->kind) {
+	case ACTION_ENABLE:
+		do_enable(model, action);
+		break;
+	case ACTION_DISABLE:
+		set_enabled(model, action->meter, false);
+		break;
+	case ACTION_GLOBAL_CTRL:
+		write_global_ctrl(model, global_ctrl_for(sequence->counters, action->bits));
+		break;
+	case ACTION_WRITE:
+		meter_write(&model->meters[action->meter], action->value);
+		break;
+	case ACTION_READ:
+		do_read(model, action->meter, action->flag);
+		break;
+	case ACTION_WORK:
+		work(model->guest, action->flag ? RING_USER : RING_KERNEL, action->op,
+		     action->iterations);
+		break;
+	case ACTION_OVERFLOW:
+		do_overflow(model, action);
+		break;
+	case ACTION_FILTER:
+		do_filter(model, action);
+		break;
+	case ACTION_MIGRATE:
+		vmm_migrate(model->guest);
+		break;
+	default:
+		guest_do(model->guest, &op_brief_hlt, 1);
+		guest_run(model->guest);
+	}
+}
+
+size_t model_play(struct test_run *t, const struct sequence *sequence)
+{
+	struct model model = { .guest = guest_new(t, &t->pmu),
+			       .filter.action = KVM_PMU_EVENT_DENY };
+	size_t done = 0;
+
+	for (int i = 0; i < MODEL_COUNTERS; i++)
+		model.meters[i] = meter_new(model.guest, sequence->counters[i],
+					    usual_event(sequence->counters[i]));
+	write_global_ctrl(&model, global_ctrl_for(sequence->counters, ~0u));
+	while (done < sequence->count && !test_has_verdict(t))
+		act(&model, sequence, &sequence->actions[done++]);
+	for (int i = 0; i < MODEL_COUNTERS; i++)
+		do_read(&model, i, false);
+	return done;
+}
+
+static const char *describe_filter(char *text, const struct action *action)
+{
+	return format_text(text, "filter %s%s [%s%s%s ]", action->masked ? "masked " : "",
+			   action->flag ? "allow" : "deny",
+			   action->bits & NAMES_INSTRUCTIONS ? " instructions" : "",
+			   action->bits & NAMES_BRANCHES ? " branches" : "",
+			   action->bits & NAMES_FIXED0 ? " fixed0" : "");
+}
+
+const char *model_describe(char *text, const struct sequence *sequence, const struct action *action)
+{
+	static const char *const rings[] = {
+		[IN_KERNEL] = "ring 0", [IN_USER] = "ring 3", [IN_BOTH_RINGS] = "both rings"
+	};
+	const struct counter *c = &sequence->counters[action->meter];
+
+	switch (action->kind) {
+	case ACTION_ENABLE:
+		return format_text(text, "enable %s for %s in %s", c->name,
+				   arch_events[event_for(*c, action)].name, rings[action->rings]);
+	case ACTION_DISABLE:
+		return format_text(text, "disable %s", c->name);
+	case ACTION_GLOBAL_CTRL:
+		return format_text(text, "global control %#" PRIx64,
+				   global_ctrl_for(sequence->counters, action->bits));
+	case ACTION_WRITE:
+		return format_text(text, "write %#" PRIx64 " to %s", action->value, c->name);
+	case ACTION_READ:
+		return format_text(text, "%s %s", action->flag ? "RDPMC" : "RDMSR", c->name);
+	case ACTION_WORK:
+		return format_text(text, "%s x%u in ring %d", action->op->name, action->iterations,
+				   action->flag ? 3 : 0);
+	case ACTION_OVERFLOW:
+		return format_text(text, "overflow %s", c->name);
+	case ACTION_FILTER:
+		return describe_filter(text, action);
+	case ACTION_MIGRATE:
+		return "migrate";
+	default:
+		return "idle";
+	}
+}

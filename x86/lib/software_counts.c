@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "software_counts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* More than any core retires, and no more than older AMD cores define as a counter mask. */
+#define IMPOSSIBLE_EVENTS_PER_CYCLE 31
+
+bool vm_entry_overcount_varies(const struct test_run *t)
+{
+	const struct cpu_model *cpu = &t->host->cpu;
+
+	return erratum_varies(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS)) ||
+	       erratum_varies(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_BRANCHES));
+}
+
+bool cpu_overcount_varies(const struct test_run *t)
+{
+	const struct cpu_model *cpu = &t->host->cpu;
+
+	return vm_entry_overcount_varies(t) ||
+	       erratum_varies(find_erratum(cpu, ERRATUM_EXCEPTION_COUNTS, EVENT_INSTRUCTIONS)) ||
+	       erratum_varies(find_erratum(cpu, ERRATUM_FAR_COUNTS, EVENT_INSTRUCTIONS));
+}
+
+struct meter meter_of_kvm_increments(struct guest *g, struct counter c, enum event_id event)
+{
+	struct meter m = meter_new(g, c, event);
+
+	m.modifiers = EVENTSEL_CMASK(IMPOSSIBLE_EVENTS_PER_CYCLE);
+	return m;
+}
+
+void expect_kvm_increments(struct meter *m, const struct op *op, unsigned int repeats,
+			   unsigned int each)
+{
+	/* The WRMSR that started the counter is an instruction too. */
+	int64_t expected =
+		repeats * each + (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL));
+	struct quantity count = observe_counter(m);
+	int64_t excess = (int64_t)count.n - expected;
+	int64_t error_each = (labs(excess) + repeats / 2) / repeats;
+	struct test_run *t = guest_test(m->guest);
+
+	if (EXPECT_THAT(t, TEXT("software.%s", arch_events[m->event].name),
+			IS_EXACTLY(count, expected),
+			TEXT("%" PRId64 " %s counted by KVM itself, with %s %u times", expected,
+			     arch_events[m->event].unit, op->name, repeats),
+			TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n, error_each,
+			     excess > 0 ? "many" : "few")))
+		return;
+	test_failure_is_certain(t);
+	test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
+}
