@@ -3,7 +3,7 @@
 #ifndef VPMU_IBS_H
 #define VPMU_IBS_H
 
-#include "vpmu/host.h"
+#include "vpmu/cpuid.h"
 
 #define RULE_IBS "AMD APM volume 2, Instruction-Based Sampling"
 
