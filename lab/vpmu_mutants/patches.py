@@ -87,7 +87,7 @@ def read_patch(path: Path) -> Patch:
 
 
 def find_patches(word: str, folder: Path, kernel: str) -> dict[Path, Patch]:
-    paths = [path for path in sorted(folder.glob("*.patch"))
+    paths = [path for path in sorted(folder.rglob("*.patch"), key=lambda path: path.name)
              if fnmatch.fnmatchcase(patch_name(path), word)]
     if not paths and not Path(word).exists():
         raise Error(f"{word!r} is not a file, and matches nothing in {folder}")

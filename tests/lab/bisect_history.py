@@ -14,8 +14,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MUTANTS = ROOT / "lab/mutants"
-CULPRITS = {"6.12": ("filter-misses-running", "KVM: x86/pmu: Simplify setting the event filter"),
-            "newest": ("mediated-denied-fixed-runs", "KVM: VMX: Simplify the fixed control")}
+CULPRITS = {"6.12": ("filter/filter-misses-running",
+                     "KVM: x86/pmu: Simplify setting the event filter"),
+            "newest": ("mediated/mediated-denied-fixed-runs",
+                       "KVM: VMX: Simplify the fixed control")}
 LENGTH, CULPRIT, UNBUILDABLE, COSTLY = 20, 14, 10, 5
 HARMLESS = ["arch/x86/kvm/pmu.c", "arch/x86/kvm/vmx/pmu_intel.c", "arch/x86/kvm/svm/pmu.c",
             "arch/x86/events/probe.c"]
@@ -55,7 +57,7 @@ def make_history(repository: Path, kernel: str = "6.12") -> None:
             git("apply", "--cached", MUTANTS / f"{mutant}.patch")
             commit(subject, "culprit")
         elif number == COSTLY:
-            git("apply", "--cached", MUTANTS / "event-never-reused.patch")
+            git("apply", "--cached", MUTANTS / "cost/event-never-reused.patch")
             commit("KVM: x86/pmu: Simplify restarting a counter", "costly")
         elif number == UNBUILDABLE:
             write(BREAKS, git("show", f":{BREAKS}") + b"#error unfinished\n")
