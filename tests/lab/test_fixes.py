@@ -15,11 +15,12 @@ def test_with_every_fix_nothing_fails(cpu: str, kernel: str) -> None:
 
 
 @pytest.mark.slow
-def test_the_fixes_for_the_newest_kernel_pass_checkpatch() -> None:
+@pytest.mark.parametrize("kernel, other", [("6.12", "newest"), ("newest", "6.12")])
+def test_the_fixes_pass_checkpatch(kernel: str, other: str) -> None:
     """The sign-off is for whoever sends one, and Debian's source has no commits to look up."""
-    source = capture(LAB, "source", "--kernel", "newest").stdout.strip()
+    source = capture(LAB, "source", "--kernel", kernel).stdout.strip()
     fixes = [path for path in (ROOT / "lab/fixes").glob("*.patch")
-             if "Kernels: 6.12" not in path.read_text()]
+             if f"Kernels: {other}" not in path.read_text()]
     done = capture("scripts/checkpatch.pl", "--no-signoff", "--ignore=UNKNOWN_COMMIT_ID", *fixes,
                    cwd=source)
     assert fixes and done.returncode == 0, done.stdout
