@@ -1,48 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "report/compare/pairing.h"
 #include "report/html/comparison.h"
 #include "report/read_ahead.h"
 #include "report/result_files.h"
 #include "util/exit_status.h"
-
-static const char help[] =
-	"Usage: vpmu-check compare [OPTION...] OLD NEW\n"
-	"\n"
-	"A gate for upgrades. OLD and NEW are two saved results, or two directories of them whose\n"
-	"hosts pair by name. Prints how the hosts differ, then the cases that regressed, were\n"
-	"fixed, are no longer tested, are new or are flaky, and the costs that grew beyond their\n"
-	"noise. Warns if NEW's vPMU is smaller than OLD's, so that a guest could not migrate there,\n"
-	"and if NEW ran before OLD.\n"
-	"\n"
-	"  --accept-known   let through the regressions that NEW marks as known\n"
-	"  --known FILE     let through those that this list describes; may be repeated\n"
-	"  --format FORMAT  text (the default), json, junit or html\n"
-	"  -v, --verbose    abridge no list\n"
-	"\n"
-	"Exits 2 on a bad option or file. Otherwise the worst host decides: 1 a case got worse or\n"
-	"is no longer tested, or NEW has no result; 3 OLD has no result, a run was interrupted or\n"
-	"NEW has an error; 4 a run tested nothing; 0 passed.\n";
-
-enum format {
-	AS_TEXT,
-	AS_JSON,
-	AS_JUNIT,
-	AS_HTML,
-	NR_FORMATS
-};
-
-struct request {
-	enum format format;
-	bool verbose;
-	struct acceptance acceptance;
-	char *paths[NR_SIDES];
-};
 
 /* Returns false, having compared nothing, if a file is unreadable. */
 static bool add_files(struct comparison *comparison, char *const *paths)
@@ -151,29 +117,35 @@ static bool add_folders(struct comparison *comparison, char *const *folders)
 	return readable;
 }
 
-static void print(const struct comparison *comparison, const struct request *request)
+static void print(const struct comparison *comparison, const struct arguments *args)
 {
-	if (request->format == AS_JSON)
+	if (args->format == FORMAT_JSON)
 		comparison_print_json(comparison, stdout);
-	else if (request->format == AS_JUNIT)
-		comparison_print_junit(comparison, request->verbose, stdout);
-	else if (request->format == AS_HTML)
-		comparison_print_html(comparison, request->verbose, stdout);
+	else if (args->format == FORMAT_JUNIT)
+		comparison_print_junit(comparison, args->verbose, stdout);
+	else if (args->format == FORMAT_HTML)
+		comparison_print_html(comparison, args->verbose, stdout);
 	else
-		comparison_print_text(comparison, request->verbose, stdout);
+		comparison_print_text(comparison, args->verbose, stdout);
 }
 
-static int compare(const struct request *request)
+static int compare_main(struct arguments *args)
 {
-	struct comparison comparison = { .acceptance = &request->acceptance };
-	bool readable = is_result_folder(request->paths[SIDE_OLD]) ?
-				add_folders(&comparison, request->paths) :
-				add_files(&comparison, request->paths);
+	struct acceptance acceptance = { .any_known = args->accept_known, .listed = args->known };
+	struct comparison comparison = { .acceptance = &acceptance };
+	const char *old = args->operands[SIDE_OLD], *new = args->operands[SIDE_NEW];
+	bool are_folders = is_result_folder(old), readable;
 	int status;
 
+	if (are_folders != is_result_folder(new))
+		return usage_error(args, "%s is a directory, but there is no directory %s",
+				   are_folders ? old : new, are_folders ? new : old);
+	if (!strcmp(old, "-") && !strcmp(new, "-"))
+		return usage_error(args, "only one result can come from standard input");
+	readable = (are_folders ? add_folders : add_files)(&comparison, args->operands);
 	comparison_finish(&comparison);
 	if (comparison.nr_hosts)
-		print(&comparison, request);
+		print(&comparison, args);
 	status = verdict_exit_status(comparison_verdict(&comparison));
 	comparison_free(&comparison);
 	if (fflush(stdout) || ferror(stdout)) {
@@ -183,81 +155,28 @@ static int compare(const struct request *request)
 	return readable ? status : EXIT_USAGE;
 }
 
-static int take_format(struct request *request)
-{
-	static const char *const names[NR_FORMATS] = {
-		[AS_TEXT] = "text", [AS_JSON] = "json", [AS_JUNIT] = "junit", [AS_HTML] = "html"
-	};
-
-	for (request->format = 0; request->format < NR_FORMATS; request->format++)
-		if (!strcmp(optarg, names[request->format]))
-			return EXIT_PASSED;
-	return usage_error("compare", "--format is text, json, junit or html, not '%s'", optarg);
-}
-
-static int take_option(struct request *request, int option, char **argv)
-{
-	char *error;
-
-	switch (option) {
-	case 'a':
-		request->acceptance.any_known = true;
-		return EXIT_PASSED;
-	case 'f':
-		return take_format(request);
-	case 'k':
-		if (known_issues_add_file(&request->acceptance.listed, optarg, &error))
-			return EXIT_PASSED;
-		complain("%s", error);
-		free(error);
-		return EXIT_USAGE;
-	case 'v':
-		request->verbose = true;
-		return EXIT_PASSED;
-	default:
-		return option_error("compare", option, argv);
-	}
-}
-
-static int parse_arguments(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "accept-known", no_argument, NULL, 'a' },
-		{ "format", required_argument, NULL, 'f' },
-		{ "known", required_argument, NULL, 'k' },
-		{ "verbose", no_argument, NULL, 'v' },
-		{},
-	};
-	char *old, *new;
-
-	for (int option; (option = getopt_long(argc, argv, ":v", options, NULL)) != -1;)
-		if (take_option(request, option, argv) != EXIT_PASSED)
-			return EXIT_USAGE;
-	if (argc - optind != NR_SIDES)
-		return usage_error("compare",
-				   "compare needs two results or directories, OLD and NEW");
-	old = request->paths[SIDE_OLD] = argv[optind];
-	new = request->paths[SIDE_NEW] = argv[optind + 1];
-	if (is_result_folder(old) != is_result_folder(new))
-		return usage_error("compare", "%s is a directory, but there is no directory %s",
-				   is_result_folder(old) ? old : new,
-				   is_result_folder(old) ? new : old);
-	if (!strcmp(old, "-") && !strcmp(new, "-"))
-		return usage_error("compare", "only one result can come from standard input");
-	return EXIT_PASSED;
-}
-
-static int compare_main(int argc, char **argv)
-{
-	struct request request = {};
-	int status = parse_arguments(&request, argc, argv);
-
-	if (status == EXIT_PASSED)
-		status = compare(&request);
-	known_issues_free(&request.acceptance.listed);
-	return status;
-}
-
-VPMU_COMMAND(compare, .name = "compare", .position = 50,
-	     .summary = "Gate an upgrade: show what changed between saved results", .help = help,
-	     .main = compare_main);
+const struct command compare_command = {
+	.name = "compare",
+	.summary = "gate an upgrade: show what changed between saved results",
+	.synopsis = "[OPTION...] OLD NEW",
+	.description =
+		"A gate for upgrades. OLD and NEW are two saved results, or two directories of them whose\n"
+		"hosts pair by name. Prints how the hosts differ, then the cases that regressed, were\n"
+		"fixed, are no longer tested, are new or are flaky, and the costs that grew beyond their\n"
+		"noise. Warns if NEW's vPMU is smaller than OLD's, so that a guest could not migrate there,\n"
+		"and if NEW ran before OLD.\n",
+	.epilogue =
+		"Exits 2 on a bad option or file. Otherwise the worst host decides: 1 a case got worse or\n"
+		"is no longer tested, or NEW has no result; 3 OLD has no result, a run was interrupted or\n"
+		"NEW has an error; 4 a run tested nothing; 0 passed.\n",
+	.options = { [OPTION_FORMAT] = USUAL_HELP,
+		     [OPTION_VERBOSE] = "abridge no list",
+		     [OPTION_ACCEPT_KNOWN] = USUAL_HELP,
+		     [OPTION_KNOWN] =
+			     "accept the regressions that this list of known issues describes;\nmay be repeated" },
+	.formats = FORMAT_BIT(JSON) | FORMAT_BIT(JUNIT) | FORMAT_BIT(HTML),
+	.min_operands = 2,
+	.max_operands = 2,
+	.operand_error = "compare needs two results or directories, OLD and NEW",
+	.main = compare_main,
+};

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "diagnose/checkup.h"
 #include "host/sampling.h"
 #include "report/console.h"
@@ -253,44 +252,25 @@ static int examine_host(const struct cpu_list *cpus, bool as_json)
 	return verdict_exit_status(verdict_of(&d));
 }
 
-static int doctor_main(int argc, char **argv)
+static int doctor_main(struct arguments *args)
 {
-	static const struct option options[] = { { "format", required_argument, NULL, 'f' },
-						 { "cpus", required_argument, NULL, 'c' },
-						 { 0 } };
-	const char *format = "text", *which = "all";
-	struct cpu_list cpus = { 0 };
-	int option, status;
-	char *error;
-
-	while ((option = getopt_long(argc, argv, ":", options, NULL)) >= 0) {
-		if (option != 'f' && option != 'c')
-			return option_error("doctor", option, argv);
-		*(option == 'f' ? &format : &which) = optarg;
-	}
-	if (optind < argc)
-		return usage_error("doctor", "unexpected argument '%s'", argv[optind]);
-	if (strcmp(format, "text") != 0 && strcmp(format, "json") != 0)
-		return usage_error("doctor", "--format takes text or json, not '%s'", format);
-	if (cpus_parse(which, &cpus, &error))
-		status = examine_host(&cpus, !strcmp(format, "json"));
-	else
-		status = usage_error("doctor", "--cpus: %s", error);
-	free(cpus.cpus);
-	free(error);
-	return status;
+	if (!args->cpus.count)
+		args->cpus = cpus_allowed();
+	return examine_host(&args->cpus, args->format == FORMAT_JSON);
 }
 
-/* clang-format off */
-VPMU_COMMAND(doctor,
+const struct command doctor_command = {
 	.name = "doctor",
-	.position = 35,
 	.summary = "say whether guests here can have a working PMU, and if not, what to change",
-	.help = "Usage: vpmu-check doctor [OPTION...]\n\n"
+	.synopsis = "[OPTION...]",
+	.description =
 		"Looks for what would keep a PMU from guests. If there is nothing, measures in a real\n"
-		"guest whether counters count, how many work at once, and whether interrupts arrive.\n\n"
-		"  --cpus CPUS      all (the default), per-node, or a list (0-3,8)\n"
-		"  --format FORMAT  text (the default) or json\n\n"
+		"guest whether counters count, how many work at once, and whether interrupts arrive.\n",
+	.epilogue =
 		"Exit status: 0 it works, 1 it is broken, 2 bad usage, 3 not finished, 4 there is none.\n",
-	.main = doctor_main);
-/* clang-format on */
+	.options = { [OPTION_FORMAT] = USUAL_HELP,
+		     [OPTION_CPUS] =
+			     "examine these CPUs: all (the default), per-node, or a list (0-3,8)" },
+	.formats = FORMAT_BIT(JSON),
+	.main = doctor_main,
+};

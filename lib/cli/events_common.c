@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options, loading and output that the subcommands of "events" share. */
 #include <cpuid.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,84 +9,6 @@
 #include "events/read/source.h"
 #include "events/to_json.h"
 #include "vpmu/cpuid.h"
-
-enum {
-	OPTION_CPU_ID = 1 << 8,
-	OPTION_FORMAT = 1 << 9
-};
-
-static const struct option all_options[] = {
-	{ "cpu-id", required_argument, NULL, OPTION_CPU_ID },
-	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "pmu", required_argument, NULL, EVENTS_OPTION_PMU },
-	{ "usable", no_argument, NULL, EVENTS_OPTION_USABLE },
-	{ "against", required_argument, NULL, EVENTS_OPTION_AGAINST },
-	{ "no-advice", no_argument, NULL, EVENTS_OPTION_NO_ADVICE },
-};
-
-bool parse_cpu_id_option(const char *command, const char *text, struct cpu_id *cpu)
-{
-	if (cpu_id_parse(text, cpu))
-		return true;
-	usage_error(
-		command,
-		"--cpu-id '%s' is not Vendor-FAMILY-MODEL[-STEPPING], such as GenuineIntel-6-55-4 (the family in decimal, the rest in hex)",
-		text);
-	return false;
-}
-
-static bool take_option(const char *command, int option, char **argv,
-			struct events_arguments *arguments)
-{
-	switch (option) {
-	case OPTION_CPU_ID:
-		arguments->cpu = &arguments->given_cpu;
-		return parse_cpu_id_option(command, optarg, &arguments->given_cpu);
-	case OPTION_FORMAT:
-		arguments->json = !strcmp(optarg, "json");
-		if (arguments->json || !strcmp(optarg, "text"))
-			return true;
-		usage_error(command, "--format is text or json, not '%s'", optarg);
-		return false;
-	case EVENTS_OPTION_PMU:
-		arguments->pmu = optarg;
-		if (!is_hybrid_pmu(optarg))
-			usage_error(command,
-				    "--pmu is cpu_core, cpu_atom or cpu_lowpower, not '%s'",
-				    optarg);
-		return is_hybrid_pmu(optarg);
-	case EVENTS_OPTION_USABLE:
-		arguments->usable = true;
-		return true;
-	case EVENTS_OPTION_AGAINST:
-		arguments->against = optarg;
-		return true;
-	case EVENTS_OPTION_NO_ADVICE:
-		arguments->no_advice = true;
-		return true;
-	default:
-		option_error(command, option, argv);
-		return false;
-	}
-}
-
-bool parse_events_arguments(const char *command, unsigned int options, int argc, char **argv,
-			    struct events_arguments *arguments)
-{
-	struct option allowed[COUNT_OF(all_options) + 1] = { 0 }, *next = allowed;
-	int option;
-
-	for (size_t i = 0; i < COUNT_OF(all_options); i++)
-		if (all_options[i].val & (options | OPTION_CPU_ID | OPTION_FORMAT))
-			*next++ = all_options[i];
-	*arguments = (struct events_arguments){ 0 };
-	while ((option = getopt_long(argc, argv, ":", allowed, NULL)) != -1)
-		if (!take_option(command, option, argv, arguments))
-			return false;
-	arguments->operands = argv + optind;
-	arguments->nr_operands = argc - optind;
-	return true;
-}
 
 void warn_of_left_out_events(const struct event_table *table)
 {

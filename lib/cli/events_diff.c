@@ -11,11 +11,10 @@
 #include "events/to_json.h"
 #include "util/exit_status.h"
 
-#define COMMAND "events diff"
-#define INDENT	"              "
+#define INDENT "              "
 
 struct diff_run {
-	const struct events_arguments *arguments;
+	const struct arguments *arguments;
 	const char *old_model, *new_model; /* in hand; NULL unless whole trees are compared */
 	json_t *changes;
 	size_t counts[NR_CHANGE_KINDS], nr_changes, nr_unchanged;
@@ -81,7 +80,7 @@ static void report_changes(struct diff_run *run, const struct table_diff *diff)
 		const struct event_change *change = &diff->changes[i];
 
 		run->counts[change->kind]++;
-		if (run->arguments->json)
+		if (run->arguments->format == FORMAT_JSON)
 			json_array_append_new(run->changes, change_to_json(run, change));
 		else
 			print_change(change, model);
@@ -163,7 +162,7 @@ static bool compare_trees(struct diff_run *run, const struct table_source *old,
 
 static bool compare_paths(struct diff_run *run, const char *old_path, const char *new_path)
 {
-	const struct cpu_id *cpu = run->arguments->cpu;
+	const struct cpu_id *cpu = run->arguments->cpu_id;
 	struct table_source old = { 0 }, new = { 0 };
 	char *error = NULL;
 	bool ok;
@@ -203,19 +202,14 @@ static void print_json(const struct diff_run *run)
 	print_events_json(json_pack("{so sO}", "summary", summary, "changes", run->changes));
 }
 
-static int diff_main(int argc, char **argv)
+static int diff_main(struct arguments *args)
 {
-	struct events_arguments arguments;
-	struct diff_run run = { .arguments = &arguments };
+	struct diff_run run = { .arguments = args };
 	bool ok;
 
-	if (!parse_events_arguments(COMMAND, EVENTS_OPTION_PMU, argc, argv, &arguments))
-		return EXIT_USAGE;
-	if (arguments.nr_operands != 2)
-		return usage_error(COMMAND, "name two tables, the old and the new");
 	run.changes = json_array();
-	ok = compare_paths(&run, arguments.operands[0], arguments.operands[1]);
-	if (ok && arguments.json)
+	ok = compare_paths(&run, args->operands[0], args->operands[1]);
+	if (ok && args->format == FORMAT_JSON)
 		print_json(&run);
 	else if (ok)
 		print_summary(&run);
@@ -225,15 +219,22 @@ static int diff_main(int argc, char **argv)
 	return run.nr_changes ? EXIT_FAILED : EXIT_PASSED;
 }
 
-static const char help[] =
-	"Usage: vpmu-check events diff OLD NEW [OPTION...]\n\n"
-	"Lists the core events that were added, removed, renamed (the same encoding under\n"
-	"a new name), re-encoded, re-described, re-assigned to other counters, or\n"
-	"re-annotated (any other key). The tables may differ in format. Two trees are\n"
-	"compared model by model, paired by CPU id, unless --cpu-id picks one.\n\n" CPU_ID_HELP
-		PMU_HELP FORMAT_HELP
-	"\nLike diff(1), exits 1 if the tables differ, and 2 if one cannot be read.\n";
-
-VPMU_EVENTS_COMMAND(diff, .name = "diff", .position = 40,
-		    .summary = "Compare two tables, in the same format or not", .help = help,
-		    .main = diff_main);
+const struct command events_diff_command = {
+	.name = "events diff",
+	.summary = "compare two tables, in the same format or not",
+	.synopsis = "OLD NEW [OPTION...]",
+	.description =
+		"Lists the core events that were added, removed, renamed (the same encoding under\n"
+		"a new name), re-encoded, re-described, re-assigned to other counters, or\n"
+		"re-annotated (any other key). The tables may differ in format. Two trees are\n"
+		"compared model by model, paired by CPU id, unless --cpu-id picks one.\n",
+	.epilogue = "Like diff(1), exits 1 if the tables differ, and 2 if one cannot be read.\n",
+	.options = { [OPTION_CPU_ID] = USUAL_HELP,
+		     [OPTION_PMU] = USUAL_HELP,
+		     [OPTION_FORMAT] = USUAL_HELP },
+	.formats = FORMAT_BIT(JSON),
+	.min_operands = 2,
+	.max_operands = 2,
+	.operand_error = "name two tables, the old and the new",
+	.main = diff_main,
+};

@@ -11,10 +11,8 @@
 #include "report/describe.h"
 #include "util/exit_status.h"
 
-#define COMMAND "events lint"
-
 struct lint_run {
-	const struct events_arguments *arguments;
+	const struct arguments *arguments;
 	struct table_source old; /* of --against */
 	struct lint_findings findings;
 	size_t nr_tables, nr_events, nr_errors, nr_advice;
@@ -114,7 +112,7 @@ static void lint_path(struct lint_run *run, const char *path)
 	struct table_source source;
 	char *error = NULL;
 
-	if (table_source_open(&source, path, run->arguments->cpu, &error))
+	if (table_source_open(&source, path, run->arguments->cpu_id, &error))
 		lint_models(run, path, &source, &error);
 	if (error)
 		note_unreadable(run, error);
@@ -172,12 +170,12 @@ static void report(struct lint_run *run)
 		run->nr_advice += !lint_is_error(finding);
 		if (run->arguments->no_advice && !lint_is_error(finding))
 			continue;
-		if (run->arguments->json)
+		if (run->arguments->format == FORMAT_JSON)
 			json_array_append_new(findings, finding_to_json(finding));
 		else
 			print_finding(finding);
 	}
-	if (run->arguments->json)
+	if (run->arguments->format == FORMAT_JSON)
 		print_events_json(json_pack(
 			"{s{sI sI sI sI} sO sO}", "summary", "tables", (json_int_t)run->nr_tables,
 			"events", (json_int_t)run->nr_events, "errors", (json_int_t)run->nr_errors,
@@ -188,28 +186,21 @@ static void report(struct lint_run *run)
 	json_decref(findings);
 }
 
-static int lint_main(int argc, char **argv)
+static int lint_main(struct arguments *args)
 {
-	struct events_arguments arguments;
-	struct lint_run run = { .arguments = &arguments };
+	struct lint_run run = { .arguments = args };
 	char *error = NULL;
 	int status;
 
-	if (!parse_events_arguments(COMMAND, EVENTS_OPTION_AGAINST | EVENTS_OPTION_NO_ADVICE, argc,
-				    argv, &arguments))
-		return EXIT_USAGE;
-	if (!arguments.nr_operands)
-		return usage_error(COMMAND, "name a table, such as the Linux source tree");
-	if (arguments.against && arguments.nr_operands > 1)
-		return usage_error(COMMAND, "--against takes one table to compare with it");
+	if (args->against && args->nr_operands > 1)
+		return usage_error(args, "--against takes one table to compare with it");
 
 	run.unreadable = json_array();
-	if (arguments.against &&
-	    !table_source_open(&run.old, arguments.against, arguments.cpu, &error))
+	if (args->against && !table_source_open(&run.old, args->against, args->cpu_id, &error))
 		note_unreadable(&run, error);
 	else
-		for (int i = 0; i < arguments.nr_operands; i++)
-			lint_path(&run, arguments.operands[i]);
+		for (size_t i = 0; i < args->nr_operands; i++)
+			lint_path(&run, args->operands[i]);
 	report(&run);
 
 	status = run.nr_errors ? EXIT_FAILED : EXIT_PASSED;
@@ -221,16 +212,22 @@ static int lint_main(int argc, char **argv)
 	return status;
 }
 
-static const char help[] =
-	"Usage: vpmu-check events lint TABLE... [OPTION...]\n\n"
-	"Finds mistakes in event tables, and prints each as \"file:line: level: message\".\n"
-	"The level is error, or advice where a check is often wrong. Of a tree, it\n"
-	"checks every model.\n\n"
-	"  --against OLD    Report only what the table OLD does not have too\n"
-	"  --no-advice      Print only the errors\n"
-	"  --cpu-id ID      Of a tree, check only this CPU's model\n" FORMAT_HELP
-	"\nExits 1 if there are errors, and 2 if a table cannot be read.\n";
-
-VPMU_EVENTS_COMMAND(lint, .name = "lint", .position = 30,
-		    .summary = "Find mistakes in a table, or only those that a patch adds",
-		    .help = help, .main = lint_main);
+const struct command events_lint_command = {
+	.name = "events lint",
+	.summary = "find mistakes in a table, or only those that a patch adds",
+	.synopsis = "TABLE... [OPTION...]",
+	.description =
+		"Finds mistakes in event tables, and prints each as \"file:line: level: message\".\n"
+		"The level is error, or advice where a check is often wrong. Of a tree, it\n"
+		"checks every model.\n",
+	.epilogue = "Exits 1 if there are errors, and 2 if a table cannot be read.\n",
+	.options = { [OPTION_CPU_ID] = "in a tree of tables, check only this CPU's",
+		     [OPTION_AGAINST] = USUAL_HELP,
+		     [OPTION_NO_ADVICE] = USUAL_HELP,
+		     [OPTION_FORMAT] = USUAL_HELP },
+	.formats = FORMAT_BIT(JSON),
+	.min_operands = 1,
+	.max_operands = UNLIMITED_OPERANDS,
+	.operand_error = "name a table, such as the Linux source tree",
+	.main = lint_main,
+};

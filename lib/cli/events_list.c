@@ -11,7 +11,6 @@
 #include "events/to_json.h"
 #include "util/exit_status.h"
 
-#define COMMAND	       "events list"
 #define MAX_NAME_WIDTH 56 /* a few offcore names are twice this, and must not widen every row */
 
 struct selection {
@@ -120,24 +119,18 @@ static void print_json(const struct event_table *table, struct selection chosen)
 	print_table_json(table, events);
 }
 
-static int list_main(int argc, char **argv)
+static int list_main(struct arguments *args)
 {
-	struct events_arguments arguments;
 	struct event_table *table;
 	struct selection chosen;
 
-	if (!parse_events_arguments(COMMAND, EVENTS_OPTION_PMU | EVENTS_OPTION_USABLE, argc, argv,
-				    &arguments))
-		return EXIT_USAGE;
-	if (!arguments.nr_operands)
-		return usage_error(COMMAND, "name a table, such as the Linux source tree");
-	table = load_core_events(arguments.operands[0], arguments.cpu, arguments.pmu);
-	if (!table || !every_glob_matches(table, arguments.operands + 1)) {
+	table = load_core_events(args->operands[0], args->cpu_id, args->pmu);
+	if (!table || !every_glob_matches(table, args->operands + 1)) {
 		event_table_free(table);
 		return EXIT_USAGE;
 	}
-	chosen = select_events(table, arguments.operands + 1, arguments.usable);
-	if (arguments.json)
+	chosen = select_events(table, args->operands + 1, args->usable);
+	if (args->format == FORMAT_JSON)
 		print_json(table, chosen);
 	else
 		print_text(chosen);
@@ -146,12 +139,20 @@ static int list_main(int argc, char **argv)
 	return EXIT_PASSED;
 }
 
-static const char help[] =
-	"Usage: vpmu-check events list TABLE [GLOB...] [OPTION...]\n\n"
-	"Lists a table's core events: the encoding, the raw selector, the counters that\n"
-	"each may use, and whether a KVM guest can use it. Globs ignore case.\n\n" CPU_ID_HELP
-		PMU_HELP "  --usable         Only the events that a guest can use\n" FORMAT_HELP;
-
-VPMU_EVENTS_COMMAND(list, .name = "list", .position = 10,
-		    .summary = "List the core events, and whether a guest can use each",
-		    .help = help, .main = list_main);
+const struct command events_list_command = {
+	.name = "events list",
+	.summary = "list the core events, and whether a guest can use each",
+	.synopsis = "TABLE [GLOB...] [OPTION...]",
+	.description =
+		"Lists a table's core events: the encoding, the raw selector, the counters that\n"
+		"each may use, and whether a KVM guest can use it. Globs ignore case.\n",
+	.options = { [OPTION_CPU_ID] = USUAL_HELP,
+		     [OPTION_PMU] = USUAL_HELP,
+		     [OPTION_USABLE] = USUAL_HELP,
+		     [OPTION_FORMAT] = USUAL_HELP },
+	.formats = FORMAT_BIT(JSON),
+	.min_operands = 1,
+	.max_operands = UNLIMITED_OPERANDS,
+	.operand_error = "name a table, such as the Linux source tree",
+	.main = list_main,
+};

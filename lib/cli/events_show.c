@@ -11,7 +11,6 @@
 #include "events/to_json.h"
 #include "util/exit_status.h"
 
-#define COMMAND		"events show"
 #define MAX_SUGGESTIONS 5
 
 static void print_places(const struct table_event *event)
@@ -94,28 +93,23 @@ static void complain_of_name(const struct event_table *table, const char *name)
 				table->events[i].name);
 }
 
-static int show_main(int argc, char **argv)
+static int show_main(struct arguments *args)
 {
-	struct events_arguments arguments;
 	const struct table_event *event;
 	struct event_table *table;
 	const char *name;
 	bool name_first;
 
-	if (!parse_events_arguments(COMMAND, EVENTS_OPTION_PMU, argc, argv, &arguments))
-		return EXIT_USAGE;
-	if (arguments.nr_operands != 2)
-		return usage_error(COMMAND, "name one table and one event");
-	name_first = access(arguments.operands[0], F_OK) &&
-		     (!access(arguments.operands[1], F_OK) || strchr(arguments.operands[1], '/'));
-	name = arguments.operands[!name_first];
-	table = load_core_events(arguments.operands[name_first], arguments.cpu, arguments.pmu);
+	name_first = access(args->operands[0], F_OK) &&
+		     (!access(args->operands[1], F_OK) || strchr(args->operands[1], '/'));
+	name = args->operands[!name_first];
+	table = load_core_events(args->operands[name_first], args->cpu_id, args->pmu);
 	if (!table)
 		return EXIT_USAGE;
 	event = event_table_find(table, name, NULL);
 	if (!event)
 		complain_of_name(table, name);
-	else if (arguments.json)
+	else if (args->format == FORMAT_JSON)
 		print_json(table, event, name);
 	else
 		print_text(table, event, name);
@@ -123,11 +117,19 @@ static int show_main(int argc, char **argv)
 	return event ? EXIT_PASSED : EXIT_USAGE;
 }
 
-static const char help[] =
-	"Usage: vpmu-check events show TABLE NAME [OPTION...]\n\n"
-	"Shows one event in full, and where the table defines it. The name may come\n"
-	"first. Its case does not matter, nor whether it has \".\", \":\" or \"_\".\n\n" CPU_ID_HELP
-		PMU_HELP FORMAT_HELP;
-
-VPMU_EVENTS_COMMAND(show, .name = "show", .position = 20, .summary = "Show one event in full",
-		    .help = help, .main = show_main);
+const struct command events_show_command = {
+	.name = "events show",
+	.summary = "show one event in full",
+	.synopsis = "TABLE NAME [OPTION...]",
+	.description =
+		"Shows one event in full, and where the table defines it. The name may come\n"
+		"first. Its case does not matter, nor whether it has \".\", \":\" or \"_\".\n",
+	.options = { [OPTION_CPU_ID] = USUAL_HELP,
+		     [OPTION_PMU] = USUAL_HELP,
+		     [OPTION_FORMAT] = USUAL_HELP },
+	.formats = FORMAT_BIT(JSON),
+	.min_operands = 2,
+	.max_operands = 2,
+	.operand_error = "name one table and one event",
+	.main = show_main,
+};

@@ -6,7 +6,7 @@
 
 #include "case/plan.h"
 #include "case/try_state.h"
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "pmu/explain.h"
 #include "pmu/msr_names.h"
 #include "report/console.h"
@@ -255,36 +255,39 @@ static void list_topics(void)
 	putchar('\n');
 }
 
-static int explain_main(int argc, char **argv)
+static int explain_main(struct arguments *args)
 {
 	struct console console = console_open(stdout);
 
-	if (argc == 1)
+	if (!args->nr_operands)
 		list_topics();
-	for (int i = 1; i < argc; i++) {
-		if (i > 1)
+	for (size_t i = 0; i < args->nr_operands; i++) {
+		char *name = args->operands[i];
+
+		if (i)
 			putchar('\n');
-		if (!explain_event(&console, argv[i]) && !explain_term(&console, argv[i]) &&
-		    !explain_erratum(&console, argv[i]) && !explain_tests(&console, argv[i]) &&
-		    !explain_register(&console, argv[i]) && !explain_function(&console, argv[i]))
+		if (!explain_event(&console, name) && !explain_term(&console, name) &&
+		    !explain_erratum(&console, name) && !explain_tests(&console, name) &&
+		    !explain_register(&console, name) && !explain_function(&console, name))
 			return usage_error(
-				"explain",
+				args,
 				"'%s' is no test, event, term, erratum or MSR that the suite knows; 'vpmu-check explain' names them",
-				argv[i]);
+				name);
 	}
 	return EXIT_PASSED;
 }
 
-/* clang-format off */
-VPMU_COMMAND(explain,
+const struct command explain_command = {
 	.name = "explain",
-	.position = 30,
 	.summary = "say what a test, an event, an MSR or a term means",
-	.help = "Usage: vpmu-check explain [NAME...]\n\n"
+	.synopsis = "[NAME...]",
+	.description =
 		"For a test, a case or a glob: what it proves, where the rule comes from, the functions\n"
-		"of KVM that it is aimed at, and kernel commits that fixed bugs of its kind.\n\n"
+		"of KVM that it is aimed at, and kernel commits that fixed bugs of its kind.\n"
+		"\n"
 		"For an MSR (0x38d, MSR_CORE_PERF_GLOBAL_CTRL, IA32_PERFEVTSEL3), a term (nmi, pebs,\n"
 		"blocked), an architectural event, an erratum or one of those functions: what it is,\n"
 		"and which cases cover it. With no NAME, lists them. KVM is not needed.\n",
-	.main = explain_main);
-/* clang-format on */
+	.max_operands = UNLIMITED_OPERANDS,
+	.main = explain_main,
+};

@@ -8,7 +8,7 @@ void progress_note_write(struct progress *progress, int error)
 
 void progress_apply_known_issues(const struct progress *progress, struct case_result *result)
 {
-	known_issues_apply(&progress->session->known, &progress->run.host, result);
+	known_issues_apply(&progress->session->args->known, &progress->run.host, result);
 }
 
 void progress_blame(struct progress *progress, const struct planned_case *c,

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "report/html/page.h"
 #include "report/junit.h"
 #include "report/read_ahead.h"
@@ -15,22 +14,6 @@
 
 /* GitLab refuses a JUnit file of over 30 MB. */
 #define MAX_UNFOLDED_JUNIT_BYTES 20000000
-
-static const char help[] =
-	"Usage: vpmu-check report [OPTION...] FILE...\n"
-	"\n"
-	"Sums up the saved results of many hosts. Groups them by CPU model, microcode, kernel and\n"
-	"module parameters, shows each failure once with the hosts that have it, and points out\n"
-	"the odd host in a group. A directory stands for its *.json files, and - for standard\n"
-	"input.\n"
-	"\n"
-	"  --format FORMAT  text (the default), junit, html, or ktap for a single result\n"
-	"  --strict         known and blocked cases are failures\n"
-	"  --require-pmu    a host where nothing could be tested is a failure\n"
-	"  -v, --verbose    abridge nothing, and show measurements and allowances\n"
-	"\n"
-	"Exits 2 if a file is unreadable, after reporting the rest. Otherwise the worst host\n"
-	"decides: 1 failed or gave no result, 3 inconclusive, 4 not tested, 0 passed.\n";
 
 struct report {
 	struct reporter_options options;
@@ -141,56 +124,25 @@ static int report_fleet(struct report *report)
 	return status;
 }
 
-static bool parse_format(struct report *report, const char *name)
+static int report_main(struct arguments *args)
 {
-	report->html = !strcmp(name, "html");
-	return report_format_parse(report->html ? "text" : name, &report->options.format) &&
-	       report->options.format != FORMAT_JSON;
-}
-
-static int parse_arguments(struct report *report, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, 'f' },
-		{ "strict", no_argument, NULL, 's' },
-		{ "require-pmu", no_argument, NULL, 'r' },
-		{ "verbose", no_argument, NULL, 'v' },
-		{},
+	struct report report = {
+		.options = { .format = args->format,
+			     .verbose = args->verbose,
+			     .policy = args->policy },
+		.html = args->format == FORMAT_HTML,
 	};
+	int status = EXIT_PASSED;
 
-	for (int option; (option = getopt_long(argc, argv, ":v", options, NULL)) != -1;) {
-		if (option == 's')
-			report->options.policy.strict = true;
-		else if (option == 'r')
-			report->options.policy.require_pmu = true;
-		else if (option == 'v')
-			report->options.verbose = true;
-		else if (option != 'f')
-			return option_error("report", option, argv);
-		else if (!parse_format(report, optarg))
-			return usage_error("report",
-					   "--format is text, junit, html or ktap, not '%s'",
-					   optarg);
-	}
-	if (optind == argc)
-		return usage_error("report", "report needs at least one result");
-	for (int i = optind; i < argc; i++)
-		if (!result_files_add(&report->files, argv[i]))
-			return EXIT_USAGE;
-	if (report->options.format == FORMAT_KTAP && report->files.count > 1)
-		return usage_error("report", "KTAP holds one host's result; use junit for %zu",
-				   report->files.count);
-	return EXIT_PASSED;
-}
-
-static int report_main(int argc, char **argv)
-{
-	struct report report = {};
-	int status = parse_arguments(&report, argc, argv);
-
+	for (size_t i = 0; i < args->nr_operands && status == EXIT_PASSED; i++)
+		if (!result_files_add(&report.files, args->operands[i]))
+			status = EXIT_USAGE;
+	if (status == EXIT_PASSED && args->format == FORMAT_KTAP && report.files.count > 1)
+		status = usage_error(args, "KTAP holds one host's result; use junit for %zu",
+				     report.files.count);
 	if (status == EXIT_PASSED)
-		status = report.options.format == FORMAT_KTAP ? report_as_ktap(&report) :
-								report_fleet(&report);
+		status = args->format == FORMAT_KTAP ? report_as_ktap(&report) :
+						       report_fleet(&report);
 	/* A failing fleet exits 1 anyway, but half a report must not pass for a whole one. */
 	if (fflush(stdout) || ferror(stdout)) {
 		complain("cannot write the report: %s", strerror(errno));
@@ -200,6 +152,27 @@ static int report_main(int argc, char **argv)
 	return report.nr_unreadable ? EXIT_USAGE : status;
 }
 
-VPMU_COMMAND(report, .name = "report", .position = 60,
-	     .summary = "Sum up many hosts' results as text, JUnit or HTML", .help = help,
-	     .main = report_main);
+const struct command report_command = {
+	.name = "report",
+	.summary = "sum up many hosts' results as text, JUnit or HTML",
+	.synopsis = "[OPTION...] FILE...",
+	.description =
+		"Sums up the saved results of many hosts. Groups them by CPU model, microcode, kernel and\n"
+		"module parameters, shows each failure once with the hosts that have it, and points out\n"
+		"the odd host in a group. A directory stands for its *.json files, and - for standard\n"
+		"input.\n",
+	.epilogue =
+		"Exits 2 if a file is unreadable, after reporting the rest. Otherwise the worst host\n"
+		"decides: 1 failed or gave no result, 3 inconclusive, 4 not tested, 0 passed.\n",
+	.options = { [OPTION_FORMAT] = USUAL_HELP,
+		     [OPTION_VERBOSE] =
+			     "abridge nothing, and show measurements and what widened their bounds",
+		     [OPTION_STRICT] = USUAL_HELP,
+		     [OPTION_REQUIRE_PMU] =
+			     "count a host where nothing could be tested as a failure" },
+	.formats = FORMAT_BIT(KTAP) | FORMAT_BIT(JUNIT) | FORMAT_BIT(HTML),
+	.min_operands = 1,
+	.max_operands = UNLIMITED_OPERANDS,
+	.operand_error = "report needs at least one result",
+	.main = report_main,
+};

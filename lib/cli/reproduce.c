@@ -1,25 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "diagnose/survey.h"
 #include "runner/reproduce/program.h"
 #include "util/exit_status.h"
-
-enum {
-	OPTION_THOROUGH = FIRST_COMMAND_OPTION,
-	OPTION_CPUS,
-};
-
-static const struct option options[] = {
-	{ "seed", required_argument, NULL, OPTION_SEED },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "thorough", no_argument, NULL, OPTION_THOROUGH },
-	{ "cpus", required_argument, NULL, OPTION_CPUS },
-	{ 0 },
-};
 
 /* Of several cases, a failure says the most, even one that has no reproducer. */
 static int worth(const struct case_result *result)
@@ -82,26 +69,9 @@ static int record(const struct plan *plan, const struct survey *survey,
 	return status;
 }
 
-static bool parse_options(struct session *session, int argc, char **argv)
+static int reproduce_main(struct arguments *args)
 {
-	bool ok = true;
-	int option;
-
-	while (ok && (option = getopt_long(argc, argv, ":", options, NULL)) >= 0) {
-		if (option == OPTION_THOROUGH)
-			session->runner.cases.thorough = true;
-		else if (option == OPTION_CPUS)
-			ok = session_take_cpus(session);
-		else
-			ok = session_take_option(session, option, argv);
-	}
-	if (ok && argc - optind != 1)
-		usage_error("reproduce", "name one case, as 'vpmu-check run' prints it");
-	return ok && argc - optind == 1;
-}
-
-static int reproduce(struct session *session, char **name)
-{
+	struct session session = session_new(args);
 	struct run_result remarks = { 0 };
 	struct survey survey;
 	struct host host;
@@ -109,13 +79,10 @@ static int reproduce(struct session *session, char **name)
 	int status;
 
 	host_read(&host);
-	if (!select_cases("reproduce", &plan, &host,
-			  &(struct selection){ name, 1, session->runner.cases.thorough }))
+	if (!select_cases(args, &plan, &host))
 		return EXIT_USAGE;
-	if (session->cpus.count)
-		plan_spread(&plan, &session->cpus);
 	survey_host(&survey, &host, false);
-	status = record(&plan, &survey, &session->runner);
+	status = record(&plan, &survey, &session.runner);
 	survey_finish(&survey, &remarks);
 	for (size_t i = 0; i < remarks.nr_notices; i++)
 		complain("%s", remarks.notices[i]);
@@ -124,31 +91,24 @@ static int reproduce(struct session *session, char **name)
 	return status;
 }
 
-static int reproduce_main(int argc, char **argv)
-{
-	struct session session = session_new("reproduce", argc, argv);
-	int status = parse_options(&session, argc, argv) ? reproduce(&session, argv + optind) :
-							   EXIT_USAGE;
-
-	session_free(&session);
-	return status;
-}
-
-/* clang-format off */
-VPMU_COMMAND(reproduce,
+const struct command reproduce_command = {
 	.name = "reproduce",
-	.position = 25,
 	.summary = "print a C program that shows one case's failure anywhere",
-	.help = "Usage: vpmu-check reproduce [OPTION...] CASE > reproducer.c\n\n"
+	.synopsis = "[OPTION...] CASE > reproducer.c",
+	.description =
 		"Runs the case, and prints what it did and expected as one C file that needs only libc.\n"
 		"Build that with 'cc -static -pthread'. It exits with 1 where the bug is, 0 where it is\n"
 		"not, and 4 where KVM has no such PMU. Of the cases that a glob selects, the first to\n"
-		"fail is taken.\n\n"
-		"  --seed N     seed for all that is random (1)\n"
-		"  --timeout S  seconds allowed for the case (30)\n"
-		"  --cpus CPUS  tie a counting case, and its program, to one of these CPUs\n"
-		"  --thorough   as 'run --thorough' runs the case\n\n"
+		"fail is taken.\n",
+	.epilogue =
 		"Exit status: 0 printed, 2 bad usage, 3 error, 4 the case cannot run here or has no\n"
 		"reproducer.\n",
-	.main = reproduce_main);
-/* clang-format on */
+	.options = { [OPTION_TIMEOUT] = USUAL_HELP,
+		     [OPTION_SEED] = USUAL_HELP,
+		     [OPTION_THOROUGH] = "run the case as 'run --thorough' does",
+		     [OPTION_CPUS] = "tie a counting case, and its program, to one of these CPUs" },
+	.min_operands = 1,
+	.max_operands = 1,
+	.operand_error = "name one case, as 'vpmu-check run' prints it",
+	.main = reproduce_main,
+};

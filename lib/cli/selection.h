@@ -1,18 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Choosing cases on the command line. */
+/* Turns the globs on the command line into a plan: the list of cases to run. */
 #ifndef VPMU_CLI_SELECTION_H
 #define VPMU_CLI_SELECTION_H
 
 #include "case/plan.h"
-#include "util/names.h"
+#include "cli/options.h"
 
-/* What to say after a glob that matches nothing. */
+/* What to tell the user after @glob has matched nothing: @usual, unless it ends in ".cpuN". */
 const char *advice_on_glob(const char *glob, const char *usual);
-/* plan_select(), with a complaint about a glob that matches nothing. */
-bool select_cases(const char *command, struct plan *plan, const struct host *host,
-		  const struct selection *selection);
-/* Drops what @globs select. It complains, and frees @plan, if one is a typo or nothing is left. */
-bool exclude_cases(const char *command, struct plan *plan, const struct host *host,
-		   const struct name_set *globs);
+/*
+ * Plans the cases that the operands select, on each of --cpus, less those of --exclude. If a glob
+ * matches nothing or no case is left, it prints an error, frees @plan and returns false.
+ */
+bool select_cases(const struct arguments *args, struct plan *plan, const struct host *host);
 
 #endif

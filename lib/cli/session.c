@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -17,6 +18,26 @@
 #include "runner/odd_cpus.h"
 #include "util/exit_status.h"
 #include "util/version.h"
+
+struct session session_new(struct arguments *args)
+{
+	size_t default_jobs =
+		args->command->options[OPTION_JOBS] ? MIN(args->cpus.count, MAX_JOBS) : 1;
+
+	return (struct session){
+		.args = args,
+		.report = { .format = args->format,
+			    .verbose = args->verbose,
+			    .policy = args->policy },
+		.runner.cases = { .seed = args->seed,
+				  .repeat = args->repeat ?: 1,
+				  .timeout = args->timeout,
+				  .fail_fast = args->fail_fast,
+				  .thorough = args->thorough,
+				  .intrusive = args->intrusive },
+		.runner.jobs = args->jobs ?: MAX(1, default_jobs),
+	};
+}
 
 static void report_settled(struct progress *progress)
 {
@@ -55,7 +76,7 @@ static bool is_known(const struct case_result *failure, void *context)
 {
 	const struct progress *progress = context;
 
-	return known_issues_describe(&progress->session->known, &progress->run.host, failure);
+	return known_issues_describe(&progress->session->args->known, &progress->run.host, failure);
 }
 
 static void notice_left_out(struct run_result *run)
@@ -78,13 +99,13 @@ static void run_cases(struct session *session, struct progress *progress, const 
 	struct case_options *options = &session->runner.cases;
 	struct runner_totals totals;
 
-	if (session->trace)
+	if (session->args->trace)
 		options->tracing = session->report.verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
 	options->is_known = is_known;
 	options->is_known_context = progress;
 	options->known_is_failure = session->report.policy.strict;
 	options->evidence = progress->survey.evidence;
-	if (session->duration || (session->random_seeds && options->repeat > 1))
+	if (session->args->duration || (session->args->random_seeds && options->repeat > 1))
 		totals = session_soak(progress, plan);
 	else
 		totals = run_plan(plan, &progress->survey.host, &session->runner,
@@ -93,9 +114,9 @@ static void run_cases(struct session *session, struct progress *progress, const 
 	progress->run.peak_memory_kib = totals.peak_memory_kib;
 	session->report.policy.ctrl_c = totals.signal == SIGINT;
 	notice_left_out(&progress->run);
-	notice_odd_cpus(&progress->run, &session->cpus);
+	notice_odd_cpus(&progress->run, &session->args->cpus);
 	if (session->case_exists && !progress->failed_fast)
-		known_issues_review(&session->known, &progress->run, session->case_exists,
+		known_issues_review(&session->args->known, &progress->run, session->case_exists,
 				    session->case_exists_context);
 }
 
@@ -136,7 +157,7 @@ static void describe_run(struct progress *progress, const struct plan *plan)
 
 static bool may_start(const struct session *session)
 {
-	const char *expected = session->expected_kernel;
+	const char *expected = session->args->expect_kernel;
 	struct utsname running;
 	char *error;
 
@@ -146,7 +167,7 @@ static bool may_start(const struct session *session)
 			 running.release, expected);
 		return false;
 	}
-	if (session->output_dir && !result_dir_prepare(session->output_dir, &error)) {
+	if (session->args->output && !result_dir_prepare(session->args->output, &error)) {
 		complain("%s", error);
 		free(error);
 		return false;
@@ -157,7 +178,7 @@ static bool may_start(const struct session *session)
 static bool save(const struct session *session, const struct run_result *run)
 {
 	char *error = NULL;
-	char *path = result_save(run, session->output_dir, &error);
+	char *path = result_save(run, session->args->output, &error);
 	bool saved = path;
 
 	if (saved)
@@ -204,7 +225,7 @@ static int run_and_report(struct session *session, struct progress *progress,
 	progress_note_write(progress, reporter_end(progress->reporter, run));
 	if (progress->write_error)
 		complain("cannot write to standard output: %s", strerror(-progress->write_error));
-	saved = !session->output_dir || save(session, run);
+	saved = !session->args->output || save(session, run);
 	return final_status(session, run, saved && !progress->write_error);
 }
 
@@ -218,7 +239,7 @@ int session_run(struct session *session, const struct host *host, const struct p
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (!may_start(session))
-		return session_usage_status(session);
+		return usage_exit_status(&session->report.policy);
 	if (session->report.is_native)
 		survey_skip(&progress.survey, host);
 	else

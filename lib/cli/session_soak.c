@@ -80,9 +80,9 @@ struct runner_totals session_soak(struct progress *progress, const struct plan *
 	struct watch watch = { .progress = progress,
 			       .on_terminal = console_open(stderr).interactive,
 			       .started = monotonic_seconds() };
-	struct soak soak = { .seconds = session->duration,
-			     .rounds = session->duration ? 0 : session->runner.cases.repeat,
-			     .new_seeds = session->random_seeds,
+	struct soak soak = { .seconds = session->args->duration,
+			     .rounds = session->args->duration ? 0 : session->runner.cases.repeat,
+			     .new_seeds = session->args->random_seeds,
 			     .round_begins = round_begins,
 			     .judge = judge,
 			     .case_worsens = case_worsens,

@@ -32,17 +32,6 @@ static const struct output_format *const formats[] = {
 	[FORMAT_JUNIT] = &junit_format,
 };
 
-bool report_format_parse(const char *name, enum report_format *format)
-{
-	for (size_t i = 0; i < COUNT_OF(formats); i++) {
-		if (!strcmp(name, formats[i]->name)) {
-			*format = i;
-			return true;
-		}
-	}
-	return false;
-}
-
 struct reporter *reporter_create(const struct reporter_options *options, FILE *out)
 {
 	struct reporter *reporter = xcalloc(1, sizeof(*reporter));

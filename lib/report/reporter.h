@@ -14,10 +14,8 @@ enum report_format {
 	FORMAT_KTAP,
 	FORMAT_JSON,
 	FORMAT_JUNIT,
+	FORMAT_HTML, /* only for saved results */
 };
-
-/* False unless @name is text, ktap, json or junit. */
-bool report_format_parse(const char *name, enum report_format *format);
 
 struct reporter_options {
 	enum report_format format;

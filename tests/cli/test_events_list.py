@@ -121,8 +121,8 @@ def test_cpu_id_picks_the_first_row_that_matches(cpu: str, model: str) -> None:
     ("GenuineIntel-6-55", "depends on the stepping"),
     ("GenuineIntel-6-4", "no table for GenuineIntel-6-4;"),
     ("xAuthenticAM-25-1", "no table for"),
-    ("skylake", "is not Vendor-FAMILY-MODEL"),
-    ("GenuineIntel-6-55-4-1", "is not Vendor-FAMILY-MODEL"),
+    ("skylake", "--cpu-id takes Vendor-FAMILY-MODEL"),
+    ("GenuineIntel-6-55-4-1", "--cpu-id takes Vendor-FAMILY-MODEL"),
 ])
 def test_cpu_id_that_picks_nothing(cpu: str, cause: str) -> None:
     assert cause in refusal("list", TREE, "--cpu-id", cpu)
@@ -166,7 +166,7 @@ def test_a_table_cannot_drive_the_terminal(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("args, cause", [
     ([], "Usage:"),
-    (["frob"], "unknown subcommand 'frob'"),
+    (["frob"], "unknown command 'frob'"),
     (["list"], "name a table"),
     (["list", "/no/such"], "/no/such: No such file"),
     (["list", ALDER, "--against", ALDER], "unknown option --against"),

@@ -56,8 +56,8 @@ def complete(prefix: Path, *words: str) -> set[str]:
 
 
 def test_help_lists_every_option_that_the_source_accepts():
-    sources = "".join(path.read_text() for path in (ROOT / "lib/cli").glob("*.c"))
-    accepted = {f"--{name}" for name in re.findall(r'{ "([\w-]+)", \w+_argument', sources)}
+    table = (ROOT / "lib/cli/options.c").read_text()
+    accepted = {f"--{name}" for name in re.findall(r'\[OPTION_\w+\] = { "([\w-]+)"', table)}
     assert "--require-pmu" in accepted
     assert accepted - {"--help"} <= set().union(*(flags(text) for _, text in commands()))
 
