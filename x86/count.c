@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/steps.h"
+
 /* Long enough that a cache event cannot pass for branches, whatever a cold start adds. */
 #define QUIET_LOOP_LENGTH 2500
 #define PROVOCATIONS	  200
@@ -166,9 +168,7 @@ static void count_agree(struct test_run *t)
 	fixed.rings = gp.rings = IN_USER;
 	meter_start(&fixed);
 	meter_start(&gp);
-	guest_enter_ring(gp.guest, RING_USER);
-	guest_do(gp.guest, &op_cache_miss, PROVOCATIONS);
-	guest_enter_ring(gp.guest, RING_KERNEL);
+	guest_do_in_ring(gp.guest, RING_USER, &op_cache_miss, PROVOCATIONS);
 	meter_expect(&gp, "in a loop of cache misses");
 	meter_expect(&fixed, "in a loop of cache misses");
 	margin = quantity_over(gp.count, 8);

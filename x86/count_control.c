@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/steps.h"
+
 static void expect_unchanged(const struct meter *m, const struct step *read, const char *how)
 {
 	struct quantity value = quantity_in(observe_step(read), m->count.unit);
@@ -75,10 +77,7 @@ static void count_enable(struct test_run *t)
 			guest_set_global_enable(m.guest, t->counter, global = change->on);
 		else
 			meter_enable_locally(&m, local = change->on);
-		if (global && local)
-			meter_note_started(&m);
-		else
-			meter_note_stopped(&m);
+		meter_note_counting(&m, global && local);
 		meter_write(&m, FAR_FROM_WRAP);
 		guest_do(m.guest, &op_loop, LOOP_LENGTH);
 		meter_expect(&m, change->when);

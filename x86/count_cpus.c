@@ -9,6 +9,8 @@
 #include "vpmu.h"
 #include "vpmu/cpus.h"
 
+#include "lib/steps.h"
+
 #define CACHE_MISSES 100
 /* Two counters of cycles start a few instructions apart. A flaw that matters is larger. */
 #define CYCLES_MAY_DIFFER_BY_ONE_IN 16
@@ -23,9 +25,7 @@ static void count_in_ring3(struct guest *g, struct meter *meters, size_t count, 
 		m->rings = IN_USER;
 		meter_start(m);
 	}
-	guest_enter_ring(g, RING_USER);
-	guest_do(g, op, iterations);
-	guest_enter_ring(g, RING_KERNEL);
+	guest_do_in_ring(g, RING_USER, op, iterations);
 	for (struct meter *m = meters; m < meters + count; m++)
 		meter_stop(m);
 }

@@ -2,9 +2,10 @@
 /* For each PMU that a VMM can describe, the guest gets just what CPUID and KVM's limits allow. */
 #include "vpmu.h"
 
-#include "lib/filtering.h"
+#include "lib/filter_checks.h"
+#include "lib/kvm_increments.h"
 #include "lib/pmu_configs.h"
-#include "lib/software_counts.h"
+#include "lib/register_checks.h"
 
 #define MOST_INTEL_GP	  255
 #define MOST_INTEL_FIXED  31
@@ -58,12 +59,12 @@ static void plan_intel_variations(struct planner *planner, const struct pmu *bas
 
 static void plan_intel_configs(struct planner *planner, const struct pmu *base, bool thorough)
 {
-	for (unsigned int version = 0; version <= LAST_VERSION; version++) {
+	for (unsigned int version = 0; version <= LAST_INTEL_VERSION; version++) {
 		for (unsigned int nr_gp = 0; nr_gp <= base->nr_gp + 1; nr_gp++) {
 			for (unsigned int nr_fixed = 0; nr_fixed <= base->nr_fixed + 1; nr_fixed++)
 				if (thorough || is_sampled(base, version, nr_gp, nr_fixed))
 					plan_intel(planner, base, version, nr_gp, nr_fixed, "");
-			if (thorough || (version == LAST_VERSION && nr_gp == base->nr_gp))
+			if (thorough || (version == LAST_INTEL_VERSION && nr_gp == base->nr_gp))
 				plan_intel_variations(planner, base, version, nr_gp, thorough);
 		}
 	}
@@ -141,12 +142,9 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 	m.repeats = INTERCEPTS;
 	meter_measure(&m, &op_cpuid, INTERCEPTS);
 	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
-	if (!c.fixed && vm_entry_overcount_varies(guest_test(g))) {
-		struct meter software = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
-
-		meter_measure(&software, &op_cpuid, INTERCEPTS);
-		expect_kvm_increments(&software, &op_cpuid, INTERCEPTS, 1);
-	}
+	if (!c.fixed && vm_entry_overcount_varies(guest_test(g)))
+		check_kvm_increments(g, c, EVENT_INSTRUCTIONS, &op_cpuid, INTERCEPTS,
+				     1 /* each time */);
 
 	m.repeats = 0;
 	pmi_route(g, PMI_AS_VECTOR);
@@ -161,7 +159,8 @@ static void expect_filtered(struct guest *g, struct counter c)
 	struct meter m = meter_new(g, c, EVENT_BRANCHES);
 	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, c, meter_code(&m));
 
-	expect_filter_both_ways(&m, &filter, true, &op_loop, "on a smaller or older PMU");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
+				      "on a smaller or older PMU");
 }
 
 static void expect_first_and_last_work(struct guest *g)

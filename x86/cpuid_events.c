@@ -26,10 +26,10 @@ static void plan_masks(struct planner *planner, const struct pmu *hardware, bool
 	for (uint32_t hidden = 1; hidden < all; hidden++)
 		if (thorough || __builtin_popcount(hidden) == 1)
 			plan_mask(planner, &base, 2, length, hidden);
-	for (unsigned int version = 1; version <= LAST_VERSION; version++)
+	for (unsigned int version = 1; version <= LAST_INTEL_VERSION; version++)
 		for (unsigned int other = 1; other <= length + 1; other++)
 			if (thorough || (version == 1 && other == EVENT_BRANCHES + 1) ||
-			    (version == LAST_VERSION && other == length + 1))
+			    (version == LAST_INTEL_VERSION && other == length + 1))
 				plan_mask(planner, &base, version, other, 0);
 }
 

@@ -4,7 +4,8 @@
 
 #include "vpmu.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
+#include "lib/steps.h"
 
 #define EMULATE_RULE RULE_KVM("it counts instructions and branches that it intercepts or emulates")
 
@@ -130,13 +131,8 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 
 static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
 {
-	struct meter m = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
-
-	meter_measure(&m, op, REPEATS);
-	expect_kvm_increments(&m, op, REPEATS, op->exits);
-	m = meter_of_kvm_increments(g, c, EVENT_BRANCHES);
-	meter_measure(&m, op, REPEATS);
-	expect_kvm_increments(&m, op, REPEATS, op->branches);
+	check_kvm_increments(g, c, EVENT_INSTRUCTIONS, op, REPEATS, op->exits);
+	check_kvm_increments(g, c, EVENT_BRANCHES, op, REPEATS, op->branches);
 }
 
 static void emulate_each_counter(struct test_run *t)
@@ -176,14 +172,11 @@ GUEST_OP(op_stepped_cpuid, "xor %eax, %eax; pushf; orl $" ASM_VALUE(X86_EFLAGS_T
 static void emulate_single_step(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	struct meter m;
 
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid);
-	if (!cpu_overcount_varies(t))
-		return;
-	m = meter_of_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS);
-	meter_measure(&m, &op_stepped_cpuid, REPEATS);
-	expect_kvm_increments(&m, &op_stepped_cpuid, REPEATS, 1);
+	if (cpu_overcount_varies(t))
+		check_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid,
+				     REPEATS, 1 /* each time */);
 }
 
 /*
@@ -287,10 +280,8 @@ static void emulate_instruction(struct test_run *t)
 	if (row->prepare)
 		row->prepare(g);
 	/* Where entries count, a new VM's page faults would widen the bounds past the error. */
-	if (!guest_exits(g)) {
-		guest_do(g, &op_loop, 1);
-		guest_run(g);
-	}
+	if (!guest_exits(g))
+		guest_warm_up(g);
 	measure(g, gp_counter(first), EVENT_INSTRUCTIONS, row->op);
 	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),

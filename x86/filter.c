@@ -4,7 +4,7 @@
 
 #include "vpmu.h"
 
-#include "lib/filtering.h"
+#include "lib/filter_checks.h"
 
 static void list_nothing(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
@@ -59,18 +59,24 @@ static void list_fixed_bitmap(struct filter *filter, const struct pmu *pmu, uint
 static const struct plain_list {
 	struct variant variant;
 	void (*fill)(struct filter *filter, const struct pmu *pmu, uint64_t code);
-	bool names_event;
+	enum filter_match match;
 	const char *description;
 } plain_lists[] = {
-	{ { .name = "listed" }, list_event, true, "of just that event" },
-	{ { .name = "empty" }, list_nothing, false, "that is empty" },
-	{ { .name = "near_misses" }, list_near_misses, false, "of events that differ in one bit" },
-	{ { .name = "full" }, list_full, true, "of 300 events, that one last" },
+	{ { .name = "listed" }, list_event, FILTER_MATCHES, "of just that event" },
+	{ { .name = "empty" }, list_nothing, FILTER_DOES_NOT_MATCH, "that is empty" },
+	{ { .name = "near_misses" },
+	  list_near_misses,
+	  FILTER_DOES_NOT_MATCH,
+	  "of events that differ in one bit" },
+	{ { .name = "full" }, list_full, FILTER_MATCHES, "of 300 events, that one last" },
 	{ { .name = "impossible" },
 	  list_among_impossible,
-	  true,
+	  FILTER_MATCHES,
 	  "of that event among impossible ones" },
-	{ { .name = "bitmap_only" }, list_fixed_bitmap, false, "that names only fixed counters" },
+	{ { .name = "bitmap_only" },
+	  list_fixed_bitmap,
+	  FILTER_DOES_NOT_MATCH,
+	  "that names only fixed counters" },
 };
 
 static void filter_plain(struct test_run *t)
@@ -80,7 +86,7 @@ static void filter_plain(struct test_run *t)
 	struct filter filter = { 0 };
 
 	row->fill(&filter, &t->pmu, meter_code(&m));
-	expect_filter_both_ways(&m, &filter, row->names_event, &op_loop, row->description);
+	expect_as_deny_and_allow_list(&m, &filter, row->match, &op_loop, row->description);
 }
 
 /*
@@ -112,10 +118,11 @@ static void filter_events(struct test_run *t)
 	for (enum event_id other = 0; other < NR_EVENTS; other++)
 		if (other != event && pmu_event_code(&t->pmu, other))
 			filter_add(&filter, pmu_event_code(&t->pmu, other));
-	expect_filter_both_ways(&m, &filter, false, workload_for_event(event),
-				"of all the other events");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, workload_for_event(event),
+				      "of all the other events");
 	filter_add(&filter, meter_code(&m));
-	expect_filter_both_ways(&m, &filter, true, workload_for_event(event), "of all the events");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, workload_for_event(event),
+				      "of all the events");
 }
 
 static void plan_events(struct planner *planner, const struct pmu *hardware, bool thorough)
@@ -148,18 +155,21 @@ static void filter_fixed(struct test_run *t)
 	struct filter filter = { 0 };
 
 	for (filter.fixed_bitmap = 0; filter.fixed_bitmap <= all; filter.fixed_bitmap++)
-		expect_filter_both_ways(&m, &filter, filter.fixed_bitmap & own, &op_loop,
-					TEXT("with the fixed bitmap %#x", filter.fixed_bitmap));
+		expect_as_deny_and_allow_list(
+			&m, &filter,
+			filter.fixed_bitmap & own ? FILTER_MATCHES : FILTER_DOES_NOT_MATCH,
+			&op_loop, TEXT("with the fixed bitmap %#x", filter.fixed_bitmap));
 
 	/* Bits for counters that do not exist are accepted, and mean nothing. */
 	filter.fixed_bitmap = ~own;
 	filter_add(&filter, meter_code(&m));
 	filter_add(&filter, (uint64_t)(t->counter.index + 1) << EVENTSEL_UMASK_SHIFT);
-	expect_filter_both_ways(&m, &filter, false, &op_loop,
-				"that names the counter's event, and every other fixed counter");
+	expect_as_deny_and_allow_list(
+		&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
+		"that names the counter's event, and every other fixed counter");
 	filter.fixed_bitmap = own;
-	expect_filter_both_ways(&m, &filter, true, &op_loop,
-				"that names the counter and its event");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
+				      "that names the counter and its event");
 }
 
 /*
@@ -202,7 +212,7 @@ static void filter_modifiers(struct test_run *t)
 	m.denied = false;
 	m.modifiers = EVENTSEL_CMASK(1) | ARCH_PERFMON_EVENTSEL_INT;
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
-	expect_counted(&m, "an allowed event with a counter mask counts");
+	expect_nonzero_count(&m, "an allowed event with a counter mask counts");
 }
 
 /*
@@ -255,7 +265,7 @@ static void filter_neighbours(struct test_run *t)
 	vmm_set_filter(m.guest, &filter);
 	m.modifiers = IN_MOST_CYCLES;
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
-	expect_counted(&m, "an allowed event with an inverted mask counts");
+	expect_nonzero_count(&m, "an allowed event with an inverted mask counts");
 	expect_neighbours_denied(m.guest, code, "the allow list has only an event one bit away");
 
 	filter = (struct filter){ .action = KVM_PMU_EVENT_DENY };
@@ -287,7 +297,8 @@ static void filter_high_event(struct test_run *t)
 
 	for_each_bit(bit, AMD64_EVENTSEL_EVENT_HIGH)
 		filter_add(&filter, meter_code(&m) | BIT64(bit));
-	expect_filter_both_ways(&m, &filter, false, &op_loop, "of events 0x1c0 to 0x8c0");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
+				      "of events 0x1c0 to 0x8c0");
 
 	/* An allowed 0xc0 is no licence for 0x1c0, and 0x1c0 is never counted as 0xc0. */
 	filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));

@@ -5,7 +5,8 @@
 
 #include "vpmu.h"
 
-#include "lib/filtering.h"
+#include "lib/filter_checks.h"
+#include "lib/steps.h"
 
 #define ACCESSES	     50
 #define AMD_DISPATCH	     0x29 /* of loads and stores */
@@ -100,17 +101,21 @@ static void list_full(struct filter *f, const struct siblings *s)
 static const struct masked_list {
 	struct variant variant;
 	void (*fill)(struct filter *f, const struct siblings *s);
-	unsigned int names;
+	unsigned int matches; /* FIRST, SECOND, both or 0: the events that the list must match */
+	bool rotates;	      /* the list is also tried in each rotation of its entries */
 } masked_lists[] = {
-	{ { .name = "exact" }, list_exact, FIRST },
-	{ { .name = "common_bits" }, list_common_bits, FIRST | SECOND },
-	{ { .name = "differing_bits" }, list_differing_bits, SECOND },
-	{ { .name = "unmatchable" }, list_unmatchable, 0 },
-	{ { .name = "exclude_one" }, list_exclude_one, FIRST },
-	{ { .name = "exclude_wins" }, list_exclude_wins, 0 },
-	{ { .name = "exclude_alone" }, list_exclude_alone, 0 },
-	{ { .name = "crowded" }, list_several_of_one_event, FIRST | SECOND },
-	{ { .name = "full" }, list_full, SECOND },
+	{ { .name = "exact" }, list_exact, .matches = FIRST },
+	{ { .name = "common_bits" }, list_common_bits, .matches = FIRST | SECOND },
+	{ { .name = "differing_bits" }, list_differing_bits, .matches = SECOND },
+	{ { .name = "unmatchable" }, list_unmatchable, .matches = 0 },
+	{ { .name = "exclude_one" }, list_exclude_one, .matches = FIRST },
+	{ { .name = "exclude_wins" }, list_exclude_wins, .matches = 0 },
+	{ { .name = "exclude_alone" }, list_exclude_alone, .matches = 0 },
+	{ { .name = "crowded" },
+	  list_several_of_one_event,
+	  .matches = FIRST | SECOND,
+	  .rotates = true },
+	{ { .name = "full" }, list_full, .matches = SECOND },
 };
 
 static const struct siblings *find_siblings(struct test_run *t)
@@ -139,11 +144,11 @@ static const struct step *queue_measurement(struct test_run *t, uint64_t code)
 	return expect_rdmsr(g, counter, SUCCEEDS, NULL);
 }
 
-static void judge(struct test_run *t, const struct filter *filter, uint64_t code, bool named,
+static void judge(struct test_run *t, const struct filter *filter, uint64_t code, bool matches,
 		  const struct step *read)
 {
 	struct quantity count = quantity_in(observe_step(read), "events");
-	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = named == allow;
+	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = matches == allow;
 
 	test_set_counter_under_test(t, t->counter,
 				    code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
@@ -151,24 +156,23 @@ static void judge(struct test_run *t, const struct filter *filter, uint64_t code
 		     counts ? IS_AT_LEAST(count, 1) : IS_EXACTLY(count, 0),
 		     TEXT("event %#" PRIx64 " %s: the masked %s list %s it", code,
 			  counts ? "counts" : "stays at 0", allow ? "allow" : "deny",
-			  named ? "matches" : "does not match"),
+			  matches ? "matches" : "does not match"),
 		     NULL);
 }
 
 static void try_list(struct test_run *t, const struct siblings *s, const struct filter *filter,
-		     unsigned int names)
+		     unsigned int matches)
 {
 	uint64_t first = s->event | s->first << EVENTSEL_UMASK_SHIFT;
 	uint64_t second = s->event | s->second << EVENTSEL_UMASK_SHIFT;
 	const struct step *first_read, *second_read;
 
 	vmm_set_filter(test_guest(t), filter);
-	if (!guest_globally_enabled(test_guest(t), t->counter))
-		guest_set_global_enable(test_guest(t), t->counter, true);
+	guest_ensure_global_enable(test_guest(t), t->counter);
 	first_read = queue_measurement(t, first);
 	second_read = queue_measurement(t, second);
-	judge(t, filter, first, names & FIRST, first_read);
-	judge(t, filter, second, names & SECOND, second_read);
+	judge(t, filter, first, matches & FIRST, first_read);
+	judge(t, filter, second, matches & SECOND, second_read);
 }
 
 static void filter_masked(struct test_run *t)
@@ -181,16 +185,16 @@ static void filter_masked(struct test_run *t)
 		return;
 	row->fill(&filter, siblings);
 	filter.action = KVM_PMU_EVENT_ALLOW;
-	try_list(t, siblings, &filter, row->names);
+	try_list(t, siblings, &filter, row->matches);
 	filter.action = KVM_PMU_EVENT_DENY;
-	try_list(t, siblings, &filter, row->names);
+	try_list(t, siblings, &filter, row->matches);
 
 	/* KVM sorts, finds one entry of the event and walks both ways. This tries every place. */
-	for (int i = 1; row->fill == list_several_of_one_event && i < ENTRIES_OF_ONE_EVENT; i++) {
+	for (int i = 1; row->rotates && i < ENTRIES_OF_ONE_EVENT; i++) {
 		filter.events[ENTRIES_OF_ONE_EVENT] = filter.events[0];
 		memmove(filter.events, filter.events + 1,
 			ENTRIES_OF_ONE_EVENT * sizeof(filter.events[0]));
-		try_list(t, siblings, &filter, row->names);
+		try_list(t, siblings, &filter, row->matches);
 	}
 }
 
@@ -219,12 +223,13 @@ static void filter_masked_exact(struct test_run *t)
 	filter.nr_events = 0;
 	if (!pmu_is_intel(&t->pmu)) {
 		filter_add(&filter, masked_entry(meter_code(&m) | BIT64(32), 0, 0, false));
-		expect_filter_both_ways(&m, &filter, false, &op_loop,
-					"of a masked entry whose event differs above bit 7");
+		expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
+					      "of a masked entry whose event differs above bit 7");
 	}
 	/* The exclusion is there for fixed counters, which only the bitmap may decide. */
 	filter_add(&filter, masked_entry(meter_code(&m), 0, 0, t->counter.fixed));
-	expect_filter_both_ways(&m, &filter, true, &op_loop, "of masked entries that names it");
+	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
+				      "of masked entries that names it");
 }
 
 /*

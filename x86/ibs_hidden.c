@@ -5,7 +5,7 @@
 #include "vpmu.h"
 #include "vpmu/ibs.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 /* In a control register this is a period with no enable, harmless if it does reach the host. */
 #define PATTERN 0x1230
@@ -71,7 +71,7 @@ static void expect_no_ibs(struct guest *g, const char *why)
 
 	for (uint32_t msr = MSR_AMD64_IBSFETCHCTL; msr <= MSR_AMD64_IBSOPDATA4; msr++) {
 		struct outcome absent =
-			may_read_zero(msr) ? OR_FAULTS(GIVES(0)) : absent_msr(g, msr);
+			may_read_zero(msr) ? OR_FAULTS(GIVES(0)) : absent_msr_outcome(g, msr);
 
 		/* A write could wipe what the first read would have shown of the host's. */
 		expect_rdmsr(g, msr, absent, why);

@@ -7,6 +7,8 @@
 #include "vpmu.h"
 #include "vpmu/cpus.h"
 
+#include "lib/host_side.h"
+
 #define NAP_MICROSECONDS 100
 #define EXITS		 20
 #define ROUNDS		 3
@@ -45,15 +47,12 @@ static void isolation_host_time(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter,
 				   t->counter.fixed ? usual_event(t->counter) : EVENT_CYCLES);
-	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
-	struct quantity before, gained;
+	struct quantity gained;
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "in a plain loop");
-	before = observe_vmm_msr(m.guest, msr);
-	host_work();
-	gained = quantity_in(quantity_minus(observe_vmm_msr(m.guest, msr), before), m.count.unit);
+	gained = count_gained_during_host_work(&m);
 	EXPECT_THAT(t, "count.in_host", IS_EXACTLY(gained, 0),
 		    "a running counter stands still while only the host runs",
 		    TEXT("it gained %" PRIu64 " %s", gained.n, gained.unit));

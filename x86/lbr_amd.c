@@ -1,33 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* AMD's one record of the last branch, and of the one before the last exception. */
-#include "lib/lbr.h"
+#include "vpmu.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/lbr.h"
+#include "lib/register_checks.h"
 
 #define NR_REGISTERS	    4
 #define LBR_CTL_ENABLE_MASK BIT64(0)
 
 static const struct step *record(struct guest *g)
 {
-	return run_branches_between(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0, 1);
+	return run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
+						  ONCE);
 }
 
 static void expect_address(struct guest *g, struct quantity value, struct quantity address,
 			   const char *what, const char *when)
 {
-	value = quantity_and(value, ADDRESS_BITS);
+	value = quantity_and(value, LBR_ADDRESS_BITS);
 	EXPECT_THAT(guest_test(g), "lbr.address", IS_EXACTLY(value, address),
 		    TEXT("%#lx, the %s, %s", address.n, what, when), TEXT("%#lx", value.n));
 }
 
-static void expect_last_branch(struct guest *g, const struct step *run, const char *when)
+static void expect_last_branch(struct guest *g, const struct step *sequence, const char *when)
 {
 	expect_address(g, observe_msr(g, MSR_IA32_LASTBRANCHFROMIP),
-		       branch_source(run, CELL_REL_JMP), "source of the last branch", when);
-	expect_address(g, observe_msr(g, MSR_IA32_LASTBRANCHTOIP), branch_target(run, CELL_REL_JMP),
-		       "target of the last branch", when);
+		       branch_source(sequence, BRANCH_REL_JMP), "source of the last branch", when);
+	expect_address(g, observe_msr(g, MSR_IA32_LASTBRANCHTOIP),
+		       branch_target(sequence, BRANCH_REL_JMP), "target of the last branch", when);
 }
 
 /* Each register's differs, and so does each @owner's. */
@@ -68,18 +70,18 @@ static void expect_recording(struct guest *g, const char *why)
 	guest_queue(g, &(struct request){
 			       .op = &op_jump_and_read,
 			       .ecx = MSR_IA32_LASTBRANCHFROMIP,
-			       .outcome = GIVES_BITS((uint32_t)-SHORT_JUMP_SIZE, ADDRESS_BITS),
+			       .outcome = GIVES_BITS((uint32_t)-SHORT_JUMP_SIZE, LBR_ADDRESS_BITS),
 			       .why = why });
 	guest_queue(g, &(struct request){ .op = &op_jump_and_read,
 					  .ecx = MSR_IA32_LASTBRANCHTOIP,
-					  .outcome = GIVES_BITS(0, ADDRESS_BITS),
+					  .outcome = GIVES_BITS(0, LBR_ADDRESS_BITS),
 					  .why = why });
 }
 
 static void lbr_last_branch(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
-	const struct step *run, *fault;
+	const struct step *sequence, *fault;
 
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
 		expect_rdmsr(g, MSR_IA32_LASTBRANCHFROMIP + i, GIVES(0), "nothing is recorded yet");
@@ -87,16 +89,16 @@ static void lbr_last_branch(struct test_run *t)
 	expect_recording(g, "DEBUGCTL records");
 	fault = guest_queue(
 		g, &(struct request){ .op = &op_jump_and_fault, .outcome = RAISES(DE_VECTOR) });
-	run = record(g);
+	sequence = record(g);
 	guest_do(g, &op_cpuid, 1);
-	expect_last_branch(g, run, "before the guest stopped recording");
+	expect_last_branch(g, sequence, "before the guest stopped recording");
 	expect_address(g, observe_msr(g, MSR_IA32_LASTINTFROMIP),
 		       quantity_minus(observe_step(fault), SHORT_JUMP_SIZE), "source of the branch",
 		       "before the last exception");
 	expect_address(g, observe_msr(g, MSR_IA32_LASTINTTOIP), observe_step(fault),
 		       "target of the branch", "before the last exception");
 	expect_address(g, observe_vmm_msr(g, MSR_IA32_LASTBRANCHTOIP),
-		       branch_target(run, CELL_REL_JMP), "target of the last branch",
+		       branch_target(sequence, BRANCH_REL_JMP), "target of the last branch",
 		       "for the VMM");
 }
 
@@ -146,10 +148,10 @@ VPMU_TEST(lbr_last_branch_access) = {
 static void lbr_last_branch_migrate(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
-	const struct step *run = record(g);
+	const struct step *sequence = record(g);
 
 	vmm_migrate(g);
-	expect_last_branch(g, run, "after a migration");
+	expect_last_branch(g, sequence, "after a migration");
 	plant_record(g);
 	expect_planted(g, 0, "the VMM set that");
 	vmm_migrate(g);
@@ -176,14 +178,14 @@ VPMU_TEST(lbr_last_branch_migrate) = {
 static void lbr_last_branch_shared(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
-	const struct step *run;
+	const struct step *sequence;
 
 	guest_enter_l2(g);
-	run = record(g);
+	sequence = record(g);
 	guest_leave_l2(g);
-	expect_last_branch(g, run, "in L1, where L2 recorded it");
+	expect_last_branch(g, sequence, "in L1, where L2 recorded it");
 	guest_enter_l2(g);
-	expect_last_branch(g, run, "in L2 again");
+	expect_last_branch(g, sequence, "in L2 again");
 
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	guest_leave_l2(g);
@@ -191,9 +193,9 @@ static void lbr_last_branch_shared(struct test_run *t)
 	expect_recording(g, "L2 turned recording on for L1 too");
 	guest_enter_l2(g);
 	expect_recording(g, "L1 was recording at the entry");
-	run = record(g);
+	sequence = record(g);
 	guest_leave_l2(g);
-	expect_last_branch(g, run, "in L1, after L2 stopped recording");
+	expect_last_branch(g, sequence, "in L1, after L2 stopped recording");
 }
 
 /* KVM has a VMCB for each of the two, so it must copy the record both ways. */
@@ -228,7 +230,7 @@ static void lbr_last_branch_own(struct test_run *t)
 	guest_leave_l2(g);
 	expect_last_branch(g, in_l1, "in L1, although L2 has recorded since");
 	expect_address(g, observe_step(expect_l1_read(g, VMCB_BR_FROM, SUCCEEDS, NULL)),
-		       branch_source(in_l2, CELL_REL_JMP), "source of L2's last branch",
+		       branch_source(in_l2, BRANCH_REL_JMP), "source of L2's last branch",
 		       "in the VMCB");
 
 	l1_write(g, VMCB_DBGCTL, DEBUGCTLMSR_LBR);

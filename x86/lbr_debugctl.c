@@ -2,6 +2,8 @@
 /* DEBUGCTL, which turns the records on. Its other bits are features that KVM mostly lacks. */
 #include <string.h>
 
+#include "vpmu.h"
+
 #include "lib/lbr.h"
 
 #define DEBUGCTL_RULE RULE_BOTH("IA32_DEBUGCTL MSR", "Debug-Control MSR")
@@ -77,7 +79,7 @@ static void lbr_debugctl(struct test_run *t)
 	const struct debugctl_guest *row = t->args.row;
 	struct pmu pmu_config = row->has_lbrs ? pmu_config_with_lbrs(t) : t->pmu;
 
-	lbr_say_if_absent(t);
+	mark_absence_only_without_lbrs(t);
 	if (!row->has_lbrs && t->host->kvm.has_last_branch)
 		test_skip(t, "with kvm_amd.lbrv=1, every guest has the record");
 	else
@@ -129,7 +131,7 @@ static void lbr_debugctl_own(struct test_run *t)
 	struct guest *g = test_guest(t);
 	int error;
 
-	lbr_say_if_absent(t);
+	mark_absence_only_without_lbrs(t);
 	test_has_no_reproducer("it needs a debugger on the host");
 	guest_queue(g, &(struct request){
 			       .op = &op_step_over_nop,

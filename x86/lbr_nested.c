@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's LBRs under nested VMX. L2 shares L1's registers, and has a DEBUGCTL of its own. */
-#include "lib/lbr.h"
+#include "vpmu.h"
 #include "vpmu/nested.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/lbr.h"
+#include "lib/register_checks.h"
 
 #define DEBUG_CONTROLS_RULE \
 	RULE_SDM("Loading and Saving Guest Control Registers, Debug Registers, and MSRs")
@@ -32,22 +33,22 @@ static void lbr_nested(struct test_run *t)
 	const struct entry *row = t->args.row;
 	uint64_t in_l2 = row->loads ? row->field : DEBUGCTLMSR_LBR;
 	struct guest *g = lbr_hypervisor(t);
-	const struct step *run;
+	const struct step *sequence;
 
 	l1_write(g, GUEST_IA32_DEBUGCTL, row->field);
 	if (!row->loads)
 		l1_write(g, VM_ENTRY_CONTROLS,
 			 USUAL_ENTRY_CONTROLS & ~VM_ENTRY_LOAD_DEBUG_CONTROLS);
-	lbr_take(g, DEBUGCTLMSR_LBR);
+	enable_lbrs_paused(g, DEBUGCTLMSR_LBR);
 	if (in_l2)
-		lbr_record(g, 0, 1);
+		record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	guest_enter_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(in_l2),
 		     row->loads ? "the entry loads that" : "the entry leaves L1's as it is");
-	run = lbr_record(g, 0, 1);
-	expect_run(g, run, 0, in_l2 ? 2 : 0);
+	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, in_l2 ? 2 : 0);
 
-	lbr_take(g, DEBUGCTLMSR_LBR);
+	enable_lbrs_paused(g, DEBUGCTLMSR_LBR);
 	guest_leave_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "an exit clears it");
 	expect_l1_read(g, GUEST_IA32_DEBUGCTL, GIVES(DEBUGCTLMSR_LBR), "the exit saves L2's");
@@ -69,15 +70,15 @@ VPMU_TEST(lbr_nested) = {
 static void lbr_nested_first(struct test_run *t)
 {
 	struct guest *g = lbr_hypervisor(t);
-	const struct step *run;
+	const struct step *sequence;
 
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_LBR);
 	guest_enter_l2(g);
-	run = run_branches(g);
-	guest_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING);
+	sequence = run_branch_sequence(g);
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
 	/* The latest record is of the jump to that write. */
-	for (enum cell cell = 0; cell < NR_CELLS; cell++)
-		expect_record(g, NR_CELLS - cell, run, cell);
+	for (enum branch_kind kind = 0; kind < BRANCHES_PER_SEQUENCE; kind++)
+		expect_record(g, BRANCHES_PER_SEQUENCE - kind, sequence, kind);
 }
 
 /*
@@ -97,7 +98,7 @@ VPMU_TEST(lbr_nested_first) = {
 
 static void lbr_nested_intercept(struct test_run *t)
 {
-	uint32_t record = pmu_is_intel(&t->pmu) ? MSR_LBR_NHM_FROM : MSR_IA32_LASTBRANCHFROMIP;
+	uint32_t record = first_branch_source_msr(t);
 	const uint32_t msrs[] = { record, MSR_IA32_DEBUGCTLMSR };
 	struct guest *g = lbr_hypervisor(t);
 
@@ -126,11 +127,11 @@ static void lbr_nested_absent(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 
-	lbr_say_if_absent(t);
+	mark_absence_only_without_lbrs(t);
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_LBR);
 	guest_enter_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "the entry drops the bit, as WRMSR would");
-	expect_absent(g, MSR_LBR_TOS, 1, "L1 has no LBRs");
+	expect_msr_absent(g, MSR_LBR_TOS, 1, "L1 has no LBRs");
 	guest_leave_l2(g);
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_FREEZE_LBRS_ON_PMI);
 	l1_write(g, VM_ENTRY_CONTROLS, USUAL_ENTRY_CONTROLS & ~VM_ENTRY_LOAD_DEBUG_CONTROLS);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What Intel's LBRs record. The CPU writes them, and KVM must neither add to them nor lose them. */
+#include "vpmu.h"
+
 #include "lib/lbr.h"
 
 static void lbr_branches(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 
-	expect_run(g, lbr_record(g, 0, 1), 0, 1);
+	expect_sequence_recorded(g, record_branch_sequence(g, LBR_RECORD_ALL, ONCE), LBR_RECORD_ALL,
+				 ONCE);
 }
 
 /* The suite knows every branch that its guest takes. A branch that is not taken leaves nothing. */
@@ -23,18 +26,19 @@ VPMU_TEST(lbr_branches) = {
 
 static void lbr_wrap(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
-	unsigned int depth = lbr_depth(g), times = depth / NR_CELLS + 1, top = depth - 2;
-	const struct step *run;
+	struct guest *g = guest_new_with_lbrs_paused(t);
+	unsigned int depth = lbr_depth(g), times = depth / BRANCHES_PER_SEQUENCE + 1,
+		     top = depth - 2;
+	const struct step *sequence;
 	struct quantity source;
 
 	guest_wrmsr(g, MSR_LBR_TOS, top);
-	run = lbr_record(g, 0, times);
-	top = (top + times * NR_CELLS) % depth;
+	sequence = record_branch_sequence(g, LBR_RECORD_ALL, times);
+	top = (top + times * BRANCHES_PER_SEQUENCE) % depth;
 	expect_rdmsr(g, MSR_LBR_TOS, GIVES(top), "it moves on by one for each record, and wraps");
-	expect_run(g, run, 0, times);
-	source = quantity_and(observe_msr(g, MSR_LBR_NHM_FROM + top), ADDRESS_BITS);
-	EXPECT_THAT(t, "lbr.top", IS_EXACTLY(source, branch_source(run, CELL_REL_JMP)),
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, times);
+	source = quantity_and(observe_msr(g, MSR_LBR_NHM_FROM + top), LBR_ADDRESS_BITS);
+	EXPECT_THAT(t, "lbr.top", IS_EXACTLY(source, branch_source(sequence, BRANCH_REL_JMP)),
 		    "the latest branch is in the register that the top of stack names",
 		    TEXT("%#lx", source.n));
 }
@@ -67,9 +71,9 @@ static const struct filter_bit {
 static void lbr_select(struct test_run *t)
 {
 	const struct filter_bit *row = t->args.row;
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 
-	expect_run(g, lbr_record(g, row->bit, 2), row->bit, 2);
+	expect_sequence_recorded(g, record_branch_sequence(g, row->bit, TWICE), row->bit, TWICE);
 }
 
 /* LBR_SELECT is the guest's own while it has the LBRs, although host perf has a filter too. */
@@ -96,17 +100,17 @@ static void lbr_ring(struct test_run *t)
 	/* The guest goes from step to step, and from ring to ring, by those two kinds. */
 	uint64_t select = row->bit | LBR_IND_JMP | LBR_FAR;
 	unsigned int in_kernel = 1, in_user = 2;
-	struct guest *g = lbr_guest(t);
-	const struct step *run;
+	struct guest *g = guest_new_with_lbrs_paused(t);
+	const struct step *sequence;
 
 	guest_wrmsr(g, MSR_LBR_SELECT, select);
-	run = run_branches(g);
+	sequence = run_branch_sequence(g);
 	guest_enter_ring(g, RING_USER);
 	for (unsigned int i = 0; i < in_user; i++)
-		run_branches(g);
+		run_branch_sequence(g);
 	guest_enter_ring(g, RING_KERNEL);
-	guest_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING);
-	expect_run(g, run, select, row->bit == LBR_USER ? in_kernel : in_user);
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
+	expect_sequence_recorded(g, sequence, select, row->bit == LBR_USER ? in_kernel : in_user);
 }
 
 /* The rings are the guest's. KVM's own perf event asks for ring 3, and that must not show. */
@@ -125,14 +129,14 @@ VPMU_TEST(lbr_ring) = {
 static void lbr_call_stack(struct test_run *t)
 {
 	uint64_t select = LBR_CALL_STACK | LBR_JCC | LBR_IND_JMP | LBR_REL_JMP | LBR_FAR;
-	struct guest *g = lbr_guest(t);
-	const struct step *run;
+	struct guest *g = guest_new_with_lbrs_paused(t);
+	const struct step *sequence;
 
 	guest_wrmsr(g, MSR_LBR_TOS, 0);
-	run = lbr_record(g, select, 2);
+	sequence = record_branch_sequence(g, select, TWICE);
 	expect_rdmsr(g, MSR_LBR_TOS, GIVES(2), "each of two runs has two calls and one return");
-	expect_record(g, 0, run, CELL_IND_CALL);
-	expect_record(g, 1, run, CELL_IND_CALL);
+	expect_record(g, 0, sequence, BRANCH_IND_CALL);
+	expect_record(g, 1, sequence, BRANCH_IND_CALL);
 }
 
 /* This is how perf in a guest unwinds a program that has no frame pointers. */
@@ -154,7 +158,7 @@ GUEST_OP(op_locate_and_fault,
 
 static void lbr_exception(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	const struct step *fault;
 	struct quantity source;
 
@@ -162,12 +166,12 @@ static void lbr_exception(struct test_run *t)
 	fault = guest_queue(
 		g, &(struct request){ .op = &op_locate_and_fault, .outcome = RAISES(DE_VECTOR) });
 	guest_do(g, &op_cpuid, 1);
-	guest_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING);
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
 	source = observe_record(g, MSR_LBR_NHM_FROM, 1);
 	EXPECT_THAT(t, "lbr.fault", IS_EXACTLY(source, observe_step(fault)),
 		    "the record before the handler's IRET starts at the instruction that faulted",
 		    TEXT("%#lx", source.n));
-	expect_no_records(g, 2, "a VM exit and a VM entry are no far branches");
+	expect_records_empty_from(g, 2, "a VM exit and a VM entry are no far branches");
 }
 
 /* If an exit were recorded, its target would be an address in the host's kernel. */
@@ -184,20 +188,21 @@ VPMU_TEST(lbr_exception) = {
 
 static void lbr_stopped(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
-	const struct step *run;
+	struct guest *g = guest_new_with_lbrs_paused(t);
+	const struct step *sequence;
 	uint64_t switches;
 
 	guest_run(g);
 	switches = host_context_switches();
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
 	guest_wrmsr(g, MSR_LBR_SELECT, 0);
-	run_branches(g);
-	expect_no_records(g, 0, "DEBUGCTL does not record");
-	run = run_branches_between(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0, 1);
-	run_branches(g);
-	expect_run(g, run, 0, 1);
-	test_excuse_if_switched(t, switches, MAY_DROP_RECORDS);
+	run_branch_sequence(g);
+	expect_records_empty_from(g, 0, "DEBUGCTL does not record");
+	sequence = run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
+						      ONCE);
+	run_branch_sequence(g);
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, ONCE);
+	test_excuse_if_switched(t, switches, KVM_MAY_DROP_IDLE_LBRS);
 }
 
 /* A profiler stops the records before it reads them. KVM keeps them while the vCPU's thread runs.
@@ -257,23 +262,23 @@ static void lbr_freeze(struct test_run *t)
 	uint64_t asked = row->asked ? DEBUGCTLMSR_FREEZE_LBRS_ON_PMI : 0;
 	bool freezes = row->asked && row->overflow != WITHOUT_PMI;
 	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	const struct step *run;
+	const struct step *sequence;
 	struct guest *g;
 
 	pmu_config.version = 2;
 	g = guest_new(t, &pmu_config);
-	lbr_take(g, DEBUGCTLMSR_LBR | asked);
+	enable_lbrs_paused(g, DEBUGCTLMSR_LBR | asked);
 	overflow(g, row->overflow);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(asked | (freezes ? 0 : DEBUGCTLMSR_LBR)),
 		     freezes ? "a PMI clears the LBR bit, and no other" :
 			       "only a PMI freezes the records, and only if bit 11 asks");
-	run = lbr_record(g, 0, 1);
+	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	if (freezes) {
-		expect_no_records(g, 0, "the records are frozen");
-		lbr_take(g, DEBUGCTLMSR_LBR | asked);
-		run = lbr_record(g, 0, 1);
+		expect_records_empty_from(g, 0, "the records are frozen");
+		enable_lbrs_paused(g, DEBUGCTLMSR_LBR | asked);
+		sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	}
-	expect_run(g, run, 0, 1);
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, ONCE);
 }
 
 /* Otherwise the handler's own branches would push out those that led to the sample. */
@@ -302,7 +307,7 @@ static void lbr_freeze_version_4(struct test_run *t)
 	}
 	pmu_config.version = 4;
 	g = guest_new(t, &pmu_config);
-	lbr_take(g, debugctl);
+	enable_lbrs_paused(g, debugctl);
 	overflow(g, WITH_PMI);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(debugctl), "from version 4 a PMI leaves it be");
 }

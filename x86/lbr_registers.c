@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who has Intel's LBR registers, and what the guest and the VMM may do with them. */
-#include "lib/lbr.h"
+#include "vpmu.h"
 #include "vpmu/cost.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/lbr.h"
+#include "lib/register_checks.h"
+#include "lib/steps.h"
 
 #define REGISTER_RULE	"Intel SDM volume 4, MSR_LASTBRANCH_n_FROM_IP and MSR_LBR_SELECT"
 #define SELECT_RESERVED BIT64(10)
@@ -32,12 +34,12 @@ static void expect_no_lbrs(struct guest *g, const char *why)
 	/* It must not bring them into being. */
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	for (size_t i = 0; i < COUNT_OF(msrs); i++)
-		expect_absent(g, msrs[i], 1, why);
+		expect_msr_absent(g, msrs[i], 1, why);
 }
 
 static void lbr_absent(struct test_run *t)
 {
-	lbr_say_if_absent(t);
+	mark_absence_only_without_lbrs(t);
 	expect_no_lbrs(test_guest(t), "PERF_CAPABILITIES has no LBR format");
 }
 
@@ -89,7 +91,7 @@ static uint64_t pattern(uint32_t msr)
 
 static void lbr_registers(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	unsigned int depth = lbr_depth(g), nr_ranges = lbr_nr_ranges(g);
 
 	/* From the top down, since at a context switch perf keeps nothing below an empty record. */
@@ -102,15 +104,15 @@ static void lbr_registers(struct test_run *t)
 			expect_rdmsr(g, msr, GIVES(pattern(msr)), "the guest wrote that");
 		/* After 32 sources or targets come registers of CET and of the APIC timer. */
 		if (depth < MAX_LBRS || lbr_ranges[range] == MSR_LBR_INFO_0)
-			expect_absent(g, lbr_ranges[range] + depth, 1,
-				      "it is past the last record");
-		expect_absent(g, lbr_ranges[range] - 1, 1, "it is before the first record");
+			expect_msr_absent(g, lbr_ranges[range] + depth, 1,
+					  "it is past the last record");
+		expect_msr_absent(g, lbr_ranges[range] - 1, 1, "it is before the first record");
 	}
 	for (unsigned int range = 0; range < nr_ranges; range++)
 		for (uint32_t msr = lbr_ranges[range]; msr < lbr_ranges[range] + depth; msr++)
 			expect_vmm_get(g, msr, pattern(msr), "the guest wrote that");
 	expect_vmm_get(g, MSR_LBR_TOS, depth - 1, "the guest wrote that");
-	expect_vmm_get(g, MSR_LBR_SELECT, LBR_NOTHING, "the guest wrote that");
+	expect_vmm_get(g, MSR_LBR_SELECT, LBR_RECORD_NONE, "the guest wrote that");
 }
 
 /* A guest's perf writes them all back when it switches to a task that has a call stack. */
@@ -126,19 +128,17 @@ VPMU_TEST(lbr_registers) = {
 
 static void lbr_first_access(struct test_run *t)
 {
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	struct guest *g = guest_new(t, &pmu_config);
+	struct guest *g = guest_new_with_lbrs(t);
 	uint64_t switches;
 
 	/* A vCPU's first run may sleep. */
-	guest_do(g, &op_loop, 1);
-	guest_run(g);
+	guest_warm_up(g);
 	switches = host_context_switches();
-	guest_wrmsr(g, MSR_LBR_SELECT, LBR_CALL_STACK | LBR_NOTHING);
-	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(LBR_CALL_STACK | LBR_NOTHING),
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_CALL_STACK | LBR_RECORD_NONE);
+	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(LBR_CALL_STACK | LBR_RECORD_NONE),
 		     "that was the guest's first access to an LBR register");
 	guest_run(g);
-	test_excuse_if_switched(t, switches, MAY_DROP_RECORDS);
+	test_excuse_if_switched(t, switches, KVM_MAY_DROP_IDLE_LBRS);
 }
 
 /* Linux sets its filter before it sets DEBUGCTL, so this write is what gets it the LBRs. */
@@ -155,11 +155,10 @@ VPMU_TEST(lbr_first_access) = {
 
 static void lbr_vmm_first(struct test_run *t)
 {
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	struct guest *g = guest_new(t, &pmu_config);
+	struct guest *g = guest_new_with_lbrs(t);
 
-	expect_vmm_set(g, MSR_LBR_SELECT, LBR_NOTHING, true, "the guest has LBRs");
-	expect_vmm_get(g, MSR_LBR_SELECT, LBR_NOTHING, "the VMM set that, before DEBUGCTL");
+	expect_vmm_set(g, MSR_LBR_SELECT, LBR_RECORD_NONE, true, "the guest has LBRs");
+	expect_vmm_get(g, MSR_LBR_SELECT, LBR_RECORD_NONE, "the VMM set that, before DEBUGCTL");
 }
 
 /* KVM frees stopped records only from within KVM_RUN, so these outlast any context switch. */
@@ -176,7 +175,7 @@ VPMU_TEST(lbr_vmm_first) = {
 
 static void lbr_passthrough(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	uint32_t msrs[MAX_ENDS];
 	unsigned int count = list_ends(g, msrs);
 
@@ -185,7 +184,7 @@ static void lbr_passthrough(struct test_run *t)
 
 		expect_exits(g, access, 0, "the guest has the LBRs");
 		access.op = &op_wrmsr;
-		access.value = msrs[i] == MSR_LBR_SELECT ? LBR_NOTHING : 0;
+		access.value = msrs[i] == MSR_LBR_SELECT ? LBR_RECORD_NONE : 0;
 		expect_exits(g, access, 0, "the guest has the LBRs");
 	}
 	expect_exits(g, (struct request){ .op = &op_rdmsr, .ecx = MSR_IA32_DEBUGCTLMSR }, 1,
@@ -217,7 +216,6 @@ static const struct when reserved_writes[] = {
 static void lbr_reserved(struct test_run *t)
 {
 	const struct when *row = t->args.row;
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	struct guest *g;
 
 	/* An outer KVM may swallow the fault, and leave a call trace in its own host's log. */
@@ -226,8 +224,8 @@ static void lbr_reserved(struct test_run *t)
 			  "the fault must be a CPU's, and this host is itself a virtual machine");
 		return;
 	}
-	g = row->is_passed_through ? lbr_guest(t) : guest_new(t, &pmu_config);
-	expect_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING | SELECT_RESERVED, FAULTS,
+	g = row->is_passed_through ? guest_new_with_lbrs_paused(t) : guest_new_with_lbrs(t);
+	expect_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE | SELECT_RESERVED, FAULTS,
 		     "bit 10 is reserved");
 }
 
@@ -253,9 +251,8 @@ static const struct when denials[] = {
 static void lbr_denied(struct test_run *t)
 {
 	const struct when *row = t->args.row;
-	uint32_t msr = pmu_is_intel(&t->pmu) ? MSR_LBR_NHM_FROM : MSR_IA32_LASTBRANCHFROMIP;
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	struct guest *g = guest_new(t, &pmu_config);
+	uint32_t msr = first_branch_source_msr(t);
+	struct guest *g = guest_new_with_lbrs(t);
 
 	if (!row->is_passed_through)
 		vmm_deny_msr(g, msr);
@@ -280,29 +277,29 @@ VPMU_TEST(lbr_denied) = {
 
 static void lbr_migrate(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	unsigned int nr_ranges = lbr_nr_ranges(g);
-	struct quantity saved[NR_CELLS + 1][MAX_LBR_RANGES], select, top;
-	const struct step *run;
+	struct quantity saved[BRANCHES_PER_SEQUENCE + 1][MAX_LBR_RANGES], select, top;
+	const struct step *sequence;
 
 	guest_wrmsr(g, MSR_LBR_TOS, 0);
-	run = lbr_record(g, 0, 1);
+	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	select = observe_vmm_msr(g, MSR_LBR_SELECT);
 	top = observe_vmm_msr(g, MSR_LBR_TOS);
-	for (unsigned int i = NR_CELLS; i; i--)
+	for (unsigned int i = BRANCHES_PER_SEQUENCE; i; i--)
 		for (unsigned int range = 0; range < nr_ranges; range++)
 			saved[i][range] = observe_vmm_msr(g, lbr_ranges[range] + i);
 
 	vmm_migrate(g);
 	vmm_try_set(g, MSR_LBR_SELECT, select);
 	vmm_try_set(g, MSR_LBR_TOS, top);
-	for (unsigned int i = NR_CELLS; i; i--)
+	for (unsigned int i = BRANCHES_PER_SEQUENCE; i; i--)
 		for (unsigned int range = 0; range < nr_ranges; range++)
 			vmm_try_set(g, lbr_ranges[range] + i, saved[i][range]);
 
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(DEBUGCTLMSR_LBR), "KVM lists it for migration");
-	lbr_record(g, 0, 1);
-	expect_run(g, run, 0, 2);
+	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, TWICE);
 }
 
 /* KVM lists only DEBUGCTL. A VMM that knows the model moves the rest, from the vCPU's thread. */

@@ -2,8 +2,12 @@
 /* A CPU has one set of LBRs, which its guests and the host take in turns. */
 #include <stdlib.h>
 
-#include "lib/lbr.h"
+#include "vpmu.h"
 #include "vpmu/cpus.h"
+
+#include "lib/host_side.h"
+#include "lib/lbr.h"
+#include "lib/steps.h"
 
 #define SHARING_RULE RULE_KVM("the LBRs are a guest's only while its perf event has them")
 #define NO_LEAK	     "whatever is there is the host's, or another guest's"
@@ -48,9 +52,9 @@ static void run_another_guest(struct guest *g)
 	struct guest *other = guest_new_neighbour(g);
 
 	guest_run(g);
-	lbr_take(other, DEBUGCTLMSR_LBR);
-	expect_no_records(other, 0, NO_LEAK);
-	expect_run(other, lbr_record(other, LBR_JCC, 3), LBR_JCC, 3);
+	enable_lbrs_paused(other, DEBUGCTLMSR_LBR);
+	expect_records_empty_from(other, 0, NO_LEAK);
+	expect_sequence_recorded(other, record_branch_sequence(other, LBR_JCC, 3), LBR_JCC, 3);
 }
 
 static void use_a_counter(struct guest *g)
@@ -65,29 +69,32 @@ static void use_a_counter(struct guest *g)
 static const struct interlude {
 	struct variant variant;
 	void (*happen)(struct guest *g);
+	bool needs_several_cpus;
 } interludes[] = {
-	{ { .name = "exits" }, take_exits },	  { { .name = "sleep" }, sleep_in_kvm },
-	{ { .name = "other_cpu" }, change_cpu },  { { .name = "other_guest" }, run_another_guest },
-	{ { .name = "counter" }, use_a_counter },
+	{ { .name = "exits" }, .happen = take_exits },
+	{ { .name = "sleep" }, .happen = sleep_in_kvm },
+	{ { .name = "other_cpu" }, .happen = change_cpu, .needs_several_cpus = true },
+	{ { .name = "other_guest" }, .happen = run_another_guest },
+	{ { .name = "counter" }, .happen = use_a_counter },
 };
 
 static void record_around_interlude(struct test_run *t)
 {
 	const struct interlude *row = t->args.row;
-	struct guest *g = lbr_guest(t);
-	const struct step *run = lbr_record(g, 0, 1);
+	struct guest *g = guest_new_with_lbrs_paused(t);
+	const struct step *sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 
 	row->happen(g);
-	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(LBR_NOTHING), "the guest wrote that before");
-	lbr_record(g, 0, 1);
-	expect_run(g, run, 0, 2);
+	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(LBR_RECORD_NONE), "the guest wrote that before");
+	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, TWICE);
 }
 
 static void lbr_kept(struct test_run *t)
 {
 	const struct interlude *row = t->args.row;
 
-	if (row->happen == change_cpu)
+	if (row->needs_several_cpus)
 		record_around_interlude(t);
 	else
 		test_on_one_cpu(t, record_around_interlude);
@@ -121,7 +128,7 @@ static bool record_in_host(struct test_run *t, struct host_event *event)
 	*event = host_sampler_open(t, row->sampler, row->whole_cpu);
 	host_work();
 	if (event->is_open && row->sampler == BRANCH_STACKS &&
-	    (int64_t)observe_host_event(event).n < 0) {
+	    !host_event_was_scheduled(observe_host_event(event))) {
 		test_blocked(
 			t,
 			"the host's profile got no counter or no LBRs; look for pinned perf events on the host");
@@ -132,17 +139,17 @@ static bool record_in_host(struct test_run *t, struct host_event *event)
 
 static void expect_locked_out(struct guest *g)
 {
-	run_branches(g);
+	run_branch_sequence(g);
 	expect_wrmsr(g, MSR_LBR_NHM_TO, 1, SUCCEEDS, "the guest has LBRs, for all that it knows");
-	guest_wrmsr(g, MSR_LBR_SELECT, LBR_NOTHING);
-	expect_no_records(g, 0, NO_LEAK);
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
+	expect_records_empty_from(g, 0, NO_LEAK);
 	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(0), "the guest's writes are dropped");
 	expect_vmm_get(g, MSR_LBR_NHM_FROM, 0, NO_LEAK);
 }
 
 static void expect_only_guest_addresses(struct guest *g)
 {
-	struct outcome in_guest = GIVES_BITS(0, ADDRESS_BITS & ~LOW_BITS(GUEST_CODE_BITS));
+	struct outcome in_guest = GIVES_BITS(0, LBR_ADDRESS_BITS & ~LOW_BITS(GUEST_CODE_BITS));
 
 	for (unsigned int i = 0; i < lbr_depth(g); i++) {
 		expect_rdmsr(g, MSR_LBR_NHM_FROM + i, in_guest, HOST_ADDRESS);
@@ -153,32 +160,29 @@ static void expect_only_guest_addresses(struct guest *g)
 
 static void come_after_host(struct test_run *t)
 {
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	struct guest *g = guest_new(t, &pmu_config);
+	struct guest *g = guest_new_with_lbrs(t);
 	struct host_event event;
 
 	if (!record_in_host(t, &event))
 		return;
 	host_event_close(&event);
 	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(0), NO_LEAK);
-	expect_no_records(g, 0, NO_LEAK);
+	expect_records_empty_from(g, 0, NO_LEAK);
 }
 
 static void come_while_host_records(struct test_run *t)
 {
 	const struct host_use *row = t->args.row;
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
-	struct guest *g = guest_new(t, &pmu_config);
+	struct guest *g = guest_new_with_lbrs(t);
 	struct host_event event;
 	uint64_t switches;
 
 	/* A vCPU's first run may sleep. */
-	guest_do(g, &op_loop, 1);
-	guest_run(g);
+	guest_warm_up(g);
 	if (!record_in_host(t, &event))
 		return;
 	switches = host_context_switches();
-	lbr_take(g, DEBUGCTLMSR_LBR);
+	enable_lbrs_paused(g, DEBUGCTLMSR_LBR);
 	if (row->sampler == LBR_OWNER)
 		expect_locked_out(g);
 	else
@@ -192,10 +196,11 @@ static void come_while_host_records(struct test_run *t)
 static void record_before_host(struct test_run *t)
 {
 	const struct host_use *row = t->args.row;
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	struct host_event event;
 
-	expect_run(g, lbr_record(g, 0, 1), 0, 1);
+	expect_sequence_recorded(g, record_branch_sequence(g, LBR_RECORD_ALL, ONCE), LBR_RECORD_ALL,
+				 ONCE);
 	if (!record_in_host(t, &event))
 		return;
 	host_nap(NAP_MICROSECONDS);
@@ -210,11 +215,11 @@ static void record_before_host(struct test_run *t)
 
 static void give_back_to_host(struct test_run *t)
 {
-	struct guest *g = lbr_guest(t);
+	struct guest *g = guest_new_with_lbrs_paused(t);
 	struct host_event event;
 	struct quantity count;
 
-	lbr_record(g, 0, 1);
+	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
 	/* Long enough to outlast halt polling as hosts commonly tune it. */
 	guest_do(g, &op_hlt, 2);

@@ -5,6 +5,8 @@
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
+#include "lib/steps.h"
 
 #define CAPABILITY_RULE RULE_API("KVM_CAP_PMU_CAPABILITY")
 
@@ -100,8 +102,7 @@ static void describe_twice(struct test_run *t, const struct pmu *first, const st
 {
 	struct guest *g = guest_new(t, first);
 
-	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, second), 0,
-		     "KVM_SET_CPUID2 before the first run");
+	expect_new_pmu_config_accepted(g, second);
 	expect_exactly_its_registers(g);
 	if (guest_pmu(g)->nr_gp)
 		expect_working(g, "on the last counter of the PMU that the VMM described last");
@@ -158,8 +159,7 @@ static void try_wiped(struct test_run *t)
 	g = guest_new(t, &t->pmu);
 	for (size_t i = 0; i < count; i++)
 		expect_vmm_set(g, msrs[i], values[i], true, "the guest has the register");
-	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, &t->pmu), 0,
-		     "KVM_SET_CPUID2 before the first run");
+	expect_new_pmu_config_accepted(g, &t->pmu);
 	/* The mediated vPMU has a second copy of each control, which only counting shows. */
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_wrmsr(g, pmu_global_ctrl_msr(&t->pmu), pmu_counter_mask(&t->pmu));
@@ -226,9 +226,7 @@ static void lifecycle_init(struct test_run *t)
 	for (int round = 0; round < 2; round++) {
 		if (round)
 			vmm_send_init(g);
-		guest_enter_ring(g, RING_USER);
-		guest_do(g, &op_loop, OVERFLOW_PERIOD + pmi_skid(t));
-		guest_enter_ring(g, RING_KERNEL);
+		guest_do_in_ring(g, RING_USER, &op_loop, OVERFLOW_PERIOD + pmi_skid(t));
 		meter_expect(&m, round ? "on a counter that ran through INIT" : "before INIT");
 		meter_expect_status(&m, true,
 				    round ? "after INIT, as it was before" : "before INIT");

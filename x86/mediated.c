@@ -4,8 +4,8 @@
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
+#include "lib/kvm_increments.h"
 #include "lib/pmu_configs.h"
-#include "lib/software_counts.h"
 
 #define PASSTHROUGH_RULE RULE_KVM("it passes through all that cannot reach past a guest's own PMU")
 #define NARROW_WIDTH	 40
@@ -211,7 +211,7 @@ static void mediated_fast_path(struct test_run *t)
 	if (cpu_overcount_varies(t) && !m.counter.fixed) {
 		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);
 		measure_fast_path(&m, row->request);
-		expect_kvm_increments(&m, row->request.op, REPEATS, 1);
+		expect_kvm_increments(&m, row->request.op, REPEATS, 1 /* each time */);
 	}
 }
 

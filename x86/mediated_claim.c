@@ -8,12 +8,14 @@
 #include <fcntl.h>
 #include <linux/kvm.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "vpmu.h"
 #include "vpmu/perf.h"
+
+#include "lib/host_side.h"
 
 #define CLAIM_RULE \
 	RULE_KVM("a mediated vPMU and a perf event that counts guests exclude each other")
@@ -93,14 +95,9 @@ static struct quantity try_event(struct test_run *t, bool exclude_guest)
 /* Each VM holds a reference to the vendor's module. Built in, it has no count. */
 static bool host_has_no_vm(const struct test_run *t)
 {
-	FILE *file = fopen(pmu_is_intel(&t->pmu) ? "/sys/module/kvm_intel/refcnt" :
-						   "/sys/module/kvm_amd/refcnt",
-			   "re");
-	bool none = file && fgetc(file) == '0';
-
-	if (file)
-		fclose(file);
-	return none;
+	return file_starts_with(pmu_is_intel(&t->pmu) ? "/sys/module/kvm_intel/refcnt" :
+							"/sys/module/kvm_amd/refcnt",
+				'0');
 }
 
 /* Returns whether the case can go on. */

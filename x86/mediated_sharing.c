@@ -4,34 +4,12 @@
 
 #include "vpmu.h"
 
+#include "lib/host_side.h"
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define SHARING_RULE RULE_KVM("a guest owns the PMU while it runs, and only then")
 #define PATTERN(c)   (0x1000 + (c).bit)
-
-/* Far more than the VMM's own code retires around one run. */
-#define GUEST_BRANCHES 50000
-
-struct host_events {
-	struct host_event each[MAX_GP_COUNTERS];
-	unsigned int count;
-};
-
-/* Branches take every GP counter. */
-static struct host_events take_every_counter(struct test_run *t)
-{
-	struct host_events events = { .count = t->host->hardware.nr_gp };
-
-	for (unsigned int i = 0; i < events.count; i++)
-		events.each[i] = host_event_open(t, pmu_event_code(&t->pmu, EVENT_BRANCHES));
-	return events;
-}
-
-static void close_events(struct host_events *events)
-{
-	for (unsigned int i = 0; i < events->count; i++)
-		host_event_close(&events->each[i]);
-}
 
 static void expect_counters(struct guest *g, bool written, const char *why)
 {
@@ -89,14 +67,14 @@ static void expect_no_leak(struct test_run *t, struct guest *other, const char *
 
 static void leak_from_host(struct test_run *t)
 {
-	struct host_events events = take_every_counter(t);
+	struct host_events events = occupy_host_gp_counters(t);
 	struct host_event instructions =
 		host_event_open(t, pmu_event_code(&t->pmu, EVENT_INSTRUCTIONS));
 
 	if (!test_has_verdict(t))
 		expect_no_leak(t, NULL, "the host's perf");
 	host_event_close(&instructions);
-	close_events(&events);
+	release_host_gp_counters(&events);
 }
 
 /*
@@ -110,7 +88,7 @@ VPMU_TEST(leak_from_host) = {
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_pmu_load_guest_pmcs(), kvm_need_rdpmc_intercept()",
 	.needs = NEEDS_MEDIATED,
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = leak_from_host,
 };
 
@@ -152,7 +130,7 @@ VPMU_TEST(leak_from_guest) = {
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_mediated_pmu_load(), kvm_mediated_pmu_put()",
 	.needs = NEEDS_MEDIATED,
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = leak_from_guest,
 };
 
@@ -184,9 +162,9 @@ static void mediated_host_events(struct test_run *t)
 		meter_arm(&meters[c.index], OVERFLOW_PERIOD);
 	}
 	guest_run(g);
-	events = take_every_counter(t);
+	events = occupy_host_gp_counters(t);
 	if (test_has_verdict(t)) {
-		close_events(&events);
+		release_host_gp_counters(&events);
 		return;
 	}
 	for_each_counter(c, all)
@@ -199,7 +177,7 @@ static void mediated_host_events(struct test_run *t)
 	host_work();
 	/* Another user of perf may have had the counter first. */
 	for_each_counter(c, all)
-		counting |= (int64_t)before[c.index].n >= 0 ? BIT64(c.bit) : 0;
+		counting |= host_event_was_scheduled(before[c.index]) ? BIT64(c.bit) : 0;
 	for_each_counter(c, counting)
 		expect_host_counts(t, &events.each[c.index], before[c.index]);
 
@@ -211,7 +189,7 @@ static void mediated_host_events(struct test_run *t)
 		test_blocked(
 			t,
 			"none of the case's own perf events got a counter; look for pinned perf events on the host");
-	close_events(&events);
+	release_host_gp_counters(&events);
 }
 
 /*

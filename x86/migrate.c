@@ -3,6 +3,8 @@
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
+#include "lib/steps.h"
 
 #define MIGRATE_RULE RULE_API("KVM_GET_MSR_INDEX_LIST")
 #define MOVED	     "it held that before the migration"
@@ -78,7 +80,7 @@ VPMU_TEST(migrate_state) = {
 	.rule = MIGRATE_RULE,
 	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr()",
 	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = migrate_state,
 };
 
@@ -148,9 +150,7 @@ static void migrate_armed(struct test_run *t)
 	meter_start(&m);
 	vmm_migrate(m.guest);
 	expect_pmis(m.guest, 0, "from the migration of an armed counter");
-	guest_enter_ring(m.guest, RING_USER);
-	loop = guest_do(m.guest, &op_loop, 2 * OVERFLOW_PERIOD + pmi_skid(t));
-	guest_enter_ring(m.guest, RING_KERNEL);
+	loop = guest_do_in_ring(m.guest, RING_USER, &op_loop, 2 * OVERFLOW_PERIOD + pmi_skid(t));
 	expect_pmis(m.guest, 1, "from a counter that was armed before a migration");
 	if (m.event == EVENT_BRANCHES)
 		expect_pmi_on_time(&m, loop, OVERFLOW_PERIOD, "the migration");

@@ -5,6 +5,7 @@
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define VMM_RULE RULE_API("KVM_GET_MSRS and KVM_SET_MSRS")
 
@@ -71,7 +72,7 @@ VPMU_TEST(migrate_listed) = {
 		"Every PMU register that KVM lists can be saved and restored, even for a smaller PMU.",
 	.rule = VMM_RULE,
 	.aimed_at = "kvm_do_msr_access(), kvm_pmu_is_valid_msr()",
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = migrate_listed,
 };
 
@@ -159,7 +160,7 @@ static void migrate_status(struct test_run *t)
 	uint64_t all = pmu_counter_mask(&t->pmu);
 
 	pmi_route(g, PMI_AS_VECTOR);
-	for_each_bit(bit, status_bits(&t->pmu)) {
+	for_each_bit(bit, global_status_bits(&t->pmu)) {
 		expect_vmm_set(g, status, BIT64(bit), true, "the status has that bit");
 		expect_vmm_get(g, status, BIT64(bit), "a VMM's write replaces the status");
 	}
@@ -196,7 +197,7 @@ static void refuse_status(struct guest *g, const struct pmu *pmu)
 {
 	uint32_t status = pmu_global_status_msr(pmu);
 
-	for_each_bit(bit, ~status_bits(pmu) & ~optional_status_bits(pmu))
+	for_each_bit(bit, ~global_status_bits(pmu) & ~optional_global_status_bits(pmu))
 		expect_vmm_set(g, status, BIT64(bit), false,
 			       "the guest's PMU has no such status bit");
 	expect_rdmsr(g, status, GIVES(0), "a refused restore changes nothing");
@@ -220,7 +221,7 @@ static void refuse_absent_counters(struct guest *g, const struct pmu *pmu)
 	struct counter absent = gp_counter(pmu->nr_gp);
 	const char *why = "the guest has no such counter, so its state would be lost";
 
-	if (absent_msr(g, pmu_selector_msr(full, absent)).may_succeed) {
+	if (absent_msr_outcome(g, pmu_selector_msr(full, absent)).may_succeed) {
 		test_skip(
 			guest_test(g),
 			"KVM takes any value for this register: it is a legacy one, or kvm.ignore_msrs is on");

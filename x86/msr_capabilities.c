@@ -2,7 +2,7 @@
 /* PERF_CAPABILITIES: the VMM's to choose from what KVM offers, and read-only to the guest. */
 #include "vpmu.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 /* These describe the hardware's record formats, so a VMM may take them whole or not at all. */
 #define FORMAT_BITS (PERF_CAP_LBR_FMT | PERF_CAP_PEBS_FORMAT)
@@ -83,22 +83,16 @@ static void try_after_run(struct guest *g, uint64_t offered)
 			       "the vCPU has run");
 }
 
-static void describe_again(struct guest *g, const struct pmu *pmu_config)
-{
-	expect_errno(guest_test(g), "cpuid.set", vmm_try_pmu_config(g, pmu_config), 0,
-		     "KVM_SET_CPUID2 before the first run");
-}
-
 static void try_without_pmu(struct guest *g, uint64_t offered)
 {
 	struct pmu pmu_config = *guest_pmu(g);
 
 	pmu_config.version = 0;
-	describe_again(g, &pmu_config);
+	expect_new_pmu_config_accepted(g, &pmu_config);
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
 	/* No released KVM takes more, but nothing would be wrong in one that did and ignored it. */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(offered));
-	expect_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
+	expect_msr_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
 }
 
 static void try_without_pdcm(struct guest *g, uint64_t offered)
@@ -107,11 +101,11 @@ static void try_without_pdcm(struct guest *g, uint64_t offered)
 
 	(void)offered;
 	pmu_config.pdcm = false;
-	describe_again(g, &pmu_config);
-	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, absent_msr(g, MSR_IA32_PERF_CAPABILITIES),
-		     "CPUID hides PDCM");
-	expect_absent(g, MSR_IA32_PMC0, 1,
-		      "without PDCM there are no full-width writes, whatever the VMM had set");
+	expect_new_pmu_config_accepted(g, &pmu_config);
+	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES,
+		     absent_msr_outcome(g, MSR_IA32_PERF_CAPABILITIES), "CPUID hides PDCM");
+	expect_msr_absent(g, MSR_IA32_PMC0, 1,
+			  "without PDCM there are no full-width writes, whatever the VMM had set");
 }
 
 static void try_lbr(struct guest *g, uint64_t offered)
@@ -122,7 +116,7 @@ static void try_lbr(struct guest *g, uint64_t offered)
 	(void)offered;
 	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
 	pmu_config.version = 0;
-	describe_again(g, &pmu_config);
+	expect_new_pmu_config_accepted(g, &pmu_config);
 	/* With ignore_msrs KVM takes a write to any register that it does not know, and drops it.
 	 */
 	if (t->host->ignore_msrs == SETTING_ON)

@@ -4,6 +4,7 @@
 #include "vpmu/cost.h"
 
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define RESET_RULE RULE_BOTH("Processor State After Reset", "Processor Initialization State")
 
@@ -124,8 +125,8 @@ static void try_status_clear(struct guest *g, const struct pmu *pmu)
 	const struct host *host = guest_test(g)->host;
 
 	/* A mediated vPMU may pass the register through, and the hardware's has more bits. */
-	for_each_bit(bit, ~optional_status_bits(host->mediated ? &host->hardware : pmu)) {
-		bool faults = pmu_is_intel(pmu) && !(status_bits(pmu) & BIT64(bit));
+	for_each_bit(bit, ~optional_global_status_bits(host->mediated ? &host->hardware : pmu)) {
+		bool faults = pmu_is_intel(pmu) && !(global_status_bits(pmu) & BIT64(bit));
 
 		expect_wrmsr(g, pmu_global_clear_msr(pmu), BIT64(bit), faults ? FAULTS : SUCCEEDS,
 			     faults ? "the status has no such bit" :
@@ -257,7 +258,7 @@ static void msr_other_vendor(struct test_run *t)
 	guest_wrmsr(g, pmu_counter_msr(&t->pmu, gp_counter(0)), 2);
 	guest_wrmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), 2);
 	for (size_t i = 0; i < COUNT_OF(amd); i++)
-		expect_absent(g, theirs[i], 1, "it is the other vendor's register");
+		expect_msr_absent(g, theirs[i], 1, "it is the other vendor's register");
 	expect_rdmsr(g, pmu_counter_msr(&t->pmu, gp_counter(0)), GIVES(2), why);
 	expect_rdmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), GIVES(2), why);
 }
@@ -279,9 +280,9 @@ static void msr_no_pebs(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 
-	expect_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES offers no PEBS");
-	expect_absent(g, MSR_PEBS_DATA_CFG, 1, "PERF_CAPABILITIES offers no PEBS");
-	expect_absent(g, MSR_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
+	expect_msr_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES offers no PEBS");
+	expect_msr_absent(g, MSR_PEBS_DATA_CFG, 1, "PERF_CAPABILITIES offers no PEBS");
+	expect_msr_absent(g, MSR_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
 	guest_run(g);
 
 	/* The guest's CPUID has the debug store if KVM's does, and KVM has that only for PEBS. */
@@ -293,7 +294,7 @@ static void msr_no_pebs(struct test_run *t)
 			       0),
 		    "KVM advertises no debug store (CPUID 0x1 EDX[21]), since it offers no PEBS",
 		    "advertised");
-	expect_absent(g, MSR_IA32_DS_AREA, 0x1000, "CPUID offers no debug store");
+	expect_msr_absent(g, MSR_IA32_DS_AREA, 0x1000, "CPUID offers no debug store");
 }
 
 /*

@@ -3,7 +3,8 @@
 #include "vpmu/nested.h"
 #include "vpmu.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
+#include "lib/steps.h"
 
 #define NESTED_RULE RULE_BOTH("VMX Non-Root Operation", "VMRUN Instruction")
 #define REPEATS	    12
@@ -11,9 +12,7 @@
 static void loop_in_each_ring(struct guest *g, uint64_t length)
 {
 	guest_do(g, &op_loop, length);
-	guest_enter_ring(g, RING_USER);
-	guest_do(g, &op_loop, 2 * length);
-	guest_enter_ring(g, RING_KERNEL);
+	guest_do_in_ring(g, RING_USER, &op_loop, 2 * length);
 }
 
 static void nested_count(struct test_run *t)
@@ -146,7 +145,7 @@ static void nested_reflected(struct test_run *t)
 	meter_stop(&m);
 	/* The exit to the VMM that follows the CPUID is in ring 0. */
 	if (in_software)
-		expect_kvm_increments(&m, &op_port_out, REPEATS, 1);
+		expect_kvm_increments(&m, &op_port_out, REPEATS, 1 /* each time */);
 	else
 		meter_expect(&m, "with a CPUID in L2 that went to L1");
 }
@@ -227,9 +226,7 @@ static void expect_counted_in_ring_3(struct guest *g, const struct served *row)
 
 		m.rings = rings;
 		meter_start(&m);
-		guest_enter_ring(g, RING_USER);
-		guest_do(g, row->op, REPEATS);
-		guest_enter_ring(g, RING_KERNEL);
+		guest_do_in_ring(g, RING_USER, row->op, REPEATS);
 		meter_stop(&m);
 		expect_kvm_increments(&m, row->op, REPEATS, rings == IN_USER);
 	}
@@ -244,12 +241,9 @@ static void nested_software(struct test_run *t)
 	m.repeats = REPEATS;
 	meter_measure(&m, row->op, REPEATS);
 	meter_expect(&m, TEXT("for %s in L2", row->op->name));
-	if (cpu_overcount_varies(t)) {
-		struct meter software = meter_of_kvm_increments(m.guest, m.counter, row->event);
-
-		meter_measure(&software, row->op, REPEATS);
-		expect_kvm_increments(&software, row->op, REPEATS, 1);
-	}
+	if (cpu_overcount_varies(t))
+		check_kvm_increments(m.guest, m.counter, row->event, row->op, REPEATS,
+				     1 /* each time */);
 
 	meter_write(&m, 0);
 	m.rings = IN_USER;

@@ -7,7 +7,7 @@
 
 #include "vpmu.h"
 
-#include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define FEATURES_ECX_DTES64 (1u << 2)
 
@@ -63,7 +63,7 @@ static void no_pmu_capabilities(struct test_run *t)
 
 	if (!offered->pdcm) {
 		expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES,
-			     absent_msr(g, MSR_IA32_PERF_CAPABILITIES), "CPUID hides PDCM");
+			     absent_msr_outcome(g, MSR_IA32_PERF_CAPABILITIES), "CPUID hides PDCM");
 		return;
 	}
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered->capabilities, true,

@@ -2,7 +2,7 @@
 /* Overflows on an instruction that KVM counts in software, and PMIs that must wake a vCPU. */
 #include "vpmu.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
 
 #define EMULATED_RULE RULE_KVM("what it counts in software overflows as the hardware's counts do")
 

@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/steps.h"
+
 #define PERIOD_RULE RULE_BOTH(SDM_VERSION_2 ", IA32_PERF_GLOBAL_STATUS", "Counter Overflow")
 
 /* Where far branches are miscounted at random, a counter lands where it was aimed by luck. */
@@ -28,9 +30,7 @@ static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint
 	guest_wrmsr(g, pmu_global_clear_msr(&t->pmu), BIT64(t->counter.bit));
 	write = meter_arm(&m, period);
 	meter_start(&m);
-	guest_enter_ring(g, RING_USER);
-	guest_do(g, &op_loop, OVERFLOW_PERIOD);
-	guest_enter_ring(g, RING_KERNEL);
+	guest_do_in_ring(g, RING_USER, &op_loop, OVERFLOW_PERIOD);
 	guest_do(g, &op_loop, pmi_skid(t));
 	meter_stop(&m);
 	/* The two instructions that cross rings may count in either. */

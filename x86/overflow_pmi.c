@@ -4,6 +4,8 @@
 
 #include "vpmu.h"
 
+#include "lib/steps.h"
+
 #define PMI_RULE RULE_SELECTOR("INT", "INT")
 #define SAMPLES	 3
 
@@ -204,9 +206,7 @@ static void overflow_several(struct test_run *t)
 		meter_start(m);
 		count++;
 	}
-	guest_enter_ring(g, RING_USER);
-	guest_do(g, &op_loop, (row->at_once ? 2 : count) * apart);
-	guest_enter_ring(g, RING_KERNEL);
+	guest_do_in_ring(g, RING_USER, &op_loop, (row->at_once ? 2 : count) * apart);
 	for_each_counter(c, counters) {
 		meter_expect(&meters[c.bit], "while several counters overflow");
 		meter_expect_status(&meters[c.bit], true, "when several counters overflow");

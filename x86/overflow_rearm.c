@@ -7,6 +7,8 @@
 
 #include "vpmu.h"
 
+#include "lib/steps.h"
+
 #define REARM_RULE RULE_BOTH(SDM_VERSION_1 ", IA32_PMCx and INT", "Counter Overflow")
 
 /* Cycles can be many for little work, as when the host is interrupted, so this is generous. */
@@ -14,13 +16,8 @@
 
 static const struct step *loop(struct meter *m, uint64_t iterations)
 {
-	const struct step *step;
-
-	if (m->rings == IN_USER)
-		guest_enter_ring(m->guest, RING_USER);
-	step = guest_do(m->guest, &op_loop, iterations);
-	guest_enter_ring(m->guest, RING_KERNEL);
-	return step;
+	return guest_do_in_ring(m->guest, m->rings == IN_USER ? RING_USER : RING_KERNEL, &op_loop,
+				iterations);
 }
 
 static struct meter start(struct test_run *t, uint64_t value)

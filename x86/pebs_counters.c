@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which counters sample. To host perf, a PEBS counter is a precise event. */
+#include "vpmu.h"
+
+#include "lib/kvm_increments.h"
 #include "lib/pebs.h"
-#include "lib/software_counts.h"
 
 #define SOFTWARE_PERIOD 3
 
@@ -11,7 +13,7 @@ static void pebs_beside(struct test_run *t)
 	const struct step *loop;
 	struct debug_store ds;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	precise = pebs_meter(&ds, gp_counter(0));
 	plain = meter_new(ds.guest, gp_counter(1), EVENT_BRANCHES);
@@ -29,7 +31,8 @@ static void pebs_beside(struct test_run *t)
 	plain.interrupts = true;
 	meter_overflow(&plain);
 	expect_pmis(ds.guest, 1, "from a plain counter beside a PEBS counter");
-	expect_status(ds.guest, BIT64(plain.counter.bit), "only the plain counter has overflowed");
+	expect_global_status(ds.guest, BIT64(plain.counter.bit),
+			     "only the plain counter has overflowed");
 	expect_records(&ds, PEBS_RECORDS, "as before the plain counter's overflow");
 }
 
@@ -51,7 +54,7 @@ static void pebs_two(struct test_run *t)
 	const struct step *loop;
 	struct debug_store ds;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	busy = pebs_meter(&ds, gp_counter(1));
 	idle = meter_new(ds.guest, gp_counter(0), EVENT_BRANCHES);
@@ -61,11 +64,11 @@ static void pebs_two(struct test_run *t)
 	expect_records(&ds, PEBS_RECORDS, "from the second of two PEBS counters");
 	expect_samples(&ds, PEBS_RECORDS, busy.counter, loop);
 
-	debug_store_reset(&ds, PEBS_ROOM, 1);
-	debug_store_set_period(&ds, busy.counter, UINT32_MAX / 2);
-	meter_overflow(&busy);
+	empty_pebs_buffer_with_threshold(&ds, 1);
+	take_one_sample(&ds, &busy);
 	expect_pmis(ds.guest, 1, "at the threshold, with two PEBS counters");
-	expect_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF, "the buffer has reached its threshold");
+	expect_global_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF,
+			     "the buffer has reached its threshold");
 }
 
 /* They share the buffer, so each record must say whose it is. */
@@ -96,7 +99,7 @@ static void pebs_cross_mapped(struct test_run *t)
 	struct debug_store ds;
 	struct quantity records;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	/* Perf gives its counter 0 to the event that KVM creates first. */
 	first = pebs_meter(&ds, gp_counter(1));
@@ -120,7 +123,7 @@ static void pebs_cross_mapped(struct test_run *t)
 	 * Only perf knows whether they were cross-mapped, so no record is right only if PEBS works.
 	 * Perf keeps an event on the counter that it had, but other rings make a new one.
 	 */
-	debug_store_reset(&ds, PEBS_ROOM, PEBS_NO_THRESHOLD);
+	empty_pebs_buffer(&ds);
 	second = pebs_meter(&ds, second.counter);
 	second.rings = IN_KERNEL;
 	take_samples(&second, PEBS_RECORDS);
@@ -146,7 +149,7 @@ static void pebs_switch(struct test_run *t)
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	m.interrupts = true;
@@ -158,7 +161,7 @@ static void pebs_switch(struct test_run *t)
 	guest_wrmsr(ds.guest, MSR_IA32_PEBS_ENABLE, 0);
 	guest_do(ds.guest, &op_loop, PEBS_PERIOD + pmi_skid(t));
 	expect_pmis(ds.guest, 1, "for an overflow after PEBS was turned off");
-	expect_status(ds.guest, BIT64(m.counter.bit), "the counter is a plain one again");
+	expect_global_status(ds.guest, BIT64(m.counter.bit), "the counter is a plain one again");
 	expect_records(&ds, 1, "as before PEBS was turned off");
 
 	guest_wrmsr(ds.guest, MSR_CORE_PERF_GLOBAL_OVF_CTRL, BIT64(m.counter.bit));
@@ -223,7 +226,7 @@ static void pebs_gated(struct test_run *t)
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	m.rings = row->rings;
@@ -258,10 +261,10 @@ static void pebs_software(struct test_run *t)
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	pebs_meter(&ds, gp_counter(0));
-	debug_store_reset(&ds, PEBS_ROOM, 1);
+	empty_pebs_buffer_with_threshold(&ds, 1);
 	m = meter_of_kvm_increments(ds.guest, gp_counter(0), EVENT_BRANCHES);
 	m.interrupts = true;
 	meter_arm(&m, SOFTWARE_PERIOD);
@@ -270,14 +273,14 @@ static void pebs_software(struct test_run *t)
 	if (observe_records(&ds).n) {
 		expect_records(&ds, 1, "for an overflow on an emulated instruction");
 		expect_pmis(ds.guest, 1, "for a record that reached the threshold");
-		expect_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF,
-			      "the buffer has reached its threshold");
+		expect_global_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF,
+				     "the buffer has reached its threshold");
 		return;
 	}
 	EXPECT_THAT(t, "software.wrapped", IS_EXACTLY(observe_counter(&m), SOFTWARE_PERIOD),
 		    "KVM itself counts the emulated jumps, past the wrap", NULL);
 	expect_pmis(ds.guest, 0, "for an overflow that wrote no record");
-	expect_status(ds.guest, 0, "KVM wrote no record for what it counted itself");
+	expect_global_status(ds.guest, 0, "KVM wrote no record for what it counted itself");
 }
 
 /* Linux warns of a PMI for a buffer that is empty, and of an overflow of a PEBS counter. */
@@ -300,7 +303,7 @@ static void sample_beside_host(struct test_run *t)
 	struct quantity records;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	take_samples(&m, 1);
@@ -308,7 +311,7 @@ static void sample_beside_host(struct test_run *t)
 	event = host_sampler_open(t, PRECISE_SAMPLES, false);
 	if (!event.is_open)
 		return;
-	debug_store_reset(&ds, PEBS_ROOM, PEBS_NO_THRESHOLD);
+	empty_pebs_buffer(&ds);
 	meter_arm(&m, PEBS_PERIOD);
 	meter_start(&m);
 	guest_run(ds.guest);
@@ -322,7 +325,7 @@ static void sample_beside_host(struct test_run *t)
 	if (records.n == PEBS_RECORDS)
 		expect_samples(&ds, PEBS_RECORDS, m.counter, loop);
 
-	debug_store_reset(&ds, PEBS_ROOM, PEBS_NO_THRESHOLD);
+	empty_pebs_buffer(&ds);
 	loop = take_samples(&m, PEBS_RECORDS);
 	expect_records(&ds, PEBS_RECORDS, "after the host has stopped sampling");
 	expect_samples(&ds, PEBS_RECORDS, m.counter, loop);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The CPU writes PEBS records straight into a guest's memory. KVM decides when, and where. */
+#include "vpmu.h"
+
 #include "lib/pebs.h"
 
 #define RECORD_TSC 24
@@ -11,7 +13,7 @@ static void pebs_records(struct test_run *t)
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	/* Perf hands out the lowest free counter. */
 	for (unsigned int i = 0; i < t->counter.index; i++) {
@@ -30,7 +32,7 @@ static void pebs_records(struct test_run *t)
 			       observe_step(before), observe_step(after)),
 		    "the record has the guest's TSC, from the time of the loop", NULL);
 	expect_pmis(ds.guest, 0, "below the threshold");
-	expect_status(ds.guest, 0, "a record takes the place of the counter's status bit");
+	expect_global_status(ds.guest, 0, "a record takes the place of the counter's status bit");
 }
 
 /* A PEBS counter that writes nothing is broken, although nothing else tells a guest so. */
@@ -53,7 +55,7 @@ static void pebs_reload(struct test_run *t)
 	struct quantity left;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	debug_store_set_period(&ds, m.counter, period);
@@ -88,39 +90,33 @@ static const struct interrupt_bit {
 	{ { .name = "int_set" }, true },
 };
 
-/* With a long period after that, the PMI's skid adds no record. */
-static void take_one_sample(const struct debug_store *ds, struct meter *m)
-{
-	debug_store_set_period(ds, m->counter, UINT32_MAX / 2);
-	meter_overflow(m);
-}
-
 static void pebs_threshold(struct test_run *t)
 {
 	const struct interrupt_bit *row = t->args.row;
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	m.interrupts = row->is_set;
-	debug_store_reset(&ds, PEBS_ROOM, 2);
+	empty_pebs_buffer_with_threshold(&ds, 2);
 	take_one_sample(&ds, &m);
 	expect_records(&ds, 1, "for one overflow");
 	expect_pmis(ds.guest, 0, "one record short of the threshold");
 
 	take_one_sample(&ds, &m);
 	expect_pmis(ds.guest, 1, "at the threshold");
-	expect_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF, "the buffer has reached its threshold");
+	expect_global_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF,
+			     "the buffer has reached its threshold");
 
 	take_one_sample(&ds, &m);
 	expect_records(&ds, 3, "for as many overflows, past the threshold");
 	expect_pmis(ds.guest, 1, "in all, while bit 62 of the status is still set");
 
 	guest_wrmsr(ds.guest, MSR_CORE_PERF_GLOBAL_OVF_CTRL, GLOBAL_STATUS_BUFFER_OVF);
-	expect_status(ds.guest, 0, "the guest has cleared it");
-	debug_store_reset(&ds, PEBS_ROOM, 1);
+	expect_global_status(ds.guest, 0, "the guest has cleared it");
+	empty_pebs_buffer_with_threshold(&ds, 1);
 	take_one_sample(&ds, &m);
 	expect_pmis(ds.guest, 2, "in all, after the guest emptied the buffer and filled it again");
 }
@@ -140,25 +136,25 @@ VPMU_TEST(pebs_threshold) = {
 
 static void pebs_full(struct test_run *t)
 {
-	const unsigned int room = 2;
 	const struct step *loop;
 	struct debug_store ds;
 	struct meter m;
 	uint64_t end;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
-	end = ds.buffer + (uint64_t)room * PEBS_RECORD_SIZE;
+	ds.capacity = 2;
+	end = ds.buffer + (uint64_t)ds.capacity * PEBS_RECORD_SIZE;
 	guest_store(ds.guest, end, GUARD);
-	debug_store_reset(&ds, room, PEBS_NO_THRESHOLD);
+	empty_pebs_buffer(&ds);
 	m = pebs_meter(&ds, gp_counter(0));
-	loop = take_samples(&m, room + 2);
-	expect_records(&ds, room, "in a buffer with room for no more");
-	expect_samples(&ds, room, m.counter, loop);
+	loop = take_samples(&m, ds.capacity + 2);
+	expect_records(&ds, ds.capacity, "in a buffer with room for no more");
+	expect_samples(&ds, ds.capacity, m.counter, loop);
 	EXPECT_THAT(t, "pebs.guard", IS_EXACTLY(observe_memory(ds.guest, end), GUARD),
 		    "the word after the buffer is as the guest left it", "it was overwritten");
 
-	debug_store_reset(&ds, room, PEBS_NO_THRESHOLD);
+	empty_pebs_buffer(&ds);
 	take_samples(&m, 1);
 	expect_records(&ds, 1, "after the guest emptied the buffer and armed the counter again");
 }
@@ -192,7 +188,7 @@ static void pebs_buffer(struct test_run *t)
 	uint64_t switches;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	/* The counter runs throughout, so that KVM has an old address to forget. */
 	m = pebs_meter(&ds, gp_counter(0));
@@ -240,7 +236,7 @@ static void pebs_migrate(struct test_run *t)
 	struct debug_store ds;
 	struct meter m;
 
-	if (!pebs_begin(t, &ds))
+	if (!pebs_guest_new(t, &ds))
 		return;
 	m = pebs_meter(&ds, gp_counter(0));
 	meter_start(&m);
@@ -251,10 +247,10 @@ static void pebs_migrate(struct test_run *t)
 	expect_records(&ds, 3, "for one overflow before a migration, and two after");
 	expect_samples(&ds, 3, m.counter, loop);
 
-	debug_store_reset(&ds, PEBS_ROOM, 1);
+	empty_pebs_buffer_with_threshold(&ds, 1);
 	take_one_sample(&ds, &m);
 	vmm_migrate(ds.guest);
-	expect_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF, "it was set before a migration");
+	expect_global_status(ds.guest, GLOBAL_STATUS_BUFFER_OVF, "it was set before a migration");
 	expect_pmis(ds.guest, 1, "for a threshold before a migration");
 }
 

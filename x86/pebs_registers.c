@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who has PEBS, and which of its bits. */
+#include "vpmu.h"
+
 #include "lib/pebs.h"
-#include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define REGISTER_RULE "Intel SDM volume 4, IA32_PEBS_ENABLE and IA32_DS_AREA"
 
@@ -104,9 +106,9 @@ static void pebs_needs(struct test_run *t)
 		     "KVM_SET_CPUID2 before the first run");
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pmu_config_with_pebs(t).capabilities, false,
 		       TEXT("the guest's CPUID has %s", row->words));
-	expect_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES has no PEBS format");
+	expect_msr_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES has no PEBS format");
 	if (row->flipped.edx)
-		expect_absent(g, MSR_IA32_DS_AREA, DEBUG_STORE_PAGE, "CPUID has no DS");
+		expect_msr_absent(g, MSR_IA32_DS_AREA, DEBUG_STORE_PAGE, "CPUID has no DS");
 	else
 		expect_wrmsr(g, MSR_IA32_DS_AREA, DEBUG_STORE_PAGE, SUCCEEDS, "CPUID has DS");
 }
@@ -182,8 +184,7 @@ static void pebs_cpuid_again(struct test_run *t)
 
 	expect_vmm_set(g, MSR_IA32_PEBS_ENABLE, 1, true, "the guest has PEBS");
 	expect_vmm_set(g, MSR_IA32_DS_AREA, KERNEL_ADDRESS, true, "the guest has PEBS");
-	expect_errno(t, "cpuid.set", vmm_try_pmu_config(g, &pmu_config), 0,
-		     "KVM_SET_CPUID2 before the first run");
+	expect_new_pmu_config_accepted(g, &pmu_config);
 	expect_rdmsr(g, MSR_IA32_PEBS_ENABLE, GIVES(1), "the VMM restored that before CPUID");
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(KERNEL_ADDRESS),
 		     "the VMM restored that before CPUID");
@@ -208,7 +209,7 @@ static void pebs_adaptive(struct test_run *t)
 
 	expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, GIVES_BITS(0, PERF_CAP_PEBS_BASELINE),
 		     "adaptive PEBS can show a guest the host's LBRs");
-	expect_absent(g, MSR_PEBS_DATA_CFG, 1, why);
+	expect_msr_absent(g, MSR_PEBS_DATA_CFG, 1, why);
 	expect_wrmsr(g, MSR_P6_EVNTSEL0, ICL_EVENTSEL_ADAPTIVE, FAULTS, why);
 	for_each_counter(c, pmu_fixed_mask(guest_pmu(g))) {
 		expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,

@@ -2,7 +2,8 @@
 /* Counting by privilege level, across real ring 3 code. */
 #include "vpmu.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
+#include "lib/steps.h"
 
 #define RING_RULE  RULE_SELECTOR("USR and OS", "OS/USR")
 #define INTERCEPTS 8
@@ -18,13 +19,6 @@ static const struct ring_choice {
 	{ { .name = "neither", .counters = EACH_GP_COUNTER }, 0, "on a counter of neither ring" },
 };
 
-static void run_in(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
-{
-	guest_enter_ring(g, ring);
-	guest_do(g, op, iterations);
-	guest_enter_ring(g, RING_KERNEL);
-}
-
 static void ring_hardware(struct test_run *t)
 {
 	const struct ring_choice *row = t->args.row;
@@ -34,7 +28,7 @@ static void ring_hardware(struct test_run *t)
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, TEXT("%s, from a loop in ring 0", row->description));
 	meter_start(&m);
-	run_in(m.guest, RING_USER, &op_loop, 2 * LOOP_LENGTH);
+	guest_do_in_ring(m.guest, RING_USER, &op_loop, 2 * LOOP_LENGTH);
 	meter_stop(&m);
 	meter_expect(&m, TEXT("%s, from loops in ring 0 and ring 3", row->description));
 }
@@ -58,8 +52,8 @@ static void run_in_both_rings(struct meter *m, unsigned int rings, const struct 
 {
 	m->rings = rings;
 	meter_start(m);
-	run_in(m->guest, RING_KERNEL, op, INTERCEPTS);
-	run_in(m->guest, RING_USER, op, 2 * INTERCEPTS);
+	guest_do_in_ring(m->guest, RING_KERNEL, op, INTERCEPTS);
+	guest_do_in_ring(m->guest, RING_USER, op, 2 * INTERCEPTS);
 	meter_stop(m);
 }
 
@@ -77,7 +71,7 @@ static void measure_in_both_rings(struct test_run *t, enum event_id event, const
 		return;
 	m = meter_of_kvm_increments(m.guest, t->counter, event);
 	run_in_both_rings(&m, row->rings, op);
-	expect_kvm_increments(&m, op, seen, 1);
+	expect_kvm_increments(&m, op, seen, 1 /* each time */);
 }
 
 static void ring_intercepted(struct test_run *t)
@@ -185,7 +179,7 @@ static void ring_switch(struct test_run *t)
 	meter_write(&m, 0);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from ring 0, after the running counter was changed to ring 3");
-	run_in(m.guest, RING_USER, &op_loop, LOOP_LENGTH);
+	guest_do_in_ring(m.guest, RING_USER, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from ring 3, after the running counter was changed to ring 3");
 	meter_switch(&m, m.event, IN_BOTH_RINGS);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);

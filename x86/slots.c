@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's slots event, on GP counters and on fixed counter 3. */
-#include "lib/slots.h"
-#include "lib/filtering.h"
-
 #include <inttypes.h>
 
-#define SLOTS_ISOLATION_RULE \
-	SLOTS_RULE "; " RULE_KVM("a guest's counters count only while that guest runs")
+#include "vpmu.h"
+
+#include "lib/filter_checks.h"
+#include "lib/host_side.h"
+#include "lib/slots.h"
+
+#define SLOTS_ISOLATION_RULE SLOTS_RULE "; " ISOLATION_RULE
 
 /*
  * A halt lasts milliseconds, in which a running core would offer a slot or more for each tick of
@@ -35,7 +37,7 @@ static void plan_each_counter(struct planner *planner, const struct pmu *hardwar
 static void plan_workloads(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
 	(void)thorough;
-	for (const struct workload *w = workloads; w < workloads + NR_WORKLOADS; w++)
+	for (const struct workload *w = slots_workloads; w < slots_workloads + NR_WORKLOADS; w++)
 		for_each_counter(c, slots_counters(hardware))
 			plan_variant_on(planner, &(struct case_args){ .row = w }, c, w->name);
 }
@@ -48,25 +50,26 @@ static bool require_slots(struct test_run *t)
 static void slots_width(struct test_run *t)
 {
 	const struct workload *workload = t->args.row;
-	struct width width = core_width(&t->host->cpu);
-	struct bracket cycles;
+	struct core_width width = core_width(&t->host->cpu);
+	struct reference_counter cycles;
 	struct meter m;
 
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
-	bracket_open(&cycles, m.guest, spare_counter(t), EVENT_CYCLES);
+	reference_start(&cycles, m.guest, spare_counter(t), EVENT_CYCLES);
 	meter_start(&m);
-	bracket_work(&cycles, workload);
+	run_workload_between_reads(&cycles, workload);
 	meter_stop(&m);
-	bracket_close(&cycles, workload->when);
+	reference_finish(&cycles, workload->description);
 
 	/* The meter's own bounds hold slots against instructions. */
-	meter_expect(&m, workload->when);
-	expect_in_proportion(&cycles, m.count, width.shared ? width.least / 2.0 : width.least,
-			     width.most, workload->when);
+	meter_expect(&m, workload->description);
+	expect_slots_per_event(&cycles, m.count, width.has_smt ? width.min / 2.0 : width.min,
+			       width.max, workload->description);
 	if (!test_has_verdict(t))
-		test_note(t, "%.1f slots a cycle", (double)m.count.n / (double)cycles.outer.n);
+		test_note(t, "%.1f slots a cycle",
+			  (double)m.count.n / (double)cycles.outer_count.n);
 }
 
 /*
@@ -133,17 +136,14 @@ VPMU_TEST(slots_halted) = {
 
 static void slots_host(struct test_run *t)
 {
-	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
-	struct quantity before, gained;
+	struct quantity gained;
 	struct meter m;
 
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
 	start_counting(&m);
-	before = observe_vmm_msr(m.guest, msr);
-	host_work();
-	gained = quantity_in(quantity_minus(observe_vmm_msr(m.guest, msr), before), m.count.unit);
+	gained = count_gained_during_host_work(&m);
 	EXPECT_THAT(t, "count.in_host", IS_EXACTLY(gained, 0),
 		    "a guest has no slots while only the host runs",
 		    TEXT("it gained %" PRIu64, gained.n));
@@ -172,7 +172,8 @@ static void slots_filter(struct test_run *t)
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
-	expect_filter_both_ways(&m, &own, true, &op_cache_miss, "that names the counter's slots");
+	expect_as_deny_and_allow_list(&m, &own, FILTER_MATCHES, &op_cache_miss,
+				      "that names the counter's slots");
 
 	filter_add(&kin, pmu_event_code(&t->pmu, EVENT_BACKEND_BOUND));
 	filter_add(&kin, PERF_SLOTS_ALIAS);
@@ -180,8 +181,8 @@ static void slots_filter(struct test_run *t)
 		filter_add(&kin, code);
 	else
 		kin.fixed_bitmap = BIT64(SLOTS_FIXED_COUNTER);
-	expect_filter_both_ways(&m, &kin, false, &op_cache_miss,
-				"that names only other ways to count slots");
+	expect_as_deny_and_allow_list(&m, &kin, FILTER_DOES_NOT_MATCH, &op_cache_miss,
+				      "that names only other ways to count slots");
 }
 
 /*

@@ -2,7 +2,10 @@
 /* AMD has no event for slots. It has one for each thing that can become of a slot. */
 #include <inttypes.h>
 
+#include "vpmu.h"
+
 #include "lib/slots.h"
+#include "lib/steps.h"
 
 #define AMD_EVENT(event, mask)                                             \
 	((uint64_t)((event) >> 8) << 32 | (mask) << EVENTSEL_UMASK_SHIFT | \
@@ -28,8 +31,7 @@ static void start_slot_events(struct guest *g)
 {
 	for_each_counter(c, LOW_BITS(NR_SLOT_USES)) {
 		guest_wrmsr(g, pmu_counter_msr(guest_pmu(g), c), 0);
-		if (!guest_globally_enabled(g, c))
-			guest_set_global_enable(g, c, true);
+		guest_ensure_global_enable(g, c);
 		guest_wrmsr(g, pmu_selector_msr(guest_pmu(g), c),
 			    slot_events[c.index] | ARCH_PERFMON_EVENTSEL_OS |
 				    ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE);
@@ -45,21 +47,21 @@ static void stop_slot_events(struct guest *g)
 static void slots_dispatch(struct test_run *t)
 {
 	const struct workload *workload = t->args.row;
-	struct width width = core_width(&t->host->cpu);
+	struct core_width width = core_width(&t->host->cpu);
 	struct quantity slots[NR_SLOT_USES] = { 0 }, sum = QUANTITY(0);
-	struct bracket cycles;
+	struct reference_counter cycles;
 	struct guest *g;
 
-	if (width.least != width.most) {
+	if (width.min != width.max) {
 		test_skip(t, "the suite knows the dispatch-slot events of Zen 4 and Zen 5 only");
 		return;
 	}
 	g = test_guest(t);
-	bracket_open(&cycles, g, gp_counter(NR_SLOT_USES), EVENT_CYCLES);
+	reference_start(&cycles, g, gp_counter(NR_SLOT_USES), EVENT_CYCLES);
 	start_slot_events(g);
-	bracket_work(&cycles, workload);
+	run_workload_between_reads(&cycles, workload);
 	stop_slot_events(g);
-	bracket_close(&cycles, workload->when);
+	reference_finish(&cycles, workload->description);
 	for_each_counter(c, LOW_BITS(NR_SLOT_USES)) {
 		slots[c.index] = quantity_in(observe_msr(g, pmu_counter_msr(&t->pmu, c)), "slots");
 		sum = quantity_plus(sum, slots[c.index]);
@@ -73,17 +75,17 @@ static void slots_dispatch(struct test_run *t)
 	/* The used slots can be too few for the sum to miss them. */
 	EXPECT_COUNT(t, "slots.used", IS_AT_LEAST(slots[SLOT_USED], workload->iterations),
 		     TEXT("at least %" PRIu64 " dispatched operations %s", workload->iterations,
-			  workload->when),
+			  workload->description),
 		     NULL);
 	/* The sibling's slots are part of the sum, so it makes no difference. */
-	expect_in_proportion(&cycles, sum, width.least, width.most, workload->when);
+	expect_slots_per_event(&cycles, sum, width.min, width.max, workload->description);
 }
 
 static void plan_workloads(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
 	(void)hardware;
 	(void)thorough;
-	for (const struct workload *w = workloads; w < workloads + NR_WORKLOADS; w++)
+	for (const struct workload *w = slots_workloads; w < slots_workloads + NR_WORKLOADS; w++)
 		plan_variant(planner, &(struct case_args){ .row = w }, "%s", w->name);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fixed counter 3 is either wholly absent, or counts what the slots event does. */
-#include "lib/pmu_configs.h"
+#include "vpmu.h"
+
+#include "lib/register_checks.h"
 #include "lib/slots.h"
 
 /* MSR_PERF_METRICS has the shares of slots that Intel derives from fixed counter 3. */
@@ -33,13 +35,13 @@ static void slots_fixed_absent(struct test_run *t)
 	}
 	if (!pmu_has_event(&t->pmu, EVENT_SLOTS) && !pmu_has_counter(&t->pmu, c))
 		test_checks_only_absence(t);
-	expect_absent(g, pmu_counter_msr(&pmu_config, c), 1, row->why);
+	expect_msr_absent(g, pmu_counter_msr(&pmu_config, c), 1, row->why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
 		     intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, BIT64(c.bit), FAULTS, row->why);
 
-	expect_absent(g, MSR_PERF_METRICS, 0, row->why);
+	expect_msr_absent(g, MSR_PERF_METRICS, 0, row->why);
 	expect_rdpmc(g, INTEL_RDPMC_METRICS, FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GLOBAL_CTRL_EN_PERF_METRICS, FAULTS, row->why);
 }
@@ -66,26 +68,26 @@ static void plan_fixed(struct planner *planner, const struct pmu *hardware, bool
 	(void)thorough;
 	if (!pmu_has_counter(hardware, c) || !pmu_has_event(hardware, EVENT_SLOTS))
 		return;
-	for (const struct workload *w = workloads; w < workloads + NR_WORKLOADS; w++)
+	for (const struct workload *w = slots_workloads; w < slots_workloads + NR_WORKLOADS; w++)
 		plan_variant_on(planner, &(struct case_args){ .row = w }, c, w->name);
 }
 
 static void slots_fixed_agrees(struct test_run *t)
 {
 	const struct workload *workload = t->args.row;
-	struct bracket gp;
+	struct reference_counter gp;
 	struct meter m;
 
 	if (!test_require_event(t, EVENT_SLOTS))
 		return;
 	m = test_meter(t);
-	bracket_open(&gp, m.guest, spare_counter(t), EVENT_SLOTS);
+	reference_start(&gp, m.guest, spare_counter(t), EVENT_SLOTS);
 	meter_start(&m);
-	bracket_work(&gp, workload);
+	run_workload_between_reads(&gp, workload);
 	meter_stop(&m);
-	bracket_close(&gp, workload->when);
-	meter_expect(&m, workload->when);
-	expect_in_proportion(&gp, m.count, 1, 1, workload->when);
+	reference_finish(&gp, workload->description);
+	meter_expect(&m, workload->description);
+	expect_slots_per_event(&gp, m.count, 1, 1, workload->description);
 }
 
 /*

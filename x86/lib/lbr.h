@@ -1,20 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of last branch records share: a known run of branches, and how to judge it. */
+/*
+ * Helpers for the tests of last branch records (LBRs). They make a guest execute the "branch
+ * sequence", a fixed piece of code with one taken branch of each kind at a known address, and they
+ * compare the LBR stack with those branches.
+ *
+ * Guest code is queued as steps and runs later. A struct step is the handle of one queued piece,
+ * and holds its result. A quantity is a number that was read from the guest.
+ */
 #ifndef VPMU_X86_LBR_H
 #define VPMU_X86_LBR_H
 
 #include "vpmu.h"
 
-#define LBR_RULE      RULE_SDM("Last Branch, Call Stack, Interrupt, and Exception Recording")
-#define AMD_LBR_RULE  RULE_AMD("Last Branch Record Virtualization")
+/* For a test's .rule, which cites the manual. */
+#define LBR_RULE     RULE_SDM("Last Branch, Call Stack, Interrupt, and Exception Recording")
+#define AMD_LBR_RULE RULE_AMD("Last Branch Record Virtualization")
+/* For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
+ */
 #define RESTS_ON_LBRS "the CPU's last branch records"
 
-#define MAY_DROP_RECORDS "KVM may drop stopped records at a context switch"
+/* The reason for running a case again, if its vCPU was scheduled out with DEBUGCTL.LBR clear. */
+#define KVM_MAY_DROP_IDLE_LBRS \
+	"KVM may drop the LBRs at a context switch while DEBUGCTL.LBR is clear"
 
-/* Some formats keep flags and cycles above an address. */
-#define ADDRESS_BITS LOW_BITS(48)
+/* Some LBR formats keep flags and a cycle count above the address. */
+#define LBR_ADDRESS_BITS LOW_BITS(48)
 
-/* Each set bit of LBR_SELECT keeps some branches out. */
+/* The bits of LBR_SELECT. Each of bits 0 to 8, when set, stops some branches from being recorded.
+ */
 #define LBR_KERNEL     BIT64(0)
 #define LBR_USER       BIT64(1)
 #define LBR_JCC	       BIT64(2)
@@ -26,63 +39,86 @@
 #define LBR_FAR	       BIT64(8)
 #define LBR_CALL_STACK BIT64(9)
 #define LBR_ANY_KIND   BITS(8, 2)
-/* KVM keeps the records for as long as DEBUGCTL records. With this, none is added meanwhile. */
-#define LBR_NOTHING BITS(8, 0)
 
-/* A run has one taken branch of each kind. Each is in a cell of code, and goes to the next. */
-enum cell {
-	CELL_JCC,
-	CELL_REL_CALL,
-	CELL_RETURN,
-	CELL_IND_CALL,
-	CELL_IND_JMP,
-	CELL_FAR,
-	CELL_REL_JMP,
-	NR_CELLS
+/*
+ * Two values of LBR_SELECT. Tests pause recording with LBR_RECORD_NONE instead of clearing
+ * DEBUGCTL.LBR, because KVM may release the LBRs once that bit is clear.
+ */
+#define LBR_RECORD_ALL	0
+#define LBR_RECORD_NONE BITS(8, 0)
+
+/* The branches of the branch sequence, in the order in which they are taken. */
+enum branch_kind {
+	BRANCH_JCC,
+	BRANCH_REL_CALL,
+	BRANCH_RETURN,
+	BRANCH_IND_CALL,
+	BRANCH_IND_JMP,
+	BRANCH_FAR,
+	BRANCH_REL_JMP,
+	BRANCHES_PER_SEQUENCE
 };
 
-#define CELL_SIZE      32
-#define BRANCH_IN_CELL 24
+/* How often the guest executes the branch sequence. */
+enum {
+	ONCE = 1,
+	TWICE = 2
+};
 
-/* For a case that needs no LBRs. Where KVM offers none, its pass is no test of them. */
-void lbr_say_if_absent(struct test_run *t);
+/* If KVM offers no LBRs, marks the result as showing only that they are absent. Does not skip. */
+void mark_absence_only_without_lbrs(struct test_run *t);
+/* The first MSR that holds a branch's source address, on either vendor. */
+uint32_t first_branch_source_msr(const struct test_run *t);
 
-/* These queue a run, whose step gives the address of its first cell. */
-const struct step *run_branches(struct guest *g);
-/* Writes @before to @msr just before the first branch, and @after just after the last. */
-const struct step *run_branches_between(struct guest *g, uint32_t msr, uint32_t before,
-					uint32_t after, unsigned int times);
-struct quantity branch_source(const struct step *run, enum cell cell);
-struct quantity branch_target(const struct step *run, enum cell cell);
+/* Queues the branch sequence. The result of the returned step is the sequence's address. */
+const struct step *run_branch_sequence(struct guest *g);
+/* Queues @times passes of: WRMSR of @before to @msr, the branch sequence, WRMSR of @after. */
+const struct step *run_branch_sequence_between_wrmsrs(struct guest *g, uint32_t msr,
+						      uint32_t before, uint32_t after,
+						      unsigned int times);
+/* The addresses of one branch, where @sequence is a step that one of those functions returned. */
+struct quantity branch_source(const struct step *sequence, enum branch_kind kind);
+struct quantity branch_target(const struct step *sequence, enum branch_kind kind);
 
-/* Runs the queue with the host's DEBUGCTL.BTF set. Gives 0, or the errno of why it cannot be. */
+/* Runs the queued steps with the host's DEBUGCTL.BTF set. Returns 0, or an errno from ptrace. */
 int guest_run_under_debugger(struct guest *g);
 
-/* The rest is Intel's. */
+/* The functions below are for Intel's LBR stack only. */
 
-/* The case's PMU, with LBRs. */
+/* The default PMU configuration, plus the host's LBR format in PERF_CAPABILITIES. */
 struct pmu pmu_config_with_lbrs(const struct test_run *t);
+/* A new guest with that configuration, which has not touched DEBUGCTL or an LBR MSR yet. */
+struct guest *guest_new_with_lbrs(struct test_run *t);
+/* The number of records in the LBR stack. */
 unsigned int lbr_depth(const struct guest *g);
 
-/* A record has a register in each range. These are their first; not every format has the third. */
+/* A record has one MSR in each of the FROM, TO and INFO ranges. Some formats have no INFO range. */
 #define MAX_LBR_RANGES 3
-extern const uint32_t lbr_ranges[MAX_LBR_RANGES];
+extern const uint32_t lbr_ranges[MAX_LBR_RANGES]; /* the first MSR of each range */
 unsigned int lbr_nr_ranges(const struct guest *g);
 
-/* Sets DEBUGCTL and then LBR_NOTHING, with no branch in between. */
-void lbr_take(struct guest *g, uint64_t debugctl);
-/* A new guest that has done so, with DEBUGCTLMSR_LBR. */
-struct guest *lbr_guest(struct test_run *t);
-/* A run, so many @times, that is recorded as far as @select lets it be. */
-const struct step *lbr_record(struct guest *g, uint64_t select, unsigned int times);
+/*
+ * Writes @debugctl to DEBUGCTL and then LBR_RECORD_NONE to LBR_SELECT, with no branch in between.
+ * KVM then creates its LBR perf event and passes the LBRs through, but nothing is recorded yet.
+ */
+void enable_lbrs_paused(struct guest *g, uint64_t debugctl);
+/* guest_new_with_lbrs(), followed by enable_lbrs_paused() with DEBUGCTLMSR_LBR. */
+struct guest *guest_new_with_lbrs_paused(struct test_run *t);
+/* Queues the branch sequence @times over with LBR_SELECT set to @select, and pauses again. */
+const struct step *record_branch_sequence(struct guest *g, uint64_t select, unsigned int times);
 
-/* Expects that branch of @run in the record that is @age older than the top of the stack. */
-void expect_record(struct guest *g, unsigned int age, const struct step *run, enum cell cell);
-/* Expects every record that is at least @age old to be empty. */
-void expect_no_records(struct guest *g, unsigned int age, const char *why);
-/* Expects just what such runs leave in an empty stack. */
-void expect_run(struct guest *g, const struct step *run, uint64_t select, unsigned int times);
-/* The address in the register at @first that belongs to the record of that @age. */
-struct quantity observe_record(struct guest *g, uint32_t first, unsigned int age);
+/* A record's age is its distance from the top of the stack: the newest record has age 0. */
+
+/* Expects the record of that @age to hold the branch @kind of @sequence. */
+void expect_record(struct guest *g, unsigned int age, const struct step *sequence,
+		   enum branch_kind kind);
+/* Expects every record of that @age or older to be zero. */
+void expect_records_empty_from(struct guest *g, unsigned int age, const char *why);
+/* Expects the stack to hold just what @times passes of @sequence record under LBR_SELECT @select.
+ */
+void expect_sequence_recorded(struct guest *g, const struct step *sequence, uint64_t select,
+			      unsigned int times);
+/* Reads the address in the record of that @age, from the range of MSRs that starts at @range. */
+struct quantity observe_record(struct guest *g, uint32_t range, unsigned int age);
 
 #endif

@@ -6,11 +6,12 @@
 #include <inttypes.h>
 
 #include "model.h"
+#include "steps.h"
 
 enum filter_bit {
-	NAMES_INSTRUCTIONS = 1 << 0,
-	NAMES_BRANCHES = 1 << 1,
-	NAMES_FIXED0 = 1 << 2,
+	LISTS_INSTRUCTIONS = 1 << 0,
+	LISTS_BRANCHES = 1 << 1,
+	LISTS_FIXED0 = 1 << 2,
 };
 
 struct model {
@@ -27,24 +28,22 @@ static bool is_denied(const struct model *model, struct counter c, enum event_id
 }
 
 /* Call straight after the step that may have started or stopped counters. */
-static void settle(struct model *model)
+static void update_which_counters_run(struct model *model)
 {
 	for (int i = 0; i < MODEL_COUNTERS; i++) {
 		struct meter *m = &model->meters[i];
 
 		m->denied = is_denied(model, m->counter, m->event);
-		if (model->enabled[i] && !m->denied && guest_globally_enabled(m->guest, m->counter))
-			meter_note_started(m);
-		else
-			meter_note_stopped(m);
+		meter_note_counting(m, model->enabled[i] && !m->denied &&
+					       guest_globally_enabled(m->guest, m->counter));
 	}
 }
 
-static void set_enabled(struct model *model, unsigned int meter, bool on)
+static void set_enabled(struct model *model, unsigned int index, bool on)
 {
-	meter_enable_locally(&model->meters[meter], on);
-	model->enabled[meter] = on;
-	settle(model);
+	meter_enable_locally(&model->meters[index], on);
+	model->enabled[index] = on;
+	update_which_counters_run(model);
 }
 
 static enum event_id event_for(struct counter c, const struct action *action)
@@ -54,20 +53,20 @@ static enum event_id event_for(struct counter c, const struct action *action)
 
 static void do_enable(struct model *model, const struct action *action)
 {
-	struct meter *m = &model->meters[action->meter];
+	struct meter *m = &model->meters[action->counter];
 	enum event_id event = event_for(m->counter, action);
 
 	m->denied = is_denied(model, m->counter, event);
 	meter_switch(m, event, action->rings);
-	model->enabled[action->meter] = true;
+	model->enabled[action->counter] = true;
 }
 
-static uint64_t global_ctrl_for(const struct counter *counters, unsigned int bits)
+static uint64_t global_ctrl_for(const struct counter *counters, unsigned int selection)
 {
 	uint64_t value = 0;
 
 	for (int i = 0; i < MODEL_COUNTERS; i++)
-		value |= bits & BIT64(i) ? BIT64(counters[i].bit) : 0;
+		value |= selection & BIT64(i) ? BIT64(counters[i].bit) : 0;
 	return value;
 }
 
@@ -75,12 +74,12 @@ static void write_global_ctrl(struct model *model, uint64_t value)
 {
 	if (pmu_has_global_ctrl(guest_pmu(model->guest)))
 		guest_wrmsr(model->guest, pmu_global_ctrl_msr(guest_pmu(model->guest)), value);
-	settle(model);
+	update_which_counters_run(model);
 }
 
-static void do_read(struct model *model, unsigned int meter, bool by_rdpmc)
+static void do_read(struct model *model, unsigned int index, bool by_rdpmc)
 {
-	struct meter *m = &model->meters[meter];
+	struct meter *m = &model->meters[index];
 	const char *when = "since the counter was last written, by the reference model";
 
 	if (by_rdpmc)
@@ -92,12 +91,10 @@ static void do_read(struct model *model, unsigned int meter, bool by_rdpmc)
 	meter_expect_status(m, model->status & BIT64(m->counter.bit), "by the reference model");
 }
 
-static void work(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
+static void run_workload(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
 {
 	guest_run_to_locate_exits(g);
-	guest_enter_ring(g, ring);
-	guest_do(g, op, iterations);
-	guest_enter_ring(g, RING_KERNEL);
+	guest_do_in_ring(g, ring, op, iterations);
 	guest_run_to_locate_exits(g);
 }
 
@@ -108,18 +105,18 @@ static void work(struct guest *g, enum ring ring, const struct op *op, uint64_t 
  */
 static void do_overflow(struct model *model, const struct action *action)
 {
-	struct meter *m = &model->meters[action->meter];
+	struct meter *m = &model->meters[action->counter];
 	enum ring ring = m->rings & IN_USER ? RING_USER : RING_KERNEL;
 	uint64_t length = 2 * OVERFLOW_PERIOD + pmi_skid(guest_test(m->guest));
 
-	set_enabled(model, action->meter, false);
+	set_enabled(model, action->counter, false);
 	meter_arm(m, OVERFLOW_PERIOD + length / 2);
-	set_enabled(model, action->meter, true);
+	set_enabled(model, action->counter, true);
 	if (m->tally.counting)
 		model->status |= BIT64(m->counter.bit);
-	work(m->guest, ring, &op_loop, 2 * length);
-	set_enabled(model, action->meter, false);
-	do_read(model, action->meter, false);
+	run_workload(m->guest, ring, &op_loop, 2 * length);
+	set_enabled(model, action->counter, false);
+	do_read(model, action->counter, false);
 	meter_write(m, action->value);
 }
 
@@ -128,20 +125,23 @@ static void do_filter(struct model *model, const struct action *action)
 	static const enum event_id events[] = { EVENT_INSTRUCTIONS, EVENT_BRANCHES };
 	struct filter *filter = &model->filter;
 
-	*filter =
-		(struct filter){ .action = action->flag ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY,
-				 .fixed_bitmap = !!(action->bits & NAMES_FIXED0),
-				 .flags = action->masked ? KVM_PMU_EVENT_FLAG_MASKED_EVENTS : 0 };
+	*filter = (struct filter){
+		.action = action->is_allow_list ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY,
+		.fixed_bitmap = !!(action->selection & LISTS_FIXED0),
+		.flags = action->has_masked_events ? KVM_PMU_EVENT_FLAG_MASKED_EVENTS : 0
+	};
 	for (size_t i = 0; i < COUNT_OF(events); i++) {
 		uint64_t code = pmu_event_code(guest_pmu(model->guest), events[i]);
 
-		if (action->bits & BIT64(i))
-			filter_add(filter, action->masked ? masked_entry(code, 0, 0, false) : code);
+		if (action->selection & BIT64(i))
+			filter_add(filter, action->has_masked_events ?
+						   masked_entry(code, 0, 0, false) :
+						   code);
 	}
 	/* The filter must come at an exit of its own, and not at one that a migration completed. */
 	guest_do(model->guest, &op_loop, 1);
 	vmm_set_filter(model->guest, filter);
-	settle(model);
+	update_which_counters_run(model);
 }
 
 static void act(struct model *model, const struct sequence *sequence, const struct action *action)
@@ -151,20 +151,20 @@ static void act(struct model *model, const struct sequence *sequence, const stru
 		do_enable(model, action);
 		break;
 	case ACTION_DISABLE:
-		set_enabled(model, action->meter, false);
+		set_enabled(model, action->counter, false);
 		break;
 	case ACTION_GLOBAL_CTRL:
-		write_global_ctrl(model, global_ctrl_for(sequence->counters, action->bits));
+		write_global_ctrl(model, global_ctrl_for(sequence->counters, action->selection));
 		break;
 	case ACTION_WRITE:
-		meter_write(&model->meters[action->meter], action->value);
+		meter_write(&model->meters[action->counter], action->value);
 		break;
 	case ACTION_READ:
-		do_read(model, action->meter, action->flag);
+		do_read(model, action->counter, action->by_rdpmc);
 		break;
 	case ACTION_WORK:
-		work(model->guest, action->flag ? RING_USER : RING_KERNEL, action->op,
-		     action->iterations);
+		run_workload(model->guest, action->in_ring3 ? RING_USER : RING_KERNEL, action->op,
+			     action->iterations);
 		break;
 	case ACTION_OVERFLOW:
 		do_overflow(model, action);
@@ -200,11 +200,12 @@ size_t model_play(struct test_run *t, const struct sequence *sequence)
 
 static const char *describe_filter(char *text, const struct action *action)
 {
-	return format_text(text, "filter %s%s [%s%s%s ]", action->masked ? "masked " : "",
-			   action->flag ? "allow" : "deny",
-			   action->bits & NAMES_INSTRUCTIONS ? " instructions" : "",
-			   action->bits & NAMES_BRANCHES ? " branches" : "",
-			   action->bits & NAMES_FIXED0 ? " fixed0" : "");
+	return format_text(text, "filter %s%s [%s%s%s ]",
+			   action->has_masked_events ? "masked " : "",
+			   action->is_allow_list ? "allow" : "deny",
+			   action->selection & LISTS_INSTRUCTIONS ? " instructions" : "",
+			   action->selection & LISTS_BRANCHES ? " branches" : "",
+			   action->selection & LISTS_FIXED0 ? " fixed0" : "");
 }
 
 const char *model_describe(char *text, const struct sequence *sequence, const struct action *action)
@@ -212,7 +213,7 @@ const char *model_describe(char *text, const struct sequence *sequence, const st
 	static const char *const rings[] = {
 		[IN_KERNEL] = "ring 0", [IN_USER] = "ring 3", [IN_BOTH_RINGS] = "both rings"
 	};
-	const struct counter *c = &sequence->counters[action->meter];
+	const struct counter *c = &sequence->counters[action->counter];
 
 	switch (action->kind) {
 	case ACTION_ENABLE:
@@ -222,14 +223,14 @@ const char *model_describe(char *text, const struct sequence *sequence, const st
 		return format_text(text, "disable %s", c->name);
 	case ACTION_GLOBAL_CTRL:
 		return format_text(text, "global control %#" PRIx64,
-				   global_ctrl_for(sequence->counters, action->bits));
+				   global_ctrl_for(sequence->counters, action->selection));
 	case ACTION_WRITE:
 		return format_text(text, "write %#" PRIx64 " to %s", action->value, c->name);
 	case ACTION_READ:
-		return format_text(text, "%s %s", action->flag ? "RDPMC" : "RDMSR", c->name);
+		return format_text(text, "%s %s", action->by_rdpmc ? "RDPMC" : "RDMSR", c->name);
 	case ACTION_WORK:
 		return format_text(text, "%s x%u in ring %d", action->op->name, action->iterations,
-				   action->flag ? 3 : 0);
+				   action->in_ring3 ? 3 : 0);
 	case ACTION_OVERFLOW:
 		return format_text(text, "overflow %s", c->name);
 	case ACTION_FILTER:

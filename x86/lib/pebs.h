@@ -1,60 +1,81 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of PEBS share: a guest with a debug store, and a loop with one known branch. */
+/*
+ * Helpers for the PEBS tests: a guest with a debug store (DS) area, a loop with one branch at a
+ * known address to take samples in, and checks of the records.
+ *
+ * Guest code is queued as steps, and runs when an observe_*() or expect_*() function needs a
+ * result. A step runs an op, which is a few instructions, in a loop. A meter is one of a guest's
+ * counters.
+ */
 #ifndef VPMU_X86_PEBS_H
 #define VPMU_X86_PEBS_H
 
 #include "vpmu.h"
 
-#define PEBS_RULE     RULE_SDM("Processor Event Based Sampling")
+/* For a test's .rule, which cites the manual. */
+#define PEBS_RULE RULE_SDM("Processor Event Based Sampling")
+/* For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
+ */
 #define RESTS_ON_PEBS "the CPU's PEBS records"
 
-#define PEBS_PERIOD	  OVERFLOW_PERIOD
-#define PEBS_RECORD_SIZE  32
-#define PEBS_RECORDS	  4  /* as many as most cases take */
-#define PEBS_ROOM	  64 /* as many as a buffer has room for */
-#define PEBS_NO_THRESHOLD (PEBS_ROOM + 1)
+#define PEBS_PERIOD	 OVERFLOW_PERIOD /* branches from one record to the next */
+#define PEBS_RECORD_SIZE 32		 /* bytes in a basic record */
+#define PEBS_RECORDS	 4		 /* the number of records that most cases ask for */
 
 struct debug_store {
 	struct guest *guest;
-	uint64_t address, buffer;
+	uint64_t address, buffer; /* guest addresses of the DS area and of its PEBS buffer */
+	unsigned int capacity;	  /* of the buffer, in records */
 };
 
-/* The case's PMU, with PEBS. */
+/* The default PMU configuration, plus the host's PEBS bits in PERF_CAPABILITIES. */
 struct pmu pmu_config_with_pebs(const struct test_run *t);
 /* False if kvm_intel is known to use shadow paging. */
 bool kvm_uses_ept(void);
 /*
- * A new guest with PEBS and PMIs, and an empty buffer at DEBUG_STORE_PAGE. Returns whether the case
- * can go on. KVM silently stops a PEBS counter n that is not on the hardware's counter n, so that
- * takes a host whose own events leave every GP counter free. It takes EPT too.
+ * Creates a guest with PEBS, a PMI handler and an empty buffer at DEBUG_STORE_PAGE. Returns false,
+ * having skipped or blocked the case, unless KVM uses EPT and the host leaves every GP counter
+ * free. They must be free because KVM silently stops a guest's PEBS counter n unless host perf puts
+ * it on the hardware's counter n.
  */
-bool pebs_begin(struct test_run *t, struct debug_store *ds);
+bool pebs_guest_new(struct test_run *t, struct debug_store *ds);
 
-/* These only queue. The buffer is then empty. Its limits are in records. */
+/* Moves the DS area to @address and the PEBS buffer to @buffer, which starts out empty. */
 void debug_store_move(struct debug_store *ds, uint64_t address, uint64_t buffer);
-void debug_store_reset(const struct debug_store *ds, unsigned int room, unsigned int threshold);
+/* Empties the buffer, and puts the interrupt threshold out of reach. */
+void empty_pebs_buffer(const struct debug_store *ds);
+/* Empties the buffer, and sets the interrupt threshold to @records. */
+void empty_pebs_buffer_with_threshold(const struct debug_store *ds, unsigned int records);
+/* Sets the DS area's reload value for @c, so that it overflows @period events after each record. */
 void debug_store_set_period(const struct debug_store *ds, struct counter c, uint64_t period);
-void guest_store(struct guest *g, uint64_t address, uint64_t value);
 
-/* Counts branches, and is armed and set to reload with PEBS_PERIOD. No other counter has PEBS. */
+/* The guest stores or loads 64 bits. */
+void guest_store(struct guest *g, uint64_t address, uint64_t value);
+struct quantity observe_memory(struct guest *g, uint64_t address);
+
+/* Makes @c the only PEBS counter, set to write a record every PEBS_PERIOD branches once started. */
 struct meter pebs_meter(const struct debug_store *ds, struct counter c);
 
-/* Its step gives the address of its one branch. */
+/* A loop with one branch in each iteration. The result of its step is that branch's address. */
 extern const struct op op_sampled_loop;
 /*
- * Queues so much of that loop that a counter armed with @period takes @records, whether the CPU
- * records the event that overflows or the next.
+ * Queues that loop for @records periods and a quarter of a period more. That gives @records records
+ * whether the CPU records the event that overflows the counter or the next event.
  */
 const struct step *sampled_loop(struct guest *g, uint64_t period, unsigned int records);
-/* Arms, starts and stops the meter around such a loop. */
+/* Presets the counter to -PEBS_PERIOD, starts it, runs sampled_loop() and stops it. */
 const struct step *take_samples(struct meter *m, unsigned int records);
+/* Overflows the counter once. Its next period is so long that a late PMI adds no second record. */
+void take_one_sample(const struct debug_store *ds, struct meter *m);
 
-struct quantity observe_memory(struct guest *g, uint64_t address);
+/* The number of records in the buffer. */
 struct quantity observe_records(const struct debug_store *ds);
+/* Expects @count records in the buffer. A failure's message ends with @when. */
 void expect_records(const struct debug_store *ds, unsigned int count, const char *when);
-/* Expects each of the first @count to be a basic record of @c, at the branch of @loop. */
+/* Expects each of the first @count records to be a basic record of @c, at the branch of @loop. */
 void expect_samples(const struct debug_store *ds, unsigned int count, struct counter c,
 		    const struct step *loop);
-void expect_status(struct guest *g, uint64_t status, const char *why);
+/* Expects the guest to read @status from IA32_PERF_GLOBAL_STATUS. */
+void expect_global_status(struct guest *g, uint64_t status, const char *why);
 
 #endif

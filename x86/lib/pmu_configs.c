@@ -72,7 +72,8 @@ void plan_smaller_pmu_configs(struct planner *planner, const struct pmu *hardwar
 	(pmu_is_intel(hardware) ? plan_intel_configs : plan_amd_configs)(planner, &base);
 }
 
-void plan_main_pmu_configs(struct planner *planner, const struct pmu *hardware, bool thorough)
+void plan_full_smaller_and_no_pmu(struct planner *planner, const struct pmu *hardware,
+				  bool thorough)
 {
 	struct pmu pmu_config = pmu_config_of_hardware(hardware);
 

@@ -1,57 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of top-down slots share. docs/tested/slots.md says what a slot is. */
-#ifndef VPMU_SLOTS_H
-#define VPMU_SLOTS_H
+/*
+ * Helpers for the tests of top-down slots. A slot is one chance to hand an operation from a core's
+ * front end to its back end, and a core has a fixed number of them, its width, in each cycle.
+ *
+ * A meter is one of a guest's counters. An op is a few instructions for the guest to run, a step is
+ * one queued loop of an op, and a quantity is a measured number with its unit.
+ */
+#ifndef VPMU_X86_SLOTS_H
+#define VPMU_X86_SLOTS_H
 
 #include "vpmu.h"
 
 #define SLOTS_RULE	    RULE_SDM("Pre-defined Architectural Performance Events, Topdown Slots")
 #define SLOTS_FIXED_COUNTER 3
 
-/* How many slots a core has in a cycle. */
-struct width {
-	unsigned int least, most; /* equal where the model is known */
-	bool shared;		  /* a sibling thread may own half of them */
+struct core_width {
+	unsigned int min, max; /* slots in a cycle; the two are equal if the CPU model is known */
+	bool has_smt;	       /* an SMT sibling may own half of the slots */
 };
 
-struct width core_width(const struct cpu_model *cpu);
+struct core_width core_width(const struct cpu_model *cpu);
 
 struct workload {
-	const char *name; /* of the case */
-	const char *when; /* completes "expected 1000 slots " */
+	const char *name;	 /* part of the case's name */
+	const char *description; /* follows "expected 1000 slots" in a failure's message */
 	const struct op *op;
 	uint64_t iterations;
-	bool halts; /* between two runs of the op */
+	bool halts; /* the guest runs the loop, halts, and runs the loop again */
 };
 
-enum {
-	WORKLOAD_RETIRE,
-	WORKLOAD_STALL,
-	WORKLOAD_HALT,
-	NR_WORKLOADS
-};
-
-extern const struct workload workloads[NR_WORKLOADS];
+#define NR_WORKLOADS 3
+extern const struct workload slots_workloads[NR_WORKLOADS];
 
 /*
- * No two counters start at the same instant, and each start is an exit of unknown cost. So a
- * reference counter runs throughout, and is read just outside and just inside the others' window.
+ * A second counter to compare a count of slots with. No two counters start at the same instant, and
+ * each start is a VM exit of unknown cost. So the reference counter runs throughout, and is read
+ * both just outside and just inside the time for which the counters under test run.
  */
-struct bracket {
-	struct meter reference;
-	const struct step *outer_start, *inner_start, *inner_end;
-	struct quantity inner, outer; /* the reference's counts, after bracket_close() */
+struct reference_counter {
+	struct meter meter;
+	const struct step *outer_start, *inner_start, *inner_end; /* the RDMSRs that read it */
+	/* Set by reference_finish(): its counts between the inner reads, and between the outer. */
+	struct quantity inner_count, outer_count;
 };
 
-/* Start the other counters after bracket_open(), and stop them before bracket_close(). */
-void bracket_open(struct bracket *b, struct guest *g, struct counter c, enum event_id event);
-void bracket_work(struct bracket *b, const struct workload *workload);
-void bracket_close(struct bracket *b, const char *when);
-/* Expects from @least to @most slots for each event of the reference. */
-void expect_in_proportion(const struct bracket *b, struct quantity slots, double least, double most,
-			  const char *when);
+/* Start the counters under test after reference_start(), and stop them before reference_finish().
+ */
+void reference_start(struct reference_counter *reference, struct guest *g, struct counter c,
+		     enum event_id event);
+void run_workload_between_reads(struct reference_counter *reference,
+				const struct workload *workload);
+void reference_finish(struct reference_counter *reference, const char *when);
+/* Expects @min_ratio to @max_ratio slots for each event of the reference. @when ends the message.
+ */
+void expect_slots_per_event(const struct reference_counter *reference, struct quantity slots,
+			    double min_ratio, double max_ratio, const char *when);
 
-/* A GP counter that is not the case's own. */
+/* A GP counter other than the one that the case is about. */
 struct counter spare_counter(const struct test_run *t);
 
 #endif

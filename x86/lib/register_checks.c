@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which registers a guest has. */
-#include "pmu_configs.h"
+#include "register_checks.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ static bool in_range(uint32_t msr, uint32_t first, uint32_t count)
 	return msr - first < count;
 }
 
-struct outcome absent_msr(const struct guest *g, uint32_t msr)
+struct outcome absent_msr_outcome(const struct guest *g, uint32_t msr)
 {
 	/* Old guests use these without asking CPUID, so KVM lets them read 0 on either vendor. */
 	if (in_range(msr, MSR_IA32_PERFCTR0, INTEL_LEGACY_COUNTERS) ||
@@ -34,9 +34,9 @@ struct outcome absent_msr(const struct guest *g, uint32_t msr)
 	return guest_test(g)->host->ignore_msrs == SETTING_ON ? OR_FAULTS(GIVES(0)) : FAULTS;
 }
 
-void expect_absent(struct guest *g, uint32_t msr, uint64_t value, const char *why)
+void expect_msr_absent(struct guest *g, uint32_t msr, uint64_t value, const char *why)
 {
-	struct outcome outcome = absent_msr(g, msr);
+	struct outcome outcome = absent_msr_outcome(g, msr);
 
 	if (!outcome.may_fault)
 		why = "KVM lets a legacy register that the guest lacks ignore writes and read 0";
@@ -50,7 +50,7 @@ static void expect_register(struct guest *g, uint32_t msr, bool present, uint64_
 		expect_wrmsr(g, msr, value, SUCCEEDS, PRESENT);
 		expect_rdmsr(g, msr, GIVES(value), PRESENT);
 	} else {
-		expect_absent(g, msr, value, ABSENT);
+		expect_msr_absent(g, msr, value, ABSENT);
 	}
 }
 
@@ -120,18 +120,18 @@ static void expect_global_registers(struct guest *g)
 		expect_rdmsr(g, ctrl, GIVES(pmu_gp_mask(pmu)), "only existing counters have a bit");
 	}
 	expect_register(g, ctrl, present, 0);
-	expect_rdmsr(g, status, present ? GIVES(0) : absent_msr(g, status),
+	expect_rdmsr(g, status, present ? GIVES(0) : absent_msr_outcome(g, status),
 		     present ? PRESENT : ABSENT);
-	expect_wrmsr(g, clear, 0, present ? SUCCEEDS : absent_msr(g, clear),
+	expect_wrmsr(g, clear, 0, present ? SUCCEEDS : absent_msr_outcome(g, clear),
 		     present ? PRESENT : ABSENT);
 	if (pmu_is_intel(pmu))
 		expect_register(g, MSR_CORE_PERF_FIXED_CTR_CTRL, present, 0);
 	/* Whether it is there when it should be is msr.status_set's to say. */
 	if (pmu->version < (pmu_is_intel(pmu) ? 4 : 2))
-		expect_absent(g, set, 0, ABSENT);
+		expect_msr_absent(g, set, 0, ABSENT);
 	if (pmu_is_intel(pmu) && pmu->version < 4)
 		expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_INUSE,
-			     absent_msr(g, MSR_CORE_PERF_GLOBAL_INUSE), ABSENT);
+			     absent_msr_outcome(g, MSR_CORE_PERF_GLOBAL_INUSE), ABSENT);
 }
 
 /* Every counter of the host's, and one more of each kind. */
@@ -179,13 +179,19 @@ void expect_listed_msrs_saved(struct guest *g)
 			expect_saved_and_restored(g, *msr);
 }
 
-uint64_t status_bits(const struct pmu *pmu)
+void expect_new_pmu_config_accepted(struct guest *g, const struct pmu *pmu_config)
+{
+	expect_errno(guest_test(g), "cpuid.set", vmm_try_pmu_config(g, pmu_config),
+		     0 /* no error */, "KVM_SET_CPUID2 before the first run");
+}
+
+uint64_t global_status_bits(const struct pmu *pmu)
 {
 	return pmu_counter_mask(pmu) |
 	       (pmu_is_intel(pmu) ? GLOBAL_STATUS_BUFFER_OVF | GLOBAL_STATUS_COND_CHG : 0);
 }
 
-uint64_t optional_status_bits(const struct pmu *pmu)
+uint64_t optional_global_status_bits(const struct pmu *pmu)
 {
 	if (!pmu_is_intel(pmu))
 		return 0;

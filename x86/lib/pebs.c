@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-
 #include "pebs.h"
+#include "host_side.h"
+
+#define BUFFER_CAPACITY 64 /* records */
 
 #define DS_BASE	     0x20
 #define DS_INDEX     0x28
@@ -55,21 +56,28 @@ struct pmu pmu_config_with_pebs(const struct test_run *t)
 	return pmu_config;
 }
 
-void debug_store_reset(const struct debug_store *ds, unsigned int room, unsigned int threshold)
+void empty_pebs_buffer_with_threshold(const struct debug_store *ds, unsigned int records)
 {
 	guest_store(ds->guest, ds->address + DS_BASE, ds->buffer);
 	guest_store(ds->guest, ds->address + DS_INDEX, ds->buffer);
 	guest_store(ds->guest, ds->address + DS_MAXIMUM,
-		    ds->buffer + (uint64_t)room * PEBS_RECORD_SIZE);
+		    ds->buffer + (uint64_t)ds->capacity * PEBS_RECORD_SIZE);
 	guest_store(ds->guest, ds->address + DS_THRESHOLD,
-		    ds->buffer + (uint64_t)threshold * PEBS_RECORD_SIZE);
+		    ds->buffer + (uint64_t)records * PEBS_RECORD_SIZE);
+}
+
+void empty_pebs_buffer(const struct debug_store *ds)
+{
+	/* A threshold beyond the end of the buffer is never reached. */
+	empty_pebs_buffer_with_threshold(ds, BUFFER_CAPACITY + 1);
 }
 
 void debug_store_move(struct debug_store *ds, uint64_t address, uint64_t buffer)
 {
 	ds->address = address;
 	ds->buffer = buffer;
-	debug_store_reset(ds, PEBS_ROOM, PEBS_NO_THRESHOLD);
+	ds->capacity = BUFFER_CAPACITY;
+	empty_pebs_buffer(ds);
 	guest_wrmsr(ds->guest, MSR_IA32_DS_AREA, address);
 }
 
@@ -81,15 +89,10 @@ void debug_store_set_period(const struct debug_store *ds, struct counter c, uint
 
 bool kvm_uses_ept(void)
 {
-	FILE *file = fopen("/sys/module/kvm_intel/parameters/ept", "re");
-	bool is_off = file && fgetc(file) == 'N';
-
-	if (file)
-		fclose(file);
-	return !is_off;
+	return !file_starts_with("/sys/module/kvm_intel/parameters/ept", 'N');
 }
 
-bool pebs_begin(struct test_run *t, struct debug_store *ds)
+bool pebs_guest_new(struct test_run *t, struct debug_store *ds)
 {
 	struct pmu pmu_config = pmu_config_with_pebs(t);
 	struct quantity misc_enable;
@@ -134,6 +137,13 @@ const struct step *take_samples(struct meter *m, unsigned int records)
 	loop = sampled_loop(m->guest, PEBS_PERIOD, records);
 	meter_stop(m);
 	return loop;
+}
+
+void take_one_sample(const struct debug_store *ds, struct meter *m)
+{
+	/* The next period is so long that the rest of the loop adds no second record. */
+	debug_store_set_period(ds, m->counter, UINT32_MAX / 2);
+	meter_overflow(m);
 }
 
 static struct quantity observe_bytes(const struct debug_store *ds)
@@ -190,7 +200,7 @@ void expect_samples(const struct debug_store *ds, unsigned int count, struct cou
 	}
 }
 
-void expect_status(struct guest *g, uint64_t status, const char *why)
+void expect_global_status(struct guest *g, uint64_t status, const char *why)
 {
 	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_STATUS, GIVES(status), why);
 }

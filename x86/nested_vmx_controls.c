@@ -3,8 +3,9 @@
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
+#include "lib/kvm_increments.h"
 #include "lib/pmu_configs.h"
-#include "lib/software_counts.h"
+#include "lib/steps.h"
 
 #define LOAD_RULE  RULE_SDM("Loading Guest and Host Control Registers, Debug Registers, and MSRs")
 #define CHECK_RULE RULE_SDM("Checks on Guest and Host Control Registers, Debug Registers, and MSRs")
@@ -39,7 +40,7 @@ struct stretch {
 static void run_stretch(struct meter *meters, struct stretch *stretch, uint64_t length)
 {
 	for (int i = 0; i < NR_METERS; i++)
-		(stretch->value & BIT64(i) ? meter_note_started : meter_note_stopped)(&meters[i]);
+		meter_note_counting(&meters[i], stretch->value & BIT64(i));
 	guest_do(meters->guest, &op_loop, length);
 	stretch->read = expect_rdmsr(meters->guest, MSR_CORE_PERF_GLOBAL_CTRL, SUCCEEDS, NULL);
 }
@@ -228,7 +229,7 @@ VPMU_TEST(nested_reserved) = {
 	.aimed_at = "nested_vmx_check_guest_state(), nested_vmx_check_host_state()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_NESTED,
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = nested_reserved,
 };
 

@@ -152,7 +152,7 @@ static const struct listed {
 /* An exit cannot fail, so there it is a VMX abort. */
 static void expect_list_refused(struct guest *g, const struct msr_list *list, const char *why)
 {
-	if (list == &entry_loads) {
+	if (list->address == ENTRY_MSR_LOAD_LIST) {
 		expect_failed_entry(g, EXIT_REASON_MSR_LOAD_FAIL, why);
 		return;
 	}

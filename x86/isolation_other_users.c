@@ -2,6 +2,8 @@
 /* A guest beside other users of the PMU: other vCPUs, other VMs, and the host's perf. */
 #include "vpmu.h"
 
+#include "lib/host_side.h"
+
 static const struct other_guest {
 	struct variant variant;
 	struct guest *(*make)(struct guest *g);
@@ -57,14 +59,6 @@ VPMU_TEST(isolation_beside) = {
 	.run = isolation_beside,
 };
 
-/* Far more than the VMM's own code retires around one run. */
-#define GUEST_BRANCHES 50000
-
-static struct host_event count_host_branches(struct test_run *t)
-{
-	return host_event_open(t, pmu_event_code(&t->pmu, EVENT_BRANCHES));
-}
-
 static void isolation_host_perf(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
@@ -82,7 +76,7 @@ static void isolation_host_perf(struct test_run *t)
 	guest_run(m.guest);
 	host_count = observe_host_event(&event);
 	host_event_close(&event);
-	host_counted = (int64_t)host_count.n >= 0;
+	host_counted = host_event_was_scheduled(host_count);
 	if (host_counted)
 		EXPECT_THAT(t, "perf.host_only", IS_AT_MOST(host_count, GUEST_BRANCHES / 2 - 1),
 			    TEXT("a host-only perf event sees none of the guest's %d branches",
@@ -112,16 +106,12 @@ VPMU_TEST(isolation_host_perf) = {
 static void isolation_starved(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
-	uint64_t counters = pmu_gp_mask(&t->host->hardware);
-	struct host_event events[MAX_GP_COUNTERS];
+	struct host_events events = occupy_host_gp_counters(t);
 	struct quantity count;
 
-	for_each_counter(c, counters)
-		events[c.index] = count_host_branches(t);
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	count = observe_counter(&m);
-	for_each_counter(c, counters)
-		host_event_close(&events[c.index]);
+	release_host_gp_counters(&events);
 	if (test_has_verdict(t))
 		return;
 	/* Linux 6.12 gives the guest nothing here; a mediated vPMU gives it every count. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "software_counts.h"
+#include "kvm_increments.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,4 +52,13 @@ void expect_kvm_increments(struct meter *m, const struct op *op, unsigned int re
 		return;
 	test_failure_is_certain(t);
 	test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
+}
+
+void check_kvm_increments(struct guest *g, struct counter c, enum event_id event,
+			  const struct op *op, unsigned int repeats, unsigned int each)
+{
+	struct meter m = meter_of_kvm_increments(g, c, event);
+
+	meter_measure(&m, op, repeats);
+	expect_kvm_increments(&m, op, repeats, each);
 }

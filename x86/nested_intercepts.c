@@ -4,6 +4,7 @@
 #include "vpmu/nested.h"
 
 #include "lib/pmu_configs.h"
+#include "lib/register_checks.h"
 
 #define INTERCEPT_RULE RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts")
 #define PATTERN	       0x1234
@@ -25,7 +26,7 @@ VPMU_TEST(nested_registers) = {
 	.rule = INTERCEPT_RULE,
 	.aimed_at = "nested_vmx_prepare_msr_bitmap(), nested_svm_vmrun_msrpm(), kvm_pmu_rdpmc()",
 	.needs = NEEDS_NESTED,
-	.plan = plan_main_pmu_configs,
+	.plan = plan_full_smaller_and_no_pmu,
 	.run = nested_registers,
 };
 

@@ -4,7 +4,7 @@
 
 #include "vpmu.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
 
 #define REPEATS	      12
 #define NON_CANONICAL 0x8000000000000000
@@ -59,7 +59,7 @@ static void measure_faults(struct test_run *t, struct counter c, enum event_id e
 	if (cpu_overcount_varies(t)) {
 		m = meter_of_kvm_increments(test_guest(t), c, event);
 		run_faults(&m, row);
-		expect_kvm_increments(&m, row->op, REPEATS, 0);
+		expect_kvm_increments(&m, row->op, REPEATS, 0 /* each time */);
 	}
 }
 

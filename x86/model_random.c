@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded random sequences of actions, for the reference model. */
-#include "lib/model.h"
-
 #include <stdlib.h>
+
+#include "vpmu.h"
+
+#include "lib/model.h"
 
 #define SEQUENCES	   8
 #define LENGTH		   60
@@ -52,15 +54,15 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 									 &op_loop };
 	struct action action = { .kind = roll_kind(dice) };
 
-	action.meter = roll(dice, MODEL_COUNTERS);
+	action.counter = roll(dice, MODEL_COUNTERS);
 	action.event = roll(dice, 2) ? EVENT_INSTRUCTIONS : EVENT_BRANCHES;
 	action.rings = 1 + roll(dice, IN_BOTH_RINGS);
-	action.bits = roll(dice, BIT64(MODEL_COUNTERS));
+	action.selection = roll(dice, BIT64(MODEL_COUNTERS));
 	action.value = LOWEST_VALUE + roll(dice, BIT64(VALUE_BITS));
 	action.op = ops[roll(dice, COUNT_OF(ops))];
 	action.iterations = (1 + roll(dice, MAX_ITERATIONS)) * (action.op->exits ? 1 : 50);
-	action.flag = roll(dice, 2);
-	action.masked = roll(dice, 2) && host->kvm.has_masked_filter;
+	action.in_ring3 = roll(dice, 2); /* shares its storage with .by_rdpmc and .is_allow_list */
+	action.has_masked_events = roll(dice, 2) && host->kvm.has_masked_filter;
 	return action;
 }
 

@@ -5,11 +5,13 @@
  */
 #include <inttypes.h>
 
-#include "lib/lbr.h"
+#include "vpmu.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
-#include "lib/software_counts.h"
+#include "lib/host_side.h"
+#include "lib/kvm_increments.h"
+#include "lib/lbr.h"
 
 /* Short, so that some have no interrupt even on a busy host. */
 #define EXITS_IN_A_ROUND 4
@@ -41,7 +43,7 @@ static struct quantity read_event(struct test_run *t, const struct host_event *e
 {
 	struct quantity count = observe_host_event(event);
 
-	if ((int64_t)count.n < 0)
+	if (!host_event_was_scheduled(count))
 		test_blocked(
 			t,
 			"the host's perf event got no counter; look for pinned perf events on the host");
@@ -90,7 +92,7 @@ static bool begin(struct test_run *t, struct host_event *event)
 		return false;
 	}
 	*event = count_kernel_instructions(t);
-	if (event->is_open && (int64_t)read_event(t, event).n < 0)
+	if (event->is_open && !host_event_was_scheduled(read_event(t, event)))
 		host_event_close(event);
 	return event->is_open;
 }
@@ -322,13 +324,12 @@ VPMU_TEST(cost_stopped) = {
 static void cost_lbr(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
-	struct pmu pmu_config = pmu_config_with_lbrs(t);
 	struct host_event event;
 	struct quantity base;
 
 	if (!begin(t, &event))
 		return;
-	exit.guest = guest_new(t, &pmu_config);
+	exit.guest = guest_new_with_lbrs(t);
 	base = instructions_for(&event, exit);
 	guest_wrmsr(exit.guest, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	expect_little_more(&event, exit, base, QUANTITY(SWITCH_INSTRUCTIONS),

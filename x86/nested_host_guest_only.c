@@ -4,7 +4,8 @@
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
 
-#include "lib/software_counts.h"
+#include "lib/kvm_increments.h"
+#include "lib/steps.h"
 
 #define MODE_BITS	(AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
 #define MODE_BITS_SINCE LINUX_VERSION(7, 2)
@@ -38,24 +39,18 @@ static bool keeps_bits(struct meter *m)
 	return kept.n;
 }
 
-static void counts_if(struct meter *m, bool counts)
-{
-	(counts ? meter_note_started : meter_note_stopped)(m);
-}
-
 static void run_at_both_levels(struct meter *m, const struct mode *row, bool obeyed)
 {
-	if (!guest_globally_enabled(m->guest, m->counter))
-		guest_set_global_enable(m->guest, m->counter, true);
+	guest_ensure_global_enable(m->guest, m->counter);
 	meter_enable_locally(m, true);
-	counts_if(m, row->in_l1 || !obeyed);
+	meter_note_counting(m, row->in_l1 || !obeyed);
 	for (int i = 0; i < REPEATS; i++) {
 		guest_do(m->guest, &op_loop, LOOP_LENGTH / 24);
 		guest_enter_l2(m->guest);
-		counts_if(m, row->in_l2 || !obeyed);
+		meter_note_counting(m, row->in_l2 || !obeyed);
 		guest_do(m->guest, &op_loop, LOOP_LENGTH / 8);
 		guest_leave_l2(m->guest);
-		counts_if(m, row->in_l1 || !obeyed);
+		meter_note_counting(m, row->in_l1 || !obeyed);
 	}
 	meter_stop(m);
 }
@@ -131,17 +126,16 @@ static void nested_svme(struct test_run *t)
 
 	m.modifiers = row->bits;
 	obeyed = keeps_bits(&m);
-	if (!guest_globally_enabled(m.guest, m.counter))
-		guest_set_global_enable(m.guest, m.counter, true);
+	guest_ensure_global_enable(m.guest, m.counter);
 	meter_enable_locally(&m, true);
-	counts_if(&m, row->in_l1 || !obeyed);
+	meter_note_counting(&m, row->in_l1 || !obeyed);
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE);
-	counts_if(&m, !obeyed);
+	meter_note_counting(&m, !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	/* Here, since an error at this write and one at the next could cancel. */
 	meter_expect(&m, "with EFER.SVME set and then clear");
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE | EFER_SVME);
-	counts_if(&m, row->in_l1 || !obeyed);
+	meter_note_counting(&m, row->in_l1 || !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);
 	meter_stop(&m);
 	meter_expect(&m, "with EFER.SVME set, clear and set again");

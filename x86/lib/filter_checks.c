@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "filtering.h"
+#include "filter_checks.h"
 
 #include "vpmu/vmm.h"
 
@@ -10,8 +10,8 @@ static bool is_quick(const struct op *op)
 	return !op->cache_misses && !op->coin_flips && !op->exits;
 }
 
-void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
-			     const struct op *op, const char *description)
+void expect_as_deny_and_allow_list(struct meter *m, struct filter *filter, enum filter_match match,
+				   const struct op *op, const char *description)
 {
 	static const uint32_t actions[] = { KVM_PMU_EVENT_DENY, KVM_PMU_EVENT_ALLOW };
 	/* Only reference cycles need a plain loop to be long. */
@@ -23,7 +23,7 @@ void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
 
 		filter->action = actions[i];
 		vmm_set_filter(m->guest, filter);
-		m->denied = named != allow;
+		m->denied = (match == FILTER_MATCHES) != allow;
 		meter_write(m, 0);
 		meter_measure(m, op, length);
 		meter_expect(m,
@@ -31,7 +31,7 @@ void expect_filter_both_ways(struct meter *m, struct filter *filter, bool named,
 	}
 }
 
-void expect_counted(struct meter *m, const char *expected)
+void expect_nonzero_count(struct meter *m, const char *expected)
 {
 	struct quantity count = observe_counter(m);
 
