@@ -29,10 +29,14 @@ UAPI_FLAGS := -isystem $(UAPI)
 UAPI_HEADERS := arch/x86/include/uapi/asm/kvm.h $(addprefix include/uapi/,linux/kvm.h linux/bits.h \
 	linux/const.h linux/stddef.h asm-generic/bitsperlong.h)
 EXPORT_HEADER := sed -e '/<linux\/compiler.*\.h>/d' -e 's/ __user\b//'
+# The names of MSRs, their bits, VMCS fields and exit reasons come from the tree as well, as
+# kernel-constants.h. vmcs-fields.h lists the fields, so that a trace can name them.
+CONSTANT_HEADERS := $(addprefix arch/x86/include/,asm/msr-index.h asm/perf_event.h asm/apicdef.h \
+	asm/vmx.h asm/vmxfeatures.h uapi/asm/vmx.h uapi/asm/svm.h)
 OLDEST_FRAMEWORK := 6.12
 
 .PHONY: FORCE
-$(KERNEL_STAMP): mk/framework.mk FORCE
+$(KERNEL_STAMP): mk/framework.mk mk/kernel-constants.sed FORCE
 	@mkdir -p $(addprefix $(UAPI)/,linux asm asm-generic)
 	@tree=$$(LINUX='$(LINUX)' scripts/linux-source $(OLDEST_FRAMEWORK)) && \
 	if [ '$?' != FORCE ] || [ "$$tree" != "$$(cat $@)" ]; then \
@@ -40,6 +44,10 @@ $(KERNEL_STAMP): mk/framework.mk FORCE
 		for header in $(UAPI_HEADERS); do \
 			$(EXPORT_HEADER) "$$tree/$$header" >$(UAPI)/$${header#*uapi/} || exit; \
 		done && \
+		sed -nf mk/kernel-constants.sed $(CONSTANT_HEADERS:%=$(KERNEL)/%) \
+			>$(UAPI)/kernel-constants.h && \
+		sed -n '/^enum vmcs_field {/,/^};/s/^\t\([A-Z]\w*\).*/VMCS_FIELD(\1)/p' \
+			$(KERNEL)/arch/x86/include/asm/vmx.h >$(UAPI)/vmcs-fields.h && \
 		echo "$$tree" >$@; \
 	fi
 

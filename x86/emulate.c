@@ -14,20 +14,13 @@
 #define STRING_LENGTH 4
 #define FEP	      FORCE_EMULATION
 
-/* Registers that KVM always intercepts. It has a fast path for writes to the last two. */
-#define MSR_IA32_APICBASE     0x1b
-#define MSR_IA32_MCG_STATUS   0x17a
-#define MSR_IA32_TSC_DEADLINE 0x6e0
-#define X2APIC_ICR	      0x830
+/* KVM has a fast path for writes to this register, as it has for MSR_IA32_TSC_DEADLINE. */
+#define X2APIC_ICR 0x830
 
 /* A fixed interrupt, for an APIC ID that no vCPU has. */
 #define IPI_VECTOR 0x41
 #define NOBODY	   0x7fff
 
-#define MSR_EFER	       0xc0000080
-#define MSR_STAR	       0xc0000081
-#define MSR_LSTAR	       0xc0000082
-#define EFER_SCE	       BIT64(0)
 #define STAR_KERNEL_CODE_SHIFT 32
 
 /* clang-format off */

@@ -9,8 +9,6 @@
 #define DEBUG_CONTROLS_RULE \
 	RULE_SDM("Loading and Saving Guest Control Registers, Debug Registers, and MSRs")
 
-#define VM_ENTRY_LOAD_DEBUG_CONTROLS BIT64(2)
-
 static struct guest *lbr_hypervisor(struct test_run *t)
 {
 	struct pmu pmu_config = pmu_config_with_lbrs(t);

@@ -11,9 +11,8 @@
 #define NARROW_WIDTH	 40
 #define REPEATS		 12
 
-#define MSR_IA32_TSC_DEADLINE 0x6e0u
-#define X2APIC_ICR	      0x830u
-#define IPI_TO_NOBODY	      (UINT64_C(0xf0) << 32 | VECTOR_PMI)
+#define X2APIC_ICR    0x830u
+#define IPI_TO_NOBODY (UINT64_C(0xf0) << 32 | VECTOR_PMI)
 
 static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware, bool thorough)
 {

@@ -32,7 +32,7 @@ static void expect_taken(struct guest *g, uint64_t value)
 static void try_subsets(struct guest *g, uint64_t offered)
 {
 	expect_taken(g, 0);
-	for_each_bit(bit, offered & ~PERF_CAP_PEBS_MASK & ~PERF_CAP_LBR_FMT) {
+	for_each_bit(bit, offered & ~PERF_CAP_PEBS_BITS & ~PERF_CAP_LBR_FMT) {
 		expect_taken(g, BIT64(bit));
 		expect_taken(g, offered & ~BIT64(bit));
 	}
@@ -51,7 +51,7 @@ static void try_formats(struct guest *g, uint64_t offered, uint64_t field)
 
 static void try_unsupported(struct guest *g, uint64_t offered)
 {
-	uint64_t tied_to_pebs = offered & PERF_CAP_PEBS_FORMAT ? PERF_CAP_PEBS_MASK : 0;
+	uint64_t tied_to_pebs = offered & PERF_CAP_PEBS_FORMAT ? PERF_CAP_PEBS_BITS : 0;
 
 	for_each_bit(bit, (~offered | tied_to_pebs) & ~FORMAT_BITS)
 		expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered ^ BIT64(bit), false,

@@ -7,9 +7,6 @@
 
 #define REGISTER_RULE "Intel SDM volume 4, IA32_PEBS_ENABLE and IA32_DS_AREA"
 
-#define ICL_EVENTSEL_ADAPTIVE BIT64(34)
-#define ICL_FIXED_0_ADAPTIVE  BIT64(32)
-
 /* With 48 or 57 bits alike. */
 #define KERNEL_ADDRESS	      UINT64_C(0xffff800012345000)
 #define NON_CANONICAL_ADDRESS BIT64(62)
@@ -37,7 +34,7 @@ static void pebs_advertised(struct test_run *t)
 		return;
 	test_checks_only_absence(t);
 	EXPECT_THAT(t, "capabilities.pebs",
-		    IS_EXACTLY(quantity_and(offered, PERF_CAP_PEBS_MASK), 0),
+		    IS_EXACTLY(quantity_and(offered, PERF_CAP_PEBS_BITS), 0),
 		    "with no PEBS format, PERF_CAPABILITIES has no other bit of PEBS",
 		    TEXT("%#lx", offered.n));
 }

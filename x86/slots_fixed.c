@@ -5,8 +5,10 @@
 #include "lib/register_checks.h"
 #include "lib/slots.h"
 
+/* The kernel's GLOBAL_CTRL_EN_PERF_METRICS is a bit number in 6.12, and a mask later. */
+#define PERF_METRICS_ENABLE BIT64(48)
+
 /* MSR_PERF_METRICS has the shares of slots that Intel derives from fixed counter 3. */
-#define GLOBAL_CTRL_EN_PERF_METRICS BIT64(48)
 
 static const struct description {
 	struct variant variant;
@@ -43,7 +45,7 @@ static void slots_fixed_absent(struct test_run *t)
 
 	expect_msr_absent(g, MSR_PERF_METRICS, 0, row->why);
 	expect_rdpmc(g, INTEL_RDPMC_METRICS, FAULTS, row->why);
-	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GLOBAL_CTRL_EN_PERF_METRICS, FAULTS, row->why);
+	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, PERF_METRICS_ENABLE, FAULTS, row->why);
 }
 
 /*

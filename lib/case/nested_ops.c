@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "case/nested_ops.h"
 
-#define CR4_VMXE_BIT	     "13"
-#define MSR_IA32_VMX_BASIC   "0x480"
-#define VM_INSTRUCTION_ERROR "0x4400"
-#define HOST_PAGE	     ASM_VALUE(NESTED_PAGES)
-#define CONTROL_PAGE	     ASM_VALUE(NESTED_CONTROL_PAGE)
+#define CR4_VMXE_BIT "13"
+#define HOST_PAGE    ASM_VALUE(NESTED_PAGES)
+#define CONTROL_PAGE ASM_VALUE(NESTED_CONTROL_PAGE)
 
 /* On either vendor, L1 takes three instructions from an exit to the next step. */
 #define LANDING .instructions = 3, .branches = 1, .transfer = TRANSFER_TO_L1
@@ -51,14 +49,14 @@ VMWRITE_OWN(l1_rip, "where L1 goes on",
 
 GUEST_OP(op_vmxon,
 	 "mov %cr4, %rax; bts $" CR4_VMXE_BIT ", %rax; mov %rax, %cr4\n"
-	 "mov $" MSR_IA32_VMX_BASIC ", %ecx; rdmsr\n"
+	 "mov $" ASM_VALUE(MSR_IA32_VMX_BASIC) ", %ecx; rdmsr\n"
 	 "mov %eax, " HOST_PAGE "; mov %eax, " CONTROL_PAGE "\n"
 	 "movq $" HOST_PAGE ", " SCRATCH "; vmxon " SCRATCH "\n"
 	 "movq $" CONTROL_PAGE ", " SCRATCH "; vmclear " SCRATCH "; vmptrld " SCRATCH,
 	 .name = "VMXON, VMCLEAR and VMPTRLD", .instructions = 12, .exits = 5);
 
 /* Only a VMfail gets past the first instruction, and leaves its error in the step. */
-#define READ_ERROR "; mov $" VM_INSTRUCTION_ERROR ", %ecx; vmread %rcx, %rax"
+#define READ_ERROR "; mov $" ASM_VALUE(VM_INSTRUCTION_ERROR) ", %ecx; vmread %rcx, %rax"
 #define VMX_ENTRY  .branches = 1, .exits = 1, .transfer = TRANSFER_TO_L2, .counts_in_l1 = true
 
 GUEST_OP(op_vmlaunch, "vmlaunch" READ_ERROR, .name = "VMLAUNCH", VMX_ENTRY);

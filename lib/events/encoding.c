@@ -7,15 +7,6 @@
 
 #include "vpmu/registers.h"
 
-/* Linux's names for what only the tables use: KVM offers none of these to a guest. */
-#define ARCH_PERFMON_EVENTSEL_EQ     BIT64(36)
-#define ARCH_PERFMON_EVENTSEL_UMASK2 BITS(47, 40)
-#define MSR_OFFCORE_RSP_1	     0x1a7
-#define MSR_OMR_0		     0x3e0 /* Nova Lake has four of these in place of OFFCORE_RSP */
-#define MSR_OMR_3		     0x3e3
-#define MSR_PEBS_LD_LAT_THRESHOLD    0x3f6
-#define MSR_PEBS_FRONTEND	     0x3f7
-
 static const struct field_layout {
 	const char *name;
 	uint64_t bits; /* of the event select register */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmu/absent_msrs.h"
 #include "pmu/explain.h"
 #include "pmu/msr_names.h"
 #include "vpmu/ibs.h"

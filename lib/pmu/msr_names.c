@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pmu/absent_msrs.h"
 #include "vpmu/ibs.h"
 #include "vpmu/util.h"
 

@@ -7,12 +7,16 @@
 #include "vpmu/util.h"
 
 #define NAME_AND_NUMBER(name, number) { #name, number },
+#define VMCS_FIELD(name)	      { #name, name },
 
-/* In the order of their numbers. */
+/* The VMCS fields, and then the addresses in ascending order. */
 static const struct {
 	const char *name;
 	uint32_t number;
-} fields[] = { NESTED_FIELDS(NAME_AND_NUMBER) };
+} fields[] = {
+#include <vmcs-fields.h>
+	MEMORY_FIELDS(NAME_AND_NUMBER)
+};
 
 const char *nested_field_symbol(char *text, uint32_t field)
 {

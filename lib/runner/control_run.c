@@ -114,6 +114,7 @@ static int64_t queue_workload(struct guest *g, enum control_workload workload, i
 			guest_queue(g, &(struct request){ .op = &op_divide_by_zero,
 							  .outcome = RAISES(DE_VECTOR) });
 		} else if (workload == CONTROL_INJECTED_FAULTS) {
+			/* KVM faults this read unless MCG_CTL_P is set, even under ignore_msrs. */
 			expect_rdmsr(g, MSR_IA32_MCG_CTL, FAULTS, NULL);
 		} else {
 			guest_enter_ring(g, RING_USER);

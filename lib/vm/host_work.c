@@ -18,8 +18,6 @@
 #include "vpmu/cpus.h"
 #include "vpmu/perf.h"
 
-#define INTEL_FIXED_VLBR_EVENT 0x1b00
-
 /* Those that the thread was allowed before the case moved it. */
 static struct cpu_list home;
 

@@ -210,7 +210,7 @@ void guest_set_global_enable(struct guest *g, struct counter c, bool on)
 
 void guest_set_fixed_field(struct guest *g, struct counter c, uint64_t field)
 {
-	uint64_t others = g->fixed_ctrl & ~intel_fixed_bits_by_idx(c.index, INTEL_FIXED_BITS_MASK);
+	uint64_t others = g->fixed_ctrl & ~intel_fixed_bits_by_idx(c.index, FIXED_CTRL_FIELD_MASK);
 
 	guest_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
 		    others | intel_fixed_bits_by_idx(c.index, field));

@@ -52,7 +52,7 @@ struct pmu pmu_config_with_pebs(const struct test_run *t)
 {
 	struct pmu pmu_config = t->pmu;
 
-	pmu_config.capabilities |= t->host->kvm.pmu.capabilities & PERF_CAP_PEBS_MASK;
+	pmu_config.capabilities |= t->host->kvm.pmu.capabilities & PERF_CAP_PEBS_BITS;
 	return pmu_config;
 }
 
