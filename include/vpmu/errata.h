@@ -25,11 +25,12 @@ struct erratum {
 	enum vendor vendor;
 	unsigned int family; /* with no models, that family and every later one */
 	unsigned int models[MAX_ERRATUM_MODELS];
-	uint32_t events; /* by enum event_id */
-	unsigned int min, max, loss;
+	uint32_t events;       /* by enum event_id */
+	unsigned int min, max; /* events added on each occasion */
+	unsigned int loss;     /* events that may go uncounted on each occasion */
 };
 
-/* What control runs found. For each kind that they measured, it stands in for the table. */
+/* What host perf measured on this CPU. For each kind that was measured, it replaces errata[]. */
 struct counting_bias {
 	bool is_measured[NR_ERRATUM_KINDS];
 	struct erratum of_instructions[NR_ERRATUM_KINDS], of_branches[NR_ERRATUM_KINDS];

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* AMD's Instruction-Based Sampling: its CPUID bits and registers, from the APM volume 2. */
+/* AMD's Instruction-Based Sampling: the bits, from the APM volume 2, that Linux has no macro for.
+ */
 #ifndef VPMU_IBS_H
 #define VPMU_IBS_H
 

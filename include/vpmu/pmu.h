@@ -13,7 +13,7 @@
 #define NR_COUNTER_BITS	   64
 
 enum vendor {
-	VENDOR_ANY, /* of a test or an erratum, never of a CPU */
+	VENDOR_ANY, /* a test or an erratum may have this; a CPU never does */
 	VENDOR_INTEL,
 	VENDOR_AMD,
 	VENDOR_UNKNOWN, /* a CPU that is neither */
@@ -25,13 +25,13 @@ struct pmu {
 	unsigned int nr_gp, gp_width;
 	unsigned int nr_fixed, fixed_width;
 	uint32_t fixed_bitmap;	/* Intel version 5: fixed counters beyond the first nr_fixed */
-	unsigned int nr_events; /* the length of hidden_events */
-	uint32_t hidden_events; /* by enum event_id */
+	unsigned int nr_events; /* how many bits of hidden_events are valid */
+	uint32_t hidden_events; /* CPUID 0xA EBX: a set bit hides that enum event_id */
 	bool core_msrs;		/* AMD: PerfCtrExtCore */
 	bool tsx;
 	bool pdcm; /* Intel: PERF_CAPABILITIES exists */
 	uint64_t capabilities;
-	bool disabled; /* the whole VM's, by KVM_PMU_CAP_DISABLE */
+	bool disabled; /* the VMM has set KVM_PMU_CAP_DISABLE for the whole VM */
 };
 
 struct counter {
@@ -41,9 +41,14 @@ struct counter {
 	char name[sizeof("fixed4294967295")];
 };
 
+static inline struct counter counter_none(void)
+{
+	return (struct counter){ .bit = NR_COUNTER_BITS };
+}
+
 struct counter gp_counter(unsigned int index);
 struct counter fixed_counter(unsigned int index);
-/* The first counter of @mask at or after @bit; past the last, its bit is NR_COUNTER_BITS. */
+/* The first counter of @mask at or after @bit; past the last, counter_none(). */
 struct counter next_counter(uint64_t mask, unsigned int bit);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
@@ -109,7 +114,7 @@ struct pmu pmu_amd_v2(const struct pmu *base, unsigned int nr_gp);
 /* Whether the registers of the counter have addresses that this suite knows. */
 bool pmu_can_address(const struct pmu *pmu, struct counter c);
 uint32_t pmu_selector_msr(const struct pmu *pmu, struct counter c);
-/* The register that takes the most bits. */
+/* The counter's MSR: on Intel, the full-width alias if the PMU has it. */
 uint32_t pmu_counter_msr(const struct pmu *pmu, struct counter c);
 /* The register by which a VMM saves the counter. */
 uint32_t pmu_counter_msr_for_vmm(const struct pmu *pmu, struct counter c);

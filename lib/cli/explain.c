@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* "vpmu-check explain": describes a test, an event, a term, an erratum, an MSR or a KVM function.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,19 +70,20 @@ static void print_coverage(const struct console *console, const char *cases)
 
 static bool explain_register(const struct console *console, const char *name)
 {
-	const struct register_topic *topic;
+	const struct msr_range *topic;
+	unsigned int index;
 	uint32_t msr;
 
-	if (!find_register(name, &msr))
+	if (!msr_parse(name, &msr))
 		return false;
-	topic = register_topic(msr);
-	print_text(console, msr_name(msr).text, topic->text);
+	topic = msr_find(msr, &index);
+	print_text(console, msr_name(msr).text, topic->description);
 	if (msr_counter(msr).bit < NR_COUNTER_BITS)
 		console_field(console, INDENT, "counter", msr_counter(msr).name);
 	if (*topic->manual_names)
 		console_field(console, INDENT, "also",
 			      TEXT("%s%s", topic->manual_names,
-				   msr == topic->first ? "" : ", for the first of its kind"));
+				   index ? ", for the first of its kind" : ""));
 	print_coverage(console, topic->cases);
 	return true;
 }

@@ -26,8 +26,8 @@ static bool matches_on_some_host(const struct arguments *args, const struct host
 {
 	char *stem = glob_without_cpu(glob);
 	struct plan matches;
-	bool found =
-		select_or_complain(args, &matches, host, &(struct selection){ &stem, 1, true });
+	bool found = select_or_complain(args, &matches, host,
+					&(struct selection){ &stem, 1, .thorough = true });
 
 	plan_free(&matches);
 	free(stem);
@@ -45,7 +45,8 @@ bool select_cases(const struct arguments *args, struct plan *plan, const struct 
 		plan_spread(plan, &args->cpus);
 	for (size_t i = 0; ok && i < excluded->count; i++)
 		ok = matches_on_some_host(args, host, excluded->names[i]);
-	plan_exclude(plan, &(struct selection){ excluded->names, excluded->count, true });
+	plan_exclude(plan,
+		     &(struct selection){ excluded->names, excluded->count, .thorough = true });
 	if (ok && excluded->count && !plan->count) {
 		usage_error(args, "--exclude leaves no case to run");
 		ok = false;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads a struct pmu from CPUID leaves, and writes one to them. */
 #include "vpmu/cpuid.h"
 
 #include <stddef.h>

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The known ways in which real CPUs miscount. Where the suite has measured a bias on this host
+ * (struct counting_bias), the measurement takes the place of this table.
+ */
 #include "vpmu/errata.h"
 
 #include "vpmu/cpuid.h"
@@ -94,7 +98,7 @@ const struct erratum errata[] = {
 		.description = "A PMI arrives some time after the overflow that caused it.",
 		.kind = ERRATUM_SKID,
 		.events = EXACT_EVENTS,
-		.max = MIN_SKID,
+		.max = MIN_SKID, /* in events; every CPU is allowed this much */
 	},
 };
 
@@ -151,5 +155,6 @@ const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kin
 		return find_listed_erratum(cpu, kind, event);
 	bias = event == EVENT_BRANCHES ? &cpu->biases->of_branches[kind] :
 					 &cpu->biases->of_instructions[kind];
+	/* A CPU that neither adds events (max) nor drops them (loss) has no such erratum. */
 	return bias->max || bias->loss ? bias : NULL;
 }

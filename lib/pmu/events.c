@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The architectural events, and each vendor's encoding of them. */
 #include "vpmu/events.h"
 
 #include "vpmu/util.h"

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * "asserts" puts the bounds of lib/pmu/work.c into words; tests/unit/test_event_bounds.c holds the
- * two together. "make event-page" writes docs/tested/architectural-events.md from this.
+ * What "vpmu-check explain" says about each architectural event. Each entry has three texts: what
+ * the event counts, what it leaves out, and the bounds that the suite asserts. lib/case/bounds.c
+ * computes those bounds, and tests/unit/test_event_bounds.c checks that they are as stated here.
+ * "make event-page" writes docs/tested/architectural-events.md from this file.
  */
 #include "pmu/explain.h"
 
@@ -15,7 +17,7 @@ const struct event_topic event_topics[NR_EVENTS] = {
 		"waits. The rate changes with the core's frequency.",
 		"Time in which the guest is halted, or the host runs in its place.",
 		"Never an exact number. At least one for every 16 instructions, plus 20 for each "
-		"provoked cache miss. At most 8 for each tick of the TSC.",
+		"load from a flushed cache line. At most 8 for each tick of the TSC.",
 	},
 	[EVENT_INSTRUCTIONS] = {
 		"Instructions that complete (retire). One with a REP prefix counts once, however often "
@@ -30,8 +32,9 @@ const struct event_topic event_topics[NR_EVENTS] = {
 		"TSC's rate; on a GP counter it depends on the model, and can be far slower.",
 		"Time in which the guest is halted, or the host runs in its place. A change of the "
 		"core's frequency makes no difference.",
-		"At least 1/256 of the fewest cycles allowed, and at most 2 for each tick of the TSC. "
-		"count.tsc holds fixed counter 2 to between half of the TSC's ticks and all of them.",
+		"At least 1/256 of the lower bound for the cycles event, and at most 2 for each tick of "
+		"the TSC. The test count.tsc also requires fixed counter 2 to count between half of the "
+		"TSC's ticks and all of them.",
 	},
 	[EVENT_LLC_REFERENCES] = {
 		"Requests from this core that reach the last level of cache, whether they hit or miss. "
@@ -50,13 +53,13 @@ const struct event_topic event_topics[NR_EVENTS] = {
 		"Jumps, calls and returns that complete, taken or not. KVM adds those that it emulates.",
 		"Branches that the core began on a wrong guess and threw away, and the repeats of a REP "
 		"instruction.",
-		"The exact number, with the same allowances as for instructions. The delivery of a "
+		"The exact number, with the same additions as for instructions. The delivery of a "
 		"fault may add one.",
 	},
 	[EVENT_BRANCH_MISSES] = {
 		"Branches that complete, and whose direction or target the core had guessed wrongly.",
 		"Branches that were guessed rightly, and any that lay on a wrong path themselves.",
-		"At least 1/8 of the branches on a random bit. At most all of those, plus 1/8 of all "
+		"At least 1/8 of the branches that test a random bit. At most all of those, plus 1/8 of all "
 		"branches, plus " COLD_START ". Skipped on Nehalem, where the event is unreliable.",
 	},
 	[EVENT_SLOTS] = {
@@ -71,27 +74,27 @@ const struct event_topic event_topics[NR_EVENTS] = {
 		"halted, or if the host runs in its place. They are about 300 if the core's other "
 		"logical CPU (its sibling) is busy, and has the rest.",
 		"Never an exact number. At least one for each instruction that is not a branch (a "
-		"branch can share a slot with the comparison before it), and twice the fewest cycles "
-		"allowed. " AT_MOST_ALL_SLOTS " slots.width narrows that to width times cycles, or "
-		"down to half of it where a core can have a sibling.",
+		"branch can share a slot with the comparison before it), and at least twice the lower "
+		"bound for the cycles event. " AT_MOST_ALL_SLOTS " The test slots.width also requires "
+		"the core's width times its cycles, or down to half of that on a core with SMT.",
 	},
 	[EVENT_BACKEND_BOUND] = {
 		"Slots that stay empty because the core has no room for more work, as when earlier "
 		"operations wait for memory.",
 		"Slots that are used, and those that stay empty for another reason.",
-		"At least one for each provoked cache miss. " AT_MOST_ALL_SLOTS,
+		"At least one for each load from a flushed cache line. " AT_MOST_ALL_SLOTS,
 	},
 	[EVENT_BAD_SPECULATION] = {
 		"Slots spent on operations that are thrown away, as after a wrong guess at a branch, "
 		"and slots that stay empty while the core recovers.",
 		"Slots of operations that complete, and those that stay empty for another reason.",
-		"At least one for every 8 branches on a random bit. " AT_MOST_ALL_SLOTS,
+		"At least one for every 8 branches that test a random bit. " AT_MOST_ALL_SLOTS,
 	},
 	[EVENT_FRONTEND_BOUND] = {
 		"Slots that stay empty although the core has room, because it has not yet fetched and "
 		"decoded an instruction to put there.",
 		"Slots that are used, and those for which the core had no room anyway.",
-		"At least one for every 8 branches on a random bit. " AT_MOST_ALL_SLOTS,
+		"At least one for every 8 branches that test a random bit. " AT_MOST_ALL_SLOTS,
 	},
 	[EVENT_RETIRING] = {
 		"Slots filled by operations that go on to complete. One instruction can take several, "

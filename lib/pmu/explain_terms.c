@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The terms that "vpmu-check explain" describes. */
 #include <stddef.h>
 
 #include "pmu/explain.h"
@@ -28,7 +29,7 @@ const struct topic terms[] = {
 	  "overflow.pmi overflow.lvtpc overflow.sampling overflow.several" },
 	{ "sibling",
 	  "The other logical CPU of a core that runs two at once (SMT, or Hyper-Threading). The two "
-	  "share the core's slots, but each has counters of its own.",
+	  "share the core's pipeline slots, but each has counters of its own.",
 	  "cpuid.advertised.any_thread slots.width" },
 	{ "ibs",
 	  "AMD's Instruction-Based Sampling: the core follows one operation in every so many, and "
@@ -50,8 +51,9 @@ const struct topic terms[] = {
 	  "as a vector or as NMIs, and has a mask bit that Intel's APIC sets at each one.",
 	  "overflow.lvtpc overflow.pmi" },
 	{ "skid",
-	  "How far a CPU runs on between an overflow and its PMI. The suite allows for as much as "
-	  "the erratum pmi-skid says, and keeps each PMI's position as a measurement.",
+	  "How far a CPU runs on between an overflow and its PMI. The suite allows a PMI to come "
+	  "1,000 events late, or up to 10,000 on a CPU where it has measured more, and on AMD's Zen. It "
+	  "keeps each PMI's position as a measurement.",
 	  "overflow.pmi overflow.rearm_on_time overflow.resumed overflow.wakes" },
 	{ "rdpmc",
 	  "The instruction that reads the counter whose index is in ECX. Outside ring 0 it needs "
@@ -93,8 +95,8 @@ const struct topic terms[] = {
 	  "emulate.counter emulate.instruction overflow.intercepted" },
 	{ "check",
 	  "One expectation of a case. Its id, such as pmi.count, stays the same when its words "
-	  "change, so known issues match on it. '#2' marks the second line of source that a case "
-	  "reaches with that id.", NULL },
+	  "change, so known issues match on it. Where a case uses one id on several lines of source, "
+	  "the second line's check is pmi.count#2, and so on.", NULL },
 	{ "measurement",
 	  "A count that a case judged, kept in the result with its bounds and its unit, whether the "
 	  "case passed or not. 'run -v' shows them.", NULL },
@@ -102,8 +104,9 @@ const struct topic terms[] = {
 	  "A reason for which a bound was moved from the exact count, such as an erratum or the PMI "
 	  "handler's own instructions. A result has each that was used, and by how much.", NULL },
 	{ "doubt",
-	  "The host disturbed every try at the case, so that its verdict is less sharp than it could "
-	  "be. On AMD, each exit that no step caused may hide one count too many. A pass in doubt "
+	  "The host disturbed every try at the case, so that its bounds were wider than "
+	  "usual. On AMD, for example, each VM exit for a host interrupt adds one to the upper bound, "
+	  "which could hide a count that is one too high. A pass in doubt "
 	  "is still a pass.", NULL },
 	{ "pass", "The case checked at least one thing, and all were as its rule demands.", NULL },
 	{ "fail",

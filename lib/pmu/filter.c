@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Builds arguments for KVM_SET_PMU_EVENT_FILTER, and works out what a filter must allow. */
 #include "vpmu/filter.h"
 
 #define EVENT_SELECT (ARCH_PERFMON_EVENTSEL_EVENT | AMD64_EVENTSEL_EVENT_HIGH)

@@ -1,81 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Converts MSRs, and the bits of selectors and the LVTPC, to the kernel's names and back. */
 #include "pmu/msr_names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "vpmu/ibs.h"
 #include "vpmu/util.h"
 
 /* clang-format off */
-#define EACH(msr, count, stride, kind) { #msr, msr, count, stride, kind }
-#define SHARED(msr)		       { #msr, msr, 1, 1, MSR_KIND_SHARED }
-#define OTHER(msr)		       { #msr, msr, 1, 1, MSR_KIND_OTHER }
-#define NAMED_BIT(bit)		       { #bit, bit }
+#define NAMED_BIT(bit) { #bit, bit }
 /* clang-format on */
-
-const struct msr_range msr_ranges[] = {
-	EACH(MSR_P6_EVNTSEL0, INTEL_GP_ADDRESSES, 1, MSR_KIND_SELECTOR),
-	EACH(MSR_F15H_PERF_CTL0, AMD_CORE_ADDRESSES, 2, MSR_KIND_SELECTOR),
-	EACH(MSR_K7_EVNTSEL0, AMD64_NUM_COUNTERS, 1, MSR_KIND_SELECTOR),
-	EACH(MSR_IA32_PERFCTR0, INTEL_GP_ADDRESSES, 1, MSR_KIND_GP_COUNTER),
-	EACH(MSR_IA32_PMC0, INTEL_GP_ADDRESSES, 1, MSR_KIND_GP_COUNTER),
-	EACH(MSR_CORE_PERF_FIXED_CTR0, INTEL_FIXED_ADDRESSES, 1, MSR_KIND_FIXED_COUNTER),
-	EACH(MSR_F15H_PERF_CTR0, AMD_CORE_ADDRESSES, 2, MSR_KIND_GP_COUNTER),
-	EACH(MSR_K7_PERFCTR0, AMD64_NUM_COUNTERS, 1, MSR_KIND_GP_COUNTER),
-	SHARED(MSR_CORE_PERF_FIXED_CTR_CTRL),
-	SHARED(MSR_CORE_PERF_GLOBAL_STATUS),
-	SHARED(MSR_CORE_PERF_GLOBAL_CTRL),
-	SHARED(MSR_CORE_PERF_GLOBAL_OVF_CTRL),
-	SHARED(MSR_CORE_PERF_GLOBAL_STATUS_SET),
-	SHARED(MSR_CORE_PERF_GLOBAL_INUSE),
-	SHARED(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS),
-	SHARED(MSR_AMD64_PERF_CNTR_GLOBAL_CTL),
-	SHARED(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR),
-	SHARED(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET),
-	SHARED(MSR_IA32_PERF_CAPABILITIES),
-	SHARED(MSR_IA32_PEBS_ENABLE),
-	SHARED(MSR_PEBS_DATA_CFG),
-	SHARED(MSR_IA32_DS_AREA),
-	OTHER(X2APIC_EOI),
-	OTHER(X2APIC_SPIV),
-	OTHER(X2APIC_LVTPC),
-	OTHER(MSR_IA32_MISC_ENABLE),
-	OTHER(MSR_IA32_DEBUGCTLMSR),
-	EACH(MSR_OFFCORE_RSP_0, 2, 1, MSR_KIND_OTHER),
-	EACH(MSR_OMR_0, 4, 1, MSR_KIND_OTHER),
-	OTHER(MSR_PEBS_LD_LAT_THRESHOLD),
-	OTHER(MSR_PEBS_FRONTEND),
-	OTHER(MSR_IA32_PEBS_BASE),
-	OTHER(MSR_IA32_PEBS_INDEX),
-	OTHER(MSR_ARCH_LBR_CTL),
-	OTHER(MSR_ARCH_LBR_DEPTH),
-	OTHER(MSR_AMD_DBG_EXTN_CFG),
-	OTHER(MSR_AMD64_LS_CFG),
-	OTHER(MSR_LBR_SELECT),
-	OTHER(MSR_LBR_TOS),
-	EACH(MSR_LBR_NHM_FROM, MAX_LBRS, 1, MSR_KIND_OTHER),
-	EACH(MSR_LBR_NHM_TO, MAX_LBRS, 1, MSR_KIND_OTHER),
-	EACH(MSR_LBR_INFO_0, MAX_LBRS, 1, MSR_KIND_OTHER),
-	OTHER(MSR_IA32_LASTBRANCHFROMIP),
-	OTHER(MSR_IA32_LASTBRANCHTOIP),
-	OTHER(MSR_IA32_LASTINTFROMIP),
-	OTHER(MSR_IA32_LASTINTTOIP),
-	OTHER(MSR_PERF_METRICS),
-	OTHER(MSR_AMD64_IBSFETCHCTL),
-	OTHER(MSR_AMD64_IBSFETCHPHYSAD),
-	OTHER(MSR_AMD64_IBSOPCTL),
-	OTHER(MSR_AMD64_IBSOPRIP),
-	OTHER(MSR_AMD64_IBSOPDATA),
-	OTHER(MSR_AMD64_IBSOPDATA3),
-	OTHER(MSR_AMD64_IBSDCLINAD),
-	OTHER(MSR_AMD64_IBSDCPHYSAD),
-	OTHER(MSR_AMD64_IBSCTL),
-	OTHER(MSR_AMD64_IBSOPDATA4),
-};
-
-const size_t nr_msr_ranges = COUNT_OF(msr_ranges);
 
 struct named_bit {
 	const char *name;
@@ -143,7 +80,7 @@ struct counter msr_counter(uint32_t msr)
 	case MSR_KIND_FIXED_COUNTER:
 		return fixed_counter(index);
 	default:
-		return next_counter(0, 0);
+		return counter_none();
 	}
 }
 
@@ -159,7 +96,7 @@ struct msr_name msr_symbol(uint32_t msr)
 		snprintf(name.text, sizeof(name.text), "%s", range->name);
 	else if (range->stride == 1)
 		snprintf(name.text, sizeof(name.text), "%s+%u", range->name, index);
-	else /* Linux numbers these, since an offset would not be the counter's number. */
+	else /* AMD's selectors and counters alternate, so Linux has a numbered name for each. */
 		snprintf(name.text, sizeof(name.text), "%.*s%u", (int)strlen(range->name) - 1,
 			 range->name, index);
 	return name;
@@ -212,4 +149,53 @@ bool msr_symbol_value(const char *symbol, uint64_t *value)
 		}
 	}
 	return find_bit(selector_bits, symbol, value) || find_bit(lvt_bits, symbol, value);
+}
+
+/* Whether @word is @name, where a counter's register has @index in place of the final 0. */
+static bool is_called(const char *word, const char *name, size_t length, unsigned int index)
+{
+	if (!index)
+		return !strcasecmp(word, TEXT("%.*s", (int)length, name));
+	return !strcasecmp(word, TEXT("%.*s%u", (int)length - 1, name, index));
+}
+
+static bool has_manual_name(const char *word, const char *names, unsigned int index)
+{
+	for (size_t length; (length = strcspn(names, " ")); names += length + !!names[length])
+		if (is_called(word, names, length, index))
+			return true;
+	return false;
+}
+
+static bool find_name(const char *word, bool in_manuals, uint32_t *msr)
+{
+	for (const struct msr_range *r = msr_ranges; r < msr_ranges + nr_msr_ranges; r++) {
+		for (unsigned int i = 0; i < r->count; i++) {
+			*msr = r->first + i * r->stride;
+			if (in_manuals ? has_manual_name(word, r->manual_names, i) :
+					 is_called(word, r->name, strlen(r->name), i) ||
+						 !strcasecmp(word, msr_symbol(*msr).text))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool parse_number(const char *word, int base, uint32_t *msr)
+{
+	unsigned int index;
+	char *end;
+	uint64_t number = strtoull(word, &end, base);
+
+	*msr = number;
+	return isxdigit((unsigned char)*word) && (!*end || (base == 16 && !strcasecmp(end, "h"))) &&
+	       number <= UINT32_MAX && msr_find(*msr, &index);
+}
+
+/* The SDM's IA32_PMC0 is not Linux's MSR_IA32_PMC0, so try the manuals before adding "MSR_". */
+bool msr_parse(const char *word, uint32_t *msr)
+{
+	return parse_number(word, 16, msr) || parse_number(word, 10, msr) ||
+	       find_name(word, false, msr) || find_name(word, true, msr) ||
+	       find_name(TEXT("MSR_%s", word), false, msr);
 }

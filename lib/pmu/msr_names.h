@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What Linux calls the registers and bits that the suite's guests use. */
+/* The MSRs and bits that the suite knows, by the names that Linux gives them. */
 #ifndef VPMU_MSR_NAMES_H
 #define VPMU_MSR_NAMES_H
 
@@ -7,7 +7,7 @@
 
 #include "vpmu/pmu.h"
 
-/* Past these, the next address belongs to something else, or nothing is documented. */
+/* How many counters of each kind have MSRs. The next address is undocumented or another MSR's. */
 #define INTEL_GP_ADDRESSES    10
 #define INTEL_FIXED_ADDRESSES 7
 #define AMD_CORE_ADDRESSES    16
@@ -16,15 +16,18 @@ enum msr_kind {
 	MSR_KIND_SELECTOR,
 	MSR_KIND_GP_COUNTER,
 	MSR_KIND_FIXED_COUNTER,
-	MSR_KIND_SHARED, /* of the PMU, but of no one counter */
+	MSR_KIND_SHARED, /* a PMU register that serves all counters */
 	MSR_KIND_OTHER,
 };
 
-/* A register, or one for each counter. */
+/* One MSR, or a series with one MSR for each counter. */
 struct msr_range {
-	const char *name; /* of the first */
+	const char *name; /* Linux's name for the first MSR of the range */
 	uint32_t first, count, stride;
 	enum msr_kind kind;
+	const char *manual_names; /* the SDM's or APM's for the first MSR, separated by spaces */
+	const char *description;
+	const char *cases; /* globs for the cases that test it, separated by spaces */
 };
 
 extern const struct msr_range msr_ranges[];
@@ -39,7 +42,9 @@ struct counter msr_counter(uint32_t msr);
 struct msr_name msr_symbol(uint32_t msr);
 /* A C expression in @text, of TEXT_SIZE: "0xc4 | ARCH_PERFMON_EVENTSEL_USR". */
 const char *msr_value_symbols(char *text, uint32_t msr, uint64_t value);
-/* The value of one name from either of those, in any case. */
+/* Looks up one name that msr_symbol() or msr_value_symbols() can give. It ignores case. */
 bool msr_symbol_value(const char *symbol, uint64_t *value);
+/* Reads what a user typed: a number, in hex or else decimal, or Linux's or a manual's name. */
+bool msr_parse(const char *word, uint32_t *msr);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Converts VMCS encodings, and the addresses of VMCB fields and MSR lists, to names and back. */
 #include "pmu/nested_names.h"
 
 #include <string.h>
@@ -23,7 +24,8 @@ const char *nested_field_symbol(char *text, uint32_t field)
 	for (size_t i = COUNT_OF(fields); i--;) {
 		if (fields[i].number == field)
 			return fields[i].name;
-		if (fields[i].number < field && fields[i].number >= NESTED_PAGES)
+		/* A number that is no VMCS encoding is an address, and may lie inside a list. */
+		if (fields[i].number < field && fields[i].number >= VMCB(0))
 			return format_text(text, "%s + %#x", fields[i].name,
 					   field - fields[i].number);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which counters a PMU has. */
+/* Which counters a PMU has, and which a guest gets of those that its VMM asks for. */
 #include "vpmu/pmu.h"
 
 #include <string.h>
@@ -33,7 +33,7 @@ struct counter next_counter(uint64_t mask, unsigned int bit)
 {
 	mask &= ~LOW_BITS(bit);
 	if (!mask)
-		return (struct counter){ .bit = NR_COUNTER_BITS };
+		return counter_none();
 	bit = __builtin_ctzll(mask);
 	return make_counter(bit >= INTEL_PMC_IDX_FIXED, bit % INTEL_PMC_IDX_FIXED);
 }

@@ -16,6 +16,7 @@ uint32_t pmu_selector_msr(const struct pmu *pmu, struct counter c)
 	return pmu->core_msrs ? MSR_F15H_PERF_CTL0 + 2 * c.index : MSR_K7_EVNTSEL0 + c.index;
 }
 
+/* KVM lists the legacy address of a GP counter, and lets a VMM write every bit through it. */
 uint32_t pmu_counter_msr_for_vmm(const struct pmu *pmu, struct counter c)
 {
 	if (pmu_is_intel(pmu))

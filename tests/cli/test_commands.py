@@ -64,7 +64,7 @@ def test_every_topic_that_explain_lists_has_an_answer_and_real_cases() -> None:
     for topic in re.sub(r"(?m)^Tests:.*|^\w+:", "", vpmu_check("explain").stdout).split():
         done = vpmu_check("explain", topic)
         assert done.returncode == 0 and len(done.stdout) > 60, topic
-    for path in ROOT / "lib/pmu/explain_terms.c", ROOT / "lib/pmu/explain_registers.c":
+    for path in ROOT / "lib/pmu/explain_terms.c", ROOT / "lib/pmu/msr_table.c":
         globs = re.findall(r'"((?:[a-z]+\.[\w.]+ ?)+)" }', path.read_text())
         assert len(globs) > 10 and vpmu_check("list", *" ".join(globs).split()).returncode == 0
 
