@@ -4,15 +4,11 @@
 from __future__ import annotations
 
 import functools
-import sys
-from pathlib import Path
 from typing import Collection
 
 import pairwise
 from pairwise import Row
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
-from vpmu_lab.models import INTEL, MODELS  # noqa: E402
+from vpmu_lab.models import INTEL, MODELS
 
 # KVM's parameters, with their values in the lab by default.
 COMMON = {"enable_pmu": "1", "force_emulation_prefix": "1", "ignore_msrs": "0",
@@ -25,8 +21,8 @@ PARAMETERS = COMMON | INTEL_ONLY | AMD_ONLY
 FACTORS = {
     "cpu": list(MODELS),
     "kernel": ["6.12", "6.1", "newest"],
-    "tree": ["6.12", "newest"],  # that the binary is built from
-    "holder": ["none", "pinned-event", "nmi-watchdog"],  # of one of the host's counters
+    "tree": ["6.12", "newest"],  # the source that the binary is built from
+    "holder": ["none", "pinned-event", "nmi-watchdog"],  # what holds one of the host's counters
     "busy": ["no", "yes"],
     "user": ["root", "unprivileged"],
     "quirks": ["none", "all"],

@@ -3,13 +3,10 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 
-from suite_runs import BINARY, ROOT, Result, capture, each_result, lab_shell
-
-sys.path.insert(0, str(ROOT / "lab"))
-from vpmu_lab.cpio import Cpio  # noqa: E402
+from suite_runs import BINARY, Result, capture, each_result, lab_shell, small_kernel
+from vpmu_lab.cpio import Cpio
 
 QEMU = "/usr/bin/qemu-system-x86_64"
 FIRMWARE = ["seabios/bios-256k.bin", "qemu/linuxboot_dma.bin", "qemu/kvmvapic.bin"]
@@ -26,9 +23,9 @@ echo status $?
 
 
 def pack(folder: Path) -> None:
-    """QEMU, all that it loads, and the guest."""
+    """Puts into the folder QEMU, all that it loads, and the guest's kernel and initramfs."""
     libraries = re.findall(r"(/\S+) \(0x", capture("ldd", QEMU).stdout)
-    tree = Path(capture(ROOT / "scripts/small-kernel").stdout.strip())
+    tree = small_kernel()
     kernel = tree / "arch/x86/boot/bzImage"
     for path in [QEMU, kernel, *libraries, *(f"/usr/share/{name}" for name in FIRMWARE)]:
         shutil.copy(path, folder)

@@ -8,7 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from suite_runs import LAB, ROOT
+from vpmu_lab import cache
 
 
 class LoopbackFleet:
@@ -66,10 +67,7 @@ class LoopbackFleet:
 
     def add_lab(self, name: str, *options: str) -> None:
         """A host whose commands run in a freshly booted lab."""
-        cache = os.environ.get("VPMU_CHECK_CACHE") or Path(
-            os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "vpmu-check")
-        lab = shlex.join(["env", f"VPMU_CHECK_CACHE={cache}", f"{ROOT}/scripts/lab", "exec",
-                          *options])
+        lab = shlex.join(["env", f"VPMU_CHECK_CACHE={cache.root()}", str(LAB), "exec", *options])
         self.add(name, f'{lab} -- "$SSH_ORIGINAL_COMMAND"')
 
     def command(self, *arguments) -> list[str]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs the binary, here or in the lab."""
+"""Runs the binary, here or in the lab, and the scripts that build kernels for it."""
 
 from __future__ import annotations
 
@@ -85,12 +85,29 @@ def source_line(source: str) -> str:
     return (ROOT / path).read_text().splitlines()[int(line) - 1]
 
 
+def mutants(*words: Any) -> Done:
+    return capture(ROOT / "scripts/mutants", *words)
+
+
+@functools.cache
+def _printed_path(script: str, *words: str, kernel: str | None) -> Path:
+    done = capture(ROOT / "scripts" / script, *words,
+                   env=os.environ | ({"LINUX": kernel} if kernel else {}))
+    assert done.returncode == 0, done.stderr
+    return Path(done.stdout.strip())
+
+
+def linux_source(kernel: str | None = None) -> Path:
+    return _printed_path("linux-source", kernel=kernel)
+
+
+def small_kernel(kernel: str | None = None) -> Path:
+    return _printed_path("small-kernel", kernel=kernel)
+
+
 def small_kernel_with(*patches: str, kernel: str | None = None) -> str:
     """The lab's options for KVM with these arguments of "scripts/mutants build"."""
-    environment = os.environ | ({"LINUX": kernel} if kernel else {})
-    tree = capture(ROOT / "scripts/small-kernel", env=environment).stdout.strip()
-    if not patches:
-        return f"--kernel {tree}"
-    built = capture(ROOT / "scripts/mutants", "build", *patches, env=environment)
-    assert built.returncode == 0, built.stderr
-    return f"--kernel {tree} --modules {built.stdout.strip()}"
+    options = f"--kernel {small_kernel(kernel)}"
+    if patches:
+        options += f" --modules {_printed_path('mutants', 'build', *patches, kernel=kernel)}"
+    return options

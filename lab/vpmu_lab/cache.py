@@ -8,10 +8,11 @@ import hashlib
 import os
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
+
+from vpmu_common import say
 
 from .errors import LabError
 
@@ -27,13 +28,13 @@ def root() -> Path:
     return Path(chosen or usual).absolute()
 
 
-def key(*inputs: str | Path) -> str:
-    """A digest of strings, and of the names and contents of files."""
+def key(*inputs: str | bytes | Path) -> str:
+    """Returns a digest of strings, of bytes, and of the names and contents of files."""
     digest = hashlib.sha256()
     for item in inputs:
-        data = os.fsencode(item) if isinstance(item, str) else (
-            os.fsencode(item.name) + b"\0" + item.read_bytes())
-        digest.update(hashlib.sha256(data).digest())
+        if isinstance(item, Path):
+            item = os.fsencode(item.name) + b"\0" + item.read_bytes()
+        digest.update(hashlib.sha256(os.fsencode(item)).digest())
     return digest.hexdigest()[:16]
 
 
@@ -47,7 +48,7 @@ def locked(name: str) -> Iterator[Path]:
 
 
 def entry(name: str, fill: Callable[[Path], None]) -> Path:
-    """A directory that either does not exist or holds all that fill() put there."""
+    """Returns a directory that holds all that fill() put there, and calls fill() only once."""
     if not (root() / name).is_dir():
         with locked(name) as path:
             if not path.is_dir():
@@ -60,7 +61,7 @@ def entry(name: str, fill: Callable[[Path], None]) -> Path:
 
 
 def keep_newest(pattern: str, count: int) -> None:
-    """Removes the other files that match. Whoever has one open can still read it."""
+    """Removes all but the newest files that match. Whoever has one open can still read it."""
     with locked("pruning"):
         files = sorted(root().glob(pattern), key=lambda path: path.stat().st_mtime, reverse=True)
         for path in files[count:]:
@@ -76,15 +77,23 @@ def remove_abandoned(pattern: str) -> None:
 
 
 def announce(message: str) -> None:
-    print(f"lab: {message}", file=sys.stderr, flush=True)
+    say(f"lab: {message}")
+
+
+def environment_without(*names: str) -> dict[str, str]:
+    """For a build. An outer make's flags and variables must never reach it."""
+    dropped = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", *names)
+    return {name: value for name, value in os.environ.items() if name not in dropped}
 
 
 def run(command: Sequence[str | Path], cwd: Path | None = None) -> str:
     """Runs a build step quietly and returns its output. A failure shows the end of its log."""
-    # QEMU's configure needs the python3 that the system's meson belongs to.
-    environment = {**os.environ, "LC_ALL": "C", "PATH": f"/usr/bin:{os.environ.get('PATH', '')}"}
-    for inherited in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "CFLAGS", "CPPFLAGS", "LDFLAGS"):
-        environment.pop(inherited, None)
+    environment = environment_without("CFLAGS", "CPPFLAGS", "LDFLAGS") | {
+        "LC_ALL": "C",
+        # QEMU's configure needs the python3 that the system's meson belongs to.
+        "PATH": f"/usr/bin:{os.environ.get('PATH', '')}",
+        "XZ_OPT": "-T0",  # tar then decompresses on every CPU
+    }
     try:
         done = subprocess.run(command, cwd=cwd, env=environment, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, errors="replace", check=False)
@@ -98,7 +107,7 @@ def run(command: Sequence[str | Path], cwd: Path | None = None) -> str:
 
 
 def script(name: str, *arguments: str, **variables: str) -> Path:
-    """The path that one of scripts/ prints. It speaks for itself on standard error."""
+    """Returns the path that one of scripts/ prints. Its messages go to our standard error."""
     done = subprocess.run([CHECKOUT / "scripts" / name, *arguments], env=os.environ | variables,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
     if done.returncode:
@@ -107,7 +116,9 @@ def script(name: str, *arguments: str, **variables: str) -> Path:
 
 
 def processors() -> int:
-    return len(os.sched_getaffinity(0))
+    """How many processes a build may run at once: $JOBS, or else one for each CPU."""
+    given = os.environ.get("JOBS", "")
+    return int(given) if given.isdecimal() and int(given) else len(os.sched_getaffinity(0))
 
 
 def jobs() -> str:

@@ -7,9 +7,13 @@ import argparse
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn, Sequence
+
+from vpmu_common import (EXIT_FAILED, EXIT_SIGNALLED, discard_unwritten_output, say,
+                         split_at_dashes)
 
 from . import emulator, kernels, rootfs, spec, suite, upstream
 from .channel import ENDING_SIGNALS
@@ -19,14 +23,12 @@ from .like import like
 from .models import MODELS
 from .spec import Job, Machine
 
-_KILLED_BY_SIGNAL = 128
 _MAX_TIMEOUT = 1_000_000
 _KEEP_STATUS = "--keep-status"
 
 
 def main(argv: Sequence[str]) -> int:
-    split = argv.index("--") if "--" in argv else len(argv)
-    ours, rest = argv[:split], argv[split + 1:]
+    ours, rest = split_at_dashes(argv)
     for_git = "run" in ours[:1] and suite.is_bisecting(rest) and _KEEP_STATUS not in ours
     try:
         options = _parser().parse_args(ours)
@@ -37,32 +39,26 @@ def main(argv: Sequence[str]) -> int:
     options.rest = rest
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _unwind)
+            signal.signal(number, _raise_interrupted)
     try:
         status: int = options.action(options)
         return suite.bisect_status(status) if for_git else status
     except Interrupted as interruption:
-        _drop_unwritten_output()
-        return _KILLED_BY_SIGNAL + interruption.signal
+        discard_unwritten_output()
+        return EXIT_SIGNALLED + interruption.signal
     except BrokenPipeError:
-        _drop_unwritten_output()
-        return _KILLED_BY_SIGNAL + signal.SIGPIPE
+        discard_unwritten_output()
+        return EXIT_SIGNALLED + signal.SIGPIPE
     except (LabError, OSError) as error:
-        print(f"lab: {error}", file=sys.stderr)
-        _drop_unwritten_output()
+        say(f"lab: {error}")
+        discard_unwritten_output()
         if for_git:
             return suite.bisect_status(error)
         return error.status if isinstance(error, LabError) else LabError.status
 
 
-def _unwind(number: int, _frame: FrameType | None) -> NoReturn:
+def _raise_interrupted(number: int, _frame: FrameType | None) -> NoReturn:
     raise Interrupted(number)
-
-
-def _drop_unwritten_output() -> None:
-    """Python would try again as it exits, and replace our status with its own."""
-    for stream in sys.stdout, sys.stderr:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -131,7 +127,7 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
     add("--clock", default=Machine.clock, metavar="|".join(spec.CLOCKS),
         help="what the lab's time follows (default: %(default)s)")
     add("--seed", type=int, default=Machine.seed, metavar="N",
-        help="of skid, noise and overcounts (default: %(default)s)")
+        help="seeds the random skid, noise and overcounts (default: %(default)s)")
     add("--condition", action="append", default=[], metavar="NAME",
         help="nmi-watchdog, pinned-event[=N], busy, unprivileged or counts-smm")
     add("--fault", action="append", default=[], metavar="NAME", help=", ".join(spec.FAULTS))
@@ -140,7 +136,7 @@ def _add_machine_options(parser: argparse.ArgumentParser) -> None:
     add("--append", action="append", default=[], metavar="'KERNEL ARGUMENTS'",
         help="add to the kernel's command line")
     add("--omit", action="append", default=[], metavar="NAME",
-        help="take one of the lab's own, such as nokaslr, off the kernel's command line")
+        help="leave out one of the lab's own kernel arguments, such as nokaslr")
     add("--gdb", action="store_true",
         help="stop before the command starts, and print how to attach gdb to the lab's kernel")
 
@@ -164,8 +160,8 @@ def _machine(options: argparse.Namespace) -> Machine:
                       gdb=options.gdb, features=options.feature, sysctls=options.sysctl,
                       omit=options.omit)
     if machine.like:
-        print(f"Like {machine.cpu_name}, but the lab cannot imitate: "
-              f"{'; '.join(like(machine.like).shortfalls)}.", file=sys.stderr, flush=True)
+        say(f"Like {machine.cpu_name}, but the lab cannot imitate: "
+            f"{'; '.join(like(machine.like).shortfalls)}.")
     return machine
 
 
@@ -176,8 +172,8 @@ def _run(options: argparse.Namespace) -> int:
     try:
         return boot(machine, job, sys.stdout.buffer, sys.stderr.buffer)
     except KernelError as error:
-        if error.job_status == suite.FAILED:  # a warning makes that verdict no less true
-            error.status = suite.FAILED
+        if error.job_status == EXIT_FAILED:  # a kernel warning does not cancel the failure
+            error.status = EXIT_FAILED
         raise
 
 
@@ -218,12 +214,20 @@ def _our_input() -> int | None:
 
 
 def _build(options: argparse.Namespace) -> int:
-    binary = emulator.build()
-    rootfs.build_tools()
-    for series in options.kernel or [Machine.kernel]:
-        kernels.find(series)
+    emulator.given_source()  # refuse a bad $QEMU_SRC before any download starts
+    # Downloads and QEMU's configure each use one CPU at most, so do them side by side.
+    with ThreadPoolExecutor(1) as pool:
+        guest = pool.submit(_build_guest, options.kernel or [Machine.kernel])
+        binary = emulator.build()
+        guest.result()
     print(binary)
     return 0
+
+
+def _build_guest(kernel_names: Sequence[str]) -> None:
+    rootfs.build_tools()
+    for name in kernel_names:
+        kernels.find(name)
 
 
 def _cpus(_options: argparse.Namespace) -> int:

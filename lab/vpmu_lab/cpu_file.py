@@ -86,7 +86,7 @@ def _from_result(path: Path, text: str) -> Cpu:
 
 
 def _leaves_from_summary(host: Any) -> dict[int, Leaf]:
-    """Results of release 0.1.0 describe the CPU, but do not hold its leaves."""
+    """A result of format 1 need not hold the leaves, so make them from its summary of the CPU."""
     intel, pmu = host["vendor"] == "intel", host["hardware_pmu"]
     vendor = {"intel": "GenuineIntel", "amd": "AuthenticAMD"}.get(host["vendor"], host["vendor"])
     ebx, edx, ecx = struct.unpack("<3I", vendor.encode())

@@ -39,7 +39,7 @@ class Apt:
 
     def __init__(self, scratch: Path, kind: str, release: str) -> None:
         self.scratch = scratch
-        self.complaints = ""
+        self.update_errors = ""
         self._options = [*_private_state(scratch), "-oDir::Etc::SourceParts=-",
                          f"-oDir::Etc::SourceList={scratch}/lab.sources"]
         (scratch / "lab.sources").write_text("".join(
@@ -50,7 +50,7 @@ class Apt:
             self.run("apt-get", "update", "--error-on=any")
         except LabError as error:
             # One mirror may be down or partial. That matters only if no other has the package.
-            self.complaints = str(error)
+            self.update_errors = str(error)
 
     def run(self, tool: str, *arguments: str) -> str:
         return cache.run([tool, *self._options, *arguments], cwd=self.scratch)

@@ -11,6 +11,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from vpmu_common import write_atomically
+
 from . import cache, debian
 from .errors import LabError, UsageError
 
@@ -40,8 +42,7 @@ def build() -> Path:
         with cache.locked(name) as tree:
             first = not (tree / "configured").exists()
             cache.announce("building the emulator" + (" (once; a few minutes)" if first else ""))
-            _prepare(tree)
-            cache.run(["ninja", cache.jobs(), _TARGET], cwd=tree / "source/out")
+            _compile(tree)
             shutil.copy(tree / "source/out" / _TARGET, result / _TARGET)
             # QEMU's own releases come with firmware. Debian's source leaves it to packages.
             for file in _FIRMWARE:
@@ -55,24 +56,33 @@ def build_directory() -> Path:
     """Where QEMU's generated headers are; its source is the parent."""
     build()
     with cache.locked(_tree_name()) as tree:
-        _prepare(tree)
-        cache.run(["ninja", cache.jobs(), _TARGET], cwd=tree / "source/out")
+        _compile(tree)
         return tree / "source/out"
+
+
+def _compile(tree: Path) -> None:
+    _prepare(tree)
+    cache.run(["ninja", cache.jobs(), _TARGET], cwd=tree / "source/out")
 
 
 def _our_files() -> list[Path]:
     return sorted(path for path in SOURCES.iterdir() if path.is_file())
 
 
-def _given_source() -> Path | None:
+def given_source() -> Path | None:
+    """Returns the tree or tarball that $QEMU_SRC names, if it is set."""
     given = os.environ.get("QEMU_SRC")
-    if given and not os.path.exists(given):
+    if not given:
+        return None
+    if not os.path.exists(given):
         raise UsageError(f"QEMU_SRC={given} does not exist")
-    return Path(given).resolve() if given else None
+    if os.path.isdir(given):
+        _require_series(Path(given), given)
+    return Path(given).resolve()
 
 
 def _tree_name() -> str:
-    source = _given_source()
+    source = given_source()
     identity = ["debian"]  # or the pinned release, which is the same version
     if source:
         files = sorted(source.rglob("*")) if source.is_dir() else [source]
@@ -109,18 +119,17 @@ def _precompile_common_header(out: Path) -> None:
 
 
 def _unpack(source: Path) -> None:
-    given = _given_source()
+    given = given_source()
     if given and given.is_dir():
-        _require_series(given)
         shutil.copytree(given, source, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    elif given or not _unpack_debians(source):
+    elif given or not _unpack_from_debian(source):
         source.mkdir()
         cache.run(["tar", "-xf", given or cache.script("download", "qemu"), "-C", source,
                    "--strip-components=1", "--no-same-owner"])
-    _require_series(source)
+    _require_series(source, given or source)
 
 
-def _unpack_debians(source: Path) -> bool:
+def _unpack_from_debian(source: Path) -> bool:
     if not debian.mirrors():
         return False
     scratch = source.with_name("apt")
@@ -130,19 +139,20 @@ def _unpack_debians(source: Path) -> bool:
         apt.run("apt-get", "source", "qemu")
         next(scratch.glob("qemu-*/")).rename(source)
     else:
-        cache.announce(f"no Debian mirror here has the source of QEMU {_SERIES}\n{apt.complaints}")
+        cache.announce(f"no Debian mirror here has the source of QEMU {_SERIES}\n"
+                       + apt.update_errors)
     shutil.rmtree(scratch)
     return is_offered
 
 
-def _require_series(source: Path) -> None:
+def _require_series(source: Path, origin: str | Path) -> None:
     version = source / "VERSION"
     if not version.is_file() or not version.read_text().startswith(f"{_SERIES}."):
-        raise UsageError(f"{_given_source() or source} is not the source of QEMU {_SERIES}")
+        raise UsageError(f"{origin} is not the source of QEMU {_SERIES}")
 
 
 def _update_sources(tree: Path) -> None:
-    """Applies today's patch and files, and touches only what they change."""
+    """Applies the checkout's patch and sources, and touches only the files that they change."""
     source, pristine = tree / "source", tree / "pristine"
     for name in re.findall(r"^\+\+\+ b/(\S+)", _PATCH.read_text(), re.MULTILINE):
         if not (pristine / name).exists():
@@ -171,6 +181,4 @@ def _copy_if_changed(origin: Path, copy: Path) -> None:
     data = origin.read_bytes()
     if not copy.exists() or copy.read_bytes() != data:
         copy.parent.mkdir(parents=True, exist_ok=True)
-        partial = copy.with_name(f"{copy.name}.partial")
-        partial.write_bytes(data)
-        partial.rename(copy)
+        write_atomically(copy, data)

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The ways in which the lab can end other than with its command."""
+"""The exceptions with which a boot of the lab can end, and their exit statuses."""
 
 from __future__ import annotations
 
 import signal
 
+from vpmu_common import EXIT_USAGE, Error
 
-class LabError(Exception):
+
+class LabError(Error):
     """The lab could not be built or run."""
 
     status = 5
@@ -15,14 +17,14 @@ class LabError(Exception):
 class UsageError(LabError):
     """The request was wrong."""
 
-    status = 2
+    status = EXIT_USAGE
 
 
 class KernelError(LabError):
     """The kernel panicked, warned or hung."""
 
-    during_job = False  # and not while it booted
-    job_status: int | None = None  # if the job ran to its end all the same
+    during_job = False  # False means that it happened during the boot
+    job_status: int | None = None  # set if the job ran to its end despite the error
 
 
 class Interrupted(BaseException):

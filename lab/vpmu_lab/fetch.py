@@ -2,9 +2,10 @@
 """Unpacks on the host what the lab sent back."""
 
 import io
-import os
 import tarfile
 from pathlib import Path, PurePosixPath
+
+from vpmu_common import write_atomically
 
 from .errors import LabError
 from .spec import Job
@@ -37,7 +38,7 @@ def _unpack_one(tar: tarfile.TarFile, job: Job, lab_path: str, host_path: Path) 
         if member.isdir():
             target.mkdir(parents=True, exist_ok=True)
         elif content and not _was_carried_in(job, str(lab_path / name), target):
-            _write_whole(target, content.read())
+            _write(target, content.read())
 
 
 def _was_carried_in(job: Job, lab_path: str, target: Path) -> bool:
@@ -45,15 +46,9 @@ def _was_carried_in(job: Job, lab_path: str, target: Path) -> bool:
     return lab_path in job.files and job.files[lab_path].resolve() == target.resolve()
 
 
-def _write_whole(path: Path, data: bytes) -> None:
+def _write(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # such as /dev/stdout, which a rename would destroy
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    path = path.resolve()
-    partial = path.with_name(f".lab-{os.getpid()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.rename(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_atomically(path.resolve(), data)

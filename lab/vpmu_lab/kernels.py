@@ -13,7 +13,7 @@ from pathlib import Path
 from . import cache, debian
 from .errors import LabError, UsageError
 
-# The releases that have each one, with its metapackage there.
+# For each kernel, the Debian releases that have it, and its metapackage in each.
 DEBIAN_KERNELS = {
     "6.1": {debian.DEBIAN_12: "linux-image-cloud-amd64"},
     "6.12": {debian.DEBIAN_12: "linux-image-6.12-cloud-amd64",
@@ -60,9 +60,9 @@ class Kernel:
 def find(name: str, replacements: Path | None = None) -> Kernel:
     if name == _PINNED_SERIES and not _debian_entry(name).is_dir() and not debian.mirrors():
         name = str(cache.script("small-kernel", LINUX=os.environ.get("LINUX") or "pinned"))
-    is_debians = name in DEBIAN_KERNELS or (bool(_STABLE_VERSION.fullmatch(name))
-                                            and not Path(name).exists())
-    tree = _debian_tree(name) if is_debians else Path(name)
+    is_from_debian = name in DEBIAN_KERNELS or (bool(_STABLE_VERSION.fullmatch(name))
+                                                and not Path(name).exists())
+    tree = _debian_tree(name) if is_from_debian else Path(name)
     if not (tree / _IMAGE).is_file():
         raise UsageError(f"the kernel is {', '.join(DEBIAN_KERNELS)}, a version such as 6.18.15 or "
                          f"a built tree, but there is no {tree / _IMAGE}")
@@ -71,7 +71,7 @@ def find(name: str, replacements: Path | None = None) -> Kernel:
     if replacements is not None:
         modules = _replace(modules, replacements)
     return Kernel((tree / _IMAGE).absolute(), modules,
-                  stock=is_debians and replacements is None,
+                  stock=is_from_debian and replacements is None,
                   vmlinux=tree / "vmlinux" if (tree / "vmlinux").is_file() else None,
                   built_in_info=tree / "modules.builtin.modinfo")
 
@@ -147,15 +147,15 @@ def _debian_tree(name: str) -> Path:
 
 
 def _find_latest(series: str, scratch: Path) -> tuple[debian.Apt, str]:
-    complaints = []
+    update_errors = []
     for release, metapackage in DEBIAN_KERNELS[series].items() if debian.mirrors() else ():
         apt = debian.Apt(scratch, "deb", release)
         if apt.versions(metapackage):
             return apt, _image_package(apt, metapackage)
-        complaints.append(apt.complaints)
+        update_errors.append(apt.update_errors)
     raise LabError("\n".join([f"apt knows no Debian mirror that has the {series} kernel; give "
                               "--kernel a built tree, such as the one that scripts/small-kernel "
-                              "prints", *filter(None, complaints)]))
+                              "prints", *filter(None, update_errors)]))
 
 
 def _image_package(apt: debian.Apt, metapackage: str) -> str:
@@ -167,17 +167,17 @@ def _image_package(apt: debian.Apt, metapackage: str) -> str:
 
 def _find_version(version: str, scratch: Path) -> tuple[debian.Apt, str]:
     offered: set[str] = set()
-    complaints = []
+    update_errors = []
     for release in debian.RELEASES if debian.mirrors() else ():
         apt = debian.Apt(scratch, "deb", release)
         images = _bootable_images(apt)
         if version in images:
             return apt, images[version]
         offered |= images.keys()
-        complaints.append(apt.complaints)
+        update_errors.append(apt.update_errors)
     if not offered:
         raise LabError("\n".join(["apt knows no Debian mirror that has kernels",
-                                  *filter(None, complaints)]))
+                                  *filter(None, update_errors)]))
     in_order = sorted(offered, key=lambda text: [int(part) for part in re.findall(r"\d+", text)])
     raise UsageError(f"no Debian mirror has Linux {version}; they have {', '.join(in_order)}")
 

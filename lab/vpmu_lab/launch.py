@@ -16,10 +16,10 @@ from .debugger import Debugger
 from .errors import Interrupted, KernelError, LabError, UsageError
 from .spec import Job, Machine
 
-_SECONDS_TO_WIND_UP = 20
+_SECONDS_TO_EXIT = 20
 # A task that oopses keeps its locks, and the command may wait for them for ever.
 _SECONDS_AFTER_OOPS = 120
-_SECONDS_BETWEEN_LOOKS = 5
+_OOPS_POLL_SECONDS = 5
 
 
 def boot(machine: Machine, job: Job, stdout: BinaryIO, stderr: BinaryIO,
@@ -86,28 +86,28 @@ class _Relay:
         try:
             return self._until_finished(inf if self._debugger else self._job.timeout)
         except Interrupted as interruption:
-            self._wind_up(interruption.signal.name.removeprefix("SIG"))
+            self._stop_command(interruption.signal.name.removeprefix("SIG"))
             raise
         except OSError:  # the time is up, or one of our streams cannot be written
             if self._job.fetches:
-                self._wind_up("TERM")
+                self._stop_command("TERM")
             raise
 
-    def _wind_up(self, signal_name: str) -> None:
-        """Lets the command save what it has, as it would on a real host."""
-        if self._debugger:  # which may be holding the machine
+    def _stop_command(self, signal_name: str) -> None:
+        """Signals the command, and lets it save what it has, as it would on a real host."""
+        if self._debugger:  # gdb may have stopped the machine
             return
         process.signal_command(self._folder, signal_name)
         with suppress(OSError, EOFError, LabError):
-            self._until_finished(_SECONDS_TO_WIND_UP, is_winding_up=True)
+            self._until_finished(_SECONDS_TO_EXIT, is_stopping=True)
             fetch.unpack(self._job, self._archives)
 
-    def _until_finished(self, seconds: float, is_winding_up: bool = False) -> int:
+    def _until_finished(self, seconds: float, is_stopping: bool = False) -> int:
         deadline, limit = time.monotonic() + seconds, f"{seconds:g} s"
         while True:
             now = time.monotonic()
             try:
-                kind, data = self._frames.read(min(deadline, now + _SECONDS_BETWEEN_LOOKS))
+                kind, data = self._frames.read(min(deadline, now + _OOPS_POLL_SECONDS))
             except TimeoutError:
                 if time.monotonic() >= deadline:
                     raise TimeoutError(f"the command did not end within {limit}") from None
@@ -120,7 +120,7 @@ class _Relay:
             try:
                 self._take(kind, data)
             except OSError:
-                if not is_winding_up:
+                if not is_stopping:
                     raise
 
     def _take(self, kind: int, data: bytes) -> None:

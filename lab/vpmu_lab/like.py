@@ -30,7 +30,7 @@ _SUNNY_COVE = {0x6A, 0x6C, 0x7D, 0x7E, 0x8C, 0x8D, 0x9D, 0xA7}
 @dataclass(frozen=True)
 class Likeness:
     model: Model
-    shortfalls: tuple[str, ...]  # each completes "cannot imitate "
+    shortfalls: tuple[str, ...]  # what the lab cannot imitate of that CPU
 
 
 def _bits(value: int, high: int, low: int) -> int:

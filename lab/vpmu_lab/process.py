@@ -17,8 +17,8 @@ from .spec import Machine
 _LOG = "qemu.log"
 _CONSOLE_LINES = 200
 # After a name, as in "Spectre V2 : WARNING: ", the word is advice. "[#1]" numbers an oops.
-_KERNEL_COMPLAINT = re.compile(r"(?m)((^|(?<=\] ))(WARNING: |UBSAN: |\w.*: [0-9a-f]{4} \[#\d+\])"
-                               r"|\b(Kernel panic|BUG:|kernel BUG|Oops:)).*")
+_KERNEL_ERROR = re.compile(r"(?m)((^|(?<=\] ))(WARNING: |UBSAN: |\w.*: [0-9a-f]{4} \[#\d+\])"
+                           r"|\b(Kernel panic|BUG:|kernel BUG|Oops:)).*")
 _OOPS = re.compile(r": [0-9a-f]{4} \[#\d+\]")
 
 
@@ -52,7 +52,7 @@ def running(machine: Machine, kernel: Kernel, scratch: Path, overrides: Mapping[
 
 
 def require_healthy(scratch: Path) -> None:
-    if _KERNEL_COMPLAINT.search(_read(scratch / qemu.CONSOLE)):
+    if _KERNEL_ERROR.search(_read(scratch / qemu.CONSOLE)):
         raise _failure("the kernel complained", scratch)
 
 
@@ -73,8 +73,8 @@ def _read(path: Path) -> str:
 
 def _failure(reason: str, scratch: Path, hung: bool = False) -> LabError:
     text = _read(scratch / qemu.CONSOLE) + _read(scratch / _LOG)
-    complaint = _KERNEL_COMPLAINT.search(text)
+    error = _KERNEL_ERROR.search(text)
     lines = text.splitlines()[-_CONSOLE_LINES:] or ["(empty)"]
-    kind = KernelError if complaint or hung else LabError
-    return kind("\n".join([f"{reason}: {complaint[0]}" if complaint else reason,
+    kind = KernelError if error or hung else LabError
+    return kind("\n".join([f"{reason}: {error[0]}" if error else reason,
                            "--- the lab's console ---", *lines]))

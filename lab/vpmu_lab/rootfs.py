@@ -12,7 +12,7 @@ from .errors import LabError
 from .kernels import Kernel
 from .spec import Job, Machine
 
-# The lab's own; a job's files should stay out of them.
+# The lab's own files are in these, so a job's files should stay out of them.
 SYSTEM_DIRECTORIES = ("/bin", "/dev", "/etc", "/init", "/lab", "/proc", "/sys")
 
 _GUEST = cache.LAB / "guest"

@@ -14,16 +14,19 @@ from .errors import LabError
 from .kernels import Kernel
 from .spec import Machine
 
-_KEPT = 48  # of up to 110 MB each
-_QUIET = {"max_skid": 0, "noisy_cycles": False, "busy_sibling": False}
+# Snapshots take up to 110 MB each. "make test" uses about 60, and if they did not all fit, each
+# run of it would push out the ones that it needs next.
+_KEPT = 80
+# A boot needs no noise, and without it the noisy models share the plain ones' snapshots.
+_NO_NOISE = {"max_skid": 0, "noisy_cycles": False, "busy_sibling": False}
 
 
 def open_state(machine: Machine, kernel: Kernel, scratch: Path, timeout: float) -> BinaryIO:
-    """The state of this machine with the initramfs that is in scratch."""
+    """Opens the snapshot of this machine with the initramfs in scratch, and takes it if need be."""
     # Machines that differ only in how they count share a snapshot.
     machine = replace(machine, seed=Machine.seed, faults=(), quirks=(), break_counter=None)
     key = cache.key(str(emulator.build()), str(kernel.image.stat().st_mtime_ns),
-                    scratch / qemu.INITRAMFS, *qemu.arguments(machine, kernel, _QUIET))
+                    scratch / qemu.INITRAMFS, *qemu.arguments(machine, kernel, _NO_NOISE))
     with cache.locked(f"snapshot-{key}") as path:
         with suppress(FileNotFoundError):
             state = open(path, "rb")
@@ -45,7 +48,8 @@ def _take(machine: Machine, kernel: Kernel, scratch: Path, timeout: float, targe
     ours, theirs = socket.socketpair()
     monitor = ["-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "qmp,mode=control"]
     with ours, theirs, open(target, "wb") as state, \
-            process.running(machine, kernel, scratch, _QUIET, monitor, [theirs.fileno()]) as frames:
+            process.running(machine, kernel, scratch, _NO_NOISE, monitor,
+                            [theirs.fileno()]) as frames:
         theirs.close()
         frames.wait_for_boot(timeout)
         _save(ours, state.fileno())

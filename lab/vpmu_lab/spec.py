@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What to boot, and what to run there."""
+"""Describes a machine for the lab to boot, and a job to run on it."""
 
 from __future__ import annotations
 

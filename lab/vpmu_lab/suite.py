@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Makes a job of "vpmu-check run", whose files keep in the lab the names that they have here."""
+"""Makes the lab's job for "vpmu-check run". Its files have the same paths there as on the host."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Sequence
 
+from vpmu_common import is_option, pair_values, soak_seconds
+
 from . import cache
 from .errors import KernelError, UsageError
 from .rootfs import SYSTEM_DIRECTORIES
@@ -17,43 +19,28 @@ from .spec import DEFAULT_TIMEOUT, Job
 
 DEFAULT_BINARY = cache.CHECKOUT / "build/vpmu-check"
 LAB_BINARY = "/bin/vpmu-check"
-FAILED = 1
 
 # The statuses that "git bisect run" understands. Above 127 it stops.
 _GOOD, _BAD, _CANNOT_TELL, BISECT_ABORT, _CTRL_C = 0, 1, 125, 128, 130
 
-# The most real seconds that one on the lab's own clock may take.
+# The most real seconds that one second on the lab's own clock may take.
 _SLOWNESS = 50
 _LONGEST_SOAK = 30 * 86400
 _ELF_HEADERS_SIZE = 4096
-_INTRUSIVE = "--intrusive"
-_VALUE_OPTIONS = ("--known", "--output", "--duration")
 
 
 def job(arguments: Sequence[str], binary: Path = DEFAULT_BINARY) -> Job:
     if not binary.is_file():
         raise UsageError(f"there is no {binary}; run make, or give --binary")
-    command = ["vpmu-check", "run", *_intrusive(binary)]
-    result = Job(command, files=binary_files(binary))
+    # The lab has no other user whom an intrusive case could disturb.
+    command = ["vpmu-check", "run", "--intrusive"]
+    result = Job(command, files=binary_files(binary),
+                 timeout=DEFAULT_TIMEOUT + _SLOWNESS * min(soak_seconds(arguments), _LONGEST_SOAK))
     if _can_mirror(os.getcwd()):
         result.directory = os.getcwd()
-
-    for previous, argument in zip(["", *arguments], arguments):
-        option, equals, value = argument.partition("=")
-        if _names(previous, *_VALUE_OPTIONS):
-            argument = _take_value(result, previous, argument)
-        elif _names(option, *_VALUE_OPTIONS) and equals:
-            argument = f"{option}={_take_value(result, option, value)}"
-        command.append(argument)
+    for word, path in pair_values(arguments, "--known", "--output"):
+        command += [word] if path is None else [word, _carry(result, word, path)]
     return result
-
-
-def _intrusive(binary: Path) -> list[str]:
-    """The lab has no other user to disturb. An older release would refuse the option."""
-    with suppress(OSError):  # the error comes when it is carried in
-        if _INTRUSIVE.encode() in binary.read_bytes():
-            return [_INTRUSIVE]
-    return []
 
 
 def binary_files(binary: Path) -> dict[str, Path]:
@@ -67,7 +54,7 @@ def binary_files(binary: Path) -> dict[str, Path]:
 
 
 def is_bisecting(arguments: Sequence[str]) -> bool:
-    return any(_names(word, "--bisect") for word in takewhile("--".__ne__, arguments))
+    return any(is_option(word, "--bisect") for word in takewhile("--".__ne__, arguments))
 
 
 def bisect_status(outcome: int | Exception) -> int:
@@ -79,33 +66,21 @@ def bisect_status(outcome: int | Exception) -> int:
     return _BAD if isinstance(outcome, KernelError) and outcome.during_job else _CANNOT_TELL
 
 
-def _names(word: str, *options: str) -> bool:
-    """The suite takes abbreviations, and itself refuses one that is ambiguous."""
-    return len(word) > len("--") and any(option.startswith(word) for option in options)
-
-
-def _take_value(result: Job, option: str, value: str) -> str:
-    if not _names(option, "--duration"):
-        return _carry(result, option, value)
-    with suppress(ValueError):  # the suite will refuse it
-        result.timeout = DEFAULT_TIMEOUT + _SLOWNESS * min(max(0, float(value)), _LONGEST_SOAK)
-    return value
-
-
 def _can_mirror(path: str) -> bool:
+    """Whether the lab can have this host path too, without hiding files of its own."""
     return path.strip("/") != "" and not any(PurePosixPath(path).is_relative_to(directory)
                                              for directory in SYSTEM_DIRECTORIES)
 
 
 def _carry(result: Job, option: str, name: str) -> str:
-    """Arranges for the path to travel, and returns what to call it in the lab."""
+    """Has --known copied in, or --output copied back. Returns the path to use in the lab."""
     if not name:
         return name
     lab_path = "/" + os.path.abspath(name).lstrip("/")
     if not _can_mirror(lab_path):
         lab_path = f"/lab/host{lab_path}".rstrip("/")
 
-    if _names(option, "--known"):
+    if is_option(option, "--known"):
         result.files[lab_path] = Path(name)
     else:
         _require_writable(Path(name))

@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Patch KVM, run the suite on it in the lab, and say what the suite noticed."""
+"""Patches KVM, runs the suite on it in the lab, and reports what the suite noticed.
 
-from pathlib import Path
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-class Error(Exception):
-    """Something that stops the whole command; the text is for the user."""
+A mutant is a patch that puts a bug into KVM, which the suite must catch. A fix is a patch that
+takes a real bug out, so that a failing case must pass.
+"""

@@ -10,24 +10,17 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
-from . import Error
-from .modules import Builder, small_kernel
+from vpmu_common import EXIT_FAILED, positive_number, run_main
+from vpmu_lab import cache
+
+from .modules import Builder
 from .patches import FIXES, KERNELS, MUTANTS, VENDORS, Patch, select
+from .runner import PlannedRun, Runner
 from .runs import Lab
 from .table import Table
-from .trials import Campaign, Trial
 from .verdicts import judge_default_run, judge_fix, judge_mutant
 
-EXIT_SURVIVOR = 1
-EXIT_ERROR = 2
-EXIT_INTERRUPTED = 130
 COMMANDS = ("run", "build", "list")
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
-    return int(text)
 
 
 def add_run_options(run: argparse.ArgumentParser) -> None:
@@ -35,16 +28,16 @@ def add_run_options(run: argparse.ArgumentParser) -> None:
                      help="a CPU model of the lab; repeat it for more (default: intel and amd)")
     run.add_argument("--cases", action="append", metavar="GLOB", default=[],
                      help="run only these cases; repeat it for more (default: the whole suite)")
-    run.add_argument("--jobs", type=positive, default=len(os.sched_getaffinity(0)), metavar="N",
+    run.add_argument("--jobs", type=positive_number, default=cache.processors(), metavar="N",
                      help="how many labs run at once (default: one for each CPU)")
     run.add_argument("--lab", type=shlex.split, default=[], metavar="OPTIONS",
                      help="more options for scripts/lab, as in --lab='--condition nmi-watchdog'")
     run.add_argument("--fail-fast", action="store_true",
                      help="stop each mutant's run at its first catch")
-    run.add_argument("--seeds", type=positive, default=0, metavar="N",
-                     help="make N default runs of each mutant that strikes at random, or is named")
-    run.add_argument("--one-in", type=positive, metavar="N",
-                     help="how seldom those that strike at random do (default: 16)")
+    run.add_argument("--seeds", type=positive_number, default=0, metavar="N",
+                     help="make N default runs of each intermittent mutant, or of each named one")
+    run.add_argument("--one-in", type=positive_number, metavar="N",
+                     help="an intermittent mutant's bug occurs one time in N (default: 16)")
     run.add_argument("--upstream", action="store_true",
                      help="add a column for upstream's selftests, which is slow")
     run.add_argument("--output", type=Path, metavar="DIR",
@@ -83,7 +76,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def kernel_of(arguments: argparse.Namespace) -> str:
-    """Whose patches to take. A tree of the user's own gets those of 6.12."""
+    """Returns the kernel whose patches to take. A tree of the user's own gets those of 6.12."""
     kernel: str = arguments.kernel or os.environ.get("LINUX", "")
     return kernel if kernel in KERNELS else KERNELS[0]
 
@@ -96,20 +89,20 @@ def list_patches(patches: Sequence[Patch]) -> int:
 
 
 def build_patches(patches: Sequence[Patch], arguments: argparse.Namespace) -> int:
-    builder = Builder(small_kernel(arguments.kernel))
+    builder = Builder(arguments.kernel)
     for group in [patches] if arguments.together else [[patch] for patch in patches]:
         print(builder.build(group), flush=True)
     return 0
 
 
-def print_table(campaign: Campaign, trials: Sequence[Trial], table: Table, pool: Executor) -> int:
+def print_table(runner: Runner, plan: Sequence[PlannedRun], table: Table, pool: Executor) -> int:
     outcomes = []
     print(table.heading(), flush=True)
-    for outcome in pool.map(campaign.run, trials):
+    for outcome in pool.map(runner.run, plan):
         print(table.row(outcome), flush=True)
         outcomes.append(outcome)
     print(f"\n{table.summary(outcomes)}")
-    return 0 if table.is_good(outcomes) else EXIT_SURVIVOR
+    return 0 if table.is_good(outcomes) else EXIT_FAILED
 
 
 def default_cpus(patches: Sequence[Patch]) -> list[str]:
@@ -120,41 +113,33 @@ def default_cpus(patches: Sequence[Patch]) -> list[str]:
 def run_patches(patches: Sequence[Patch], arguments: argparse.Namespace) -> int:
     if arguments.output:
         arguments.output.mkdir(parents=True, exist_ok=True)
-    lab = Lab(Builder(small_kernel(arguments.kernel)), arguments.cases, arguments.lab,
+    lab = Lab(Builder(arguments.kernel), arguments.cases, arguments.lab,
               arguments.output, kernel_of(arguments), arguments.one_in)
     judge = judge_fix if arguments.fixes else judge_default_run if arguments.seeds else judge_mutant
-    campaign = Campaign(lab, judge, arguments.upstream, arguments.seeds, arguments.fail_fast)
+    runner = Runner(lab, judge, arguments.upstream, arguments.seeds, arguments.fail_fast)
     if not arguments.patches:
-        patches = [patch for patch in patches if patch.is_random == bool(arguments.seeds)]
+        patches = [patch for patch in patches if patch.is_intermittent == bool(arguments.seeds)]
     cpus = list(dict.fromkeys(arguments.cpu)) or default_cpus(patches)
     pool = ThreadPoolExecutor(arguments.jobs)
     try:
-        trials = campaign.plan(patches, cpus, pool)
-        table = Table(trials, arguments.fixes, arguments.upstream)
-        return print_table(campaign, trials, table, pool)
+        plan = runner.plan(patches, cpus, pool)
+        table = Table(plan, arguments.fixes, arguments.upstream)
+        return print_table(runner, plan, table, pool)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def run_command(arguments: argparse.Namespace) -> int:
+    patches = select(arguments.patches, FIXES if arguments.fixes else MUTANTS, kernel_of(arguments))
+    if arguments.command == "list":
+        return list_patches(patches)
+    if arguments.command == "build":
+        return build_patches(patches, arguments)
+    return run_patches(patches, arguments)
 
 
 def main(words: list[str]) -> int:
     arguments = parse(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        patches = select(arguments.patches, FIXES if arguments.fixes else MUTANTS,
-                         kernel_of(arguments))
-        if arguments.command == "list":
-            return list_patches(patches)
-        if arguments.command == "build":
-            return build_patches(patches, arguments)
-        return run_patches(patches, arguments)
-    except BrokenPipeError:
-        # Nobody is reading; keep Python from trying again as it exits.
-        for stream in sys.stdout, sys.stderr:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        return EXIT_ERROR
-    except (Error, OSError) as error:
-        print(f"mutants: {error}", file=sys.stderr)
-        return EXIT_ERROR
-    except KeyboardInterrupt:
-        return EXIT_INTERRUPTED
+    return run_main("mutants", lambda: run_command(arguments))

@@ -1,48 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Build patched KVM modules for the small kernel, in a private copy of KVM's source."""
+"""Builds patched KVM modules for the small kernel, in a private copy of KVM's source."""
 
 from __future__ import annotations
 
 import fcntl
-import hashlib
-import os
 import shutil
 import subprocess
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import ROOT, Error
+from vpmu_common import Error, say
+from vpmu_lab import cache
+
 from .patches import Patch
 
 KVM = "arch/x86/kvm"
 COMMON_KVM = "virt/kvm"
 MODULES = ("kvm.ko", "kvm-intel.ko", "kvm-amd.ko")
-OUTER_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
 
 
 class BuildError(Error):
     """The patch does not apply, or does not compile."""
 
 
-def digest(parts: Iterable[bytes]) -> str:
-    total = hashlib.sha256()
-    for part in parts:
-        total.update(hashlib.sha256(part).digest())
-    return total.hexdigest()[:16]
-
-
 def diff_bytes(patch: Patch) -> bytes:
     return patch.diff.encode(errors="surrogateescape")
-
-
-def small_kernel(kernel: str | None) -> Path:
-    """With no kernel named, it is that of $LINUX, or else 6.12."""
-    done = subprocess.run([ROOT / "scripts" / "small-kernel"], stdout=subprocess.PIPE, text=True,
-                          env=os.environ | ({"LINUX": kernel} if kernel else {}))
-    if done.returncode:
-        raise Error("cannot build the small kernel")
-    return Path(done.stdout.strip())
 
 
 def apply_patch(patch: Patch, tree: Path, *options: str) -> None:
@@ -54,27 +36,24 @@ def apply_patch(patch: Patch, tree: Path, *options: str) -> None:
                          + done.stdout.decode(errors="replace").rstrip())
 
 
-def replace_tree(source: Path, destination: Path) -> None:
-    shutil.rmtree(destination, ignore_errors=True)
-    shutil.copytree(source, destination)
-
-
 class Builder:
     """
     Kbuild rebuilds an object whose path has changed, so every build happens in the one folder
     "work", under a lock. Each starts from "clean", a copy of that folder built with no patch.
     """
 
-    def __init__(self, kernel: Path) -> None:
-        self.kernel = kernel
-        built = [kernel / "Module.symvers", *(kernel / KVM / name for name in MODULES)]
-        self.cache = kernel.parent / f"mutants-{digest(path.read_bytes() for path in built)}"
+    def __init__(self, kernel: str | None) -> None:
+        """With no kernel named, it is that of $LINUX, or else 6.12."""
+        self.kernel = cache.script("small-kernel", **({"LINUX": kernel} if kernel else {}))
+        built = ["Module.symvers", *(f"{KVM}/{name}" for name in MODULES)]
+        key = cache.key(*((self.kernel / path).read_bytes() for path in built))
+        self.cache = self.kernel.parent / f"mutants-{key}"
         self.work = self.cache / "work"
         self.clean = self.cache / "clean"
 
     def build(self, patches: Sequence[Patch]) -> Path:
-        """Return a folder of modules that have all the patches."""
-        folder = self.cache / digest(diff_bytes(patch) for patch in patches)
+        """Returns a folder of modules that have all the patches."""
+        folder = self.cache / cache.key(*map(diff_bytes, patches))
         if folder.exists():
             return folder
         self.cache.mkdir(exist_ok=True)
@@ -88,13 +67,14 @@ class Builder:
     def build_in_work(self, patches: Sequence[Patch]) -> None:
         if not self.clean.exists():
             self.build_clean()
-        replace_tree(self.clean, self.work)
+        shutil.rmtree(self.work, ignore_errors=True)
+        shutil.copytree(self.clean, self.work)
         for patch in patches:
             apply_patch(patch, self.work)
         self.make()
 
     def build_clean(self) -> None:
-        print("Building a private copy of KVM (once; about a minute)", file=sys.stderr)
+        say("Building a private copy of KVM (once; about a minute)")
         shutil.rmtree(self.work, ignore_errors=True)
         for part in (KVM, COMMON_KVM):
             shutil.copytree(self.kernel / "source" / part, self.work / part)
@@ -105,11 +85,9 @@ class Builder:
         self.work.rename(self.clean)
 
     def make(self) -> None:
-        jobs = os.environ.get("JOBS") or len(os.sched_getaffinity(0))
-        environment = {name: value for name, value in os.environ.items() if name not in OUTER_MAKE}
-        done = subprocess.run(["make", "-s", f"-j{jobs}", "-C", str(self.kernel), "ARCH=x86",
-                               f"M={self.work / KVM}", "modules"],
-                              env=environment, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(["make", "-s", cache.jobs(), "-C", str(self.kernel), "ARCH=x86",
+                               f"M={self.work / KVM}", "modules"], env=cache.environment_without(),
+                              capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise BuildError(f"KVM does not compile:\n{done.stderr.rstrip()}")
 

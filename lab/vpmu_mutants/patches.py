@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Find patches to KVM, and read their headers."""
+"""Finds patches to KVM, and reads their headers."""
 
 import fnmatch
 import re
@@ -7,24 +7,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import ROOT, Error
+from vpmu_common import Error
+from vpmu_lab.cache import LAB
 
-MUTANTS = ROOT / "lab" / "mutants"
-FIXES = ROOT / "lab" / "fixes"
+MUTANTS = LAB / "mutants"
+FIXES = LAB / "fixes"
 VENDORS = ("intel", "amd")
 KERNELS = ("6.12", "newest")
-RATE = "one_in"  # the parameter of kvm that a mutant adds if it strikes at random
+# An intermittent mutant adds this parameter to kvm, and its bug occurs one time in that many.
+RATE_PARAMETER = "one_in"
 MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Setup:
-    """Where the suite runs, and which of it."""
+class RunConfig:
+    """The lab's CPU model and options for one run of the suite, and the cases to run."""
 
     cpu: str = ""
     options: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()
-    seed: int = 0  # with one, the run is a user's default run, and not the strictest
+    seed: int = 0  # if set, the run is a user's default run, without --strict and --intrusive
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,13 @@ class Patch:
     summary: str
     vendors: tuple[str, ...]
     diff: str
-    needs: Setup = Setup()  # for a bug that the usual run cannot show
+    needs: RunConfig = RunConfig()  # for a bug that the usual run cannot show
     kernels: tuple[str, ...] = KERNELS
+    area: str = ""  # its folder in lab/mutants, which is named after the cases that should catch it
 
     @property
-    def is_random(self) -> bool:
-        return f"module_param({RATE}," in self.diff
+    def is_intermittent(self) -> bool:
+        return f"module_param({RATE_PARAMETER}," in self.diff
 
 
 def header_field(header: str, name: str) -> str:
@@ -79,18 +82,19 @@ def read_patch(path: Path) -> Patch:
         raise Error(f"{path} holds no unified diff")
     header = text[:start.start()]
     subject = re.sub(r"^\[.*?\] ", "", header_field(header, "Subject"))
-    needs = Setup(header_field(header, "CPU"), tuple(header_field(header, "Lab").split()),
-                  tuple(header_field(header, "Cases").split()))
+    needs = RunConfig(header_field(header, "CPU"), tuple(header_field(header, "Lab").split()),
+                      tuple(header_field(header, "Cases").split()))
     return Patch(name=patch_name(path), summary=header_field(header, "Bug") or subject,
                  vendors=choices(path, header, "Vendors", VENDORS), diff=text[start.start():],
-                 needs=needs, kernels=choices(path, header, "Kernels", KERNELS))
+                 needs=needs, kernels=choices(path, header, "Kernels", KERNELS),
+                 area=path.parent.name if path.parent.parent == MUTANTS else "")
 
 
-def find_patches(word: str, folder: Path, kernel: str) -> dict[Path, Patch]:
-    paths = [path for path in sorted(folder.rglob("*.patch"), key=lambda path: path.name)
-             if fnmatch.fnmatchcase(patch_name(path), word)]
+def find_patches(word: str, ours: Sequence[Path], kernel: str) -> dict[Path, Patch]:
+    """Returns those of our patches whose names match the word, or else the file of that name."""
+    paths = [path for path in ours if fnmatch.fnmatchcase(patch_name(path), word)]
     if not paths and not Path(word).exists():
-        raise Error(f"{word!r} is not a file, and matches nothing in {folder}")
+        raise Error(f"{word!r} is not a file, and matches no patch that 'list' shows")
     found = {path.resolve(): read_patch(path) for path in paths or [Path(word)]}
     fitting = {path: patch for path, patch in found.items() if kernel in patch.kernels}
     if not fitting:
@@ -101,10 +105,11 @@ def find_patches(word: str, folder: Path, kernel: str) -> dict[Path, Patch]:
 
 def select(words: Sequence[str], folder: Path, kernel: str = KERNELS[0]) -> list[Patch]:
     """Each word is a name in the folder, a glob of names or a file. No words means all."""
+    ours = sorted(folder.rglob("*.patch"), key=lambda path: path.name)
     paths: dict[str, Path] = {}
     chosen: dict[str, Patch] = {}
     for word in words or ["*"]:
-        for path, patch in find_patches(word, folder, kernel).items():
+        for path, patch in find_patches(word, ours, kernel).items():
             if paths.setdefault(patch.name, path) != path:
                 raise Error(f"{paths[patch.name]} and {path} have the same name; rename one")
             chosen[patch.name] = patch

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Run the suite, or upstream's selftests, in the lab on patched KVM modules."""
+"""Runs the suite, or upstream's selftests, in the lab on patched KVM modules."""
 
 from __future__ import annotations
 
@@ -11,14 +11,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from . import ROOT, Error
+from vpmu_common import EXIT_FAILED
+from vpmu_lab import LabError, cache, upstream
+
 from .modules import Builder
-from .patches import RATE, Patch, Setup
+from .patches import RATE_PARAMETER, Patch, RunConfig
 
-EXIT_FAILED = 1
-EXIT_KERNEL_FAULT = 5  # scripts/lab: the kernel panicked, warned or hung
-
-LAB = ROOT / "scripts" / "lab"
+LAB = cache.CHECKOUT / "scripts/lab"
 UPSTREAM_SECONDS = 3600
 # The slowest test comes last, since the first failure settles it. Status 4 is a skip.
 UPSTREAM_SCRIPT = """
@@ -46,7 +45,7 @@ class Run:
     crashed: bool = False
     problem: str = ""  # why the cases prove nothing
     status: int = 0
-    complaint: str = ""  # the kernel's first, if a case failed for it
+    kernel_error: str = ""  # the kernel's first warning or oops, if a case failed for it
 
 
 def parse_case(case: dict[str, Any]) -> Case:
@@ -59,18 +58,18 @@ def parse_case(case: dict[str, Any]) -> Case:
 
 def parse_run(status: int, output: str, errors: str, fails_fast: bool = False) -> Run:
     run = parse_result(status, output, "\n".join(errors.strip().splitlines()[-10:]),
-                       may_stop=fails_fast and status in (EXIT_FAILED, EXIT_KERNEL_FAULT))
-    # The launcher's message has the kernel's first complaint, and the console follows it.
+                       may_stop=fails_fast and status in (EXIT_FAILED, LabError.status))
+    # The launcher's message has the kernel's first warning or oops, and the console follows it.
     message = re.search(r"^lab: (.*)\n--- the lab's console", errors, re.MULTILINE)
-    if not message and status != EXIT_KERNEL_FAULT:
+    if not message and status != LabError.status:
         return run
-    complaint = message[1] if message else errors.strip() or "the kernel panicked, warned or hung"
+    error = message[1] if message else errors.strip() or "the kernel panicked, warned or hung"
     if any(case.has_kernel_log for case in run.cases.values()):
-        return replace(run, status=EXIT_FAILED, complaint=complaint)
-    return Run(crashed=True, problem=complaint)
+        return replace(run, status=EXIT_FAILED, kernel_error=error)
+    return Run(crashed=True, problem=error)
 
 
-def parse_result(status: int, output: str, last_words: str, may_stop: bool) -> Run:
+def parse_result(status: int, output: str, last_errors: str, may_stop: bool) -> Run:
     try:
         result = json.loads(output)
         if result.get("untestable") and all(c["status"] == "skip" for c in result["cases"]):
@@ -80,14 +79,7 @@ def parse_result(status: int, output: str, last_words: str, may_stop: bool) -> R
         cases = map(parse_case, result["cases"])
         return Run(result["host"]["vendor"], {case.name: case for case in cases}, status=status)
     except (ValueError, KeyError, TypeError, AttributeError):
-        return Run(problem=f"no result, and exit status {status}\n{last_words}".rstrip())
-
-
-def upstream_selftests(kernel: str) -> str:
-    done = subprocess.run([LAB, "upstream", "--kernel", kernel], stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        raise Error("cannot build upstream's selftests")
-    return done.stdout.strip()
+        return Run(problem=f"no result, and exit status {status}\n{last_errors}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -99,43 +91,43 @@ class Lab:
     kernel: str
     one_in: int | None = None
 
-    def boot(self, command: str, setup: Setup, patch: Patch | None,
+    def boot(self, command: str, config: RunConfig, patch: Patch | None,
              *arguments: str) -> subprocess.CompletedProcess[str]:
         modules = self.builder.build([patch] if patch else [])
-        machine = ["--cpu", setup.cpu, "--kernel", str(self.builder.kernel), "--modules",
-                   str(modules), *setup.options]
-        if setup.seed:
-            machine += ["--seed", str(setup.seed)]
-        if self.one_in and patch and patch.is_random:
-            machine += ["--param", f"{RATE}={self.one_in}"]
+        machine = ["--cpu", config.cpu, "--kernel", str(self.builder.kernel), "--modules",
+                   str(modules), *config.options]
+        if config.seed:
+            machine += ["--seed", str(config.seed)]
+        if self.one_in and patch and patch.is_intermittent:
+            machine += ["--param", f"{RATE_PARAMETER}={self.one_in}"]
         return subprocess.run([LAB, command, *machine, *self.options, *arguments], text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
 
-    def keep(self, setup: Setup, patch: Patch | None, suffix: str, text: str) -> None:
+    def save(self, config: RunConfig, patch: Patch | None, suffix: str, text: str) -> None:
         if not self.output:
             return
-        words = [] if patch else [*setup.options, *setup.cases]
-        words += [f"seed{setup.seed}"] if setup.seed else []
+        words = [] if patch else [*config.options, *config.cases]
+        words += [f"seed{config.seed}"] if config.seed else []
         name = "-".join([patch.name if patch else "unmodified", *re.findall(r"\w+", str(words))])
-        path = self.output / f"{name}.{setup.cpu}.{suffix}"
+        path = self.output / f"{name}.{config.cpu}.{suffix}"
         if text:
             path.write_text(text)
         else:
             path.unlink(missing_ok=True)
 
-    def run_suite(self, setup: Setup, patch: Patch | None, *options: str) -> Run:
-        arguments = ["--format", "json", *options, *(self.case_globs or setup.cases)]
-        if setup.seed:
-            done = self.boot("exec", setup, patch, "--", "vpmu-check", "run", *arguments)
+    def run_suite(self, config: RunConfig, patch: Patch | None, *options: str) -> Run:
+        arguments = ["--format", "json", *options, *(self.case_globs or config.cases)]
+        if config.seed:
+            done = self.boot("exec", config, patch, "--", "vpmu-check", "run", *arguments)
         else:
-            done = self.boot("run", setup, patch, "--", "--strict", *arguments)
-        self.keep(setup, patch, "json", done.stdout)
-        self.keep(setup, patch, "log", done.stderr)
+            done = self.boot("run", config, patch, "--", "--strict", *arguments)
+        self.save(config, patch, "json", done.stdout)
+        self.save(config, patch, "log", done.stderr)
         return parse_run(done.returncode, done.stdout, done.stderr, "--fail-fast" in options)
 
-    def run_upstream(self, setup: Setup, patch: Patch | None) -> int:
-        selftests = upstream_selftests(self.kernel)
-        done = self.boot("exec", setup, patch, "--file", f"{selftests}:upstream",
+    def run_upstream(self, config: RunConfig, patch: Patch | None) -> int:
+        selftests = upstream.build(self.kernel)
+        done = self.boot("exec", config, patch, "--file", f"{selftests}:upstream",
                          "--timeout", str(UPSTREAM_SECONDS), "--", UPSTREAM_SCRIPT)
-        self.keep(setup, patch, "upstream.log", done.stdout + done.stderr)
+        self.save(config, patch, "upstream.log", done.stdout + done.stderr)
         return done.returncode

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Lay out the table of outcomes."""
+"""Lays out the table of verdicts, with a row for each patch and CPU model."""
 
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from .trials import Outcome, Trial
+from .runner import Outcome, PlannedRun
 from .verdicts import Verdict
 
 MAX_GROUPS = 3
@@ -37,8 +37,8 @@ def fold_cases(names: Iterable[str]) -> str:
     return " ".join(folded[:MAX_GROUPS]) + (f" and {left_out} more" if left_out else "")
 
 
-def label(trial: Trial) -> str:
-    return trial.patch.name + (f"/{trial.setup.seed}" if trial.setup.seed else "")
+def label(planned: PlannedRun) -> str:
+    return planned.patch.name + (f"/{planned.config.seed}" if planned.config.seed else "")
 
 
 def share(part: Sequence[Outcome], whole: Sequence[Outcome]) -> str:
@@ -48,13 +48,13 @@ def share(part: Sequence[Outcome], whole: Sequence[Outcome]) -> str:
 class Table:
     """Column widths come from the plan, so that each row can be printed as soon as it is known."""
 
-    def __init__(self, trials: Sequence[Trial], fixes: bool, upstream: bool) -> None:
+    def __init__(self, plan: Sequence[PlannedRun], fixes: bool, upstream: bool) -> None:
         self.fixes = fixes
         self.upstream = upstream
-        self.has_seeds = any(trial.setup.seed for trial in trials)
+        self.has_seeds = any(planned.config.seed for planned in plan)
         self.title = "fix" if fixes else "bug/seed" if self.has_seeds else "bug"
-        self.name_width = max(len(self.title), *(len(label(trial)) for trial in trials))
-        self.cpu_width = max(len("cpu"), *(len(trial.cpu) for trial in trials))
+        self.name_width = max(len(self.title), *(len(label(planned)) for planned in plan))
+        self.cpu_width = max(len("cpu"), *(len(planned.cpu) for planned in plan))
 
     def line(self, name: str, cpu: str, verdict: str, upstream: str, cases: str) -> str:
         cells = [name.ljust(self.name_width), cpu.ljust(self.cpu_width), f"{verdict:8}"]
@@ -67,8 +67,8 @@ class Table:
                          "cases that it changed" if self.fixes else "cases that caught it")
 
     def row(self, outcome: Outcome) -> str:
-        patch, judgement = outcome.trial.patch, outcome.judgement
-        line = self.line(label(outcome.trial), outcome.trial.cpu, judgement.verdict.value,
+        patch, judgement = outcome.planned.patch, outcome.judgement
+        line = self.line(label(outcome.planned), outcome.planned.cpu, judgement.verdict.value,
                          outcome.upstream, fold_cases(case.name for case in judgement.cases))
         notes = [judgement.detail] if judgement.verdict.good else [patch.summary, judgement.detail]
         return "\n".join([line, *(textwrap.indent(note, "    ") for note in notes if note)])
@@ -81,7 +81,7 @@ class Table:
         failed = [outcome for outcome in outcomes if outcome.judgement.cases]
         intermittent = [outcome for outcome in failed
                         if any(case.is_intermittent for case in outcome.judgement.cases)]
-        bad = [label(outcome.trial) for outcome in outcomes if not outcome.judgement.verdict.good]
+        bad = [label(outcome.planned) for outcome in outcomes if not outcome.judgement.verdict.good]
         return "\n".join([f"default runs on emulated CPUs that failed: {share(failed, outcomes)}",
                           f"and called the failure intermittent: {share(intermittent, outcomes)}",
                           *([f"not caught: {' '.join(bad)}"] if bad else [])])
@@ -89,14 +89,14 @@ class Table:
     def summary(self, outcomes: Sequence[Outcome]) -> str:
         if self.has_seeds:
             return self.summary_of_seeds(outcomes)
-        names = {outcome.trial.patch.name for outcome in outcomes}
-        bad = {outcome.trial.patch.name for outcome in outcomes
+        names = {outcome.planned.patch.name for outcome in outcomes}
+        bad = {outcome.planned.patch.name for outcome in outcomes
                if not outcome.judgement.verdict.good}
         kind, success = ("fixes", Verdict.PROVED) if self.fixes else ("mutants", Verdict.CAUGHT)
         lines = [f"{len(names - bad)} of {len(names)} {kind} {success.value} on every emulated CPU "
                  f"that they were run on ({len(outcomes)} runs)"]
         if self.upstream:
-            missed = {outcome.trial.patch.name for outcome in outcomes
+            missed = {outcome.planned.patch.name for outcome in outcomes
                       if outcome.upstream != "caught"}
             lines.append(f"upstream's selftests caught {len(names - missed)}")
         if bad:

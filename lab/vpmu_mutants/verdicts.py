@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Judge a run on patched KVM against the run on unmodified KVM."""
+"""Judges a run on patched KVM against the run on unmodified KVM."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from .runs import EXIT_FAILED, EXIT_KERNEL_FAULT, Case, Run
+from vpmu_common import EXIT_FAILED
+from vpmu_lab import LabError
+
+from .runs import Case, Run
 
 # "known" is a failure too: the known-issue list excuses nothing here.
 FAILING = ("fail", "known", "timeout")
@@ -15,7 +18,7 @@ NOT_PASSING = (*FAILING, "skip", "blocked", "error")
 class Verdict(Enum):
     CAUGHT = "caught"
     SURVIVED = "SURVIVED"
-    STEADY = "STEADY"
+    STEADY = "STEADY"  # an intermittent bug was caught, but not called intermittent
     MISBLAMED = "BLAMED"
     PROVED = "proved"
     UNPROVED = "UNPROVED"
@@ -51,16 +54,16 @@ def judge_problem(run: Run) -> Judgement:
 
 
 def judge_catch(caught: tuple[Case, ...], run: Run) -> Judgement:
-    if wronged := [case for case in caught if case.blame in ("cpu", "host")]:
+    if misblamed := [case for case in caught if case.blame in ("cpu", "host")]:
         return Judgement(Verdict.MISBLAMED, caught,
-                         f"blamed on the {wronged[0].blame}: {describe(wronged[0])}")
+                         f"blamed on the {misblamed[0].blame}: {describe(misblamed[0])}")
     clearest = min(caught, key=lambda case: (not case.has_kernel_log, not case.is_intermittent,
                                              case.status == "timeout"))
-    return Judgement(Verdict.CAUGHT, caught, f"{describe(clearest)}\n{run.complaint}".rstrip())
+    return Judgement(Verdict.CAUGHT, caught, f"{describe(clearest)}\n{run.kernel_error}".rstrip())
 
 
 def judge_default_run(_baseline: Run, run: Run) -> Judgement:
-    """As its user would: the run must fail, and say that the bug comes and goes."""
+    """The run must fail, and must call a failure intermittent."""
     if run.problem:
         return judge_problem(run)
     failed = tuple(case for case in run.cases.values() if case.status in ("fail", "timeout"))
@@ -77,7 +80,7 @@ def judge_mutant(baseline: Run, run: Run) -> Judgement:
         return judge_problem(run)
     if caught := changed(baseline, ["pass"], run, FAILING):
         return judge_catch(caught, run)
-    if run.complaint:  # in a case that fails on unmodified KVM too
+    if run.kernel_error:  # it came during a case that fails on unmodified KVM too
         return judge_catch(tuple(case for case in run.cases.values() if case.has_kernel_log), run)
     near_misses = changed(baseline, ["pass"], run, NOT_PASSING)
     detail = f"no failure, only {describe(near_misses[0])}" if near_misses else ""
@@ -87,8 +90,8 @@ def judge_mutant(baseline: Run, run: Run) -> Judgement:
 def judge_fix(baseline: Run, run: Run) -> Judgement:
     if run.problem:
         return judge_problem(run)
-    if run.complaint:
-        return Judgement(Verdict.CRASHED, detail=run.complaint)
+    if run.kernel_error:
+        return Judgement(Verdict.CRASHED, detail=run.kernel_error)
     broken = changed(baseline, ["pass"], run, NOT_PASSING)
     if broken:
         return Judgement(Verdict.HARMFUL, broken, describe(broken[0]))
@@ -99,4 +102,4 @@ def judge_fix(baseline: Run, run: Run) -> Judgement:
 
 
 def judge_upstream(status: int) -> str:
-    return {0: "missed", EXIT_FAILED: "caught", EXIT_KERNEL_FAULT: "crashed"}.get(status, "error")
+    return {0: "missed", EXIT_FAILED: "caught", LabError.status: "crashed"}.get(status, "error")

@@ -4,23 +4,21 @@
 import argparse
 import fcntl
 import hashlib
-import os
 import signal
-import sys
 import time
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Sequence
 
-from . import CHECKOUT, Stop
+from vpmu_common import Error, positive_number, run_main, say, split_at_dashes
+from vpmu_lab import cache
+from vpmu_lab.suite import DEFAULT_BINARY
+
 from .cost import CostName
 from .history import History, find_repository, resolve
 from .kernel import Builder
 from .search import Search
-from .trial import Tester
-
-EXIT_STOPPED = 2
-EXIT_INTERRUPTED = 130
+from .tester import Tester
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -47,15 +45,15 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     add("--no-build", action="store_true", help="leave building to the --run command")
     add("--config", type=Path, metavar="FILE", help="a .config, in place of the small one")
     add("--path", action="append", default=[], help="try only commits that touch PATH")
-    add("--jobs", "-j", type=int, default=len(os.sched_getaffinity(0)), metavar="N",
-        help="of the build (default: %(default)s)")
-    add("--binary", type=Path, default=CHECKOUT / "build/vpmu-check", metavar="FILE",
+    add("--jobs", "-j", type=positive_number, default=cache.processors(), metavar="N",
+        help="how many jobs build the kernel (default: %(default)s)")
+    add("--binary", type=Path, default=DEFAULT_BINARY, metavar="FILE",
         help="default: build/vpmu-check")
     add("--output", type=Path, metavar="DIR", help="for each step's result and logs")
 
-    split = argv.index("--") if "--" in argv else len(argv)
-    options = parser.parse_intermixed_args(argv[:split])
-    options.run_arguments = argv[split + 1:]
+    ours, run_arguments = split_at_dashes(argv)
+    options = parser.parse_intermixed_args(ours)
+    options.run_arguments = run_arguments
     if options.run and (options.cpu or options.param):
         parser.error("--cpu and --param are for the lab, which --run replaces")
     if options.run and (options.like or options.quirk):
@@ -68,27 +66,24 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"there is no file {options.like}")
     if options.no_build and not options.run:
         parser.error("--no-build needs --run")
-    if options.jobs < 1:
-        parser.error("--jobs must be at least 1")
     if options.config and not options.config.is_file():
         parser.error(f"there is no {options.config}")
     if not options.run and not options.binary.is_file():
-        parser.error(f"there is no {options.binary}; run make in {CHECKOUT}, or give --binary")
+        parser.error(f"there is no {options.binary}; run make in {cache.CHECKOUT}, "
+                     "or give --binary")
     return options
 
 
 def _work_directory(repository: Path) -> Path:
     """One for each repository, kept so that the next bisection starts from a built kernel."""
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    cache = Path(os.environ.get("VPMU_CHECK_CACHE") or Path(home, "vpmu-check"))
-    work = cache / f"bisect-{hashlib.sha256(bytes(repository)).hexdigest()[:16]}"
+    work = cache.root() / f"bisect-{hashlib.sha256(bytes(repository)).hexdigest()[:16]}"
     work.mkdir(parents=True, exist_ok=True)
     return work.resolve()
 
 
 def _tester(options: argparse.Namespace, history: History, work: Path) -> Tester:
-    records = options.output or Path(mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=work))
-    records.mkdir(parents=True, exist_ok=True)
+    folder = options.output or Path(mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=work))
+    folder.mkdir(parents=True, exist_ok=True)
     builder = Builder(history.tree, work / "build", options.config, options.jobs,
                       name_after_commit=bool(options.run))
     lab_options = [f"--param={param}" for param in options.param]
@@ -98,7 +93,7 @@ def _tester(options: argparse.Namespace, history: History, work: Path) -> Tester
     if options.cpu:
         lab_options.append(f"--cpu={options.cpu}")
     return Tester(history, None if options.no_build else builder, options.binary.absolute(),
-                  lab_options, options.run, options.run_arguments, records)
+                  lab_options, options.run, options.run_arguments, folder)
 
 
 def _bisect(options: argparse.Namespace) -> int:
@@ -109,13 +104,12 @@ def _bisect(options: argparse.Namespace) -> int:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Stop(f"another bisection of this tree is using {work}") from None
+            raise Error(f"another bisection of this tree is using {work}") from None
         history = History(repository, work / "source")
         if history.is_ancestor(bad, of=good):
-            raise Stop(f"BAD ({options.bad}) does not come after GOOD ({options.good})")
+            raise Error(f"BAD ({options.bad}) does not come after GOOD ({options.good})")
         if not options.no_build and not (work / "build").exists():
-            print(f"The first build, in {work}, takes some minutes; the rest are incremental.",
-                  file=sys.stderr)
+            say(f"The first build, in {work}, takes some minutes; the rest are incremental.")
         search = Search(_tester(options, history, work), options.globs, options.path, options.cost)
         return search.run(good, bad)
 
@@ -123,11 +117,4 @@ def _bisect(options: argparse.Namespace) -> int:
 def main(argv: Sequence[str]) -> int:
     options = _parse(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return _bisect(options)
-    except (Stop, OSError) as error:
-        print(f"bisect: {error}", file=sys.stderr)
-        return EXIT_STOPPED
-    except KeyboardInterrupt:
-        print("bisect: interrupted", file=sys.stderr)
-        return EXIT_INTERRUPTED
+    return run_main("bisect", lambda: _bisect(options))

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A cost that grew from GOOD to BAD, and whether a commit between them has it."""
+"""Checks that a cost grew from GOOD to BAD, and judges the commits between them by that cost."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from . import Stop, last_lines
-from .trial import Trial
+from vpmu_common import Error
 
-# As in lib/report/compare/costs.c.
+from .process import last_lines
+from .tester import CommitResult
+
+# "vpmu-check compare" also ignores a cost that grew by 10% or less.
 _LEAST_GROWTH = 1.1
 
 
@@ -34,8 +36,8 @@ class CostName:
     def case(self) -> str:
         return self.text.partition(":")[0]
 
-    def find(self, trial: Trial) -> Cost | None:
-        costs = {m["name"]: m for m in trial.cases.get(self.case, {}).get("measurements", [])
+    def find(self, result: CommitResult) -> Cost | None:
+        costs = {m["name"]: m for m in result.cases.get(self.case, {}).get("measurements", [])
                  if m["name"].startswith("cost.")}
         usual = "cost.time" if "cost.time" in costs else next(iter(costs), "")
         found = costs.get(self.text.partition(":")[2] or usual)
@@ -45,12 +47,12 @@ class CostName:
                                    for key in ("least", "median", "greatest"))
         return Cost(least, median, greatest, found.get("unit", ""))
 
-    def require(self, trial: Trial, end: str) -> Cost:
-        if cost := self.find(trial):
+    def require(self, result: CommitResult, end: str) -> Cost:
+        if cost := self.find(result):
             return cost
-        why = trial.cases.get(self.case, {}).get("reason") or last_lines(trial.log)
-        raise Stop(f"{end} gave no cost {self.text}; the case: {trial.status(self.case)}\n{why}"
-                   .rstrip())
+        why = result.cases.get(self.case, {}).get("reason") or last_lines(result.log)
+        raise Error(f"{end} gave no cost {self.text}; the case: {result.status(self.case)}\n{why}"
+                    .rstrip())
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,16 @@ class CostSymptom:
     def patterns(self) -> list[str]:
         return [self.name.case]
 
-    def judge(self, trial: Trial) -> tuple[str, str]:
-        """A step belongs to the end that it is nearer to."""
-        cost = self.name.find(trial)
+    def judge(self, result: CommitResult) -> tuple[str, str]:
+        """A commit is bad if its cost is nearer to BAD's than to GOOD's."""
+        cost = self.name.find(result)
         if not cost:
-            return "skip", f"no cost measured: it {trial.ending.value}"
+            return "skip", f"no cost measured: it {result.outcome.value}"
         return "bad" if 2 * cost.median > self.good.median + self.bad.median else "good", str(cost)
 
 
-def find_cost_symptom(name: CostName, good: Trial, bad: Trial) -> CostSymptom:
+def find_cost_symptom(name: CostName, good: CommitResult, bad: CommitResult) -> CostSymptom:
     old, new = name.require(good, "GOOD"), name.require(bad, "BAD")
     if new.least <= old.greatest or new.median <= old.median * _LEAST_GROWTH:
-        raise Stop(f"{name.text} did not grow beyond its noise: {old} at GOOD, and {new} at BAD")
+        raise Error(f"{name.text} did not grow beyond its noise: {old} at GOOD, and {new} at BAD")
     return CostSymptom(name, old, new)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The user's commits, checked out and bisected in a repository of our own."""
+"""Checks out and bisects the user's commits, in a repository of our own."""
 
 from __future__ import annotations
 
@@ -11,20 +11,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from . import Stop
+from vpmu_common import Error
 
-_ONLY_SKIPPED_LEFT = 2
+_ONLY_SKIPPED_LEFT = 2  # an exit status of "git bisect"
+
+
+def git_variables() -> list[str]:
+    """GIT_DIR and its like would lead git back to the user's repository."""
+    return [name for name in os.environ if name.startswith("GIT_")]
 
 
 def private_environment() -> dict[str, str]:
-    """Without GIT_DIR and its like, which would lead git back to the user's repository."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return {name: os.environ[name] for name in os.environ.keys() - git_variables()}
 
 
 def ask_user_repository(*arguments: str, failure: str) -> str:
     done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
     if done.returncode:
-        raise Stop(f"{failure}\n{done.stderr}".strip())
+        raise Error(f"{failure}\n{done.stderr}".strip())
     return done.stdout.strip()
 
 
@@ -70,7 +74,7 @@ class History:
     def _git(self, *arguments: str) -> str:
         done = self._try_git(*arguments)
         if done.returncode:
-            raise Stop(f"git {arguments[0]} failed:\n{done.stderr.strip()}")
+            raise Error(f"git {arguments[0]} failed:\n{done.stderr.strip()}")
         return done.stdout.strip()
 
     def describe(self, commit: str) -> str:
@@ -102,5 +106,5 @@ class History:
         if done.returncode == _ONLY_SKIPPED_LEFT:
             return Progress(culprits=re.findall(r"^[0-9a-f]{40,}$", done.stdout, re.M))
         if done.returncode:
-            raise Stop(f"git bisect cannot go on:\n{(done.stdout + done.stderr).strip()}")
+            raise Error(f"git bisect cannot go on:\n{(done.stdout + done.stderr).strip()}")
         return Progress(self._git("rev-parse", "BISECT_HEAD"))

@@ -10,20 +10,20 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import CHECKOUT, Stop, call, last_lines
-from .history import private_environment
+from vpmu_common import Error
+from vpmu_lab import cache
 
-SMALL_CONFIG = CHECKOUT / "lab" / "kernel.config"
+from .history import git_variables
+from .process import call, last_lines
 
-# These would point the build at the user's own configuration, or at an outer make.
-_NOT_INHERITED = ("KBUILD_OUTPUT", "KCONFIG_CONFIG", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
+SMALL_CONFIG = cache.LAB / "kernel.config"
 
 
 @dataclass(frozen=True)
 class Builder:
     source: Path
     output: Path
-    config: Path | None  # None: the small one
+    config: Path | None  # None means lab/kernel.config
     jobs: int
     name_after_commit: bool  # costs a rebuild of every module's version string
 
@@ -44,13 +44,13 @@ class Builder:
         return path.read_text().strip() if path.exists() else ""
 
     def _make(self, log: Path, *arguments: str) -> bool:
-        environment = {name: value for name, value in private_environment().items()
-                       if name not in _NOT_INHERITED}
+        # These would point the build at the user's own configuration.
+        environment = cache.environment_without("KBUILD_OUTPUT", "KCONFIG_CONFIG", *git_variables())
         with log.open("a") as output:
             status = call(["make", "-C", self.source, f"O={self.output}", "ARCH=x86",
                            f"-j{self.jobs}", *arguments], env=environment | {"LC_ALL": "C"},
                           stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         # Neither is the commit's fault, so skipping it would be wrong.
         if status < 0 or status and os.strerror(errno.ENOSPC) in log.read_text(errors="replace"):
-            raise Stop(f"the build was killed, or the disk is full:\n{last_lines(log)}")
+            raise Error(f"the build was killed, or the disk is full:\n{last_lines(log)}")
         return status == 0

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What is wrong at BAD and right at GOOD, and whether a commit between them has it."""
+"""Finds what fails at BAD and passes at GOOD, and judges the commits between them by that."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Iterable
 
-from . import Stop, last_lines
-from .trial import Ending, Trial
+from vpmu_common import Error
 
-_WRONG = ("fail", "timeout", "known")
+from .process import last_lines
+from .tester import CommitResult, Outcome
+
+_FAILING = ("fail", "timeout", "known")
 
 
-def _broke(before: Trial, after: Trial, statuses: Iterable[str]) -> list[str]:
+def _broke(before: CommitResult, after: CommitResult, statuses: Iterable[str]) -> list[str]:
     return [name for name in before.cases
             if before.status(name) == "pass" and after.status(name) in statuses]
 
@@ -21,58 +23,59 @@ def _broke(before: Trial, after: Trial, statuses: Iterable[str]) -> list[str]:
 @dataclass(frozen=True)
 class Symptom:
     cases: list[str] = field(default_factory=list)
-    bad_statuses: tuple[str, ...] = _WRONG
-    ending: Ending | None = None  # in place of cases
+    bad_statuses: tuple[str, ...] = _FAILING
+    outcome: Outcome | None = None  # set if BAD crashed or failed without giving any cases
 
     def patterns(self) -> list[str]:
-        """What selects the cases. Under --cpus a name gains a suffix that is no part of that."""
+        """Returns globs for the cases. They lack the suffix that --cpus adds to a case's name."""
         return list(dict.fromkeys(re.sub(r"\.cpu\d+$", "", name) for name in self.cases))
 
-    def broken_cases(self, trial: Trial) -> list[str]:
-        return [name for name in self.cases if trial.status(name) in self.bad_statuses]
+    def broken_cases(self, result: CommitResult) -> list[str]:
+        return [name for name in self.cases if result.status(name) in self.bad_statuses]
 
-    def judge(self, trial: Trial) -> tuple[str, str]:
-        """git bisect's word for the trial, and the reason."""
-        if self.ending and trial.ending == self.ending:
-            return "bad", trial.ending.value
-        if trial.ending == Ending.PASSED:
-            return "good", trial.ending.value
-        if trial.ending != Ending.RESULT:
-            return "skip", trial.ending.value
-        if self.ending:
-            return ("skip", trial.untestable) if trial.untestable else ("good", "the suite ran")
-        if broken := self.broken_cases(trial):
+    def judge(self, result: CommitResult) -> tuple[str, str]:
+        """Returns "good", "bad" or "skip" for git bisect, and the reason."""
+        if self.outcome and result.outcome == self.outcome:
+            return "bad", result.outcome.value
+        if result.outcome == Outcome.PASSED:
+            return "good", result.outcome.value
+        if result.outcome != Outcome.RESULT:
+            return "skip", result.outcome.value
+        if self.outcome:
+            return ("skip", result.untestable) if result.untestable else ("good", "the suite ran")
+        if broken := self.broken_cases(result):
             return "bad", f"{len(broken)} of {len(self.cases)} cases broken"
         for name in self.cases:
-            if trial.status(name) != "pass":
-                return "skip", trial.untestable or f"{name}: {trial.status(name)}"
+            if result.status(name) != "pass":
+                return "skip", result.untestable or f"{name}: {result.status(name)}"
         return "good", f"{len(self.cases)} of {len(self.cases)} cases pass"
 
 
-def require_sound(good: Trial) -> None:
+def require_usable_good(good: CommitResult) -> None:
     # Where guests can have no PMU, the cases of no_pmu still run.
     if good.untestable and not any(good.status(name) == "pass" for name in good.cases):
-        raise Stop(f"nothing could be tested at GOOD: {good.untestable}")
-    if good.ending not in (Ending.RESULT, Ending.PASSED):
-        raise Stop(f"GOOD {good.ending.value}:\n{last_lines(good.log)}")
+        raise Error(f"nothing could be tested at GOOD: {good.untestable}")
+    if good.outcome not in (Outcome.RESULT, Outcome.PASSED):
+        raise Error(f"GOOD {good.outcome.value}:\n{last_lines(good.log)}")
 
 
-def find_symptom(good: Trial, bad: Trial) -> Symptom:
-    if bad.ending == Ending.CRASHED or (good.ending, bad.ending) == (Ending.PASSED, Ending.FAILED):
-        return Symptom(ending=bad.ending)
-    if bad.ending != Ending.RESULT:
-        raise Stop(f"BAD {bad.ending.value}, and gave no cases:\n{last_lines(bad.log)}")
-    if cases := _broke(good, bad, _WRONG):
+def find_symptom(good: CommitResult, bad: CommitResult) -> Symptom:
+    if bad.outcome == Outcome.CRASHED or (good.outcome == Outcome.PASSED
+                                          and bad.outcome == Outcome.FAILED):
+        return Symptom(outcome=bad.outcome)
+    if bad.outcome != Outcome.RESULT:
+        raise Error(f"BAD {bad.outcome.value}, and gave no cases:\n{last_lines(bad.log)}")
+    if cases := _broke(good, bad, _FAILING):
         return Symptom(cases)
     if good.untestable:
-        raise Stop(f"nothing but no_pmu could be tested at GOOD: {good.untestable}")
+        raise Error(f"nothing but no_pmu could be tested at GOOD: {good.untestable}")
     # A vPMU or a feature that vanished makes its cases skip.
     if cases := _broke(good, bad, ["skip"]):
         return Symptom(cases, ("skip",))
 
     message = "no case passes at GOOD and fails at BAD, so there is nothing to look for"
-    if fixed := _broke(bad, good, _WRONG):
+    if fixed := _broke(bad, good, _FAILING):
         message += f"; {fixed[0]} does the reverse: are the two swapped?"
-    elif both := [name for name in bad.cases if bad.status(name) in _WRONG]:
+    elif both := [name for name in bad.cases if bad.status(name) in _FAILING]:
         message += f"; {both[0]} does not pass at GOOD either: try an older GOOD"
-    raise Stop(message)
+    raise Error(message)

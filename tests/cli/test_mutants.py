@@ -2,18 +2,14 @@
 """scripts/mutants without the lab: its patches, its verdicts and its table."""
 
 import json
-import subprocess
-import sys
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "lab"))
-
-from vpmu_mutants import Error, cli, modules, patches, runs, table, trials, verdicts  # noqa: E402
+from suite_runs import linux_source, mutants, vpmu_check
+from vpmu_common import Error
+from vpmu_mutants import cli, modules, patches, runner, runs, table, verdicts
 
 Verdict = verdicts.Verdict
 DIFF = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n"
@@ -27,10 +23,6 @@ def result(vendor="intel", **statuses):
 
 def run_of(vendor="intel", **statuses):
     return runs.parse_run(0, json.dumps(result(vendor, **statuses)), "")
-
-
-def mutants(*words):
-    return subprocess.run([ROOT / "scripts" / "mutants", *words], capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("before, after, verdict", [
@@ -102,24 +94,24 @@ class ScriptedLab:
         self.script = script
         self.upstream = upstream or {}
 
-    def run_suite(self, setup, patch):
-        cpu = setup.cpu
+    def run_suite(self, config, patch):
+        cpu = config.cpu
         status = self.script[patch.name, cpu].pop(0) if patch else "pass"
         if status == "unbuilt":
             raise modules.BuildError("does not compile")
         return run_of(cpu.split("-")[0], a=status)
 
-    def run_upstream(self, setup, patch):
+    def run_upstream(self, config, patch):
         return self.upstream.get(patch and patch.name, 0)
 
 
 def run_table(lab, vendors, cpus, upstream=False):
     chosen = [patches.Patch(name, f"About {name}.", tuple(words.split()), DIFF)
               for name, words in vendors.items()]
-    campaign = trials.Campaign(lab, verdicts.judge_mutant, upstream)
+    tester = runner.Runner(lab, verdicts.judge_mutant, upstream)
     with ThreadPoolExecutor(2) as pool:
-        plan = campaign.plan(chosen, cpus, pool)
-        return cli.print_table(campaign, plan, table.Table(plan, False, upstream), pool)
+        plan = tester.plan(chosen, cpus, pool)
+        return cli.print_table(tester, plan, table.Table(plan, False, upstream), pool)
 
 
 def test_a_mutant_must_be_caught_on_each_of_its_vendors(capsys):
@@ -200,25 +192,26 @@ class RecordingLab:
     def __init__(self, baseline, *given):
         self.baseline, self.given, self.asked = baseline, list(given), []
 
-    def run_suite(self, setup, patch, *options):
+    def run_suite(self, config, patch, *options):
         if not patch:
-            return replace(self.baseline, vendor=setup.cpu)
-        self.asked.append((setup, options))
+            return replace(self.baseline, vendor=config.cpu)
+        self.asked.append((config, options))
         return self.given.pop(0)
 
 
-def run_campaign(lab, judge, cpus=("amd",), **options):
-    campaign = trials.Campaign(lab, judge, **options)
+def run_plan(lab, judge, cpus=("amd",), **options):
+    tester = runner.Runner(lab, judge, **options)
     with ThreadPoolExecutor(1) as pool:
-        plan = campaign.plan([patches.Patch("filters-all", "", patches.VENDORS, DIFF)], cpus, pool)
-        return cli.print_table(campaign, plan, table.Table(plan, False, False), pool)
+        patch = patches.Patch("bug", "", patches.VENDORS, DIFF, area="filter")
+        plan = tester.plan([patch], cpus, pool)
+        return cli.print_table(tester, plan, table.Table(plan, False, False), pool)
 
 
 @pytest.mark.parametrize("misses, exit_status", [([STEADY], 0), ([STEADY, PASSED], 1)])
 def test_seeds_take_turns_on_the_cpus_and_95_in_100_must_be_caught(misses, exit_status, capsys):
     lab = RecordingLab(PASSED, *misses, *[INTERMITTENT] * 19)
-    assert run_campaign(lab, verdicts.judge_default_run, patches.VENDORS, seeds=20) == exit_status
-    assert [(setup.cpu, setup.seed) for setup, _ in lab.asked[:3]] == [
+    assert run_plan(lab, verdicts.judge_default_run, patches.VENDORS, seeds=20) == exit_status
+    assert [(config.cpu, config.seed) for config, _ in lab.asked[:3]] == [
         ("intel", 1), ("amd", 2), ("intel", 3)]
     assert (f"that failed: {20 - exit_status} of 20 ({100 - 5 * exit_status}.0%)\n"
             f"and called the failure intermittent: {19 - exit_status} of 20"
@@ -227,13 +220,13 @@ def test_seeds_take_turns_on_the_cpus_and_95_in_100_must_be_caught(misses, exit_
 
 def test_a_default_run_must_pass_unmodified():
     with pytest.raises(Error, match="a default run exits 1"):
-        run_campaign(RecordingLab(STEADY), verdicts.judge_default_run, seeds=1)
+        run_plan(RecordingLab(STEADY), verdicts.judge_default_run, seeds=1)
 
 
 @pytest.mark.parametrize("given, exit_status", [([PASSED], 1), ([STEADY, INTERMITTENT], 0)])
 def test_only_a_default_run_that_stopped_too_soon_is_made_again(given, exit_status):
     lab = RecordingLab(PASSED, *given)
-    assert run_campaign(lab, verdicts.judge_default_run, seeds=1, fail_fast=True) == exit_status
+    assert run_plan(lab, verdicts.judge_default_run, seeds=1, fail_fast=True) == exit_status
     assert [options for _, options in lab.asked] == [("--fail-fast",), ()][:len(given)]
 
 
@@ -241,16 +234,22 @@ def test_only_a_default_run_that_stopped_too_soon_is_made_again(given, exit_stat
 def test_fail_fast_widens_its_run_until_there_is_a_catch(misses):
     baseline = run_of(**{"count.a": "pass", "filter.a": "pass", "filter.b": "known", "c": "skip"})
     lab = RecordingLab(baseline, *[baseline] * misses, run_of(**{"filter.a": "fail"}))
-    assert run_campaign(lab, verdicts.judge_mutant, fail_fast=True) == 0
+    assert run_plan(lab, verdicts.judge_mutant, fail_fast=True) == 0
     fast = "--fail-fast", "--exclude=filter.b"
-    assert [(setup.cases, options) for setup, options in lab.asked] == [
+    assert [(config.cases, options) for config, options in lab.asked] == [
         (("filter",), fast), ((), fast), ((), ())][:misses + 1]
 
 
-def test_the_mutants_that_strike_at_random_are_named_so():
+def test_the_intermittent_mutants_are_named_so():
     every = [patch for kernel in patches.KERNELS
              for patch in patches.select([], patches.MUTANTS, kernel)]
-    assert all(patch.is_random == patch.name.startswith("intermittent-") for patch in every)
+    assert all(patch.is_intermittent == patch.name.startswith("intermittent-") for patch in every)
+
+
+def test_each_mutant_is_in_the_folder_of_one_of_the_suites_areas():
+    areas = set(re.findall(r"^\w+", vpmu_check("list", "--tests").stdout, re.MULTILINE))
+    for kernel in patches.KERNELS:
+        assert {patch.area for patch in patches.select([], patches.MUTANTS, kernel)} <= areas
 
 
 def test_a_table_with_no_rows_is_an_error():
@@ -322,10 +321,9 @@ def test_each_kernel_gets_its_own_form_of_a_patch(tmp_path):
 @pytest.mark.parametrize("kernel", ["6.12", pytest.param("newest", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("folder", [patches.MUTANTS, patches.FIXES], ids=["mutants", "fixes"])
 def test_every_patch_is_described_distinct_and_applies(folder, kernel):
-    source = subprocess.check_output(["env", f"LINUX={kernel}", ROOT / "scripts" / "linux-source"],
-                                     text=True).strip()
+    source = linux_source(kernel)
     every = patches.select([], folder, kernel)
     assert len({patch.diff for patch in every}) == len(every)
     for patch in every:
         assert patch.summary, patch.name
-        modules.apply_patch(patch, Path(source), "--dry-run")
+        modules.apply_patch(patch, source, "--dry-run")

@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LAB = ROOT / "scripts/lab"
+from suite_runs import LAB, capture
+
 ROUNDS = 1000  # of each workload of perf-probe
 
 _SOURCES = Path(__file__).with_name("probes")
@@ -31,9 +31,8 @@ def _programs() -> Path:
 
 def probe(options: str, *commands: str) -> list[list[int]]:
     """Runs the commands in one boot. Each prints one line of numbers."""
-    done = subprocess.run([LAB, "exec", "--timeout", "300", *options.split(),
-                           "--file", f"{_programs()}:/lab/bin", "--", " && ".join(commands)],
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    done = capture(LAB, "exec", "--timeout", "300", *options.split(),
+                   "--file", f"{_programs()}:/lab/bin", "--", " && ".join(commands))
     assert done.returncode == 0, done.stderr
     lines = [[int(word) for word in line.split()] for line in done.stdout.splitlines()]
     assert len(lines) == len(commands), done.stdout

@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The suite passes with each of the lab's differences from a real host undone (docs/developing/lab.md)."""
+"""The suite passes with each of the lab's differences from a real host undone."""
 
 from __future__ import annotations
 
-import sys
-
 import pytest
 from suite_runs import LAB, ROOT, capture
-
-sys.path.insert(0, str(ROOT / "lab"))
-from vpmu_lab.qemu import OPTIONAL_ARGUMENTS  # noqa: E402
+from vpmu_lab.qemu import OPTIONAL_ARGUMENTS
 
 INTRUSIVE = "vpmu-check run --intrusive"
 RATE = "kernel.perf_event_max_sample_rate"
@@ -23,7 +19,7 @@ def omit(names: list[str]) -> tuple[str, str]:
 
 
 # The lab's options, and a command that succeeds only if they are in force.
-FLIPS = {
+DIFFERENCES = {
     "emulation-prefix": ("--param force_emulation_prefix=0",
                          "grep -qx 0 /sys/module/kvm/parameters/force_emulation_prefix"),
     "nmi-watchdog": ("--omit nmi_watchdog", "grep -qx 1 /proc/sys/kernel/nmi_watchdog"),
@@ -49,8 +45,8 @@ def assert_passes(options: str, script: str) -> None:
     assert done.returncode == 0 and "Verdict: PASS" in done.stdout, done.stdout + done.stderr
 
 
-def test_each_of_the_labs_kernel_arguments_has_a_flip_and_is_in_the_manual() -> None:
-    options = " ".join(options for options, _ in FLIPS.values()).split()
+def test_each_of_the_labs_kernel_arguments_is_undone_and_is_in_the_manual() -> None:
+    options = " ".join(options for options, _ in DIFFERENCES.values()).split()
     manual = (ROOT / "docs/developing/lab.md").read_text()
     for argument in OPTIONAL_ARGUMENTS:
         assert argument.partition("=")[0] in options
@@ -59,14 +55,14 @@ def test_each_of_the_labs_kernel_arguments_has_a_flip_and_is_in_the_manual() -> 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cpu", ["intel", "amd"])
-@pytest.mark.parametrize("name", FLIPS)
-def test_flip(name: str, cpu: str) -> None:
-    options, is_in_force = FLIPS[name]
+@pytest.mark.parametrize("name", DIFFERENCES)
+def test_with_one_difference_undone(name: str, cpu: str) -> None:
+    options, is_in_force = DIFFERENCES[name]
     assert_passes(f"--cpu {cpu} {options}",
                   f"{is_in_force} || {{ echo not in force; exit 1; }}; {INTRUSIVE}")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cpu", ["intel-sampling", "amd"])
-def test_flip_to_a_run_that_is_not_intrusive(cpu: str) -> None:
+def test_a_run_that_is_not_intrusive(cpu: str) -> None:
     assert_passes(f"--cpu {cpu}", "vpmu-check run")

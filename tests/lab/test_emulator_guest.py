@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from emulator_probes import LAB, pairs, probe
+from emulator_probes import pairs, probe
+from suite_runs import LAB
 
 VENDORS = pytest.mark.parametrize("cpu", ["intel", "amd"])
 TRIES = 40

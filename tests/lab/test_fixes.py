@@ -2,7 +2,7 @@
 """The cases that are known to fail are right: with the patches in lab/fixes, they pass."""
 
 import pytest
-from suite_runs import LAB, ROOT, capture, cases, lab_result, small_kernel_with
+from suite_runs import ROOT, capture, cases, lab_result, linux_source, small_kernel_with
 
 
 @pytest.mark.slow
@@ -18,7 +18,7 @@ def test_with_every_fix_nothing_fails(cpu: str, kernel: str) -> None:
 @pytest.mark.parametrize("kernel, other", [("6.12", "newest"), ("newest", "6.12")])
 def test_the_fixes_pass_checkpatch(kernel: str, other: str) -> None:
     """The sign-off is for whoever sends one, and Debian's source has no commits to look up."""
-    source = capture(LAB, "source", "--kernel", kernel).stdout.strip()
+    source = linux_source(kernel)
     fixes = [path for path in (ROOT / "lab/fixes").glob("*.patch")
              if f"Kernels: {other}" not in path.read_text()]
     done = capture("scripts/checkpatch.pl", "--no-signoff", "--ignore=UNKNOWN_COMMIT_ID", *fixes,

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from emulator_probes import LAB
+from suite_runs import LAB
 
 USAGE, LAB_FAILED = 2, 5
 WARN = "echo '<4>WARNING: CPU: 0 PID: 1 at x.c:1' >/dev/kmsg"
@@ -55,14 +55,15 @@ def test_run_keeps_arguments_as_text(tmp_path: Path) -> None:
     done = lab("run", "--cpu", "amd", "--binary", binary, "--", *arguments)
     assert done.returncode == 3
     assert done.stdout.split(b"\0")[:-1] == [os.fsencode(word)
-                                             for word in ["lab-amd", "run", *arguments]]
+                                             for word in ["lab-amd", "run", "--intrusive",
+                                                          *arguments]]
 
 
 def test_run_carries_known_in_and_output_back(tmp_path: Path) -> None:
     (tmp_path / "out dir").mkdir()
     (tmp_path / "out dir/known").write_text("issues\n")
     (tmp_path / "out dir/older").write_text("kept\n")
-    binary = stand_in(tmp_path, 'cp "${2#*=}" "$4/copy"; mkdir "$4/a"; echo "$4" >"$4/a/b"; exit 1')
+    binary = stand_in(tmp_path, 'cp "$4" "$6/copy"; mkdir "$6/a"; echo "$6" >"$6/a/b"; exit 1')
     done = lab("run", "--binary", binary, "--", "--known=out dir/known", "--output", "out dir",
                cwd=tmp_path)
     assert (done.returncode, done.stderr) == (1, b"")
@@ -72,7 +73,7 @@ def test_run_carries_known_in_and_output_back(tmp_path: Path) -> None:
 
 
 def test_run_reads_known_from_a_path_that_the_lab_has_too(tmp_path: Path) -> None:
-    binary = stand_in(tmp_path, 'cat "$3"')
+    binary = stand_in(tmp_path, 'cat "$4"')
     assert lab("run", "--binary", binary, "--", "--known", "/dev/stdin", stdin=b"x").stdout == b"x"
 
 
@@ -152,15 +153,15 @@ def test_a_sick_kernel_is_a_failure_that_shows_the_console(commands: str, shown:
 
 @pytest.mark.parametrize("theirs, ours", [(0, LAB_FAILED), (1, 1), (4, LAB_FAILED)])
 def test_a_warning_loses_no_result(theirs: int, ours: int, tmp_path: Path) -> None:
-    binary = stand_in(tmp_path, f'{WARN}; echo said; echo saved >"$3/result"; exit {theirs}')
+    binary = stand_in(tmp_path, f'{WARN}; echo said; echo saved >"$4/result"; exit {theirs}')
     done = lab("run", "--binary", binary, "--", "--output", tmp_path)
     assert (done.returncode, done.stdout) == (ours, b"said\n")
     assert (tmp_path / "result").read_text() == "saved\n"
     assert done.stderr.startswith(b"lab: the kernel complained: WARNING: CPU: 0 PID: 1 at x.c:1")
 
 
-def test_run_is_intrusive_if_the_binary_can_be(tmp_path: Path) -> None:
-    binary = stand_in(tmp_path, 'echo "$@" # takes --intrusive')
+def test_run_is_intrusive(tmp_path: Path) -> None:
+    binary = stand_in(tmp_path, 'echo "$@"')
     assert lab("run", "--binary", binary, "--", "count").stdout == b"run --intrusive count\n"
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from emulator_probes import LAB, ROOT
+from suite_runs import LAB, small_kernel
 
 CASE = "count.branches.gp0"
 HUNG = 900  # seconds
@@ -63,10 +63,6 @@ def stops(output: str) -> list[str]:
 
 def callers(output: str) -> list[str]:
     return re.findall(r"^#\d+ +(?:0x\w+ in )?(\S+)", output, re.MULTILINE)
-
-
-def small_kernel() -> Path:
-    return Path(subprocess.check_output([ROOT / "scripts/small-kernel"], text=True).strip())
 
 
 @pytest.mark.parametrize("cpu", ["intel", "amd"])

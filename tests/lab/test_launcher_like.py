@@ -2,16 +2,13 @@
 """--like: the lab takes a real CPU's identity and PMU from a file."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
 from real_cpus import CPUS, amd, cpuid_text, intel, like
 from suite_runs import LAB, ROOT, Result, capture, cases, lab_result, small_kernel_with
-
-sys.path.insert(0, str(ROOT / "lab"))
-from vpmu_lab.errors import UsageError  # noqa: E402
-from vpmu_lab.like import Likeness, like as read_likeness  # noqa: E402
+from vpmu_lab.errors import UsageError
+from vpmu_lab.like import Likeness, like as read_likeness
 
 HASWELL = cpuid_text(CPUS["haswell"])
 

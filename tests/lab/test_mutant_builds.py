@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """scripts/mutants build, on the real small kernel."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
+from suite_runs import mutants
 
-MUTANTS = Path(__file__).resolve().parents[2] / "scripts" / "mutants"
 HEADER = "--- a/arch/x86/kvm/svm/pmu.c\n+++ b/arch/x86/kvm/svm/pmu.c\n@@ -20 +20 @@\n"
 
 
 def build(*words):
-    folders = subprocess.check_output([MUTANTS, "build", *words], text=True).splitlines()
+    done = mutants("build", *words)
+    assert done.returncode == 0, done.stderr
+    folders = done.stdout.splitlines()
     return [{path.name: path.read_bytes() for path in Path(folder).iterdir()} for folder in folders]
 
 
@@ -33,8 +34,7 @@ def test_each_mutant_has_its_own_bug_and_no_other():
 ], ids=["apply", "compile"])
 def test_a_bad_patch_gives_no_modules(tmp_path, hunk, complaint):
     (tmp_path / "bad.patch").write_text(HEADER + hunk)
-    done = subprocess.run([MUTANTS, "build", tmp_path / "bad.patch"],
-                          capture_output=True, text=True)
+    done = mutants("build", tmp_path / "bad.patch")
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
 
 

@@ -3,18 +3,10 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 from emulator_probes import probe
-from suite_runs import LAB, capture, cases, small_kernel_with
-
-MUTANTS = Path(__file__).resolve().parents[2] / "scripts" / "mutants"
-
-
-def run_mutants(*words):
-    return subprocess.run([MUTANTS, *words], capture_output=True, text=True)
+from suite_runs import LAB, capture, cases, mutants, small_kernel_with
 
 
 @pytest.mark.parametrize("mutant, cpu, area", [
@@ -29,26 +21,26 @@ def run_mutants(*words):
     ("event-never-reused", "amd", "cost"),
 ])
 def test_the_area_of_the_bug_catches_it(mutant, cpu, area):
-    done = run_mutants(mutant, "--cpu", cpu, "--cases", f"{area}.*")
+    done = mutants(mutant, "--cpu", cpu, "--cases", f"{area}.*")
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.splitlines()[1].split()[:3] == [mutant, cpu, "caught"]
 
 
 def test_a_mutant_survives_cases_that_cannot_see_it():
-    done = run_mutants("filter-misses-running", "--cpu", "amd", "--cases", "msr.*")
+    done = mutants("filter-misses-running", "--cpu", "amd", "--cases", "msr.*")
     assert done.returncode == 1 and "SURVIVED" in done.stdout, done.stdout + done.stderr
 
 
 def test_fail_fast_stops_at_the_first_catch():
-    done = run_mutants("filter-misses-running", "--cpu", "amd", "--fail-fast")
+    done = mutants("filter-misses-running", "--cpu", "amd", "--fail-fast")
     assert done.returncode == 0, done.stdout + done.stderr
     [case] = done.stdout.splitlines()[1].split()[3:]
     assert case.startswith("filter.") and "[" not in case
 
 
 def test_a_mutant_that_only_warns_is_caught_by_the_case_that_was_running(tmp_path):
-    done = run_mutants("warns-at-write-to-running-counter", "--cpu", "amd", "--cases", "count.*",
-                       "--output", tmp_path)
+    done = mutants("warns-at-write-to-running-counter", "--cpu", "amd", "--cases", "count.*",
+                   "--output", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     [saved] = tmp_path.glob("warns-*.json")
     result = json.loads(saved.read_text())
@@ -58,7 +50,7 @@ def test_a_mutant_that_only_warns_is_caught_by_the_case_that_was_running(tmp_pat
     assert re.search(r"WARNING: .* pmc_write_counter", done.stdout)
 
 
-def test_a_mutant_that_strikes_at_random_follows_the_seed_and_the_rate():
+def test_an_intermittent_mutant_follows_the_seed_and_the_rate():
     options = small_kernel_with("intermittent-count-one-low")
 
     def counts(more):

@@ -1,21 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Cases for what no released KVM offers, run on the patches in lab/passthrough."""
 
-import subprocess
-
 import pytest
-from suite_runs import ROOT, cases, lab_result
-
-
-def script(name, *words):
-    return subprocess.check_output([ROOT / "scripts" / name, *words], text=True).strip()
+from suite_runs import ROOT, cases, lab_result, small_kernel_with
 
 
 def patched(cpu, *patches):
     """The lab's options for a KVM that has the patches."""
-    modules = script("mutants", "build", "--together",
-                     *(ROOT / "lab/passthrough" / patch for patch in patches))
-    return f"--cpu {cpu} --kernel {script('small-kernel')} --modules {modules}"
+    paths = (f"{ROOT}/lab/passthrough/{patch}" for patch in patches)
+    return f"--cpu {cpu} {small_kernel_with('--together', *paths)}"
 
 
 def test_released_kvm_hides_ibs():

@@ -1,25 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Tries one commit: builds it, and runs the suite on it in the lab or by the user's command."""
+"""Tests one commit: builds it, and runs the suite on it in the lab or by the user's command."""
 
 from __future__ import annotations
 
-import json
-import re
 import shlex
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Any, Sequence
 
-from . import CHECKOUT, Stop, call, last_lines
+from vpmu_common import Error, find_result
+from vpmu_lab import LabError
+from vpmu_lab.cache import CHECKOUT
+
 from .history import History, private_environment
 from .kernel import Builder
+from .process import call, last_lines
 
-_LAB_FAILED = 5
 
-
-class Ending(Enum):
+class Outcome(Enum):
     RESULT = "gave a result"
     PASSED = "passed"
     FAILED = "failed"
@@ -29,31 +30,18 @@ class Ending(Enum):
 
 
 # "git bisect run" would take 2 to 124 for bad too, but they are how a mistake in a command shows.
-_ENDINGS = {0: Ending.PASSED, 1: Ending.FAILED, 125: Ending.UNTESTABLE}
+_OUTCOMES = {0: Outcome.PASSED, 1: Outcome.FAILED, 125: Outcome.UNTESTABLE}
 
 
 @dataclass(frozen=True)
-class Trial:
-    ending: Ending
+class CommitResult:
+    outcome: Outcome
     log: Path
     cases: dict[str, dict[str, Any]] = field(default_factory=dict)
     untestable: str = ""
 
     def status(self, name: str) -> str:
         return str(self.cases.get(name, {}).get("status", "absent"))
-
-
-def read_result(output: Path) -> dict[str, Any] | None:
-    """A command may print other things around the result."""
-    text = output.read_text(errors="replace")
-    for start in re.finditer(r"^\{", text, re.M):
-        try:
-            result: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.start())[0]
-            result["cases"] = {case["name"]: case for case in result["cases"]}
-            return result
-        except (ValueError, KeyError, TypeError, RecursionError):
-            continue
-    return None
 
 
 @dataclass(frozen=True)
@@ -64,13 +52,13 @@ class Tester:
     lab_options: Sequence[str]
     command: str | None
     run_arguments: Sequence[str]
-    records: Path
+    log_folder: Path
 
-    def try_commit(self, commit: str, selection: Sequence[str]) -> Trial:
-        stem = self.records / commit[:12]
+    def test_commit(self, commit: str, selection: Sequence[str]) -> CommitResult:
+        stem = self.log_folder / commit[:12]
         self.history.check_out(commit)
         if self.builder and not self.builder.build(commit, stem.with_suffix(".build")):
-            return Trial(Ending.NO_BUILD, stem.with_suffix(".build"))
+            return CommitResult(Outcome.NO_BUILD, stem.with_suffix(".build"))
 
         output, log = stem.with_suffix(".json"), stem.with_suffix(".log")
         arguments = ["--bisect", "--require-pmu", "--format", "json", *self.run_arguments]
@@ -78,16 +66,18 @@ class Tester:
             launch = self._run_command if self.command else self._run_in_lab
             status = launch(commit, [*arguments, *selection], stdout=stdout, stderr=stderr)
 
-        if status == _LAB_FAILED and not self.command:
-            return Trial(Ending.CRASHED, log)
-        if status not in _ENDINGS:
-            raise Stop(f"the test of {self.history.describe(commit)} ended with status {status}:\n"
-                       + last_lines(log))
-        result = read_result(output)
-        if result:
-            return Trial(Ending.RESULT, log, result["cases"], result.get("untestable") or "")
+        if status == LabError.status and not self.command:
+            return CommitResult(Outcome.CRASHED, log)
+        if status not in _OUTCOMES:
+            raise Error(f"the test of {self.history.describe(commit)} ended with status {status}:\n"
+                        + last_lines(log))
+        saved, _ = find_result(output.read_text(errors="replace"))
+        if saved:
+            with suppress(KeyError, TypeError):  # a case without a name: this is no result
+                cases = {case["name"]: case for case in saved["cases"]}
+                return CommitResult(Outcome.RESULT, log, cases, saved.get("untestable") or "")
         output.rename(stem.with_suffix(".out"))
-        return Trial(_ENDINGS[status], log)
+        return CommitResult(_OUTCOMES[status], log)
 
     def _run_in_lab(self, _commit: str, arguments: list[str], **streams: Any) -> int:
         assert self.builder
