@@ -4,14 +4,16 @@
 export DEPS LINUX QEMU_SRC TARGET JOBS
 PYTEST := /usr/bin/python3 -m pytest -q
 
-.PHONY: check test test-slow test-matrix test-setup golden bench bench-speed bench-soak
+.PHONY: check test test-slow test-matrix test-setup small-kernel golden bench bench-speed bench-soak
 check: ## Test this host's KVM, or the lab's if it has no PMU (TARGET=host|lab, ARGS=...)
 	@scripts/check $(ARGS)
 
+# Each of the three builds leaves a CPU idle while it configures or links, so they run side by side.
 test-setup:
 	@scripts/deps build lab kernel test
-	@$(MAKE) -j$(JOBS) all $(UNIT_PROGRAMS)
-	@scripts/lab build >/dev/null
+	@$(MAKE) -j$(JOBS) small-kernel lab all $(UNIT_PROGRAMS)
+
+small-kernel:
 	@scripts/small-kernel >/dev/null
 
 test: test-setup ## Run the project's own tests: unit, command line, and the suite in the lab

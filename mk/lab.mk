@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-.PHONY: lab lab-verify lint-lab
+# Building and checking the lab, and running the suite there on patched KVM.
+
+.PHONY: lab lab-verify kernel-setup mutants fixes
 
 lab: ## Build the lab's emulator and fetch its kernel
 	@scripts/deps lab
@@ -9,5 +11,12 @@ lab-verify: ## Check the lab with upstream's PMU and nested selftests (slow)
 	@scripts/deps build lab
 	@lab/verify
 
-lint-lab: ## Run clang-tidy on the lab's emulator, guest programs and probes
-	@lab/lint
+kernel-setup:
+	@scripts/deps build lab kernel
+	@$(MAKE) -j$(JOBS) all
+
+mutants: kernel-setup ## Put each bug of lab/mutants into KVM; the suite must catch it (ARGS=...)
+	scripts/mutants run --jobs $(JOBS) $(ARGS)
+
+fixes: kernel-setup ## Apply each patch of lab/fixes to KVM; a failing case must pass (ARGS=...)
+	scripts/mutants run --fixes --cpu intel-tsx --cpu amd --jobs $(JOBS) $(ARGS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Ends the output with one line of totals, which .ci/run reads."""
+"""Orders the tests, and ends the output with one line of totals, which .ci/run reads."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ import pytest
 
 # Container images often set it, and it hides what a user's buffered output does at a closed pipe.
 os.environ.pop("PYTHONUNBUFFERED", None)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The lab's files take minutes each. With those first, no worker waits long for the last."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/lab/"))
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from suite_runs import linux_source, mutants, vpmu_check
+from suite_runs import ROOT, linux_source, mutants
 from vpmu_common import Error
 from vpmu_mutants import cli, modules, patches, runner, runs, table, verdicts
 
@@ -247,7 +247,8 @@ def test_the_intermittent_mutants_are_named_so():
 
 
 def test_each_mutant_is_in_the_folder_of_one_of_the_suites_areas():
-    areas = set(re.findall(r"^\w+", vpmu_check("list", "--tests").stdout, re.MULTILINE))
+    areas = {area for path in ROOT.glob("x86/*.c")
+             for area in re.findall(r'\.name = "(\w+)\.', path.read_text())}
     for kernel in patches.KERNELS:
         assert {patch.area for patch in patches.select([], patches.MUTANTS, kernel)} <= areas
 

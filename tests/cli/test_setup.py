@@ -37,7 +37,7 @@ class Host:
         for made in self.usr_src, self.tools, folder / "scripts":
             made.mkdir()
         shutil.copytree(ROOT / "packages", folder / "packages")
-        for name in "deps", "download", "linux-source":
+        for name in "common.sh", "deps", "download", "linux-source":
             copy = Path(shutil.copy(ROOT / "scripts" / name, folder / "scripts"))
             copy.write_text(copy.read_text().replace("/usr/src", str(self.usr_src)))
         self.hash = hashlib.sha256(

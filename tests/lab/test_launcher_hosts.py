@@ -155,7 +155,7 @@ sys.exit(cli.main(["exec", "--", "uname -r; vpmu-check run count.branches.gp0"])
 def test_a_binary_with_shared_libraries_runs_there(tmp_path: Path) -> None:
     tree = tmp_path / "tree"
     shutil.copytree(ROOT, tree, symlinks=True,
-                    ignore=shutil.ignore_patterns(".git", "sanitized", "unit", "mypy"))
+                    ignore=shutil.ignore_patterns(".git", "sanitized", "unit", "mypy", "tidy"))
     assert "with shared libraries" in capture("make", "-C", tree, "STATIC=no").stdout
     binary = tree / BINARY.relative_to(ROOT)
     assert "libjansson" in capture("ldd", binary).stdout

@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The lab's results for Debian's kernels, which users compare their own with.
+# Writing again the files in the repository that the binary produces.
 
+.PHONY: event-page
+event-page: all ## Write docs/tested/architectural-events.md from what "explain" says
+	scripts/event-page > build/event-page.md
+	cp build/event-page.md docs/tested/architectural-events.md
+
+# The lab's results for Debian's kernels, which users compare their own with.
 REFERENCE_KERNELS := 6.1 6.12
 REFERENCE_CPUS := intel amd
 REFERENCES := $(foreach kernel,$(REFERENCE_KERNELS),$(REFERENCE_CPUS:%=reference-$(kernel)-%))
