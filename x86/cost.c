@@ -1,29 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What each use of the PMU costs. Exits and perf events are asserted; time is only kept. */
+/*
+ * What each use of the PMU costs. The tests check how many VM exits an access takes and how many
+ * perf events KVM creates. They also measure time, but only report it.
+ *
+ * A meter is one of the guest's counters, and a request is an access or a loop for the guest to
+ * run.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
-#define TIMED_ROUNDS	   5
-#define EVENT_ROUNDS	   2
-#define WATCH_MICROSECONDS 20000
-#define EVENT_REPEATS	   6
-#define PMIS_IN_A_ROUND	   2
+#define TIMED_ROUNDS	       5 /* times are reported as the median of this many */
+#define EVENT_ROUNDS	       2
+#define OTHER_PROGRAMS_WAIT_US 20000
+#define EVENT_REPEATS	       6 /* operations in each round of cost.events */
+#define PMIS_IN_A_ROUND	       2
 
 enum load {
-	NO_PMU,
-	IDLE,
-	BUSY,
+	NO_PMU, /* KVM_PMU_CAP_DISABLE */
+	IDLE,	/* no counter runs, but the one that is being timed */
+	BUSY,	/* other counters run too */
 };
 
 enum operation {
-	EXIT,
-	READ,
+	EXIT, /* CPUID, for comparison */
+	READ, /* RDMSR of a counter */
 	RDPMC,
-	WRITE,
-	RESTART,
-	GLOBAL_RESTART,
+	WRITE,		/* WRMSR of a counter */
+	RESTART,	/* a stop and a start through the event selector */
+	GLOBAL_RESTART, /* a stop and a start through the global control */
 	PMI,
 };
 
@@ -33,11 +39,11 @@ enum operation {
 		{ .name = text "_busy", __VA_ARGS__ }, operation, BUSY \
 	}
 
-static const struct timed {
+static const struct timed_operation {
 	struct variant variant;
 	enum operation operation;
 	enum load load;
-} timed[] = {
+} timed_operations[] = {
 	{ { .name = "exit_no_pmu", .needs = NEEDS_PMU_DISABLE }, EXIT, NO_PMU },
 	IDLE_AND_BUSY("exit", EXIT),
 	IDLE_AND_BUSY("read", READ),
@@ -48,8 +54,8 @@ static const struct timed {
 	IDLE_AND_BUSY("pmi", PMI),
 };
 
-/* A busy PMU has half of its GP counters running, which leaves the host's own events room. */
-static void start_the_others(struct guest *g)
+/* Starts counters from 1 up to half of the GP counters, which leaves room for the host's events. */
+static void start_other_counters(struct guest *g)
 {
 	for (unsigned int i = 1; i < guest_pmu(g)->nr_gp / 2 || i == 1; i++) {
 		struct meter other =
@@ -59,29 +65,32 @@ static void start_the_others(struct guest *g)
 	}
 }
 
-/* Its first access, with the number of exits that each must take. */
-static struct request request_for(const struct meter *m, enum operation operation, bool *exits)
+/*
+ * Returns the access that @operation times; for a stop and a start, that is the start. Sets
+ * @takes_exit to whether KVM must intercept the access.
+ */
+static struct request access_for(const struct meter *m, enum operation operation, bool *takes_exit)
 {
 	struct test_run *t = guest_test(m->guest);
 	const struct pmu *pmu = guest_pmu(m->guest);
 	uint32_t counter = pmu_counter_msr(pmu, m->counter);
 
-	*exits = true;
+	*takes_exit = true;
 	switch (operation) {
 	case READ:
 	case WRITE:
-		*exits = !test_is_mediated(t);
+		*takes_exit = !test_is_mediated(t);
 		return (struct request){ .op = operation == READ ? &op_rdmsr : &op_wrmsr,
 					 .ecx = counter };
 	case RDPMC:
-		*exits = !passes_rdpmc(t, pmu);
+		*takes_exit = !passes_rdpmc(t, pmu);
 		return (struct request){ .op = &op_rdpmc };
 	case RESTART:
 		return (struct request){ .op = &op_wrmsr,
 					 .ecx = pmu_selector_msr(pmu, m->counter),
 					 .value = m->control };
 	case GLOBAL_RESTART:
-		*exits = !passes_global_registers(t, pmu);
+		*takes_exit = !passes_global_registers(t, pmu);
 		return (struct request){ .op = &op_wrmsr,
 					 .ecx = pmu_global_ctrl_msr(pmu),
 					 .value = pmu_gp_mask(pmu) };
@@ -90,6 +99,7 @@ static struct request request_for(const struct meter *m, enum operation operatio
 	}
 }
 
+/* Returns the nanoseconds for one access, or for one stop and start, by the guest's TSC. */
 static int64_t time_accesses(struct meter *m, enum operation operation, struct request request)
 {
 	const struct step *from = guest_timestamp(m->guest);
@@ -110,6 +120,7 @@ static int64_t time_accesses(struct meter *m, enum operation operation, struct r
 	return nanoseconds_between(from, guest_timestamp(m->guest)) / COST_REPEATS;
 }
 
+/* Returns the nanoseconds for a loop that outlasts an overflow and its skid, if it has one. */
 static int64_t time_loops(struct meter *m, bool overflows)
 {
 	const struct step *from = guest_timestamp(m->guest);
@@ -135,7 +146,7 @@ static void time_pmis(struct meter *m, int64_t *times)
 
 static void cost_operation(struct test_run *t)
 {
-	const struct timed *row = t->args.row;
+	const struct timed_operation *row = t->args.row;
 	int64_t times[TIMED_ROUNDS];
 	struct pmu pmu_config = t->pmu;
 	struct meter m = { 0 };
@@ -143,6 +154,7 @@ static void cost_operation(struct test_run *t)
 	pmu_config.disabled = row->load == NO_PMU;
 	pmu_config.pdcm &= !pmu_config.disabled;
 	m.guest = guest_new(t, &pmu_config);
+	/* The two kinds of restart and the PMI need a running counter even on an idle PMU. */
 	if (row->load == BUSY || row->operation >= RESTART) {
 		m = meter_new(m.guest, gp_counter(0), EVENT_BRANCHES);
 		m.interrupts = row->operation == PMI;
@@ -151,16 +163,17 @@ static void cost_operation(struct test_run *t)
 		meter_start(&m);
 	}
 	if (row->load == BUSY)
-		start_the_others(m.guest);
+		start_other_counters(m.guest);
 
 	if (row->operation == PMI) {
 		time_pmis(&m, times);
 	} else {
-		bool exits;
-		struct request request = request_for(&m, row->operation, &exits);
+		bool takes_exit;
+		struct request request = access_for(&m, row->operation, &takes_exit);
 
-		expect_exits(m.guest, request, exits,
-			     exits ? "KVM intercepts it" : "it is passed through");
+		expect_exits(m.guest, request, takes_exit,
+			     takes_exit ? "KVM intercepts the access" :
+					  "KVM passes the access through");
 		for (int round = 0; round < TIMED_ROUNDS; round++)
 			times[round] = time_accesses(&m, row->operation, request);
 	}
@@ -168,17 +181,17 @@ static void cost_operation(struct test_run *t)
 }
 
 /*
- * An access costs one exit, or none where it is passed through. No bound on its time holds on every
- * CPU, so that is kept for "compare" and scripts/bisect.
+ * An access costs one exit, or none where KVM passes it through. No limit on its time holds for
+ * every CPU, so the time is only saved in the result, for "vpmu-check compare" and scripts/bisect.
  */
 VPMU_TEST(cost_operation) = {
 	.name = "cost.operation",
 	.proves =
-		"Each access to the PMU takes the exits that it should, and its time is on record.",
+		"Each access to the PMU takes one VM exit, or none if passed through. Its time is reported.",
 	.rule = RULE_KVM("an access takes at most one exit"),
 	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr(), kvm_pmu_handle_event()",
 	.needs = NEEDS_TO_RUN_ALONE,
-	.variants = VARIANTS(timed),
+	.variants = VARIANTS(timed_operations),
 	.run = cost_operation,
 };
 
@@ -188,12 +201,12 @@ static void restart(struct meter *m)
 	meter_start(m);
 }
 
-/* Every bit of the selector is then a part of what KVM must recognise as unchanged. */
+/* With these bits set, KVM must recognise every field of the selector as unchanged. */
 static void restart_with_modifiers(struct meter *m)
 {
 	m->modifiers = EVENTSEL_CMASK(3) | ARCH_PERFMON_EVENTSEL_EDGE | ARCH_PERFMON_EVENTSEL_INV;
 	if (!pmu_is_intel(guest_pmu(m->guest)))
-		m->modifiers |= BIT64(32); /* the lowest of the event's high bits */
+		m->modifiers |= BIT64(32); /* bit 8 of the event number */
 	restart(m);
 }
 
@@ -203,7 +216,7 @@ static void restart_globally(struct meter *m)
 	guest_set_global_enable(m->guest, m->counter, true);
 }
 
-/* KVM is then asked to program one counter while the other is off. */
+/* KVM has to program one counter while the other is stopped. */
 static void restart_two(struct meter *m)
 {
 	struct meter other = meter_new(m->guest, gp_counter(1), EVENT_BRANCHES);
@@ -219,6 +232,7 @@ static void write_running(struct meter *m)
 	meter_write(m, 0);
 }
 
+/* KVM intercepts CPUID, and so adds that instruction to the counter itself. */
 static void count_in_software(struct meter *m)
 {
 	guest_do(m->guest, &op_cpuid, 1);
@@ -239,9 +253,9 @@ static void change_rings(struct meter *m)
 
 static const struct change {
 	struct variant variant;
-	void (*make)(struct meter *m);
-	const char *words;
-	unsigned int events;
+	void (*perform)(struct meter *m);
+	const char *description;
+	unsigned int events; /* how many perf events KVM may create for one such change */
 } changes[] = {
 	{ { .name = "restart" }, restart, "a stop and a start", 0 },
 	{ { .name = "restart_modified", .counters = EACH_GP_COUNTER },
@@ -254,9 +268,9 @@ static const struct change {
 	  0 },
 	{ { .name = "restart_two" }, restart_two, "a stop and a start of two counters", 0 },
 	{ { .name = "write" }, write_running, "a write to a running counter", 0 },
-	{ { .name = "software" }, count_in_software, "a software count", 0 },
+	{ { .name = "software" }, count_in_software, "an instruction that KVM counts itself", 0 },
 	{ { .name = "rearm" }, overflow_and_rearm, "re-arming after a PMI", 0 },
-	{ { .name = "new_settings" }, change_rings, "a change of rings", 1 },
+	{ { .name = "new_settings" }, change_rings, "a change of the USR bit", 1 },
 };
 
 static void plan_changes(struct planner *planner, const struct pmu *hardware, bool thorough)
@@ -271,11 +285,16 @@ static void plan_changes(struct planner *planner, const struct pmu *hardware, bo
 	}
 }
 
+/*
+ * Perf takes event ids from one sequence for the whole host. observe_perf_event_id() opens an event
+ * to learn the next id, so the gap between two calls, less 1, is the number of events created in
+ * between.
+ */
 static bool others_open_events(struct test_run *t)
 {
 	uint64_t first = observe_perf_event_id(t).n;
 
-	host_nap(WATCH_MICROSECONDS);
+	host_nap(OTHER_PROGRAMS_WAIT_US);
 	return observe_perf_event_id(t).n != first + 1;
 }
 
@@ -284,39 +303,44 @@ static void cost_events(struct test_run *t)
 	const struct change *row = t->args.row;
 	struct meter m = meter_new(guest_new(t, &t->pmu), t->counter, EVENT_INSTRUCTIONS);
 	unsigned int expected = test_is_mediated(t) ? 0 : row->events;
-	struct quantity least = QUANTITY(INT64_MAX), each;
+	struct quantity fewest = QUANTITY(INT64_MAX), each;
 
 	pmi_route(m.guest, PMI_AS_NMI);
 	m.interrupts = true;
 	meter_start(&m);
 	guest_run(m.guest);
-	/* The rest of the host can only add to it. */
+	/*
+	 * Other programs' perf events can only widen the gap, so take the smallest of the rounds.
+	 */
 	for (int round = 0; round < EVENT_ROUNDS; round++) {
 		struct quantity first = observe_perf_event_id(t);
 
 		for (int i = 0; i < EVENT_REPEATS; i++)
-			row->make(&m);
+			row->perform(&m);
 		guest_run(m.guest);
-		least = quantity_least(
-			least, quantity_minus(quantity_minus(observe_perf_event_id(t), first), 1));
+		fewest = quantity_least(
+			fewest, quantity_minus(quantity_minus(observe_perf_event_id(t), first), 1));
 	}
-	each = quantity_over(least, EVENT_REPEATS);
+	each = quantity_over(fewest, EVENT_REPEATS);
 	test_measure(t, "cost.events", each);
-	if (!EXPECT_THAT(t, "events.each", IS_EXACTLY(quantity_in(each, NULL), expected),
-			 TEXT("%s new perf event for %s", expected ? "one" : "no", row->words),
-			 TEXT("%" PRIu64 " in %d", least.n, EVENT_REPEATS)) &&
+	/* The value has no unit here, so that the result does not list it a second time. */
+	if (!EXPECT_THAT(
+		    t, "events.each", IS_EXACTLY(quantity_in(each, NULL), expected),
+		    TEXT("%s new perf event for %s", expected ? "one" : "no", row->description),
+		    TEXT("%" PRIu64 " in %d", fewest.n, EVENT_REPEATS)) &&
 	    others_open_events(t))
+		/* The suite then runs the case again. */
 		test_disturbed_by(t, "other programs are opening perf events");
 }
 
 /*
- * To create a perf event takes far longer than an exit, and a guest's PMI handler stops, writes and
+ * Creating a perf event takes far longer than an exit, and a guest's PMI handler stops, writes and
  * starts its counters each time. So KVM keeps an event until the counter's settings change.
  */
 VPMU_TEST(cost_events) = {
 	.name = "cost.events",
 	.proves =
-		"KVM creates a perf event only for a counter's new settings, and none if mediated.",
+		"KVM creates a perf event only when a counter's settings change, and never if mediated.",
 	.rule = RULE_KVM("a counter's perf event is reused"),
 	.similar_fixes = FIX_EVENT_NOT_REUSED,
 	.aimed_at = "pmc_resume_counter(), reprogram_counter()",

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a guest does not use must cost next to nothing. The host's instructions are the same from
- * run to run, but only for one kernel binary, so each case compares two ways of doing one thing.
+ * A PMU feature that a guest does not use must cost the host next to nothing. Host perf counts the
+ * instructions that the host's kernel executes for each exit. That number is steady, but differs
+ * between kernel builds, so each case compares two ways of doing the same thing on one host.
+ *
+ * A meter is one of the guest's counters. A quantity is a measured number, in .n, with its unit.
  */
 #include <inttypes.h>
 
@@ -13,21 +16,28 @@
 #include "lib/kvm_increments.h"
 #include "lib/lbr.h"
 
-/* Short, so that some have no interrupt even on a busy host. */
+/* Rounds are short, so that even on a busy host some rounds have no interrupt. */
 #define EXITS_IN_A_ROUND 4
 #define ROUNDS		 3
 #define MAX_RETRIES	 12
 
-/* A few tests and a call or two; less than a walk over four counters, or one call into perf. */
+/*
+ * An allowance, in host instructions, for a few conditions and a call or two. It is less than a
+ * loop over four counters costs, or one call into perf.
+ */
 #define FEW_INSTRUCTIONS 64
 
-/* To switch a running counter at the entry and the exit, and to see that it gains nothing. */
+/*
+ * An allowance, in host instructions, for KVM to switch the MSRs of a running counter at VM entry
+ * and exit, and to find that the exit adds nothing to that counter.
+ */
 #define SWITCH_INSTRUCTIONS 256
 
+/* What the guest repeats to cause exits: either one instruction, or what queue_one() queues. */
 struct workload {
 	struct guest *guest;
 	struct request request;
-	void (*queue_one)(struct guest *g); /* for what one request cannot say */
+	void (*queue_one)(struct guest *g);
 };
 
 static void queue_round(const struct workload *work)
@@ -44,17 +54,24 @@ static struct quantity read_event(struct test_run *t, const struct host_event *e
 	struct quantity count = observe_host_event(event);
 
 	if (!host_event_was_scheduled(count))
+		/*
+		 * "Blocked" is the verdict for a case that the host's own use of the PMU kept from
+		 * running.
+		 */
 		test_blocked(
 			t,
 			"the host's perf event got no counter; look for pinned perf events on the host");
 	return count;
 }
 
-/* Interrupts on the host only add, so the least of a few rounds is KVM's own. */
+/*
+ * Returns the host's instructions for one repetition of @work. Host interrupts can only add to the
+ * count, so the smallest of a few rounds is KVM's own cost.
+ */
 static struct quantity instructions_for(const struct host_event *event, struct workload work)
 {
 	struct test_run *t = guest_test(work.guest);
-	struct quantity least = QUANTITY(INT64_MAX);
+	struct quantity fewest = QUANTITY(INT64_MAX);
 
 	work.request.iterations = EXITS_IN_A_ROUND;
 	work.request.outcome = SUCCEEDS;
@@ -65,14 +82,14 @@ static struct quantity instructions_for(const struct host_event *event, struct w
 		queue_round(&work);
 		before = read_event(t, event);
 		guest_run(work.guest);
-		least = quantity_least(least, quantity_minus(read_event(t, event), before));
+		fewest = quantity_least(fewest, quantity_minus(read_event(t, event), before));
 	}
-	if (!least.n)
-		test_skip(t, "the host's perf counts none of its kernel's instructions");
-	return quantity_in(quantity_over(least, EXITS_IN_A_ROUND), "instructions");
+	if (!fewest.n)
+		test_skip(t, "host perf counts no instructions in the host's kernel");
+	return quantity_in(quantity_over(fewest, EXITS_IN_A_ROUND), "instructions");
 }
 
-/* On a busy host, every one of a few rounds may have had an interrupt. */
+/* Measures again while @cost exceeds @limit, since every round may have had a host interrupt. */
 static struct quantity retry_while_above(const struct host_event *event, struct workload work,
 					 struct quantity cost, int64_t limit)
 {
@@ -83,12 +100,12 @@ static struct quantity retry_while_above(const struct host_event *event, struct 
 }
 
 /* Returns whether the case can go on. */
-static bool begin(struct test_run *t, struct host_event *event)
+static bool start_counting_host_instructions(struct test_run *t, struct host_event *event)
 {
 	if (test_is_mediated(t)) {
 		test_skip(
 			t,
-			"the mediated vPMU stops the host's events for its switch, which is its cost");
+			"the mediated vPMU stops host perf while it switches the PMU, so perf cannot measure that work");
 		return false;
 	}
 	*event = count_kernel_instructions(t);
@@ -97,7 +114,10 @@ static bool begin(struct test_run *t, struct host_event *event)
 	return event->is_open;
 }
 
-/* A counter that is dead or starved costs nothing, and would pass. Leaves it running. */
+/*
+ * A counter that does not count costs nothing, and would pass. So check that it counts.
+ * EXPECT_COUNT() is EXPECT_THAT() for a value that is too low if the host had no counter to spare.
+ */
 static void expect_running(struct meter *m)
 {
 	struct quantity before = observe_counter(m);
@@ -108,23 +128,25 @@ static void expect_running(struct meter *m)
 		     "the counter whose cost is measured counts a loop", NULL);
 }
 
+/* Expects @work to cost at most @allowance host instructions more than @base. */
 static void expect_little_more(const struct host_event *event, struct workload work,
-			       struct quantity base, struct quantity most, const char *what)
+			       struct quantity base, struct quantity allowance, const char *what)
 {
 	struct test_run *t = guest_test(work.guest);
 	struct quantity cost = retry_while_above(event, work, instructions_for(event, work),
-						 (int64_t)(base.n + most.n));
+						 (int64_t)(base.n + allowance.n));
 
 	test_measure(t, "cost.instructions", cost);
-	EXPECT_THAT(t, "instructions.more",
-		    IS_BETWEEN(quantity_minus(cost, base), quantity_minus(0, base), most),
-		    TEXT("at most %" PRIu64 " more instructions on the host for %s", most.n, what),
-		    TEXT("%" PRIu64 " against %" PRIu64, cost.n, base.n));
+	EXPECT_THAT(
+		t, "instructions.more",
+		IS_BETWEEN(quantity_minus(cost, base), quantity_minus(0, base), allowance),
+		TEXT("at most %" PRIu64 " more instructions on the host for %s", allowance.n, what),
+		TEXT("%" PRIu64 " against %" PRIu64, cost.n, base.n));
 }
 
 static const struct idle_pmu {
 	struct variant variant;
-	const char *words;
+	const char *description;
 	bool enabled_globally;
 } idle_pmus[] = {
 	{ { .name = "untouched" }, "a PMU as it is at reset", true },
@@ -139,7 +161,7 @@ static void cost_idle(struct test_run *t)
 	struct host_event event;
 	struct quantity base;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
 	none.disabled = true;
 	none.pdcm = false;
@@ -147,22 +169,25 @@ static void cost_idle(struct test_run *t)
 	with.guest = guest_new(t, &t->pmu);
 	if (!row->enabled_globally)
 		guest_wrmsr(with.guest, pmu_global_ctrl_msr(&t->pmu), 0);
-	/* No PMU cannot cost more than one, so such a figure has an interrupt in it. */
+	/*
+	 * A VM without a PMU cannot cost more than a VM with one. If it seems to, a host interrupt
+	 * inflated the baseline, so measure that again.
+	 */
 	base = retry_while_above(&event, without, instructions_for(&event, without),
 				 (int64_t)instructions_for(&event, with).n);
 	expect_little_more(&event, with, base, QUANTITY(FEW_INSTRUCTIONS),
-			   TEXT("a CPUID exit with %s than with no PMU", row->words));
+			   TEXT("a CPUID exit with %s than with no PMU", row->description));
 	host_event_close(&event);
 }
 
 /*
- * Most guests never count anything. KVM looks for counters of instructions at every exit that it
- * completes, and must see at a glance that there are none.
+ * Most guests never count anything. Whenever KVM completes an instruction it looks for counters of
+ * instructions, and it must find cheaply that none is running.
  */
 VPMU_TEST(cost_idle) = {
 	.name = "cost.idle",
 	.proves = "An idle PMU adds next to nothing to the cost of an exit.",
-	.rule = RULE_KVM("counters that are off are not looked at"),
+	.rule = RULE_KVM("an exit does not look at counters that are off"),
 	.similar_fixes = FIX_EXIT_WALKS_IDLE_COUNTERS FIX_EXIT_WALKS_DISABLED_COUNTERS,
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.needs = NEEDS_PMU_DISABLE,
@@ -171,10 +196,12 @@ VPMU_TEST(cost_idle) = {
 };
 
 /*
- * To program a counter again is a pause and a restart of its perf event. Half of what that costs
- * lies well clear both of doing it and of not doing it. Leaves the meter counting instructions.
+ * When KVM adds an instruction to a counter, it reprograms that counter: it pauses and resumes the
+ * perf event. Half of that cost is a limit which clearly separates reprogramming from not
+ * reprogramming. Leaves the counter running.
  */
-static struct quantity less_than_reprogramming(const struct host_event *event, struct meter *m)
+static struct quantity half_the_cost_of_reprogramming(const struct host_event *event,
+						      struct meter *m)
 {
 	struct workload exit = { .guest = m->guest, .request.op = &op_cpuid };
 	struct quantity idle = instructions_for(event, exit), counted;
@@ -189,29 +216,32 @@ static struct quantity less_than_reprogramming(const struct host_event *event, s
 static void cost_unrelated(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
-	struct quantity idle, most;
+	struct quantity idle, allowance;
 	struct host_event event;
 	struct meter m;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
 	m = meter_new(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
 	idle = instructions_for(&event, exit);
-	most = less_than_reprogramming(&event, &m);
+	allowance = half_the_cost_of_reprogramming(&event, &m);
 	meter_switch(&m, EVENT_BRANCHES, m.rings);
 	expect_running(&m);
-	expect_little_more(&event, exit, idle, most,
+	expect_little_more(&event, exit, idle, allowance,
 			   "a CPUID exit while branches are counted than with an idle PMU");
 	host_event_close(&event);
 }
 
-/* To add a software count, KVM pauses the counter's perf event. Other counters must be left be. */
+/*
+ * To add an intercepted instruction to a counter, KVM pauses the counter's perf event. It must not
+ * pause the counters of other events.
+ */
 VPMU_TEST(cost_unrelated) = {
 	.name = "cost.unrelated",
 	.proves =
 		"An exit that adds nothing to a running counter costs far less than one that does.",
-	.rule = RULE_KVM("only a counter that gains a count is programmed again"),
+	.rule = RULE_KVM("it reprograms only a counter that it increments"),
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.run = cost_unrelated,
 };
@@ -243,12 +273,12 @@ static void visit_l2(struct guest *g)
 static const struct other_work {
 	struct variant variant;
 	void (*queue_one)(struct guest *g);
-	const char *words;
+	const char *description;
 } other_work[] = {
 	{ { .name = "global", .needs = NEEDS_GLOBAL_CTRL },
 	  flip_global_bit,
-	  "a stopped counter's global bit" },
-	{ { .name = "selector" }, change_selector, "a stopped counter's selector" },
+	  "changing a stopped counter's global enable" },
+	{ { .name = "selector" }, change_selector, "changing a stopped counter's selector" },
 	{ { .name = "write" }, write_counter, "a write to a stopped counter" },
 	{ { .name = "nested", .needs = NEEDS_NESTED }, visit_l2, "a nested entry and exit" },
 };
@@ -257,32 +287,38 @@ static void cost_bystander(struct test_run *t)
 {
 	const struct other_work *row = t->args.row;
 	struct workload work = { .queue_one = row->queue_one };
-	struct quantity alone, most;
+	struct quantity alone, allowance;
 	struct host_event event;
 	struct meter m;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
+	/* l1_meter() makes its counter on a new guest that can run a nested guest, L2. */
 	if (row->variant.needs & NEEDS_NESTED)
 		m = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS);
 	else
 		m = meter_new(guest_new(t, &t->pmu), gp_counter(0), EVENT_INSTRUCTIONS);
 	work.guest = m.guest;
 	alone = instructions_for(&event, work);
-	most = less_than_reprogramming(&event, &m);
-	/* KVM counts no cycles in software. */
+	allowance = half_the_cost_of_reprogramming(&event, &m);
+	/* Switch to cycles, an event that KVM never increments itself. */
 	meter_switch(&m, EVENT_CYCLES, m.rings);
 	expect_running(&m);
-	expect_little_more(&event, work, alone, most,
-			   TEXT("%s while cycles are counted than with an idle PMU", row->words));
+	expect_little_more(
+		&event, work, alone, allowance,
+		TEXT("%s while cycles are counted than with an idle PMU", row->description));
 	host_event_close(&event);
 }
 
-/* Otherwise the cost of each such operation would grow with the number of running counters. */
+/*
+ * If KVM reprogrammed every running counter for each of these operations, their cost would grow
+ * with the number of counters in use.
+ */
 VPMU_TEST(cost_bystander) = {
 	.name = "cost.bystander",
-	.proves = "What does not concern a running counter does not make KVM program it again.",
-	.rule = RULE_KVM("only a counter whose settings change is programmed again"),
+	.proves =
+		"Writes to other counters, and nested entries, do not make KVM reprogram a running counter.",
+	.rule = RULE_KVM("it reprograms only a counter whose settings change"),
 	.aimed_at = "reprogram_counters(), nested_vmx_vmexit(), nested_svm_vmexit()",
 	.variants = VARIANTS(other_work),
 	.run = cost_bystander,
@@ -295,7 +331,7 @@ static void cost_stopped(struct test_run *t)
 	struct quantity base;
 	struct meter m;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
 	read.guest = guest_new(t, &t->pmu);
 	read.request.ecx = pmu_counter_msr(&t->pmu, gp_counter(0));
@@ -311,7 +347,7 @@ static void cost_stopped(struct test_run *t)
 	host_event_close(&event);
 }
 
-/* A PMI handler stops its counters and then reads them. KVM has their final values by then. */
+/* A PMI handler stops its counters and then reads them. KVM already has their final values. */
 VPMU_TEST(cost_stopped) = {
 	.name = "cost.stopped",
 	.proves = "Reading a stopped counter does not call into perf.",
@@ -327,7 +363,7 @@ static void cost_lbr(struct test_run *t)
 	struct host_event event;
 	struct quantity base;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
 	exit.guest = guest_new_with_lbrs(t);
 	base = instructions_for(&event, exit);
@@ -337,7 +373,9 @@ static void cost_lbr(struct test_run *t)
 	host_event_close(&event);
 }
 
-/* At each entry KVM checks that the guest still has the LBRs. Mostly it has, and nothing is to do.
+/*
+ * At each VM entry KVM checks that the guest still owns the LBRs. Usually it does, and KVM must
+ * then leave the MSR bitmap alone.
  */
 VPMU_TEST(cost_lbr) = {
 	.name = "cost.lbr",
@@ -349,10 +387,11 @@ VPMU_TEST(cost_lbr) = {
 	.run = cost_lbr,
 };
 
-/* Fewer than any loop takes for each entry that it passes over. */
-#define INSTRUCTIONS_FOR_AN_ENTRY 3
-#define FIRST_OTHER_EVENT	  0x01
-#define NR_OTHER_EVENTS		  0x30
+/* Any linear search takes more host instructions than this for each entry of the filter. */
+#define INSTRUCTIONS_PER_FILTER_ENTRY 3
+/* The filter lists events 0x01 to 0x30, with several unit masks. None is instructions retired. */
+#define FIRST_OTHER_EVENT 0x01
+#define NR_OTHER_EVENTS	  0x30
 
 static void cost_filter(struct test_run *t)
 {
@@ -362,9 +401,12 @@ static void cost_filter(struct test_run *t)
 	struct quantity base;
 	struct meter m;
 
-	if (!begin(t, &event))
+	if (!start_counting_host_instructions(t, &event))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
+	/*
+	 * Only KVM increments this counter: a high counter mask keeps the hardware from counting.
+	 */
 	m = meter_of_kvm_increments(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
 	filter_add(&deny, FIRST_OTHER_EVENT);
 	vmm_set_filter(m.guest, &deny);
@@ -377,17 +419,22 @@ static void cost_filter(struct test_run *t)
 		filter_add(&deny, (FIRST_OTHER_EVENT + i % NR_OTHER_EVENTS) |
 					  i / NR_OTHER_EVENTS << EVENTSEL_UMASK_SHIFT);
 	vmm_set_filter(m.guest, &deny);
-	expect_little_more(&event, exit, base,
-			   QUANTITY(INSTRUCTIONS_FOR_AN_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS),
-			   "a counted CPUID under a filter of 300 entries than under one of 1");
+	expect_little_more(
+		&event, exit, base,
+		QUANTITY(INSTRUCTIONS_PER_FILTER_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS),
+		"a counted CPUID under a filter of 300 entries than under one of 1");
 	host_event_close(&event);
 }
 
-/* KVM consults the filter for each software count, so it keeps the list sorted and bisects it. */
+/*
+ * KVM consults the filter for each instruction that it counts itself, so it must keep the list
+ * sorted and use a binary search.
+ */
 VPMU_TEST(cost_filter) = {
 	.name = "cost.filter",
-	.proves = "A long event filter costs a software count little more than a short one.",
-	.rule = RULE_KVM("a filter is searched, and not walked"),
+	.proves =
+		"An intercepted instruction costs little more under a long event filter than under a short one.",
+	.rule = RULE_KVM("it finds a filter's entry by binary search"),
 	.aimed_at = "find_filter_index()",
 	.needs = NEEDS_FILTER,
 	.run = cost_filter,

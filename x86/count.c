@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every event on every counter, with workloads that cause no exit. */
+/*
+ * Each counter counts each architectural event, in loops that cause no VM exit.
+ *
+ * The suite knows every instruction that its guest executes. A meter drives one counter, and works
+ * out from those instructions what the counter must show; meter_expect() reads the counter and
+ * compares. Instructions and branches must be exact, and other events within bounds.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
 
 #include "lib/steps.h"
 
-/* Long enough that a cache event cannot pass for branches, whatever a cold start adds. */
-#define QUIET_LOOP_LENGTH 2500
-#define PROVOCATIONS	  200
+/*
+ * With this many branches, a count of cache events cannot be mistaken for a count of branches,
+ * whatever cold caches add.
+ */
+#define PLAIN_LOOP_LENGTH 2500
+/* Iterations of a loop that is built to cause one event, such as cache misses. */
+#define EVENT_LOOP_LENGTH 200
 
 static void plan_events(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
@@ -44,11 +54,14 @@ static void count_event(struct test_run *t)
 	if (!event_can_be_judged(t, event))
 		return;
 	m = meter_new(test_guest(t), t->counter, event);
-	meter_measure(&m, &op_loop, QUIET_LOOP_LENGTH);
+	meter_measure(&m, &op_loop, PLAIN_LOOP_LENGTH);
 	meter_expect_and_zero(&m, "in a plain loop");
 
-	/* This also tells cycles and slots from instructions. */
-	meter_measure(&m, workload_for_event(event), PROVOCATIONS);
+	/*
+	 * This loop causes the event often. For cycles and slots it stalls, which tells them apart
+	 * from instructions.
+	 */
+	meter_measure(&m, workload_for_event(event), EVENT_LOOP_LENGTH);
 	meter_expect(&m, TEXT("in %s", workload_for_event(event)->name));
 }
 
@@ -73,7 +86,7 @@ static void count_together(struct test_run *t)
 	struct guest *g = test_guest(t);
 	struct meter meters[NR_COUNTER_BITS];
 	uint64_t counters = pmu_gp_mask(&t->pmu) | BIT64(t->counter.bit);
-	unsigned int idle = 0;
+	unsigned int not_counting = 0;
 
 	for_each_counter(c, counters)
 		meters[c.bit] = meter_new(g, c, usual_event(c));
@@ -81,15 +94,19 @@ static void count_together(struct test_run *t)
 		meter_start(&meters[c.bit]);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&meters[t->counter.bit], "while every GP counter counts branches");
+	/*
+	 * After a failure, report how many counters stood still. The host's own perf events explain
+	 * the failure only if they hold at least that many counters.
+	 */
 	if (!test_has_verdict(t))
 		return;
 	for_each_counter(c, pmu_gp_mask(&t->pmu))
-		idle += observe_counter(&meters[c.bit]).n < LOOP_LENGTH / 2;
-	test_failure_counts_nothing_on(t, idle);
+		not_counting += observe_counter(&meters[c.bit]).n < LOOP_LENGTH / 2;
+	test_failure_counts_nothing_on(t, not_counting);
 }
 
 /*
- * CPUID promises that many counters at once. KVM must have a perf event for each.
+ * CPUID promises that all of these counters work at once, so KVM must have a perf event for each.
  */
 VPMU_TEST(count_together) = {
 	.name = "count.together",
@@ -105,6 +122,7 @@ static void count_tsc(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_REF_CYCLES);
 	const struct step *outer_start, *inner_start, *inner_end, *outer_end;
+	/* Extra exits are those that the guest did not cause, such as for host interrupts. */
 	struct quantity inner, outer, exits = observe_extra_exits(m.guest);
 
 	outer_start = guest_do(m.guest, &op_rdtsc, 1);
@@ -120,7 +138,10 @@ static void count_tsc(struct test_run *t)
 
 	EXPECT_THAT(t, "tsc.at_most", IS_AT_MOST(m.count, outer),
 		    TEXT("no more reference cycles than the %" PRIu64 " TSC ticks", outer.n), NULL);
-	/* The TSC runs on while the host does, and while the core changes its frequency. */
+	/*
+	 * The TSC keeps running while the host runs, and while the core changes its frequency. If
+	 * the host interrupted the loop and the count is low, have the case run again.
+	 */
 	if (m.count.n < inner.n / 2 && observe_extra_exits(m.guest).n != exits.n)
 		test_disturbed_by(t, "the host ran for much of the time that the TSC measured");
 	else
@@ -145,9 +166,9 @@ static void plan_tsc(struct planner *planner, const struct pmu *hardware, bool t
 }
 
 /*
- * Fixed counter 2 counts at the TSC's rate while the core is not halted. Reads of the TSC just
- * inside and just outside its window therefore bound it. KVM must ask perf for that counter, and
- * not for a GP counter's reference cycles, which tick more slowly.
+ * Fixed counter 2 counts at the TSC's rate while the core is not halted. So its count lies between
+ * the TSC ticks measured just inside and just outside the time for which it ran. KVM must ask perf
+ * for that counter, and not for a GP counter's reference cycles, which tick more slowly.
  */
 VPMU_TEST(count_tsc) = {
 	.name = "count.tsc",
@@ -164,11 +185,11 @@ static void count_agree(struct test_run *t)
 	struct meter gp = meter_new(fixed.guest, gp_counter(0), fixed.event);
 	struct quantity margin;
 
-	/* In ring 3 alone, so that both start and stop on the same instructions. */
+	/* Both count only ring 3, so that they start and stop on the same instructions. */
 	fixed.rings = gp.rings = IN_USER;
 	meter_start(&fixed);
 	meter_start(&gp);
-	guest_do_in_ring(gp.guest, RING_USER, &op_cache_miss, PROVOCATIONS);
+	guest_do_in_ring(gp.guest, RING_USER, &op_cache_miss, EVENT_LOOP_LENGTH);
 	meter_expect(&gp, "in a loop of cache misses");
 	meter_expect(&fixed, "in a loop of cache misses");
 	margin = quantity_over(gp.count, 8);
@@ -187,8 +208,8 @@ static void plan_agree(struct planner *planner, const struct pmu *hardware, bool
 }
 
 /*
- * Fixed counter 1 is defined as the core cycles event. Cycles have no exact count, so a GP counter
- * that watches the same instructions is the yardstick for the event that KVM picks.
+ * Fixed counter 1 is defined as the core cycles event. Cycles have no exact count, so the test
+ * compares it with a GP counter that counts cycles over the same instructions.
  */
 VPMU_TEST(count_agree) = {
 	.name = "count.agree",

@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Starting, stopping, changing and writing counters. */
+/*
+ * Starting, stopping, reprogramming and writing counters. A counter's "local" enable is in its
+ * event selector, or in FIXED_CTR_CTRL; its "global" enable is in the global control MSR.
+ *
+ * A meter drives one counter, and tallies the events of the code that the guest runs meanwhile.
+ * meter_expect() compares the counter with that tally, which is why it takes no expected value.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
 
 #include "lib/steps.h"
 
+/* Expects the guest's @read to have given the count that meter_expect() last saw. */
 static void expect_unchanged(const struct meter *m, const struct step *read, const char *how)
 {
 	struct quantity value = quantity_in(observe_step(read), m->count.unit);
@@ -31,16 +38,17 @@ static void count_stopped(struct test_run *t)
 	expect_unchanged(&m, rdpmc, "RDPMC");
 
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
-	meter_expect(&m, "in two loops, with the counter stopped for a third between them");
+	meter_expect(&m, "in two loops, with the counter stopped during a third loop between them");
 }
 
 /*
- * Clearing the enable bit stops a counter and keeps its value. KVM pauses the perf event and folds
- * its count in, which must happen once and lose nothing.
+ * Clearing the enable bit stops a counter and keeps its value. KVM pauses the perf event and adds
+ * that event's count to the counter, which must happen exactly once.
  */
 VPMU_TEST(count_stopped) = {
 	.name = "count.stopped",
 	.proves = "A stopped counter holds still, and carries on from there when started again.",
+	/* The event selector's field, by its names in Intel's SDM and in AMD's APM. */
 	.rule = RULE_SELECTOR("EN", "EN"),
 	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
 	.similar_fixes = FIX_FIXED2_WILL_NOT_STOP,
@@ -49,12 +57,12 @@ VPMU_TEST(count_stopped) = {
 };
 
 struct enable_change {
-	bool global; /* which enable changes */
+	bool global; /* the global enable changes, and not the local one */
 	bool on;
-	const char *when;
+	const char *when; /* ends the message of a failure */
 };
 
-/* Goes from each state to each of its neighbours. */
+/* Starting with both enables clear, this sets and clears each one with the other set and clear. */
 static const struct enable_change enable_changes[] = {
 	{ true, true, "with only the global enable set" },
 	{ false, true, "after the local enable followed the global one" },
@@ -77,7 +85,8 @@ static void count_enable(struct test_run *t)
 			guest_set_global_enable(m.guest, t->counter, global = change->on);
 		else
 			meter_enable_locally(&m, local = change->on);
-		meter_note_counting(&m, global && local);
+		meter_note_counting(&m, global && local); /* affects only the tally */
+		/* Restart the count. Writing 0 to a running counter would hit a known KVM bug. */
 		meter_write(&m, FAR_FROM_WRAP);
 		guest_do(m.guest, &op_loop, LOOP_LENGTH);
 		meter_expect(&m, change->when);
@@ -86,7 +95,7 @@ static void count_enable(struct test_run *t)
 
 /*
  * The hardware ANDs the two enables. KVM reprograms a counter only when it sees a change, so each
- * way from one state to the next is a path of its own.
+ * transition takes its own path through KVM.
  */
 VPMU_TEST(count_enable) = {
 	.name = "count.enable",
@@ -112,7 +121,7 @@ static void count_independent(struct test_run *t)
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	if (pmu_has_global_ctrl(&t->pmu)) {
 		guest_set_global_enable(m.guest, other, false);
-		meter_note_stopped(&neighbour);
+		meter_note_stopped(&neighbour); /* stops only the tally */
 		guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	}
 	meter_stop(&neighbour);
@@ -173,7 +182,7 @@ static void count_rewrite(struct test_run *t)
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);
 	meter_expect(&m, "since 0 was written to the running counter");
 
-	/* In the middle of the range, and across bit 31, where a sign extension would show. */
+	/* This count crosses bit 31, where a wrong sign extension would show. */
 	meter_write(&m, BIT64(31) - LOOP_LENGTH / 2);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_stop(&m);
@@ -181,8 +190,8 @@ static void count_rewrite(struct test_run *t)
 }
 
 /*
- * A write replaces a counter's value. KVM keeps that value in three parts: a base, perf's count and
- * its own software count. The write must cancel all three.
+ * A write replaces a counter's value. KVM keeps that value in three parts: pmc->counter, the perf
+ * event's count, and the instructions that it has emulated. The write must replace all three.
  */
 VPMU_TEST(count_rewrite) = {
 	.name = "count.rewrite",
@@ -200,6 +209,7 @@ static void count_rdpmc(struct test_run *t)
 	struct meter m = test_meter(t);
 	const struct step *read;
 
+	/* Start just under 2^31, so that a read which is cut to 31 bits or sign-extended shows. */
 	meter_write(&m, BIT64(31) - 1);
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);

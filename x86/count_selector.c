@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The bits of a selector that change what it counts. Each step changes one field of a selector that
- * has just run, so that KVM is tempted to keep its perf event.
+ * The fields of an event selector that change what it counts. Each test changes one field of a
+ * selector that has just been used, which catches a KVM that wrongly reuses its perf event.
+ *
+ * A meter drives one counter, and its .modifiers are ORed into the selector. meter_expect()
+ * compares the counter with the number of events in the code that the guest has run.
  */
 #include <inttypes.h>
 
 #include "vpmu.h"
 
-/* No core retires this many. */
+/* No core retires this many branches in one cycle. */
 #define IMPOSSIBLE_BRANCHES_PER_CYCLE 15
 
-#define NEVER  EVENTSEL_CMASK(IMPOSSIBLE_BRANCHES_PER_CYCLE)
-#define ALWAYS (NEVER | ARCH_PERFMON_EVENTSEL_INV)
+/* Selector bits with which a counter of branches counts no cycle, and every cycle. */
+#define NO_CYCLE    EVENTSEL_CMASK(IMPOSSIBLE_BRANCHES_PER_CYCLE)
+#define EVERY_CYCLE (NO_CYCLE | ARCH_PERFMON_EVENTSEL_INV)
 
-/* AMD reserves the larger counter masks on some of its cores. */
-#define LAST_AMD_CMASK	 16
-#define LAST_INTEL_CMASK 128
+/* The largest counter masks tried. AMD reserves larger ones on some of its cores. */
+#define MAX_AMD_CMASK	16
+#define MAX_INTEL_CMASK 128
 
 static struct quantity count_with(struct meter *m, uint64_t modifiers)
 {
@@ -33,12 +37,14 @@ static void expect_plain(struct meter *m)
 	meter_expect(m, "with no other bit in the selector");
 }
 
-/* With a counter mask the event is a cycle in which at least that many of the events occur. */
+/* With a counter mask, the counter counts the cycles that have at least that many events. */
 static void expect_never(struct meter *m, unsigned int cmask)
 {
 	struct quantity count = quantity_in(count_with(m, EVENTSEL_CMASK(cmask)), "cycles");
 
-	/* KVM's own counts ignore the mask, but it makes none for branches here. */
+	/*
+	 * KVM ignores the mask when it counts an emulated branch, but this loop has no such branch.
+	 */
 	EXPECT_THAT(guest_test(m->guest), "cmask.never", IS_EXACTLY(count, 0),
 		    TEXT("0 cycles with %u branches or more: the counter mask applies", cmask),
 		    NULL);
@@ -46,18 +52,23 @@ static void expect_never(struct meter *m, unsigned int cmask)
 
 static void expect_always(struct meter *m)
 {
-	struct quantity count = quantity_in(count_with(m, ALWAYS), "cycles");
+	struct quantity count = quantity_in(count_with(m, EVERY_CYCLE), "cycles");
 
-	/* Each iteration waits for two multiplications. */
-	EXPECT_COUNT(guest_test(m->guest), "cmask.inverted", IS_AT_LEAST(count, LOOP_LENGTH * 2),
-		     TEXT("at least %d cycles with fewer than %d branches: the mask inverted",
-			  LOOP_LENGTH * 2, IMPOSSIBLE_BRANCHES_PER_CYCLE),
-		     NULL);
+	/*
+	 * Each iteration takes at least two cycles, as it waits for two multiplications.
+	 * EXPECT_COUNT() differs from EXPECT_THAT() only in that a low value may be blamed on a
+	 * host with no free counter.
+	 */
+	EXPECT_COUNT(
+		guest_test(m->guest), "cmask.inverted", IS_AT_LEAST(count, LOOP_LENGTH * 2),
+		TEXT("at least %d cycles with fewer than %d branches: INV inverts the counter mask",
+		     LOOP_LENGTH * 2, IMPOSSIBLE_BRANCHES_PER_CYCLE),
+		NULL);
 }
 
 static void count_cmask(struct test_run *t)
 {
-	unsigned int last = pmu_is_intel(&t->pmu) ? LAST_INTEL_CMASK : LAST_AMD_CMASK;
+	unsigned int last = pmu_is_intel(&t->pmu) ? MAX_INTEL_CMASK : MAX_AMD_CMASK;
 	struct meter m = test_meter(t);
 
 	expect_plain(&m);
@@ -74,6 +85,7 @@ static void count_cmask(struct test_run *t)
 VPMU_TEST(count_cmask) = {
 	.name = "count.cmask",
 	.proves = "A selector's counter mask and its inversion reach the hardware.",
+	/* The fields' names in Intel's SDM, and then in AMD's APM. */
 	.rule = RULE_SELECTOR("CMASK and INV", "CntMask and Inv"),
 	.aimed_at = "reprogram_counter()",
 	.counters = EACH_GP_COUNTER,
@@ -86,16 +98,16 @@ static void count_edge(struct test_run *t)
 	struct quantity rises;
 
 	expect_always(&m);
-	rises = quantity_in(count_with(&m, ALWAYS | ARCH_PERFMON_EVENTSEL_EDGE), "rises");
+	rises = quantity_in(count_with(&m, EVERY_CYCLE | ARCH_PERFMON_EVENTSEL_EDGE), "rises");
 	EXPECT_THAT(
 		t, "edge.rises", IS_AT_MOST(rises, LOOP_LENGTH / 2 - 1),
-		"hardly any rises of a condition that holds in every cycle: edge detection applies",
+		"hardly any rising edges of a condition that holds in every cycle: edge detection applies",
 		NULL);
 }
 
 /*
- * Edge detection counts the rises of a condition, so one that always holds gives next to nothing.
- * Without the bit, the same selector counts every cycle.
+ * Edge detection counts how often a condition becomes true, so a condition that always holds gives
+ * next to nothing. Without the bit, the same selector counts every cycle.
  */
 VPMU_TEST(count_edge) = {
 	.name = "count.edge",
@@ -106,7 +118,9 @@ VPMU_TEST(count_edge) = {
 	.run = count_edge,
 };
 
-/* Without its unit mask the event is another, or none. What that counts does not matter. */
+/*
+ * First runs the counter with a unit mask of 0, whatever that counts, and then with the real one.
+ */
 static void count_unit_mask(struct test_run *t)
 {
 	struct meter m;
@@ -126,8 +140,8 @@ static void count_unit_mask(struct test_run *t)
 }
 
 /*
- * The unit mask is part of the event's name. If KVM keeps a perf event across a change to it alone,
- * the counter goes on with the old event.
+ * The unit mask is part of what identifies an event. If KVM keeps its perf event when only the unit
+ * mask changes, the counter goes on counting the old event.
  */
 VPMU_TEST(count_unit_mask) = {
 	.name = "count.unit_mask",
@@ -146,6 +160,7 @@ static void count_high_event(struct test_run *t)
 	struct quantity count;
 
 	expect_plain(&m);
+	/* Bit 32 of the selector is bit 8 of the event, and turns 0xc2, branches, into 0x1c2. */
 	count = quantity_in(count_with(&m, BIT64(32)), "events");
 	branches = meter_limits(&m);
 	EXPECT_THAT(

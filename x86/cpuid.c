@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What KVM advertises, against what the host has. */
+/*
+ * Checks the PMU that KVM_GET_SUPPORTED_CPUID advertises, and that a guest sees the CPUID that its
+ * VMM set. Each check_*() function compares @kvm, the advertised PMU, with @least, the minimum that
+ * this kernel version is known to offer, and with @most, the host's hardware.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -57,7 +61,10 @@ static void check_events(struct test_run *t, const struct pmu *kvm, const struct
 	for (enum event_id event = 0; event < NR_EVENTS; event++) {
 		bool offered = pmu_has_event(kvm, event);
 
-		/* Linux swaps in another encoding for such an event, and then shows it. */
+		/*
+		 * Where an erratum breaks an event, Linux uses another encoding and advertises the
+		 * event although the hardware hides it.
+		 */
 		if (find_erratum(&t->host->cpu, ERRATUM_UNRELIABLE, event))
 			continue;
 		EXPECT_THAT(t, "cpuid.event",
@@ -107,12 +114,12 @@ static void check_core_counters(struct test_run *t, const struct pmu *kvm, const
 				 "the host has fewer than six counters"),
 		    NULL);
 	EXPECT_THAT(t, "cpuid.uncore", IS_EXACTLY(uncore, 0),
-		    "KVM advertises no counters outside the core, which all guests share",
+		    "KVM advertises no northbridge or L3 counters, which all guests would share",
 		    TEXT("CPUID 0x80000001 ECX has %#x", uncore));
 	EXPECT_THAT(
 		t, "cpuid.core_counters",
 		IS_TRUE(kvm->version >= 2 || !(leaves->amd_pmu.ebx & AMD_PMU_EBX_NR_CORE_COUNTERS)),
-		"CPUID 0x80000022 counts no counters without PerfMonV2",
+		"CPUID 0x80000022 EBX gives no number of counters without PerfMonV2",
 		TEXT("EBX is %#x", leaves->amd_pmu.ebx));
 }
 
@@ -157,16 +164,16 @@ static void cpuid_advertised(struct test_run *t)
 }
 
 /*
- * A VMM builds its guests' CPUID from these leaves. Too much promises counters that cannot work;
- * too little breaks guests that migrate from an older kernel.
+ * A VMM builds its guests' CPUID from these leaves. If KVM advertises too much, guests get counters
+ * that cannot work. If it advertises too little, guests cannot migrate from an older kernel.
  */
 VPMU_TEST(cpuid_advertised) = {
 	.name = "cpuid.advertised",
 	.proves =
-		"KVM advertises no more than the host has, and no less than it always has offered.",
+		"KVM advertises no more of a PMU than the host has, and no less than earlier kernels did.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "kvm_init_pmu_capability(), __do_cpuid_func()",
-	.needs = NEEDS_NO_GUEST,
+	.needs = NEEDS_NO_GUEST, /* runs even if KVM offers no PMU */
 	.variants = VARIANTS(advertisements),
 	.run = cpuid_advertised,
 };
@@ -177,7 +184,7 @@ static void cpuid_seen(struct test_run *t)
 	uint32_t function = !intel && t->pmu.version < 2 ? LEAF_EXTENDED_FEATURES :
 			    intel			 ? LEAF_INTEL_PMU :
 							   LEAF_AMD_PMU;
-	/* Smaller than KVM's own, so that an answer from KVM's table would show. */
+	/* This PMU is smaller than KVM's, so an answer from KVM's own table would differ. */
 	struct pmu pmu_config = pmu_config_reduced(&t->pmu);
 	struct pmu_leaves described = t->host->kvm.leaves;
 	const struct cpuid_leaf *leaf = pmu_leaf(&described, function);
@@ -188,6 +195,7 @@ static void cpuid_seen(struct test_run *t)
 
 	pmu_to_cpuid(&pmu_config, &described);
 	g = guest_new(t, &pmu_config);
+	/* The guest executes CPUID, and returns EBX:EAX in RAX and EDX:ECX in RDX. */
 	step = guest_queue(
 		g,
 		&(struct request){ .op = &op_cpuid_leaf, .value = function, .outcome = SUCCEEDS });

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* For each PMU that a VMM can describe, the guest gets just what CPUID and KVM's limits allow. */
+/*
+ * For each PMU configuration that a VMM can put into CPUID, the guest gets exactly the counters
+ * that both CPUID and KVM's limits allow, and they work.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that the
+ * guest has run.
+ */
 #include "vpmu.h"
 
 #include "lib/filter_checks.h"
@@ -7,10 +13,12 @@
 #include "lib/pmu_configs.h"
 #include "lib/register_checks.h"
 
-#define MOST_INTEL_GP	  255
-#define MOST_INTEL_FIXED  31
-#define MOST_AMD_COUNTERS 15
-#define INTERCEPTS	  12
+/* The largest numbers of counters that fit in CPUID's fields. */
+#define CPUID_MAX_INTEL_GP    255
+#define CPUID_MAX_INTEL_FIXED 31
+#define CPUID_MAX_AMD_GP      15
+
+#define INTERCEPTS 12 /* CPUID instructions in a measured loop */
 
 static void plan_intel(struct planner *planner, const struct pmu *base, unsigned int version,
 		       unsigned int nr_gp, unsigned int nr_fixed, const char *suffix)
@@ -24,9 +32,12 @@ static void plan_intel(struct planner *planner, const struct pmu *base, unsigned
 			TEXT("v%u_gp%u_fixed%u%s", version, nr_gp, nr_fixed, suffix));
 }
 
-/* Each version, each number of GP counters and each of fixed ones, but not every pairing. */
-static bool is_sampled(const struct pmu *hardware, unsigned int version, unsigned int nr_gp,
-		       unsigned int nr_fixed)
+/*
+ * A run with --thorough tries every combination. The default run tries each version, each number of
+ * GP counters and each number of fixed counters at least once.
+ */
+static bool is_in_default_run(const struct pmu *hardware, unsigned int version, unsigned int nr_gp,
+			      unsigned int nr_fixed)
 {
 	bool full = nr_gp == hardware->nr_gp && nr_fixed == hardware->nr_fixed;
 
@@ -46,13 +57,17 @@ static void plan_intel_variations(struct planner *planner, const struct pmu *bas
 	pmu_config.pdcm = false;
 	plan_intel(planner, &pmu_config, version, nr_gp, base->nr_fixed, "_no_pdcm");
 
-	/* Version 5's bitmap names fixed counters beyond the count. It means nothing before. */
+	/*
+	 * From version 5, CPUID's bitmap can add fixed counters beyond the number in EDX. The
+	 * default run tries one bitmap, with a hole: every fixed counter but number 1.
+	 */
 	pmu_config = *base;
 	for (unsigned int nr_fixed = 0; nr_gp == base->nr_gp && nr_fixed < base->nr_fixed;
 	     nr_fixed++)
 		for (pmu_config.fixed_bitmap = 1; pmu_config.fixed_bitmap <= all_fixed;
 		     pmu_config.fixed_bitmap++)
-			if (thorough || (nr_fixed == 1 && pmu_config.fixed_bitmap == all_fixed - 2))
+			if (thorough ||
+			    (nr_fixed == 1 && pmu_config.fixed_bitmap == (all_fixed & ~BIT64(1))))
 				plan_intel(planner, &pmu_config, version, nr_gp, nr_fixed,
 					   TEXT("_bitmap%x", pmu_config.fixed_bitmap));
 }
@@ -62,13 +77,13 @@ static void plan_intel_configs(struct planner *planner, const struct pmu *base, 
 	for (unsigned int version = 0; version <= LAST_INTEL_VERSION; version++) {
 		for (unsigned int nr_gp = 0; nr_gp <= base->nr_gp + 1; nr_gp++) {
 			for (unsigned int nr_fixed = 0; nr_fixed <= base->nr_fixed + 1; nr_fixed++)
-				if (thorough || is_sampled(base, version, nr_gp, nr_fixed))
+				if (thorough || is_in_default_run(base, version, nr_gp, nr_fixed))
 					plan_intel(planner, base, version, nr_gp, nr_fixed, "");
 			if (thorough || (version == LAST_INTEL_VERSION && nr_gp == base->nr_gp))
 				plan_intel_variations(planner, base, version, nr_gp, thorough);
 		}
 	}
-	plan_intel(planner, base, 2, MOST_INTEL_GP, MOST_INTEL_FIXED, "");
+	plan_intel(planner, base, 2, CPUID_MAX_INTEL_GP, CPUID_MAX_INTEL_FIXED, "");
 }
 
 static void plan_amd_configs(struct planner *planner, const struct pmu *base, bool thorough)
@@ -79,9 +94,9 @@ static void plan_amd_configs(struct planner *planner, const struct pmu *base, bo
 	pmu_config = pmu_amd_core(base);
 	if (base->core_msrs)
 		plan_pmu_config(planner, &pmu_config, "core");
-	for (unsigned int nr_gp = 0; base->version >= 2 && nr_gp <= MOST_AMD_COUNTERS; nr_gp++) {
+	for (unsigned int nr_gp = 0; base->version >= 2 && nr_gp <= CPUID_MAX_AMD_GP; nr_gp++) {
 		pmu_config = pmu_amd_v2(base, nr_gp);
-		if (thorough || nr_gp <= base->nr_gp + 1 || nr_gp == MOST_AMD_COUNTERS)
+		if (thorough || nr_gp <= base->nr_gp + 1 || nr_gp == CPUID_MAX_AMD_GP)
 			plan_pmu_config(planner, &pmu_config, TEXT("v2_gp%u", nr_gp));
 	}
 }
@@ -93,7 +108,7 @@ static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware
 	(pmu_is_intel(hardware) ? plan_intel_configs : plan_amd_configs)(planner, &base, thorough);
 }
 
-/* The last counter of each kind is the one that a wrong limit or mask would leave dead. */
+/* A limit or a mask that is off by one breaks the highest counter of each kind, so try that one. */
 static void expect_last_counts(struct guest *g, uint64_t counters)
 {
 	struct counter c;
@@ -102,6 +117,7 @@ static void expect_last_counts(struct guest *g, uint64_t counters)
 	if (!counters)
 		return;
 	c = next_counter(counters, 63 - __builtin_clzll(counters));
+	/* Pass over a counter that is too new for the suite to know its MSRs or its event. */
 	if (!pmu_can_address(guest_pmu(g), c) || usual_event(c) == NR_EVENTS)
 		return;
 	m = meter_new(g, c, usual_event(c));
@@ -109,7 +125,7 @@ static void expect_last_counts(struct guest *g, uint64_t counters)
 	meter_expect(&m, "on the last counter that the guest has");
 }
 
-static void cpuid_shape(struct test_run *t)
+static void cpuid_pmu_config(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 
@@ -119,11 +135,11 @@ static void cpuid_shape(struct test_run *t)
 }
 
 /*
- * A register that CPUID does not enumerate faults, and one that it does works. KVM derives its
- * limits and reserved bits from the VMM's CPUID, and an error of one in any of them lets a guest
- * reach state that does not migrate.
+ * A register that CPUID does not enumerate faults, and one that it does enumerate works. KVM
+ * derives its limits and reserved bits from the VMM's CPUID. If any of them is off by one, a guest
+ * can reach state that does not migrate.
  */
-VPMU_TEST(cpuid_shape) = {
+VPMU_TEST(cpuid_pmu_config) = {
 	.name = "cpuid.shape",
 	.proves =
 		"RDMSR, WRMSR and RDPMC reach exactly the counters that both CPUID and KVM's limits allow.",
@@ -132,16 +148,20 @@ VPMU_TEST(cpuid_shape) = {
 	.aimed_at = "intel_pmu_refresh(), amd_pmu_refresh(), kvm_pmu_is_valid_msr()",
 	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
 	.plan = plan_pmu_configs,
-	.run = cpuid_shape,
+	.run = cpuid_pmu_config,
 };
 
 static void expect_counts_and_pmis(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_INSTRUCTIONS);
 
-	m.repeats = INTERCEPTS;
+	m.repeats = INTERCEPTS; /* a failure also gives the error for each CPUID */
 	meter_measure(&m, &op_cpuid, INTERCEPTS);
 	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
+	/*
+	 * Where each VM entry adds a varying number to the count, that check is loose. So also
+	 * check, with the hardware masked out, that KVM itself adds 1 for each CPUID.
+	 */
 	if (!c.fixed && vm_entry_overcount_varies(guest_test(g)))
 		check_kvm_increments(g, c, EVENT_INSTRUCTIONS, &op_cpuid, INTERCEPTS,
 				     1 /* each time */);
@@ -149,6 +169,7 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 	m.repeats = 0;
 	pmi_route(g, PMI_AS_VECTOR);
 	m.interrupts = true;
+	/* Preset the counter close to its wrap, and run a loop that overflows it once. */
 	meter_overflow(&m);
 	expect_pmis(g, 1, "for an overflow on a smaller or older PMU");
 	meter_expect(&m, "across an overflow on a smaller or older PMU");
@@ -178,7 +199,10 @@ static void cpuid_smaller(struct test_run *t)
 	struct pmu pmu_config = t->args.pmu_config;
 	struct guest *g;
 
-	/* Narrow counters have a known bug, which would hide the checks after it. */
+	/*
+	 * Use the host's widths. The mediated vPMU has a known bug with narrower counters, which
+	 * the test cpuid.narrow shows, and which would hide any other failure here.
+	 */
 	pmu_config.gp_width = t->pmu.gp_width;
 	pmu_config.fixed_width = t->pmu.fixed_width;
 	g = guest_new(t, &pmu_config);
@@ -187,12 +211,13 @@ static void cpuid_smaller(struct test_run *t)
 }
 
 /*
- * A PMU with fewer counters, or with no global control, is still a whole PMU. KVM has branches for
- * those that a full one never takes.
+ * A PMU with fewer counters, or with no global control, must still have every other feature. KVM
+ * has code paths for such PMUs that a full PMU never takes.
  */
 VPMU_TEST(cpuid_smaller) = {
 	.name = "cpuid.smaller",
-	.proves = "A smaller or older PMU still gets software counts, PMIs and filtering.",
+	.proves =
+		"A smaller or older PMU still counts intercepted instructions, raises PMIs and obeys filters.",
 	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH",
 			  "Detecting Hardware Support for Performance Counters"),
 	.aimed_at = "pmc_is_globally_enabled(), kvm_pmu_trigger_event()",
@@ -213,7 +238,7 @@ static void cpuid_narrow(struct test_run *t)
 VPMU_TEST(cpuid_narrow) = {
 	.name = "cpuid.narrow",
 	.proves =
-		"Counters that are narrower than the hardware's still get software counts and PMIs.",
+		"Counters narrower than the hardware's still count intercepted instructions and raise PMIs.",
 	.rule = RULE_SDM(SDM_VERSION_1 ", CPUID leaf 0AH"),
 	.aimed_at = "get_sample_period(), pmc_bitmask()",
 	.vendor = VENDOR_INTEL,

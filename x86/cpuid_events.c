@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* CPUID's mask of architectural events, which speaks only of GP counters. */
+/*
+ * The mask of architectural events in CPUID 0xA EBX. Hiding an event there must not affect any
+ * other event, nor any fixed counter. Each case counts a loop with a meter, which checks its
+ * counter against the events that the loop is known to have.
+ */
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
 
-#define SHORT_WORKLOAD 100
+#define SHORT_WORKLOAD 100 /* iterations */
 
+/* Adds a case whose CPUID gives the mask @length bits, and hides the events in @hidden. */
 static void plan_mask(struct planner *planner, const struct pmu *base, unsigned int version,
 		      unsigned int length, uint32_t hidden)
 {
@@ -23,24 +28,29 @@ static void plan_masks(struct planner *planner, const struct pmu *hardware, bool
 	unsigned int length = hardware->nr_events;
 	uint32_t all = LOW_BITS(EVENT_SLOTS + 1);
 
+	/* Hide each event alone, or with --thorough each combination of events. */
 	for (uint32_t hidden = 1; hidden < all; hidden++)
 		if (thorough || __builtin_popcount(hidden) == 1)
 			plan_mask(planner, &base, 2, length, hidden);
+	/* Then hide nothing, but vary the PMU's version and the mask's length. */
 	for (unsigned int version = 1; version <= LAST_INTEL_VERSION; version++)
-		for (unsigned int other = 1; other <= length + 1; other++)
-			if (thorough || (version == 1 && other == EVENT_BRANCHES + 1) ||
-			    (version == LAST_INTEL_VERSION && other == length + 1))
-				plan_mask(planner, &base, version, other, 0);
+		for (unsigned int other_length = 1; other_length <= length + 1; other_length++)
+			if (thorough || (version == 1 && other_length == EVENT_BRANCHES + 1) ||
+			    (version == LAST_INTEL_VERSION && other_length == length + 1))
+				plan_mask(planner, &base, version, other_length, 0);
 }
 
-/* Whether a hidden event counts is not judged: it does not in Linux 6.1, and does in 6.12. */
+/* Hidden events are not checked: they do not count in Linux 6.1, and do count in 6.12. */
 static void cpuid_event_mask(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 
 	for (enum event_id event = 0; event <= EVENT_SLOTS; event++) {
-		/* Which counter moves with the mask, so that every pairing comes up. */
+		/*
+		 * Vary the counter with the mask, so that the cases pair each event with many
+		 * counters. 11 is an arbitrary prime that spreads the masks out.
+		 */
 		unsigned int index = (event + pmu->hidden_events % 11) % pmu->nr_gp;
 		struct meter m;
 
@@ -54,7 +64,7 @@ static void cpuid_event_mask(struct test_run *t)
 }
 
 /*
- * Each bit of CPUID 0xA EBX speaks of one event. If KVM looks at the mask, it must not mistake one
+ * Each bit of CPUID 0xA EBX is about one event. If KVM looks at the mask, it must not mistake one
  * event's bit for another's.
  */
 VPMU_TEST(cpuid_event_mask) = {
@@ -69,7 +79,7 @@ VPMU_TEST(cpuid_event_mask) = {
 
 static const struct hiding {
 	struct variant variant;
-	bool by_length;
+	bool by_length; /* hide the events with a mask of length 0, instead of by their bits */
 } hidings[] = {
 	{ { .name = "hidden" }, false },
 	{ { .name = "no_events" }, true },
@@ -96,7 +106,7 @@ static void cpuid_fixed_unmasked(struct test_run *t)
  */
 VPMU_TEST(cpuid_fixed_unmasked) = {
 	.name = "cpuid.fixed_unmasked",
-	.proves = "A fixed counter counts whatever CPUID says about the GP event of the same name.",
+	.proves = "A fixed counter counts even if CPUID hides its event from the GP counters.",
 	.rule = FIXED_COUNTER_RULE,
 	.aimed_at = "pmc_event_is_allowed()",
 	.similar_fixes = FIX_FIXED_GATED_BY_EVENT_MASK,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counters that a VMM makes narrower, or claims to make wider. */
+/*
+ * Guests whose CPUID gives the counters fewer bits than the hardware has, or more. A counter must
+ * have the lesser of the two widths, and wrap there.
+ */
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
@@ -9,7 +12,10 @@ static void plan_widths(struct planner *planner, const struct pmu *hardware, boo
 	struct pmu pmu_config = pmu_config_of_hardware(hardware);
 	unsigned int host = hardware->gp_width;
 
-	/* The two widths always differ, so that neither can stand in for the other. */
+	/*
+	 * The GP and fixed widths always differ by 1, so that a KVM which mixes them up fails. The
+	 * default run tries the widths around 32 bits and around the host's, and one in between.
+	 */
 	for (unsigned int width = 24; width <= 64; width++) {
 		pmu_config.gp_width = width;
 		pmu_config.fixed_width = width + (width % 16 ? 1 : -1);
@@ -25,11 +31,16 @@ static void expect_width(struct guest *g, struct counter c)
 	uint64_t max = pmu_counter_max(pmu, c);
 	const char *why = "it is as wide as the lesser of CPUID and the host";
 
-	/* A GP counter's legacy address extends the sign, and so sets every bit that there is. */
+	/*
+	 * pmu_counter_msr_for_vmm() is the address in KVM's list of MSRs to save, which for a GP
+	 * counter is the legacy IA32_PERFCTRn. A write there is sign-extended, so 0xffffffff sets
+	 * every bit that the counter has.
+	 */
 	guest_wrmsr(g, pmu_counter_msr_for_vmm(pmu, c), c.fixed ? max : UINT32_MAX);
 	expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), GIVES(max), why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), GIVES(max), why);
 	if (c.fixed) {
+		/* One bit too many may fault or be dropped, but must not be kept. */
 		expect_wrmsr(g, pmu_counter_msr(pmu, c), max << 1 | 1, OR_FAULTS(SUCCEEDS), NULL);
 		expect_rdmsr(g, pmu_counter_msr(pmu, c), GIVES(max), why);
 	} else if (pmu_has_full_width_writes(pmu)) {
@@ -42,8 +53,10 @@ static void expect_wrap(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, usual_event(c));
 
+	/* Preset the counter to wrap halfway through the loop, which also outlasts any skid. */
 	meter_arm(&m, LOOP_LENGTH / 2);
 	meter_measure(&m, &op_loop, LOOP_LENGTH + pmi_skid(guest_test(g)));
+	/* The meter knows how many events the loop has, and so what the counter must read. */
 	meter_expect(&m, "across a wrap at the width that CPUID gives");
 	meter_expect_status(&m, true, "after a wrap at the width that CPUID gives");
 }
@@ -63,7 +76,7 @@ static void cpuid_width(struct test_run *t)
 
 /*
  * A guest's driver takes the widths from CPUID, and computes its periods and differences with them.
- * GP and fixed counters have a width each.
+ * CPUID gives one width for the GP counters and another for the fixed counters.
  */
 VPMU_TEST(cpuid_width) = {
 	.name = "cpuid.width",

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What KVM runs on a guest's behalf counts as it would have on the hardware. */
+/*
+ * An instruction that KVM intercepts or emulates never retires on the hardware, so KVM must add it
+ * to the guest's counters itself: once, and as a branch only if it is one.
+ *
+ * Each op below is a few guest instructions, declared with the number of instructions and branches
+ * that they retire. A meter drives one counter, and meter_expect() checks it against those numbers.
+ */
 #include <sys/param.h>
 
 #include "vpmu.h"
@@ -9,37 +15,40 @@
 
 #define EMULATE_RULE RULE_KVM("it counts instructions and branches that it intercepts or emulates")
 
-/* Enough that an extra exit or two cannot be taken for a count that is wrong each time. */
+/* With this many repeats, an error in each one stands out from a host interrupt or two. */
 #define REPEATS	      12
-#define STRING_LENGTH 4
-#define FEP	      FORCE_EMULATION
+#define STRING_LENGTH 4		      /* bytes that a REP instruction handles */
+#define FEP	      FORCE_EMULATION /* KVM's forced emulation prefix */
 
 /* KVM has a fast path for writes to this register, as it has for MSR_IA32_TSC_DEADLINE. */
 #define X2APIC_ICR 0x830
 
-/* A fixed interrupt, for an APIC ID that no vCPU has. */
-#define IPI_VECTOR 0x41
-#define NOBODY	   0x7fff
+/* The guest sends an IPI with this vector to an APIC ID that no vCPU has. */
+#define IPI_VECTOR     0x41
+#define ABSENT_APIC_ID 0x7fff
 
 #define STAR_KERNEL_CODE_SHIFT 32
 
 /* clang-format off */
-#define STRING_OF(n) "lea " SCRATCH ", %rsi; mov %rsi, %rdi; mov $" ASM_VALUE(n) ", %ecx; "
+/* Points RSI and RDI at the guest's scratch page, and sets the REP count to @n. */
+#define SET_UP_STRING(n) "lea " SCRATCH ", %rsi; mov %rsi, %rdi; mov $" ASM_VALUE(n) ", %ecx; "
 #define WRITE_ZERO(msr) "mov $" ASM_VALUE(msr) ", %ecx; xor %eax, %eax; xor %edx, %edx; wrmsr"
 #define FAR_FRAME    "push $" ASM_VALUE(SEGMENT_KERNEL_CODE) "; lea 1f(%rip), %rax; push %rax; "
 #define FAR_POINTER  "lea " SCRATCH ", %rsi; lea 1f(%rip), %rax; mov %eax, (%rsi); " \
 		     "movw $" ASM_VALUE(SEGMENT_KERNEL_CODE) ", 4(%rsi); "
 
-#define EMULATED(id, title, body, n, b) \
-	GUEST_OP(id, body, .name = (title), .instructions = (n), .branches = (b), .exits = 1)
+/* An op that takes one VM exit. The last two numbers are its instructions and its branches. */
+#define EMULATED(id, title, body, nr_instructions, nr_branches) \
+	GUEST_OP(id, body, .name = (title), .instructions = (nr_instructions), \
+		 .branches = (nr_branches), .exits = 1)
 
 EMULATED(op_read_apic_base, "RDMSR", "mov $" ASM_VALUE(MSR_IA32_APICBASE) ", %ecx; rdmsr", 2, 0);
 EMULATED(op_write_status, "WRMSR", WRITE_ZERO(MSR_IA32_MCG_STATUS), 4, 0);
 EMULATED(op_write_deadline, "WRMSR to the TSC deadline", WRITE_ZERO(MSR_IA32_TSC_DEADLINE), 4, 0);
 EMULATED(op_send_ipi, "WRMSR to the x2APIC's ICR",
 	 "mov $" ASM_VALUE(X2APIC_ICR) ", %ecx; mov $" ASM_VALUE(IPI_VECTOR) ", %eax; "
-	 "mov $" ASM_VALUE(NOBODY) ", %edx; wrmsr", 4, 0);
-/* There is no hypercall 0. */
+	 "mov $" ASM_VALUE(ABSENT_APIC_ID) ", %edx; wrmsr", 4, 0);
+/* Hypercall 0 does not exist, so KVM only returns an error. */
 EMULATED(op_vmcall, "VMCALL", "xor %eax, %eax; vmcall", 2, 0);
 EMULATED(op_vmmcall, "VMMCALL", "xor %eax, %eax; vmmcall", 2, 0);
 GUEST_OP(op_read_counter, "xor %ecx, %ecx; rdpmc",
@@ -47,19 +56,19 @@ GUEST_OP(op_read_counter, "xor %ecx, %ecx; rdpmc",
 EMULATED(op_port_in, "IN", "in " DEVICE_PORT ", %al", 1, 0);
 EMULATED(op_mmio_write, "an MMIO write", "mov %eax, " DEVICE_MEMORY, 1, 0);
 EMULATED(op_mmio_read, "an MMIO read", "mov " DEVICE_MEMORY ", %eax", 1, 0);
-EMULATED(op_port_outs, "OUTS", STRING_OF(1) "mov " DEVICE_PORT ", %edx; outsb", 5, 0);
-EMULATED(op_port_ins, "INS", STRING_OF(1) "mov " DEVICE_PORT ", %edx; insb", 5, 0);
+EMULATED(op_port_outs, "OUTS", SET_UP_STRING(1) "mov " DEVICE_PORT ", %edx; outsb", 5, 0);
+EMULATED(op_port_ins, "INS", SET_UP_STRING(1) "mov " DEVICE_PORT ", %edx; insb", 5, 0);
 GUEST_OP(op_mmio_update, "addl $1, " DEVICE_MEMORY,
 	 .name = "an MMIO read and write", .instructions = 1, .exits = 1);
 
-GUEST_OP(op_native_rep, STRING_OF(64) "rep movsb", .name = "REP MOVS", .instructions = 4);
-EMULATED(op_emulated_rep, "emulated REP STOS", STRING_OF(STRING_LENGTH) FEP "rep stosb", 4, 0);
-EMULATED(op_empty_rep, "an empty emulated REP STOS", STRING_OF(0) FEP "rep stosb", 4, 0);
-/* Ends on a match in its fourth byte, with iterations to spare. */
+GUEST_OP(op_native_rep, SET_UP_STRING(64) "rep movsb", .name = "REP MOVS", .instructions = 4);
+EMULATED(op_emulated_rep, "emulated REP STOS", SET_UP_STRING(STRING_LENGTH) FEP "rep stosb", 4, 0);
+EMULATED(op_empty_rep, "an empty emulated REP STOS", SET_UP_STRING(0) FEP "rep stosb", 4, 0);
+/* The scan ends on a match in the fourth of its eight bytes, so RCX is not 0 afterwards. */
 EMULATED(op_emulated_scan, "emulated REPNE SCAS",
-	 STRING_OF(8) "movl $0x01000000, (%rdi); mov $1, %al; " FEP "repne scasb", 6, 0);
-/* The guest is entered again after each byte that the VMM takes. */
-GUEST_OP(op_rep_outs, STRING_OF(STRING_LENGTH) "mov " DEVICE_PORT ", %edx; rep outsb",
+	 SET_UP_STRING(8) "movl $0x01000000, (%rdi); mov $1, %al; " FEP "repne scasb", 6, 0);
+/* KVM enters the guest again after each byte that the VMM takes. */
+GUEST_OP(op_rep_outs, SET_UP_STRING(STRING_LENGTH) "mov " DEVICE_PORT ", %edx; rep outsb",
 	 .name = "REP OUTS", .instructions = 5, .exits = STRING_LENGTH);
 
 EMULATED(op_emulated_add, "emulated ADD", FEP "add %eax, " SCRATCH, 1, 0);
@@ -87,7 +96,9 @@ EMULATED(op_far_return_pop, "emulated far RET with a count",
 	 "push %rax; " FAR_FRAME FEP "lretq $8; 1:", 5, 1);
 EMULATED(op_far_jump, "emulated far JMP", FAR_POINTER FEP "ljmp *(%rsi); 1:", 5, 1);
 EMULATED(op_far_call, "emulated far CALL", FAR_POINTER FEP "lcall *(%rsi); 1: pop %rax", 6, 1);
-/* From ring 0 to ring 0, and straight to the next instruction. */
+/*
+ * This SYSCALL goes from ring 0 to ring 0: the next op points LSTAR at the following instruction.
+ */
 EMULATED(op_syscall, "emulated SYSCALL", FEP "syscall; after_syscall:", 1, 1);
 GUEST_OP(op_aim_syscall, "lea after_syscall(%rip), %rax; wrmsr",
 	 .name = "setting LSTAR", .instructions = 2);
@@ -99,9 +110,9 @@ GUEST_OP(op_jump_then_nop, FEP "jmp 1f; 1: " FEP "nop",
 struct workload {
 	struct variant variant;
 	const struct op *op;
-	unsigned int device_accesses;
-	bool rep_runs_out; /* so either KVM or the hardware may be the one to finish it */
-	bool may_retire;   /* with APICv or AVIC, the exit may come after the instruction */
+	unsigned int device_accesses; /* port or MMIO accesses that reach the VMM, each time */
+	bool rep_ends_with_rcx_0;     /* so either KVM or the hardware may finish the REP */
+	bool apicv_may_complete; /* with APICv or AVIC, the CPU may retire it before any exit */
 	void (*prepare)(struct guest *g);
 };
 
@@ -117,12 +128,17 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 {
 	struct meter m = meter_new(g, c, event);
 
-	m.repeats = REPEATS;
+	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
 	meter_measure(&m, op, REPEATS);
 	meter_expect(&m, TEXT("in a loop of %d, each with %s", REPEATS, op->name));
 }
 
-static void measure_in_software(struct guest *g, struct counter c, const struct op *op)
+/*
+ * Where each VM entry adds a varying number to a count, measure() has loose bounds. This check
+ * masks the hardware's counts out, and expects from KVM exactly one instruction for each exit, and
+ * the op's branches.
+ */
+static void check_kvm_increments_alone(struct guest *g, struct counter c, const struct op *op)
 {
 	check_kvm_increments(g, c, EVENT_INSTRUCTIONS, op, REPEATS, op->exits);
 	check_kvm_increments(g, c, EVENT_BRANCHES, op, REPEATS, op->branches);
@@ -137,17 +153,17 @@ static void emulate_each_counter(struct test_run *t)
 		return;
 	measure(test_guest(t), t->counter, EVENT_BRANCHES, row->op);
 	if (vm_entry_overcount_varies(t))
-		measure_in_software(test_guest(t), t->counter, row->op);
+		check_kvm_increments_alone(test_guest(t), t->counter, row->op);
 }
 
 /*
- * An instruction that exits never retires on the hardware, so KVM adds it to the counters itself.
- * That is a loop over counters, which must reach each one.
+ * KVM adds an intercepted or emulated instruction in a loop over the counters. That loop must reach
+ * every counter.
  */
 VPMU_TEST(emulate_each_counter) = {
 	.name = "emulate.counter",
 	.proves =
-		"Every counter gets KVM's software counts: each instruction once, and only a branch as a branch.",
+		"Every counter counts an intercepted or emulated instruction once, and only a branch as a branch.",
 	.rule = EMULATE_RULE,
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.similar_fixes = FIX_INTERCEPTED_NOT_COUNTED FIX_EMULATED_BRANCH_NOT_COUNTED,
@@ -156,7 +172,7 @@ VPMU_TEST(emulate_each_counter) = {
 };
 
 /* clang-format off */
-/* The handler of the trap has two instructions. */
+/* The op has five instructions, and the guest's #DB handler adds two, one of them a branch. */
 GUEST_OP(op_stepped_cpuid, "xor %eax, %eax; pushf; orl $" ASM_VALUE(X86_EFLAGS_TF) ", (%rsp); popf; cpuid",
 	 .name = "a single-stepped CPUID", .instructions = 5 + 2, .branches = 1, .exits = 1,
 	 .traps = 1);
@@ -167,14 +183,15 @@ static void emulate_single_step(struct test_run *t)
 	struct guest *g = test_guest(t);
 
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid);
+	/* On such a CPU that check was loose, so check KVM's own increments too. */
 	if (cpu_overcount_varies(t))
 		check_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid,
 				     REPEATS, 1 /* each time */);
 }
 
 /*
- * With the trap flag set KVM leaves by another way after it has skipped an instruction, to inject
- * the #DB. The count must not be lost or doubled there.
+ * With the trap flag set, KVM takes a different path after it skips an instruction, to inject the
+ * #DB. That path must count the instruction exactly once too.
  */
 VPMU_TEST(emulate_single_step) = {
 	.name = "emulate.single_step",
@@ -191,11 +208,14 @@ static void enable_syscall(struct guest *g)
 	guest_wrmsr(g, MSR_STAR, (uint64_t)SEGMENT_KERNEL_CODE << STAR_KERNEL_CODE_SHIFT);
 	guest_queue(g, &(struct request){
 			       .op = &op_aim_syscall, .ecx = MSR_LSTAR, .outcome = SUCCEEDS });
-	/* Which of these exit depends on the vendor, so keep them out of the measured run. */
+	/*
+	 * Which of these accesses exit depends on the vendor, so run them before the measurement.
+	 */
 	guest_run(g);
 }
 
 /* clang-format off */
+/* A PLAIN instruction exits by itself. A FORCED one needs kvm.force_emulation_prefix. */
 #define PLAIN(title, code, accesses) { { .name = (title) }, &(code), .device_accesses = (accesses) }
 #define FORCED(title, code, ...) \
 	{ { .name = (title), .needs = NEEDS_FORCED_EMULATION }, .op = &(code), __VA_ARGS__ }
@@ -203,8 +223,11 @@ static void enable_syscall(struct guest *g)
 static const struct workload instructions[] = {
 	PLAIN("rdmsr", op_read_apic_base, 0),
 	PLAIN("wrmsr", op_write_status, 0),
-	{ { .name = "wrmsr_fast" }, &op_send_ipi, .may_retire = true },
-	/* This takes the fast path only while the VMX preemption timer stands in for the APIC's. */
+	{ { .name = "wrmsr_fast" }, &op_send_ipi, .apicv_may_complete = true },
+	/*
+	 * KVM uses its fast path for this MSR only while the VMX preemption timer emulates the APIC
+	 * timer.
+	 */
 	PLAIN("wrmsr_deadline", op_write_deadline, 0),
 	PLAIN("rdpmc", op_read_counter, 0),
 	{ { .name = "hypercall", .vendor = VENDOR_INTEL }, .op = &op_vmcall },
@@ -217,8 +240,8 @@ static const struct workload instructions[] = {
 	PLAIN("mmio_read", op_mmio_read, 1),
 	PLAIN("mmio_update", op_mmio_update, 2),
 	PLAIN("rep_native", op_native_rep, 0),
-	{ { .name = "rep_outs" }, &op_rep_outs, STRING_LENGTH, .rep_runs_out = true },
-	FORCED("rep_stos", op_emulated_rep, .rep_runs_out = true),
+	{ { .name = "rep_outs" }, &op_rep_outs, STRING_LENGTH, .rep_ends_with_rcx_0 = true },
+	FORCED("rep_stos", op_emulated_rep, .rep_ends_with_rcx_0 = true),
 	FORCED("rep_scas", op_emulated_scan),
 	FORCED("rep_empty", op_empty_rep),
 	FORCED("nop", op_emulated_nop),
@@ -248,39 +271,44 @@ static const struct workload instructions[] = {
 };
 /* clang-format on */
 
-static bool is_left_to_kvm(const struct host *host, const struct workload *row)
+static bool is_completed_by_kvm(const struct host *host, const struct workload *row)
 {
-	if (row->may_retire)
+	if (row->apicv_may_complete)
 		return host->apicv == SETTING_OFF;
 	return !(host->mediated && row->op->is_rdpmc);
 }
 
 /*
- * KVM decides what an instruction counts as before it looks at counters, so two will do. The rows
- * take the pairs in turn, which lets several share a vCPU.
+ * KVM classifies an instruction before it looks at any counter, so each case needs only two
+ * counters: one for instructions and one for branches. Consecutive cases use different pairs,
+ * because the suite reuses a vCPU for as long as it has counters that no case has touched.
  */
 static void emulate_instruction(struct test_run *t)
 {
 	const struct workload *row = t->args.row;
 	unsigned int first = 2 * (row - instructions) % MAX(t->pmu.nr_gp & ~1u, 2);
 	struct guest *g = test_guest_on(t, BITS(first + 1, first));
+	/* The loop runs twice, once for each counter. */
 	unsigned int expected = 2 * REPEATS * row->device_accesses;
 
-	if (vm_entry_overcount_varies(t) && row->rep_runs_out) {
+	if (vm_entry_overcount_varies(t) && row->rep_ends_with_rcx_0) {
 		test_skip(t, "this CPU's overcount at each exit would hide a wrong count");
 		return;
 	}
 	if (row->prepare)
 		row->prepare(g);
-	/* Where entries count, a new VM's page faults would widen the bounds past the error. */
+	/*
+	 * On some CPUs each VM entry adds to the count, so the upper bound grows with each exit. A
+	 * new VM's page faults would raise it enough to hide a wrong count, so take those first.
+	 */
 	if (!guest_exits(g))
 		guest_warm_up(g);
 	measure(g, gp_counter(first), EVENT_INSTRUCTIONS, row->op);
 	measure(g, gp_counter(first + 1), EVENT_BRANCHES, row->op);
 	EXPECT_THAT(t, "device.accesses", IS_EXACTLY(observe_device_accesses(g), expected),
 		    TEXT("%u accesses reach the VMM", expected), NULL);
-	if (vm_entry_overcount_varies(t) && is_left_to_kvm(t->host, row))
-		measure_in_software(g, gp_counter(first), row->op);
+	if (vm_entry_overcount_varies(t) && is_completed_by_kvm(t->host, row))
+		check_kvm_increments_alone(g, gp_counter(first), row->op);
 }
 
 /*

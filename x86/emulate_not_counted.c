@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What KVM must not count in software: instructions that fault, and other events. */
+/*
+ * When KVM counts an intercepted or emulated instruction itself, it must leave out instructions
+ * that fault, counters of other events, and disabled counters.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the instructions that should
+ * have retired while it ran. A meter_of_kvm_increments() has a counter mask too high for the
+ * hardware to count anything, so it shows only what KVM adds.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -8,17 +15,20 @@
 
 #define REPEATS	      12
 #define NON_CANONICAL 0x8000000000000000
-#define NO_SUCH_INDEX 0xffff
+#define NO_SUCH_INDEX 0xffff /* for RDPMC */
 
 /* clang-format off */
 GUEST_OP(op_emulated_bad_load, FORCE_EMULATION "movabs " ASM_VALUE(NON_CANONICAL) ", %rax",
 	 .name = "an emulated load", .exits = 1);
-/* The emulator takes this for a branch before it finds that its target selector is null. */
+/*
+ * KVM's emulator classes this as a branch before it finds the target selector null, and raises #GP.
+ */
 GUEST_OP(op_emulated_bad_jump, FORCE_EMULATION "ljmp *" SCRATCH,
 	 .name = "an emulated far JMP", .exits = 1);
 GUEST_OP(op_clear_scratch, "movq $0, " SCRATCH, .name = "a store", .instructions = 1);
 /* clang-format on */
 
+/* Instructions that raise #GP in KVM, each with its ECX and EDX:EAX. */
 static const struct faulting {
 	struct variant variant;
 	const struct op *op;
@@ -38,7 +48,11 @@ static const struct faulting {
 
 static void run_faults(struct meter *m, const struct faulting *row)
 {
-	struct request request = { row->op, 1, row->ecx, row->value, FAULTS, NULL };
+	struct request request = { .op = row->op,
+				   .iterations = 1,
+				   .ecx = row->ecx,
+				   .value = row->value,
+				   .outcome = FAULTS };
 
 	guest_do(m->guest, &op_clear_scratch, 1);
 	meter_start(m);
@@ -52,10 +66,13 @@ static void measure_faults(struct test_run *t, struct counter c, enum event_id e
 	const struct faulting *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), c, event);
 
-	m.repeats = REPEATS;
+	m.repeats = REPEATS; /* a failure also gives the error for each fault */
 	run_faults(&m, row);
 	meter_expect(
 		&m, TEXT("where %s faults %d times, and so never retires", row->op->name, REPEATS));
+	/*
+	 * Where the CPU overcounts by a varying amount, that check was too loose to see one count.
+	 */
 	if (cpu_overcount_varies(t)) {
 		m = meter_of_kvm_increments(test_guest(t), c, event);
 		run_faults(&m, row);
@@ -82,11 +99,13 @@ VPMU_TEST(emulate_fault) = {
 	.run = emulate_fault,
 };
 
-static struct quantity software_counts(struct test_run *t, enum event_id event, uint64_t difference)
+/* Returns what KVM adds for two instructions, to a counter of @event with @extra_bits set. */
+static struct quantity kvm_increments_of(struct test_run *t, enum event_id event,
+					 uint64_t extra_bits)
 {
 	struct meter m = meter_of_kvm_increments(test_guest(t), t->counter, event);
 
-	m.modifiers |= difference;
+	m.modifiers |= extra_bits;
 	meter_measure(&m, t->host->force_emulation == SETTING_ON ? &op_emulated_jump : &op_cpuid,
 		      2);
 	return observe_counter(&m);
@@ -94,9 +113,12 @@ static struct quantity software_counts(struct test_run *t, enum event_id event, 
 
 static void emulate_other_events(struct test_run *t)
 {
+	/*
+	 * Two unrelated events, and two that are one bit away from instructions and from branches.
+	 */
 	const struct {
 		enum event_id event;
-		uint64_t difference;
+		uint64_t extra_bits;
 	} others[] = {
 		{ EVENT_CYCLES, 0 },
 		{ EVENT_INSTRUCTIONS, BIT64(EVENTSEL_UMASK_SHIFT + 1) },
@@ -105,12 +127,12 @@ static void emulate_other_events(struct test_run *t)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(others); i++) {
-		struct quantity count = software_counts(t, others[i].event, others[i].difference);
+		struct quantity count = kvm_increments_of(t, others[i].event, others[i].extra_bits);
 
 		EXPECT_THAT(t, "software.none", IS_EXACTLY(count, 0),
-			    TEXT("no software counts for event %#" PRIx64
+			    TEXT("KVM itself adds nothing to event %#" PRIx64
 				 ", which is neither instructions nor branches",
-				 pmu_event_code(&t->pmu, others[i].event) | others[i].difference),
+				 pmu_event_code(&t->pmu, others[i].event) | others[i].extra_bits),
 			    NULL);
 	}
 }
@@ -121,7 +143,7 @@ static void emulate_other_events(struct test_run *t)
  */
 VPMU_TEST(emulate_other_events) = {
 	.name = "emulate.other_events",
-	.proves = "KVM's software counts go to no event but instructions and branches.",
+	.proves = "KVM adds an emulated instruction to no event but instructions and branches.",
 	.rule = RULE_KVM("it matches a selector's event and unit mask exactly"),
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.counters = EACH_GP_COUNTER,
@@ -144,20 +166,23 @@ static void emulate_disabled(struct test_run *t)
 	meter_expect(&m, "from intercepted instructions, with the global enable clear");
 
 	guest_set_global_enable(m.guest, t->counter, true);
-	meter_note_started(&m);
+	meter_note_started(&m); /* updates only the expected count */
 	guest_do(m.guest, &op_cpuid, 1);
 	guest_set_global_enable(m.guest, t->counter, false);
 	meter_note_stopped(&m);
-	meter_expect(&m, "between two writes of the global control, counting only the first");
+	meter_expect(
+		&m,
+		"from the WRMSR that sets the global enable, which counts, to the one that clears it, which does not");
 }
 
 /*
- * A disabled counter counts nothing. The hardware sees to that for its own counts; for software
- * counts KVM must look at both enables itself.
+ * A disabled counter counts nothing. The hardware ensures that for its own counts, but KVM must
+ * look at both enables itself: the local one in the selector, and the one in the global control.
  */
 VPMU_TEST(emulate_disabled) = {
 	.name = "emulate.disabled",
-	.proves = "KVM's software counts obey a counter's local and global enables.",
+	.proves =
+		"KVM counts an intercepted instruction only while a counter's local and global enables are set.",
 	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
 	.aimed_at = "kvm_pmu_trigger_event(), pmc_is_globally_enabled()",
 	.counters = EACH_INSTRUCTION_COUNTER,
@@ -167,11 +192,14 @@ VPMU_TEST(emulate_disabled) = {
 static void emulate_together(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	/* All but one GP counter, which leaves room for the NMI watchdog. */
-	uint64_t counters = (pmu_gp_mask(&t->pmu) & ~UINT64_C(2)) |
+	/*
+	 * Use fixed counter 0 and every GP counter but gp1, which leaves one for the NMI watchdog.
+	 */
+	uint64_t counters = (pmu_gp_mask(&t->pmu) & ~BIT64(1)) |
 			    (pmu_fixed_mask(&t->pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 	struct meter meters[NR_COUNTER_BITS];
 
+	/* Every third counter counts branches, and must not get the instructions. */
 	for_each_counter(c, counters) {
 		meters[c.bit] =
 			meter_new(g, c, c.index % 3 == 2 ? EVENT_BRANCHES : EVENT_INSTRUCTIONS);
@@ -191,7 +219,8 @@ static void emulate_together(struct test_run *t)
  */
 VPMU_TEST(emulate_together) = {
 	.name = "emulate.together",
-	.proves = "A software count goes to every counter that asks for it, and to no other.",
+	.proves =
+		"KVM adds an intercepted instruction to every counter of instructions, and to no other.",
 	.rule = RULE_KVM("it counts instructions that it intercepts"),
 	.aimed_at = "kvm_pmu_trigger_event()",
 	.run = emulate_together,

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Plain event filters and the fixed bitmap, set before the guest programs its counter. */
+/*
+ * KVM_SET_PMU_EVENT_FILTER with plain entries and the fixed counters' bitmap, set before the guest
+ * programs its counter.
+ *
+ * A meter drives one counter. meter_expect() checks it against the events in the code that the
+ * guest ran, or against 0 if the test has set the meter's .denied.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -19,7 +25,10 @@ static void list_event(struct filter *filter, const struct pmu *pmu, uint64_t co
 	filter_add(filter, code);
 }
 
-/* Each differs from the event in one bit: of the event or unit mask, or one that no event has. */
+/*
+ * Each entry differs from the event in one bit: of the event, of the unit mask, or one that no
+ * event has.
+ */
 static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	(void)pmu;
@@ -27,7 +36,10 @@ static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint6
 		filter_add(filter, code ^ BIT64(bit));
 }
 
-/* Unsorted, with the event in the last place. */
+/*
+ * Fills the list, unsorted, with the event last. The multiplier is only a hash that scatters the
+ * others.
+ */
 static void list_full(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	for (uint64_t i = 1; filter->nr_events < KVM_PMU_EVENT_FILTER_MAX_EVENTS - 1; i++) {
@@ -60,7 +72,7 @@ static const struct plain_list {
 	struct variant variant;
 	void (*fill)(struct filter *filter, const struct pmu *pmu, uint64_t code);
 	enum filter_match match;
-	const char *description;
+	const char *description; /* follows "under a deny list" in a failure's message */
 } plain_lists[] = {
 	{ { .name = "listed" }, list_event, FILTER_MATCHES, "of just that event" },
 	{ { .name = "empty" }, list_nothing, FILTER_DOES_NOT_MATCH, "that is empty" },
@@ -91,7 +103,7 @@ static void filter_plain(struct test_run *t)
 
 /*
  * Hosts rely on the filter to keep events from guests. KVM converts, sorts and searches the list,
- * and each of these lists tries one of those steps.
+ * and each list above exercises one of those stages.
  */
 VPMU_TEST(filter_plain) = {
 	.name = "filter.plain",
@@ -163,6 +175,9 @@ static void filter_fixed(struct test_run *t)
 	/* Bits for counters that do not exist are accepted, and mean nothing. */
 	filter.fixed_bitmap = ~own;
 	filter_add(&filter, meter_code(&m));
+	/*
+	 * This is perf's pseudo-encoding of the fixed counter: event 0, with unit mask index + 1.
+	 */
 	filter_add(&filter, (uint64_t)(t->counter.index + 1) << EVENTSEL_UMASK_SHIFT);
 	expect_as_deny_and_allow_list(
 		&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
@@ -229,9 +244,13 @@ VPMU_TEST(filter_modifiers) = {
 	.run = filter_modifiers,
 };
 
-/* Many of these events never occur. With this mask, one that is let through counts cycles. */
+/*
+ * Many of the events tried here never occur. With an inverted counter mask, any that gets past the
+ * filter counts nearly every cycle.
+ */
 #define IN_MOST_CYCLES (EVENTSEL_CMASK(3) | ARCH_PERFMON_EVENTSEL_INV)
 
+/* A neighbour is an event that differs from @code in one bit of its event or unit mask. */
 static void expect_neighbours_denied(struct guest *g, uint64_t code, const char *why)
 {
 	const struct pmu *pmu = guest_pmu(g);
@@ -255,7 +274,7 @@ static void expect_neighbours_denied(struct guest *g, uint64_t code, const char 
 
 static void filter_neighbours(struct test_run *t)
 {
-	/* No neighbour of this event is one that KVM counts in software. */
+	/* Use cycles, because KVM increments no neighbour of that event itself. */
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_CYCLES);
 	uint64_t code = meter_code(&m);
 	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, m.counter, code);
@@ -281,7 +300,7 @@ static void filter_neighbours(struct test_run *t)
  */
 VPMU_TEST(filter_neighbours) = {
 	.name = "filter.neighbours",
-	.proves = "A filter looks at every bit of the guest's event and unit mask.",
+	.proves = "A filter compares every bit of the guest's event and unit mask.",
 	.rule = FILTER_RULE,
 	.aimed_at = "filter_contains_match()",
 	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
@@ -289,7 +308,7 @@ VPMU_TEST(filter_neighbours) = {
 	.run = filter_neighbours,
 };
 
-/* Events 0xc0 and 0x1c0 differ only in the selector's upper half. */
+/* AMD's event 0xc0 is instructions. 0x1c0 differs from it only in bit 32 of the selector. */
 static void filter_high_event(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
@@ -300,7 +319,10 @@ static void filter_high_event(struct test_run *t)
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
 				      "of events 0x1c0 to 0x8c0");
 
-	/* An allowed 0xc0 is no licence for 0x1c0, and 0x1c0 is never counted as 0xc0. */
+	/*
+	 * Allowing 0xc0 must not allow 0x1c0, and KVM must not count CPUIDs on it as if it were
+	 * 0xc0.
+	 */
 	filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
 	vmm_set_filter(m.guest, &filter);
 	m.modifiers = BIT64(32);
@@ -312,7 +334,9 @@ static void filter_high_event(struct test_run *t)
 	meter_expect(&m, "for event 0x1c0, where only 0xc0 is allowed");
 }
 
-/* An AMD event has bits above 31, which a comparison of ints loses. */
+/*
+ * The top four bits of an AMD event are above bit 31, so a comparison of 32-bit values loses them.
+ */
 VPMU_TEST(filter_high_event) = {
 	.name = "filter.high_event",
 	.proves = "A filter compares all twelve bits of an AMD event.",

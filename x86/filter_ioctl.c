@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Bad filters: the exact error, and the old filter still in force. */
+/*
+ * KVM_SET_PMU_EVENT_FILTER refuses a bad filter with the right errno and keeps the old filter, and
+ * accepts filters that are only just valid.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "vpmu.h"
 
+/*
+ * Expects the errno @expected, or 0 for success, when only @readable bytes of @filter are mapped.
+ */
 static void expect_error_with(struct guest *g, const struct filter *filter, size_t readable,
 			      int expected, const char *what)
 {
@@ -19,7 +25,7 @@ static void expect_error(struct guest *g, const struct filter *filter, int expec
 	expect_error_with(g, filter, sizeof(*filter), expected, what);
 }
 
-/* Each of these bad filters would allow everything, or nothing, if KVM took it. */
+/* Each bad filter below would allow every event or none, so it would show if KVM installed it. */
 
 static void try_bad_action(struct guest *g)
 {
@@ -44,6 +50,10 @@ static void try_bad_flags(struct guest *g)
 
 static void try_too_many(struct guest *g)
 {
+	/*
+	 * One too many, and counts that wrap to 0 in 16 bits or as a size in 32 bits, or look
+	 * negative.
+	 */
 	static const uint32_t counts[] = { KVM_PMU_EVENT_FILTER_MAX_EVENTS + 1, 1 << 16, 1u << 29,
 					   UINT32_MAX };
 
@@ -102,11 +112,17 @@ static void filter_refused(struct test_run *t)
 
 	vmm_set_filter(g, &old);
 	row->try(g);
+	/*
+	 * meter_expect() expects 0 from a denied counter, and the loop's exact count from the
+	 * other.
+	 */
 	denied.denied = true;
 	meter_measure(&denied, &op_loop, LOOP_LENGTH);
-	meter_expect(&denied, "of an event that the old filter denies, after a refused one");
+	meter_expect(&denied,
+		     "of an event that the old filter denies, after KVM refused a new filter");
 	meter_measure(&allowed, &op_loop, LOOP_LENGTH);
-	meter_expect(&allowed, "of an event that the old filter allows, after a refused one");
+	meter_expect(&allowed,
+		     "of an event that the old filter allows, after KVM refused a new filter");
 }
 
 /*
@@ -140,8 +156,8 @@ static void filter_accepted(struct test_run *t)
 }
 
 /*
- * Lists that KVM has always taken are ABI, even those with entries that can match nothing. A limit
- * that is one too strict breaks a VMM.
+ * Lists that KVM has always accepted are ABI, even those with entries that can match nothing. A
+ * limit that is too strict by one breaks a VMM.
  */
 VPMU_TEST(filter_accepted) = {
 	.name = "filter.accepted",

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Filters against a guest at work: running counters, other vCPUs, software counts, overflow. */
+/*
+ * An event filter that changes while the guest runs: its effect on running counters, on other
+ * vCPUs, on instructions that KVM counts itself, and on overflows.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that the
+ * guest ran while it should have been counting. The test tells the meter what the filter should do,
+ * with .denied, meter_note_stopped() and meter_note_started(), which touch no register.
+ */
 #include "vpmu.h"
 
-#define INTERCEPTS 10
+#define INTERCEPTS 10 /* instructions in a loop that KVM counts itself */
 
 static void deny(struct meter *m)
 {
@@ -34,8 +41,8 @@ static void filter_running(struct test_run *t)
 }
 
 /*
- * A filter is the host's policy, so it cannot wait for the guest's next write. KVM must have every
- * counter reprogrammed when the filter changes.
+ * A filter is the host's policy, so it cannot wait for the guest's next write. KVM must reprogram
+ * every counter when the filter changes.
  */
 VPMU_TEST(filter_running) = {
 	.name = "filter.running",
@@ -93,12 +100,12 @@ static void filter_allowed_running(struct test_run *t)
 }
 
 /*
- * A new filter has KVM pause and resume every counter. The guest did nothing, so it must not be
- * able to tell.
+ * A new filter makes KVM pause and resume every counter. The guest did nothing, so its counts must
+ * not change.
  */
 VPMU_TEST(filter_allowed_running) = {
 	.name = "filter.allowed_running",
-	.proves = "A new filter that allows a running counter costs it no count.",
+	.proves = "A running counter loses no count to a new filter that allows its event.",
 	.rule = FILTER_RULE,
 	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
 	.needs = NEEDS_FILTER,
@@ -109,12 +116,19 @@ VPMU_TEST(filter_allowed_running) = {
 static const struct other_vcpu {
 	struct variant variant;
 	bool other_vm, running, made_later;
-	const char *when;
+	const char *when; /* ends the message of a failure */
 } other_vcpus[] = {
-	{ { .name = "stopped" }, false, false, false, "on another vCPU of the filtered VM" },
-	{ { .name = "running" }, false, true, false, "on another vCPU that was already counting" },
-	{ { .name = "later" }, false, false, true, "on a vCPU made after the filter was set" },
-	{ { .name = "other_vm" }, true, true, false, "in another VM, which has no filter" },
+	{ { .name = "stopped" }, .when = "on another vCPU of the filtered VM" },
+	{ { .name = "running" },
+	  .running = true,
+	  .when = "on another vCPU that was already counting" },
+	{ { .name = "later" },
+	  .made_later = true,
+	  .when = "on a vCPU made after the filter was set" },
+	{ { .name = "other_vm" },
+	  .other_vm = true,
+	  .running = true,
+	  .when = "in another VM, which has no filter" },
 };
 
 static void filter_vcpus(struct test_run *t)
@@ -126,6 +140,7 @@ static void filter_vcpus(struct test_run *t)
 	if (row->made_later)
 		deny(&first);
 	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		/* A neighbour is a vCPU of another VM, and a sibling is one of the same VM. */
 		others[i] = meter_new(
 			(row->other_vm ? guest_new_neighbour : guest_new_sibling)(first.guest),
 			last, EVENT_BRANCHES);
@@ -138,6 +153,7 @@ static void filter_vcpus(struct test_run *t)
 		m->denied = !row->other_vm;
 		if (m->denied)
 			meter_note_stopped(m);
+		/* Restart the count. Writing 0 to a running counter would hit a known KVM bug. */
 		meter_write(m, FAR_FROM_WRAP);
 		meter_start(m);
 		guest_do(m->guest, &op_loop, LOOP_LENGTH);
@@ -146,8 +162,8 @@ static void filter_vcpus(struct test_run *t)
 }
 
 /*
- * The ioctl is the VM's. KVM must reach each of its vCPUs, whenever that was made and whatever it
- * is doing.
+ * The ioctl applies to the whole VM. KVM must reach each of its vCPUs, whenever that vCPU was
+ * created and whatever it is doing.
  */
 VPMU_TEST(filter_vcpus) = {
 	.name = "filter.vcpus",
@@ -160,11 +176,11 @@ VPMU_TEST(filter_vcpus) = {
 	.run = filter_vcpus,
 };
 
-static const struct software_count {
+static const struct counted_by_kvm {
 	struct variant variant;
 	enum event_id event;
 	const struct op *op;
-} software_counts[] = {
+} counted_by_kvm[] = {
 	{ { .name = "instructions", .counters = EACH_INSTRUCTION_COUNTER },
 	  EVENT_INSTRUCTIONS,
 	  &op_cpuid },
@@ -175,13 +191,13 @@ static const struct software_count {
 
 static void filter_emulated(struct test_run *t)
 {
-	const struct software_count *row = t->args.row;
+	const struct counted_by_kvm *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, row->event);
 	struct filter allow = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
 
-	/* First allowed, so that KVM holds a perf event and settings for the counter. */
+	/* Allow the event first, so that KVM holds a perf event and settings for the counter. */
 	vmm_set_filter(m.guest, &allow);
-	m.repeats = INTERCEPTS;
+	m.repeats = INTERCEPTS; /* a failure also gives the error for each instruction */
 	meter_measure(&m, row->op, INTERCEPTS);
 	meter_expect_and_zero(&m, TEXT("of an allowed event in a loop of %s", row->op->name));
 
@@ -192,18 +208,18 @@ static void filter_emulated(struct test_run *t)
 }
 
 /*
- * Denying an event withholds the perf event. Software counts do not go through perf, so KVM must
- * ask the filter for them too.
+ * KVM denies an event by creating no perf event for it. The instructions that KVM counts itself do
+ * not go through perf, so KVM must consult the filter for them too.
  */
 VPMU_TEST(filter_emulated) = {
 	.name = "filter.emulated",
 	.proves =
-		"A filter applies to what KVM counts in software, as it does to the hardware's counts.",
+		"A filter applies to instructions that KVM counts itself, as it does to the hardware's counts.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_pmu_trigger_event(), pmc_event_is_allowed()",
 	.similar_fixes = FIX_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
-	.variants = VARIANTS(software_counts),
+	.variants = VARIANTS(counted_by_kvm),
 	.run = filter_emulated,
 };
 
@@ -216,7 +232,7 @@ static void filter_overflow(struct test_run *t)
 	pmi_route(g, PMI_AS_VECTOR);
 	m.denied = true;
 	m.interrupts = true;
-	meter_arm(&m, 2);
+	meter_arm(&m, 2); /* presets the counter to -2 */
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_do(g, &op_cpuid, 4);
@@ -227,8 +243,8 @@ static void filter_overflow(struct test_run *t)
 }
 
 /*
- * A PMI or a status bit would tell the guest that a denied event occurred, even if the counter read
- * 0.
+ * A PMI or a status bit would tell the guest that a denied event occurred, even if the counter's
+ * value never changed.
  */
 VPMU_TEST(filter_overflow) = {
 	.name = "filter.overflow",

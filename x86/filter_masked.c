@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Masked filter entries, tried on two events that differ only in their unit masks. */
+/*
+ * Event filters with KVM_PMU_EVENT_FLAG_MASKED_EVENTS. An entry names an event, and matches each
+ * unit mask for which (unit mask & mask) == match. Each list is tried on two "siblings": events
+ * that differ only in their unit masks.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,8 +12,8 @@
 #include "lib/filter_checks.h"
 #include "lib/steps.h"
 
-#define ACCESSES	     50
-#define AMD_DISPATCH	     0x29 /* of loads and stores */
+#define ACCESSES	     50	  /* iterations of a loop that misses the cache */
+#define AMD_DISPATCH	     0x29 /* the event for dispatched loads and stores */
 #define ENTRIES_OF_ONE_EVENT 5
 
 enum sibling {
@@ -22,7 +26,7 @@ struct siblings {
 	uint8_t first, second; /* unit masks */
 };
 
-/* Cache references and misses; loads and stores. op_cache_miss provokes all four. */
+/* Intel: cache references and misses. AMD: loads and stores. op_cache_miss causes all four. */
 static const struct siblings intel_siblings = { 0x2e, 0x4f, 0x41 };
 static const struct siblings amd_siblings = { AMD_DISPATCH, 0x01, 0x02 };
 
@@ -55,7 +59,10 @@ static void list_differing_bits(struct filter *f, const struct siblings *s)
 	include(f, s, differing, s->second & differing);
 }
 
-/* Bits of the match outside the mask can never compare equal; and the mask's top bit counts. */
+/*
+ * No entry here matches. The first has match bits outside its mask, the second needs bit 7, which
+ * neither sibling has, and the third is of another event.
+ */
 static void list_unmatchable(struct filter *f, const struct siblings *s)
 {
 	include(f, s, 0, s->first);
@@ -80,6 +87,7 @@ static void list_exclude_alone(struct filter *f, const struct siblings *s)
 	exclude(f, s, 0xff, s->first);
 }
 
+/* Both siblings, among entries for unit masks from 0x80 up, which match neither. */
 static void list_several_of_one_event(struct filter *f, const struct siblings *s)
 {
 	include(f, s, 0xff, s->first);
@@ -88,6 +96,7 @@ static void list_several_of_one_event(struct filter *f, const struct siblings *s
 		include(f, s, 0xff, 0x80 + f->nr_events);
 }
 
+/* Includes the event, fills the list with other events, and excludes the first sibling last. */
 static void list_full(struct filter *f, const struct siblings *s)
 {
 	include(f, s, 0, 0);
@@ -131,7 +140,11 @@ static const struct siblings *find_siblings(struct test_run *t)
 	return NULL;
 }
 
-static const struct step *queue_measurement(struct test_run *t, uint64_t code)
+/*
+ * Makes the guest count the event @code in a loop. Returns the step, a queued RDMSR, with the
+ * count.
+ */
+static const struct step *queue_count_of(struct test_run *t, uint64_t code)
 {
 	struct guest *g = test_guest(t);
 	uint32_t selector = pmu_selector_msr(&t->pmu, t->counter);
@@ -144,14 +157,16 @@ static const struct step *queue_measurement(struct test_run *t, uint64_t code)
 	return expect_rdmsr(g, counter, SUCCEEDS, NULL);
 }
 
-static void judge(struct test_run *t, const struct filter *filter, uint64_t code, bool matches,
-		  const struct step *read)
+static void check_count(struct test_run *t, const struct filter *filter, uint64_t code,
+			bool matches, const struct step *read)
 {
 	struct quantity count = quantity_in(observe_step(read), "events");
 	bool allow = filter->action == KVM_PMU_EVENT_ALLOW, counts = matches == allow;
 
+	/* Name this counter and its selector in a failure of the check below. */
 	test_set_counter_under_test(t, t->counter,
 				    code | ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_ENABLE);
+	/* EXPECT_COUNT() lets the suite blame a count of 0 on a host with no free counter. */
 	EXPECT_COUNT(t, counts ? "filter.allows" : "filter.denies",
 		     counts ? IS_AT_LEAST(count, 1) : IS_EXACTLY(count, 0),
 		     TEXT("event %#" PRIx64 " %s: the masked %s list %s it", code,
@@ -169,10 +184,10 @@ static void try_list(struct test_run *t, const struct siblings *s, const struct 
 
 	vmm_set_filter(test_guest(t), filter);
 	guest_ensure_global_enable(test_guest(t), t->counter);
-	first_read = queue_measurement(t, first);
-	second_read = queue_measurement(t, second);
-	judge(t, filter, first, matches & FIRST, first_read);
-	judge(t, filter, second, matches & SECOND, second_read);
+	first_read = queue_count_of(t, first);
+	second_read = queue_count_of(t, second);
+	check_count(t, filter, first, matches & FIRST, first_read);
+	check_count(t, filter, second, matches & SECOND, second_read);
 }
 
 static void filter_masked(struct test_run *t)
@@ -189,7 +204,9 @@ static void filter_masked(struct test_run *t)
 	filter.action = KVM_PMU_EVENT_DENY;
 	try_list(t, siblings, &filter, row->matches);
 
-	/* KVM sorts, finds one entry of the event and walks both ways. This tries every place. */
+	/*
+	 * KVM's binary search may land on any entry of the event, so put each entry in each place.
+	 */
 	for (int i = 1; row->rotates && i < ENTRIES_OF_ONE_EVENT; i++) {
 		filter.events[ENTRIES_OF_ONE_EVENT] = filter.events[0];
 		memmove(filter.events, filter.events + 1,
@@ -199,8 +216,8 @@ static void filter_masked(struct test_run *t)
 }
 
 /*
- * An event matches if an entry that includes it does and none that excludes it. KVM finds one entry
- * of the event by bisection and walks both ways from there.
+ * An event matches if some include entry matches it and no exclude entry does. KVM finds one entry
+ * of the event by binary search, and walks both ways from there.
  */
 VPMU_TEST(filter_masked) = {
 	.name = "filter.masked",
@@ -217,24 +234,32 @@ VPMU_TEST(filter_masked) = {
 static void filter_masked_exact(struct test_run *t)
 {
 	struct meter m = test_meter(t);
+	/*
+	 * Start from a list with no entries, which has the counter's bit if that is a fixed
+	 * counter.
+	 */
 	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, 0);
 
 	filter.flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS;
 	filter.nr_events = 0;
 	if (!pmu_is_intel(&t->pmu)) {
+		/* Bit 32 is bit 8 of an AMD event. */
 		filter_add(&filter, masked_entry(meter_code(&m) | BIT64(32), 0, 0, false));
 		expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
 					      "of a masked entry whose event differs above bit 7");
 	}
-	/* The exclusion is there for fixed counters, which only the bitmap may decide. */
+	/*
+	 * A GP counter's event is included. A fixed counter's is excluded, which must have no
+	 * effect, because only the bitmap decides for fixed counters.
+	 */
 	filter_add(&filter, masked_entry(meter_code(&m), 0, 0, t->counter.fixed));
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
-				      "of masked entries that names it");
+				      "with masked entries, which covers the counter");
 }
 
 /*
- * The flag changes only how entries are read. Counts stay exact, and fixed counters still go by the
- * bitmap.
+ * The flag changes only how KVM reads the entries. Counts stay exact, and the bitmap still decides
+ * for fixed counters.
  */
 VPMU_TEST(filter_masked_exact) = {
 	.name = "filter.masked_counts",

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* KVM may offer IBS or hide it. A guest that is not given IBS gets nothing of it. */
+/*
+ * KVM may offer AMD's Instruction-Based Sampling (IBS) or hide it. Its CPUID leaves must agree on
+ * which, and a guest that is not given IBS must not reach any IBS MSR.
+ */
 #include <cpuid.h>
 
 #include "vpmu.h"
@@ -7,7 +10,10 @@
 
 #include "lib/register_checks.h"
 
-/* In a control register this is a period with no enable, harmless if it does reach the host. */
+/*
+ * In an IBS control MSR this is a period with no enable bit, so it is harmless if it reaches the
+ * host.
+ */
 #define PATTERN 0x1230
 
 static struct cpuid_leaf hardware_leaf(void)
@@ -25,6 +31,7 @@ static void ibs_advertised(struct test_run *t)
 	struct quantity sum = QUANTITY(0);
 
 	if (!leaves_have_ibs(&t->host->kvm.leaves)) {
+		/* The result then says that IBS itself was not tested. */
 		test_checks_only_absence(t);
 		for (enum cpuid_register reg = REGISTER_EAX; reg <= REGISTER_EDX; reg++)
 			sum = quantity_plus(sum, observe_supported(t->host, IBS_CPUID_FEATURES, reg,
@@ -45,8 +52,8 @@ static void ibs_advertised(struct test_run *t)
 }
 
 /*
- * A guest's driver trusts leaf 0x8000001b once it sees the IBS bit. Either leaf without the other
- * makes it touch registers that fault.
+ * A guest's driver trusts leaf 0x8000001b once it sees the IBS bit in leaf 0x80000001. If only one
+ * of the two leaves has IBS, the driver touches registers that fault.
  */
 VPMU_TEST(ibs_advertised) = {
 	.name = "ibs.advertised",
@@ -54,11 +61,11 @@ VPMU_TEST(ibs_advertised) = {
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "__do_cpuid_func(), kvm_set_cpu_caps()",
 	.vendor = VENDOR_AMD,
-	.needs = NEEDS_NO_GUEST,
+	.needs = NEEDS_NO_GUEST, /* needs no vPMU, so it runs even if KVM offers none */
 	.run = ibs_advertised,
 };
 
-/* Hardware that virtualizes IBS keeps no guest copy of these, and KVM may let them read 0. */
+/* Hardware that virtualizes IBS keeps no guest copy of these MSRs, and KVM may let them read 0. */
 static bool may_read_zero(uint32_t msr)
 {
 	return msr == MSR_AMD64_IBSCTL || msr == MSR_AMD64_IBSFETCHPHYSAD ||
@@ -73,7 +80,7 @@ static void expect_no_ibs(struct guest *g, const char *why)
 		struct outcome absent =
 			may_read_zero(msr) ? OR_FAULTS(GIVES(0)) : absent_msr_outcome(g, msr);
 
-		/* A write could wipe what the first read would have shown of the host's. */
+		/* Read first, since a write could wipe out a value that leaked from the host. */
 		expect_rdmsr(g, msr, absent, why);
 		expect_wrmsr(g, msr, PATTERN, absent, why);
 		expect_rdmsr(g, msr, absent, why);
@@ -84,7 +91,7 @@ static void expect_no_ibs(struct guest *g, const char *why)
 		test_note(t, "the host has no IBS to leak");
 }
 
-/* Gives 0 or an errno. */
+/* Puts IBS into the guest's CPUID, or takes it out. Returns 0 or KVM_SET_CPUID2's errno. */
 static struct quantity describe_ibs(struct guest *g, bool present)
 {
 	struct cpuid_leaf features = guest_test(g)->host->kvm.leaves.extended_features;
@@ -111,7 +118,7 @@ static void ibs_hidden(struct test_run *t)
 
 /*
  * The IBS registers hold addresses of whatever ran last. If KVM passes them through to a guest
- * without IBS, that guest reads the host's.
+ * without IBS, that guest reads the host's addresses.
  */
 VPMU_TEST(ibs_hidden) = {
 	.name = "ibs.hidden",
@@ -137,7 +144,9 @@ static void ibs_forced(struct test_run *t)
 	expect_no_ibs(g, "KVM does not offer IBS, whatever the guest's CPUID says");
 }
 
-/* KVM takes any CPUID from a VMM, but must not open the host's registers because of it. */
+/*
+ * KVM accepts any CPUID from a VMM, but must not give a guest the host's registers because of it.
+ */
 VPMU_TEST(ibs_forced) = {
 	.name = "ibs.forced",
 	.proves = "Where KVM hides IBS, forcing it into CPUID exposes nothing of the host's.",

@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Op sampling, where KVM offers IBS. The guest polls for each sample, and takes no interrupt. */
+/*
+ * AMD's IBS op sampling in a guest, where KVM offers it. The guest polls for each sample, and takes
+ * no interrupt. An "operation" here is a micro-op that IBS can tag. A struct op is the suite's term
+ * for a piece of guest code, and a step is one queued loop of it, with its result.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
 #include "vpmu/ibs.h"
 
-/* In operations. A core dispatches at least one for each iteration of a loop. */
+/* Periods are in operations. A core dispatches at least one for each iteration of a loop. */
 #define PERIOD	     512
 #define LONG_PERIOD  0x80000
 #define ITERATIONS   (2 * PERIOD)
-#define WANTED	     4 /* samples of the kind that a case is about */
+#define WANTED	     4 /* samples of the right kind that a case must find */
 #define MAX_SAMPLES  1000
-#define MAX_LOOP_END 8 /* bytes of the DEC and the JNZ */
-#define HIT_OFFSET   64
-/* All of a guest's memory is below its device, by either kind of address. */
+#define MAX_LOOP_END 8	/* bytes of the DEC and JNZ that GUEST_OP() appends */
+#define HIT_OFFSET   64 /* bytes to the next cache line, which is not flushed */
+/* A guest's RAM lies below the suite's MMIO device, in virtual and in physical addresses. */
 #define GUEST_ADDRESS_LIMIT MMIO_DEVICE
 
 #define NEEDED_FEATURES (IBS_CAPS_OPSAM | IBS_CAPS_RDWROPCNT | IBS_CAPS_OPCNT)
 
-/* Has operations of every kind. Returns its own address in RAX, and its buffer's in RDX. */
+/*
+ * A loop with a store, a load that misses the cache, a load that hits, arithmetic and a branch. It
+ * returns its own address in RAX, and its buffer's in RDX.
+ */
 /* clang-format off */
 GUEST_OP(op_sampled,
 	 "lea op_sampled_code(%rip), %rax; lea " SCRATCH ", %rdx\n"
@@ -33,8 +40,8 @@ GUEST_OP(op_sampled,
 extern const char op_sampled_miss[], op_sampled_hit[], op_sampled_end[];
 
 struct sample {
-	uint64_t rip, data, data3, address;
-	uint64_t code, buffer; /* what the workload returned */
+	uint64_t rip, data, data3, address; /* IbsOpRip, IbsOpData, IbsOpData3 and IbsDcLinAd */
+	uint64_t code, buffer; /* the addresses of the workload's code and of its buffer */
 };
 
 static bool require_sampling(struct test_run *t)
@@ -50,7 +57,8 @@ static bool require_sampling(struct test_run *t)
 	return !test_has_verdict(t);
 }
 
-static uint64_t settings(uint64_t period)
+/* Returns an IbsOpCtl that counts operations, and not cycles, and is not yet enabled. */
+static uint64_t op_ctl_for(uint64_t period)
 {
 	return OP_CTL_PERIOD(period) | IBS_OP_CNT_CTL;
 }
@@ -62,8 +70,8 @@ static void expect_control(struct guest *g, uint64_t value, const char *why)
 
 static void ibs_control(struct test_run *t)
 {
-	uint64_t off = settings(PERIOD), on = off | IBS_OP_ENABLE;
-	uint64_t slow = settings(LONG_PERIOD) | IBS_OP_ENABLE;
+	uint64_t off = op_ctl_for(PERIOD), on = off | IBS_OP_ENABLE;
+	uint64_t slow = op_ctl_for(LONG_PERIOD) | IBS_OP_ENABLE;
 	struct guest *g;
 
 	if (!require_sampling(t))
@@ -89,25 +97,25 @@ static void ibs_control(struct test_run *t)
 
 /*
  * IbsOpVal is set only when the enabled counter reaches its period. A KVM that offers IBS must
- * switch that register with the guest.
+ * switch IbsOpCtl between the host and the guest.
  */
 VPMU_TEST(ibs_control) = {
 	.name = "ibs.op.control",
 	.proves = "IBS has a sample after its period, and never sooner or while it is disabled.",
 	.rule = RULE_IBS,
 	.aimed_at = "svm_vcpu_run(), svm_set_msr()",
-	.rests_on = "IBS",
+	.rests_on = "IBS", /* a failure may be this hardware's fault, and not KVM's */
 	.vendor = VENDOR_AMD,
 	.run = ibs_control,
 };
 
-/* A different @head_start samples a different operation of the loop. */
-static struct sample take_sample(struct guest *g, const struct op *op, unsigned int head_start)
+/* Takes one sample of @op. A different @initial_count samples a different operation of the loop. */
+static struct sample take_sample(struct guest *g, const struct op *op, unsigned int initial_count)
 {
-	uint64_t on = settings(PERIOD) | IBS_OP_ENABLE;
+	uint64_t on = op_ctl_for(PERIOD) | IBS_OP_ENABLE;
 	const struct step *work, *rip, *data, *data3, *address;
 
-	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, on | OP_CTL_COUNT(head_start % (PERIOD / 4)));
+	guest_wrmsr(g, MSR_AMD64_IBSOPCTL, on | OP_CTL_COUNT(initial_count % (PERIOD / 4)));
 	work = guest_do(g, op, ITERATIONS);
 	expect_control(g, on | IBS_OP_VAL, "it has a sample after its period");
 	rip = expect_rdmsr(g, MSR_AMD64_IBSOPRIP, SUCCEEDS, NULL);
@@ -162,19 +170,19 @@ static bool is_load_at(const struct sample *s, const char *label)
 	return is_load(s) && has_rip(s) && s->rip == address_of(s, label);
 }
 
-static bool is_addressed_load(const struct sample *s)
+static bool is_load_with_address(const struct sample *s)
 {
 	return (is_load_at(s, op_sampled_miss) || is_load_at(s, op_sampled_hit)) &&
 	       (s->data3 & OP_DATA3_LINEAR_VALID);
 }
 
-static bool is_missing_load(const struct sample *s)
+static bool is_cache_miss_load(const struct sample *s)
 {
 	return is_load_at(s, op_sampled_miss) &&
 	       (s->data3 & (OP_DATA3_MISS | OP_DATA3_MISS_WAS_PENDING)) == OP_DATA3_MISS;
 }
 
-static bool is_waiting_non_load(const struct sample *s)
+static bool is_non_load_with_retire_delay(const struct sample *s)
 {
 	return !is_load(s) && OP_DATA_COMPLETION_TO_RETIRE(s->data);
 }
@@ -210,7 +218,10 @@ static struct quantity cycles(uint64_t n)
 	return quantity_in(QUANTITY(n), "cycles");
 }
 
-/* An operation may retire in the cycle in which it completes, but not in that of its tag. */
+/*
+ * The "weights" are two latencies in cycles. An operation may retire in the cycle in which it
+ * completes, but not in the cycle in which it is tagged.
+ */
 static void check_weights(struct test_run *t, const struct sample *s)
 {
 	unsigned int from_tag = OP_DATA_TAG_TO_RETIRE(s->data);
@@ -229,8 +240,8 @@ static void check_miss_latency(struct test_run *t, const struct sample *s)
 	check_weights(t, s);
 }
 
-/* Samples a workload until enough are of one kind, and checks each of those. */
-struct survey {
+/* A case samples @op until it has enough samples of one kind, and checks each of those. */
+struct sample_kind {
 	struct variant variant;
 	const struct op *op;
 	bool (*is_of_kind)(const struct sample *s);
@@ -238,9 +249,9 @@ struct survey {
 	void (*check)(struct test_run *t, const struct sample *s);
 };
 
-static void run_survey(struct test_run *t)
+static void check_samples_of_kind(struct test_run *t)
 {
-	const struct survey *row = t->args.row;
+	const struct sample_kind *row = t->args.row;
 	unsigned int found = 0;
 
 	if (!require_sampling(t))
@@ -258,7 +269,7 @@ static void run_survey(struct test_run *t)
 		    TEXT("at least %d of %d samples are %s", WANTED, MAX_SAMPLES, row->kind), NULL);
 }
 
-static const struct survey places[] = {
+static const struct sample_kind address_kinds[] = {
 	{ { .name = "rip" }, &op_sampled, has_rip, "operations with a valid RIP", check_rip },
 	{ { .name = "exits" },
 	  &op_cpuid,
@@ -267,14 +278,14 @@ static const struct survey places[] = {
 	  check_rip_is_guests },
 	{ { .name = "load" },
 	  &op_sampled,
-	  is_addressed_load,
+	  is_load_with_address,
 	  "loads with a valid address",
 	  check_address },
 };
 
 /*
- * A sample describes one operation of the guest's. If KVM leaves sampling on across an exit, it
- * describes one of the host's, addresses and all.
+ * A sample describes one operation of the guest's. If KVM leaves sampling on across an exit, a
+ * sample can describe one of the host's, with its addresses.
  */
 VPMU_TEST(ibs_address) = {
 	.name = "ibs.op.address",
@@ -283,11 +294,11 @@ VPMU_TEST(ibs_address) = {
 	.aimed_at = "svm_vcpu_run()",
 	.rests_on = "IBS",
 	.vendor = VENDOR_AMD,
-	.variants = VARIANTS(places),
-	.run = run_survey,
+	.variants = VARIANTS(address_kinds),
+	.run = check_samples_of_kind,
 };
 
-static const struct survey weights[] = {
+static const struct sample_kind weight_kinds[] = {
 	{ { .name = "load" }, &op_sampled, is_load, "loads", check_weights },
 	{ { .name = "store" }, &op_sampled, is_store, "stores", check_weights },
 	{ { .name = "branch" }, &op_sampled, is_branch, "branches", check_weights },
@@ -298,28 +309,28 @@ static const struct survey weights[] = {
 	  check_weights },
 	{ { .name = "completion" },
 	  &op_sampled,
-	  is_waiting_non_load,
+	  is_non_load_with_retire_delay,
 	  "operations other than loads with a completion-to-retire weight",
 	  check_weights },
 	{ { .name = "miss" },
 	  &op_sampled,
-	  is_missing_load,
+	  is_cache_miss_load,
 	  "loads that missed the cache",
 	  check_miss_latency },
 };
 
 /*
  * Every tagged operation takes time to retire, whatever its kind. Profilers weigh samples by those
- * fields, so KVM must hand them over unchanged.
+ * latencies, so KVM must hand them over unchanged.
  */
 VPMU_TEST(ibs_weights) = {
 	.name = "ibs.op.weights",
 	.proves =
-		"Every sampled operation has its latency weights, and a load that misses adds its own.",
+		"Every sample has its latencies to retirement, and a load that misses also has a miss latency.",
 	.rule = RULE_IBS,
 	.aimed_at = "svm_vcpu_run(), svm_get_msr()",
 	.rests_on = "IBS",
 	.vendor = VENDOR_AMD,
-	.variants = VARIANTS(weights),
-	.run = run_survey,
+	.variants = VARIANTS(weight_kinds),
+	.run = check_samples_of_kind,
 };

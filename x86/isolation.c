@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A guest's counts hold its own work, all of it and nothing else, whatever the host does. */
+/*
+ * A guest's counters count all of its own work and nothing else, whatever the host does meanwhile.
+ *
+ * The suite tallies every instruction that its guest executes. A meter drives one counter, and
+ * meter_expect() fails if the counter differs from that tally.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -10,11 +15,11 @@
 #include "lib/host_side.h"
 
 #define NAP_MICROSECONDS 100
-#define EXITS		 20
+#define EXITS		 20 /* VM exits in isolation.exits */
 #define ROUNDS		 3
 
 #define PREEMPTIONS	      5
-#define PREEMPTED_LOOP_LENGTH 100000
+#define PREEMPTED_LOOP_LENGTH 100000 /* iterations; long enough for a nap to end during it */
 #define MAX_PREEMPTION_ROUNDS 20
 
 static void isolation_host_work(struct test_run *t)
@@ -25,6 +30,7 @@ static void isolation_host_work(struct test_run *t)
 	for (int i = 0; i < ROUNDS; i++) {
 		guest_do(m.guest, &op_loop, LOOP_LENGTH / 2);
 		guest_run(m.guest);
+		/* The VMM runs a loop and a few system calls. */
 		host_work();
 	}
 	meter_expect(&m, "with the VMM and the host's kernel at work between the guest's loops");
@@ -59,8 +65,8 @@ static void isolation_host_time(struct test_run *t)
 }
 
 /*
- * Cycles have no exact count to give a leak away. But between two reads by the VMM the guest has
- * not run, so the counter must not have moved.
+ * Cycles have no exact count in which a leak would show. But between two reads by the VMM the guest
+ * has not run, so the counter must not have moved.
  */
 VPMU_TEST(isolation_host_time) = {
 	.name = "isolation.host_time",
@@ -77,19 +83,21 @@ static void isolation_exits(struct test_run *t)
 	uint64_t retired, count;
 
 	meter_start(&m);
+	/* guest_mark() is the suite's tally of what the guest has retired so far. */
 	retired = guest_mark(m.guest)->in[RING_KERNEL].instructions;
+	/* The WRMSR that started the counter is the remaining exit. */
 	guest_do(m.guest, &op_cpuid, EXITS - 1);
 	meter_stop(&m);
 	retired = guest_mark(m.guest)->in[RING_KERNEL].instructions - retired;
-	m.repeats = EXITS;
+	m.repeats = EXITS; /* a failure also gives the error for each exit */
 	count = meter_expect(&m, TEXT("across %d exits", EXITS));
 	test_note(t, "each exit adds %.0f to the instruction count",
 		  ((double)count - (double)retired) / EXITS);
 }
 
 /*
- * Counting must stop at the exit and start at the entry. Were it switched by software beside them,
- * each exit would add some of the host's instructions.
+ * The CPU must stop the counters as part of the VM exit, and start them as part of the entry. If
+ * KVM switched them in software before and after, each exit would add some host instructions.
  */
 VPMU_TEST(isolation_exits) = {
 	.name = "isolation.exits",
@@ -121,6 +129,7 @@ static void isolation_idle(struct test_run *t)
 	meter_expect(&m, "on a counter that lay stopped while the guest idled");
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on a counter that was started again after it lay stopped");
+	/* The number of HLTs from which the VMM had to wake the guest: two in each idle_twice(). */
 	sleeps = observe_sleeps(m.guest);
 	EXPECT_THAT(t, "halt.sleeps", IS_EXACTLY(sleeps, 4),
 		    "the vCPU sleeps at each HLT, with nothing to wake it",
@@ -128,8 +137,8 @@ static void isolation_idle(struct test_run *t)
 }
 
 /*
- * A halted vCPU is scheduled out, and KVM then frees the perf events that it takes to be unused. It
- * must keep those that run, and the counts of the rest.
+ * A halted vCPU is scheduled out, and KVM then frees the perf events that it considers unused. It
+ * must keep the events of running counters, and the counts of stopped ones.
  */
 VPMU_TEST(isolation_idle) = {
 	.name = "isolation.idle",
@@ -149,7 +158,10 @@ static long preemptions_so_far(void)
 	return usage.ru_nivcsw;
 }
 
-/* This thread shares the vCPU's CPU, and takes it away each time that it wakes. */
+/*
+ * The vCPU runs on a second thread, on the same CPU as this one. This thread naps, and so preempts
+ * the vCPU each time that it wakes.
+ */
 static void preempt(struct test_run *t)
 {
 	struct guest *g = guest_new_sibling(test_guest(t));
@@ -157,7 +169,10 @@ static void preempt(struct test_run *t)
 	struct meter last = meter_new(g, gp_counter(t->pmu.nr_gp - 1), EVENT_BRANCHES);
 	long before = preemptions_so_far();
 
-	/* Loops this long would often have an SMI in them, and firmware counts as ring 0. */
+	/*
+	 * Count only ring 3: loops this long often have an SMI in them, and firmware counts as ring
+	 * 0.
+	 */
 	first.rings = last.rings = IN_USER;
 	meter_start(&first);
 	meter_start(&last);
@@ -190,7 +205,7 @@ static void isolation_preempted(struct test_run *t)
  */
 VPMU_TEST(isolation_preempted) = {
 	.name = "isolation.preempted",
-	.proves = "Counts survive the host's preempting the vCPU in the middle of its work.",
+	.proves = "Counts stay exact when the host preempts the vCPU in the middle of its work.",
 	.rule = ISOLATION_RULE,
 	.aimed_at = "kvm_pmu_cleanup(), kvm_arch_vcpu_load()",
 	.run = isolation_preempted,
@@ -211,7 +226,10 @@ static void move_to_and_fro(struct meter *m, const struct move *row, const struc
 	struct test_run *t = guest_test(m->guest);
 
 	for (size_t i = 0; i < ROUNDS; i++) {
-		/* First, last, first: the ends of a large host are the furthest apart. */
+		/*
+		 * Alternate between the first and the last CPU, which are the furthest apart on a
+		 * large host.
+		 */
 		int cpu = cpus->cpus[i % 2 ? cpus->count - 1 : 0];
 
 		host_move_to_cpu(t, cpu);
@@ -228,7 +246,7 @@ static void isolation_moved(struct test_run *t)
 	struct cpu_list cpus = row->destinations();
 
 	if (cpus.count < 2) {
-		test_skip(t, "it needs two %s", row->kind);
+		test_skip(t, "this test needs two %s", row->kind);
 	} else {
 		struct meter m = test_meter(t);
 
@@ -240,8 +258,8 @@ static void isolation_moved(struct test_run *t)
 }
 
 /*
- * A guest's perf events follow the vCPU's thread. One that was tied to a CPU would stop counting
- * when the thread moves.
+ * A guest's perf events follow the vCPU's thread. An event that was tied to one CPU would stop
+ * counting when the thread moves.
  */
 VPMU_TEST(isolation_moved) = {
 	.name = "isolation.moved",

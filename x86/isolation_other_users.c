@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A guest beside other users of the PMU: other vCPUs, other VMs, and the host's perf. */
+/*
+ * A guest's counts and PMIs stay apart from those of the PMU's other users: other vCPUs, other VMs,
+ * and host perf. A meter drives one counter, and meter_expect() checks it against the events in the
+ * code that its own guest has run.
+ */
 #include "vpmu.h"
 
 #include "lib/host_side.h"
 
 static const struct other_guest {
 	struct variant variant;
+	/* Creates the other vCPU, which runs on a thread of its own. */
 	struct guest *(*make)(struct guest *g);
 	const char *beside;
 } other_guests[] = {
@@ -27,6 +32,7 @@ static void share_a_cpu(struct test_run *t)
 	meter_expect(&theirs, TEXT("on a stopped counter %s that counts", row->beside));
 
 	theirs.interrupts = true;
+	/* Queue an overflow on the other vCPU, and then run both vCPUs at the same time. */
 	meter_overflow(&theirs);
 	guest_do(mine.guest, &op_loop, LOOP_LENGTH / 3);
 	guest_start(theirs.guest);
@@ -102,7 +108,7 @@ VPMU_TEST(isolation_host_perf) = {
 	.run = isolation_host_perf,
 };
 
-/* These events belong to this thread, so they starve no one else on the host. */
+/* The host's events here belong to this thread, so they starve no one else on the host. */
 static void isolation_starved(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
@@ -115,6 +121,7 @@ static void isolation_starved(struct test_run *t)
 	if (test_has_verdict(t))
 		return;
 	/* Linux 6.12 gives the guest nothing here; a mediated vPMU gives it every count. */
+	/* meter_limits() gives the range that a working counter would show. */
 	EXPECT_THAT(t, "count.starved", IS_AT_MOST(count, meter_limits(&m).max),
 		    "no more than the guest's own branches while the host holds every counter",
 		    NULL);
@@ -125,8 +132,8 @@ static void isolation_starved(struct test_run *t)
 }
 
 /*
- * The host's pinned events outrank a guest's, so KVM may give the guest nothing. It must not make
- * counts up, nor keep a perf event that stays in its error state.
+ * The host's pinned events outrank a guest's, so the guest's counter may count nothing. KVM must
+ * not invent counts, nor keep a perf event that is stuck in its error state.
  */
 VPMU_TEST(isolation_starved) = {
 	.name = "isolation.starved",

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A guest's counters while the host's firmware runs. */
+/*
+ * On a host that freezes its counters in SMM, a guest's counter must not count the firmware's SMI
+ * handler. The guest loops until the host has had SMIs, and meter_expect() then checks that the
+ * counter shows just the branches of those loops.
+ */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <unistd.h>
@@ -10,9 +14,10 @@
 /* The event of perf's "msr" PMU that follows MSR_SMI_COUNT. */
 #define PERF_MSR_SMI 4
 
-#define ROUND_LENGTH 200000
+#define ROUND_LENGTH 200000 /* iterations of the guest's loop between two looks at the SMI count \
+			     */
 #define WAIT_SECONDS 1.0
-/* One may come while the host runs, and not the guest. */
+/* Wait for several SMIs, since some may come while the host is running instead of the guest. */
 #define ENOUGH_SMIS 3
 
 static uint64_t smis_so_far(int fd)
@@ -23,19 +28,19 @@ static uint64_t smis_so_far(int fd)
 	return count;
 }
 
-static void count_through_smis(struct test_run *t, int smis)
+static void count_through_smis(struct test_run *t, int smi_fd)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
 	double deadline = monotonic_seconds() + WAIT_SECONDS;
 
 	meter_start(&m);
-	while (smis_so_far(smis) < ENOUGH_SMIS && monotonic_seconds() < deadline) {
+	while (smis_so_far(smi_fd) < ENOUGH_SMIS && monotonic_seconds() < deadline) {
 		guest_do(m.guest, &op_loop, ROUND_LENGTH);
 		guest_run(m.guest);
 	}
-	if (smis_so_far(smis))
-		meter_expect(
-			&m, TEXT("in loops during which the host had %lu SMIs", smis_so_far(smis)));
+	if (smis_so_far(smi_fd))
+		meter_expect(&m, TEXT("in loops during which the host had %lu SMIs",
+				      smis_so_far(smi_fd)));
 	else
 		test_skip(t, "no SMI came within a second");
 }
@@ -43,28 +48,31 @@ static void count_through_smis(struct test_run *t, int smis)
 static void isolation_smm(struct test_run *t)
 {
 	struct perf_event_attr attr = { .type = perf_pmu_type("msr"), .config = PERF_MSR_SMI };
-	int smis;
+	int smi_fd;
 
 	test_has_no_reproducer("it waits for the host's firmware to take an SMI");
 	if (t->host->freeze_on_smi != SETTING_ON) {
 		test_skip(t, "the host does not freeze its counters in SMM (cpu/freeze_on_smi)");
 		return;
 	}
-	smis = perf_open(&attr);
-	if (smis < 0) {
+	smi_fd = perf_open(&attr);
+	if (smi_fd < 0) {
 		test_perf_refused(t, errno, PARANOID_FOR_KERNEL);
 		return;
 	}
-	count_through_smis(t, smis);
-	close(smis);
+	count_through_smis(t, smi_fd);
+	close(smi_fd);
 }
 
-/* Most hosts take no SMI while it waits, so the default run does not. */
+/* Most hosts take no SMI in that second, so only a run with --thorough has this case. */
 static void plan_if_thorough(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
+	/* The first counter of an empty set is no counter, so the case's name gets no suffix. */
+	struct counter no_counter = next_counter(0, 0);
+
 	(void)hardware;
 	if (thorough)
-		plan_variant_on(planner, &(struct case_args){ 0 }, next_counter(0, 0), NULL);
+		plan_variant_on(planner, &(struct case_args){ 0 }, no_counter, NULL);
 }
 
 /*

@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Measures only the increments that KVM makes in software, for instructions that it intercepts or
+ * emulates. The counter gets a counter mask (CMASK) that no cycle reaches, so the hardware adds
+ * nothing, while KVM ignores the mask. Tests need this on CPUs whose own overcount varies, because
+ * that would hide an error of one in KVM's increments.
+ *
+ * A meter is one of a guest's counters, and an op is a few instructions for the guest to run.
+ */
 #include "kvm_increments.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* More than any core retires, and no more than older AMD cores define as a counter mask. */
+/* No core retires this many events in a cycle, and older AMD cores define no larger CMASK. */
 #define IMPOSSIBLE_EVENTS_PER_CYCLE 31
 
+/* Whether each VM entry adds an unpredictable number of instructions or branches on this CPU. */
 bool vm_entry_overcount_varies(const struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
@@ -15,6 +24,7 @@ bool vm_entry_overcount_varies(const struct test_run *t)
 	       erratum_varies(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_BRANCHES));
 }
 
+/* Whether VM entries, exceptions or far branches add an unpredictable number on this CPU. */
 bool cpu_overcount_varies(const struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
@@ -32,10 +42,11 @@ struct meter meter_of_kvm_increments(struct guest *g, struct counter c, enum eve
 	return m;
 }
 
+/* Expects @each increments for each of the @repeats times that @op ran while @m was counting. */
 void expect_kvm_increments(struct meter *m, const struct op *op, unsigned int repeats,
 			   unsigned int each)
 {
-	/* The WRMSR that started the counter is an instruction too. */
+	/* KVM also counts the WRMSR that started the counter, as an instruction in ring 0. */
 	int64_t expected =
 		repeats * each + (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL));
 	struct quantity count = observe_counter(m);
@@ -50,7 +61,9 @@ void expect_kvm_increments(struct meter *m, const struct op *op, unsigned int re
 			TEXT("%" PRIu64 ", about %" PRId64 " too %s each time", count.n, error_each,
 			     excess > 0 ? "many" : "few")))
 		return;
+	/* The hardware counted nothing, so noise cannot explain the failure. */
 	test_failure_is_certain(t);
+	/* Entries of known-issues.json match on this value. */
 	test_failure_value(t, "excess_each", excess > 0 ? error_each : -error_each);
 }
 

@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Helpers for the tests of last branch records (LBRs). They make a guest execute the "branch
+ * sequence", a fixed piece of code with one taken branch of each kind at a known address, and they
+ * compare the LBR stack with those branches.
+ *
+ * An op is a piece of guest code. A step is one queued run of an op: it loads EAX, ECX and EDX
+ * before the op, and keeps EDX:EAX as its result, which observe_step() returns.
+ */
 #include "lbr.h"
 
-/* By the format in PERF_CAPABILITIES. */
+/* The LBR formats, in PERF_CAPABILITIES, whose records have an LBR_INFO MSR. */
 #define LBR_FORMAT_INFO	 5
 #define LBR_FORMAT_INFO2 7
 
@@ -10,12 +18,16 @@
 #define BRANCH_OFFSET 24
 
 /* clang-format off */
+/* Pads with NOPs up to the branch, and with INT3s from there to the end of the block. */
 #define BLOCK(set_up, branch)							\
 	"0: " set_up "; .org 0b + " ASM_VALUE(BRANCH_OFFSET) ", 0x90\n"	\
 	branch "; .org 0b + " ASM_VALUE(BLOCK_SIZE) ", 0xcc; 1:\n"
 #define NEXT_BLOCK_TO_RBX "lea 1f(%rip), %rbx"
 
-/* The first kind also has a branch that is not taken. */
+/*
+ * The first block also has a JNZ (0x75) that is not taken, and so must leave no record. Its JZ
+ * (0x74) and the last block's JMP (0xeb) are given as bytes to force their short forms.
+ */
 #define BRANCH_SEQUENCE									\
 	"2:\n"									\
 	BLOCK("xor %ebx, %ebx; .byte 0x75, 0", ".byte 0x74, 1f - . - 1")		\
@@ -27,18 +39,23 @@
 	BLOCK("nop", ".byte 0xeb, 1f - . - 1")
 
 #define RETURN_SEQUENCE_ADDRESS "lea 2b(%rip), %rax; xor %edx, %edx"
+/* Writes the step's initial EAX or EDX to the MSR in ECX. R15 points to the step. */
 #define WRITE(step_field)	"mov " ASM_VALUE(step_field) "(%r15), %eax; xor %edx, %edx; wrmsr\n"
 
-/* No counter is judged across these, so they give no account of their padding. */
+/* These two ops declare no count of instructions, because no test checks a counter over them. */
 GUEST_OP(op_branches, BRANCH_SEQUENCE RETURN_SEQUENCE_ADDRESS, .name = "a branch of each kind");
 GUEST_OP(op_branches_between, WRITE(STEP_RAX) BRANCH_SEQUENCE WRITE(STEP_RDX) RETURN_SEQUENCE_ADDRESS,
 	 .name = "a branch of each kind between two WRMSRs");
 
+/* ECX and EAX are for DEBUGCTL. The second write is of LBR_RECORD_NONE to MSR_LBR_SELECT. */
 GUEST_OP(op_take_lbrs,
 	 "wrmsr; mov $0x1c8, %ecx; mov $0x1ff, %eax; wrmsr",
 	 .name = "WRMSR to DEBUGCTL and then of 0x1ff to LBR_SELECT", .instructions = 4, .exits = 1);
 
-/* ECX has the first register, EAX the record's age and EDX the last index. */
+/*
+ * Reads one MSR of one record. ECX is the first MSR of the FROM, TO or INFO range, EAX is the
+ * record's age (0 for the newest), and EDX is the stack's depth less 1. 0x1c9 is MSR_LBR_TOS.
+ */
 GUEST_OP(op_read_record,
 	 "mov %ecx, %ebx; mov %eax, %esi; mov %edx, %edi; mov $0x1c9, %ecx; rdmsr\n"
 	 "sub %esi, %eax; and %edi, %eax; lea (%rbx, %rax), %ecx; rdmsr",
@@ -47,7 +64,7 @@ GUEST_OP(op_read_record,
 
 static const struct {
 	const char *name;
-	uint64_t select_bit;
+	uint64_t select_bit; /* the bit of LBR_SELECT that keeps this kind from being recorded */
 } branch_kinds[] = {
 	[BRANCH_JCC] = { "conditional branch", LBR_JCC },
 	[BRANCH_REL_CALL] = { "relative call", LBR_REL_CALL },
@@ -58,10 +75,12 @@ static const struct {
 	[BRANCH_REL_JMP] = { "relative jump", LBR_REL_JMP },
 };
 
+/* Where KVM offers no LBRs the case still runs, but its result says that it tested no LBRs. */
 void mark_absence_only_without_lbrs(struct test_run *t)
 {
 	const struct host_kvm *kvm = &t->host->kvm;
 
+	/* The format is of Intel's LBR stack, and has_last_branch is AMD's LBR virtualization. */
 	if (!(kvm->pmu.capabilities & PERF_CAP_LBR_FMT) && !kvm->has_last_branch)
 		test_checks_only_absence(t);
 }
@@ -116,7 +135,10 @@ static unsigned int lbr_format(const struct guest *g)
 	return guest_test(g)->host->kvm.pmu.capabilities & PERF_CAP_LBR_FMT;
 }
 
-/* No register says so. Among the CPUs with a call-stack mode, only Haswell and Broadwell differ. */
+/*
+ * No register gives the depth. KVM offers LBRs only on CPUs with a call-stack mode. Among those,
+ * Haswell and Broadwell have 16 records, and the CPUs with a later format have 32.
+ */
 unsigned int lbr_depth(const struct guest *g)
 {
 	return lbr_format(g) >= LBR_FORMAT_INFO ? MAX_LBRS : MAX_LBRS / 2;
@@ -131,6 +153,7 @@ unsigned int lbr_nr_ranges(const struct guest *g)
 	return MAX_LBR_RANGES - !has_info;
 }
 
+/* KVM then passes the LBRs through, while LBR_SELECT keeps every branch from being recorded. */
 void enable_lbrs_paused(struct guest *g, uint64_t debugctl)
 {
 	queue(g, &op_take_lbrs, MSR_IA32_DEBUGCTLMSR, debugctl, 0, 1);
@@ -151,6 +174,7 @@ struct guest *guest_new_with_lbrs_paused(struct test_run *t)
 	return g;
 }
 
+/* Records the branch sequence @times over under LBR_SELECT @select, and then pauses again. */
 const struct step *record_branch_sequence(struct guest *g, uint64_t select, unsigned int times)
 {
 	return run_branch_sequence_between_wrmsrs(g, MSR_LBR_SELECT, select, LBR_RECORD_NONE,
@@ -187,13 +211,14 @@ static void check_record(struct guest *g, struct record_reads reads, unsigned in
 			target = branch_target(sequence, kind);
 
 	EXPECT_THAT(guest_test(g), "lbr.source", IS_EXACTLY(from, source),
-		    TEXT("the record %u from the top starts at %#lx, the run's %s", age, source.n,
-			 branch_kinds[kind].name),
+		    TEXT("the record %u from the top starts at %#lx, the test code's %s", age,
+			 source.n, branch_kinds[kind].name),
 		    TEXT("%#lx", from.n));
-	EXPECT_THAT(guest_test(g), "lbr.target", IS_EXACTLY(to, target),
-		    TEXT("the record %u from the top ends at %#lx, the target of the run's %s", age,
-			 target.n, branch_kinds[kind].name),
-		    TEXT("%#lx", to.n));
+	EXPECT_THAT(
+		guest_test(g), "lbr.target", IS_EXACTLY(to, target),
+		TEXT("the record %u from the top ends at %#lx, the target of the test code's %s",
+		     age, target.n, branch_kinds[kind].name),
+		TEXT("%#lx", to.n));
 }
 
 void expect_record(struct guest *g, unsigned int age, const struct step *sequence,
@@ -216,6 +241,7 @@ void expect_records_empty_from(struct guest *g, unsigned int age, const char *wh
 	guest_run(g);
 }
 
+/* Expects the stack to hold just what @times passes of the sequence record under @select. */
 void expect_sequence_recorded(struct guest *g, const struct step *sequence, uint64_t select,
 			      unsigned int times)
 {
@@ -232,5 +258,6 @@ void expect_sequence_recorded(struct guest *g, const struct step *sequence, uint
 	}
 	for (unsigned int age = 0; age < count; age++)
 		check_record(g, reads[age], age, sequence, expected[age]);
-	expect_records_empty_from(g, count, "the guest has recorded no more than those");
+	expect_records_empty_from(g, count,
+				  "the guest has taken no more branches that are recorded");
 }

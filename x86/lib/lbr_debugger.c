@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A debugger on the host, since only PTRACE_SINGLEBLOCK lets a user set the host's DEBUGCTL.BTF. */
+/*
+ * Runs a guest while a debugger on the host steps over each KVM_RUN with PTRACE_SINGLEBLOCK. That
+ * request is the only way for user space to set the host's DEBUGCTL.BTF.
+ */
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -13,9 +16,10 @@
 
 #include "lbr.h"
 
-/* Older C libraries lack it. */
+/* PTRACE_SINGLEBLOCK, which older C libraries lack. */
 #define SINGLEBLOCK 33
 
+/* The signal of a system call stop, with PTRACE_O_TRACESYSGOOD. */
 #define SYSCALL_STOP	  (SIGTRAP | 0x80)
 #define STACK_SIZE	  65536
 #define POLL_MICROSECONDS 100
@@ -46,7 +50,9 @@ static bool is_entering_kvm_run(pid_t thread)
 	       regs.rsi == KVM_RUN && (long)regs.rax == -ENOSYS;
 }
 
-/* Runs the thread from system call to system call, and steps over each KVM_RUN. Gives an errno. */
+/*
+ * Runs the thread from system call to system call, and steps over each KVM_RUN. Returns an errno.
+ */
 static int debug(void *argument)
 {
 	struct debugger *d = argument;
@@ -58,9 +64,13 @@ static int debug(void *argument)
 	    request(PTRACE_INTERRUPT, d->thread, 0))
 		return errno;
 	d->stage = ATTACHED;
-	/* The C library's wrapper would change the other thread's state of cancellation. */
+	/*
+	 * This process shares the traced thread's TLS, so waitpid() would change that thread's
+	 * state of cancellation.
+	 */
 	while (syscall(SYS_wait4, d->thread, &status, __WALL, NULL) > 0 && WIFSTOPPED(status)) {
 		int signal = WSTOPSIG(status);
+		/* The bits above 15 are set for a ptrace event, such as PTRACE_INTERRUPT's stop. */
 		bool is_ours = signal == SIGTRAP || status >> 16;
 
 		if (signal != SYSCALL_STOP) {
@@ -81,7 +91,9 @@ int guest_run_under_debugger(struct guest *g)
 {
 	static char stack[STACK_SIZE] __attribute__((aligned(16)));
 	struct debugger d = { .thread = (pid_t)syscall(SYS_gettid) };
-	/* No thread may trace its own process, and a fork would write-protect every guest's memory.
+	/*
+	 * No thread may trace its own process, and fork() would write-protect every guest's memory.
+	 * So the debugger is a process that shares this one's memory.
 	 */
 	pid_t pid = clone(debug, stack + STACK_SIZE, CLONE_VM | CLONE_FILES, &d), ended = 0;
 	int status = 0;

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The reference model: a counter counts while it is enabled locally and globally and the filter
- * allows it, and has a status bit only from an overflow. Meters keep the sums.
+ * Plays a sequence of actions on a guest, and checks it against a reference model. In the model, a
+ * counter counts while its selector and the global control enable it and the event filter allows
+ * it, and only an overflow sets its status bit.
+ *
+ * Each counter has a meter, which adds up the events of the code that the guest runs while the
+ * counter should be counting. meter_expect() reads the counter and compares it with that sum.
  */
 #include <inttypes.h>
 
 #include "model.h"
 #include "steps.h"
 
+/* The bits of .selection in an ACTION_FILTER. */
 enum filter_bit {
 	LISTS_INSTRUCTIONS = 1 << 0,
 	LISTS_BRANCHES = 1 << 1,
@@ -17,9 +22,9 @@ enum filter_bit {
 struct model {
 	struct guest *guest;
 	struct meter meters[MODEL_COUNTERS];
-	bool enabled[MODEL_COUNTERS];
+	bool enabled[MODEL_COUNTERS]; /* in the selector, or in FIXED_CTR_CTRL */
 	struct filter filter;
-	uint64_t status;
+	uint64_t status; /* what the global status MSR must hold */
 };
 
 static bool is_denied(const struct model *model, struct counter c, enum event_id event)
@@ -27,7 +32,7 @@ static bool is_denied(const struct model *model, struct counter c, enum event_id
 	return !filter_allows(&model->filter, c, pmu_event_code(guest_pmu(model->guest), event));
 }
 
-/* Call straight after the step that may have started or stopped counters. */
+/* Tells each meter whether its counter runs, straight after a write that may have changed that. */
 static void update_which_counters_run(struct model *model)
 {
 	for (int i = 0; i < MODEL_COUNTERS; i++) {
@@ -91,6 +96,11 @@ static void do_read(struct model *model, unsigned int index, bool by_rdpmc)
 	meter_expect_status(m, model->status & BIT64(m->counter.bit), "by the reference model");
 }
 
+/*
+ * On some CPUs each VM exit adds to a count. If the previous run of this case was inconclusive for
+ * that reason, guest_run_to_locate_exits() exits to the VMM around the workload, which shows how
+ * many of the host's own exits fell inside it. Otherwise it does nothing.
+ */
 static void run_workload(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
 {
 	guest_run_to_locate_exits(g);
@@ -99,14 +109,15 @@ static void run_workload(struct guest *g, enum ring ring, const struct op *op, u
 }
 
 /*
- * Arms the counter while it is stopped, and leaves it far from the wrap. So the sequences step
- * round two known bugs, which other tests hold: a running write that overflows, and one that is
- * late.
+ * Presets the counter while it is stopped, overflows it, and leaves it far from the wrap. This
+ * avoids two known bugs in writes to a running counter, which have tests of their own: a false
+ * overflow (overflow.zeroed) and a late one (overflow.rearm_on_time).
  */
 static void do_overflow(struct model *model, const struct action *action)
 {
 	struct meter *m = &model->meters[action->counter];
 	enum ring ring = m->rings & IN_USER ? RING_USER : RING_KERNEL;
+	/* pmi_skid() is the most iterations by which an overflow may be noticed late. */
 	uint64_t length = 2 * OVERFLOW_PERIOD + pmi_skid(guest_test(m->guest));
 
 	set_enabled(model, action->counter, false);
@@ -138,7 +149,11 @@ static void do_filter(struct model *model, const struct action *action)
 						   masked_entry(code, 0, 0, false) :
 						   code);
 	}
-	/* The filter must come at an exit of its own, and not at one that a migration completed. */
+	/*
+	 * A migration may just have completed the guest's last exit to the VMM, and that exit is
+	 * already in the expected counts. Run the guest again, so that the filter takes effect at a
+	 * new exit.
+	 */
 	guest_do(model->guest, &op_loop, 1);
 	vmm_set_filter(model->guest, filter);
 	update_which_counters_run(model);
@@ -175,7 +190,7 @@ static void act(struct model *model, const struct sequence *sequence, const stru
 	case ACTION_MIGRATE:
 		vmm_migrate(model->guest);
 		break;
-	default:
+	default: /* ACTION_IDLE */
 		guest_do(model->guest, &op_brief_hlt, 1);
 		guest_run(model->guest);
 	}

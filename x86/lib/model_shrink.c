@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Cuts a sequence that fails down to the shortest that fails the same check. */
+/*
+ * Shrinks a sequence of PMU actions that fails to the shortest one that fails the same check, by
+ * playing it again on a new guest with parts left out. Each such play is a "trial": its failure is
+ * taken aside, and does not yet fail the case.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,16 +11,23 @@
 
 #include "model.h"
 
+/* A failure must come again this many times in a row before it is shrunk. */
 #define CONFIRMATIONS 5
+
+/* Which failures of a shorter sequence count as the failure that is being shrunk. */
+enum accepted_failure {
+	SAME_CHECK,
+	ANY_CHECK
+};
 
 struct search {
 	struct test_run *t;
-	struct sequence shortest; /* so far */
-	struct failure failure;	  /* of that */
-	char other_checks[TEXT_SIZE];
+	struct sequence shortest;     /* the shortest failing sequence so far */
+	struct failure failure;	      /* how that sequence failed */
+	char other_checks[TEXT_SIZE]; /* "<id>" for each other check that has failed on the way */
 };
 
-/* Without the actions from @first up to @end, and without those of the kind @dropped. */
+/* Copies @sequence without actions @first to @end - 1, and without those of the kind @dropped. */
 static struct sequence copy_without(const struct sequence *sequence, size_t first, size_t end,
 				    enum action_kind dropped)
 {
@@ -30,7 +41,12 @@ static struct sequence copy_without(const struct sequence *sequence, size_t firs
 	return copy;
 }
 
-/* If it fails, cuts off the actions that were not reached. */
+static struct sequence copy_of(const struct sequence *sequence)
+{
+	return copy_without(sequence, 0, 0, NR_ACTION_KINDS);
+}
+
+/* Plays @sequence. If a check fails, cuts off the actions that were not reached. */
 static bool fails(struct test_run *t, struct sequence *sequence, struct failure *failure)
 {
 	size_t played;
@@ -43,7 +59,7 @@ static bool fails(struct test_run *t, struct sequence *sequence, struct failure 
 	return true;
 }
 
-static struct failure with_sequence(const struct search *search)
+static struct failure failure_with_sequence(const struct search *search)
 {
 	const struct sequence *sequence = &search->shortest;
 	struct failure failure = search->failure;
@@ -61,7 +77,11 @@ static struct failure with_sequence(const struct search *search)
 	return failure;
 }
 
-/* What follows the "#" depends on the order in which a sequence reaches the model's lines. */
+/*
+ * A check's id ends in "#2", "#3" and so on when several source lines use that id. The numbers
+ * follow the order in which a sequence first reaches those lines, so the comparison leaves them
+ * out.
+ */
 static bool is_same_check(const struct failure *a, const struct failure *b)
 {
 	size_t length = strcspn(a->check, "#");
@@ -76,22 +96,26 @@ static void remember_other_failure(struct search *search, const struct failure *
 	if (strstr(search->other_checks, word))
 		return;
 	format_text(search->other_checks, "%s", TEXT("%s%s", search->other_checks, word));
+	/* The result lists such a failure, but it is not the verdict. */
 	test_discard(search->t, failure,
 		     "it came up while another failure was being narrowed down");
 }
 
 /*
- * Takes over @candidate, and returns whether that is now the shortest. A crash outranks any other
- * failure, since no known issue may excuse it.
+ * Plays @candidate, and makes it the shortest sequence if it fails as @accepted says. Returns
+ * whether it did, and frees whichever sequence lost. A crash of the guest outranks any other
+ * failure, since no known issue may excuse a crash.
  */
-static bool try_instead(struct search *search, struct sequence candidate, bool any_check)
+static bool adopt_if_it_fails(struct search *search, struct sequence candidate,
+			      enum accepted_failure accepted)
 {
 	struct failure failure;
 	bool adopted = fails(search->t, &candidate, &failure);
 
 	if (adopted && failure.crashed != search->failure.crashed) {
 		adopted = failure.crashed;
-	} else if (adopted && !any_check && !is_same_check(&failure, &search->failure)) {
+	} else if (adopted && accepted == SAME_CHECK &&
+		   !is_same_check(&failure, &search->failure)) {
 		remember_other_failure(search, &failure);
 		adopted = false;
 	}
@@ -99,7 +123,8 @@ static bool try_instead(struct search *search, struct sequence candidate, bool a
 	if (adopted) {
 		search->shortest = candidate;
 		search->failure = failure;
-		failure = with_sequence(search);
+		failure = failure_with_sequence(search);
+		/* This becomes the verdict if the case runs out of time before the search ends. */
 		test_fail_if_cut_short(search->t, &failure);
 	}
 	return adopted;
@@ -120,9 +145,9 @@ static void shrink(struct search *search)
 		bool shrank = false;
 
 		for (size_t at = 0; at + piece <= shortest->count && can_go_on(search);) {
-			if (try_instead(search,
-					copy_without(shortest, at, at + piece, NR_ACTION_KINDS),
-					false))
+			if (adopt_if_it_fails(
+				    search, copy_without(shortest, at, at + piece, NR_ACTION_KINDS),
+				    SAME_CHECK))
 				shrank = true;
 			else
 				at += piece;
@@ -140,18 +165,24 @@ static bool has_filter(const struct sequence *sequence)
 	return false;
 }
 
-/* Older kernels have known bugs in filters. A failure that needs no filter is none of those. */
+/*
+ * Older kernels have known bugs in the event filter. A failure that remains without any filter is a
+ * different bug, which those known bugs must not hide.
+ */
 static bool try_without_filters(struct search *search, const struct sequence *sequence)
 {
 	return has_filter(&search->shortest) &&
-	       try_instead(search, copy_without(sequence, 0, 0, ACTION_FILTER), true);
+	       adopt_if_it_fails(search, copy_without(sequence, 0, 0, ACTION_FILTER), ANY_CHECK);
 }
 
-/* A failure that comes and goes would lead the search nowhere. The runner weighs it instead. */
+/*
+ * An intermittent failure cannot be shrunk. It is reported as it is, and the suite's runner then
+ * repeats the case to decide whether the failure was noise.
+ */
 static bool failure_repeats(struct search *search, const struct sequence *sequence)
 {
 	for (int i = 0; i < CONFIRMATIONS && !search->failure.crashed && can_go_on(search); i++)
-		if (!try_instead(search, copy_without(sequence, 0, 0, NR_ACTION_KINDS), true))
+		if (!adopt_if_it_fails(search, copy_of(sequence), ANY_CHECK))
 			return false;
 	return true;
 }
@@ -161,7 +192,7 @@ void model_check(struct test_run *t, const struct sequence *sequence)
 	struct search search = { .t = t };
 	struct failure failure;
 
-	if (!try_instead(&search, copy_without(sequence, 0, 0, NR_ACTION_KINDS), true))
+	if (!adopt_if_it_fails(&search, copy_of(sequence), ANY_CHECK))
 		return;
 	if (!failure_repeats(&search, sequence)) {
 		test_fail_with(t, &search.failure);
@@ -173,12 +204,13 @@ void model_check(struct test_run *t, const struct sequence *sequence)
 	if (try_without_filters(&search, &search.shortest))
 		shrink(&search);
 
-	/* Once more, so that the trace and the reproducer are of the shortest. */
-	if (!try_instead(&search, copy_without(&search.shortest, 0, 0, NR_ACTION_KINDS), false))
+	/* Play the shortest sequence last, so that the trace and the reproducer are of that one. */
+	if (!adopt_if_it_fails(&search, copy_of(&search.shortest), SAME_CHECK))
 		test_note(t, "the shortest sequence does not fail every time");
-	failure = with_sequence(&search);
+	failure = failure_with_sequence(&search);
 	failure.has_repeated = true;
 	test_fail_with(t, &failure);
+	/* The entry for the filter bugs in known-issues.json matches on this value. */
 	test_failure_value(t, "needs_filter", has_filter(&search.shortest));
 	free(search.shortest.actions);
 }

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Helpers for the PEBS tests: they set up a guest's debug store (DS) area and a PEBS counter, run a
+ * loop to take samples in, and check the records.
+ *
+ * An op is a piece of guest code, and a step is one queued loop of an op, which keeps EDX:EAX as
+ * its result. A meter is one of the guest's counters. A quantity is a measured number, in .n.
+ */
 #include "pebs.h"
 #include "host_side.h"
 
 #define BUFFER_CAPACITY 64 /* records */
 
+/* Offsets of the PEBS fields in the DS area. DS_RELOAD starts the counters' reset values. */
 #define DS_BASE	     0x20
 #define DS_INDEX     0x28
 #define DS_MAXIMUM   0x30
@@ -11,20 +19,27 @@
 #define DS_RELOAD    0x40
 #define DS_SIZE	     0x200
 
-#define RECORD_FORMAT	0 /* its size in the top 16 bits, and its groups in the low 32 */
+/*
+ * Offsets in a PEBS record. The first word has the record's size in its top 16 bits, and its
+ * optional groups of data in the low 32.
+ */
+#define RECORD_FORMAT	0
 #define RECORD_IP	8
 #define RECORD_COUNTERS 16
 #define SIZE_SHIFT	48
 #define FORMAT_BITS	(BITS(63, SIZE_SHIFT) | BITS(31, 0))
 
 /* clang-format off */
-/* ECX counts in words, so that it reaches above 4 GiB. */
+/* ECX holds the address divided by 8, so that it can reach above 4 GiB. */
 GUEST_OP(op_store_word, "mov %eax, (, %rcx, 8); mov %edx, 4(, %rcx, 8)",
 	 .name = "a store", .instructions = 2);
 GUEST_OP(op_load_word, "mov (, %rcx, 8), %eax; mov 4(, %rcx, 8), %edx",
 	 .name = "a load", .instructions = 2);
 
-/* The loop's JNZ follows a DEC of three bytes. */
+/*
+ * GUEST_OP() ends each op with a 3-byte DEC and the loop's JNZ, so "1f + 3" is the address of that
+ * branch. The multiplications slow the loop down.
+ */
 GUEST_OP(op_sampled_loop, "imul %rbx, %rbx; imul %rbx, %rbx; lea 1f + 3(%rip), %rax; 1:",
 	 .name = "a sampled loop", .instructions = 3);
 /* clang-format on */
@@ -97,11 +112,15 @@ bool pebs_guest_new(struct test_run *t, struct debug_store *ds)
 	struct pmu pmu_config = pmu_config_with_pebs(t);
 	struct quantity misc_enable;
 
-	/* No manual says what a CPU does when a record meets a page fault, so none is provoked. */
+	/*
+	 * With shadow paging a record can meet a page fault, and no manual says what the CPU then
+	 * does.
+	 */
 	if (!kvm_uses_ept()) {
-		test_skip(t, "it needs the module parameter kvm_intel.ept=1");
+		test_skip(t, "this test needs the module parameter kvm_intel.ept=1");
 		return false;
 	}
+	/* KVM stops a PEBS counter n unless host perf can put it on the hardware's counter n. */
 	if (!test_require_free_counters(t))
 		return false;
 	ds->guest = guest_new(t, &pmu_config);
@@ -119,10 +138,14 @@ struct meter pebs_meter(const struct debug_store *ds, struct counter c)
 
 	debug_store_set_period(ds, c, PEBS_PERIOD);
 	guest_wrmsr(ds->guest, MSR_IA32_PEBS_ENABLE, BIT64(c.bit));
-	meter_arm(&m, PEBS_PERIOD);
+	meter_arm(&m, PEBS_PERIOD); /* presets it to -PEBS_PERIOD */
 	return m;
 }
 
+/*
+ * A CPU may record the event after the one that overflows, so each record gets one branch more than
+ * its period. A further quarter of a period keeps the count clear of both boundaries.
+ */
 const struct step *sampled_loop(struct guest *g, uint64_t period, unsigned int records)
 {
 	return guest_do(g, &op_sampled_loop, records * (period + 1) + period / 4);
@@ -160,6 +183,7 @@ void expect_records(const struct debug_store *ds, unsigned int count, const char
 {
 	struct quantity bytes = quantity_in(observe_bytes(ds), "bytes");
 
+	/* EXPECT_COUNT() allows that the host may have had no hardware counter to spare. */
 	EXPECT_COUNT(guest_test(ds->guest), "pebs.records",
 		     IS_EXACTLY(bytes, count * PEBS_RECORD_SIZE),
 		     TEXT("%u records of %d bytes %s", count, PEBS_RECORD_SIZE, when),
@@ -185,10 +209,13 @@ void expect_samples(const struct debug_store *ds, unsigned int count, struct cou
 
 		EXPECT_THAT(t, "pebs.format",
 			    IS_EXACTLY(format, (uint64_t)PEBS_RECORD_SIZE << SIZE_SHIFT),
-			    TEXT("record %lu says that it is a basic one of %d bytes", i,
-				 PEBS_RECORD_SIZE),
+			    TEXT("record %lu is a basic record of %d bytes", i, PEBS_RECORD_SIZE),
 			    TEXT("%#lx", format.n));
-		/* With a unit it is tried again: a CPU may overcount on any instruction. */
+		/*
+		 * A CPU can overcount on any instruction, and then samples that instruction. Giving
+		 * the difference a unit makes the suite treat a mismatch as possible noise, and run
+		 * the case again.
+		 */
 		EXPECT_THAT(
 			t, "pebs.address",
 			IS_EXACTLY(quantity_in(quantity_minus(ip, branch), "bytes"), 0),

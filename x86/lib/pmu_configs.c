@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The PMU configurations that tests give their guests through CPUID: the host's whole PMU, smaller
+ * and older ones, and none. Each plan_*() function adds one case to a test for each configuration.
+ */
 #include "pmu_configs.h"
 
-#define REDUCED_WIDTH 40
+#define REDUCED_WIDTH 40 /* bits; the hardware's counters have 48 */
 
 struct pmu pmu_config_of_hardware(const struct pmu *hardware)
 {
@@ -44,6 +48,7 @@ static void plan_intel_configs(struct planner *planner, const struct pmu *base)
 	pmu_config.nr_gp = 2;
 	pmu_config.nr_fixed = 1;
 	pmu_config.gp_width = REDUCED_WIDTH;
+	/* The two widths differ, so that a KVM which mixes them up fails. */
 	pmu_config.fixed_width = REDUCED_WIDTH + 1;
 	plan_pmu_config(planner, &pmu_config, "reduced");
 	pmu_config.version = 1;
@@ -54,6 +59,9 @@ static void plan_intel_configs(struct planner *planner, const struct pmu *base)
 
 static void plan_amd_configs(struct planner *planner, const struct pmu *base)
 {
+	/*
+	 * AMD has four legacy counters, six with PerfCtrExtCore, or a stated number with PerfMonV2.
+	 */
 	struct pmu legacy = pmu_amd_legacy(base), core = pmu_amd_core(base);
 	struct pmu reduced = pmu_amd_v2(base, AMD64_NUM_COUNTERS);
 

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which registers a guest has. */
+/*
+ * Checks that a guest has exactly the PMU MSRs and RDPMC indices that its CPUID and KVM's limits
+ * allow, and that a VMM can save and restore each listed MSR.
+ *
+ * An outcome is what an access by the guest may do: SUCCEEDS, GIVES(value), FAULTS with #GP, or
+ * OR_FAULTS() for either. The last argument of each expect_*() call is the reason that a failure
+ * prints.
+ */
 #include "register_checks.h"
 
 #include <inttypes.h>
@@ -10,7 +17,7 @@
 #define PRESENT "CPUID and KVM's limits both allow the register"
 #define ABSENT	"CPUID or KVM's limits rule the register out"
 
-/* Fits the narrowest counter that a test describes, and differs from counter to counter. */
+/* A value that fits the narrowest counter of any test, and differs from counter to counter. */
 #define PATTERN(c) (0x40 + (c).bit)
 
 static bool in_range(uint32_t msr, uint32_t first, uint32_t count)
@@ -30,7 +37,10 @@ struct outcome absent_msr_outcome(const struct guest *g, uint32_t msr)
 		/* No AMD CPU has fewer than four counters, so nothing says what one would do. */
 		return !pmu_is_intel(pmu) && pmu->version ? OR_FAULTS(GIVES(0)) : GIVES(0);
 	}
-	/* With ignore_msrs it depends on whether KVM's PMU code or its default refuses. */
+	/*
+	 * With kvm.ignore_msrs, KVM's PMU code still faults on some MSRs, while its common code
+	 * ignores the rest.
+	 */
 	return guest_test(g)->host->ignore_msrs == SETTING_ON ? OR_FAULTS(GIVES(0)) : FAULTS;
 }
 
@@ -54,7 +64,7 @@ static void expect_register(struct guest *g, uint32_t msr, bool present, uint64_
 	}
 }
 
-static void expect_rdpmc_both_ways(struct guest *g, struct counter c, bool present)
+static void expect_native_and_emulated_rdpmc(struct guest *g, struct counter c, bool present)
 {
 	struct request request = { .op = &op_rdpmc,
 				   .ecx = pmu_rdpmc_index(c),
@@ -63,7 +73,7 @@ static void expect_rdpmc_both_ways(struct guest *g, struct counter c, bool prese
 
 	guest_queue(g, &request);
 	request.op = &op_emulated_rdpmc;
-	/* Under nested VMX, KVM declines to emulate it. */
+	/* KVM refuses to emulate RDPMC for an L2 under nested VMX. */
 	if (guest_test(g)->host->force_emulation == SETTING_ON &&
 	    !(pmu_is_intel(guest_pmu(g)) && guest_is_in_l2(g)))
 		guest_queue(g, &request);
@@ -74,8 +84,9 @@ static void expect_intel_counter(struct guest *g, struct counter c)
 	const struct pmu *pmu = guest_pmu(g);
 	bool present = pmu_has_counter(pmu, c);
 
+	/* The MSR that a VMM saves is a GP counter's legacy address, IA32_PERFCTRn. */
 	expect_register(g, pmu_counter_msr_for_vmm(pmu, c), present, PATTERN(c));
-	expect_rdpmc_both_ways(g, c, present);
+	expect_native_and_emulated_rdpmc(g, c, present);
 	if (!c.fixed) {
 		expect_register(g, MSR_P6_EVNTSEL0 + c.index, present, PATTERN(c));
 		expect_register(g, MSR_IA32_PMC0 + c.index,
@@ -104,7 +115,7 @@ static void expect_amd_counter(struct guest *g, struct counter c)
 		expect_register(g, MSR_K7_EVNTSEL0 + c.index, present, PATTERN(c));
 		expect_register(g, MSR_K7_PERFCTR0 + c.index, present, PATTERN(c));
 	}
-	expect_rdpmc_both_ways(g, c, present);
+	expect_native_and_emulated_rdpmc(g, c, present);
 }
 
 static void expect_global_registers(struct guest *g)
@@ -126,7 +137,10 @@ static void expect_global_registers(struct guest *g)
 		     present ? PRESENT : ABSENT);
 	if (pmu_is_intel(pmu))
 		expect_register(g, MSR_CORE_PERF_FIXED_CTR_CTRL, present, 0);
-	/* Whether it is there when it should be is msr.status_set's to say. */
+	/*
+	 * Intel's status set MSR comes with version 4, and AMD's with PerfMonV2. Only its absence
+	 * is checked here; the test msr.status_set checks its presence.
+	 */
 	if (pmu->version < (pmu_is_intel(pmu) ? 4 : 2))
 		expect_msr_absent(g, set, 0, ABSENT);
 	if (pmu_is_intel(pmu) && pmu->version < 4)
@@ -134,7 +148,7 @@ static void expect_global_registers(struct guest *g)
 			     absent_msr_outcome(g, MSR_CORE_PERF_GLOBAL_INUSE), ABSENT);
 }
 
-/* Every counter of the host's, and one more of each kind. */
+/* Returns a mask of every counter that the host has, and one more of each kind. */
 static uint64_t counters_to_try(const struct guest *g)
 {
 	const struct pmu *hardware = &guest_test(g)->host->hardware;
@@ -166,6 +180,7 @@ static void expect_saved_and_restored(struct guest *g, uint32_t msr)
 		    t, "vmm.set_listed", IS_EXACTLY(vmm_try_set(g, msr, read.value), 1),
 		    "KVM_SET_MSRS takes back what KVM_GET_MSRS gave, whatever PMU the guest has",
 		    TEXT("it refuses %#" PRIx64 " for %s", read.value.n, msr_name(msr).text)))
+		/* Entries of known-issues.json match on this value. */
 		test_failure_value(t, "msr", msr);
 }
 
@@ -199,7 +214,10 @@ uint64_t optional_global_status_bits(const struct pmu *pmu)
 	return GLOBAL_STATUS_TRACE_TOPAPMI | (pmu->version > 2 ? BITS(61, 48) : 0);
 }
 
-/* Some kernels take such a write for one to an unknown register, which ignore_msrs drops. */
+/*
+ * Some kernels treat a write to a read-only MSR as one to an unknown MSR, which kvm.ignore_msrs
+ * drops without a fault.
+ */
 struct outcome read_only_outcome(const struct guest *g)
 {
 	return guest_test(g)->host->ignore_msrs == SETTING_ON ? OR_FAULTS(SUCCEEDS) : FAULTS;

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Workloads, the widths of cores, and the comparison of slots with another counter. */
+/*
+ * Helpers for the tests of top-down slots: the widths of known cores, three workloads, and a check
+ * that slots are proportional to a reference counter.
+ *
+ * No two counters start at the same instant. So the reference counter runs throughout, and the
+ * guest reads it just outside and just inside the time for which the slots are counted. The inner
+ * count gives the lower bound on the slots, and the outer count the upper bound.
+ */
 #include <inttypes.h>
 
 #include "slots.h"
@@ -8,11 +15,14 @@
 #define CYCLES_TOLERANCE (1.0 / 8)
 #define SLOTS_TOLERANCE	 (1.0 / 32)
 
-/* Every core with a slots event has at least four, and none comes near the most. */
+/*
+ * Slots in a cycle, for an unknown core. Every core with a slots event has at least 4, and none
+ * comes near 16.
+ */
 #define MIN_CORE_WIDTH 4
 #define MAX_CORE_WIDTH 16
 
-/* From the vendors' top-down formulas. */
+/* Each core's slots in a cycle, from the vendors' top-down formulas. */
 static const struct known_core {
 	enum vendor vendor;
 	unsigned int family, first_model, last_model;
@@ -45,7 +55,9 @@ struct core_width core_width(const struct cpu_model *cpu)
 	return (struct core_width){ MIN_CORE_WIDTH, MAX_CORE_WIDTH, true };
 }
 
-/* None waits for another, and no core fuses two of them or drops one before it has a slot. */
+/*
+ * No addition waits for another, and no core fuses two of them or drops one before it has a slot.
+ */
 /* clang-format off */
 GUEST_OP(op_independent,
 	 "add %r8, %r9; add %r8, %r10; add %r8, %r11; add %r8, %r12; add %r8, %r13; add %r8, %rsi",
@@ -94,6 +106,10 @@ void run_workload_between_reads(struct reference_counter *reference,
 	reference->inner_end = read_reference(reference);
 }
 
+/*
+ * meter_expect() reads the reference counter for the last time, checks that its count is plausible
+ * for the code that the guest ran, and leaves that count in .count.
+ */
 void reference_finish(struct reference_counter *reference, const char *when)
 {
 	meter_expect(&reference->meter, when);
@@ -103,7 +119,7 @@ void reference_finish(struct reference_counter *reference, const char *when)
 						observe_step(reference->inner_start));
 }
 
-/* Every factor here is a whole number of 64ths. */
+/* Quantities are integers. Every factor used here is a whole number of 64ths, so this is exact. */
 static struct quantity scaled(struct quantity count, double factor)
 {
 	return quantity_over(quantity_times(count, (uint64_t)(factor * 64)), 64);
@@ -117,6 +133,7 @@ void expect_slots_per_event(const struct reference_counter *reference, struct qu
 	struct quantity min = scaled(reference->inner_count, min_ratio * (1 - tolerance));
 	struct quantity max = scaled(reference->outer_count, max_ratio * (1 + tolerance));
 
+	/* EXPECT_COUNT() allows that the host may have had no hardware counter to spare. */
 	EXPECT_COUNT(guest_test(reference->meter.guest), "slots.in_proportion",
 		     IS_BETWEEN(slots, min, max),
 		     TEXT("%" PRIu64 " to %" PRIu64 " slots %s: about %s for each of the %" PRIu64
