@@ -14,8 +14,9 @@
 /* The event of perf's "msr" PMU that follows MSR_SMI_COUNT. */
 #define PERF_MSR_SMI 4
 
-#define ROUND_LENGTH 200000 /* iterations of the guest's loop between two looks at the SMI count \
-			     */
+#define ROUND_LENGTH                                                                \
+	200000 /* iterations of the guest's loop between two looks at the SMI count \
+		*/
 #define WAIT_SECONDS 1.0
 /* Wait for several SMIs, since some may come while the host is running instead of the guest. */
 #define ENOUGH_SMIS 3

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* AMD's one record of the last branch, and of the one before the last exception. */
+/*
+ * AMD's LBR virtualization. The CPU has no stack of records, but four MSRs: the source and target
+ * of the last branch, and of the last branch before an exception. "The record" here means those
+ * MSRs.
+ *
+ * The guest runs the "branch sequence", fixed code whose last branch is a relative jump at a known
+ * address. A step is one queued piece of guest code, with its result.
+ */
 #include "vpmu.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
@@ -7,10 +14,11 @@
 #include "lib/lbr.h"
 #include "lib/register_checks.h"
 
-#define NR_REGISTERS	    4
+#define NR_REGISTERS	    4 /* consecutive MSRs, from MSR_IA32_LASTBRANCHFROMIP */
 #define LBR_CTL_ENABLE_MASK BIT64(0)
 
-static const struct step *record(struct guest *g)
+/* Runs the branch sequence with DEBUGCTL.LBR set, and clears DEBUGCTL straight afterwards. */
+static const struct step *record_sequence(struct guest *g)
 {
 	return run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
 						  ONCE);
@@ -32,39 +40,49 @@ static void expect_last_branch(struct guest *g, const struct step *sequence, con
 		       branch_target(sequence, BRANCH_REL_JMP), "target of the last branch", when);
 }
 
-/* Each register's differs, and so does each @owner's. */
-static uint64_t pattern(unsigned int owner, unsigned int index)
+enum owner {
+	SET_BY_VMM,
+	SET_BY_L1
+};
+
+/* Returns a made-up address, which differs for each MSR and for each @owner. */
+static uint64_t record_pattern(enum owner owner, unsigned int index)
 {
 	return BIT64(40) | owner << 12 | (index + 1) << 4;
 }
 
-static void plant_record(struct guest *g)
+static void set_record_from_vmm(struct guest *g)
 {
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
-		expect_vmm_set(g, MSR_IA32_LASTBRANCHFROMIP + i, pattern(0, i), true,
-			       "a VMM restores it");
+		expect_vmm_set(g, MSR_IA32_LASTBRANCHFROMIP + i, record_pattern(SET_BY_VMM, i),
+			       true, "a VMM restores it");
 }
 
-static void expect_planted(struct guest *g, unsigned int owner, const char *why)
+static void expect_patterns(struct guest *g, enum owner owner, const char *why)
 {
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
-		expect_rdmsr(g, MSR_IA32_LASTBRANCHFROMIP + i, GIVES(pattern(owner, i)), why);
+		expect_rdmsr(g, MSR_IA32_LASTBRANCHFROMIP + i, GIVES(record_pattern(owner, i)),
+			     why);
 }
 
 /* clang-format off */
-#define SHORT_JUMP	".byte 0xeb, 1, 0xcc; 1:"
+#define SHORT_JUMP	".byte 0xeb, 1, 0xcc; 1:" /* a JMP over one INT3 */
 #define SHORT_JUMP_SIZE 3
 
-/* Gives how far the register's address is from the jump's target. */
+/* Jumps, reads the MSR in ECX, and returns the MSR's value less the jump's target. */
 GUEST_OP(op_jump_and_read, SHORT_JUMP "rdmsr; lea 1b(%rip), %rbx; sub %ebx, %eax",
 	 .name = "a jump, and RDMSR of the record less the jump's target");
 
-/* A fault stores nothing in its step, so the op does that first. */
+/*
+ * Jumps to a division by zero, and returns that instruction's address. The suite does not save RAX
+ * after a fault, so the op stores the address into its step's result (at R15) beforehand.
+ */
 GUEST_OP(op_jump_and_fault,
 	 "lea 1f(%rip), %rax; mov %rax, " ASM_VALUE(STEP_RAX) "(%r15); " SHORT_JUMP "div %ecx",
 	 .name = "a jump to a division by zero");
 /* clang-format on */
 
+/* Expects the record to show a jump that the guest has just made. */
 static void expect_recording(struct guest *g, const char *why)
 {
 	guest_queue(g, &(struct request){
@@ -86,10 +104,10 @@ static void lbr_last_branch(struct test_run *t)
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
 		expect_rdmsr(g, MSR_IA32_LASTBRANCHFROMIP + i, GIVES(0), "nothing is recorded yet");
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
-	expect_recording(g, "DEBUGCTL records");
+	expect_recording(g, "DEBUGCTL.LBR is set");
 	fault = guest_queue(
 		g, &(struct request){ .op = &op_jump_and_fault, .outcome = RAISES(DE_VECTOR) });
-	sequence = record(g);
+	sequence = record_sequence(g);
 	guest_do(g, &op_cpuid, 1);
 	expect_last_branch(g, sequence, "before the guest stopped recording");
 	expect_address(g, observe_msr(g, MSR_IA32_LASTINTFROMIP),
@@ -102,14 +120,16 @@ static void lbr_last_branch(struct test_run *t)
 		       "for the VMM");
 }
 
-/* While the guest records, it reads the CPU's registers. Afterwards KVM must answer from the VMCB.
+/*
+ * While the guest records, it reads the CPU's registers directly. Once it stops, KVM must answer
+ * from the VMCB.
  */
 VPMU_TEST(lbr_last_branch) = {
 	.name = "lbr.last_branch",
-	.proves = "AMD's record has the last branch, and the one before the last exception.",
+	.proves = "AMD's branch record has the last branch, and the last one before an exception.",
 	.rule = AMD_LBR_RULE,
 	.aimed_at = "svm_update_lbrv(), svm_get_msr()",
-	.rests_on = RESTS_ON_LBRS,
+	.rests_on = RESTS_ON_LBRS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_LBR,
 	.run = lbr_last_branch,
@@ -120,13 +140,14 @@ static void lbr_last_branch_access(struct test_run *t)
 	struct guest *g = guest_new(t, &t->pmu);
 	struct request read = { .op = &op_rdmsr };
 
+	/* First with DEBUGCTL.LBR set, when a read must not exit, and then with it clear. */
 	for (unsigned int records = 2; records--;) {
 		guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, records ? DEBUGCTLMSR_LBR : 0);
 		for (unsigned int i = 0; i < NR_REGISTERS; i++) {
 			read.ecx = MSR_IA32_LASTBRANCHFROMIP + i;
 			expect_exits(g, read, !records,
 				     records ? "it is passed through while the guest records" :
-					       "the CPU's register is the host's again");
+					       "the CPU's register holds the host's record again");
 		}
 	}
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
@@ -134,10 +155,11 @@ static void lbr_last_branch_access(struct test_run *t)
 			     "it is read-only");
 }
 
-/* The CPU exchanges the registers with the host's only while the guest records. */
+/* The CPU swaps these registers with the host's only while the guest records. */
 VPMU_TEST(lbr_last_branch_access) = {
 	.name = "lbr.last_branch_access",
-	.proves = "AMD's record is passed through just while the guest records, and is read-only.",
+	.proves =
+		"AMD's branch record is passed through only while the guest records, and is read-only.",
 	.rule = AMD_LBR_RULE,
 	.aimed_at = "svm_recalc_lbr_msr_intercepts(), svm_set_msr()",
 	.vendor = VENDOR_AMD,
@@ -148,24 +170,26 @@ VPMU_TEST(lbr_last_branch_access) = {
 static void lbr_last_branch_migrate(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
-	const struct step *sequence = record(g);
+	const struct step *sequence = record_sequence(g);
 
 	vmm_migrate(g);
 	expect_last_branch(g, sequence, "after a migration");
-	plant_record(g);
-	expect_planted(g, 0, "the VMM set that");
+	set_record_from_vmm(g);
+	expect_patterns(g, SET_BY_VMM, "the VMM set that");
 	vmm_migrate(g);
-	expect_planted(g, 0, "it had that before a migration");
+	expect_patterns(g, SET_BY_VMM, "it had that before a migration");
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	vmm_migrate(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(DEBUGCTLMSR_LBR), "it had that before");
 	expect_recording(g, "the guest was recording before the migration");
 }
 
-/* They are in the VMCB, which a VMM cannot save, so KVM must list all five. */
+/*
+ * The four MSRs and DEBUGCTL are in the VMCB, which a VMM cannot save, so KVM must list all five.
+ */
 VPMU_TEST(lbr_last_branch_migrate) = {
 	.name = "lbr.last_branch_migrate",
-	.proves = "AMD's record and DEBUGCTL survive a migration.",
+	.proves = "AMD's branch record and DEBUGCTL survive a migration.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.similar_fixes = FIX_LAST_BRANCH_NOT_SAVED,
 	.aimed_at = "svm_get_msr(), svm_set_msr(), kvm_init_msr_lists()",
@@ -181,7 +205,7 @@ static void lbr_last_branch_shared(struct test_run *t)
 	const struct step *sequence;
 
 	guest_enter_l2(g);
-	sequence = record(g);
+	sequence = record_sequence(g);
 	guest_leave_l2(g);
 	expect_last_branch(g, sequence, "in L1, where L2 recorded it");
 	guest_enter_l2(g);
@@ -193,15 +217,16 @@ static void lbr_last_branch_shared(struct test_run *t)
 	expect_recording(g, "L2 turned recording on for L1 too");
 	guest_enter_l2(g);
 	expect_recording(g, "L1 was recording at the entry");
-	sequence = record(g);
+	sequence = record_sequence(g);
 	guest_leave_l2(g);
 	expect_last_branch(g, sequence, "in L1, after L2 stopped recording");
 }
 
-/* KVM has a VMCB for each of the two, so it must copy the record both ways. */
+/* KVM has one VMCB for L1 and another for L2, so it must copy the record at each entry and exit. */
 VPMU_TEST(lbr_last_branch_shared) = {
 	.name = "lbr.last_branch_shared",
-	.proves = "Unless L1 virtualizes it, L1 and L2 have one record and one DEBUGCTL.",
+	.proves =
+		"Unless L1 enables LBR virtualization, L1 and L2 share one branch record and one DEBUGCTL.",
 	.rule = AMD_LBR_RULE,
 	.similar_fixes = FIX_SHARED_RECORD_LOST,
 	.aimed_at = "nested_vmcb02_prepare_save(), nested_svm_vmexit()",
@@ -211,22 +236,23 @@ VPMU_TEST(lbr_last_branch_shared) = {
 	.run = lbr_last_branch_shared,
 };
 
+/* L1 enables LBR virtualization in its VMCB, and fills in L2's four registers there. */
 static void give_l2_a_record(struct guest *g)
 {
 	l1_write(g, VMCB_VIRT_EXT, LBR_CTL_ENABLE_MASK);
 	for (unsigned int i = 0; i < NR_REGISTERS; i++)
-		l1_write(g, VMCB_BR_FROM + i * sizeof(uint64_t), pattern(1, i));
+		l1_write(g, VMCB_BR_FROM + i * sizeof(uint64_t), record_pattern(SET_BY_L1, i));
 }
 
 static void lbr_last_branch_own(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
-	const struct step *in_l1 = record(g), *in_l2;
+	const struct step *in_l1 = record_sequence(g), *in_l2;
 
 	give_l2_a_record(g);
 	guest_enter_l2(g);
-	expect_planted(g, 1, "L1 put that in the VMCB");
-	in_l2 = record(g);
+	expect_patterns(g, SET_BY_L1, "L1 put that in the VMCB");
+	in_l2 = record_sequence(g);
 	guest_leave_l2(g);
 	expect_last_branch(g, in_l1, "in L1, although L2 has recorded since");
 	expect_address(g, observe_step(expect_l1_read(g, VMCB_BR_FROM, SUCCEEDS, NULL)),
@@ -235,9 +261,9 @@ static void lbr_last_branch_own(struct test_run *t)
 
 	l1_write(g, VMCB_DBGCTL, DEBUGCTLMSR_LBR);
 	guest_enter_l2(g);
-	expect_recording(g, "the VMCB's DEBUGCTL records");
+	expect_recording(g, "the VMCB's DEBUGCTL has the LBR bit set");
 	guest_leave_l2(g);
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "that was L2's alone");
+	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "only L2's DEBUGCTL had the LBR bit set");
 	expect_last_branch(g, in_l1, "in L1, after an exit from an L2 that was recording");
 
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
@@ -251,7 +277,8 @@ static void lbr_last_branch_own(struct test_run *t)
 /* If KVM leaves the registers passed through at the exit, L1 reads the host's record. */
 VPMU_TEST(lbr_last_branch_own) = {
 	.name = "lbr.last_branch_own",
-	.proves = "If L1 virtualizes it, L2 has a record of its own, which L1 finds in the VMCB.",
+	.proves =
+		"If L1 enables LBR virtualization, L2 has a branch record of its own, which L1 finds in the VMCB.",
 	.rule = AMD_LBR_RULE,
 	.similar_fixes = FIX_L1_READS_HOST_RECORD,
 	.aimed_at = "svm_update_lbrv(), svm_copy_lbrs()",

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* DEBUGCTL, which turns the records on. Its other bits are features that KVM mostly lacks. */
+/*
+ * The DEBUGCTL MSR, whose LBR bit turns last branch records on. Most of its other bits are for
+ * features that KVM does not virtualize, so KVM must drop them or fault.
+ */
 #include <string.h>
 
 #include "vpmu.h"
@@ -13,27 +16,30 @@
 
 #define MORE_FEATURES_ECX_BUS_LOCK_DETECT (1u << 24)
 
-/* Every other bit faults. */
+/* What a guest's write does to each bit. A bit in none of these sets raises #GP. */
 struct debugctl_bits {
-	uint64_t kept, dropped;
-	uint64_t unsettled; /* kernels differ on these, and they are not about branch records */
+	uint64_t kept;	    /* reads back as written */
+	uint64_t dropped;   /* may be written, but reads 0 */
+	uint64_t unchecked; /* not checked: kernels differ, and it is not about LBRs */
 };
 
 static struct debugctl_bits bits_for(const struct guest *g)
 {
 	const struct host *host = guest_test(g)->host;
 	const struct pmu *pmu = guest_pmu(g);
+	/* CPUID leaf 7, ECX[24]. */
 	bool bus_lock = vmm_supported_leaf(host, LEAF_MORE_FEATURES).ecx &
 			MORE_FEATURES_ECX_BUS_LOCK_DETECT;
 	struct debugctl_bits bits = { .dropped = DEBUGCTLMSR_LBR | DEBUGCTLMSR_BTF };
 
 	if (pmu_is_intel(pmu)) {
 		bits.kept = pmu->capabilities & PERF_CAP_LBR_FMT ? LBR_BITS : 0;
-		bits.unsettled = (bus_lock ? DEBUGCTLMSR_BUS_LOCK_DETECT : 0) |
+		bits.unchecked = (bus_lock ? DEBUGCTLMSR_BUS_LOCK_DETECT : 0) |
 				 (pmu->tsx ? DEBUGCTLMSR_RTM_DEBUG : 0);
+		/* On AMD, it depends on whether KVM uses LBR virtualization. */
 	} else if (host->kvm.has_last_branch) {
 		bits.kept = DEBUGCTLMSR_LBR;
-		bits.unsettled = AMD_PIN_CONTROLS;
+		bits.unchecked = AMD_PIN_CONTROLS;
 	} else {
 		bits.dropped = UINT64_MAX;
 	}
@@ -54,7 +60,7 @@ static void try_each_bit(struct guest *g)
 	struct debugctl_bits bits = bits_for(g);
 
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "it is 0 at reset, whatever the host's is");
-	for_each_bit(bit, ~(bits.kept | bits.dropped | bits.unsettled))
+	for_each_bit(bit, ~(bits.kept | bits.dropped | bits.unchecked))
 		expect_wrmsr(
 			g, MSR_IA32_DEBUGCTLMSR, BIT64(bit) | bits.kept, FAULTS,
 			"the bit is reserved, the host's, or of a feature that the guest lacks");
@@ -64,7 +70,7 @@ static void try_each_bit(struct guest *g)
 		expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(BIT64(bit)), "the guest has LBRs");
 	}
 	expect_wrmsr(g, MSR_IA32_DEBUGCTLMSR, bits.kept | bits.dropped, SUCCEEDS,
-		     "guests set these without asking, since CPUID does not describe them");
+		     "guests set these bits without checking, since CPUID does not enumerate them");
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(bits.kept), "KVM drops what it does not do");
 	expect_vmm_get(g, MSR_IA32_DEBUGCTLMSR, bits.kept, "the guest wrote that");
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
@@ -78,12 +84,15 @@ static void lbr_debugctl(struct test_run *t)
 
 	mark_absence_only_without_lbrs(t);
 	if (!row->has_lbrs && t->host->kvm.has_last_branch)
-		test_skip(t, "with kvm_amd.lbrv=1, every guest has the record");
+		test_skip(t, "with kvm_amd.lbrv=1, every guest has the last branch record");
 	else
 		try_each_bit(guest_new(t, &pmu_config));
 }
 
-/* Some bits make the CPU write to memory, and FREEZE_IN_SMM is the host's to choose. */
+/*
+ * KVM must not let unknown bits reach the CPU: some make it write to memory, and FREEZE_IN_SMM is
+ * the host's to choose.
+ */
 VPMU_TEST(lbr_debugctl) = {
 	.name = "lbr.debugctl",
 	.proves =
@@ -118,7 +127,10 @@ VPMU_TEST(lbr_debugctl_restore) = {
 	.run = lbr_debugctl_restore,
 };
 
-/* Gives the trap flag as it is after the NOP. The #DB handler clears it. */
+/*
+ * Sets TF (0x100), runs a NOP and returns TF. The guest's #DB handler clears TF, so the result is 0
+ * if the NOP trapped. With DEBUGCTL.BTF set, only a branch would trap.
+ */
 GUEST_OP(op_step_over_nop,
 	 "pushf; orw $0x100, (%rsp); popf; nop; pushf; pop %rax; and $0x100, %eax",
 	 .name = "a single step over a NOP", .instructions = 7, .traps = 1);
@@ -139,7 +151,10 @@ static void lbr_debugctl_own(struct test_run *t)
 		test_skip(t, "the host's BTF cannot be set: ptrace: %s", strerror(error));
 }
 
-/* A debugger on the host may step the VMM from branch to branch, and so set the host's BTF. */
+/*
+ * A debugger on the host may step the VMM from branch to branch, which sets the host's
+ * DEBUGCTL.BTF. That must not change how the guest single-steps.
+ */
 VPMU_TEST(lbr_debugctl_own) = {
 	.name = "lbr.debugctl_own",
 	.proves = "A guest runs under its own DEBUGCTL, and not the host's.",

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Intel's LBRs under nested VMX. L2 shares L1's registers, and has a DEBUGCTL of its own. */
+/*
+ * Last branch records (LBRs) under nesting. On Intel, L2 shares L1's LBR registers but has a
+ * DEBUGCTL of its own.
+ *
+ * The guest runs the "branch sequence", fixed code with one taken branch of each kind, and the
+ * tests look for those branches in the LBR stack. enable_lbrs_paused() sets DEBUGCTL, with an
+ * LBR_SELECT that records nothing until record_branch_sequence() changes it.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
@@ -9,7 +16,7 @@
 #define DEBUG_CONTROLS_RULE \
 	RULE_SDM("Loading and Saving Guest Control Registers, Debug Registers, and MSRs")
 
-static struct guest *lbr_hypervisor(struct test_run *t)
+static struct guest *guest_new_l1_with_lbrs(struct test_run *t)
 {
 	struct pmu pmu_config = pmu_config_with_lbrs(t);
 
@@ -18,8 +25,8 @@ static struct guest *lbr_hypervisor(struct test_run *t)
 
 static const struct entry {
 	struct variant variant;
-	bool loads;
-	uint64_t field;
+	bool loads_debugctl; /* the VM-entry control "load debug controls" */
+	uint64_t vmcs_debugctl;
 } entries[] = {
 	{ { .name = "loads_on" }, true, DEBUGCTLMSR_LBR | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI },
 	{ { .name = "loads_off" }, true, 0 },
@@ -29,12 +36,12 @@ static const struct entry {
 static void lbr_nested(struct test_run *t)
 {
 	const struct entry *row = t->args.row;
-	uint64_t in_l2 = row->loads ? row->field : DEBUGCTLMSR_LBR;
-	struct guest *g = lbr_hypervisor(t);
+	uint64_t in_l2 = row->loads_debugctl ? row->vmcs_debugctl : DEBUGCTLMSR_LBR;
+	struct guest *g = guest_new_l1_with_lbrs(t);
 	const struct step *sequence;
 
-	l1_write(g, GUEST_IA32_DEBUGCTL, row->field);
-	if (!row->loads)
+	l1_write(g, GUEST_IA32_DEBUGCTL, row->vmcs_debugctl);
+	if (!row->loads_debugctl)
 		l1_write(g, VM_ENTRY_CONTROLS,
 			 USUAL_ENTRY_CONTROLS & ~VM_ENTRY_LOAD_DEBUG_CONTROLS);
 	enable_lbrs_paused(g, DEBUGCTLMSR_LBR);
@@ -42,23 +49,27 @@ static void lbr_nested(struct test_run *t)
 		record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	guest_enter_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(in_l2),
-		     row->loads ? "the entry loads that" : "the entry leaves L1's as it is");
+		     row->loads_debugctl ? "the entry loads that" :
+					   "the entry leaves L1's DEBUGCTL as it is");
 	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
-	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, in_l2 ? 2 : 0);
+	/* If L2 records, the stack has L1's pass and L2's. Otherwise neither recorded one. */
+	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, in_l2 ? TWICE : 0);
 
 	enable_lbrs_paused(g, DEBUGCTLMSR_LBR);
 	guest_leave_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "an exit clears it");
-	expect_l1_read(g, GUEST_IA32_DEBUGCTL, GIVES(DEBUGCTLMSR_LBR), "the exit saves L2's");
+	expect_l1_read(g, GUEST_IA32_DEBUGCTL, GIVES(DEBUGCTLMSR_LBR),
+		       "the exit saves L2's DEBUGCTL");
 }
 
-/* KVM intercepts every LBR register in L2, and serves it from the hardware. */
+/* KVM intercepts every LBR register in L2, and serves the access from the hardware. */
 VPMU_TEST(lbr_nested) = {
 	.name = "lbr.nested",
-	.proves = "L2 adds to L1's records if its DEBUGCTL says so, and an exit stops them.",
+	.proves =
+		"L2 adds to L1's branch records if L2's DEBUGCTL.LBR is set, and an exit to L1 stops recording.",
 	.rule = DEBUG_CONTROLS_RULE,
 	.aimed_at = "prepare_vmcs02(), load_vmcs12_host_state(), vmx_set_msr()",
-	.rests_on = RESTS_ON_LBRS,
+	.rests_on = RESTS_ON_LBRS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR | NEEDS_NESTED,
 	.variants = VARIANTS(entries),
@@ -67,25 +78,27 @@ VPMU_TEST(lbr_nested) = {
 
 static void lbr_nested_first(struct test_run *t)
 {
-	struct guest *g = lbr_hypervisor(t);
+	struct guest *g = guest_new_l1_with_lbrs(t);
 	const struct step *sequence;
 
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_LBR);
 	guest_enter_l2(g);
 	sequence = run_branch_sequence(g);
 	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
-	/* The latest record is of the jump to that write. */
+	/* The newest record, of age 0, is the jump to that WRMSR. The sequence lies just below. */
 	for (enum branch_kind kind = 0; kind < BRANCHES_PER_SEQUENCE; kind++)
 		expect_record(g, BRANCHES_PER_SEQUENCE - kind, sequence, kind);
 }
 
 /*
- * KVM takes the LBRs from perf at a WRMSR that sets the bit. A nested entry can set it too.
- * Intrusive: a KVM that misses that logs each entry as a failure to pass the LBRs through.
+ * KVM takes the LBRs from perf when a WRMSR sets DEBUGCTL.LBR, but a nested entry can set that bit
+ * too. The test needs --intrusive because a KVM that misses this writes a warning to the host's log
+ * at each entry.
  */
 VPMU_TEST(lbr_nested_first) = {
 	.name = "lbr.nested_first",
-	.proves = "L2 has its records if it was the entry that turned them on.",
+	.proves =
+		"L2 gets branch records even if a nested entry, and not a WRMSR, first set DEBUGCTL.LBR.",
 	.rule = DEBUG_CONTROLS_RULE,
 	.aimed_at = "prepare_vmcs02()",
 	.rests_on = RESTS_ON_LBRS,
@@ -98,7 +111,7 @@ static void lbr_nested_intercept(struct test_run *t)
 {
 	uint32_t record = first_branch_source_msr(t);
 	const uint32_t msrs[] = { record, MSR_IA32_DEBUGCTLMSR };
-	struct guest *g = lbr_hypervisor(t);
+	struct guest *g = guest_new_l1_with_lbrs(t);
 
 	if (pmu_is_intel(&t->pmu))
 		l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_LBR);
@@ -111,10 +124,11 @@ static void lbr_nested_intercept(struct test_run *t)
 	}
 }
 
-/* To L2, it is L1 that is the host whose addresses must stay hidden. */
+/* The records hold L1's addresses, which L1 must be able to hide from L2. */
 VPMU_TEST(lbr_nested_intercept) = {
 	.name = "lbr.nested_intercept",
-	.proves = "L1 can keep L2 from the records, although KVM passes them through to L1.",
+	.proves =
+		"L1 can intercept L2's reads of branch records, although KVM passes them through to L1.",
 	.rule = RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts"),
 	.aimed_at = "nested_vmx_prepare_msr_bitmap(), nested_svm_vmrun_msrpm()",
 	.needs = NEEDS_LBR | NEEDS_NESTED,
@@ -134,10 +148,14 @@ static void lbr_nested_absent(struct test_run *t)
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_FREEZE_LBRS_ON_PMI);
 	l1_write(g, VM_ENTRY_CONTROLS, USUAL_ENTRY_CONTROLS & ~VM_ENTRY_LOAD_DEBUG_CONTROLS);
 	guest_enter_l2(g);
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "a field whose control is off is not read");
+	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0),
+		     "the entry ignores the VMCS field while its control is clear");
 }
 
-/* Otherwise such a guest could fill the host's records with its own branches. */
+/*
+ * If the entry loaded DEBUGCTL.LBR unchecked, such a guest could overwrite the host's records with
+ * its own branches.
+ */
 VPMU_TEST(lbr_nested_absent) = {
 	.name = "lbr.nested_absent",
 	.proves = "A guest without LBRs cannot turn them on by a nested entry.",

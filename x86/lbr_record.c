@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What Intel's LBRs record. The CPU writes them, and KVM must neither add to them nor lose them. */
+/*
+ * What Intel's last branch records (LBRs) hold in a guest. The CPU writes them, and KVM must
+ * neither add to them nor lose them.
+ *
+ * The guest runs the "branch sequence", fixed code with one taken branch of each kind, and the
+ * tests compare the LBR stack with those branches. Recording is "paused" while DEBUGCTL.LBR is set
+ * but LBR_SELECT filters every branch out. A record's age is its distance from the top of the
+ * stack.
+ */
 #include "vpmu.h"
 
 #include "lib/lbr.h"
@@ -12,13 +20,15 @@ static void lbr_branches(struct test_run *t)
 				 ONCE);
 }
 
-/* The suite knows every branch that its guest takes. A branch that is not taken leaves nothing. */
+/*
+ * The suite knows every branch that its guest takes. A branch that is not taken leaves no record.
+ */
 VPMU_TEST(lbr_branches) = {
 	.name = "lbr.branches",
 	.proves = "The LBRs hold the source and target of each taken branch, and nothing else.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_passthrough_lbr_msrs(), intel_pmu_create_guest_lbr_event()",
-	.rests_on = RESTS_ON_LBRS,
+	.rests_on = RESTS_ON_LBRS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_branches,
@@ -27,6 +37,9 @@ VPMU_TEST(lbr_branches) = {
 static void lbr_wrap(struct test_run *t)
 {
 	struct guest *g = guest_new_with_lbrs_paused(t);
+	/*
+	 * Record more branches than the stack holds, starting just below the point where it wraps.
+	 */
 	unsigned int depth = lbr_depth(g), times = depth / BRANCHES_PER_SEQUENCE + 1,
 		     top = depth - 2;
 	const struct step *sequence;
@@ -43,7 +56,7 @@ static void lbr_wrap(struct test_run *t)
 		    TEXT("%#lx", source.n));
 }
 
-/* Every register is then in use, so one that KVM forgot to give the guest shows. */
+/* This uses every record, so it shows any register that KVM forgot to give the guest. */
 VPMU_TEST(lbr_wrap) = {
 	.name = "lbr.wrap",
 	.proves = "The top of stack follows the records, and new ones replace the oldest.",
@@ -76,7 +89,10 @@ static void lbr_select(struct test_run *t)
 	expect_sequence_recorded(g, record_branch_sequence(g, row->bit, TWICE), row->bit, TWICE);
 }
 
-/* LBR_SELECT is the guest's own while it has the LBRs, although host perf has a filter too. */
+/*
+ * Host perf also programs LBR_SELECT, but the guest's value must apply while the guest has the
+ * LBRs.
+ */
 VPMU_TEST(lbr_select) = {
 	.name = "lbr.select",
 	.proves = "Each bit of LBR_SELECT keeps out its kind of branch, and no other.",
@@ -89,6 +105,7 @@ VPMU_TEST(lbr_select) = {
 	.run = lbr_select,
 };
 
+/* A set bit suppresses its ring, so to record only the kernel is to set LBR_USER. */
 static const struct filter_bit rings[] = {
 	{ { .name = "kernel" }, LBR_USER },
 	{ { .name = "user" }, LBR_KERNEL },
@@ -97,8 +114,15 @@ static const struct filter_bit rings[] = {
 static void lbr_ring(struct test_run *t)
 {
 	const struct filter_bit *row = t->args.row;
-	/* The guest goes from step to step, and from ring to ring, by those two kinds. */
+	/*
+	 * Also suppress the suite's own branches: it chains pieces of guest code by indirect jumps,
+	 * and changes ring by far branches.
+	 */
 	uint64_t select = row->bit | LBR_IND_JMP | LBR_FAR;
+	/*
+	 * The sequence runs once in ring 0 and twice in ring 3, so the stack shows which was
+	 * recorded.
+	 */
 	unsigned int in_kernel = 1, in_user = 2;
 	struct guest *g = guest_new_with_lbrs_paused(t);
 	const struct step *sequence;
@@ -113,10 +137,13 @@ static void lbr_ring(struct test_run *t)
 	expect_sequence_recorded(g, sequence, select, row->bit == LBR_USER ? in_kernel : in_user);
 }
 
-/* The rings are the guest's. KVM's own perf event asks for ring 3, and that must not show. */
+/*
+ * The guest's LBR_SELECT chooses the rings. KVM's own perf event asks for ring 3 only, and that
+ * must have no effect on the guest.
+ */
 VPMU_TEST(lbr_ring) = {
 	.name = "lbr.ring",
-	.proves = "LBR_SELECT can keep the records to ring 0, or to the outer rings.",
+	.proves = "LBR_SELECT can limit the records to ring 0, or to the outer rings.",
 	.rule = RULE_SDM("Filtering of Last Branch Records"),
 	.aimed_at = "intel_pmu_create_guest_lbr_event()",
 	.rests_on = RESTS_ON_LBRS,
@@ -134,7 +161,8 @@ static void lbr_call_stack(struct test_run *t)
 
 	guest_wrmsr(g, MSR_LBR_TOS, 0);
 	sequence = record_branch_sequence(g, select, TWICE);
-	expect_rdmsr(g, MSR_LBR_TOS, GIVES(2), "each of two runs has two calls and one return");
+	expect_rdmsr(g, MSR_LBR_TOS, GIVES(2), "each of two passes has two calls and one return");
+	/* In each pass the return pops the relative call, and the indirect call stays. */
 	expect_record(g, 0, sequence, BRANCH_IND_CALL);
 	expect_record(g, 1, sequence, BRANCH_IND_CALL);
 }
@@ -151,7 +179,10 @@ VPMU_TEST(lbr_call_stack) = {
 	.run = lbr_call_stack,
 };
 
-/* A fault stores nothing in its step, so the op does that first. */
+/*
+ * Divides by zero, and returns the address of the DIV. The suite does not save RAX after a fault,
+ * so the op stores the address into its result (at R15) beforehand.
+ */
 GUEST_OP(op_locate_and_fault,
 	 "lea 1f(%rip), %rax; mov %rax, " ASM_VALUE(STEP_RAX) "(%r15); 1: div %ecx",
 	 .name = "a division by zero");
@@ -162,6 +193,7 @@ static void lbr_exception(struct test_run *t)
 	const struct step *fault;
 	struct quantity source;
 
+	/* Record only far branches: the exception, of age 1, and its handler's IRET, of age 0. */
 	guest_wrmsr(g, MSR_LBR_SELECT, LBR_ANY_KIND & ~LBR_FAR);
 	fault = guest_queue(
 		g, &(struct request){ .op = &op_locate_and_fault, .outcome = RAISES(DE_VECTOR) });
@@ -171,13 +203,14 @@ static void lbr_exception(struct test_run *t)
 	EXPECT_THAT(t, "lbr.fault", IS_EXACTLY(source, observe_step(fault)),
 		    "the record before the handler's IRET starts at the instruction that faulted",
 		    TEXT("%#lx", source.n));
-	expect_records_empty_from(g, 2, "a VM exit and a VM entry are no far branches");
+	expect_records_empty_from(g, 2, "VM exits and VM entries are not recorded");
 }
 
 /* If an exit were recorded, its target would be an address in the host's kernel. */
 VPMU_TEST(lbr_exception) = {
 	.name = "lbr.exception",
-	.proves = "An exception and its IRET are far branches, and a VM exit is none.",
+	.proves =
+		"The LBRs record an exception and its IRET as far branches, and do not record a VM exit.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_vcpu_run(), vmx_guest_debugctl_write()",
 	.rests_on = RESTS_ON_LBRS,
@@ -197,19 +230,23 @@ static void lbr_stopped(struct test_run *t)
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
 	guest_wrmsr(g, MSR_LBR_SELECT, 0);
 	run_branch_sequence(g);
-	expect_records_empty_from(g, 0, "DEBUGCTL does not record");
+	expect_records_empty_from(g, 0, "DEBUGCTL.LBR is clear");
 	sequence = run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
 						      ONCE);
 	run_branch_sequence(g);
 	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, ONCE);
+	/* If the vCPU's thread was scheduled out, discard any failure and run the case again. */
 	test_excuse_if_switched(t, switches, KVM_MAY_DROP_IDLE_LBRS);
 }
 
-/* A profiler stops the records before it reads them. KVM keeps them while the vCPU's thread runs.
+/*
+ * A profiler clears DEBUGCTL.LBR before it reads the records. KVM keeps them for as long as the
+ * vCPU's thread is not scheduled out.
  */
 VPMU_TEST(lbr_stopped) = {
 	.name = "lbr.stopped",
-	.proves = "DEBUGCTL starts and stops the records, and stopped ones can be read.",
+	.proves =
+		"DEBUGCTL.LBR starts and stops recording, and the records can be read after it stops.",
 	.rule = LBR_RULE,
 	.aimed_at = "vmx_set_msr(), intel_pmu_cleanup()",
 	.rests_on = RESTS_ON_LBRS,
@@ -220,40 +257,42 @@ VPMU_TEST(lbr_stopped) = {
 
 enum overflow {
 	WITH_PMI,
-	WITH_MASKED_PMI,
-	WITH_SOFTWARE_PMI,
-	WITHOUT_PMI,
+	WITH_MASKED_PMI,   /* LVTPC is masked */
+	WITH_PMI_ON_CPUID, /* KVM raises the overflow, when it counts an intercepted CPUID */
+	WITHOUT_PMI,	   /* the counter's INT bit is clear */
 };
 
 static const struct freeze {
 	struct variant variant;
-	bool asked;
+	bool asked; /* DEBUGCTL has FREEZE_LBRS_ON_PMI */
 	enum overflow overflow;
 } freeze_rules[] = {
 	{ { .name = "asked" }, true, WITH_PMI },
 	{ { .name = "masked" }, true, WITH_MASKED_PMI },
-	{ { .name = "software", .needs = NEEDS_EXACT_OVERFLOW }, true, WITH_SOFTWARE_PMI },
+	/* This needs a CPU that counts exactly enough to overflow on one chosen instruction. */
+	{ { .name = "software", .needs = NEEDS_EXACT_OVERFLOW }, true, WITH_PMI_ON_CPUID },
 	{ { .name = "not_asked" }, false, WITH_PMI },
 	{ { .name = "no_pmi" }, true, WITHOUT_PMI },
 };
 
+/* Overflows gp0 once, and loops for long enough that a late PMI would have come. */
 static void overflow(struct guest *g, enum overflow how)
 {
 	struct meter m = meter_new(g, gp_counter(0),
-				   how == WITH_SOFTWARE_PMI ? EVENT_INSTRUCTIONS : EVENT_BRANCHES);
+				   how == WITH_PMI_ON_CPUID ? EVENT_INSTRUCTIONS : EVENT_BRANCHES);
 
 	pmi_route(g, PMI_AS_NMI);
 	if (how == WITH_MASKED_PMI)
 		guest_wrmsr(g, X2APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
 	m.interrupts = how != WITHOUT_PMI;
-	if (how == WITH_SOFTWARE_PMI) {
+	if (how == WITH_PMI_ON_CPUID) {
 		meter_overflow_on(&m, &op_cpuid);
 		guest_do(g, &op_loop, pmi_skid(guest_test(g)));
 		meter_stop(&m);
 	} else {
 		meter_overflow(&m);
 	}
-	expect_pmis(g, how == WITH_PMI || how == WITH_SOFTWARE_PMI, "for the overflow");
+	expect_pmis(g, how == WITH_PMI || how == WITH_PMI_ON_CPUID, "for the overflow");
 }
 
 static void lbr_freeze(struct test_run *t)
@@ -281,11 +320,12 @@ static void lbr_freeze(struct test_run *t)
 	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, ONCE);
 }
 
-/* Otherwise the handler's own branches would push out those that led to the sample. */
+/*
+ * Without the freeze, the PMI handler's own branches would push out those that led to the sample.
+ */
 VPMU_TEST(lbr_freeze) = {
 	.name = "lbr.freeze",
-	.proves =
-		"A PMI stops the records if DEBUGCTL asks for that, until the guest restarts them.",
+	.proves = "With FREEZE_LBRS_ON_PMI set, a PMI stops recording until the guest restarts it.",
 	.rule = RULE_SDM("Freezing LBR and Performance Counters on PMI"),
 	.aimed_at = "intel_pmu_deliver_pmi(), intel_pmu_legacy_freezing_lbrs_on_pmi()",
 	.rests_on = RESTS_ON_LBRS,
@@ -309,10 +349,14 @@ static void lbr_freeze_version_4(struct test_run *t)
 	g = guest_new(t, &pmu_config);
 	enable_lbrs_paused(g, debugctl);
 	overflow(g, WITH_PMI);
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(debugctl), "from version 4 a PMI leaves it be");
+	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(debugctl),
+		     "from version 4 a PMI does not change it");
 }
 
-/* There a status bit freezes the records, so a handler never sets the LBR bit again. */
+/*
+ * From version 4 a bit of the global status freezes the records, so a guest's PMI handler never
+ * sets DEBUGCTL.LBR again.
+ */
 VPMU_TEST(lbr_freeze_version_4) = {
 	.name = "lbr.freeze_version_4",
 	.proves = "A PMI does not clear DEBUGCTL for a guest whose CPUID says version 4.",

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who has Intel's LBR registers, and what the guest and the VMM may do with them. */
+/*
+ * Which guests have Intel's last branch record (LBR) MSRs, and what the guest and the VMM may do
+ * with them. Each record has one MSR in each of three ranges: FROM, TO and, in some formats, INFO.
+ *
+ * A guest with its LBRs "paused" has DEBUGCTL.LBR set, so that KVM passes the MSRs through, but has
+ * an LBR_SELECT that records nothing.
+ */
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
@@ -10,10 +16,10 @@
 #define REGISTER_RULE	"Intel SDM volume 4, MSR_LASTBRANCH_n_FROM_IP and MSR_LBR_SELECT"
 #define SELECT_RESERVED BIT64(10)
 
-#define MAX_ENDS (2 + 2 * MAX_LBR_RANGES)
+#define MAX_SAMPLE_MSRS (2 + 2 * MAX_LBR_RANGES)
 
-/* The first and last register of each range. */
-static unsigned int list_ends(const struct guest *g, uint32_t *msrs)
+/* Lists LBR_SELECT, LBR_TOS, and the first and last MSR of each range. */
+static unsigned int list_sample_msrs(const struct guest *g, uint32_t *msrs)
 {
 	unsigned int count = 0;
 
@@ -31,9 +37,10 @@ static void expect_no_lbrs(struct guest *g, const char *why)
 	static const uint32_t msrs[] = { MSR_LBR_SELECT, MSR_LBR_TOS, MSR_LBR_NHM_FROM,
 					 MSR_LBR_NHM_TO, MSR_LBR_INFO_0 };
 
-	/* It must not bring them into being. */
+	/* Setting DEBUGCTL.LBR must not make the MSRs appear. */
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
 	for (size_t i = 0; i < COUNT_OF(msrs); i++)
+		/* This writes 1 and reads it back, and expects #GP from both. */
 		expect_msr_absent(g, msrs[i], 1, why);
 }
 
@@ -43,7 +50,7 @@ static void lbr_absent(struct test_run *t)
 	expect_no_lbrs(test_guest(t), "PERF_CAPABILITIES has no LBR format");
 }
 
-/* The hardware has them all the same, with the host's addresses in them. */
+/* The hardware still has these MSRs, and they hold the host's addresses. */
 VPMU_TEST(lbr_absent) = {
 	.name = "lbr.absent",
 	.proves = "A guest that is not offered LBRs has none of their registers.",
@@ -62,7 +69,7 @@ static void lbr_other_model(struct test_run *t)
 	features.eax ^= FEATURES_EAX_LOWEST_MODEL_BIT;
 	expect_errno(t, "cpuid.set", vmm_try_leaf(g, LEAF_FEATURES, &features), 0,
 		     "KVM_SET_CPUID2 before the first run");
-	/* KVM does not look at a write that changes nothing. */
+	/* KVM skips its checks for a write that changes nothing, so first clear the LBR format. */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(t->pmu.capabilities));
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pmu_config.capabilities, false,
 		       "the guest's CPUID has another model than the host's");
@@ -76,14 +83,16 @@ static void lbr_other_model(struct test_run *t)
 VPMU_TEST(lbr_other_model) = {
 	.name = "lbr.other_model",
 	.proves = "A guest has LBRs only if its CPUID has the host's model.",
-	.rule = RULE_KVM("LBRs are the model's, and not the architecture's"),
+	.rule = RULE_KVM("LBRs are model-specific, so the guest's model must be the host's"),
 	.aimed_at = "cpuid_model_is_consistent()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_other_model,
 };
 
-/* Each register has a value of its own, which is an address or, for the third, cycles. */
+/*
+ * Returns a value of its own for each MSR: an address for FROM and TO, and a cycle count for INFO.
+ */
 static uint64_t pattern(uint32_t msr)
 {
 	return msr >= MSR_LBR_INFO_0 ? msr : BIT64(40) | (uint64_t)msr << 4;
@@ -94,7 +103,10 @@ static void lbr_registers(struct test_run *t)
 	struct guest *g = guest_new_with_lbrs_paused(t);
 	unsigned int depth = lbr_depth(g), nr_ranges = lbr_nr_ranges(g);
 
-	/* From the top down, since at a context switch perf keeps nothing below an empty record. */
+	/*
+	 * Write from the top down, because at a context switch perf saves nothing below an empty
+	 * record.
+	 */
 	guest_wrmsr(g, MSR_LBR_TOS, depth - 1);
 	for (unsigned int i = depth; i--;)
 		for (unsigned int range = 0; range < nr_ranges; range++)
@@ -102,7 +114,10 @@ static void lbr_registers(struct test_run *t)
 	for (unsigned int range = 0; range < nr_ranges; range++) {
 		for (uint32_t msr = lbr_ranges[range]; msr < lbr_ranges[range] + depth; msr++)
 			expect_rdmsr(g, msr, GIVES(pattern(msr)), "the guest wrote that");
-		/* After 32 sources or targets come registers of CET and of the APIC timer. */
+		/*
+		 * The MSRs that follow 32 FROM or TO registers exist: they belong to CET and to the
+		 * APIC timer.
+		 */
 		if (depth < MAX_LBRS || lbr_ranges[range] == MSR_LBR_INFO_0)
 			expect_msr_absent(g, lbr_ranges[range] + depth, 1,
 					  "it is past the last record");
@@ -115,7 +130,9 @@ static void lbr_registers(struct test_run *t)
 	expect_vmm_get(g, MSR_LBR_SELECT, LBR_RECORD_NONE, "the guest wrote that");
 }
 
-/* A guest's perf writes them all back when it switches to a task that has a call stack. */
+/*
+ * Perf in a guest writes all of these MSRs when it switches to a task that has an LBR call stack.
+ */
 VPMU_TEST(lbr_registers) = {
 	.name = "lbr.registers",
 	.proves = "Each LBR register keeps what the guest writes, and there are no more of them.",
@@ -131,20 +148,23 @@ static void lbr_first_access(struct test_run *t)
 	struct guest *g = guest_new_with_lbrs(t);
 	uint64_t switches;
 
-	/* A vCPU's first run may sleep. */
+	/* A vCPU's first run may sleep, which would count as a context switch below. */
 	guest_warm_up(g);
 	switches = host_context_switches();
 	guest_wrmsr(g, MSR_LBR_SELECT, LBR_CALL_STACK | LBR_RECORD_NONE);
 	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(LBR_CALL_STACK | LBR_RECORD_NONE),
 		     "that was the guest's first access to an LBR register");
 	guest_run(g);
+	/* If the vCPU's thread was scheduled out, discard any failure and run the case again. */
 	test_excuse_if_switched(t, switches, KVM_MAY_DROP_IDLE_LBRS);
 }
 
-/* Linux sets its filter before it sets DEBUGCTL, so this write is what gets it the LBRs. */
+/*
+ * Linux writes LBR_SELECT before DEBUGCTL, so this write is what makes KVM take the LBRs from perf.
+ */
 VPMU_TEST(lbr_first_access) = {
 	.name = "lbr.first_access",
-	.proves = "The write for which KVM takes the LBRs from perf is not lost.",
+	.proves = "A guest's first write to an LBR register is not lost.",
 	.rule = REGISTER_RULE,
 	.similar_fixes = FIX_FIRST_LBR_ACCESS_LOST,
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access()",
@@ -161,7 +181,10 @@ static void lbr_vmm_first(struct test_run *t)
 	expect_vmm_get(g, MSR_LBR_SELECT, LBR_RECORD_NONE, "the VMM set that, before DEBUGCTL");
 }
 
-/* KVM frees stopped records only from within KVM_RUN, so these outlast any context switch. */
+/*
+ * While DEBUGCTL.LBR is clear KVM may release the LBRs, but only from within KVM_RUN. So a value
+ * that the VMM wrote must survive a context switch.
+ */
 VPMU_TEST(lbr_vmm_first) = {
 	.name = "lbr.vmm_first",
 	.proves = "A VMM can restore an LBR register before it restores DEBUGCTL.",
@@ -176,8 +199,8 @@ VPMU_TEST(lbr_vmm_first) = {
 static void lbr_passthrough(struct test_run *t)
 {
 	struct guest *g = guest_new_with_lbrs_paused(t);
-	uint32_t msrs[MAX_ENDS];
-	unsigned int count = list_ends(g, msrs);
+	uint32_t msrs[MAX_SAMPLE_MSRS];
+	unsigned int count = list_sample_msrs(g, msrs);
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct request access = { .op = &op_rdmsr, .ecx = msrs[i] };
@@ -188,10 +211,12 @@ static void lbr_passthrough(struct test_run *t)
 		expect_exits(g, access, 0, "the guest has the LBRs");
 	}
 	expect_exits(g, (struct request){ .op = &op_rdmsr, .ecx = MSR_IA32_DEBUGCTLMSR }, 1,
-		     "the host's own bits are in it too");
+		     "KVM keeps some of the host's bits in DEBUGCTL");
 }
 
-/* A sample reads nearly a hundred registers. With an exit for each, a profile would crawl. */
+/*
+ * Each sample reads nearly a hundred of these MSRs. An exit for each would make profiling too slow.
+ */
 VPMU_TEST(lbr_passthrough) = {
 	.name = "lbr.passthrough",
 	.proves = "A guest that has the LBRs reads and writes them with no exit.",
@@ -202,26 +227,27 @@ VPMU_TEST(lbr_passthrough) = {
 	.run = lbr_passthrough,
 };
 
-struct when {
+struct lbr_state {
 	struct variant variant;
-	bool is_passed_through;
+	bool is_passed_through; /* the guest has already enabled its LBRs */
 };
 
-static const struct when reserved_writes[] = {
-	/* A KVM that does not expect the fault leaves a call trace in the host's log. */
+static const struct lbr_state reserved_writes[] = {
+	/* A KVM that does not expect the #GP leaves a call trace in the host's log. */
 	{ { .name = "intercepted", .needs = NEEDS_INTRUSIVE }, false },
 	{ { .name = "passed_through" }, true },
 };
 
 static void lbr_reserved(struct test_run *t)
 {
-	const struct when *row = t->args.row;
+	const struct lbr_state *row = t->args.row;
 	struct guest *g;
 
 	/* An outer KVM may swallow the fault, and leave a call trace in its own host's log. */
 	if (t->host->is_virtual_machine) {
-		test_skip(t,
-			  "the fault must be a CPU's, and this host is itself a virtual machine");
+		test_skip(
+			t,
+			"this test needs a real CPU to raise the #GP, and this host is a virtual machine");
 		return;
 	}
 	g = row->is_passed_through ? guest_new_with_lbrs_paused(t) : guest_new_with_lbrs(t);
@@ -229,7 +255,9 @@ static void lbr_reserved(struct test_run *t)
 		     "bit 10 is reserved");
 }
 
-/* KVM makes an intercepted write itself, so the CPU's fault is the host's, and must be passed on.
+/*
+ * For an intercepted write, KVM executes the WRMSR itself. The CPU then faults in the host, and KVM
+ * must pass that fault on to the guest.
  */
 VPMU_TEST(lbr_reserved) = {
 	.name = "lbr.reserved",
@@ -243,14 +271,14 @@ VPMU_TEST(lbr_reserved) = {
 	.run = lbr_reserved,
 };
 
-static const struct when denials[] = {
+static const struct lbr_state denials[] = {
 	{ { .name = "intercepted" }, false },
 	{ { .name = "passed_through" }, true },
 };
 
 static void lbr_denied(struct test_run *t)
 {
-	const struct when *row = t->args.row;
+	const struct lbr_state *row = t->args.row;
 	uint32_t msr = first_branch_source_msr(t);
 	struct guest *g = guest_new_with_lbrs(t);
 
@@ -263,11 +291,11 @@ static void lbr_denied(struct test_run *t)
 	expect_rdmsr(g, msr + 1, SUCCEEDS, "the filter does not name it");
 }
 
-/* A filter works only on what KVM intercepts, so passing the records through must respect it. */
+/* An MSR filter works only on what KVM intercepts, so KVM must not pass a denied MSR through. */
 VPMU_TEST(lbr_denied) = {
 	.name = "lbr.denied",
 	.proves =
-		"An MSR filter holds for a branch record, whether it came before recording or after.",
+		"An MSR filter applies to a branch record, whether it was set before recording began or after.",
 	.rule = RULE_API("KVM_X86_SET_MSR_FILTER"),
 	.aimed_at = "vmx_msr_filter_changed(), svm_msr_filter_changed()",
 	.needs = NEEDS_LBR,
@@ -283,6 +311,7 @@ static void lbr_migrate(struct test_run *t)
 	const struct step *sequence;
 
 	guest_wrmsr(g, MSR_LBR_TOS, 0);
+	/* This fixed code has one branch of each kind, which go into records 1 and up. */
 	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	select = observe_vmm_msr(g, MSR_LBR_SELECT);
 	top = observe_vmm_msr(g, MSR_LBR_TOS);
@@ -302,13 +331,16 @@ static void lbr_migrate(struct test_run *t)
 	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, TWICE);
 }
 
-/* KVM lists only DEBUGCTL. A VMM that knows the model moves the rest, from the vCPU's thread. */
+/*
+ * KVM_GET_MSR_INDEX_LIST has only DEBUGCTL. A VMM that knows the CPU model can move the other MSRs
+ * itself, from the vCPU's thread.
+ */
 VPMU_TEST(lbr_migrate) = {
 	.name = "lbr.migrate",
-	.proves = "A VMM can save the records and restore them, and the guest records on.",
+	.proves = "A VMM can save and restore the branch records, and the guest goes on recording.",
 	.rule = RULE_API("KVM_GET_MSRS and KVM_SET_MSRS"),
 	.aimed_at = "intel_pmu_handle_lbr_msrs_access(), vmx_set_msr()",
-	.rests_on = RESTS_ON_LBRS,
+	.rests_on = RESTS_ON_LBRS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
 	.run = lbr_migrate,

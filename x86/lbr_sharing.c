@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A CPU has one set of LBRs, which its guests and the host take in turns. */
+/*
+ * A CPU has one set of last branch records (LBRs), which the host and its guests use in turn. A
+ * guest must keep its own records, and never see anyone else's.
+ *
+ * The guest records the "branch sequence", fixed code with one taken branch of each kind. In
+ * between, its LBRs are "paused": DEBUGCTL.LBR stays set, but LBR_SELECT filters every branch out.
+ */
 #include <stdlib.h>
 
 #include "vpmu.h"
@@ -10,7 +16,7 @@
 #include "lib/steps.h"
 
 #define SHARING_RULE RULE_KVM("the LBRs are a guest's only while its perf event has them")
-#define NO_LEAK	     "whatever is there is the host's, or another guest's"
+#define NO_LEAK	     "any other value would be the host's, or another guest's"
 
 #define HOST_ADDRESS "a higher address than the guest's code has is the host's"
 
@@ -26,7 +32,9 @@ static void take_exits(struct guest *g)
 	host_work();
 }
 
-/* KVM frees the perf events that a guest does not use when its thread sleeps in KVM_RUN. */
+/*
+ * When the vCPU's thread sleeps in KVM_RUN, KVM frees the perf events that the guest is not using.
+ */
 static void sleep_in_kvm(struct guest *g)
 {
 	guest_do(g, &op_brief_hlt, 3);
@@ -39,7 +47,7 @@ static void change_cpu(struct guest *g)
 
 	guest_run(g);
 	if (cpus.count < 2)
-		test_skip(t, "it needs two CPUs");
+		test_skip(t, "this test needs two CPUs");
 	for (size_t i = 0; i < cpus.count && i < 2; i++) {
 		host_move_to_cpu(t, cpus.cpus[i]);
 		take_exits(g);
@@ -54,6 +62,9 @@ static void run_another_guest(struct guest *g)
 	guest_run(g);
 	enable_lbrs_paused(other, DEBUGCTLMSR_LBR);
 	expect_records_empty_from(other, 0, NO_LEAK);
+	/*
+	 * The other guest records something different: three passes, without conditional branches.
+	 */
 	expect_sequence_recorded(other, record_branch_sequence(other, LBR_JCC, 3), LBR_JCC, 3);
 }
 
@@ -66,11 +77,12 @@ static void use_a_counter(struct guest *g)
 	meter_overflow(&m);
 }
 
-static const struct interlude {
+/* What happens between two passes of the branch sequence. */
+static const struct interruption {
 	struct variant variant;
 	void (*happen)(struct guest *g);
 	bool needs_several_cpus;
-} interludes[] = {
+} interruptions[] = {
 	{ { .name = "exits" }, .happen = take_exits },
 	{ { .name = "sleep" }, .happen = sleep_in_kvm },
 	{ { .name = "other_cpu" }, .happen = change_cpu, .needs_several_cpus = true },
@@ -78,9 +90,9 @@ static const struct interlude {
 	{ { .name = "counter" }, .happen = use_a_counter },
 };
 
-static void record_around_interlude(struct test_run *t)
+static void record_around_interruption(struct test_run *t)
 {
-	const struct interlude *row = t->args.row;
+	const struct interruption *row = t->args.row;
 	struct guest *g = guest_new_with_lbrs_paused(t);
 	const struct step *sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 
@@ -92,35 +104,42 @@ static void record_around_interlude(struct test_run *t)
 
 static void lbr_kept(struct test_run *t)
 {
-	const struct interlude *row = t->args.row;
+	const struct interruption *row = t->args.row;
 
 	if (row->needs_several_cpus)
-		record_around_interlude(t);
+		record_around_interruption(t);
 	else
-		test_on_one_cpu(t, record_around_interlude);
+		test_on_one_cpu(t, record_around_interruption);
 }
 
-/* While DEBUGCTL records, KVM's perf event lives, and perf switches the records with the thread. */
+/*
+ * While DEBUGCTL.LBR is set KVM keeps its perf event, and perf saves and restores the records with
+ * the vCPU's thread.
+ */
 VPMU_TEST(lbr_kept) = {
 	.name = "lbr.kept",
 	.proves = "A guest that is recording keeps its records across exits and context switches.",
 	.rule = SHARING_RULE,
 	.aimed_at = "intel_pmu_create_guest_lbr_event(), intel_pmu_cleanup()",
-	.rests_on = RESTS_ON_LBRS,
+	.rests_on = RESTS_ON_LBRS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
-	.variants = VARIANTS(interludes),
+	.variants = VARIANTS(interruptions),
 	.run = lbr_kept,
 };
 
 struct host_use {
 	struct variant variant;
 	void (*run)(struct test_run *t);
+	/*
+	 * The host's perf event. BRANCH_STACKS samples as "perf record -b" does. LBR_OWNER takes
+	 * the LBRs for itself, in the way that KVM does, and so locks the guest out.
+	 */
 	enum host_sampler sampler;
-	bool whole_cpu;
+	bool whole_cpu; /* the event is on the CPU, and not just on this thread */
 };
 
-/* Returns whether the case can go on. */
+/* Opens the host's event and takes some branches. Returns false if the case cannot go on. */
 static bool record_in_host(struct test_run *t, struct host_event *event)
 {
 	const struct host_use *row = t->args.row;
@@ -140,7 +159,8 @@ static bool record_in_host(struct test_run *t, struct host_event *event)
 static void expect_locked_out(struct guest *g)
 {
 	run_branch_sequence(g);
-	expect_wrmsr(g, MSR_LBR_NHM_TO, 1, SUCCEEDS, "the guest has LBRs, for all that it knows");
+	expect_wrmsr(g, MSR_LBR_NHM_TO, 1, SUCCEEDS,
+		     "the guest is not told that the host has the LBRs");
 	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_NONE);
 	expect_records_empty_from(g, 0, NO_LEAK);
 	expect_rdmsr(g, MSR_LBR_SELECT, GIVES(0), "the guest's writes are dropped");
@@ -149,6 +169,7 @@ static void expect_locked_out(struct guest *g)
 
 static void expect_only_guest_addresses(struct guest *g)
 {
+	/* Every address bit above the guest's code must read 0. */
 	struct outcome in_guest = GIVES_BITS(0, LBR_ADDRESS_BITS & ~LOW_BITS(GUEST_CODE_BITS));
 
 	for (unsigned int i = 0; i < lbr_depth(g); i++) {
@@ -158,7 +179,7 @@ static void expect_only_guest_addresses(struct guest *g)
 	guest_run(g);
 }
 
-static void come_after_host(struct test_run *t)
+static void start_after_host_stopped(struct test_run *t)
 {
 	struct guest *g = guest_new_with_lbrs(t);
 	struct host_event event;
@@ -170,14 +191,14 @@ static void come_after_host(struct test_run *t)
 	expect_records_empty_from(g, 0, NO_LEAK);
 }
 
-static void come_while_host_records(struct test_run *t)
+static void start_while_host_records(struct test_run *t)
 {
 	const struct host_use *row = t->args.row;
 	struct guest *g = guest_new_with_lbrs(t);
 	struct host_event event;
 	uint64_t switches;
 
-	/* A vCPU's first run may sleep. */
+	/* A vCPU's first run may sleep, which would count as a context switch below. */
 	guest_warm_up(g);
 	if (!record_in_host(t, &event))
 		return;
@@ -189,6 +210,7 @@ static void come_while_host_records(struct test_run *t)
 		expect_only_guest_addresses(g);
 	if (!test_has_verdict(t) && row->sampler != LBR_OWNER &&
 	    host_context_switches() != switches)
+		/* The pass then proves nothing, so have the suite run the case again. */
 		test_disturbed_by(t, "a context switch may have cleared the host's records");
 	host_event_close(&event);
 }
@@ -205,7 +227,7 @@ static void record_before_host(struct test_run *t)
 		return;
 	host_nap(NAP_MICROSECONDS);
 	host_work();
-	/* Beside a plain profile, the guest may keep its records, lose them or be locked out. */
+	/* Beside BRANCH_STACKS, the guest may keep its records, lose them or be locked out. */
 	if (row->sampler == LBR_OWNER)
 		expect_locked_out(g);
 	else
@@ -221,12 +243,18 @@ static void give_back_to_host(struct test_run *t)
 
 	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
-	/* Long enough to outlast halt polling as hosts commonly tune it. */
+	/*
+	 * These two halts outlast halt polling as hosts commonly tune it, so the thread does sleep.
+	 */
 	guest_do(g, &op_hlt, 2);
 	guest_run(g);
 	if (!record_in_host(t, &event))
 		return;
 	count = observe_host_event(&event);
+	/*
+	 * The count is -1 if perf could not schedule the event. Its unit is dropped so that the
+	 * result does not list it as a measurement.
+	 */
 	EXPECT_THAT(t, "lbr.released", IS_AT_LEAST(quantity_in(count, NULL), 0),
 		    "the host can have the LBRs once the guest has stopped them and slept",
 		    "its perf event cannot be scheduled");
@@ -235,17 +263,20 @@ static void give_back_to_host(struct test_run *t)
 }
 
 static const struct host_use host_uses[] = {
-	{ { .name = "before" }, come_after_host, BRANCH_STACKS, false },
-	{ { .name = "profiles_thread" }, come_while_host_records, BRANCH_STACKS, false },
+	{ { .name = "before" }, start_after_host_stopped, BRANCH_STACKS, false },
+	{ { .name = "profiles_thread" }, start_while_host_records, BRANCH_STACKS, false },
 	{ { .name = "profiles_cpu", .needs = NEEDS_INTRUSIVE },
-	  come_while_host_records,
+	  start_while_host_records,
 	  BRANCH_STACKS,
 	  true },
 	{ { .name = "profiles_later", .needs = NEEDS_INTRUSIVE },
 	  record_before_host,
 	  BRANCH_STACKS,
 	  true },
-	{ { .name = "owns", .needs = NEEDS_INTRUSIVE }, come_while_host_records, LBR_OWNER, false },
+	{ { .name = "owns", .needs = NEEDS_INTRUSIVE },
+	  start_while_host_records,
+	  LBR_OWNER,
+	  false },
 	{ { .name = "takes_over", .needs = NEEDS_INTRUSIVE }, record_before_host, LBR_OWNER, true },
 	{ { .name = "after", .needs = NEEDS_INTRUSIVE }, give_back_to_host, LBR_OWNER, false },
 };
@@ -258,9 +289,9 @@ static void lbr_host(struct test_run *t)
 }
 
 /*
- * One record of the host's would tell a guest where the VMM or the host's kernel is in memory.
- * Most are intrusive: KVM logs each entry of a guest that is locked out, and an event that is
- * pinned on a whole CPU puts any other guest's LBR event there into the error state for good.
+ * One of the host's records would tell a guest where the VMM or the host's kernel is in memory.
+ * Most cases need --intrusive: KVM logs each entry of a guest that is locked out, and an event that
+ * is pinned to a CPU puts any other guest's LBR event on that CPU into the error state for good.
  */
 VPMU_TEST(lbr_host) = {
 	.name = "lbr.host",

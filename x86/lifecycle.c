@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A PMU through the life of its VM: turned off, described again, and sent INIT. */
+/*
+ * A PMU through the life of its VM: turned off with KVM_PMU_CAP_DISABLE, changed by a second
+ * KVM_SET_CPUID2, and sent INIT. A meter drives one counter, and meter_expect() checks it against
+ * the events in the code that the guest has run.
+ */
 #include <errno.h>
 
 #include "vpmu.h"
@@ -10,6 +14,7 @@
 
 #define CAPABILITY_RULE RULE_API("KVM_CAP_PMU_CAPABILITY")
 
+/* Expects the last GP counter to count a loop. @when ends the message of a failure. */
 static void expect_working(struct guest *g, const char *when)
 {
 	struct meter m = meter_new(g, gp_counter(guest_pmu(g)->nr_gp - 1), EVENT_BRANCHES);
@@ -21,6 +26,9 @@ static void expect_working(struct guest *g, const char *when)
 static void try_disabled(struct test_run *t)
 {
 	struct quantity error;
+	/*
+	 * This enables the capability on a new VM, once for each flag given, and then adds a vCPU.
+	 */
 	struct guest *g =
 		guest_new_after_capability(t, &(uint64_t){ KVM_PMU_CAP_DISABLE }, &error, 1);
 
@@ -58,7 +66,7 @@ static void try_unknown_flags(struct test_run *t)
 
 static void try_too_late(struct test_run *t)
 {
-	/* In a VM of its own, so that it is the only vCPU. */
+	/* Use a new VM, with no capability set, so that this is its only vCPU. */
 	struct guest *g = guest_new_after_capability(t, NULL, NULL, 0);
 
 	expect_errno(t, "capability.set", vmm_try_capability(g, KVM_PMU_CAP_DISABLE), EINVAL,
@@ -83,8 +91,8 @@ static void run_scenario(struct test_run *t)
 }
 
 /*
- * The capability must remove every way to a counter, whatever CPUID says, and for one VM alone. A
- * vCPU's PMU is set up when it is made, so a later change is refused.
+ * The capability must remove every way to reach a counter, whatever CPUID says, and for one VM
+ * alone. KVM sets a vCPU's PMU up when it creates the vCPU, so it refuses a later change.
  */
 VPMU_TEST(lifecycle_capability) = {
 	.name = "lifecycle.capability",
@@ -98,7 +106,7 @@ VPMU_TEST(lifecycle_capability) = {
 	.run = run_scenario,
 };
 
-static void describe_twice(struct test_run *t, const struct pmu *first, const struct pmu *second)
+static void set_cpuid_twice(struct test_run *t, const struct pmu *first, const struct pmu *second)
 {
 	struct guest *g = guest_new(t, first);
 
@@ -112,37 +120,42 @@ static void try_grown(struct test_run *t)
 {
 	struct pmu reduced = pmu_config_reduced(&t->pmu);
 
-	describe_twice(t, &reduced, &t->pmu);
+	set_cpuid_twice(t, &reduced, &t->pmu);
 }
 
 static void try_shrunk(struct test_run *t)
 {
 	struct pmu reduced = pmu_config_reduced(&t->pmu);
 
-	describe_twice(t, &t->pmu, &reduced);
+	set_cpuid_twice(t, &t->pmu, &reduced);
 }
 
-/* From a version with global registers to one without, or on Intel to none at all. */
+/* Changes from a PMU with global registers to one without. */
 static void try_older(struct test_run *t)
 {
 	struct pmu older = pmu_is_intel(&t->pmu) ? t->pmu : pmu_amd_legacy(&t->pmu);
 
 	older.version = 1;
-	describe_twice(t, &t->pmu, &older);
+	set_cpuid_twice(t, &t->pmu, &older);
 }
 
+/* Changes from the full PMU to none. */
 static void try_removed(struct test_run *t)
 {
 	struct pmu none = t->pmu;
 
 	none.version = 0;
-	describe_twice(t, &t->pmu, &none);
+	set_cpuid_twice(t, &t->pmu, &none);
 }
 
 static void try_wiped(struct test_run *t)
 {
 	const char *why = "setting CPUID before the first run resets the PMU";
 	struct counter last = gp_counter(t->pmu.nr_gp - 1);
+	/*
+	 * Set a counter to 1 and enable it. If they exist, also set bit 0 of the global status and
+	 * of the fixed counters' control.
+	 */
 	uint32_t msrs[4] = { pmu_counter_msr_for_vmm(&t->pmu, last),
 			     pmu_selector_msr(&t->pmu, last) };
 	uint64_t values[4] = { 1,
@@ -160,7 +173,10 @@ static void try_wiped(struct test_run *t)
 	for (size_t i = 0; i < count; i++)
 		expect_vmm_set(g, msrs[i], values[i], true, "the guest has the register");
 	expect_new_pmu_config_accepted(g, &t->pmu);
-	/* The mediated vPMU has a second copy of each control, which only counting shows. */
+	/*
+	 * The mediated vPMU keeps a second copy of each control for the hardware. RDMSR does not
+	 * show that copy, so enable every counter globally and see whether one counts.
+	 */
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_wrmsr(g, pmu_global_ctrl_msr(&t->pmu), pmu_counter_mask(&t->pmu));
 	guest_do(g, &op_loop, LOOP_LENGTH);
@@ -201,7 +217,7 @@ static const struct scenario cpuid_scenarios[] = {
 
 /*
  * A VMM may set CPUID several times before the first run, and nothing of an earlier PMU may be left
- * over. After that run KVM takes only the same values, as for CPU hotplug.
+ * over. After that run KVM accepts only the same values, which VMMs set again for CPU hotplug.
  */
 VPMU_TEST(lifecycle_cpuid) = {
 	.name = "lifecycle.cpuid",
@@ -219,7 +235,11 @@ static void lifecycle_init(struct test_run *t)
 	struct meter m = test_meter(t);
 	struct guest *g = m.guest;
 
-	/* Ring 3 alone, since how much of a step INIT cuts off is not known. */
+	/*
+	 * Count only ring 3, because INIT interrupts the guest's ring 0 code at an unknown
+	 * instruction. The counter overflows in the first round, and its status bit must survive
+	 * INIT.
+	 */
 	m.rings = IN_USER;
 	meter_arm(&m, OVERFLOW_PERIOD);
 	meter_start(&m);
@@ -234,8 +254,8 @@ static void lifecycle_init(struct test_run *t)
 }
 
 /*
- * Both manuals list performance counters among what RESET clears and INIT leaves alone. KVM has one
- * function for the two.
+ * Both manuals list the performance counters among what RESET clears and INIT leaves alone. KVM
+ * handles RESET and INIT in one function.
  */
 VPMU_TEST(lifecycle_init) = {
 	.name = "lifecycle.init",

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the mediated vPMU leaves to the hardware, and what it must still do itself. */
+/*
+ * The mediated vPMU lets a running guest use the hardware's counters directly. These tests check
+ * which accesses it passes through, and that it still filters events and counts what it emulates.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that the
+ * guest has run, or against 0 if the meter is .denied.
+ */
 #include "vpmu.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
@@ -7,11 +13,14 @@
 #include "lib/kvm_increments.h"
 #include "lib/pmu_configs.h"
 
-#define PASSTHROUGH_RULE RULE_KVM("it passes through all that cannot reach past a guest's own PMU")
-#define NARROW_WIDTH	 40
-#define REPEATS		 12
+#define PASSTHROUGH_RULE \
+	RULE_KVM(        \
+		"it passes through each access that can reach only counters which the guest was given")
+#define NARROW_WIDTH 40 /* bits; the hardware's counters have 48 */
+#define REPEATS	     12
 
-#define X2APIC_ICR    0x830u
+#define X2APIC_ICR 0x830u
+/* An ICR value for an IPI to APIC ID 0xf0, which no vCPU has. */
 #define IPI_TO_NOBODY (UINT64_C(0xf0) << 32 | VECTOR_PMI)
 
 static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware, bool thorough)
@@ -35,21 +44,25 @@ static void plan_pmu_configs(struct planner *planner, const struct pmu *hardware
 	plan_pmu_config(planner, &pmu_config, "narrow_fixed");
 }
 
-static void expect_read(struct guest *g, uint32_t msr, bool passes, const char *why)
+static void expect_read(struct guest *g, uint32_t msr, bool is_passed_through, const char *why)
 {
-	expect_exits(g, (struct request){ .op = &op_rdmsr, .ecx = msr }, !passes, why);
+	expect_exits(g, (struct request){ .op = &op_rdmsr, .ecx = msr }, !is_passed_through, why);
 }
 
-static void expect_write(struct guest *g, uint32_t msr, bool passes, const char *why)
+static void expect_write(struct guest *g, uint32_t msr, bool is_passed_through, const char *why)
 {
-	expect_exits(g, (struct request){ .op = &op_wrmsr, .ecx = msr }, !passes, why);
+	expect_exits(g, (struct request){ .op = &op_wrmsr, .ecx = msr }, !is_passed_through, why);
 }
 
-/* Whether a narrow one is passed through is left open: cpuid.narrow holds what that breaks. */
-static void expect_counter_passed(struct guest *g, struct counter c)
+/*
+ * Counters that are narrower than the hardware's are not checked here. The test cpuid.narrow shows
+ * what goes wrong when KVM passes those through.
+ */
+static void expect_counter_passed_through(struct guest *g, struct counter c)
 {
 	const struct pmu *pmu = guest_pmu(g);
 	const char *why = "the counter is the guest's own";
+	/* An Intel GP counter has a full-width MSR, and a legacy one by which a VMM saves it. */
 	uint32_t msr = pmu_counter_msr(pmu, c), alias = pmu_counter_msr_for_vmm(pmu, c);
 
 	if (pmu_counter_max(pmu, c) != pmu_counter_max(&guest_test(g)->host->hardware, c))
@@ -65,12 +78,12 @@ static void mediated_passthrough(struct test_run *t)
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 	bool global = passes_global_registers(t, pmu), rdpmc = passes_rdpmc(t, pmu);
-	const char *filtered = "the event filter depends on it";
+	const char *filtered = "KVM must see the write to apply the event filter";
 	const char *why = global ? "the guest has every counter of the hardware" :
 				   "it would reach counters that the guest lacks";
 
 	for_each_counter(c, pmu_counter_mask(pmu)) {
-		expect_counter_passed(g, c);
+		expect_counter_passed_through(g, c);
 		if (!c.fixed)
 			expect_write(g, pmu_selector_msr(pmu, c), false, filtered);
 	}
@@ -90,12 +103,12 @@ static void mediated_passthrough(struct test_run *t)
 }
 
 /*
- * An exit too few lets a guest at the host's counters, or round the filter. An exit too many throws
- * away what the mediated vPMU is for.
+ * A missing intercept lets a guest reach the host's counters, or bypass the event filter. A
+ * needless intercept costs the speed that the mediated vPMU exists for.
  */
 VPMU_TEST(mediated_passthrough) = {
 	.name = "mediated.passthrough",
-	.proves = "For each shape of PMU, exactly the right registers are passed through.",
+	.proves = "For each PMU configuration, exactly the right registers are passed through.",
 	.rule = PASSTHROUGH_RULE,
 	.aimed_at =
 		"vmx_recalc_pmu_msr_intercepts(), svm_recalc_pmu_msr_intercepts(), kvm_need_rdpmc_intercept()",
@@ -111,15 +124,15 @@ static void mediated_nested(struct test_run *t)
 
 	guest_enter_l2(g);
 	for_each_counter(c, pmu_counter_mask(&t->pmu))
-		expect_counter_passed(g, c);
+		expect_counter_passed_through(g, c);
 	expect_write(g, pmu_selector_msr(&t->pmu, gp_counter(0)), false,
-		     "the event filter depends on it, in L2 too");
+		     "KVM must see the write to apply the event filter, in L2 too");
 	expect_exits(g, (struct request){ .op = &op_rdpmc }, !passes_rdpmc(t, &t->pmu), why);
 	expect_write(g, pmu_global_ctrl_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
 	expect_read(g, pmu_global_status_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
 }
 
-/* L2's intercepts are KVM's and L1's together. Here L1 has none. */
+/* L2's intercepts are KVM's and L1's together. Here L1 intercepts nothing. */
 VPMU_TEST(mediated_nested) = {
 	.name = "mediated.nested",
 	.proves = "What is passed through to a guest is passed through to its own guest.",
@@ -157,8 +170,9 @@ static void mediated_filter(struct test_run *t)
 }
 
 /*
- * KVM keeps two copies of each control: the guest's, and the hardware's with the denied counters
- * off. A write for one counter must not copy another's bits from the first to the second.
+ * KVM keeps two copies of each control: the guest's, and the hardware's, in which the denied
+ * counters are off. A write for one counter must not copy another counter's bits from the guest's
+ * copy to the hardware's.
  */
 VPMU_TEST(mediated_filter) = {
 	.name = "mediated.filter",
@@ -172,13 +186,14 @@ VPMU_TEST(mediated_filter) = {
 	.run = mediated_filter,
 };
 
-/* KVM does not carry it out. */
+/* KVM treats INVD as a NOP, so it is safe to run. */
 GUEST_OP(op_invd, "invd", .name = "INVD", .instructions = 1, .exits = 1);
 
 static const struct fast_path {
 	struct variant variant;
 	struct request request;
-	bool may_retire; /* with APICv or AVIC, the CPU can complete it with no help from KVM */
+	bool apicv_may_complete; /* with APICv or AVIC, the CPU can complete it with no help from
+				    KVM */
 } fast_paths[] = {
 	{ { .name = "invd" }, { .op = &op_invd }, false },
 	{ { .name = "deadline" }, { .op = &op_wrmsr, .ecx = MSR_IA32_TSC_DEADLINE }, false },
@@ -199,14 +214,18 @@ static void mediated_fast_path(struct test_run *t)
 	const struct fast_path *row = t->args.row;
 	struct meter m;
 
-	if (row->may_retire && t->host->apicv != SETTING_OFF) {
+	if (row->apicv_may_complete && t->host->apicv != SETTING_OFF) {
 		test_skip(t, "with APICv or AVIC, the write may never reach KVM's fast path");
 		return;
 	}
 	m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
-	m.repeats = REPEATS;
+	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
 	measure_fast_path(&m, row->request);
 	meter_expect(&m, TEXT("for a %s that KVM has a fast path for", row->request.op->name));
+	/*
+	 * Where the CPU overcounts by a varying amount, that check was loose. Measure again with a
+	 * counter mask that stops the hardware from counting, to see only what KVM adds.
+	 */
 	if (cpu_overcount_varies(t) && !m.counter.fixed) {
 		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);
 		measure_fast_path(&m, row->request);
@@ -215,12 +234,12 @@ static void mediated_fast_path(struct test_run *t)
 }
 
 /*
- * In a fast path the counters are still in the hardware, and a count that KVM adds to its saved
- * copy is lost. So the fast paths must be off while a guest counts instructions.
+ * During a fast-path exit the guest's counters are still in the hardware, so an increment of KVM's
+ * saved copy is lost. KVM must avoid its fast paths while a guest counts instructions.
  */
 VPMU_TEST(mediated_fast_path) = {
 	.name = "mediated.fast_path",
-	.proves = "An instruction that KVM has a fast path for counts once all the same.",
+	.proves = "An instruction that KVM has a fast path for still counts exactly once.",
 	.rule = RULE_KVM("it counts what it intercepts"),
 	.similar_fixes = FIX_MEDIATED_FASTPATH_UNCOUNTED,
 	.aimed_at = "kvm_pmu_is_fastpath_emulation_allowed()",

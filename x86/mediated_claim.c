@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * While any VM has a mediated vPMU, perf refuses events that count guests, and the reverse. That is
- * the whole host's state, so these cases make VMs of their own that never run. They are intrusive:
- * while their event is open, no other VM can get its first vCPU.
+ * While any VM has a mediated vPMU, perf refuses events that would count guests (those without
+ * exclude_guest). While such an event is open, KVM refuses to give a VM a mediated vPMU. A VM is
+ * said here to "claim" the PMU.
+ *
+ * That state belongs to the whole host, so these cases create bare VMs that never run. They need
+ * --intrusive: while their event is open, no other VM on the host can get its first vCPU.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -24,8 +27,8 @@
 #define CAP_PMU_CAPABILITY 212
 #define PMU_CAP_DISABLE	   1
 
-/* The VMs of a process that has ended are destroyed in the background. */
-#define PATIENCE_MICROSECONDS 2000000
+/* The kernel destroys the VMs of a process in the background, so a claim can linger for a while. */
+#define MAX_WAIT_MICROSECONDS 2000000
 #define POLL_MICROSECONDS     10000
 
 struct bare_vm {
@@ -34,7 +37,7 @@ struct bare_vm {
 
 static const struct vm_kind {
 	struct variant variant;
-	const char *words;
+	const char *description;
 	bool has_apic, disabled;
 } kinds[] = {
 	{ { .name = "plain" }, "a VM with a PMU", true, false },
@@ -42,7 +45,7 @@ static const struct vm_kind {
 	{ { .name = "no_apic" }, "a VM with no local APIC in KVM", false, false },
 };
 
-static bool claims(const struct vm_kind *kind)
+static bool claims_pmu(const struct vm_kind *kind)
 {
 	return kind->has_apic && !kind->disabled;
 }
@@ -56,11 +59,12 @@ static struct bare_vm bare_vm_new(struct test_run *t, const struct vm_kind *kind
 
 	if (vm.fd < 0 || (kind->has_apic && ioctl(vm.fd, KVM_ENABLE_CAP, &apic)) ||
 	    (kind->disabled && ioctl(vm.fd, KVM_ENABLE_CAP, &no_pmu)))
-		test_error(t, "cannot make %s: %s", kind->words, strerror(errno));
+		test_error(t, "cannot make %s: %s", kind->description, strerror(errno));
 	close(kvm);
 	return vm;
 }
 
+/* Returns 0 or an errno. A quantity is the suite's wrapper for a number to check, in .n. */
 static struct quantity add_vcpu(struct bare_vm *vm, int id)
 {
 	vm->vcpus[id] = ioctl(vm->fd, KVM_CREATE_VCPU, id);
@@ -92,7 +96,10 @@ static struct quantity try_event(struct test_run *t, bool exclude_guest)
 	return QUANTITY(error);
 }
 
-/* Each VM holds a reference to the vendor's module. Built in, it has no count. */
+/*
+ * Each VM holds a reference to the vendor's module. If KVM is built in, this cannot tell, and is
+ * false.
+ */
 static bool host_has_no_vm(const struct test_run *t)
 {
 	return file_starts_with(pmu_is_intel(&t->pmu) ? "/sys/module/kvm_intel/refcnt" :
@@ -100,12 +107,12 @@ static bool host_has_no_vm(const struct test_run *t)
 				'0');
 }
 
-/* Returns whether the case can go on. */
+/* Waits until no VM claims the PMU. Returns false if the case cannot go on. */
 static bool wait_until_unclaimed(struct test_run *t)
 {
 	test_has_no_reproducer("its verdict depends on every other VM of the host");
 	vmm_close_vms();
-	for (int waited = 0; waited < PATIENCE_MICROSECONDS; waited += POLL_MICROSECONDS) {
+	for (int waited = 0; waited < MAX_WAIT_MICROSECONDS; waited += POLL_MICROSECONDS) {
 		bool no_vm = host_has_no_vm(t);
 		struct quantity error = try_event(t, false);
 
@@ -113,7 +120,9 @@ static bool wait_until_unclaimed(struct test_run *t)
 			test_perf_refused(t, (int)error.n, PARANOID_FOR_USER);
 			return false;
 		}
-		/* Look again: a VM may have come just then. */
+		/*
+		 * Check twice that there is no VM, since one may have been created during the try.
+		 */
 		if (!error.n || (no_vm && host_has_no_vm(t))) {
 			expect_errno(t, "claim.left_over", error, 0,
 				     "an event that counts guests, with no VM left on the host,");
@@ -128,7 +137,7 @@ static bool wait_until_unclaimed(struct test_run *t)
 static void mediated_claim(struct test_run *t)
 {
 	const struct vm_kind *kind = t->args.row;
-	int refusal = claims(kind) ? EOPNOTSUPP : 0;
+	int refusal = claims_pmu(kind) ? EOPNOTSUPP : 0;
 	struct bare_vm first, second;
 
 	if (!wait_until_unclaimed(t))
@@ -139,9 +148,9 @@ static void mediated_claim(struct test_run *t)
 		     "an event that counts guests, before any VM has a vCPU,");
 	expect_errno(t, "vcpu.create", add_vcpu(&first, 0), 0, "KVM_CREATE_VCPU");
 	expect_errno(t, "claim.taken", try_event(t, false), refusal,
-		     TEXT("an event that counts guests, beside %s,", kind->words));
+		     TEXT("an event that counts guests, beside %s,", kind->description));
 	expect_errno(t, "claim.host_only", try_event(t, true), 0,
-		     TEXT("an event with exclude_guest, beside %s,", kind->words));
+		     TEXT("an event with exclude_guest, beside %s,", kind->description));
 
 	expect_errno(t, "vcpu.create", add_vcpu(&first, 1), 0, "a second KVM_CREATE_VCPU");
 	expect_errno(t, "vcpu.create", add_vcpu(&second, 0), 0, "KVM_CREATE_VCPU in a second VM");
@@ -153,14 +162,14 @@ static void mediated_claim(struct test_run *t)
 }
 
 /*
- * Such an event would count nothing while a guest owns the counters, so perf must refuse it. A
- * claim that outlives its VM keeps the NMI watchdog and system-wide perf off until the host
- * reboots.
+ * An event that counts guests would count nothing while a guest owns the counters, so perf must
+ * refuse it. A claim that outlives its VM keeps the NMI watchdog and system-wide perf off until the
+ * host reboots.
  */
 VPMU_TEST(mediated_claim) = {
 	.name = "mediated.claim",
 	.proves =
-		"A VM claims the PMU with its first vCPU, if it has one, and until it is destroyed.",
+		"A VM with a PMU claims the host's PMU from its first vCPU until the VM is destroyed.",
 	.rule = CLAIM_RULE,
 	.aimed_at = "kvm_arch_vcpu_precreate(), kvm_arch_destroy_vm()",
 	.needs = NEEDS_MEDIATED | NEEDS_TO_RUN_ALONE | NEEDS_INTRUSIVE,
@@ -180,18 +189,22 @@ static void mediated_busy(struct test_run *t)
 	event = open_event(t, false);
 	if (event < 0)
 		test_skip(t, "another VM on this host has just taken the PMU");
-	expect_errno(t, "claim.busy", add_vcpu(&vm, 0), claims(kind) ? EBUSY : 0,
-		     TEXT("KVM_CREATE_VCPU in %s, while an event counts guests,", kind->words));
+	expect_errno(
+		t, "claim.busy", add_vcpu(&vm, 0), claims_pmu(kind) ? EBUSY : 0,
+		TEXT("KVM_CREATE_VCPU in %s, while an event counts guests,", kind->description));
 	close(event);
 	expect_errno(t, "claim.again", add_vcpu(&vm, 1), 0,
 		     "KVM_CREATE_VCPU once the event is closed");
-	expect_errno(t, "claim.taken", try_event(t, false), claims(kind) ? EOPNOTSUPP : 0,
-		     TEXT("an event that counts guests, beside %s,", kind->words));
+	expect_errno(t, "claim.taken", try_event(t, false), claims_pmu(kind) ? EOPNOTSUPP : 0,
+		     TEXT("an event that counts guests, beside %s,", kind->description));
 	bare_vm_close(&vm);
 	wait_until_unclaimed(t);
 }
 
-/* The VMM must hear of it, and be able to try again. A VM that needs no counters is not held up. */
+/*
+ * KVM_CREATE_VCPU must fail with EBUSY, and work once the event is closed. A VM that needs no
+ * counters must not be refused.
+ */
 VPMU_TEST(mediated_busy) = {
 	.name = "mediated.busy",
 	.proves =

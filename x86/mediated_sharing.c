@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The host and its guests take turns at the same registers. Nothing may pass between them. */
+/*
+ * Under the mediated vPMU, the host and its guests use the same hardware registers in turn. No
+ * value may leak from one to another, or be lost.
+ *
+ * A meter drives one of a guest's counters, and meter_expect() checks it against the events in the
+ * code that this guest has run.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -9,17 +15,22 @@
 #include "lib/register_checks.h"
 
 #define SHARING_RULE RULE_KVM("a guest owns the PMU while it runs, and only then")
-#define PATTERN(c)   (0x1000 + (c).bit)
+/* A value that differs from counter to counter. */
+#define PATTERN(c) (0x1000 + (c).bit)
 
 static void expect_counters(struct guest *g, bool written, const char *why)
 {
 	const struct pmu *pmu = guest_pmu(g);
 
-	/* A selector that leaked would count this. */
+	/* If another user's selector had leaked, its counter would count this loop. */
 	guest_do(g, &op_loop, LOOP_LENGTH / 8);
 	for_each_counter(c, pmu_counter_mask(pmu)) {
 		struct outcome outcome = GIVES(written ? PATTERN(c) : 0);
 
+		/*
+		 * An Intel GP counter has a full-width MSR, and a legacy one by which a VMM saves
+		 * it.
+		 */
 		expect_rdmsr(g, pmu_counter_msr(pmu, c), outcome, why);
 		expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), outcome, why);
 		expect_rdpmc(g, pmu_rdpmc_index(c), outcome, why);
@@ -42,7 +53,10 @@ static void write_counters(struct guest *g, bool pattern)
 	guest_run(g);
 }
 
-/* The other user has its turn before each look. With no @other guest, that is the host. */
+/*
+ * Checks a guest's counters when new, when written and when zeroed. Before each check the PMU's
+ * other user runs: the guest @other or, if that is NULL, the host.
+ */
 static void expect_no_leak(struct test_run *t, struct guest *other, const char *who)
 {
 	static const char *const states[] = { "the vCPU is new", "the guest wrote that",
@@ -60,7 +74,9 @@ static void expect_no_leak(struct test_run *t, struct guest *other, const char *
 		}
 		expect_counters(g, state == 1, TEXT("%s, and only %s counts", states[state], who));
 	}
-	/* The counters that it lacks still hold the other's values. */
+	/*
+	 * The hardware counters that this guest was not given still hold the other user's values.
+	 */
 	expect_exactly_its_registers(g);
 	guest_run(g);
 }
@@ -79,12 +95,12 @@ static void leak_from_host(struct test_run *t)
 
 /*
  * Perf only stops its events, and leaves their values in the hardware. KVM must load every counter
- * that the guest has, even with 0, and intercept every way to the others.
+ * that the guest has, even with 0, and intercept every way to read the others.
  */
 VPMU_TEST(leak_from_host) = {
 	.name = "mediated.host_leak",
 	.proves =
-		"No value of the host's shows in a new, a zeroed or a hidden counter, by any name.",
+		"No count of the host's shows in a guest's new, zeroed or absent counter, by any MSR or RDPMC.",
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_pmu_load_guest_pmcs(), kvm_need_rdpmc_intercept()",
 	.needs = NEEDS_MEDIATED,
@@ -98,7 +114,9 @@ static void take_turns(struct test_run *t)
 	struct meter meters[NR_COUNTER_BITS];
 	uint64_t all = pmu_counter_mask(&t->pmu);
 
-	/* Every one of its counters overflows, and runs on. */
+	/*
+	 * Preset each of the other guest's counters to -1, so that it overflows and then runs on.
+	 */
 	for_each_counter(c, all) {
 		meters[c.bit] = meter_new(other, c, usual_event(c));
 		meter_arm(&meters[c.bit], 1);
@@ -120,13 +138,13 @@ static void leak_from_guest(struct test_run *t)
 }
 
 /*
- * On one CPU, each guest finds the registers as the other left them, but for what KVM clears and
- * loads. That includes the status, which has no plain write.
+ * On one CPU, each guest finds the registers as the other left them, except for what KVM clears and
+ * loads. That includes the global status, which KVM cannot simply write.
  */
 VPMU_TEST(leak_from_guest) = {
 	.name = "mediated.guest_leak",
 	.proves =
-		"No value, selector or status bit of one guest shows in another, or is lost to it.",
+		"No count, selector or status bit of one guest shows in another guest, or is destroyed by it.",
 	.rule = SHARING_RULE,
 	.aimed_at = "kvm_mediated_pmu_load(), kvm_mediated_pmu_put()",
 	.needs = NEEDS_MEDIATED,
@@ -175,7 +193,7 @@ static void mediated_host_events(struct test_run *t)
 		before[c.index] = observe_host_event(&events.each[c.index]);
 	guest_run(g);
 	host_work();
-	/* Another user of perf may have had the counter first. */
+	/* Leave out any of these events that another user of perf kept from getting a counter. */
 	for_each_counter(c, all)
 		counting |= host_event_was_scheduled(before[c.index]) ? BIT64(c.bit) : 0;
 	for_each_counter(c, counting)
@@ -193,8 +211,8 @@ static void mediated_host_events(struct test_run *t)
 }
 
 /*
- * Perf takes its events off the hardware for as long as a guest runs. So they cannot starve it,
- * and they must come back with their own selectors and values.
+ * Perf takes its events off the hardware for as long as a guest runs. So they cannot starve the
+ * guest, and they must come back with their own selectors and values.
  */
 VPMU_TEST(mediated_host_events) = {
 	.name = "mediated.host_events",

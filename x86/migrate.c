@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Saving a guest's PMU with the MSRs that KVM lists, and carrying on in another VM. */
+/*
+ * Live migration of a guest's PMU. vmm_migrate() saves the MSRs in KVM_GET_MSR_INDEX_LIST, and
+ * restores them on a new vCPU of another VM.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in all the code that
+ * the guest has run, on either vCPU. An "armed" counter is preset to a little short of its wrap.
+ */
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
@@ -9,7 +15,10 @@
 #define MIGRATE_RULE RULE_API("KVM_GET_MSR_INDEX_LIST")
 #define MOVED	     "it held that before the migration"
 
-/* Fills the whole width, differently for each counter, with bit 31 set in some. */
+/*
+ * Returns a value that fills the counter's whole width, differs for each counter, and has bit 31
+ * set for every other counter.
+ */
 static uint64_t counter_pattern(const struct pmu *pmu, struct counter c)
 {
 	uint64_t value = UINT64_C(0xfedcba9876543210) ^ (uint64_t)c.bit << 31 ^ c.bit;
@@ -19,14 +28,14 @@ static uint64_t counter_pattern(const struct pmu *pmu, struct counter c)
 	return value & pmu_counter_max(pmu, c);
 }
 
-/* Every event bit and a few more, but not enabled. */
+/* Returns a selector with nearly every event bit, a counter mask and INT set, but not enabled. */
 static uint64_t selector_pattern(const struct pmu *pmu, struct counter c)
 {
 	return (pmu_event_bits(pmu) & ~(uint64_t)c.index) | EVENTSEL_CMASK(c.index + 1) |
 	       ARCH_PERFMON_EVENTSEL_INT;
 }
 
-static void transfer(struct guest *g, uint32_t msr, uint64_t value, bool check)
+static void write_or_check(struct guest *g, uint32_t msr, uint64_t value, bool check)
 {
 	if (check)
 		expect_rdmsr(g, msr, GIVES(value), MOVED);
@@ -34,7 +43,7 @@ static void transfer(struct guest *g, uint32_t msr, uint64_t value, bool check)
 		guest_wrmsr(g, msr, value);
 }
 
-static void transfer_state(struct guest *g, bool check)
+static void write_or_check_registers(struct guest *g, bool check)
 {
 	const struct pmu *pmu = guest_pmu(g);
 	uint64_t fixed_ctrl = 0;
@@ -42,18 +51,20 @@ static void transfer_state(struct guest *g, bool check)
 	for_each_counter(c, pmu_counter_mask(pmu)) {
 		if (!pmu_can_address(pmu, c))
 			continue;
-		transfer(g, pmu_counter_msr(pmu, c), counter_pattern(pmu, c), check);
+		write_or_check(g, pmu_counter_msr(pmu, c), counter_pattern(pmu, c), check);
 		if (c.fixed)
 			fixed_ctrl |= intel_fixed_bits_by_idx(
 				c.index, INTEL_FIXED_0_ENABLE_PMI | (c.index & INTEL_FIXED_0_USER));
 		else
-			transfer(g, pmu_selector_msr(pmu, c), selector_pattern(pmu, c), check);
+			write_or_check(g, pmu_selector_msr(pmu, c), selector_pattern(pmu, c),
+				       check);
 	}
 	if (fixed_ctrl)
-		transfer(g, MSR_CORE_PERF_FIXED_CTR_CTRL, fixed_ctrl, check);
+		write_or_check(g, MSR_CORE_PERF_FIXED_CTR_CTRL, fixed_ctrl, check);
 	if (pmu_has_global_ctrl(pmu))
-		transfer(g, pmu_global_ctrl_msr(pmu),
-			 pmu_counter_mask(pmu) & UINT64_C(0x55555555aaaaaaaa), check);
+		/* Enable the odd GP counters and the even fixed ones. */
+		write_or_check(g, pmu_global_ctrl_msr(pmu),
+			       pmu_counter_mask(pmu) & UINT64_C(0x55555555aaaaaaaa), check);
 }
 
 static void migrate_state(struct test_run *t)
@@ -61,9 +72,9 @@ static void migrate_state(struct test_run *t)
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 
-	transfer_state(g, false);
+	write_or_check_registers(g, /* check = */ false);
 	vmm_migrate(g);
-	transfer_state(g, true);
+	write_or_check_registers(g, /* check = */ true);
 	if (pmu->pdcm)
 		expect_rdmsr(g, MSR_IA32_PERF_CAPABILITIES, GIVES(pmu->capabilities), MOVED);
 	expect_exactly_its_registers(g);
@@ -88,6 +99,7 @@ static void migrate_running(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
 
+	/* This value changes if the restore cuts it to 32 bits or extends its sign. */
 	meter_write(&m, BIT64(t->pmu.gp_width - 2) + BIT64(31));
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
@@ -142,7 +154,7 @@ static void migrate_armed(struct test_run *t)
 	struct meter m = test_meter(t);
 	const struct step *loop;
 
-	/* In ring 3 alone, so that the counter is still short of the wrap when it moves. */
+	/* Count only ring 3, so that the counter is still short of the wrap when it migrates. */
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	m.rings = IN_USER;
 	m.interrupts = true;
@@ -150,6 +162,7 @@ static void migrate_armed(struct test_run *t)
 	meter_start(&m);
 	vmm_migrate(m.guest);
 	expect_pmis(m.guest, 0, "from the migration of an armed counter");
+	/* pmi_skid() is the most iterations by which a PMI may be late. */
 	loop = guest_do_in_ring(m.guest, RING_USER, &op_loop, 2 * OVERFLOW_PERIOD + pmi_skid(t));
 	expect_pmis(m.guest, 1, "from a counter that was armed before a migration");
 	if (m.event == EVENT_BRANCHES)
@@ -158,8 +171,8 @@ static void migrate_armed(struct test_run *t)
 }
 
 /*
- * The distance to the wrap is in the counter's value. KVM must take the new perf event's period
- * from that, in whatever order the VMM restores the registers.
+ * The counter's value determines the distance to the wrap. KVM must take the new perf event's
+ * period from that value, in whatever order the VMM restores the registers.
  */
 VPMU_TEST(migrate_armed) = {
 	.name = "migrate.armed",
@@ -186,8 +199,8 @@ static void migrate_pending(struct test_run *t)
 }
 
 /*
- * The status bit travels in its MSR, and the interrupt in the local APIC's state. Restoring the
- * first must not raise a second interrupt.
+ * The status bit migrates in its MSR, and the pending interrupt in the local APIC's state.
+ * Restoring the status bit must not raise a second interrupt.
  */
 VPMU_TEST(migrate_pending) = {
 	.name = "migrate.pending",
@@ -203,6 +216,7 @@ static void migrate_port_overflow(struct test_run *t)
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
+	/* Preset the counter so that the OUT is the very instruction that wraps it. */
 	meter_overflow_on(&m, &op_port_out);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_stop(&m);
@@ -212,14 +226,18 @@ static void migrate_port_overflow(struct test_run *t)
 	expect_pmis(m.guest, 1, "for an overflow on the OUT at which the VMM saved the vCPU");
 	meter_expect_status(&m, true,
 			    "after an overflow on the OUT at which the VMM saved the vCPU");
-	/* An extra exit moves the overflow to before the OUT, where it is never lost. */
+	/*
+	 * On some CPUs an exit for a host interrupt adds to the count. That moves the overflow to
+	 * before the OUT, where it is never lost, so such a pass proves nothing: run the case
+	 * again.
+	 */
 	if (!test_has_verdict(t) && meter_overflow_may_have_moved(&m))
 		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
 
 /*
  * KVM counts an OUT in the KVM_RUN that completes it. A VMM saves the vCPU straight after that, so
- * an overflow left as a request for the next entry is lost.
+ * the overflow is lost if KVM has only left a request for the next entry.
  */
 VPMU_TEST(migrate_port_overflow) = {
 	.name = "migrate.port_overflow",

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The PMU's registers as a VMM reads and writes them, which is not quite as a guest does. */
+/*
+ * The PMU's MSRs as a VMM sees them through KVM_GET_MSRS and KVM_SET_MSRS, whose rules differ from
+ * a guest's. The bool of expect_vmm_set() says whether KVM must accept the write.
+ * pmu_counter_msr_for_vmm() is a counter's MSR in KVM's list: on Intel, the legacy address.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -15,6 +19,7 @@ static void expect_listed(struct test_run *t, uint32_t msr)
 			 TEXT("KVM_GET_MSR_INDEX_LIST has %s, or no VMM will save it",
 			      msr_name(msr).text),
 			 "it does not"))
+		/* Entries of known-issues.json match on this value. */
 		test_failure_value(t, "msr", msr);
 }
 
@@ -29,7 +34,7 @@ static void migrate_list(struct test_run *t)
 		if (!c.fixed)
 			expect_listed(t, pmu_selector_msr(&t->pmu, c));
 	}
-	/* A guest without the core extension has only these. */
+	/* An AMD guest without PerfCtrExtCore has only the four legacy pairs of MSRs. */
 	for_each_counter(c, pmu_is_intel(&t->pmu) ? 0 : pmu_gp_mask(&legacy)) {
 		expect_listed(t, pmu_counter_msr_for_vmm(&legacy, c));
 		expect_listed(t, pmu_selector_msr(&legacy, c));
@@ -63,8 +68,8 @@ static void migrate_listed(struct test_run *t)
 }
 
 /*
- * The list is the host's, and the same for every guest. A VMM transfers all of it, and QEMU aborts
- * if KVM refuses one.
+ * KVM has one list for the whole host, whatever PMU a guest has. A VMM transfers all of it, and
+ * QEMU aborts if KVM refuses one MSR.
  */
 VPMU_TEST(migrate_listed) = {
 	.name = "migrate.listed",
@@ -78,6 +83,7 @@ VPMU_TEST(migrate_listed) = {
 
 static void migrate_write(struct test_run *t)
 {
+	/* The first changes if it is sign-extended, and the second if it is cut to 32 bits. */
 	static const uint64_t values[] = { 0x80000000, 0xff0123456789 };
 	struct meter m = test_meter(t);
 	uint32_t msr = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
@@ -93,8 +99,8 @@ static void migrate_write(struct test_run *t)
 }
 
 /*
- * Intel's listed address takes 32 bits from a guest and extends their sign. If KVM treated the
- * VMM's write alike, a migration would truncate the counter.
+ * A guest's write to Intel's legacy address keeps 32 bits and extends their sign. If KVM treated
+ * the VMM's write in that way, a migration would truncate the counter.
  */
 VPMU_TEST(migrate_write) = {
 	.name = "migrate.write",
@@ -106,6 +112,11 @@ VPMU_TEST(migrate_write) = {
 	.run = migrate_write,
 };
 
+/*
+ * The VMM stops the counter by clearing @msr, and starts it by restoring @msr. A meter tallies the
+ * events that its counter must count; meter_note_*() only tell that tally what the VMM has done,
+ * and meter_expect() compares the counter with it.
+ */
 static void stop_and_start(struct meter *m, uint32_t msr)
 {
 	const char *why = "the guest could write that itself";
@@ -141,7 +152,7 @@ static void migrate_in_place(struct test_run *t)
 
 /*
  * A VMM also writes these registers on a vCPU that has perf events, to reset it or roll it back.
- * KVM must reprogram those as it does for the guest's writes.
+ * KVM must reprogram those events as it does for the guest's writes.
  */
 VPMU_TEST(migrate_in_place) = {
 	.name = "migrate.in_place",
@@ -166,7 +177,10 @@ static void migrate_status(struct test_run *t)
 	}
 	expect_vmm_set(g, status, all & ~UINT64_C(1), true, "the status has those bits");
 
-	/* A VMM restores these in any order, so they must neither hold nor do anything. */
+	/*
+	 * A VMM restores MSRs in any order, so the clear and set registers must read 0 and ignore
+	 * its writes.
+	 */
 	expect_vmm_get(g, clear, 0, "it holds no state");
 	expect_vmm_set(g, clear, all, true, "the status has those bits");
 	if (!pmu_is_intel(&t->pmu) && observe_msr_listed(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET).n) {
@@ -180,8 +194,8 @@ static void migrate_status(struct test_run *t)
 }
 
 /*
- * The status is read-only to the guest, but a VMM must be able to restore it. The registers that
- * clear and set it are listed too, and are restored in no set order.
+ * The global status is read-only to the guest, but a VMM must be able to restore it. KVM also lists
+ * the registers that clear and set status bits, and a VMM may restore those after the status.
  */
 VPMU_TEST(migrate_status) = {
 	.name = "migrate.status",

@@ -1,22 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded random sequences of actions, for the reference model. */
+/*
+ * Generates random sequences of PMU actions from the run's seed. model_check() plays each on a
+ * guest, and compares the guest's counts and status bits with a reference model.
+ */
 #include <stdlib.h>
 
 #include "vpmu.h"
 
 #include "lib/model.h"
 
-#define SEQUENCES	   8
-#define LENGTH		   60
+#define SEQUENCES 8
+#define LENGTH	  60 /* actions in a sequence */
+/* A run with --thorough has more and longer sequences. */
 #define THOROUGH_SEQUENCES 64
 #define THOROUGH_LENGTH	   600
 
-#define MAX_ITERATIONS 6
+/* A workload has up to this many iterations, times CHEAP_OP_FACTOR if they cause no exit. */
+#define MAX_ITERATIONS	6
+#define CHEAP_OP_FACTOR 50
 
-/* Far from both ends of any counter, and on either side of bits 31 and 32. */
+/* A sequence picks from the first ten GP counters, and fixed counter 0. */
+#define CANDIDATE_GP_COUNTERS 10
+
+/*
+ * Values written to counters are far from both ends of the range, and on either side of bits 31 and
+ * 32.
+ */
 #define LOWEST_VALUE BIT64(30)
 #define VALUE_BITS   34
 
+/* How often each kind of action comes, relative to the others. */
 static const unsigned int weights[NR_ACTION_KINDS] = {
 	[ACTION_ENABLE] = 9,  [ACTION_DISABLE] = 3, [ACTION_GLOBAL_CTRL] = 3, [ACTION_WRITE] = 3,
 	[ACTION_READ] = 6,    [ACTION_WORK] = 12,   [ACTION_OVERFLOW] = 1,    [ACTION_FILTER] = 3,
@@ -28,6 +41,7 @@ struct dice {
 	unsigned short state[3];
 };
 
+/* Returns a random number below @sides. nrand48() gives 31 bits at a time. */
 static uint64_t roll(struct dice *dice, uint64_t sides)
 {
 	uint64_t high = nrand48(dice->state);
@@ -47,6 +61,10 @@ static enum action_kind roll_kind(struct dice *dice)
 	return kind;
 }
 
+/*
+ * Fills in every field, although each kind of action uses only some. An op is a few guest
+ * instructions.
+ */
 static struct action roll_action(struct dice *dice, const struct host *host)
 {
 	const struct op *ops[] = { &op_loop, &op_cpuid,
@@ -54,13 +72,15 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 									 &op_loop };
 	struct action action = { .kind = roll_kind(dice) };
 
-	action.counter = roll(dice, MODEL_COUNTERS);
+	action.counter = roll(dice, MODEL_COUNTERS); /* which of the sequence's counters */
 	action.event = roll(dice, 2) ? EVENT_INSTRUCTIONS : EVENT_BRANCHES;
-	action.rings = 1 + roll(dice, IN_BOTH_RINGS);
+	action.rings = 1 + roll(dice, IN_BOTH_RINGS); /* ring 0, ring 3 or both */
+	/* Which counters a write of the global control enables, or which events a filter lists. */
 	action.selection = roll(dice, BIT64(MODEL_COUNTERS));
 	action.value = LOWEST_VALUE + roll(dice, BIT64(VALUE_BITS));
 	action.op = ops[roll(dice, COUNT_OF(ops))];
-	action.iterations = (1 + roll(dice, MAX_ITERATIONS)) * (action.op->exits ? 1 : 50);
+	action.iterations =
+		(1 + roll(dice, MAX_ITERATIONS)) * (action.op->exits ? 1 : CHEAP_OP_FACTOR);
 	action.in_ring3 = roll(dice, 2); /* shares its storage with .by_rdpmc and .is_allow_list */
 	action.has_masked_events = roll(dice, 2) && host->kvm.has_masked_filter;
 	return action;
@@ -68,7 +88,7 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 
 static void roll_counters(struct dice *dice, const struct pmu *pmu, struct counter *counters)
 {
-	uint64_t left = (pmu_gp_mask(pmu) & LOW_BITS(10)) |
+	uint64_t left = (pmu_gp_mask(pmu) & LOW_BITS(CANDIDATE_GP_COUNTERS)) |
 			(pmu_fixed_mask(pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 
 	for (int i = 0; i < MODEL_COUNTERS; i++) {
@@ -81,6 +101,7 @@ static void roll_counters(struct dice *dice, const struct pmu *pmu, struct count
 
 static struct sequence roll_sequence(const struct test_run *t)
 {
+	/* The multiplier is a hash that gives unrelated sequences for consecutive numbers. */
 	uint64_t mixed =
 		(t->seed * THOROUGH_SEQUENCES + t->args.number) * UINT64_C(0x9e3779b97f4a7c15);
 	struct dice dice = { { mixed >> 16, mixed >> 32, mixed >> 48 } };
@@ -113,8 +134,8 @@ static void plan_sequences(struct planner *planner, const struct pmu *hardware, 
 
 /*
  * A counter counts while both its enables are set and the filter allows it, whatever came before.
- * KVM defers and caches much of its work, so an order of events that nobody thought of may break
- * that.
+ * KVM defers and caches much of its work, so an order of actions that nobody thought of may break
+ * that rule.
  */
 VPMU_TEST(model_random) = {
 	.name = "model.random",

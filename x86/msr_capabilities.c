@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* PERF_CAPABILITIES: the VMM's to choose from what KVM offers, and read-only to the guest. */
+/*
+ * IA32_PERF_CAPABILITIES. A VMM chooses its value from what KVM offers, and the guest can only read
+ * it. In each function below, @offered is the full value that KVM offers, and the bool of
+ * expect_vmm_set() says whether KVM must accept the write.
+ */
 #include "vpmu.h"
 
 #include "lib/register_checks.h"
@@ -7,6 +11,7 @@
 /* These describe the hardware's record formats, so a VMM may take them whole or not at all. */
 #define FORMAT_BITS (PERF_CAP_LBR_FMT | PERF_CAP_PEBS_FORMAT)
 
+/* From this version, KVM refuses a change once the vCPU has run. */
 #define FROZEN_SINCE LINUX_VERSION(6, 4)
 
 static void try_guest_writes(struct guest *g, uint64_t offered)
@@ -22,7 +27,7 @@ static void try_guest_writes(struct guest *g, uint64_t offered)
 	expect_vmm_get(g, MSR_IA32_PERF_CAPABILITIES, offered, "the guest cannot change it");
 }
 
-static void expect_taken(struct guest *g, uint64_t value)
+static void expect_accepted(struct guest *g, uint64_t value)
 {
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, value, true,
 		       "it is a part of what KVM offers");
@@ -31,19 +36,19 @@ static void expect_taken(struct guest *g, uint64_t value)
 
 static void try_subsets(struct guest *g, uint64_t offered)
 {
-	expect_taken(g, 0);
+	expect_accepted(g, 0);
 	for_each_bit(bit, offered & ~PERF_CAP_PEBS_BITS & ~PERF_CAP_LBR_FMT) {
-		expect_taken(g, BIT64(bit));
-		expect_taken(g, offered & ~BIT64(bit));
+		expect_accepted(g, BIT64(bit));
+		expect_accepted(g, offered & ~BIT64(bit));
 	}
-	expect_taken(g, offered);
+	expect_accepted(g, offered);
 }
 
 static void try_formats(struct guest *g, uint64_t offered, uint64_t field)
 {
-	uint64_t step = field & -field;
+	uint64_t lowest_bit = field & -field;
 
-	for (uint64_t format = step; format <= field; format += step)
+	for (uint64_t format = lowest_bit; format <= field; format += lowest_bit)
 		if (format != (offered & field))
 			expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, (offered & ~field) | format,
 				       false, "the host's records have another format");
@@ -67,9 +72,9 @@ static void try_after_run(struct guest *g, uint64_t offered)
 
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
-	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered, true,
-		       "it is the value that is there");
+	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, offered, true, "the value does not change");
 	guest_do(g, &op_loop, LOOP_LENGTH);
+	/* The counter must show both loops exactly. */
 	meter_expect(&m, "across a write of the same PERF_CAPABILITIES");
 
 	/* Older kernels allow a change, and no document forbade it. */
@@ -90,7 +95,10 @@ static void try_without_pmu(struct guest *g, uint64_t offered)
 	pmu_config.version = 0;
 	expect_new_pmu_config_accepted(g, &pmu_config);
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
-	/* No released KVM takes more, but nothing would be wrong in one that did and ignored it. */
+	/*
+	 * No released KVM accepts a value other than 0 here, but it would be right to accept and
+	 * ignore one.
+	 */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(offered));
 	expect_msr_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
 }
@@ -117,8 +125,7 @@ static void try_lbr(struct guest *g, uint64_t offered)
 	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
 	pmu_config.version = 0;
 	expect_new_pmu_config_accepted(g, &pmu_config);
-	/* With ignore_msrs KVM takes a write to any register that it does not know, and drops it.
-	 */
+	/* With kvm.ignore_msrs, KVM accepts and drops a write to any MSR that it does not know. */
 	if (t->host->ignore_msrs == SETTING_ON)
 		expect_vmm_get(g, MSR_LBR_TOS, 0, "LBRs go with the PMU");
 	else
@@ -147,13 +154,13 @@ static void msr_capabilities(struct test_run *t)
 }
 
 /*
- * The register describes the CPU, as CPUID does. It decides which other registers a guest has, so
- * KVM must hold it to what it can virtualize, and still once the guest runs.
+ * The register describes the CPU, as CPUID does, and decides which other registers a guest has. So
+ * KVM must limit it to what KVM can virtualize, and must freeze it once the guest has run.
  */
 VPMU_TEST(msr_capabilities) = {
 	.name = "msr.capabilities",
 	.proves =
-		"A VMM may set PERF_CAPABILITIES to a part of what KVM offers before the first run; a guest never.",
+		"Only a VMM can set PERF_CAPABILITIES: before the first run, and to a part of what KVM offers.",
 	.rule = RULE_API(
 		"KVM_GET_MSR_FEATURE_INDEX_LIST") "; Intel SDM volume 4, IA32_PERF_CAPABILITIES",
 	.aimed_at = "vmx_set_msr(), kvm_set_msr_common()",

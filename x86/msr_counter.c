@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rules of each counter's own registers: its value and its selector. */
+/*
+ * The MSRs of each single counter: its value and its event selector. An Intel GP counter's value
+ * has two MSRs. pmu_counter_msr() is the full-width one, and pmu_counter_msr_for_vmm() is the
+ * legacy one, which KVM lists for a VMM to save. For other counters the two are the same.
+ */
 #include "vpmu.h"
 
 static void expect_value(struct guest *g, struct counter c, uint64_t value, const char *why)
@@ -13,6 +17,7 @@ static void expect_value(struct guest *g, struct counter c, uint64_t value, cons
 	expect_rdpmc(g, pmu_rdpmc_index(c), GIVES(value), why);
 }
 
+/* Values on both sides of bits 31 and 32, whose upper bits do and do not match bit 31. */
 static const uint64_t patterns[] = {
 	0x7fffffff, 0x80000000, 0x100000000, 0xff0123456789, 0x00fe89abcdef, ~UINT64_C(0),
 };
@@ -68,7 +73,7 @@ VPMU_TEST(msr_sign_extension) = {
 	.run = msr_sign_extension,
 };
 
-static struct outcome too_wide(const struct pmu *pmu, struct counter c)
+static struct outcome too_wide_write_outcome(const struct pmu *pmu, struct counter c)
 {
 	if (!pmu_is_intel(pmu))
 		return SUCCEEDS;
@@ -84,7 +89,8 @@ static void msr_counter_reserved(struct test_run *t)
 
 	guest_wrmsr(g, msr, value);
 	for_each_bit(bit, ~pmu_counter_max(&t->pmu, t->counter)) {
-		expect_wrmsr(g, msr, value | BIT64(bit), too_wide(&t->pmu, t->counter),
+		expect_wrmsr(g, msr, value | BIT64(bit),
+			     too_wide_write_outcome(&t->pmu, t->counter),
 			     "the bit is beyond the counter's width");
 		expect_rdmsr(g, msr, GIVES(value), "a bit beyond its width is never kept");
 	}
@@ -106,7 +112,8 @@ VPMU_TEST(msr_counter_reserved) = {
 };
 
 struct selector_bits {
-	uint64_t valid, optional;
+	uint64_t valid;	   /* must be kept */
+	uint64_t optional; /* not checked. A bit in neither set is reserved */
 };
 
 static struct selector_bits selector_bits(const struct guest *g, struct counter c)
@@ -117,7 +124,10 @@ static struct selector_bits selector_bits(const struct guest *g, struct counter 
 	if (!pmu_is_intel(pmu)) {
 		bits.valid = (bits.valid & ~ARCH_PERFMON_EVENTSEL_PIN_CONTROL) |
 			     AMD64_EVENTSEL_EVENT_HIGH;
-		/* These are for a guest's own guests. KVM drops them, but for its mediated vPMU. */
+		/*
+		 * These bits are for a guest that is a hypervisor. Only the mediated vPMU may keep
+		 * them.
+		 */
 		if (guest_test(g)->host->mediated)
 			bits.optional = AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY;
 		return bits;
@@ -143,6 +153,9 @@ static void expect_selector_bits(struct guest *g, struct counter c, uint64_t tri
 		if (pmu_is_intel(pmu)) {
 			expect_wrmsr(g, msr, BIT64(bit), FAULTS, "the bit is reserved");
 		} else {
+			/*
+			 * Change the event each time, to tell a dropped bit from a dropped write.
+			 */
 			expect_wrmsr(g, msr, ++base | BIT64(bit), SUCCEEDS,
 				     "AMD drops reserved bits");
 			expect_rdmsr(g, msr, GIVES(base),
@@ -158,8 +171,8 @@ static void msr_selector_reserved(struct test_run *t)
 }
 
 /*
- * A selector goes on to perf, so a reserved bit that KVM keeps may reach the hardware. AMD's CPUs
- * do not fault on them, and Linux guests set some.
+ * KVM hands a selector on to perf, so a reserved bit that it keeps may reach the hardware. AMD's
+ * CPUs do not fault on reserved bits, and Linux guests set some.
  */
 VPMU_TEST(msr_selector_reserved) = {
 	.name = "msr.reserved.selector",
@@ -177,7 +190,10 @@ static void msr_selector(struct test_run *t)
 	struct guest *g = test_guest(t);
 	uint64_t valid = selector_bits(g, t->counter).valid;
 	uint32_t msr = pmu_selector_msr(&t->pmu, t->counter);
-	/* Each bit is seen set and clear. Enabled, it counts in no ring. */
+	/*
+	 * Each bit is written both set and clear. No value has the enable bit together with USR and
+	 * OS.
+	 */
 	const uint64_t values[] = { valid & ~ARCH_PERFMON_EVENTSEL_ENABLE,
 				    ARCH_PERFMON_EVENTSEL_ENABLE,
 				    valid & UINT64_C(0xaaaaaaaaaaaaaaaa), 0 };
@@ -240,6 +256,10 @@ static void msr_alias(struct test_run *t)
 
 	for (size_t p = 0; p < COUNT_OF(pairs); p++) {
 		for (int from = 0; from < 2; from++) {
+			/*
+			 * The value differs for each write, and is valid in a selector and in a
+			 * counter.
+			 */
 			uint64_t value = 0x80000000 | BIT64(32 + from) | (p << 4) | i;
 
 			guest_wrmsr(g, pairs[p][from], value);
@@ -250,6 +270,9 @@ static void msr_alias(struct test_run *t)
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_wrmsr(g, MSR_K7_EVNTSEL0 + i, 0);
+	/*
+	 * Tell the meter, which tallies the branches to expect, that this write stops the counter.
+	 */
 	meter_note_stopped(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from a start by the core selector to a stop by the legacy one");
@@ -263,8 +286,8 @@ static void plan_aliases(struct planner *planner, const struct pmu *hardware, bo
 }
 
 /*
- * The core extension gives the four old counters second addresses, and interleaves selectors with
- * counters. KVM must map both to the same counter.
+ * PerfCtrExtCore gives the four legacy counters a second set of addresses, in which selectors and
+ * counters alternate. KVM must map both addresses to the same counter.
  */
 VPMU_TEST(msr_alias) = {
 	.name = "msr.alias",
@@ -282,6 +305,9 @@ static void msr_distinct(struct test_run *t)
 	struct guest *g = test_guest(t);
 	const char *why = "no other counter's register is the same one";
 
+	/*
+	 * The first pass writes a different value to each register, and the second reads them all.
+	 */
 	for (int pass = 0; pass < 2; pass++) {
 		for_each_counter(c, pmu_counter_mask(&t->pmu)) {
 			uint64_t value = BIT64(36) + c.bit, selector = 0x100 + c.bit;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The PMU's registers under the VMM's MSR filter. */
+/*
+ * The PMU's MSRs under an MSR filter (KVM_X86_SET_MSR_FILTER) that the VMM sets while the guest is
+ * running. The guest is a plain one, or an L2 that either re-enters after the change or stays in
+ * L2.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
@@ -12,6 +16,7 @@ static const struct level {
 	{ { .name = "in_l2", .needs = NEEDS_NESTED }, true, true },
 };
 
+/* Denies @msr, and expects it to fault while @next, another PMU MSR, still works. */
 static void expect_denied(struct guest *g, uint32_t msr, uint32_t next)
 {
 	const struct level *row = guest_test(g)->args.row;
@@ -25,7 +30,7 @@ static void expect_denied(struct guest *g, uint32_t msr, uint32_t next)
 		guest_enter_l2(g);
 	expect_rdmsr(g, msr, FAULTS, "the VMM's MSR filter denies it");
 	expect_wrmsr(g, msr, 0, FAULTS, "the VMM's MSR filter denies it");
-	expect_rdmsr(g, next, SUCCEEDS, "the VMM's MSR filter denies only another");
+	expect_rdmsr(g, next, SUCCEEDS, "the VMM's MSR filter denies only another MSR");
 }
 
 static void msr_denied(struct test_run *t)
@@ -41,7 +46,7 @@ static void msr_denied(struct test_run *t)
 		expect_denied(g, pmu_global_ctrl_msr(&t->pmu), counter);
 }
 
-/* The mediated vPMU must take back a register that it has passed through, from L2 as well. */
+/* The mediated vPMU must intercept a register again that it had passed through, for L2 as well. */
 VPMU_TEST(msr_denied) = {
 	.name = "msr.denied",
 	.proves = "A new MSR filter keeps a running guest from a counter or the global control.",

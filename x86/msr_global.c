@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The registers that counters share, the state at reset, and registers that must not exist. */
+/*
+ * The PMU's state at reset; the MSRs that all counters share (the global control, the global status
+ * and Intel's FIXED_CTR_CTRL); and MSRs that a guest must not have.
+ */
 #include "vpmu.h"
 #include "vpmu/cost.h"
 
@@ -8,6 +11,9 @@
 
 #define RESET_RULE RULE_BOTH("Processor State After Reset", "Processor Initialization State")
 
+/*
+ * Adds a case for each number of GP counters; without --thorough, only the lowest and highest two.
+ */
 static void plan_global_ctrl_configs(struct planner *planner, const struct pmu *hardware,
 				     bool thorough)
 {
@@ -36,7 +42,7 @@ static void msr_reset_global(struct test_run *t)
 VPMU_TEST(msr_reset_global) = {
 	.name = "msr.reset_enables",
 	.proves =
-		"A new vCPU has every GP counter's global enable set, for guests that know of none.",
+		"A new vCPU has every GP counter's global enable set, for drivers that never write it.",
 	.rule = RESET_RULE,
 	.aimed_at = "kvm_pmu_refresh()",
 	.similar_fixes = FIX_GLOBAL_CTRL_ZERO_AT_RESET,
@@ -80,21 +86,25 @@ VPMU_TEST(msr_reset) = {
 	.run = msr_reset,
 };
 
-/* Tries each bit of a register that holds what is written to it. */
+/*
+ * Writes each bit alone. A @valid bit must read back, an @optional one is not tried, and any other
+ * is reserved.
+ */
 static void expect_bits(struct guest *g, uint32_t msr, uint64_t valid, uint64_t optional)
 {
 	bool intel = pmu_is_intel(guest_pmu(g));
-	uint64_t base = valid & -valid;
+	uint64_t lowest_valid_bit = valid & -valid;
 
 	for_each_bit(bit, valid) {
 		expect_wrmsr(g, msr, BIT64(bit), SUCCEEDS, "the bit is defined");
 		expect_rdmsr(g, msr, GIVES(BIT64(bit)), "it keeps a defined bit");
 	}
-	guest_wrmsr(g, msr, intel ? base : 0);
+	guest_wrmsr(g, msr, intel ? lowest_valid_bit : 0);
 	for_each_bit(bit, ~valid & ~optional) {
-		expect_wrmsr(g, msr, BIT64(bit) | (intel ? 0 : base), intel ? FAULTS : SUCCEEDS,
+		expect_wrmsr(g, msr, BIT64(bit) | (intel ? 0 : lowest_valid_bit),
+			     intel ? FAULTS : SUCCEEDS,
 			     intel ? "the bit is reserved" : "AMD drops reserved bits");
-		expect_rdmsr(g, msr, GIVES(base), "it never keeps a reserved bit");
+		expect_rdmsr(g, msr, GIVES(lowest_valid_bit), "it never keeps a reserved bit");
 	}
 }
 
@@ -114,6 +124,7 @@ static void try_fixed_ctrl(struct guest *g, const struct pmu *pmu)
 			intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER |
 								 INTEL_FIXED_0_ENABLE_PMI);
 		if (pmu->version > 2)
+			/* Later versions add AnyThread, and further controls in the upper half. */
 			optional |= intel_fixed_bits_by_idx(c.index, INTEL_FIXED_0_ANYTHREAD) |
 				    BITS(63, 32);
 	}
@@ -130,7 +141,7 @@ static void try_status_clear(struct guest *g, const struct pmu *pmu)
 
 		expect_wrmsr(g, pmu_global_clear_msr(pmu), BIT64(bit), faults ? FAULTS : SUCCEEDS,
 			     faults ? "the status has no such bit" :
-				      "the bit is defined, or AMD drops it");
+				      "the bit is defined, or is a reserved bit that AMD drops");
 	}
 	expect_rdmsr(g, pmu_global_status_msr(pmu), GIVES(0), "clearing bits sets none");
 }
@@ -151,7 +162,7 @@ static void try_status(struct guest *g, const struct pmu *pmu)
 static const struct global_register {
 	struct variant variant;
 	void (*try)(struct guest *g, const struct pmu *pmu);
-	bool reduced;
+	bool reduced; /* the guest has one GP counter and one fixed counter fewer than KVM offers */
 } global_registers[] = {
 	{ { .name = "global_ctrl" }, try_global_ctrl, false },
 	{ { .name = "global_ctrl_reduced" }, try_global_ctrl, true },
@@ -178,7 +189,7 @@ static void msr_global(struct test_run *t)
 VPMU_TEST(msr_global) = {
 	.name = "msr.reserved",
 	.proves =
-		"The shared registers take exactly their defined bits, and the status is read-only.",
+		"The global registers accept exactly their defined bits, and the global status is read-only.",
 	.rule = RULE_GLOBAL("its MSRs", "PerfCntrGlobalCtl and PerfCntrGlobalStatus"),
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_refresh()",
 	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
@@ -187,7 +198,10 @@ VPMU_TEST(msr_global) = {
 	.run = msr_global,
 };
 
-/* LBRSF and PMCF. KVM has neither, but a mediated vPMU may leave the register to a CPU that has. */
+/*
+ * The freeze bits LBRSF and PMCF. KVM has neither, but a mediated vPMU may pass the register
+ * through to a CPU that has them.
+ */
 #define AMD_STATUS_FREEZE_BITS BITS(59, 58)
 
 static void msr_status_set(struct test_run *t)
@@ -255,6 +269,10 @@ static void msr_other_vendor(struct test_run *t)
 	const char *why = "the other vendor's registers are not aliases of this one's";
 
 	static_assert(sizeof(intel) == sizeof(amd), "one loop serves both");
+	/*
+	 * The guest's own registers hold 2, and must keep it when 1 is written to the other
+	 * vendor's.
+	 */
 	guest_wrmsr(g, pmu_counter_msr(&t->pmu, gp_counter(0)), 2);
 	guest_wrmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), 2);
 	for (size_t i = 0; i < COUNT_OF(amd); i++)
@@ -285,7 +303,11 @@ static void msr_no_pebs(struct test_run *t)
 	expect_msr_absent(g, MSR_LBR_TOS, 1, "PERF_CAPABILITIES offers no LBRs");
 	guest_run(g);
 
-	/* The guest's CPUID has the debug store if KVM's does, and KVM has that only for PEBS. */
+	/*
+	 * The guest has the debug store if KVM advertises it, which is right only where KVM offers
+	 * PEBS. A KVM that runs in a VM itself may also inherit the bit, with no PEBS format, from
+	 * its own hypervisor.
+	 */
 	if (pmu_pebs_format(&t->host->kvm.pmu) || t->host->kvm.has_pebs_format_0)
 		return;
 	EXPECT_THAT(t, "cpuid.debug_store",
@@ -298,7 +320,7 @@ static void msr_no_pebs(struct test_run *t)
 }
 
 /*
- * With these registers a guest has the CPU write records to memory. KVM may offer them, and the
+ * With these registers a guest makes the CPU write records to memory. KVM may offer them, and the
  * debug store that holds the records, only where it virtualizes all of that.
  */
 VPMU_TEST(msr_no_pebs) = {

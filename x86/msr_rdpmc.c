@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* RDPMC with an index that names no counter. */
+/* RDPMC must raise #GP for every index in ECX that names no counter. */
 #include "vpmu.h"
 
 #include "lib/pmu_configs.h"
@@ -7,8 +7,8 @@
 static const struct rdpmc_indices {
 	struct variant variant;
 	const struct op *op;
-	uint32_t bits;
-	bool only_intel_exits;
+	uint32_t bits;	       /* each is added in turn to the index of a real counter */
+	bool only_intel_exits; /* an AMD CPU faults without a VM exit */
 } rdpmc_indices[] = {
 	{ { .name = "flags" }, &op_rdpmc, BITS(31, 30), true },
 	{ { .name = "index" }, &op_rdpmc, BITS(29, 0), false },
@@ -26,7 +26,10 @@ static bool names_a_counter(const struct pmu *pmu, uint32_t index)
 	return false;
 }
 
-/* VMware's clocks have a test of their own. Later versions add top-down metrics. */
+/*
+ * VMware's pseudo-counters have their own test below. Later Intel versions have an index for
+ * top-down metrics.
+ */
 static bool may_mean_something_else(const struct pmu *pmu, uint32_t index)
 {
 	return index - VMWARE_BACKDOOR_PMC_HOST_TSC < NR_VMWARE_BACKDOOR_PMCS ||
@@ -49,8 +52,12 @@ static void msr_rdpmc(struct test_run *t)
 
 			if (!names_a_counter(&t->pmu, index) &&
 			    !may_mean_something_else(&t->pmu, index))
-				guest_queue(g, &(struct request){ row->op, 1, index, 0, FAULTS,
-								  "no counter has that index" });
+				guest_queue(
+					g, &(struct request){ .op = row->op,
+							      .iterations = 1,
+							      .ecx = index,
+							      .outcome = FAULTS,
+							      .why = "no counter has that index" });
 		}
 	}
 }
@@ -70,10 +77,13 @@ VPMU_TEST(msr_rdpmc) = {
 	.run = msr_rdpmc,
 };
 
-/* An AMD CPU faults on these by itself, before it exits to KVM. */
+/* This test is for Intel only, since an AMD CPU faults on these indices without exiting to KVM. */
 static void msr_rdpmc_vmware(struct test_run *t)
 {
-	/* The mediated vPMU may leave RDPMC to the CPU if the guest has every counter. */
+	/*
+	 * Use fewer counters than the hardware has, so that even the mediated vPMU intercepts
+	 * RDPMC.
+	 */
 	struct pmu reduced = pmu_config_reduced(&t->pmu);
 	struct guest *g;
 
@@ -88,8 +98,8 @@ static void msr_rdpmc_vmware(struct test_run *t)
 }
 
 /*
- * Indices from 0x10000 name no counter. VMware gives the host's clocks there, and KVM imitates
- * that, but it should only if the host has asked.
+ * Indices from 0x10000 name no counter. VMware returns the host's clocks for them, and KVM imitates
+ * that, but it should do so only if the host has enabled the backdoor.
  */
 VPMU_TEST(msr_rdpmc_vmware) = {
 	.name = "msr.rdpmc_vmware",

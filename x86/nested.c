@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* L2 has no PMU of its own: L1's counters run on in it. */
+/*
+ * L2 has no PMU of its own: L1's counters go on counting while L2 runs.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that L1
+ * and L2 have run. l1_meter() makes one on a new guest that can enter L2. A
+ * meter_of_kvm_increments() has a counter mask too high for the hardware to count anything, so it
+ * shows exactly what KVM adds for emulated instructions, even on a CPU whose own overcount varies.
+ */
 #include "vpmu/nested.h"
 #include "vpmu.h"
 
@@ -9,6 +16,7 @@
 #define NESTED_RULE RULE_BOTH("VMX Non-Root Operation", "VMRUN Instruction")
 #define REPEATS	    12
 
+/* The loops differ in length, so that a count in the wrong ring shows. */
 static void loop_in_each_ring(struct guest *g, uint64_t length)
 {
 	guest_do(g, &op_loop, length);
@@ -22,6 +30,7 @@ static void nested_count(struct test_run *t)
 					     [IN_BOTH_RINGS] = "in both rings" };
 	struct meter m = l1_meter(t, t->counter, usual_event(t->counter));
 
+	/* Both rings, then ring 3 alone, then ring 0 alone. */
 	for (m.rings = IN_BOTH_RINGS; m.rings; m.rings--) {
 		meter_start(&m);
 		guest_enter_l2(m.guest);
@@ -65,8 +74,11 @@ static void enter_and_leave(struct meter *m)
 	meter_stop(m);
 }
 
-/* What KVM counts for L1's own part in each entry, which is nothing if the VMCS is shadowed. */
-static struct quantity software_count_of_vmwrites(struct meter *m)
+/*
+ * Before each entry L1 executes a VMWRITE. Returns what KVM counts for as many VMWRITEs alone,
+ * which is nothing with a shadow VMCS, plus the WRMSR that starts the counter.
+ */
+static struct quantity kvm_increments_for_vmwrites(struct meter *m)
 {
 	struct quantity count;
 
@@ -79,14 +91,15 @@ static struct quantity software_count_of_vmwrites(struct meter *m)
 	return count;
 }
 
-static void expect_entries_in_software(struct test_run *t, struct guest *g, enum event_id event)
+static void expect_kvm_counts_entries(struct test_run *t, struct guest *g, enum event_id event)
 {
 	struct meter m = meter_of_kvm_increments(g, gp_counter(0), event);
 	bool intel = pmu_is_intel(&t->pmu), branches = event == EVENT_BRANCHES;
+	/* KVM counts VMLAUNCH and VMRESUME as branches, and VMRUN as an instruction. */
 	unsigned int expected = intel == branches ? REPEATS : 0;
 	/* The WRMSR that starts the counter is an instruction too. */
-	struct quantity others = intel ? software_count_of_vmwrites(&m) : QUANTITY(!branches);
-	/* So is STGI, on a CPU with no virtual GIF. */
+	struct quantity others = intel ? kvm_increments_for_vmwrites(&m) : QUANTITY(!branches);
+	/* KVM also counts L1's STGI after each exit, on a CPU with no virtual GIF. */
 	unsigned int stgis = !intel && !branches ? REPEATS : 0;
 
 	enter_and_leave(&m);
@@ -103,17 +116,20 @@ static void nested_entries(struct test_run *t)
 	const struct exact_event *row = t->args.row;
 	struct meter m = l1_meter(t, gp_counter(0), row->event);
 
-	/* First, so that this stricter view has the one VMLAUNCH. */
-	expect_entries_in_software(t, m.guest, row->event);
+	/*
+	 * Do this stricter check first, because only the first entry is a VMLAUNCH and the rest are
+	 * VMRESUMEs.
+	 */
+	expect_kvm_counts_entries(t, m.guest, row->event);
 	meter_write(&m, 0);
-	m.repeats = REPEATS;
+	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
 	enter_and_leave(&m);
 	meter_expect(&m, TEXT("for %d entries to L2 and exits from it", REPEATS));
 }
 
 /*
  * KVM emulates each entry, so it must count it: VMLAUNCH and VMRESUME as a branch only, and VMRUN
- * as an instruction only. The hypercall that leaves L2 never completes.
+ * as an instruction only. The hypercall by which L2 exits to L1 never retires.
  */
 VPMU_TEST(nested_entries) = {
 	.name = "nested.entries",
@@ -129,28 +145,34 @@ VPMU_TEST(nested_entries) = {
 static void nested_reflected(struct test_run *t)
 {
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
-	bool in_software = cpu_overcount_varies(t);
-	struct meter m = (in_software ? meter_of_kvm_increments : meter_new)(g, gp_counter(0),
-									     EVENT_INSTRUCTIONS);
+	bool kvm_only = cpu_overcount_varies(t);
+	struct meter m = (kvm_only ? meter_of_kvm_increments : meter_new)(g, gp_counter(0),
+									  EVENT_INSTRUCTIONS);
 
 	l1_intercept(g, L2_EXIT_CPUID, 0);
-	m.rings = in_software ? IN_USER : IN_BOTH_RINGS;
-	/* Not before, since the entry's allowance would hide one instruction. */
+	m.rings = kvm_only ? IN_USER : IN_BOTH_RINGS;
+	/*
+	 * Start the counter only in L2. A count across an entry may be one higher, which would hide
+	 * the error.
+	 */
 	guest_enter_l2(g);
 	meter_start(&m);
 	guest_enter_ring(g, RING_USER);
-	if (in_software)
+	if (kvm_only)
 		guest_do(g, &op_port_out, REPEATS);
 	expect_exit_to_l1(g, L2_EXIT_CPUID, 0, "L1 intercepts it");
 	meter_stop(&m);
-	/* The exit to the VMM that follows the CPUID is in ring 0. */
-	if (in_software)
+	/*
+	 * Only the OUTs may count: apart from the CPUID, all else that KVM intercepts here is in
+	 * ring 0.
+	 */
+	if (kvm_only)
 		expect_kvm_increments(&m, &op_port_out, REPEATS, 1 /* each time */);
 	else
 		meter_expect(&m, "with a CPUID in L2 that went to L1");
 }
 
-/* An instruction that exits to L1 has not retired. If L1 emulates it, L1 does the counting. */
+/* An instruction that exits to L1 has not retired. If L1 emulates it, counting it is L1's job. */
 VPMU_TEST(nested_reflected) = {
 	.name = "nested.reflected",
 	.proves = "An instruction of L2 that L1 intercepts is not counted.",
@@ -160,7 +182,7 @@ VPMU_TEST(nested_reflected) = {
 	.run = nested_reflected,
 };
 
-static struct quantity software_count_of_exit(struct meter *m, enum l2_exit exit)
+static struct quantity kvm_increments_for_exit(struct meter *m, enum l2_exit exit)
 {
 	uint32_t msr = pmu_counter_msr(guest_pmu(m->guest), gp_counter(1));
 
@@ -184,20 +206,20 @@ static void nested_reflected_alike(struct test_run *t)
 		       { L2_EXIT_WRMSR, "WRMSR" } };
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
 	struct meter m = meter_of_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS);
-	struct quantity for_cpuid = software_count_of_exit(&m, L2_EXIT_CPUID);
+	struct quantity for_cpuid = kvm_increments_for_exit(&m, L2_EXIT_CPUID);
 
 	EXPECT_THAT(t, "software.started", IS_AT_LEAST(for_cpuid, 1),
 		    "KVM itself counts the WRMSR that starts the counter in L2", NULL);
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		EXPECT_THAT(
 			t, "software.reflected",
-			IS_EXACTLY(software_count_of_exit(&m, others[i].exit), for_cpuid),
+			IS_EXACTLY(kvm_increments_for_exit(&m, others[i].exit), for_cpuid),
 			TEXT("KVM itself counts the same %lu instructions around an exit to L1 for %s as for CPUID",
 			     for_cpuid.n, others[i].name),
 			NULL);
 }
 
-/* KVM decides in a different place for each kind of exit whether it is L1's. */
+/* KVM decides whether to reflect an exit to L1 in a different place for each kind of exit. */
 VPMU_TEST(nested_reflected_alike) = {
 	.name = "nested.reflected_alike",
 	.proves = "A HLT, RDPMC, RDMSR or WRMSR that L1 intercepts counts no more than a CPUID.",
@@ -207,11 +229,12 @@ VPMU_TEST(nested_reflected_alike) = {
 	.run = nested_reflected_alike,
 };
 
-static const struct served {
+/* Instructions of L2 that L1 does not intercept, so that KVM itself completes them. */
+static const struct completed_by_kvm {
 	struct variant variant;
 	const struct op *op;
 	enum event_id event;
-} served[] = {
+} completed_by_kvm[] = {
 	{ { .name = "out" }, &op_port_out, EVENT_INSTRUCTIONS },
 	{ { .name = "nop", .needs = NEEDS_FORCED_EMULATION },
 	  &op_emulated_nop,
@@ -219,7 +242,7 @@ static const struct served {
 	{ { .name = "jump", .needs = NEEDS_FORCED_EMULATION }, &op_emulated_jump, EVENT_BRANCHES },
 };
 
-static void expect_counted_in_ring_3(struct guest *g, const struct served *row)
+static void expect_counted_in_ring_3(struct guest *g, const struct completed_by_kvm *row)
 {
 	for (unsigned int rings = IN_KERNEL; rings <= IN_USER; rings++) {
 		struct meter m = meter_of_kvm_increments(g, gp_counter(0), row->event);
@@ -228,13 +251,14 @@ static void expect_counted_in_ring_3(struct guest *g, const struct served *row)
 		meter_start(&m);
 		guest_do_in_ring(g, RING_USER, row->op, REPEATS);
 		meter_stop(&m);
+		/* Expect 1 each time on a counter of ring 3, and 0 on a counter of ring 0. */
 		expect_kvm_increments(&m, row->op, REPEATS, rings == IN_USER);
 	}
 }
 
 static void nested_software(struct test_run *t)
 {
-	const struct served *row = t->args.row;
+	const struct completed_by_kvm *row = t->args.row;
 	struct meter m = l1_meter(t, gp_counter(0), row->event);
 
 	guest_enter_l2(m.guest);
@@ -252,14 +276,17 @@ static void nested_software(struct test_run *t)
 	expect_counted_in_ring_3(m.guest, row);
 }
 
-/* What L1 leaves alone and KVM intercepts does retire, so KVM counts it as it would in L1. */
+/*
+ * An instruction that KVM intercepts and L1 does not intercept does retire, so KVM must count it as
+ * it would in L1.
+ */
 VPMU_TEST(nested_software) = {
 	.name = "nested.software",
 	.proves = "An instruction that KVM completes for L2 counts once, in L2's ring.",
 	.rule = RULE_KVM("it counts what it intercepts"),
 	.aimed_at = "kvm_skip_emulated_instruction(), kvm_pmu_trigger_event()",
 	.needs = NEEDS_NESTED,
-	.variants = VARIANTS(served),
+	.variants = VARIANTS(completed_by_kvm),
 	.run = nested_software,
 };
 
@@ -280,7 +307,7 @@ static void nested_filter(struct test_run *t)
 	meter_expect(&m, "after the filter was lifted, with the vCPU in L2");
 }
 
-/* A filter is the VM's. Otherwise a guest could get round it by running a guest. */
+/* A filter applies to the whole VM. Otherwise a guest could bypass it by running a guest. */
 VPMU_TEST(nested_filter) = {
 	.name = "nested.filter",
 	.proves = "An event filter holds in a nested guest too.",
@@ -307,7 +334,7 @@ static void nested_pmi_taken(struct test_run *t)
 	const struct step *loop;
 
 	pmi_route(m.guest, row->mode);
-	/* Only the other kind of event. */
+	/* L1 intercepts only the kind of interrupt that this PMI is not. */
 	l1_intercept(m.guest, row->exit == L2_EXIT_NMI ? L2_EXIT_INTERRUPT : L2_EXIT_NMI, 0);
 	guest_enter_l2(m.guest);
 	m.interrupts = true;
@@ -315,12 +342,12 @@ static void nested_pmi_taken(struct test_run *t)
 	expect_pmis(m.guest, 1, "for an overflow in L2");
 	expect_pmi_on_time(&m, loop, OVERFLOW_PERIOD, "the counter was armed in L2");
 	meter_expect_status(&m, true, "in L2");
-	/* It fails unless the guest is still in L2. */
+	/* This fails unless the guest is still in L2. */
 	guest_leave_l2(m.guest);
 	meter_expect_status(&m, true, "in L1, after an overflow in L2");
 }
 
-/* The local APIC is L1's. What it delivers goes through L2's IDT unless L1 intercepts it. */
+/* The PMI comes from L1's local APIC, and goes through L2's IDT unless L1 intercepts it. */
 VPMU_TEST(nested_pmi_taken) = {
 	.name = "nested.pmi_taken",
 	.proves = "A PMI that L1 does not intercept is taken in L2, once and on time.",
@@ -336,6 +363,7 @@ static void nested_lvtpc(struct test_run *t)
 	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
 	bool masks = pmu_is_intel(&t->pmu);
 
+	/* Install a PMI handler that does not clear LVTPC's mask bit. */
 	pmi_route_without_unmasking(m.guest, PMI_AS_NMI);
 	guest_enter_l2(m.guest);
 	m.interrupts = true;
@@ -368,8 +396,11 @@ static void nested_pmi_exits(struct test_run *t)
 {
 	const struct pmi_in_l2 *row = t->args.row;
 	struct meter m = l1_meter(t, gp_counter(0), EVENT_BRANCHES);
-	/* VMX hands an NMI to L1 in the exit. All else stays pending, for L1's own handler. */
-	bool is_consumed = row->exit == L2_EXIT_NMI && pmu_is_intel(&t->pmu);
+	/*
+	 * A VMX exit for an NMI consumes that NMI. In every other case the PMI stays pending, and
+	 * L1's own handler takes it.
+	 */
+	bool is_delivered_by_exit = row->exit == L2_EXIT_NMI && pmu_is_intel(&t->pmu);
 
 	pmi_route(m.guest, row->mode);
 	l1_intercept(m.guest, row->exit, 0);
@@ -380,17 +411,19 @@ static void nested_pmi_exits(struct test_run *t)
 	expect_exit_to_l1(m.guest, row->exit, 2 * OVERFLOW_PERIOD + pmi_skid(t),
 			  "a counter overflows, and L1 intercepts its PMI");
 	meter_stop(&m);
-	/* An exit for an NMI blocks the next one, until an IRET. */
+	/*
+	 * An exit for an NMI blocks further NMIs until an IRET, so execute one by visiting ring 3.
+	 */
 	guest_enter_ring(m.guest, RING_USER);
 	guest_enter_ring(m.guest, RING_KERNEL);
-	expect_pmis(m.guest, !is_consumed, "in L1's handler, after an exit for it");
+	expect_pmis(m.guest, !is_delivered_by_exit, "in L1's handler, after an exit for it");
 	meter_expect_status(&m, true, "in L1, after an overflow in L2");
 }
 
 /* This is how perf in a guest samples that guest's own guests. */
 VPMU_TEST(nested_pmi_exits) = {
 	.name = "nested.pmi_exits",
-	.proves = "A PMI that L1 intercepts takes L2 to L1.",
+	.proves = "A PMI that L1 intercepts causes an exit from L2 to L1.",
 	.rule = NESTED_RULE,
 	.aimed_at = "kvm_pmu_deliver_pmi(), vmx_check_nested_events(), svm_check_nested_events()",
 	.needs = NEEDS_NESTED,

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* AMD's guest-only and host-only selector bits, in a guest that is a hypervisor itself. */
+/*
+ * AMD's GuestOnly and HostOnly selector bits, in a guest that is a hypervisor itself.
+ *
+ * A meter drives one counter and tallies the events that it must count, and meter_expect() compares
+ * the two. meter_note_counting() tells the tally when the counter should start or stop. A
+ * meter_of_kvm_increments() has a counter mask too high for the hardware to count anything, so it
+ * shows only what KVM adds for emulated instructions.
+ */
 #include "vpmu.h"
 #include "vpmu/cost.h"
 #include "vpmu/nested.h"
@@ -7,7 +14,8 @@
 #include "lib/kvm_increments.h"
 #include "lib/steps.h"
 
-#define MODE_BITS	(AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
+#define MODE_BITS (AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
+/* From this version, the mediated vPMU must support the two bits. */
 #define MODE_BITS_SINCE LINUX_VERSION(7, 2)
 #define MODE_RULE	RULE_AMD(APM_SELECTORS ", HostGuestOnly")
 #define REPEATS		6
@@ -22,7 +30,10 @@ static const struct mode {
 	{ { .name = "both" }, MODE_BITS, true, true },
 };
 
-/* Only the mediated vPMU has them. KVM must either keep a bit and obey it, or do neither. */
+/*
+ * Returns whether the selector keeps the two bits, which only the mediated vPMU does. KVM must
+ * either keep a bit and obey it, or do neither.
+ */
 static bool keeps_bits(struct meter *m)
 {
 	struct test_run *t = guest_test(m->guest);
@@ -63,13 +74,16 @@ static void nested_mode(struct test_run *t)
 	bool obeyed;
 
 	m.modifiers = row->bits;
-	m.repeats = REPEATS;
+	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
 	obeyed = keeps_bits(&m);
 	run_at_both_levels(&m, row, obeyed);
 	meter_expect(&m, obeyed ? TEXT("in L1 and L2 by turns, on a counter for %s",
 				       row->in_l1 ? row->in_l2 ? "both" : "L1" : "L2") :
 				  "in L1 and L2 by turns, where KVM drops the bits");
 
+	/*
+	 * Where each VM entry adds a varying number to the count, that check cannot see one VMRUN.
+	 */
 	if (obeyed && !row->in_l1 && vm_entry_overcount_varies(t)) {
 		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);
 		m.modifiers |= row->bits;
@@ -80,13 +94,13 @@ static void nested_mode(struct test_run *t)
 }
 
 /*
- * The hardware's own two bits tell KVM's guests from the host, so KVM must start and stop such a
- * counter itself at each nested entry and exit. VMRUN counts in the mode that it enters.
+ * To the hardware, L1 and L2 are both guests. So KVM must start and stop such a counter itself at
+ * each nested entry and exit. VMRUN counts in the mode that it enters.
  */
 VPMU_TEST(nested_mode) = {
 	.name = "nested.mode",
 	.proves =
-		"A guest-only counter counts just L2 and a host-only one just L1, if KVM has them.",
+		"A guest-only counter counts just L2 and a host-only one just L1, if KVM keeps those bits.",
 	.rule = MODE_RULE,
 	.similar_fixes = FIX_VMRUN_COUNTED_IN_HOST,
 	.aimed_at = "amd_pmu_set_msr(), nested_svm_vmrun(), nested_svm_vmexit()",
@@ -96,8 +110,11 @@ VPMU_TEST(nested_mode) = {
 	.run = nested_mode,
 };
 
-/* Where entries blur a count by one, KVM's own count shows the mode that the WRMSR counts in. */
-static void clear_svme_in_software(struct guest *g, struct counter c, uint64_t bits)
+/*
+ * Checks that the WRMSR which clears EFER.SVME is not counted. Where each VM entry adds a varying
+ * number to the count, only KVM's own increments are exact enough to show that.
+ */
+static void expect_svme_write_not_counted(struct guest *g, struct counter c, uint64_t bits)
 {
 	struct meter m = meter_of_kvm_increments(g, c, EVENT_INSTRUCTIONS);
 	uint32_t msr = pmu_counter_msr(guest_pmu(g), c);
@@ -132,23 +149,26 @@ static void nested_svme(struct test_run *t)
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE);
 	meter_note_counting(&m, !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
-	/* Here, since an error at this write and one at the next could cancel. */
+	/* Check already here, since an error at this write could cancel one at the next. */
 	meter_expect(&m, "with EFER.SVME set and then clear");
 	guest_wrmsr(m.guest, MSR_EFER, EFER_LONG_MODE | EFER_SVME);
 	meter_note_counting(&m, row->in_l1 || !obeyed);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);
 	meter_stop(&m);
 	meter_expect(&m, "with EFER.SVME set, clear and set again");
-	/* Only the mediated vPMU passes the RDMSRs through, so that KVM does not count them. */
+	/*
+	 * That function's RDMSRs must not be counted, so it needs the mediated vPMU to pass them
+	 * through.
+	 */
 	if (obeyed && row->in_l1 && vm_entry_overcount_varies(t) && test_is_mediated(t))
-		clear_svme_in_software(m.guest, m.counter, row->bits);
+		expect_svme_write_not_counted(m.guest, m.counter, row->bits);
 }
 
 /* With SVM off a CPU is neither host nor guest, and a counter with either bit stands still. */
 VPMU_TEST(nested_svme) = {
 	.name = "nested.svme",
 	.proves =
-		"A guest-only or host-only counter stops while EFER.SVME is clear, if KVM has them.",
+		"A guest-only or host-only counter stops while EFER.SVME is clear, if KVM keeps those bits.",
 	.rule = MODE_RULE,
 	.aimed_at = "svm_set_efer(), amd_pmu_set_msr()",
 	.vendor = VENDOR_AMD,

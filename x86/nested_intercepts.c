@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* L2 reaches L1's PMU as far as L1 lets it, and no further. */
+/*
+ * L2 can reach only the PMU registers that L1 has, and only those that L1 does not intercept.
+ * guest_new_hypervisor() creates an L1 that intercepts nothing until l1_intercept() says so.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
@@ -8,7 +11,7 @@
 
 #define INTERCEPT_RULE RULE_BOTH("Instructions That Cause VM Exits Conditionally", "MSR Intercepts")
 #define PATTERN	       0x1234
-#define BAD_INDEX      0x100
+#define BAD_INDEX      0x100 /* an RDPMC index that names no counter */
 
 static void nested_registers(struct test_run *t)
 {
@@ -19,7 +22,7 @@ static void nested_registers(struct test_run *t)
 	guest_leave_l2(g);
 }
 
-/* An L1 that intercepts nothing must not open to L2 what KVM keeps from L1 itself. */
+/* Even if L1 intercepts nothing, L2 must not reach registers that KVM withholds from L1. */
 VPMU_TEST(nested_registers) = {
 	.name = "nested.registers",
 	.proves = "L2 has exactly the PMU registers that L1 has.",
@@ -41,6 +44,7 @@ static void nested_intercept(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 	uint32_t msr = pmu_counter_msr(&t->pmu, t->counter);
+	/* An Intel GP counter also has a legacy MSR, besides the full-width one. */
 	uint32_t alias = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	uint32_t index = pmu_rdpmc_index(t->counter);
 
@@ -63,8 +67,8 @@ static void nested_intercept(struct test_run *t)
 }
 
 /*
- * This is how L1 hides its counters from L2, or gives it others. The mediated vPMU does not
- * intercept them itself, so it must merge L1's wishes into the hardware's controls.
+ * This is how L1 hides its counters from L2, or emulates others for it. The mediated vPMU does not
+ * intercept them itself, so it must merge L1's intercepts into the hardware's controls.
  */
 VPMU_TEST(nested_intercept) = {
 	.name = "nested.intercept",
@@ -101,7 +105,7 @@ VPMU_TEST(nested_rdpmc_fault) = {
 	.run = nested_rdpmc_fault,
 };
 
-/* Gives 1 if it ran to its end. An exit to L1 leaves the step's 0. */
+/* The result is 1 if the RDPMC completed in L2. After an exit to L1 it is still the initial 0. */
 GUEST_OP(op_l2_emulated_rdpmc, FORCE_EMULATION "rdpmc; mov $1, %eax; xor %edx, %edx",
 	 .name = "emulated RDPMC in L2", .exits = 1, .transfer = TRANSFER_TO_L1);
 
@@ -112,7 +116,9 @@ static void nested_rdpmc_emulated(struct test_run *t)
 				 .outcome = GIVES(0),
 				 .why = "it gives 1 if it read the counter, which L1 intercepts" };
 
-	/* For VMX, KVM's emulator refuses what it cannot hand to L1. */
+	/*
+	 * Under VMX, KVM's emulator may inject #UD for an instruction that it cannot reflect to L1.
+	 */
 	rdpmc.outcome.may_fault = pmu_is_intel(&t->pmu);
 	rdpmc.outcome.vector = UD_VECTOR;
 	l1_intercept(g, L2_EXIT_RDPMC, 0);
@@ -120,10 +126,10 @@ static void nested_rdpmc_emulated(struct test_run *t)
 	guest_queue(g, &rdpmc);
 }
 
-/* L2 can make KVM emulate an instruction, and must gain nothing by that. */
+/* L2 can force KVM to emulate an instruction, and must gain no access by doing so. */
 VPMU_TEST(nested_rdpmc_emulated) = {
 	.name = "nested.rdpmc_emulated",
-	.proves = "An emulated RDPMC in L2 does not get round L1's intercept.",
+	.proves = "An emulated RDPMC in L2 does not bypass L1's intercept.",
 	.rule = INTERCEPT_RULE,
 	.aimed_at = "vmx_check_intercept(), svm_check_intercept()",
 	.needs = NEEDS_NESTED | NEEDS_FORCED_EMULATION,
@@ -144,7 +150,10 @@ static void nested_rdpmc_user(struct test_run *t)
 	expect_exit_to_l1(g, L2_EXIT_RDPMC, 0, "L2's CR4.PCE is set, and L1 intercepts it");
 }
 
-/* A fault for lack of privilege comes before an intercept. With the privilege, the ring is moot. */
+/*
+ * A fault for lack of privilege has priority over an intercept. With CR4.PCE set there is no fault,
+ * so the intercept applies.
+ */
 VPMU_TEST(nested_rdpmc_user) = {
 	.name = "nested.rdpmc_user",
 	.proves = "RDPMC in L2's ring 3 faults without CR4.PCE, and goes to L1 with it.",
@@ -164,7 +173,10 @@ static void nested_intercept_global(struct test_run *t)
 	expect_intercepted(g, L2_EXIT_WRMSR, pmu_global_clear_msr(&t->pmu));
 }
 
-/* The same for the registers that all counters share. With them, L2 could stop L1's counters. */
+/*
+ * L1 must also be able to intercept the registers that all counters share, or L2 could stop L1's
+ * counters.
+ */
 VPMU_TEST(nested_intercept_global) = {
 	.name = "nested.intercept_global",
 	.proves = "L2's accesses to the global control and status go to L1 if it asks.",

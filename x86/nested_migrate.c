@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Saving and restoring a vCPU that is in L2. */
+/*
+ * Migration of a vCPU while it is in L2.
+ *
+ * l1_meter() creates a guest that can enter L2, with a meter on one of its counters. The meter
+ * tallies the events in the code that L1 and L2 run, and meter_expect() fails if the counter
+ * differs from that tally.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
 static const struct order {
 	struct variant variant;
-	bool msrs_last;
+	bool msrs_last; /* the VMM calls KVM_SET_MSRS after KVM_SET_NESTED_STATE */
 } orders[] = {
 	{ { .name = "msrs_first" }, false },
 	{ { .name = "msrs_last" }, true },
@@ -29,11 +35,11 @@ static void nested_migrate(struct test_run *t)
 	migrate_in_order(m.guest, t->args.row);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 3);
 	meter_expect(&m, "across a migration in L2");
-	/* It fails unless the guest is still in L2. */
+	/* This fails unless the guest is still in L2. */
 	guest_leave_l2(m.guest);
 }
 
-/* The PMU's state is in the MSRs alone, at whichever level the vCPU is. */
+/* The MSRs hold all of the PMU's state, whether the vCPU is in L1 or in L2. */
 VPMU_TEST(nested_migrate) = {
 	.name = "nested.migrate",
 	.proves = "A running counter survives a migration while the vCPU is in L2.",
@@ -50,6 +56,7 @@ static void nested_migrate_ctrl(struct test_run *t)
 	struct meter m = meter_new(g, gp_counter(1), EVENT_BRANCHES);
 
 	guest_enter_l2(g);
+	/* L1 enabled only gp0 globally, and its VMCS loads that value. L2 now enables gp1 too. */
 	meter_start(&m);
 	migrate_in_order(g, t->args.row);
 	expect_rdmsr(g, pmu_global_ctrl_msr(&t->pmu), GIVES(BIT64(0) | BIT64(1)),
@@ -58,7 +65,10 @@ static void nested_migrate_ctrl(struct test_run *t)
 	meter_expect(&m, "on a counter that L2 enabled before it was migrated");
 }
 
-/* Restoring a vCPU that was in L2 is no VM entry, so it must not load the entry's value again. */
+/*
+ * Restoring a vCPU that was in L2 is not a VM entry, so KVM must not load the global control from
+ * L1's VMCS again.
+ */
 VPMU_TEST(nested_migrate_ctrl) = {
 	.name = "nested.migrate_ctrl",
 	.proves = "A global control that L2 has changed survives a migration.",
@@ -100,7 +110,10 @@ static void nested_migrate_rdpmc(struct test_run *t)
 	expect_exit_to_l1(g, L2_EXIT_RDPMC, 0, "L1 intercepted it before the migration");
 }
 
-/* Where KVM has no need of an intercept itself, it must still keep the one that L1 asked for. */
+/*
+ * Even where KVM does not need to intercept RDPMC itself, it must keep the intercept that L1 asked
+ * for.
+ */
 VPMU_TEST(nested_migrate_rdpmc) = {
 	.name = "nested.migrate_rdpmc",
 	.proves = "After a migration in L2, L1 still intercepts RDPMC.",

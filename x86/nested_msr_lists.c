@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The PMU's registers in the MSR lists of a nested VM entry or exit. */
+/*
+ * The PMU's MSRs in the MSR-load and MSR-store lists of a nested VMX entry or exit.
+ *
+ * A meter drives one counter and tallies the events that it must count, and meter_expect() compares
+ * the two. The meter cannot see what a list does, so the meter_note_*() calls tell it. They touch
+ * no register.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
@@ -17,7 +23,9 @@ static uint32_t value_in(const struct msr_list *list, unsigned int index)
 	return list->address + index * MSR_LIST_ENTRY + sizeof(uint64_t);
 }
 
-/* The list then ends with that entry. */
+/*
+ * Makes L1 write entry @index of @list, and set the list's length so that this entry is the last.
+ */
 static void put_entry(struct guest *g, const struct msr_list *list, unsigned int index,
 		      uint32_t msr, uint64_t value)
 {
@@ -32,7 +40,7 @@ static void nested_list_order(struct test_run *t)
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 	struct meter m = meter_new(g, gp_counter(0), EVENT_BRANCHES);
 
-	/* The lists run the counter in L2 alone. The controls would run it in L1 alone. */
+	/* The lists enable gp0 in L2 alone, while the VMCS controls would enable it in L1 alone. */
 	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	meter_enable_locally(&m, true);
 	l1_write(g, GUEST_IA32_PERF_GLOBAL_CTRL, 0);
@@ -46,22 +54,24 @@ static void nested_list_order(struct test_run *t)
 	meter_note_started(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GIVES(BIT64(0)),
-		     "the entry's list comes after its control");
+		     "the entry loads its MSR list after the VMCS field");
 	guest_leave_l2(g);
 	meter_note_stopped(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH / 2);
 	expect_l1_read(g, value_in(&exit_stores, 0), GIVES(BIT64(0)),
 		       "the exit stores the global control before it loads one");
 	expect_rdmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, GIVES(BIT64(1)),
-		     "the exit's list comes after its control");
+		     "the exit loads its MSR list after the VMCS field");
 	meter_expect(&m, "on a counter that the MSR lists enable for L2 alone");
 }
 
-/* Where a control and a list both name the global control, the order decides what is counted. */
+/*
+ * When a VMCS control and a list both load the global control, their order decides what is counted.
+ */
 VPMU_TEST(nested_list_order) = {
 	.name = "nested.list_order",
 	.proves =
-		"The MSR lists load the global control after the controls do, and store it before.",
+		"The MSR lists load the global control after the VMCS controls do, and store it before.",
 	.rule = LIST_RULE,
 	.aimed_at = "nested_vmx_load_msr(), nested_vmx_store_msr(), load_vmcs12_host_state()",
 	.vendor = VENDOR_INTEL,
@@ -77,14 +87,20 @@ static void nested_list_counter(struct test_run *t)
 	uint32_t selector = pmu_selector_msr(&t->pmu, m.counter);
 
 	guest_set_global_enable(g, m.counter, true);
+	/* Have each entry and exit load the global control with its present value. */
 	l1_carry_global_ctrl(g);
+	/* This leaves the selector's enabled value in m.control, for the list. */
 	meter_enable_locally(&m, false);
 	put_entry(g, &entry_loads, 0, counter, PATTERN);
 	put_entry(g, &entry_loads, 1, selector, m.control);
 	put_entry(g, &exit_stores, 0, counter, 0);
 	put_entry(g, &exit_loads, 0, selector, 0);
 	put_entry(g, &exit_loads, 1, MSR_IA32_PERFCTR0, UINT32_MAX);
-	/* Only so that the suite knows that a hardware counter is wanted. */
+	/*
+	 * The entry's list enables the counter anyway. This write only tells the suite that the
+	 * case needs a hardware counter, so that it can blame a failure on a host that has none
+	 * free.
+	 */
 	meter_enable_locally(&m, true);
 
 	guest_enter_l2(g);
@@ -129,7 +145,7 @@ static void nested_list_refused(struct test_run *t)
 	}
 }
 
-/* A VMM may restore the status register. A guest may not write it, by a list or otherwise. */
+/* A VMM may write the global status, to restore it. A guest may not, by a list or otherwise. */
 VPMU_TEST(nested_list_refused) = {
 	.name = "nested.list_refused",
 	.proves = "A nested entry fails on a list's PMU write that a WRMSR would fault on.",
@@ -149,7 +165,10 @@ static const struct listed {
 	{ { .name = "exit_load" }, &exit_loads },
 };
 
-/* An exit cannot fail, so there it is a VMX abort. */
+/*
+ * A bad entry list fails the entry. An exit cannot fail, so a bad exit list is a VMX abort, which
+ * shuts L1 down.
+ */
 static void expect_list_refused(struct guest *g, const struct msr_list *list, const char *why)
 {
 	if (list->address == ENTRY_MSR_LOAD_LIST) {
@@ -178,7 +197,7 @@ static void nested_list_absent(struct test_run *t)
 	expect_list_refused(g, row->list, "the list has a counter that L1 lacks");
 }
 
-/* The hardware has the counter, and it may be the host's. */
+/* The hardware does have the counter that L1 lacks, and the host may be using it. */
 VPMU_TEST(nested_list_absent) = {
 	.name = "nested.list_absent",
 	.proves = "A list with an absent counter fails the entry, or shuts L1 down at the exit.",
@@ -201,7 +220,7 @@ static void nested_list_denied(struct test_run *t)
 			    "the list has a counter that the VMM's MSR filter denies");
 }
 
-/* A list must not take L1 round the filter. */
+/* L1 must not be able to bypass the VMM's MSR filter by means of a list. */
 VPMU_TEST(nested_list_denied) = {
 	.name = "nested.list_denied",
 	.proves = "A list with a denied counter fails the entry, or shuts L1 down at the exit.",

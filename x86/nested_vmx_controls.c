@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a nested VM entry or exit does to the PMU, by VMX's controls. */
+/*
+ * What a nested VMX entry or exit does to the PMU: the controls that load PERF_GLOBAL_CTRL (the
+ * "global control"), and the checks on their VMCS fields.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that ran
+ * while it should have been counting. A meter_of_kvm_increments() has a counter mask too high for
+ * the hardware to count anything, so it shows only what KVM adds for emulated instructions.
+ */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 
@@ -10,11 +17,11 @@
 #define LOAD_RULE  RULE_SDM("Loading Guest and Host Control Registers, Debug Registers, and MSRs")
 #define CHECK_RULE RULE_SDM("Checks on Guest and Host Control Registers, Debug Registers, and MSRs")
 
-#define RESERVED_BIT BIT64(31)
+#define RESERVED_BIT BIT64(31) /* in the global control and in DEBUGCTL */
 
 static const struct controls {
 	struct variant variant;
-	bool at_entry, at_exit;
+	bool at_entry, at_exit; /* whether each loads the global control from the VMCS */
 } controls[] = {
 	{ { .name = "both" }, true, true },
 	{ { .name = "entry" }, true, false },
@@ -22,33 +29,38 @@ static const struct controls {
 	{ { .name = "neither" }, false, false },
 };
 
-/* Two counters have four values between them: enough for L1's, L2's and the two fields'. */
+/*
+ * Two counters give four values of the global control: one each for L1's WRMSR, the VMCS guest
+ * field, L2's WRMSR and the VMCS host field.
+ */
 #define NR_METERS   2
 #define L1_VALUE    0x1
 #define ENTRY_VALUE 0x2
 #define L2_VALUE    0x3
 #define EXIT_VALUE  0x0
 
-/* A stretch of the guest's run, and the global control that it must have. */
-struct stretch {
+/* The time between two changes of the global control, and the value that it must have then. */
+struct phase {
 	uint64_t value;
-	const char *why;
-	const struct step *read;
+	const char *when;
+	const struct step *read; /* the guest's RDMSR of it */
 };
 
-/* The latest step began it. */
-static void run_stretch(struct meter *meters, struct stretch *stretch, uint64_t length)
+/*
+ * Runs a loop in @phase. Call this straight after the WRMSR, entry or exit that begins the phase.
+ */
+static void run_phase(struct meter *meters, struct phase *phase, uint64_t length)
 {
 	for (int i = 0; i < NR_METERS; i++)
-		meter_note_counting(&meters[i], stretch->value & BIT64(i));
+		meter_note_counting(&meters[i], phase->value & BIT64(i));
 	guest_do(meters->guest, &op_loop, length);
-	stretch->read = expect_rdmsr(meters->guest, MSR_CORE_PERF_GLOBAL_CTRL, SUCCEEDS, NULL);
+	phase->read = expect_rdmsr(meters->guest, MSR_CORE_PERF_GLOBAL_CTRL, SUCCEEDS, NULL);
 }
 
 static void run_round(struct test_run *t, struct meter *meters, const char *entry)
 {
 	const struct controls *row = t->args.row;
-	struct stretch stretches[] = {
+	struct phase phases[] = {
 		{ L1_VALUE, "after L1 wrote it", NULL },
 		{ row->at_entry ? ENTRY_VALUE : L1_VALUE, "after the entry", NULL },
 		{ L2_VALUE, "after L2 wrote it", NULL },
@@ -57,29 +69,32 @@ static void run_round(struct test_run *t, struct meter *meters, const char *entr
 	struct guest *g = meters->guest;
 
 	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L1_VALUE);
-	run_stretch(meters, &stretches[0], LOOP_LENGTH / 8);
+	run_phase(meters, &phases[0], LOOP_LENGTH / 8);
 	guest_enter_l2(g);
-	run_stretch(meters, &stretches[1], LOOP_LENGTH / 4);
+	run_phase(meters, &phases[1], LOOP_LENGTH / 4);
 	guest_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, L2_VALUE);
-	run_stretch(meters, &stretches[2], LOOP_LENGTH / 2);
+	run_phase(meters, &phases[2], LOOP_LENGTH / 2);
 	guest_leave_l2(g);
-	run_stretch(meters, &stretches[3], LOOP_LENGTH);
+	run_phase(meters, &phases[3], LOOP_LENGTH);
 
 	for (int i = 0; i < NR_METERS; i++)
 		meter_expect(
 			&meters[i],
 			TEXT("under the global controls of L1, of L2 after %s, and of L1 again",
 			     entry));
-	for (const struct stretch *s = stretches; s < stretches + COUNT_OF(stretches); s++) {
+	for (const struct phase *s = phases; s < phases + COUNT_OF(phases); s++) {
 		struct quantity value = observe_step(s->read);
 
 		EXPECT_THAT(t, "global_ctrl.value", IS_EXACTLY(value, s->value),
-			    TEXT("the global control reads %#lx %s", s->value, s->why),
+			    TEXT("the global control reads %#lx %s", s->value, s->when),
 			    TEXT("%#lx", value.n));
 	}
 }
 
-/* Where entries blur a count, one branch on the wrong side of the entry would not show. */
+/*
+ * Checks that VMRESUME counts under L1's global control, and not L2's. Where each VM entry adds a
+ * varying number to the count, only KVM's own increments are exact enough to show that.
+ */
 static void expect_entry_counted_in_l1(struct test_run *t, struct guest *g)
 {
 	struct meter meters[NR_METERS];
@@ -115,7 +130,7 @@ static void nested_global_ctrl(struct test_run *t)
 	}
 
 	run_round(t, meters, "VMLAUNCH");
-	/* KVM takes short cuts where L1 has changed nothing but RIP. */
+	/* KVM skips some of its work when L1 has changed nothing in the VMCS but RIP. */
 	run_round(t, meters, "VMRESUME");
 	expect_l1_read(g, GUEST_IA32_PERF_GLOBAL_CTRL, GIVES(ENTRY_VALUE),
 		       "L1 did not ask the exit to save the global control");
@@ -124,8 +139,8 @@ static void nested_global_ctrl(struct test_run *t)
 }
 
 /*
- * Each control acts as a WRMSR of its field. Without it there is one register, which keeps its
- * value across the entry or exit, although KVM changes to another VMCS there.
+ * Each control acts as a WRMSR of its field. Without the control, the register keeps its value
+ * across the entry or exit, although KVM switches to another VMCS there.
  */
 VPMU_TEST(nested_global_ctrl) = {
 	.name = "nested.global_ctrl",
@@ -161,7 +176,10 @@ static void expect_values_loaded(struct guest *g, const struct global_values *v)
 static void nested_global_values(struct test_run *t)
 {
 	const uint64_t all = pmu_counter_mask(&t->pmu), gp = pmu_gp_mask(&t->pmu);
-	/* Between them: nothing and everything in each field, and each pair of values equal. */
+	/*
+	 * These rounds load both 0 and every counter's bit from each field, and make each pair of
+	 * values equal once.
+	 */
 	const struct global_values rounds[] = {
 		{ all, 0, gp, all }, { 0, all, 0, all },  { gp, 1, all, 1 },
 		{ gp, gp, all, 0 },  { 1, all, all, gp }, { 1, 0, gp, gp },
@@ -173,7 +191,9 @@ static void nested_global_values(struct test_run *t)
 		expect_values_loaded(g, &rounds[i]);
 }
 
-/* It is tempting to skip a load of 0, or of a value that the register seems to hold already. */
+/*
+ * This catches a KVM that skips a load of 0, or of a value that the register seems to hold already.
+ */
 VPMU_TEST(nested_global_values) = {
 	.name = "nested.global_values",
 	.proves = "A nested entry and exit load the global control, whatever the values.",
@@ -189,11 +209,14 @@ static void expect_only_valid_fields_load(struct guest *g, uint64_t invalid)
 	l1_write(g, GUEST_IA32_PERF_GLOBAL_CTRL, invalid);
 	l1_write(g, HOST_IA32_PERF_GLOBAL_CTRL, invalid);
 	l1_load_global_ctrl(g, true, false);
-	expect_failed_entry(g, EXIT_REASON_INVALID_STATE,
-			    TEXT("the guest's global control has the reserved bit %#lx", invalid));
+	expect_failed_entry(
+		g, EXIT_REASON_INVALID_STATE,
+		TEXT("the VMCS guest field for the global control has the reserved bit %#lx",
+		     invalid));
 	l1_load_global_ctrl(g, false, true);
 	expect_vmfail(g, VMXERR_ENTRY_INVALID_HOST_STATE_FIELD,
-		      TEXT("the host's global control has the reserved bit %#lx", invalid));
+		      TEXT("the VMCS host field for the global control has the reserved bit %#lx",
+			   invalid));
 }
 
 static void nested_reserved(struct test_run *t)
@@ -202,10 +225,14 @@ static void nested_reserved(struct test_run *t)
 	const struct pmu *pmu = guest_pmu(g);
 	bool exists = pmu_has_global_ctrl(pmu);
 
+	/*
+	 * Try the bit of the first GP counter, and of the first fixed counter, that the guest
+	 * lacks.
+	 */
 	expect_only_valid_fields_load(g, BIT64(pmu->nr_gp));
 	expect_only_valid_fields_load(g, BIT64(fixed_counter(exists ? pmu->nr_fixed : 0).bit));
 
-	/* A field whose control is off is not looked at. */
+	/* An invalid field does no harm while its control is clear. */
 	l1_load_global_ctrl(g, false, false);
 	guest_enter_l2(g);
 	guest_leave_l2(g);
@@ -251,7 +278,10 @@ static void nested_failed_entry(struct test_run *t)
 		     "a failed entry loads the host's field");
 }
 
-/* A VMfail is an ordinary instruction. An entry that fails later ends as an exit does. */
+/*
+ * A VMfail completes as an ordinary instruction does. An entry that fails later, on the guest
+ * state, loads the host state as an exit does.
+ */
 VPMU_TEST(nested_failed_entry) = {
 	.name = "nested.failed_entry",
 	.proves = "A failed entry loads the host's global control, and a VMfail loads none.",
@@ -275,7 +305,10 @@ static void nested_vmfail(struct test_run *t)
 		    "KVM itself counts one branch for a VMLAUNCH that ends in VMfail", NULL);
 }
 
-/* A branch counts whether it is taken or not. */
+/*
+ * A branch counts whether or not it is taken, and a VMLAUNCH that ends in VMfail is one that was
+ * not taken.
+ */
 VPMU_TEST(nested_vmfail) = {
 	.name = "nested.vmfail",
 	.proves = "A VMLAUNCH that ends in VMfail is a branch too.",
@@ -322,7 +355,10 @@ static void nested_debugctl(struct test_run *t)
 	expect_failed_entry(g, EXIT_REASON_INVALID_STATE, "bit 31 of DEBUGCTL is reserved");
 }
 
-/* DEBUGCTL has the switches for branch records and for freezing the counters. */
+/*
+ * DEBUGCTL controls branch records and the freezing of counters, so L1 must not load unchecked bits
+ * into it.
+ */
 VPMU_TEST(nested_debugctl) = {
 	.name = "nested.debugctl",
 	.proves = "A nested entry fails if it would load a reserved bit of DEBUGCTL.",

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What KVM owes a host whose guests cannot have a PMU. A VMM believes CPUID and the list of MSRs,
- * and QEMU aborts when KVM then refuses one: "failed to set MSR 0x38d", or 0x345.
+ * Hosts whose guests cannot have a PMU, as with kvm.enable_pmu=0 or a hybrid CPU. KVM must then
+ * promise no part of one. A VMM believes CPUID and the list of MSRs, and QEMU aborts when KVM then
+ * refuses an MSR: "failed to set MSR 0x38d", or 0x345.
  */
 #include <inttypes.h>
 
@@ -11,7 +12,7 @@
 
 #define FEATURES_ECX_DTES64 (1u << 2)
 
-/* As a VMM that passes KVM's CPUID on describes it. */
+/* Creates a guest as a VMM would that passes KVM_GET_SUPPORTED_CPUID on unchanged. */
 static struct guest *guest_as_advertised(struct test_run *t)
 {
 	struct pmu pmu_config = pmu_from_cpuid(t->host->cpu.vendor, &t->host->kvm.leaves);
@@ -43,8 +44,8 @@ static void no_pmu_cpuid(struct test_run *t)
 }
 
 /*
- * A VMM writes every register that CPUID promises. On a hybrid CPU a promise would be worse: the
- * counters would stop whenever the vCPU ran on the other kind of core.
+ * A VMM writes every register that CPUID promises. On a hybrid CPU the counters would also stop
+ * whenever the vCPU ran on the other kind of core.
  */
 VPMU_TEST(no_pmu_cpuid) = {
 	.name = "no_pmu.cpuid",
@@ -74,7 +75,7 @@ static void no_pmu_capabilities(struct test_run *t)
 
 /*
  * QEMU reads what KVM offers in this register and, if CPUID has PDCM, writes that to each vCPU. So
- * KVM must take its own value, and that must promise nothing.
+ * KVM must accept its own value, and that value must promise nothing.
  */
 VPMU_TEST(no_pmu_capabilities) = {
 	.name = "no_pmu.capabilities",

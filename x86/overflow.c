@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A counter that wraps: its value and its status bit. */
+/*
+ * A counter that wraps: its value, and its bit in the global status MSR.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that the
+ * guest has run. meter_overflow() presets the counter near its wrap, and counts a loop past it.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -17,7 +22,10 @@ static void overflow_wrap(struct test_run *t)
 	meter_overflow(&m);
 	meter_expect(&m, "across the wrap");
 	value = observe_msr(m.guest, pmu_counter_msr(&t->pmu, t->counter));
-	/* A counter that is still near the top has counted too little. */
+	/*
+	 * A counter that is still in the top half has counted too little. EXPECT_COUNT() lets the
+	 * suite blame that on a host with no free counter.
+	 */
 	EXPECT_COUNT(t, "counter.wrapped", IS_AT_LEAST(quantity_minus(half, value), 1),
 		     "a small value after the wrap", TEXT("%#" PRIx64, value.n));
 	meter_expect_status(&m, true, "after an overflow");
@@ -110,7 +118,7 @@ static void overflow_clear_each(struct test_run *t)
  */
 VPMU_TEST(overflow_clear_each) = {
 	.name = "overflow.clear_each",
-	.proves = "Status bits gather, and can be cleared one at a time.",
+	.proves = "The status bits of several counters add up, and can be cleared one at a time.",
 	.rule = STATUS_RULE,
 	.aimed_at = "kvm_pmu_set_msr()",
 	.needs = NEEDS_GLOBAL_CTRL,
@@ -120,17 +128,21 @@ VPMU_TEST(overflow_clear_each) = {
 static void overflow_preset(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
+	/* The event is instructions, except on a fixed counter that counts something else. */
 	struct meter m = meter_new(g, t->counter, instruction_event(t->counter));
-	/* As far from the wrap as a sign-extended write can put it. */
+	/* -2^31 is as far from the wrap as a sign-extended write can put a counter. */
 	uint64_t preset = (uint64_t)INT32_MIN;
 
-	/* Time-based events get that far within a second, and need the full width. */
+	/* Cycles and slots reach 2^31 within a second, so those fixed counters get -2^43. */
 	if (!event_is_exact(m.event))
 		preset <<= 12;
 	pmi_route(g, PMI_AS_VECTOR);
 	m.interrupts = true;
 	meter_write(&m, preset);
-	/* Through the legacy address, where KVM must cut the sign extension to the width. */
+	/*
+	 * Write it again through the legacy MSR, which is the one that a VMM saves. There KVM must
+	 * cut the sign extension to the counter's width.
+	 */
 	if (!t->counter.fixed)
 		guest_wrmsr(g, pmu_counter_msr_for_vmm(&t->pmu, t->counter), preset);
 	meter_measure(&m, &op_cpuid, 3);
@@ -140,12 +152,13 @@ static void overflow_preset(struct test_run *t)
 }
 
 /*
- * KVM finds a software overflow by comparing the value before and after. A sign extension that it
- * has not cut to the counter's width looks like one.
+ * When KVM increments a counter itself, it finds an overflow by comparing the values before and
+ * after. A sign-extended value that it has not cut to the counter's width looks like an overflow.
  */
 VPMU_TEST(overflow_preset) = {
 	.name = "overflow.negative_preset",
-	.proves = "A negative preset and a few exits are no overflow.",
+	.proves =
+		"A negative preset far from the wrap does not overflow at the next intercepted instruction.",
 	.rule = OVERFLOW_RULE,
 	.aimed_at = "pmc_write_counter(), reprogram_counter()",
 	.similar_fixes = FIX_NEGATIVE_PRESET_OVERFLOWS,

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Overflows on an instruction that KVM counts in software, and PMIs that must wake a vCPU. */
+/*
+ * Overflows on an instruction that KVM counts itself, and PMIs that must wake a halted vCPU.
+ *
+ * A meter drives one counter. meter_arm() presets it to -n, and meter_overflow_on() works out the
+ * preset with which one chosen instruction wraps it. A meter_of_kvm_increments() has a counter mask
+ * too high for the hardware to count anything, so only KVM increments it.
+ */
 #include "vpmu.h"
 
 #include "lib/kvm_increments.h"
 
-#define EMULATED_RULE RULE_KVM("what it counts in software overflows as the hardware's counts do")
+#define EMULATED_RULE \
+	RULE_KVM("an instruction that it counts itself can overflow a counter, as in hardware")
 
 static const struct cause {
 	struct variant variant;
@@ -19,14 +26,21 @@ static const struct cause {
 	  EVENT_BRANCHES },
 };
 
-/* With the hardware silenced, the WRMSR that starts the counter is all that comes before. */
-static void overflow_in_software(struct test_run *t, const struct cause *row)
+/*
+ * For CPUs on which each VM entry adds a varying number to the count, so that no preset could hit
+ * one chosen instruction. Here KVM counts nothing before the op but the WRMSR that starts the
+ * counter.
+ */
+static void overflow_by_kvm_increments_alone(struct test_run *t, const struct cause *row)
 {
 	struct meter m = meter_of_kvm_increments(test_guest(t), t->counter, row->event);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	m.interrupts = true;
-	/* Once from 0, so that KVM has had an event that interrupts even if it gets none next. */
+	/*
+	 * Run once from 0, so that KVM notes the INT bit when it creates a perf event. On some CPUs
+	 * perf refuses the very short period that follows, and KVM then creates no event.
+	 */
 	meter_measure(&m, &op_loop, 1);
 	meter_arm(&m, 1 + (row->event == EVENT_INSTRUCTIONS));
 	meter_measure(&m, row->op, 1);
@@ -34,7 +48,7 @@ static void overflow_in_software(struct test_run *t, const struct cause *row)
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
 }
 
-static void overflow_aimed(struct test_run *t, const struct cause *row)
+static void overflow_on_chosen_instruction(struct test_run *t, const struct cause *row)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, row->event);
 	const struct step *cause;
@@ -45,12 +59,17 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_stop(&m);
 	expect_pmis(m.guest, 1, TEXT("for an overflow on %s", row->op->name));
+	/* This is 0 for a PMI straight after the op, and -1 for one before it. */
 	position = observe_pmi_position(cause);
 	EXPECT_THAT(t, "pmi.position", IS_EXACTLY(position, 0),
 		    TEXT("the PMI comes straight after the %s", row->op->name),
 		    (int64_t)position.n < 0 ? "it came before" : "it came later");
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
+	/* The counter must also show every event of the code that the guest ran. */
 	meter_expect(&m, TEXT("across an overflow on %s", row->op->name));
+	/*
+	 * An exit for a host interrupt can add to the count. If one may have, run the case again.
+	 */
 	if (test_has_verdict(t) && meter_overflow_may_have_moved(&m))
 		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
@@ -58,14 +77,14 @@ static void overflow_aimed(struct test_run *t, const struct cause *row)
 static void overflow_intercepted(struct test_run *t)
 {
 	if (vm_entry_overcount_varies(t) && !t->counter.fixed)
-		overflow_in_software(t, t->args.row);
+		overflow_by_kvm_increments_alone(t, t->args.row);
 	else if (test_require_exact_overflow(t))
-		overflow_aimed(t, t->args.row);
+		overflow_on_chosen_instruction(t, t->args.row);
 }
 
 /*
  * The hardware never sees this event, so perf cannot report the overflow. KVM must notice the wrap
- * itself, and no skid excuses a late PMI.
+ * itself, and there is no skid to make the PMI late.
  */
 VPMU_TEST(overflow_intercepted) = {
 	.name = "overflow.intercepted",
@@ -78,7 +97,7 @@ VPMU_TEST(overflow_intercepted) = {
 	.run = overflow_intercepted,
 };
 
-/* The counter has never had its interrupt bit set. With the hardware silenced, no aim is needed. */
+/* The counter's INT bit has never been set, so KVM cannot be acting on an earlier setting. */
 static void overflow_intercepted_quietly(struct test_run *t)
 {
 	struct meter m = t->counter.fixed ? test_meter(t) :
@@ -86,7 +105,11 @@ static void overflow_intercepted_quietly(struct test_run *t)
 								    EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
-	/* The WRMSR that starts it counts too. A fixed counter has no mask, and wraps on that. */
+	/*
+	 * The WRMSR that starts the counter counts too, so a GP counter at -2 wraps on the CPUID. A
+	 * fixed counter has no counter mask to stop the hardware, so it starts at -1 and wraps on
+	 * that WRMSR.
+	 */
 	meter_arm(&m, t->counter.fixed ? 1 : 2);
 	meter_measure(&m, &op_cpuid, 1);
 	meter_expect_status(
@@ -118,7 +141,10 @@ static const struct interrupt_bit {
 	{ { .name = "quiet" }, false },
 };
 
-/* Whether or not the WRMSR itself is counted, a counter at -1 overflows once. */
+/*
+ * Runs the counter with the opposite INT bit, and then enables it at -1. It overflows once, whether
+ * or not the enabling WRMSR is counted.
+ */
 static void overflow_on_enable(struct test_run *t)
 {
 	const struct interrupt_bit *row = t->args.row;
@@ -160,7 +186,9 @@ static void expect_woken(struct meter *m, const char *when)
 		    "it slept until the VMM woke it");
 }
 
-/* The overflow is on the last branch before STI, so with skid the host hears of it after HLT. */
+/*
+ * The overflow is on the last branch before STI, so with skid the host's NMI comes after the HLT.
+ */
 static void overflow_wakes(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_BRANCHES);
@@ -173,16 +201,23 @@ static void overflow_wakes(struct test_run *t)
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, OVERFLOW_PERIOD);
 	guest_do(m.guest, &op_sti_hlt, 1);
+	/*
+	 * Nothing has run yet. Change the value of the write above so that the counter wraps just
+	 * before STI.
+	 */
 	meter_preset_to_overflow_at(&m, write, 0);
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow just before STI and HLT");
+	/*
+	 * Perf drops an NMI that comes after the thread was scheduled out, so run the case again.
+	 */
 	if (test_has_verdict(t) && skid_may_be_long(t) && observe_sleeps(m.guest).n)
 		test_disturbed_by(t, SWITCHED_DURING_SKID);
 }
 
 /*
- * An interrupt ends a halt. With skid the host's NMI may come after the exit for HLT, when the PMI
- * is only a request that KVM must look at before it sleeps.
+ * An interrupt ends a halt. With skid the host's NMI may come after the exit for HLT. The PMI is
+ * then only a pending KVM_REQ_PMI, which KVM must look at before it blocks the vCPU.
  */
 VPMU_TEST(overflow_wakes) = {
 	.name = "overflow.wakes",
@@ -201,14 +236,17 @@ static void overflow_on_hlt(struct test_run *t)
 	meter_overflow_on(&m, &op_hlt);
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow on HLT itself");
-	/* An extra exit moves the overflow to before the HLT, whatever the verdict then is. */
+	/*
+	 * An exit for a host interrupt can add to the count, and move the overflow to before the
+	 * HLT. Neither a pass nor a failure then means anything, so run the case again.
+	 */
 	if (meter_overflow_may_have_moved(&m))
 		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }
 
 /*
- * HLT retires, so it can be the instruction that overflows. KVM counts it in software and then
- * blocks the vCPU, with no entry at which to notice.
+ * HLT retires, so it can be the instruction that overflows a counter. KVM counts it and then blocks
+ * the vCPU, with no VM entry at which to notice the overflow.
  */
 VPMU_TEST(overflow_on_hlt) = {
 	.name = "overflow.on_hlt",

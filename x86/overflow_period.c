@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The distance from a counter's value to its overflow, which KVM gives perf as a sample period. */
+/*
+ * The distance from a counter's value to its overflow, which KVM gives to perf as a sample period.
+ *
+ * A meter drives one counter. meter_arm() presets it to -n, and meter_expect() checks it against
+ * the events in the code that the guest has run. Skid is how many events late a PMI comes.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -8,17 +13,18 @@
 
 #define PERIOD_RULE RULE_BOTH(SDM_VERSION_2 ", IA32_PERF_GLOBAL_STATUS", "Counter Overflow")
 
-/* Where far branches are miscounted at random, a counter lands where it was aimed by luck. */
-#define MAX_LANDINGS 24
-/* Three in four are as prompt as usual, so this many are late only once in millions of runs. */
+/* Some CPUs miscount ring changes at random, so it can take many runs to stop on -1 and on 0. */
+#define MAX_RUNS_BESIDE_WRAP 24
+/* Three PMIs in four come within the usual skid, so all 12 are late in only one run in 4^12. */
 #define MAX_OVERFLOWS 12
-/* An exit that happens to come between the overflow and its PMI. */
+/* Allows for what one VM exit between the overflow and its PMI adds to the count. */
 #define SKID_MARGIN  MAX_OVERCOUNT
-#define SHORT_PERIOD 5
+#define SHORT_PERIOD 5 /* events; some CPUs' perf drivers refuse a period under 32 */
 
 /*
- * It counts only ring 3, so no instruction that KVM counts in software comes near, and it stands
- * still in ring 0 while its PMI is on the way. A @period of 0 is the account's best guess.
+ * Counts a loop in ring 3, from a preset of -@period. Counting only ring 3 keeps out the
+ * instructions that KVM counts itself, and holds the counter still in ring 0 while any skid passes.
+ * If @period is 0, the preset is worked out so that the counter should stop at about the wrap.
  */
 static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint64_t period)
 {
@@ -33,48 +39,56 @@ static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint
 	guest_do_in_ring(g, RING_USER, &op_loop, OVERFLOW_PERIOD);
 	guest_do(g, &op_loop, pmi_skid(t));
 	meter_stop(&m);
-	/* The two instructions that cross rings may count in either. */
+	/* Allow for the two instructions that change ring, which may count in either ring. */
 	if (!period)
 		meter_preset_to_overflow_at(&m, write, 2);
 	return m;
 }
 
-/* Wherever the counter stops, the status must agree with its value. -1 and 0 are the hardest. */
-static void land_beside_wrap(struct test_run *t, enum event_id event)
+/*
+ * Adjusts the period until the counter has stopped both on -1 and on 0. Wherever it stops, the
+ * status bit must be set if and only if the counter has wrapped.
+ */
+static void check_status_beside_wrap(struct test_run *t, enum event_id event)
 {
 	uint64_t half = pmu_counter_max(&t->pmu, t->counter) / 2 + 1, period = 0;
 	bool was_at_minus_one = false, was_at_zero = false;
 
-	for (int i = 0; i < MAX_LANDINGS && !test_has_verdict(t); i++) {
+	for (int i = 0; i < MAX_RUNS_BESIDE_WRAP && !test_has_verdict(t); i++) {
 		struct meter m = count_in_ring3(t, event, period);
 		const struct step *status =
 			expect_rdmsr(m.guest, pmu_global_status_msr(&t->pmu), SUCCEEDS, NULL);
 		const struct step *read =
 			expect_rdmsr(m.guest, pmu_counter_msr(&t->pmu, t->counter), SUCCEEDS, NULL);
 		uint64_t count = meter_expect_step(&m, read, "up to the wrap");
+		/* This is 1 if the counter is in the lower half of its range, and otherwise 0. */
 		struct quantity wrapped =
 			quantity_minus(1, quantity_over(observe_step(read), half));
-		int64_t past = (int64_t)(count - meter_period(&m));
+		int64_t past_wrap = (int64_t)(count - meter_period(&m));
 
+		/*
+		 * EXPECT_COUNT() lets the suite blame a clear bit on a host with no free counter.
+		 */
 		EXPECT_COUNT(t, "status.bit",
 			     IS_EXACTLY(meter_status_bit(&m, observe_step(status)), wrapped),
 			     TEXT("the status bit %s the counter has %s %" PRId64,
 				  wrapped.n ? "set once" : "clear while",
-				  wrapped.n ? "wrapped to" : "only reached", past),
+				  wrapped.n ? "wrapped to" : "only reached", past_wrap),
 			     wrapped.n ? "clear" : "set");
-		was_at_minus_one |= past == -1;
-		was_at_zero |= past == 0;
+		was_at_minus_one |= past_wrap == -1;
+		was_at_zero |= past_wrap == 0;
 		if (was_at_minus_one && was_at_zero)
 			return;
 		period = count + !was_at_minus_one;
 	}
 	if (!test_has_verdict(t))
+		/* The pass is inconclusive, so have the suite run the case again. */
 		test_disturbed_by(t, "the counter did not stop on both -1 and 0");
 }
 
 static void overflow_boundary(struct test_run *t)
 {
-	land_beside_wrap(t, EVENT_INSTRUCTIONS);
+	check_status_beside_wrap(t, EVENT_INSTRUCTIONS);
 }
 
 /*
@@ -93,7 +107,7 @@ VPMU_TEST(overflow_boundary) = {
 
 static void overflow_exact(struct test_run *t)
 {
-	land_beside_wrap(t, EVENT_BRANCHES);
+	check_status_beside_wrap(t, EVENT_BRANCHES);
 }
 
 /* Replay debuggers stop a program on one chosen branch, so a period that is off by one matters. */
@@ -110,31 +124,33 @@ VPMU_TEST(overflow_exact) = {
 static void overflow_prompt(struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
+	/* The suite measures this CPU's usual skid with host perf, before the first case. */
 	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid : MIN_SKID;
 	uint64_t latest = OVERFLOW_PERIOD + skid + SKID_MARGIN;
-	struct quantity least = QUANTITY(UINT64_MAX);
+	struct quantity soonest = QUANTITY(UINT64_MAX);
 	struct meter m = test_meter(t);
 
 	m.interrupts = true;
-	for (int i = 0; i < MAX_OVERFLOWS && least.n > latest; i++) {
+	for (int i = 0; i < MAX_OVERFLOWS && soonest.n > latest; i++) {
 		struct quantity position;
 
 		pmi_route(m.guest, PMI_AS_VECTOR);
 		position = observe_pmi_position(meter_overflow(&m));
-		if (position.n <= least.n)
-			least = position;
+		if (position.n <= soonest.n)
+			soonest = position;
 	}
-	EXPECT_COUNT(t, "pmi.soonest", IS_AT_MOST(least, latest),
+	EXPECT_COUNT(t, "pmi.soonest", IS_AT_MOST(soonest, latest),
 		     TEXT("one PMI of %d at most %" PRIu64
 			  " branches after the counter was armed for %d",
 			  MAX_OVERFLOWS, latest, OVERFLOW_PERIOD),
-		     (int64_t)least.n < 0 ? "none came" :
-					    TEXT("the soonest came after %" PRIu64, least.n));
+		     (int64_t)soonest.n < 0 ? "none came" :
+					      TEXT("the soonest came after %" PRIu64, soonest.n));
 }
 
 /*
- * Any one PMI may be thousands of branches late. But skid varies and KVM's sums do not, so a
- * constant that KVM adds shows in the soonest of several.
+ * Any one PMI may be thousands of branches late. But skid varies, while an error in KVM's
+ * calculation of the period is the same each time. Such an error shows in the soonest of several
+ * PMIs.
  */
 VPMU_TEST(overflow_prompt) = {
 	.name = "overflow.prompt",
@@ -180,7 +196,10 @@ static void overflow_next_branch(struct test_run *t)
 	overflow_soon(t, 1);
 }
 
-/* Intel's perf takes a period of one branch to mean the branch trace store, which no guest has. */
+/*
+ * On Intel, perf takes a period of one branch as a request for the branch trace store (BTS), which
+ * no guest has.
+ */
 VPMU_TEST(overflow_next_branch) = {
 	.name = "overflow.next_branch",
 	.proves = "A counter of branches that starts at -1 counts and overflows.",

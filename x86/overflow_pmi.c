@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Overflow interrupts: how many, when, and what they do to LVTPC. */
+/*
+ * Overflow interrupts (PMIs): how many come, when, and what they do to LVTPC.
+ *
+ * pmi_route() installs the guest's PMI handler and resets its count of PMIs, and expect_pmis()
+ * checks the total since then. A meter drives one counter: meter_overflow() presets it and counts a
+ * loop past the wrap, and meter_expect() checks it against the events in the code that the guest
+ * ran.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -7,7 +14,7 @@
 #include "lib/steps.h"
 
 #define PMI_RULE RULE_SELECTOR("INT", "INT")
-#define SAMPLES	 3
+#define SAMPLES	 3 /* PMIs that overflow.sampling waits for */
 
 static const struct delivery {
 	struct variant variant;
@@ -36,7 +43,7 @@ static void overflow_pmi(struct test_run *t)
 	meter_expect_status(&m, true, "after a PMI");
 	meter_expect(&m, "across an overflow and its PMI");
 
-	/* Neither starting it again nor an exit may bring the same overflow back. */
+	/* Neither restarting the counter nor a VM exit may raise the same PMI again. */
 	meter_measure(&m, &op_cpuid, 2);
 	expect_pmis(m.guest, 1, "for one overflow, after the counter ran on");
 }
@@ -60,7 +67,10 @@ static void overflow_quiet(struct test_run *t)
 {
 	struct meter m = test_meter(t);
 
-	/* Each change is to the interrupt bit alone, so KVM is tempted to keep its perf event. */
+	/*
+	 * Only the INT bit changes between these runs, which catches a KVM that reuses its perf
+	 * event.
+	 */
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	meter_overflow(&m);
 	expect_pmis(m.guest, 0, "from a counter whose interrupt bit is clear");
@@ -92,6 +102,7 @@ static void overflow_lvtpc(struct test_run *t)
 	uint64_t lvtpc = pmi_lvtpc(case_mode(t));
 	bool masks = pmu_is_intel(&t->pmu);
 
+	/* This handler does not clear LVTPC's mask bit, as pmi_route()'s does. */
 	pmi_route_without_unmasking(g, case_mode(t));
 	m.interrupts = true;
 	meter_overflow(&m);
@@ -131,7 +142,10 @@ VPMU_TEST(overflow_lvtpc) = {
 static void overflow_sampling(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	/* Skid stretches a period. The handler's own branches shorten one, but by too little. */
+	/*
+	 * A PMI may come up to pmi_skid() branches late, so the loop allows that much more for each
+	 * sample. The handler's own branches count too, but they are too few to cause one more PMI.
+	 */
 	uint64_t period = 2 * pmi_skid(t), length = SAMPLES * (period + pmi_skid(t));
 	uint64_t most = length / period;
 
@@ -143,6 +157,7 @@ static void overflow_sampling(struct test_run *t)
 	m.interrupts = true;
 	meter_arm(&m, period);
 	meter_measure(&m, &op_loop, length);
+	/* EXPECT_COUNT() lets the suite blame too few PMIs on a host with no free counter. */
 	EXPECT_COUNT(t, "pmi.count", IS_BETWEEN(observe_pmis(m.guest), SAMPLES, most),
 		     TEXT("%d to %" PRIu64 " PMIs in %" PRIu64
 			  " branches, from a handler that re-arms for %" PRIu64,
@@ -164,10 +179,13 @@ VPMU_TEST(overflow_sampling) = {
 	.run = overflow_sampling,
 };
 
-/* Half the GP counters, which leaves room for the NMI watchdog, and the fixed ones. */
-static uint64_t several_counters(const struct pmu *pmu, unsigned int half)
+/*
+ * Returns the even or the odd GP counters, which leaves room for the NMI watchdog, and fixed
+ * counters 0 to 2.
+ */
+static uint64_t several_counters(const struct pmu *pmu, unsigned int parity)
 {
-	uint64_t alternate = UINT64_C(0x55555555) << half;
+	uint64_t alternate = UINT64_C(0x55555555) << parity;
 
 	return (pmu_gp_mask(pmu) & alternate) |
 	       (pmu_fixed_mask(pmu) & BITS(INTEL_PMC_IDX_FIXED + 2, INTEL_PMC_IDX_FIXED));
@@ -175,7 +193,7 @@ static uint64_t several_counters(const struct pmu *pmu, unsigned int half)
 
 static const struct counter_set {
 	struct variant variant;
-	unsigned int half;
+	unsigned int parity; /* 0 for the even GP counters, and 1 for the odd */
 	bool at_once;
 } counter_sets[] = {
 	{ { .name = "even_at_once" }, 0, true },
@@ -188,7 +206,7 @@ static void overflow_several(struct test_run *t)
 {
 	const struct counter_set *row = t->args.row;
 	struct guest *g = test_guest(t);
-	uint64_t counters = several_counters(&t->pmu, row->half), apart = 2 * pmi_skid(t),
+	uint64_t counters = several_counters(&t->pmu, row->parity), apart = 2 * pmi_skid(t),
 		 count = 0;
 	struct meter meters[NR_COUNTER_BITS];
 
@@ -221,8 +239,8 @@ static void overflow_several(struct test_run *t)
 }
 
 /*
- * Counters share one interrupt. Overflows at once may share a PMI, but each has its status bit, and
- * those well apart have a PMI each.
+ * All counters share one interrupt. Simultaneous overflows may share a PMI, but each sets its own
+ * status bit. Overflows that are well apart have a PMI each.
  */
 VPMU_TEST(overflow_several) = {
 	.name = "overflow.several",

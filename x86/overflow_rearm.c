@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writing a counter while it runs. These count branches, or only ring 3: a counter of ring 0
- * instructions is reprogrammed by the WRMSR's own count, which would hide every bug here.
+ * Writing a counter while it runs must move its overflow. The cases count branches, or only ring 3.
+ * KVM would add the WRMSR itself to a counter of ring 0 instructions, and so reprogram that
+ * counter, which would hide every bug here.
+ *
+ * A meter drives one counter. meter_arm() writes -n to it, and meter_expect() checks and returns
+ * its count since the last write. pmi_skid() is the most iterations by which a PMI may be late.
  */
 #include <inttypes.h>
 
@@ -11,16 +15,19 @@
 
 #define REARM_RULE RULE_BOTH(SDM_VERSION_1 ", IA32_PMCx and INT", "Counter Overflow")
 
-/* Cycles can be many for little work, as when the host is interrupted, so this is generous. */
+/*
+ * The limit is generous, because a host interrupt can make a short loop take very many cycles, and
+ * a later loop must then count as many.
+ */
 #define MAX_ROUNDS 1000
 
-static const struct step *loop(struct meter *m, uint64_t iterations)
+static const struct step *run_loop(struct meter *m, uint64_t iterations)
 {
 	return guest_do_in_ring(m->guest, m->rings == IN_USER ? RING_USER : RING_KERNEL, &op_loop,
 				iterations);
 }
 
-static struct meter start(struct test_run *t, uint64_t value)
+static struct meter start_at(struct test_run *t, uint64_t value)
 {
 	struct meter m = test_meter(t);
 
@@ -40,24 +47,25 @@ static void count_at_least(struct meter *m, uint64_t events)
 	uint64_t length = LOOP_LENGTH;
 
 	for (int round = 0; round < MAX_ROUNDS && !test_has_verdict(t); round++) {
-		loop(m, length);
+		run_loop(m, length);
 		if (meter_expect(m, "since the running counter was written") >= events)
 			return;
 		length += LOOP_LENGTH;
 	}
 }
 
-/* The time of the PMI is overflow.rearm_on_time's to judge; here it only has to come. */
+/* Here the PMI only has to come. The test overflow.rearm_on_time checks when it comes. */
 static void overflow_rearm(struct test_run *t)
 {
-	struct meter m = start(t, 0);
+	struct meter m = start_at(t, 0);
 	uint64_t counted;
 
-	loop(&m, LOOP_LENGTH);
+	run_loop(&m, LOOP_LENGTH);
 	counted = meter_expect(&m, "in a plain loop");
 	meter_arm(&m, OVERFLOW_PERIOD);
+	/* Count for long enough that even a PMI delayed by the earlier count has come. */
 	count_at_least(&m, 2 * counted + OVERFLOW_PERIOD);
-	loop(&m, pmi_skid(t));
+	run_loop(&m, pmi_skid(t));
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 }
 
@@ -77,17 +85,20 @@ VPMU_TEST(overflow_rearm) = {
 
 static void overflow_rearm_on_time(struct test_run *t)
 {
-	struct meter m = start(t, 0);
+	struct meter m = start_at(t, 0);
 	uint64_t before = 3 * pmi_skid(t);
 	const struct step *after;
 	struct quantity late;
 
-	loop(&m, before);
+	run_loop(&m, before);
 	meter_arm(&m, OVERFLOW_PERIOD);
-	after = loop(&m, OVERFLOW_PERIOD + before + 2 * pmi_skid(t));
+	after = run_loop(&m, OVERFLOW_PERIOD + before + 2 * pmi_skid(t));
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 
-	/* This one way of being late has a known cause, so it has a check of its own. */
+	/*
+	 * A PMI that is late by just the earlier count is a known KVM bug, so it has a check of its
+	 * own.
+	 */
 	late = quantity_minus(observe_pmi_position(after), OVERFLOW_PERIOD);
 	EXPECT_THAT(t, "pmi.displaced",
 		    IS_OUTSIDE(late, before - pmi_skid(t) + 1, before + pmi_skid(t) - 1),
@@ -98,8 +109,8 @@ static void overflow_rearm_on_time(struct test_run *t)
 }
 
 /*
- * The distance to the wrap depends only on the value written. KVM keeps that value offset by perf's
- * count so far, and must not take the period from the offset one.
+ * The distance to the wrap depends only on the value written. KVM stores that value less the perf
+ * event's count so far, and must not take the period from the stored value.
  */
 VPMU_TEST(overflow_rearm_on_time) = {
 	.name = "overflow.rearm_on_time",
@@ -113,21 +124,21 @@ VPMU_TEST(overflow_rearm_on_time) = {
 
 static void overflow_zeroed(struct test_run *t)
 {
-	struct meter m = start(t, 0);
+	struct meter m = start_at(t, 0);
 	uint64_t counted;
 
-	loop(&m, LOOP_LENGTH);
+	run_loop(&m, LOOP_LENGTH);
 	counted = meter_expect(&m, "in a plain loop");
 	meter_write(&m, 0);
 	count_at_least(&m, 2 * counted);
-	loop(&m, pmi_skid(t));
+	run_loop(&m, pmi_skid(t));
 	expect_pmis(m.guest, 0, "after 0 was written to the running counter");
 	meter_expect_status(&m, false, "after 0 was written to the running counter");
 }
 
 /*
- * From 0 the wrap is a whole counter away. Offset by perf's count so far, 0 looks like a small
- * negative value.
+ * From 0 the wrap is a whole counter's range away. But KVM stores 0 less the perf event's count so
+ * far, which looks like a small negative value.
  */
 VPMU_TEST(overflow_zeroed) = {
 	.name = "overflow.zeroed",
@@ -141,20 +152,21 @@ VPMU_TEST(overflow_zeroed) = {
 static void overflow_rewound(struct test_run *t)
 {
 	const char *when = "after a running counter was set back to 0 and then reprogrammed";
-	struct meter m = start(t, 0);
+	struct meter m = start_at(t, 0);
 
-	loop(&m, LOOP_LENGTH);
+	run_loop(&m, LOOP_LENGTH);
 	meter_write(&m, 0);
+	/* Change the rings, which makes KVM reprogram the counter and look for a wrap. */
 	meter_switch(&m, m.event, m.rings == IN_USER ? IN_BOTH_RINGS : IN_KERNEL);
-	loop(&m, pmi_skid(t));
+	run_loop(&m, pmi_skid(t));
 	expect_pmis(m.guest, 0, when);
 	meter_expect_status(&m, false, when);
 	meter_expect(&m, when);
 }
 
 /*
- * Only counting can make a counter overflow. KVM takes a value lower than the last for a wrap, so
- * it must not count a write as one.
+ * Only counting can make a counter overflow. KVM takes a value lower than the previous one for a
+ * wrap, so it must not include a write in that comparison.
  */
 VPMU_TEST(overflow_rewound) = {
 	.name = "overflow.rewound",
@@ -167,10 +179,10 @@ VPMU_TEST(overflow_rewound) = {
 
 static void overflow_postponed(struct test_run *t)
 {
-	struct meter m = start(t, -LOOP_LENGTH);
+	struct meter m = start_at(t, -LOOP_LENGTH);
 
 	meter_write(&m, pmu_counter_max(&t->pmu, t->counter) / 2);
-	loop(&m, LOOP_LENGTH + pmi_skid(t));
+	run_loop(&m, LOOP_LENGTH + pmi_skid(t));
 	expect_pmis(m.guest, 0, "from a running counter that was moved away from the wrap in time");
 	meter_expect(&m, "since the running counter was written");
 }
@@ -181,7 +193,7 @@ static void overflow_postponed(struct test_run *t)
  */
 VPMU_TEST(overflow_postponed) = {
 	.name = "overflow.postponed",
-	.proves = "Writing a running counter that is about to overflow calls the overflow off.",
+	.proves = "Writing a running counter that is about to overflow cancels the overflow.",
 	.rule = REARM_RULE,
 	.aimed_at = "pmc_update_sample_period()",
 	.similar_fixes = FIX_REARM_KEEPS_OLD_PERIOD,
@@ -192,15 +204,15 @@ VPMU_TEST(overflow_postponed) = {
 static void overflow_resumed(struct test_run *t)
 {
 	uint64_t before = 3 * pmi_skid(t);
-	struct meter m = start(t, -(before + OVERFLOW_PERIOD));
+	struct meter m = start_at(t, -(before + OVERFLOW_PERIOD));
 	const struct step *after;
 
-	loop(&m, before);
+	run_loop(&m, before);
 	meter_stop(&m);
-	loop(&m, OVERFLOW_PERIOD + pmi_skid(t));
+	run_loop(&m, OVERFLOW_PERIOD + pmi_skid(t));
 	expect_pmis(m.guest, 0, "from a counter that was stopped short of the wrap");
 	meter_start(&m);
-	after = loop(&m, OVERFLOW_PERIOD + 2 * pmi_skid(t));
+	after = run_loop(&m, OVERFLOW_PERIOD + 2 * pmi_skid(t));
 	expect_pmis(m.guest, 1, "once the counter was started again");
 	expect_pmi_on_time(&m, after, OVERFLOW_PERIOD, "it was started again");
 }

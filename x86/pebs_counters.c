@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which counters sample. To host perf, a PEBS counter is a precise event. */
+/*
+ * Which of a guest's counters take PEBS samples, and when. For host perf a PEBS counter is a
+ * "precise" event; a "plain" counter is one without PEBS.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the branches that the guest has
+ * run. pebs_meter() sets one up to write a record every PEBS_PERIOD branches, and sampled_loop()
+ * runs for a given number of records.
+ */
 #include "vpmu.h"
 
 #include "lib/kvm_increments.h"
 #include "lib/pebs.h"
 
-#define SOFTWARE_PERIOD 3
+#define EMULATED_PERIOD 3 /* emulated jumps until the counter overflows */
 
 static void pebs_beside(struct test_run *t)
 {
@@ -36,13 +43,13 @@ static void pebs_beside(struct test_run *t)
 	expect_records(&ds, PEBS_RECORDS, "as before the plain counter's overflow");
 }
 
-/* PEBS_ENABLE has a bit for each counter, and KVM must treat each by its own. */
+/* PEBS_ENABLE has a bit for each counter, and KVM must treat each counter by its own bit. */
 VPMU_TEST(pebs_beside) = {
 	.name = "pebs.beside",
 	.proves = "A plain counter counts and overflows as usual beside a PEBS counter.",
 	.rule = PEBS_RULE,
 	.aimed_at = "pmc_reprogram_counter(), __kvm_perf_overflow()",
-	.rests_on = RESTS_ON_PEBS,
+	.rests_on = RESTS_ON_PEBS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_beside,
@@ -71,7 +78,7 @@ static void pebs_two(struct test_run *t)
 			     "the buffer has reached its threshold");
 }
 
-/* They share the buffer, so each record must say whose it is. */
+/* Both counters write to one buffer, so each record must say which counter it is from. */
 VPMU_TEST(pebs_two) = {
 	.name = "pebs.two",
 	.proves = "With two PEBS counters, a record names the one that overflowed.",
@@ -83,17 +90,17 @@ VPMU_TEST(pebs_two) = {
 	.run = pebs_two,
 };
 
-static const struct crossing {
+static const struct cross_mapping {
 	struct variant variant;
-	uint64_t precise;
-} crossings[] = {
+	uint64_t precise; /* the value of PEBS_ENABLE */
+} cross_mappings[] = {
 	{ { .name = "both_precise" }, BITS(1, 0) },
 	{ { .name = "one_plain" }, BIT64(1) },
 };
 
 static void pebs_cross_mapped(struct test_run *t)
 {
-	const struct crossing *row = t->args.row;
+	const struct cross_mapping *row = t->args.row;
 	struct meter first, second;
 	const struct step *loop;
 	struct debug_store ds;
@@ -101,7 +108,10 @@ static void pebs_cross_mapped(struct test_run *t)
 
 	if (!pebs_guest_new(t, &ds))
 		return;
-	/* Perf gives its counter 0 to the event that KVM creates first. */
+	/*
+	 * Perf gives hardware counter 0 to the event that KVM creates first. Starting gp1 before
+	 * gp0 therefore "cross-maps" them: each is on the hardware counter with the other's number.
+	 */
 	first = pebs_meter(&ds, gp_counter(1));
 	second = meter_new(ds.guest, gp_counter(0), EVENT_BRANCHES);
 	guest_wrmsr(ds.guest, MSR_IA32_PEBS_ENABLE, row->precise);
@@ -120,8 +130,9 @@ static void pebs_cross_mapped(struct test_run *t)
 		meter_expect(&second, "on a plain counter that is cross-mapped too");
 
 	/*
-	 * Only perf knows whether they were cross-mapped, so no record is right only if PEBS works.
-	 * Perf keeps an event on the counter that it had, but other rings make a new one.
+	 * Zero records were acceptable above only if cross-mapping was the cause, so show that PEBS
+	 * works on gp0 alone. Perf would keep the old event on its old counter; a change of rings
+	 * makes KVM create a new event.
 	 */
 	empty_pebs_buffer(&ds);
 	second = pebs_meter(&ds, second.counter);
@@ -130,17 +141,21 @@ static void pebs_cross_mapped(struct test_run *t)
 	expect_records(&ds, PEBS_RECORDS, "from gp0 alone, which is then no longer cross-mapped");
 }
 
-/* A record names the hardware's counter, and the CPU reloads it by that number too. */
+/*
+ * A record carries the number of the hardware's counter, and the CPU reloads the counter by that
+ * number too. Both are wrong for a guest's counter with another number.
+ */
 VPMU_TEST(pebs_cross_mapped) = {
 	.name = "pebs.cross_mapped",
-	.proves = "A PEBS counter on another of the host's never writes a record in a wrong name.",
-	.rule = RULE_KVM("such a counter is switched off"),
+	.proves =
+		"A PEBS counter on a hardware counter of another number never writes a record with that number.",
+	.rule = RULE_KVM("it switches a cross-mapped PEBS counter off"),
 	.similar_fixes = FIX_CROSS_MAPPED_PLAIN_STOPS,
 	.aimed_at = "intel_pmu_cross_mapped_check(), atomic_switch_perf_msrs()",
 	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
-	.variants = VARIANTS(crossings),
+	.variants = VARIANTS(cross_mappings),
 	.run = pebs_cross_mapped,
 };
 
@@ -157,7 +172,9 @@ static void pebs_switch(struct test_run *t)
 	sampled_loop(ds.guest, PEBS_PERIOD, 1);
 	expect_records(&ds, 1, "for one overflow");
 
-	/* From here on the selector stays as it is, so KVM is tempted to keep its perf event. */
+	/*
+	 * The selector does not change from here on, which catches a KVM that keeps its perf event.
+	 */
 	guest_wrmsr(ds.guest, MSR_IA32_PEBS_ENABLE, 0);
 	guest_do(ds.guest, &op_loop, PEBS_PERIOD + pmi_skid(t));
 	expect_pmis(ds.guest, 1, "for an overflow after PEBS was turned off");
@@ -205,11 +222,12 @@ static void gate_by_ring(struct meter *m, bool open)
 	guest_enter_ring(m->guest, open ? RING_USER : RING_KERNEL);
 }
 
+/* Three ways to keep an enabled counter from counting, and then to let it count. */
 static const struct gate {
 	struct variant variant;
 	void (*set)(struct meter *m, bool open);
 	unsigned int rings;
-	const char *shut;
+	const char *when_closed;
 } gates[] = {
 	{ { .name = "filter", .needs = NEEDS_FILTER },
 	  gate_by_filter,
@@ -233,7 +251,7 @@ static void pebs_gated(struct test_run *t)
 	meter_start(&m);
 	row->set(&m, false);
 	sampled_loop(ds.guest, PEBS_PERIOD, PEBS_RECORDS);
-	expect_records(&ds, 0, row->shut);
+	expect_records(&ds, 0, row->when_closed);
 	row->set(&m, true);
 	loop = sampled_loop(ds.guest, PEBS_PERIOD, PEBS_RECORDS);
 	guest_enter_ring(ds.guest, RING_KERNEL);
@@ -242,11 +260,11 @@ static void pebs_gated(struct test_run *t)
 	expect_samples(&ds, PEBS_RECORDS, m.counter, loop);
 }
 
-/* A record would tell a guest what the counter is not allowed to. */
+/* A record from a counter that should be stopped would leak events that the guest may not count. */
 VPMU_TEST(pebs_gated) = {
 	.name = "pebs.gated",
 	.proves =
-		"A PEBS counter that a filter, its global enable or its rings stop takes no sample.",
+		"A PEBS counter takes no sample while a filter, its global enable or its ring bits stop it.",
 	.rule = PEBS_RULE "; " FILTER_RULE,
 	.aimed_at = "reprogram_counter(), pmc_reprogram_counter()",
 	.rests_on = RESTS_ON_PEBS,
@@ -265,11 +283,18 @@ static void pebs_software(struct test_run *t)
 		return;
 	pebs_meter(&ds, gp_counter(0));
 	empty_pebs_buffer_with_threshold(&ds, 1);
+	/*
+	 * A high counter mask stops the hardware from counting, so only KVM increments this
+	 * counter.
+	 */
 	m = meter_of_kvm_increments(ds.guest, gp_counter(0), EVENT_BRANCHES);
 	m.interrupts = true;
-	meter_arm(&m, SOFTWARE_PERIOD);
-	meter_measure(&m, &op_emulated_jump, UINT64_C(2) * SOFTWARE_PERIOD);
-	/* No KVM does yet, but the CPU would, and KVM's source has that as a thing to do. */
+	meter_arm(&m, EMULATED_PERIOD);
+	meter_measure(&m, &op_emulated_jump, UINT64_C(2) * EMULATED_PERIOD);
+	/*
+	 * No KVM writes a record for an emulated instruction yet. The CPU would write one, and
+	 * KVM's source has a TODO for it, so accept a record too.
+	 */
 	if (observe_records(&ds).n) {
 		expect_records(&ds, 1, "for an overflow on an emulated instruction");
 		expect_pmis(ds.guest, 1, "for a record that reached the threshold");
@@ -277,16 +302,17 @@ static void pebs_software(struct test_run *t)
 				     "the buffer has reached its threshold");
 		return;
 	}
-	EXPECT_THAT(t, "software.wrapped", IS_EXACTLY(observe_counter(&m), SOFTWARE_PERIOD),
+	EXPECT_THAT(t, "software.wrapped", IS_EXACTLY(observe_counter(&m), EMULATED_PERIOD),
 		    "KVM itself counts the emulated jumps, past the wrap", NULL);
 	expect_pmis(ds.guest, 0, "for an overflow that wrote no record");
 	expect_global_status(ds.guest, 0, "KVM wrote no record for what it counted itself");
 }
 
-/* Linux warns of a PMI for a buffer that is empty, and of an overflow of a PEBS counter. */
+/* A Linux guest warns if it gets a PMI for an empty buffer, or a status bit for a PEBS counter. */
 VPMU_TEST(pebs_software) = {
 	.name = "pebs.software",
-	.proves = "An overflow that KVM counts itself gives a status and a PMI only with a record.",
+	.proves =
+		"An overflow on an emulated instruction sets the status and raises a PMI only with a PEBS record.",
 	.rule = RULE_KVM("it need write no record for what it emulates"),
 	.similar_fixes = FIX_PEBS_PMI_WITHOUT_RECORD,
 	.aimed_at = "__kvm_perf_overflow()",
@@ -337,11 +363,14 @@ static void pebs_host(struct test_run *t)
 	test_on_one_cpu(t, sample_beside_host);
 }
 
-/* The CPU has one debug store, at a linear address. The host's means nothing inside a guest. */
+/*
+ * The CPU has one debug store, at a linear address. If the host's PEBS stayed on in a guest, the
+ * CPU would write to the host's address in the guest's memory.
+ */
 VPMU_TEST(pebs_host) = {
 	.name = "pebs.host",
 	.proves = "While the host takes PEBS samples, a guest gets none of them, and runs on.",
-	.rule = RULE_KVM("the host's PEBS turns a guest's off"),
+	.rule = RULE_KVM("a guest's PEBS is off while the host uses PEBS"),
 	.similar_fixes = FIX_HOST_PEBS_CRASHES_GUESTS,
 	.aimed_at = "atomic_switch_perf_msrs()",
 	.rests_on = RESTS_ON_PEBS,

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The CPU writes PEBS records straight into a guest's memory. KVM decides when, and where. */
+/*
+ * PEBS records, which the CPU writes straight into a guest's memory. KVM decides when, and where.
+ *
+ * A meter drives one counter, and pebs_meter() sets one up to write a record every PEBS_PERIOD
+ * branches. sampled_loop() and take_samples() run for the given number of periods, and a quarter of
+ * a period more. take_one_sample() overflows the counter exactly once.
+ */
 #include "vpmu.h"
 
 #include "lib/pebs.h"
 
-#define RECORD_TSC 24
-#define GUARD	   UINT64_C(0x5a5a5a5a5a5a5a5a)
+#define RECORD_TSC 24				/* the offset of the TSC in a basic record */
+#define GUARD	   UINT64_C(0x5a5a5a5a5a5a5a5a) /* stored after the buffer, to detect an overrun */
 
 static void pebs_records(struct test_run *t)
 {
@@ -15,7 +21,10 @@ static void pebs_records(struct test_run *t)
 
 	if (!pebs_guest_new(t, &ds))
 		return;
-	/* Perf hands out the lowest free counter. */
+	/*
+	 * KVM stops a PEBS counter unless it is on the hardware counter of the same number. Perf
+	 * hands out the lowest free counter, so occupy the lower ones first.
+	 */
 	for (unsigned int i = 0; i < t->counter.index; i++) {
 		m = meter_new(ds.guest, gp_counter(i), EVENT_BRANCHES);
 		meter_start(&m);
@@ -35,14 +44,14 @@ static void pebs_records(struct test_run *t)
 	expect_global_status(ds.guest, 0, "a record takes the place of the counter's status bit");
 }
 
-/* A PEBS counter that writes nothing is broken, although nothing else tells a guest so. */
+/* If a PEBS counter writes no records, a guest gets no error: its profiles are just empty. */
 VPMU_TEST(pebs_records) = {
 	.name = "pebs.records",
 	.proves = "Each overflow of a PEBS counter writes one basic record, of the right branch.",
 	.rule = PEBS_RULE,
 	.aimed_at = "pmc_reprogram_counter(), atomic_switch_perf_msrs()",
 	.counters = EACH_GP_COUNTER,
-	.rests_on = RESTS_ON_PEBS,
+	.rests_on = RESTS_ON_PEBS, /* so a failure may be the CPU's fault, and not KVM's */
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
 	.run = pebs_records,
@@ -63,17 +72,26 @@ static void pebs_reload(struct test_run *t)
 	guest_do(ds.guest, &op_sampled_loop, PEBS_PERIOD);
 	sampled_loop(ds.guest, period, 2);
 	meter_stop(&m);
-	expect_records(&ds, 3, "for the first period, and two of the debug store's");
+	expect_records(&ds, 3,
+		       "for the first period and two periods of the debug store's reset value");
+	/*
+	 * The loop ran a quarter of a period past the last record, so just under 3/4 of one is
+	 * left.
+	 */
 	left = quantity_minus(pmu_counter_max(&t->pmu, m.counter), observe_counter(&m));
 	EXPECT_THAT(t, "pebs.reloaded",
 		    IS_BETWEEN(quantity_in(left, "branches"), period / 2, period * 3 / 4),
 		    "the counter is a little over a quarter into the debug store's period", NULL);
 }
 
-/* Host perf has a reload value of its own, which is the period that the guest first wrote. */
+/*
+ * Host perf has a reload value of its own, the period that the guest first wrote. The CPU must use
+ * the value in the guest's debug store instead.
+ */
 VPMU_TEST(pebs_reload) = {
 	.name = "pebs.reload",
-	.proves = "After a record the counter starts again from the guest's debug store.",
+	.proves =
+		"After a record, the counter restarts from the reset value in the guest's debug store.",
 	.rule = PEBS_RULE,
 	.aimed_at = "atomic_switch_perf_msrs(), pmc_read_counter()",
 	.rests_on = RESTS_ON_PEBS,
@@ -121,7 +139,10 @@ static void pebs_threshold(struct test_run *t)
 	expect_pmis(ds.guest, 2, "in all, after the guest emptied the buffer and filled it again");
 }
 
-/* Linux clears INT on a PEBS counter, and empties the buffer when bit 62 says so. */
+/*
+ * Linux clears INT on a PEBS counter, and empties the buffer when bit 62 of the global status is
+ * set.
+ */
 VPMU_TEST(pebs_threshold) = {
 	.name = "pebs.threshold",
 	.proves = "At the threshold the guest gets status bit 62 and one PMI, whatever INT says.",
@@ -159,7 +180,9 @@ static void pebs_full(struct test_run *t)
 	expect_records(&ds, 1, "after the guest emptied the buffer and armed the counter again");
 }
 
-/* What the counter and the status do then differs from CPU to CPU, and is not judged. */
+/*
+ * CPUs differ in what a full buffer does to the counter and the status, so those are not checked.
+ */
 VPMU_TEST(pebs_full) = {
 	.name = "pebs.full",
 	.proves = "No record is written past the end of the buffer.",
@@ -173,7 +196,7 @@ VPMU_TEST(pebs_full) = {
 
 static const struct memory {
 	struct variant variant;
-	bool is_touched, is_logged;
+	bool is_touched, is_logged; /* the guest has written the page; it has dirty logging */
 } memories[] = {
 	{ { .name = "high" }, true, false },
 	{ { .name = "untouched" }, false, false },
@@ -190,7 +213,9 @@ static void pebs_buffer(struct test_run *t)
 
 	if (!pebs_guest_new(t, &ds))
 		return;
-	/* The counter runs throughout, so that KVM has an old address to forget. */
+	/*
+	 * Keep the counter running while the buffer moves, which catches a KVM that caches DS_AREA.
+	 */
 	m = pebs_meter(&ds, gp_counter(0));
 	meter_start(&m);
 	sampled_loop(ds.guest, PEBS_PERIOD, 1);
@@ -201,6 +226,7 @@ static void pebs_buffer(struct test_run *t)
 		guest_store(ds.guest, ds.buffer, 0);
 	guest_run(ds.guest);
 	if (row->is_logged)
+		/* Fetching the dirty log write-protects the pages again. */
 		observe_dirty_pages(ds.guest);
 
 	switches = host_context_switches();
@@ -208,6 +234,7 @@ static void pebs_buffer(struct test_run *t)
 	meter_stop(&m);
 	expect_records(&ds, PEBS_RECORDS, "in a buffer above 4 GiB");
 	expect_samples(&ds, PEBS_RECORDS, m.counter, loop);
+	/* If the vCPU's thread was scheduled out, discard any failure and run the case again. */
 	if (!row->is_touched || row->is_logged)
 		test_excuse_if_switched(
 			t, switches, "a context switch loses a record that waits for a page fault");
@@ -217,10 +244,11 @@ static void pebs_buffer(struct test_run *t)
 			    NULL);
 }
 
-/* Where EPT does not allow the write, the CPU exits, and writes the record after the next entry. */
+/* If EPT does not allow the write, the CPU exits, and writes the record after the next entry. */
 VPMU_TEST(pebs_buffer) = {
 	.name = "pebs.buffer",
-	.proves = "Records reach memory that is high, never touched or logged for a migration.",
+	.proves =
+		"Records reach memory that is above 4 GiB, has never been touched, or has dirty logging on.",
 	.rule = RULE_SDM("EPT-Friendly PEBS"),
 	.aimed_at = "intel_pmu_set_msr(), handle_ept_violation()",
 	.variants = VARIANTS(memories),
@@ -254,10 +282,13 @@ static void pebs_migrate(struct test_run *t)
 	expect_pmis(ds.guest, 1, "for a threshold before a migration");
 }
 
-/* The buffer moves with the guest's memory. KVM must list the registers that lead to it. */
+/*
+ * The buffer moves with the guest's memory. KVM must list the MSRs that point to it and enable it.
+ */
 VPMU_TEST(pebs_migrate) = {
 	.name = "pebs.migrate",
-	.proves = "A PEBS counter samples on after a migration, and status bit 62 survives one.",
+	.proves =
+		"A PEBS counter goes on sampling after a migration, and status bit 62 survives one.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.aimed_at = "intel_pmu_get_msr(), intel_pmu_set_msr(), kvm_init_msr_lists()",
 	.rests_on = RESTS_ON_PEBS,

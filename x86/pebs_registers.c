@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who has PEBS, and which of its bits. */
+/*
+ * When KVM offers PEBS, what a guest's CPUID must have for it, and which values PEBS_ENABLE and
+ * DS_AREA accept. The bool of expect_vmm_set() says whether KVM_SET_MSRS must accept the write.
+ */
 #include "vpmu.h"
 
 #include "lib/pebs.h"
@@ -7,7 +10,7 @@
 
 #define REGISTER_RULE "Intel SDM volume 4, IA32_PEBS_ENABLE and IA32_DS_AREA"
 
-/* With 48 or 57 bits alike. */
+/* The first is canonical and the second is not, with either 48-bit or 57-bit addresses. */
 #define KERNEL_ADDRESS	      UINT64_C(0xffff800012345000)
 #define NON_CANONICAL_ADDRESS BIT64(62)
 
@@ -18,7 +21,9 @@ static void pebs_advertised(struct test_run *t)
 	bool has_pebs = offered.n & PERF_CAP_PEBS_FORMAT;
 
 	if (t->host->kvm.has_pebs_format_0)
-		test_skip(t, "this host's own hypervisor shows it DS with no PEBS format");
+		test_skip(
+			t,
+			"this host is a VM whose own CPUID has DS but no PEBS format, and KVM passes that on");
 
 	EXPECT_THAT(t, "cpuid.debug_store",
 		    IS_EXACTLY(observe_supported(t->host, LEAF_FEATURES, REGISTER_EDX,
@@ -32,14 +37,16 @@ static void pebs_advertised(struct test_run *t)
 		    "CPUID has DTES64 if PERF_CAPABILITIES has a PEBS format, and only then", NULL);
 	if (has_pebs)
 		return;
-	test_checks_only_absence(t);
+	test_checks_only_absence(t); /* the result then says that PEBS itself was not tested */
 	EXPECT_THAT(t, "capabilities.pebs",
 		    IS_EXACTLY(quantity_and(offered, PERF_CAP_PEBS_BITS), 0),
 		    "with no PEBS format, PERF_CAPABILITIES has no other bit of PEBS",
 		    TEXT("%#lx", offered.n));
 }
 
-/* A guest that finds only some of them takes PEBS to be there, and faults on its registers. */
+/*
+ * A guest that finds only some of these bits assumes that it has PEBS, and faults on its registers.
+ */
 VPMU_TEST(pebs_advertised) = {
 	.name = "pebs.advertised",
 	.proves = "CPUID and PERF_CAPABILITIES agree on whether KVM offers PEBS.",
@@ -54,7 +61,7 @@ static void pebs_shadow_paging(struct test_run *t)
 {
 	test_has_no_reproducer("it compares what KVM offers with a module parameter");
 	if (kvm_uses_ept()) {
-		test_skip(t, "it is about PEBS on a host with kvm_intel.ept=0");
+		test_skip(t, "this test is only for a host with kvm_intel.ept=0");
 		return;
 	}
 	test_checks_only_absence(t);
@@ -66,7 +73,8 @@ static void pebs_shadow_paging(struct test_run *t)
 
 /*
  * The pages of the DS area must be present and dirty in the page tables that the CPU walks. Without
- * EPT those are KVM's, which fills them on demand, and only an EPT violation has a record retried.
+ * EPT those are KVM's shadow tables, which KVM fills on demand. The CPU retries a record after an
+ * EPT violation, but not after a page fault.
  */
 VPMU_TEST(pebs_shadow_paging) = {
 	.name = "pebs.shadow_paging",
@@ -78,11 +86,11 @@ VPMU_TEST(pebs_shadow_paging) = {
 	.run = pebs_shadow_paging,
 };
 
-static const struct lack {
+static const struct cpuid_change {
 	struct variant variant;
-	struct cpuid_leaf flipped;
-	const char *words;
-} lacks[] = {
+	struct cpuid_leaf flipped; /* the bits to invert in leaf 1 */
+	const char *description;
+} cpuid_changes[] = {
 	{ { .name = "ds" }, { .edx = FEATURES_EDX_DEBUG_STORE }, "no DS" },
 	{ { .name = "dtes64" }, { .ecx = FEATURES_ECX_DTES64 }, "no DTES64" },
 	{ { .name = "model" },
@@ -93,7 +101,7 @@ static const struct lack {
 static void pebs_needs(struct test_run *t)
 {
 	struct cpuid_leaf features = vmm_supported_leaf(t->host, LEAF_FEATURES);
-	const struct lack *row = t->args.row;
+	const struct cpuid_change *row = t->args.row;
 	struct guest *g = guest_new(t, &t->pmu);
 
 	features.eax ^= row->flipped.eax;
@@ -102,7 +110,7 @@ static void pebs_needs(struct test_run *t)
 	expect_errno(t, "cpuid.set", vmm_try_leaf(g, LEAF_FEATURES, &features), 0,
 		     "KVM_SET_CPUID2 before the first run");
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, pmu_config_with_pebs(t).capabilities, false,
-		       TEXT("the guest's CPUID has %s", row->words));
+		       TEXT("the guest's CPUID has %s", row->description));
 	expect_msr_absent(g, MSR_IA32_PEBS_ENABLE, 1, "PERF_CAPABILITIES has no PEBS format");
 	if (row->flipped.edx)
 		expect_msr_absent(g, MSR_IA32_DS_AREA, DEBUG_STORE_PAGE, "CPUID has no DS");
@@ -110,15 +118,15 @@ static void pebs_needs(struct test_run *t)
 		expect_wrmsr(g, MSR_IA32_DS_AREA, DEBUG_STORE_PAGE, SUCCEEDS, "CPUID has DS");
 }
 
-/* The CPU writes the host's kind of record, in 64 bits, whatever the guest was told. */
+/* The CPU writes records in the host's format, with 64-bit fields, whatever the guest was told. */
 VPMU_TEST(pebs_needs) = {
 	.name = "pebs.needs",
 	.proves = "A guest can have PEBS only with DS, DTES64 and the host's model in its CPUID.",
-	.rule = RULE_KVM("PEBS is the model's, and not the architecture's"),
+	.rule = RULE_KVM("PEBS is model-specific, so the guest's model must be the host's"),
 	.aimed_at = "vmx_set_msr(), intel_is_valid_msr()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS,
-	.variants = VARIANTS(lacks),
+	.variants = VARIANTS(cpuid_changes),
 	.run = pebs_needs,
 };
 
@@ -145,7 +153,7 @@ static void pebs_registers(struct test_run *t)
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(0), "it is 0 at reset, whatever the host's is");
 
 	expect_wrmsr(g, MSR_IA32_PEBS_ENABLE, gp, SUCCEEDS, "each GP counter has a bit");
-	/* pebs.adaptive has the fixed counters' bits. */
+	/* The fixed counters' bits are checked by the test pebs.adaptive. */
 	for_each_bit(bit, ~pmu_counter_mask(guest_pmu(g)))
 		expect_wrmsr(g, MSR_IA32_PEBS_ENABLE, BIT64(bit), FAULTS,
 			     "there is no such counter");
@@ -162,7 +170,9 @@ static void pebs_registers(struct test_run *t)
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(KERNEL_ADDRESS), "it had that before a migration");
 }
 
-/* KVM loads DS_AREA at a VM entry, which an address that is not canonical would fail. */
+/*
+ * KVM has the CPU load DS_AREA at each VM entry, and a non-canonical address would fail that entry.
+ */
 VPMU_TEST(pebs_registers) = {
 	.name = "pebs.registers",
 	.proves = "PEBS_ENABLE takes the guest's GP counters, and DS_AREA a canonical address.",
@@ -187,7 +197,10 @@ static void pebs_cpuid_again(struct test_run *t)
 		     "the VMM restored that before CPUID");
 }
 
-/* KVM also refreshes the PMU when it restores PERF_CAPABILITIES, which may come after these. */
+/*
+ * KVM also refreshes the PMU when a VMM restores PERF_CAPABILITIES, which it may do after these two
+ * MSRs.
+ */
 VPMU_TEST(pebs_cpuid_again) = {
 	.name = "pebs.cpuid_again",
 	.proves = "PEBS_ENABLE and DS_AREA outlast setting the same CPUID again.",
@@ -215,7 +228,7 @@ static void pebs_adaptive(struct test_run *t)
 	}
 }
 
-/* An adaptive record can hold registers, LBRs and what the event filter would deny. */
+/* An adaptive record can hold registers, LBRs, and data that the event filter would deny. */
 VPMU_TEST(pebs_adaptive) = {
 	.name = "pebs.adaptive",
 	.proves = "KVM offers no adaptive PEBS, and each of its bits is reserved.",

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counting by privilege level, across real ring 3 code. */
+/*
+ * The USR and OS bits, which choose the privilege levels at which a counter counts; and CR4.PCE.
+ *
+ * A meter drives one counter, and meter_expect() checks it against the events in the code that the
+ * guest ran in the meter's .rings. Where the CPU overcounts by a varying amount, that check is
+ * loose. A meter_of_kvm_increments() then checks again: it has a counter mask too high for the
+ * hardware to count anything, so it shows exactly what KVM adds.
+ */
 #include "vpmu.h"
 
 #include "lib/kvm_increments.h"
 #include "lib/steps.h"
 
 #define RING_RULE  RULE_SELECTOR("USR and OS", "OS/USR")
-#define INTERCEPTS 8
+#define INTERCEPTS 8 /* instructions in a loop that KVM counts itself */
 
 static const struct ring_choice {
 	struct variant variant;
@@ -34,8 +41,8 @@ static void ring_hardware(struct test_run *t)
 }
 
 /*
- * The two bits choose the privilege levels at which a counter counts. KVM turns them into perf's
- * exclude_user and exclude_kernel, which have the opposite sense.
+ * KVM turns the USR and OS bits into perf's exclude_user and exclude_kernel, which have the
+ * opposite sense.
  */
 VPMU_TEST(ring_hardware) = {
 	.name = "ring.hardware",
@@ -48,6 +55,7 @@ VPMU_TEST(ring_hardware) = {
 	.run = ring_hardware,
 };
 
+/* The loops differ in length, so that a count in the wrong ring shows. */
 static void run_in_both_rings(struct meter *m, unsigned int rings, const struct op *op)
 {
 	m->rings = rings;
@@ -61,17 +69,17 @@ static void measure_in_both_rings(struct test_run *t, enum event_id event, const
 {
 	const struct ring_choice *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, event);
-	unsigned int seen = (row->rings & IN_KERNEL ? INTERCEPTS : 0) +
-			    (row->rings & IN_USER ? 2 * INTERCEPTS : 0);
+	unsigned int nr_counted = (row->rings & IN_KERNEL ? INTERCEPTS : 0) +
+				  (row->rings & IN_USER ? 2 * INTERCEPTS : 0);
 
 	run_in_both_rings(&m, row->rings, op);
 	meter_expect(&m, TEXT("%s, with %s %d times in ring 0 and %d in ring 3", row->description,
 			      op->name, INTERCEPTS, 2 * INTERCEPTS));
-	if (!cpu_overcount_varies(t) || t->counter.fixed || !seen)
+	if (!cpu_overcount_varies(t) || t->counter.fixed || !nr_counted)
 		return;
 	m = meter_of_kvm_increments(m.guest, t->counter, event);
 	run_in_both_rings(&m, row->rings, op);
-	expect_kvm_increments(&m, op, seen, 1 /* each time */);
+	expect_kvm_increments(&m, op, nr_counted, 1 /* each time */);
 }
 
 static void ring_intercepted(struct test_run *t)
@@ -85,8 +93,8 @@ static const struct ring_choice single_rings[] = {
 };
 
 /*
- * The hardware applies the ring bits to its own counts. For a software count, KVM must compare them
- * with the guest's CPL itself.
+ * The hardware applies the ring bits to its own counts. For an instruction that KVM counts, KVM
+ * must compare them with the guest's CPL itself.
  */
 VPMU_TEST(ring_intercepted) = {
 	.name = "ring.intercepted",
@@ -103,10 +111,7 @@ static void ring_emulated(struct test_run *t)
 	measure_in_both_rings(t, EVENT_BRANCHES, &op_emulated_jump);
 }
 
-/*
- * The emulator counts branches by a call of its own, which must heed the ring bits as the count of
- * instructions does.
- */
+/* KVM's emulator counts branches by a separate call, which must obey the ring bits too. */
 VPMU_TEST(ring_emulated) = {
 	.name = "ring.emulated",
 	.proves = "KVM counts an emulated branch only if the counter is set to its ring.",
@@ -133,7 +138,7 @@ static void ring_middle(struct test_run *t)
 	const struct ring_choice *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
-	m.repeats = INTERCEPTS;
+	m.repeats = INTERCEPTS; /* a failure also gives the error for each CPUID */
 	for (unsigned int level = 1; level < USER_LEVEL; level++) {
 		run_at_level(&m, row->rings, level);
 		meter_expect_and_zero(
@@ -150,18 +155,19 @@ static void ring_middle(struct test_run *t)
 	m = meter_of_kvm_increments(m.guest, t->counter, EVENT_INSTRUCTIONS);
 	for (unsigned int level = 1; level < USER_LEVEL; level++) {
 		run_at_level(&m, row->rings, level);
+		/* Expect 1 for each CPUID on a counter with USR, and 0 on a counter with OS. */
 		expect_kvm_increments(&m, &op_cpuid, INTERCEPTS, row->rings == IN_USER);
 		meter_write(&m, 0);
 	}
 }
 
 /*
- * The USR bit covers privilege levels 1, 2 and 3. Code that tests for level 3, where it should test
- * for not 0, takes the two between for the kernel.
+ * The USR bit covers privilege levels 1, 2 and 3. Code that tests for CPL 3, where it should test
+ * for a CPL other than 0, treats levels 1 and 2 as the kernel.
  */
 VPMU_TEST(ring_middle) = {
 	.name = "ring.middle",
-	.proves = "To a counter and to RDPMC, rings 1 and 2 are as ring 3.",
+	.proves = "Counters and RDPMC treat rings 1 and 2 as they treat ring 3.",
 	.rule = RING_RULE,
 	.aimed_at = "cpl_is_matched(), kvm_emulate_rdpmc()",
 	.variants = VARIANTS(single_rings),
@@ -186,7 +192,10 @@ static void ring_switch(struct test_run *t)
 	meter_expect(&m, "after the running counter was changed to both rings");
 }
 
-/* The rings are fixed when a perf event is made, so KVM needs a new one when only they change. */
+/*
+ * A perf event's rings are fixed when it is created, so KVM needs a new event when only the rings
+ * change.
+ */
 VPMU_TEST(ring_switch) = {
 	.name = "ring.switch",
 	.proves = "Changing a running counter's rings takes effect at once.",
@@ -208,8 +217,11 @@ static void ring_rdpmc(struct test_run *t)
 {
 	const struct reader *row = t->args.row;
 	struct guest *g = test_guest(t);
-	uint64_t value = BIT64(33) + t->counter.bit;
-	struct request allowed = { row->op, 1, pmu_rdpmc_index(t->counter), 0, GIVES(value), NULL };
+	uint64_t value = BIT64(33) + t->counter.bit; /* needs both EDX and EAX */
+	struct request allowed = { .op = row->op,
+				   .iterations = 1,
+				   .ecx = pmu_rdpmc_index(t->counter),
+				   .outcome = GIVES(value) };
 	struct request forbidden = allowed;
 
 	guest_wrmsr(g, pmu_counter_msr(&t->pmu, t->counter), value);
@@ -217,7 +229,8 @@ static void ring_rdpmc(struct test_run *t)
 	guest_enter_ring(g, RING_USER);
 	allowed.why = "in ring 3 with CR4.PCE set";
 	guest_queue(g, &allowed);
-	expect_rdmsr(g, pmu_counter_msr(&t->pmu, t->counter), FAULTS, "it is ring 3");
+	expect_rdmsr(g, pmu_counter_msr(&t->pmu, t->counter), FAULTS,
+		     "RDMSR is privileged, whatever CR4.PCE says");
 	guest_enter_ring(g, RING_KERNEL);
 
 	guest_do(g, &op_forbid_user_rdpmc, 1);

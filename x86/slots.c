@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Intel's slots event, on GP counters and on fixed counter 3. */
+/*
+ * Intel's top-down slots event, on GP counters and on fixed counter 3. In each cycle a core has a
+ * fixed number of slots, its width, in which it can issue an operation.
+ *
+ * A meter drives one counter. Slots have no exact count, so meter_expect() checks only that they
+ * are plausible for the instructions that the guest has run, and leaves the count in .count.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -15,10 +21,13 @@
  * the TSC. Entering and leaving the guest, even with cold caches, takes a far smaller share.
  */
 #define MIN_HALTED_TICKS_PER_SLOT 32
-/* What perf calls fixed counter 3. It is no event of a GP counter. */
+/* Perf's pseudo-encoding of fixed counter 3. On a GP counter it is not an event. */
 #define PERF_SLOTS_ALIAS 0x0400
 
-/* On some CPUs without the event its encoding counts something else, so only the host can say. */
+/*
+ * Returns the counters to test. On some CPUs without the event, its encoding counts something else,
+ * so go by the hardware's CPUID.
+ */
 static uint64_t slots_counters(const struct pmu *hardware)
 {
 	if (!pmu_has_event(hardware, EVENT_SLOTS))
@@ -57,13 +66,20 @@ static void slots_width(struct test_run *t)
 	if (!require_slots(t))
 		return;
 	m = meter_new(test_guest(t), t->counter, EVENT_SLOTS);
+	/*
+	 * A second counter counts cycles. It is read just outside and just inside the time for
+	 * which the slots are counted, which gives an upper and a lower bound on the cycles.
+	 */
 	reference_start(&cycles, m.guest, spare_counter(t), EVENT_CYCLES);
 	meter_start(&m);
 	run_workload_between_reads(&cycles, workload);
 	meter_stop(&m);
 	reference_finish(&cycles, workload->description);
 
-	/* The meter's own bounds hold slots against instructions. */
+	/*
+	 * There must be enough slots for the instructions, and about the core's width for each
+	 * cycle. An SMT sibling may take half of them.
+	 */
 	meter_expect(&m, workload->description);
 	expect_slots_per_event(&cycles, m.count, width.has_smt ? width.min / 2.0 : width.min,
 			       width.max, workload->description);
@@ -121,8 +137,8 @@ static void slots_halted(struct test_run *t)
 }
 
 /*
- * The event counts only while the core is not halted. While a guest is, the real core runs the host
- * or idles, and neither is the guest's.
+ * The event counts only while the core is not halted. While a guest is halted, the real core runs
+ * the host or idles, and neither belongs to the guest.
  */
 VPMU_TEST(slots_halted) = {
 	.name = "slots.halted",
@@ -150,8 +166,8 @@ static void slots_host(struct test_run *t)
 }
 
 /*
- * Slots have no exact count to give a leak away. But between two reads by the VMM the guest has not
- * run, so the counter must not have moved.
+ * Slots have no exact count in which a leak would show. But between two reads by the VMM the guest
+ * has not run, so the counter must not have moved.
  */
 VPMU_TEST(slots_host) = {
 	.name = "slots.host",
@@ -166,7 +182,8 @@ VPMU_TEST(slots_host) = {
 static void slots_filter(struct test_run *t)
 {
 	uint64_t code = pmu_event_code(&t->pmu, EVENT_SLOTS);
-	struct filter own = filter_naming(KVM_PMU_EVENT_DENY, t->counter, code), kin = { 0 };
+	struct filter own = filter_naming(KVM_PMU_EVENT_DENY, t->counter, code),
+		      other_names = { 0 };
 	struct meter m;
 
 	if (!require_slots(t))
@@ -175,19 +192,19 @@ static void slots_filter(struct test_run *t)
 	expect_as_deny_and_allow_list(&m, &own, FILTER_MATCHES, &op_cache_miss,
 				      "that names the counter's slots");
 
-	filter_add(&kin, pmu_event_code(&t->pmu, EVENT_BACKEND_BOUND));
-	filter_add(&kin, PERF_SLOTS_ALIAS);
+	filter_add(&other_names, pmu_event_code(&t->pmu, EVENT_BACKEND_BOUND));
+	filter_add(&other_names, PERF_SLOTS_ALIAS);
 	if (t->counter.fixed)
-		filter_add(&kin, code);
+		filter_add(&other_names, code);
 	else
-		kin.fixed_bitmap = BIT64(SLOTS_FIXED_COUNTER);
-	expect_as_deny_and_allow_list(&m, &kin, FILTER_DOES_NOT_MATCH, &op_cache_miss,
+		other_names.fixed_bitmap = BIT64(SLOTS_FIXED_COUNTER);
+	expect_as_deny_and_allow_list(&m, &other_names, FILTER_DOES_NOT_MATCH, &op_cache_miss,
 				      "that names only other ways to count slots");
 }
 
 /*
- * Slots have three names: the event, fixed counter 3, and perf's alias for that. The API filters
- * the first by the list and the second by the bitmap.
+ * Slots have three names: the event, fixed counter 3, and perf's pseudo-encoding of that counter.
+ * The API filters the event by the list, and the fixed counter by the bitmap.
  */
 VPMU_TEST(slots_filter) = {
 	.name = "slots.filter",

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* AMD has no event for slots. It has one for each thing that can become of a slot. */
+/*
+ * Top-down slots on AMD. In each cycle a core has a fixed number of dispatch slots, its width. AMD
+ * has no event for all slots, but has one for used slots and one for each reason to lose a slot.
+ */
 #include <inttypes.h>
 
 #include "vpmu.h"
@@ -7,19 +10,20 @@
 #include "lib/slots.h"
 #include "lib/steps.h"
 
+/* A selector holds the top four bits of an event in bits 35:32. */
 #define AMD_EVENT(event, mask)                                             \
 	((uint64_t)((event) >> 8) << 32 | (mask) << EVENTSEL_UMASK_SHIFT | \
 	 ((event)&ARCH_PERFMON_EVENTSEL_EVENT))
 
 enum slot_use {
 	SLOT_USED,
-	SLOT_FRONT_END,
-	SLOT_BACK_END,
-	SLOT_SIBLING,
+	SLOT_FRONT_END, /* lost: the front end had no operation */
+	SLOT_BACK_END,	/* lost: the back end could take none */
+	SLOT_SIBLING,	/* lost: the SMT sibling had the slot */
 	NR_SLOT_USES
 };
 
-/* Each counts on the GP counter of its own number; cycles count on the next. */
+/* Event n goes on GP counter n, and cycles go on the counter after those. */
 static const uint64_t slot_events[NR_SLOT_USES] = {
 	[SLOT_USED] = AMD_EVENT(0xaa, 0x07),
 	[SLOT_FRONT_END] = AMD_EVENT(0x1a0, 0x01),
@@ -52,11 +56,17 @@ static void slots_dispatch(struct test_run *t)
 	struct reference_counter cycles;
 	struct guest *g;
 
+	/* core_width() gives a range, and not one number, for a CPU model that it does not know. */
 	if (width.min != width.max) {
 		test_skip(t, "the suite knows the dispatch-slot events of Zen 4 and Zen 5 only");
 		return;
 	}
 	g = test_guest(t);
+	/*
+	 * The counter of cycles starts first and stops last. It is read just outside and just
+	 * inside the time for which the four events are counted, which bounds their cycles from
+	 * both sides.
+	 */
 	reference_start(&cycles, g, gp_counter(NR_SLOT_USES), EVENT_CYCLES);
 	start_slot_events(g);
 	run_workload_between_reads(&cycles, workload);
@@ -72,12 +82,19 @@ static void slots_dispatch(struct test_run *t)
 		  " to the back end and %" PRIu64 " to the sibling",
 		  slots[SLOT_USED].n, slots[SLOT_FRONT_END].n, slots[SLOT_BACK_END].n,
 		  slots[SLOT_SIBLING].n);
-	/* The used slots can be too few for the sum to miss them. */
+	/*
+	 * The used slots may be so small a share that the sum would pass without them, so check
+	 * them apart. EXPECT_COUNT() lets the suite blame a low count on a host with no free
+	 * counter.
+	 */
 	EXPECT_COUNT(t, "slots.used", IS_AT_LEAST(slots[SLOT_USED], workload->iterations),
 		     TEXT("at least %" PRIu64 " dispatched operations %s", workload->iterations,
 			  workload->description),
 		     NULL);
-	/* The sibling's slots are part of the sum, so it makes no difference. */
+	/*
+	 * The sum includes the sibling's slots, so it is the full width whether or not the sibling
+	 * is busy.
+	 */
 	expect_slots_per_event(&cycles, sum, width.min, width.max, workload->description);
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Fixed counter 3 is either wholly absent, or counts what the slots event does. */
+/*
+ * Intel's fixed counter 3, which counts top-down slots. Either a guest has no trace of it, or it
+ * counts what the slots event counts on a GP counter.
+ */
 #include "vpmu.h"
 
 #include "lib/register_checks.h"
@@ -8,13 +11,13 @@
 /* The kernel's GLOBAL_CTRL_EN_PERF_METRICS is a bit number in 6.12, and a mask later. */
 #define PERF_METRICS_ENABLE BIT64(48)
 
-/* MSR_PERF_METRICS has the shares of slots that Intel derives from fixed counter 3. */
+/* Enables MSR_PERF_METRICS, in which the CPU breaks fixed counter 3's slots down by their use. */
 
-static const struct description {
+static const struct absence {
 	struct variant variant;
-	unsigned int nr_fixed;
+	unsigned int nr_fixed; /* in the guest's CPUID */
 	const char *why;
-} descriptions[] = {
+} absences[] = {
 	{ { .name = "undescribed" }, SLOTS_FIXED_COUNTER, "CPUID does not list fixed counter 3" },
 	{ { .name = "unsupported" },
 	  SLOTS_FIXED_COUNTER + 1,
@@ -23,7 +26,7 @@ static const struct description {
 
 static void slots_fixed_absent(struct test_run *t)
 {
-	const struct description *row = t->args.row;
+	const struct absence *row = t->args.row;
 	struct counter c = fixed_counter(SLOTS_FIXED_COUNTER);
 	struct pmu pmu_config = t->pmu;
 	struct guest *g;
@@ -35,8 +38,12 @@ static void slots_fixed_absent(struct test_run *t)
 		test_skip(t, "KVM supports fixed counter 3 here");
 		return;
 	}
+	/* If KVM offers no slots at all, have the result say that this pass does not test slots. */
 	if (!pmu_has_event(&t->pmu, EVENT_SLOTS) && !pmu_has_counter(&t->pmu, c))
 		test_checks_only_absence(t);
+	/*
+	 * expect_msr_absent() writes the given value and reads the MSR, and expects #GP from both.
+	 */
 	expect_msr_absent(g, pmu_counter_msr(&pmu_config, c), 1, row->why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
@@ -59,7 +66,7 @@ VPMU_TEST(slots_fixed_absent) = {
 	.aimed_at = "intel_pmu_refresh()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_GLOBAL_CTRL,
-	.variants = VARIANTS(descriptions),
+	.variants = VARIANTS(absences),
 	.run = slots_fixed_absent,
 };
 
@@ -83,18 +90,26 @@ static void slots_fixed_agrees(struct test_run *t)
 	if (!test_require_event(t, EVENT_SLOTS))
 		return;
 	m = test_meter(t);
+	/*
+	 * A GP counter counts slots too. It is read just outside and just inside the time for which
+	 * the fixed counter runs, which gives an upper and a lower bound.
+	 */
 	reference_start(&gp, m.guest, spare_counter(t), EVENT_SLOTS);
 	meter_start(&m);
 	run_workload_between_reads(&gp, workload);
 	meter_stop(&m);
 	reference_finish(&gp, workload->description);
+	/*
+	 * Check that the slots are plausible for the guest's instructions, and then that the ratio
+	 * is 1.
+	 */
 	meter_expect(&m, workload->description);
 	expect_slots_per_event(&gp, m.count, 1, 1, workload->description);
 }
 
 /*
- * Fixed counter 3 is defined as the slots event. A KVM that offers it must pick that event for
- * perf, which a GP counter on the same work shows.
+ * Fixed counter 3 is defined as the slots event. A KVM that offers the counter must ask perf for
+ * that event, which a GP counter on the same work confirms.
  */
 VPMU_TEST(slots_fixed_agrees) = {
 	.name = "slots.fixed_agrees",
