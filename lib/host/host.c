@@ -70,12 +70,12 @@ static void read_cpu(struct host *host)
 
 static void read_kernel(struct host *host)
 {
-	struct kernel_version version;
 	struct utsname names;
+	uint64_t version;
 
 	uname(&names);
 	version = kernel_version_parse(names.release, names.version, NULL);
-	host->kernel = LINUX_VERSION(version.major, version.minor);
+	host->kernel = LINUX_VERSION(VERSION_MAJOR(version), VERSION_MINOR(version));
 	host->kvm_loaded = directory_has("/sys/class/misc", "kvm");
 	/* Perf names it for its kind of core in every model that can be a hybrid. */
 	host->perf_has_pmu = directory_has(PERF_PMUS, "cpu");

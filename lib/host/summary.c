@@ -147,8 +147,8 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 {
 	enum vendor vendor = host->cpu.vendor;
 	char *signature = read_first_line("/proc/version_signature");
-	struct kernel_version version;
 	struct utsname names;
+	uint64_t version;
 
 	uname(&names);
 	version = kernel_version_parse(names.release, names.version, signature);
@@ -165,8 +165,8 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 		.nodes = numa_available() < 0 ? 1 : numa_num_configured_nodes(),
 		.kernel_release = xstrdup(names.release),
 		.kernel_build = xstrdup(names.version),
-		.kernel_version =
-			xasprintf("%u.%u.%u", version.major, version.minor, version.patch),
+		.kernel_version = xasprintf("%u.%u.%u", VERSION_MAJOR(version),
+					    VERSION_MINOR(version), VERSION_PATCH(version)),
 		.mediated = host->mediated,
 		.hardware = summarize_pmu(&host->hardware),
 		.virtual = summarize_pmu(&host->kvm.pmu),

@@ -1,43 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads a user's JSON file, and words what is wrong with it. */
+/* Reads a user's JSON file into structs, and says what is wrong with a file that is invalid. */
 #ifndef VPMU_JSON_INPUT_H
 #define VPMU_JSON_INPUT_H
 
 #include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
 
+#include "results/fields.h"
 #include "vpmu/util.h"
 
 #define JSON_INPUT_MAX_MIB 64
 
-/* Keeps the first error. After one, every getter is still safe to call. */
+/* A kind of file: one object, which has a "format_version" and one array that may be very long. */
+struct json_format {
+	const char *name; /* for messages: "a vpmu-check result" */
+	int newest_version;
+	const char *array_key, *item_name; /* "cases" and "case" */
+	void (*read_item)(struct json_input *in, json_t *item, void *context);
+	bool rejects_unknown_keys;
+};
+
+/* One file that is being read. It keeps the first error, after which any call is still safe. */
 struct json_input {
+	const struct json_format *format;
 	const char *origin; /* the file's name */
-	const char *kind;   /* what it should be: "a vpmu-check result" */
-	const char *part;   /* "case" while reading one, or NULL */
-	size_t part_number; /* from 1, or 0 if there is only one such part */
-	char *error;
+	char *error;	    /* the caller frees it */
+
+	/* Where the reader is, for messages. */
+	const json_t *item; /* in the format's array; NULL outside it */
+	size_t item_number; /* from 1 */
+	const char *parent_key;
 };
 
 void input_fail(struct json_input *in, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The text of @path, which the caller frees, or NULL. */
-char *input_read_file(struct json_input *in, const char *path, size_t *length);
-/* An object whose format_version is from 1 to @version, or NULL. */
-json_t *input_parse_file(struct json_input *in, const char *path, int version);
-json_t *input_parse_text(struct json_input *in, const char *text, size_t length, int version);
+/* Returns the text of the file @in->origin, which the caller frees, or NULL. */
+char *input_read_file(struct json_input *in);
+/*
+ * Passes each item of the format's array to its read_item(), with @context, and returns the rest of
+ * the file's object, or NULL on an error. It overwrites @text.
+ */
+json_t *input_parse(struct json_input *in, char *text, void *context);
 
-/* A member that is null counts as absent. */
+/* Reads the JSON object @json into the zeroed struct at @object. A null counts as a missing key. */
+void input_fields(struct json_input *in, json_t *json, const struct field *fields, void *object);
 bool input_has(const json_t *object, const char *key);
-/* An absent or null member gives NULL, 0 or @otherwise; one of another type is an error. */
-json_t *input_member(struct json_input *in, const json_t *object, const char *key, json_type type);
-const char *input_text(struct json_input *in, const json_t *object, const char *key);
-unsigned int input_count(struct json_input *in, const json_t *object, const char *key);
-/* 64 bits, as a whole number or a string such as "0x38f". A negative number wraps. */
-uint64_t input_bits(struct json_input *in, const json_t *object, const char *key,
-		    uint64_t otherwise);
-double input_seconds(struct json_input *in, const json_t *object, const char *key);
-bool input_flag(struct json_input *in, const json_t *object, const char *key, bool otherwise);
+/* Returns whether @value, which belongs to @key, has that type. If not, that is an error. */
+bool input_expect(struct json_input *in, const char *key, const json_t *value, json_type type);
+/* Reads a whole number, or a string such as "0x38f". A negative number wraps. */
+uint64_t input_64_bits(struct json_input *in, const char *key, const json_t *value);
 
 #endif

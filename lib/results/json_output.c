@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes a result as JSON, by its tables of fields. A run has thousands of measurements, so this
+ * prints them directly and builds no jansson tree.
+ */
 #include "results/json_output.h"
 
 #include <inttypes.h>
@@ -7,151 +11,289 @@
 #include <string.h>
 
 #include "results/schema.h"
-#include "util/utf8.h"
+#include "util/buffer.h"
+#include "util/escape.h"
 #include "vpmu/util.h"
 
-/* Enough to print a time that was rounded to a millisecond without a tail of nines. */
-#define PRECISION JSON_REAL_PRECISION(12)
+/* Most readers of JSON keep a number in a double, whose mantissa has 53 bits. */
+#define MAX_EXACT_NUMBER (INT64_C(1) << 53)
+/* A shorter time would be written as 0.000. */
+#define MIN_SECONDS 0.0005
+/* Enough digits for a time in milliseconds, and too few to show a double's rounding error. */
+#define SECONDS_PRECISION JSON_REAL_PRECISION(12)
+
+struct writer {
+	FILE *out;
+	bool is_compact; /* write no newlines or spaces */
+	int depth;	 /* how many objects and arrays are open */
+	bool has_items;	 /* the innermost of those already has an item */
+};
 
 json_t *json_text(const char *text)
 {
-	char *valid;
-	json_t *string;
+	char *valid = text ? utf8_repair(text) : NULL;
+	json_t *string = valid ? json_string(valid) : json_null();
 
-	if (!text)
-		return json_null();
-	valid = utf8_repair(text);
-	string = json_string(valid);
 	free(valid);
 	return string;
 }
 
-static void set_texts(json_t *object, const void *from, const struct field *fields, size_t count)
+static void put_newline(struct writer *w)
 {
-	for (size_t i = 0; i < count; i++)
-		if (text_of(from, &fields[i]))
-			json_object_set_new(object, fields[i].key,
-					    json_text(text_of(from, &fields[i])));
+	if (!w->is_compact)
+		fprintf(w->out, "\n%*s", 2 * w->depth, "");
 }
 
-static void set_number(json_t *object, const char *key, size_t number)
+static void open_bracket(struct writer *w, char bracket)
 {
-	json_object_set_new(object, key, json_integer((json_int_t)number));
+	fputc_unlocked(bracket, w->out);
+	w->depth++;
+	w->has_items = false;
 }
 
-static void set_numbers(json_t *object, const void *from, const struct field *fields, size_t count)
+static void start_item(struct writer *w)
 {
-	for (size_t i = 0; i < count; i++)
-		set_number(object, fields[i].key, number_of(from, &fields[i]));
+	if (w->has_items)
+		fputc_unlocked(',', w->out);
+	w->has_items = true;
+	put_newline(w);
 }
 
-static double to_milliseconds(double seconds)
+static void close_bracket(struct writer *w, char bracket)
 {
-	return round(seconds * 1000) / 1000;
+	w->depth--;
+	if (w->has_items)
+		put_newline(w);
+	w->has_items = true;
+	fputc_unlocked(bracket, w->out);
 }
 
-static json_t *pieces_json(const char *text, const char *separator)
+static void put_and_free(struct writer *w, json_t *value)
 {
-	char *copy = xstrdup(text), *rest = copy;
-	json_t *pieces = json_array();
+	json_dumpf(value, w->out, JSON_ENCODE_ANY | SECONDS_PRECISION);
+	json_decref(value);
+}
 
-	for (const char *piece; (piece = strsep(&rest, separator));)
-		if (*piece)
-			json_array_append_new(pieces, json_text(piece));
+static bool needs_no_escape(const char *text)
+{
+	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+		text++;
+	return !*text;
+}
+
+static void put_string(struct writer *w, const char *text)
+{
+	if (text && needs_no_escape(text)) {
+		fputc_unlocked('"', w->out);
+		fputs_unlocked(text, w->out);
+		fputc_unlocked('"', w->out);
+	} else {
+		put_and_free(w, json_text(text));
+	}
+}
+
+static FILE *put_key(struct writer *w, const char *key)
+{
+	start_item(w);
+	put_string(w, key);
+	fputc_unlocked(':', w->out);
+	if (!w->is_compact)
+		fputc_unlocked(' ', w->out);
+	return w->out;
+}
+
+/* Writes an array of the pieces into which @separator cuts @text. */
+static void put_pieces(struct writer *w, const char *text, const char *separator)
+{
+	char *copy = xstrdup(text);
+
+	open_bracket(w, '[');
+	for (char *rest = copy; rest && *rest;) {
+		start_item(w);
+		put_string(w, strsep(&rest, separator));
+	}
+	close_bracket(w, ']');
 	free(copy);
-	return pieces;
 }
 
-static json_t *pmu_json(const struct pmu_summary *pmu)
+static void put_64_bits(struct writer *w, enum field_type type, int64_t number)
 {
-	json_t *object = json_object();
+	int64_t min = type == FIELD_SIGNED ? -MAX_EXACT_NUMBER : 0;
+	bool is_decimal = type != FIELD_HEX && number >= min && number <= MAX_EXACT_NUMBER;
 
-	set_numbers(object, pmu, pmu_numbers, nr_pmu_numbers);
-	json_object_set_new(object, "events", pieces_json(pmu->events, " "));
-	if (pmu->unknown)
-		json_object_set_new(object, "unknown", json_true());
-	return object;
+	fprintf(w->out, is_decimal ? "%" PRId64 : "\"0x%" PRIx64 "\"", number);
 }
 
-json_t *biases_json(const struct host_summary *host)
+static void put_members(struct writer *w, const struct field *fields, const void *object);
+static void put_value(struct writer *w, const struct field *field, const void *object);
+
+static void put_object(struct writer *w, const struct field *fields, const void *object)
 {
-	json_t *biases = json_array();
-
-	for (const struct measurement *m = host->biases; m < host->biases + host->nr_biases; m++)
-		json_array_append_new(
-			biases, json_pack("{so sI sI sI so}", "name", json_text(m->name), "value",
-					  (json_int_t)m->value, "min", (json_int_t)m->min, "max",
-					  (json_int_t)m->max, "unit", json_text(m->unit)));
-	return biases;
+	open_bracket(w, '{');
+	put_members(w, fields, object);
+	close_bracket(w, '}');
 }
 
-static json_t *host_json(const struct host_summary *host)
+static void put_list(struct writer *w, const struct field *list, const void *object)
 {
-	json_t *object = json_object(), *settings = json_object();
+	open_bracket(w, list->type == FIELD_MAP ? '{' : '[');
+	for (size_t i = 0; i < *field_count(list, object); i++) {
+		const void *item = field_item(list, object, i);
 
-	set_texts(object, host, host_texts, nr_host_texts);
-	set_numbers(object, host, host_numbers, nr_host_numbers);
-	for (size_t i = 0; i < host->nr_settings; i++)
-		json_object_set_new(settings, host->settings[i].name,
-				    json_text(host->settings[i].value));
-	json_object_set_new(object, "mediated", json_boolean(host->mediated));
-	json_object_set_new(object, "settings", settings);
-	json_object_set_new(object, "hardware_pmu", pmu_json(&host->hardware));
-	json_object_set_new(object, "virtual_pmu", pmu_json(&host->virtual));
-	if (host->cpuid)
-		json_object_set_new(object, "cpuid", pieces_json(host->cpuid, "\n"));
-	if (host->nr_biases)
-		json_object_set_new(object, "habits", biases_json(host));
-	return object;
+		if (list->type == FIELD_MAP) {
+			put_key(w, *(char **)field_member(&list->fields[0], item));
+			put_value(w, &list->fields[1], item);
+			continue;
+		}
+		start_item(w);
+		if (list->type == FIELD_TEXT_LIST)
+			put_value(w, list->fields, item);
+		else
+			put_object(w, list->fields, item);
+	}
+	close_bracket(w, list->type == FIELD_MAP ? '}' : ']');
 }
 
-static json_t *summary_json(const struct run_result *run)
+static void put_value(struct writer *w, const struct field *field, const void *object)
+{
+	void *member = field_member(field, object);
+
+	switch (field->type) {
+	case FIELD_TEXT:
+		put_string(w, *(char **)member);
+		break;
+	case FIELD_LINES:
+	case FIELD_WORDS:
+		put_pieces(w, *(char **)member, field->type == FIELD_LINES ? "\n" : " ");
+		break;
+	case FIELD_FLAG:
+		fputs(*(bool *)member ? "true" : "false", w->out);
+		break;
+	case FIELD_COUNT:
+		fprintf(w->out, "%u", *(unsigned int *)member);
+		break;
+	case FIELD_ENUM:
+		put_string(w, field->names[*(unsigned int *)member]);
+		break;
+	case FIELD_SIGNED:
+	case FIELD_UNSIGNED:
+	case FIELD_HEX:
+		put_64_bits(w, field->type, *(int64_t *)member);
+		break;
+	case FIELD_SECONDS: /* a case's time keeps its trailing zeros, and the run's does not */
+		if (w->is_compact)
+			fprintf(w->out, "%.3f", *(double *)member);
+		else
+			put_and_free(w, json_real(round(*(double *)member * 1000) / 1000));
+		break;
+	case FIELD_OBJECT:
+		put_object(w, field->fields, member);
+		break;
+	default:
+		put_list(w, field, object);
+	}
+}
+
+/* Does the member differ from what a reader assumes if its key is missing? */
+static bool is_set(const struct field *field, const void *object)
+{
+	void *member = field_member(field, object);
+
+	switch (field->type) {
+	case FIELD_TEXT:
+	case FIELD_LINES:
+	case FIELD_WORDS:
+		return *(char **)member;
+	case FIELD_FLAG:
+		return *(bool *)member != field->if_missing;
+	case FIELD_COUNT:
+	case FIELD_ENUM:
+		return *(unsigned int *)member != field->if_missing;
+	case FIELD_SIGNED:
+	case FIELD_UNSIGNED:
+	case FIELD_HEX:
+		return *(int64_t *)member != field->if_missing;
+	case FIELD_SECONDS:
+		return *(double *)member >= MIN_SECONDS;
+	case FIELD_OBJECT:
+		return true;
+	default:
+		return *field_count(field, object);
+	}
+}
+
+static void put_members(struct writer *w, const struct field *fields, const void *object)
+{
+	bool is_written = false;
+
+	for (const struct field *f = fields; f->type; f++) {
+		if (!f->is_written_with_previous)
+			is_written = f->is_required || f->is_always_written || is_set(f, object);
+		if (is_written) {
+			put_key(w, f->key);
+			put_value(w, f, object);
+		}
+	}
+}
+
+/* Nearly every case passes, and a report on a fleet parses millions, so leave out what it can. */
+static void put_case(struct writer *w, struct case_result c)
+{
+	if (case_passed(&c) || c.status == STATUS_SKIP) {
+		c.proves = c.similar_fixes = c.rerun = c.command = c.where = NULL;
+		c.source = c.check = NULL;
+		c.nr_values = 0;
+	}
+	if (c.status != STATUS_PASS)
+		c.checked = CHECKED_COUNTS;
+	/* After only one run, the status already says whether that run passed. */
+	if (c.runs == 1 && (!c.passes || c.status == STATUS_PASS))
+		c.runs = 0;
+	start_item(w);
+	put_object(&(struct writer){ .out = w->out, .is_compact = true }, case_fields, &c);
+}
+
+static void put_summary(struct writer *w, const struct run_result *run)
 {
 	struct status_counts counts = run_result_count(run);
-	json_t *object = json_object();
 
-	set_number(object, "planned", run->nr_planned ?: counts.total);
-	set_number(object, "total", counts.total);
+	open_bracket(w, '{');
+	fprintf(put_key(w, "planned"), "%zu", run->nr_planned ?: counts.total);
+	fprintf(put_key(w, "total"), "%zu", counts.total);
 	for (enum status status = 0; status < NR_STATUSES; status++)
-		set_number(object, status_name(status), counts.of[status]);
-	set_number(object, "flaky", counts.flaky);
-	set_number(object, "doubtful", counts.doubtful);
-	set_number(object, "retried", counts.retried);
-	return object;
-}
-
-static json_t *head_json(const struct run_result *run)
-{
-	json_t *object = json_object(), *notices = json_array();
-
-	set_number(object, "format_version", RESULT_FORMAT_VERSION);
-	set_texts(object, run, run_texts, nr_run_texts);
-	json_object_set_new(object, "complete", json_boolean(run->complete));
-	json_object_set_new(object, "seconds", json_real(to_milliseconds(run->seconds)));
-	json_object_set_new(object, "seed", json_sprintf("0x%" PRIx64, run->seed));
-	if (run->rounds)
-		set_number(object, "rounds", run->rounds);
-	set_number(object, "vms_created", run->vms_created);
-	set_number(object, "peak_memory_kib", run->peak_memory_kib);
-	for (size_t i = 0; i < run->nr_notices; i++)
-		json_array_append_new(notices, json_text(run->notices[i]));
-	json_object_set_new(object, "notices", notices);
-	json_object_set_new(object, "host", host_json(&run->host));
-	json_object_set_new(object, "summary", summary_json(run));
-	return object;
+		fprintf(put_key(w, status_name(status)), "%zu", counts.of[status]);
+	fprintf(put_key(w, "flaky"), "%zu", counts.flaky);
+	/* These passed, but the host disturbed every try; and passed after an excused failure. */
+	fprintf(put_key(w, "doubtful"), "%zu", counts.doubtful);
+	fprintf(put_key(w, "retried"), "%zu", counts.retried);
+	close_bracket(w, '}');
 }
 
 void result_write_json(const struct run_result *run, FILE *out)
 {
-	json_t *head = head_json(run);
-	char *members = json_dumps(head, JSON_INDENT(2) | JSON_EMBED | PRECISION);
+	struct writer w = { .out = out };
 
-	fprintf(out, "{%.*s,\n  \"cases\": [", (int)strlen(members) - 1, members);
-	free(members);
-	json_decref(head);
-	for (size_t i = 0; i < run->nr_cases; i++) {
-		fputs(i ? ",\n    " : "\n    ", out);
-		case_write_json(&run->cases[i], out);
-	}
+	open_bracket(&w, '{');
+	fprintf(put_key(&w, "format_version"), "%d", RESULT_FORMAT_VERSION);
+	put_members(&w, run_fields, run);
+	put_key(&w, "summary");
+	put_summary(&w, run);
+	put_key(&w, "cases");
+	open_bracket(&w, '[');
+	for (size_t i = 0; i < run->nr_cases; i++)
+		put_case(&w, run->cases[i]);
 	fputs("\n  ]\n}\n", out);
+}
+
+json_t *biases_json(const struct host_summary *host)
+{
+	const struct field list = { .type = FIELD_OBJECT_LIST,
+				    LIST_MEMBER(host_summary, biases, measurement_fields) };
+	struct buffer buffer;
+	json_t *biases;
+
+	put_list(&(struct writer){ .out = buffer_open(&buffer) }, &list, host);
+	biases = json_loads(buffer_close(&buffer), 0, NULL);
+	free(buffer.text);
+	return biases;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A result as JSON, one case a line, so that grep and diff work on it. */
+/* Writes a result as JSON, with each case on one line so that grep and diff work on it. */
 #ifndef VPMU_JSON_OUTPUT_H
 #define VPMU_JSON_OUTPUT_H
 
@@ -8,12 +8,10 @@
 
 #include "results/result.h"
 
-json_t *biases_json(const struct host_summary *host);
 void result_write_json(const struct run_result *run, FILE *out);
-/* One line, without its newline. */
-void case_write_json(const struct case_result *c, FILE *out);
-
-/* Unlike json_string(), this takes any bytes. NULL gives null. */
+/* Returns @host->biases (what the CPU adds to counts, and its skid) as a result saves them. */
+json_t *biases_json(const struct host_summary *host);
+/* Like json_string(), but bytes that are not UTF-8 become U+FFFD, and NULL gives null. */
 json_t *json_text(const char *text);
 
 #endif

@@ -1,164 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Matches failures with known issues. */
+/*
+ * Matches failures with the entries of a list of known issues (failures that are already
+ * understood), and reports entries that no longer fit this host.
+ */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "results/known_entry.h"
-#include "results/old_msr_names.h"
+#include "util/kernel_version.h"
 #include "util/names.h"
 #include "vpmu/util.h"
 
-/* Linux's versions from the first up to, but not including, the second. 0.0.0 leaves that open. */
-struct version_range {
-	struct kernel_version from, below;
+/* The versions of Linux from ->from up to, but not including, ->below. */
+struct versions {
+	uint64_t from, below;
 };
 
-static bool is_below(struct kernel_version version, struct kernel_version end)
+/* NULL leaves that end open. */
+static struct versions versions_between(const char *from, const char *below)
 {
-	return !is_version(end) || kernel_version_compare(version, end) < 0;
-}
-
-static struct version_range kvm_versions(const struct host_summary *host)
-{
-	return (struct version_range){ kernel_version_scan(host->kvm_version ?: "", NULL),
-				       kernel_version_scan(host->kvm_version_below ?: "", NULL) };
-}
-
-static bool has_stable_fix(const struct known_issue *entry, struct kernel_version version)
-{
-	for (size_t i = 0; i < entry->nr_fixed_in; i++) {
-		struct kernel_version fixed = entry->fixed_in[i];
-
-		if (version.major == fixed.major && version.minor == fixed.minor &&
-		    version.patch >= fixed.patch)
-			return true;
-	}
-	return false;
+	return (struct versions){ kernel_version_scan(from, NULL),
+				  kernel_version_scan(below, NULL) ?: UINT64_MAX };
 }
 
 static bool covers_release(const struct known_issue *entry, const struct host_summary *host)
 {
-	struct kernel_version version = kernel_version_scan(host->kernel_version ?: "", NULL);
+	struct versions buggy = versions_between(entry->from, entry->below);
+	uint64_t version = kernel_version_scan(host->kernel_version, NULL);
 
-	if (!is_version(version))
-		return !is_version(entry->from) && !is_version(entry->below);
-	return kernel_version_compare(version, entry->from) >= 0 &&
-	       is_below(version, entry->below) && !has_stable_fix(entry, version);
+	if (!version)
+		return !entry->from && !entry->below;
+	for (size_t i = 0; i < entry->nr_fixed_in; i++) {
+		uint64_t fixed = kernel_version_scan(entry->fixed_in[i], NULL);
+
+		if (VERSION_SERIES(version) == VERSION_SERIES(fixed) && version >= fixed)
+			return false;
+	}
+	return version >= buggy.from && version < buggy.below;
 }
 
-/* A user's entry may go by "uname -r" too. The built-in ones are about KVM, whatever that says. */
-static bool covers_kernel(const struct known_issue *entry, const struct host_summary *host)
+/*
+ * A distribution may backport a newer KVM. host->kvm_version is set only then, and starts the range
+ * of upstream versions that KVM's capabilities allow. A built-in entry goes only by that range; a
+ * user's entry may also go by the kernel's own version. With @surely, the entry must cover the
+ * whole range and not just a part.
+ */
+static bool covers_kernel(const struct known_issue *entry, const struct host_summary *host,
+			  bool surely)
 {
-	struct version_range kvm = kvm_versions(host);
+	struct versions buggy = versions_between(entry->from, entry->below);
+	struct versions kvm = versions_between(host->kvm_version, host->kvm_version_below);
 
 	if (!host->kvm_version)
 		return covers_release(entry, host);
-	return (is_below(kvm.from, entry->below) && is_below(entry->from, kvm.below)) ||
-	       (!entry->is_built_in && covers_release(entry, host));
-}
-
-/* Where KVM's version is known only roughly, an entry may be about just a part of that range. */
-static bool surely_covers_kernel(const struct known_issue *entry, const struct host_summary *host)
-{
-	struct version_range kvm = kvm_versions(host);
-
-	if (!host->kvm_version || (!entry->is_built_in && covers_release(entry, host)))
+	if (!entry->is_built_in && covers_release(entry, host))
 		return true;
-	return kernel_version_compare(kvm.from, entry->from) >= 0 &&
-	       (!is_version(entry->below) ||
-		(is_version(kvm.below) && kernel_version_compare(kvm.below, entry->below) <= 0));
+	if (surely)
+		return kvm.from >= buggy.from && kvm.below <= buggy.below;
+	return kvm.from < buggy.below && kvm.below > buggy.from;
 }
 
-static bool admits(const struct known_issue *entry, const char *name, bool is_known, uint64_t value)
+static bool is_in(const struct known_ranges *list, uint64_t value)
 {
-	bool is_named = false;
-
-	for (const struct known_value *v = entry->cpu; v < entry->cpu + entry->nr_cpu; v++) {
-		if (strcmp(v->name, name) != 0)
-			continue;
-		if (is_known && known_value_admits(v, value))
+	for (size_t i = 0; i < list->nr_ranges; i++)
+		if (known_range_has(&list->ranges[i], value))
 			return true;
-		is_named = true;
-	}
-	return !is_named;
+	return !list->nr_ranges;
 }
 
-static bool covers_cpu(const struct known_issue *entry, const struct host_summary *host)
+static bool covers_host(const struct known_issue *entry, const struct host_summary *host,
+			bool surely)
 {
-	return (!entry->vendor || !strcasecmp(entry->vendor, host->vendor ?: "")) &&
-	       admits(entry, "family", true, host->family) &&
-	       admits(entry, "model", true, host->model) &&
-	       admits(entry, "stepping", true, host->stepping) &&
-	       admits(entry, "gp_counters", true, host->hardware.gp_counters) &&
-	       admits(entry, "microcode", host->microcode,
-		      strtoull(host->microcode ?: "", NULL, 0));
+	return (!entry->has_mediated || entry->mediated == host->mediated) &&
+	       (!entry->vendor || !strcasecmp(entry->vendor, host->vendor ?: "")) &&
+	       is_in(&entry->family, host->family) && is_in(&entry->model, host->model) &&
+	       is_in(&entry->stepping, host->stepping) &&
+	       is_in(&entry->gp_counters, host->hardware.gp_counters) &&
+	       (host->microcode ? is_in(&entry->microcode, strtoull(host->microcode, NULL, 0)) :
+				  !entry->microcode.nr_ranges) &&
+	       covers_kernel(entry, host, surely);
 }
 
-static bool covers_host(const struct known_issue *entry, const struct host_summary *host)
-{
-	return (host->mediated ? entry->if_mediated : entry->if_not_mediated) &&
-	       covers_cpu(entry, host) && covers_kernel(entry, host);
-}
-
+/* A NULL glob matches anything. */
 static bool matches(const char *glob, const char *text)
 {
-	return text && !fnmatch(glob, text, 0);
+	return !glob || (text && !fnmatch(glob, text, 0));
 }
 
 static bool matches_observed(const char *glob, const char *observed)
 {
-	char *as_it_was;
-	bool matched;
+	bool matched = matches(glob, observed);
+	char *old_wording = matched || !observed ? NULL : with_old_msr_names(observed);
 
-	if (!observed || matches(glob, observed))
-		return observed;
-	as_it_was = with_old_msr_names(observed);
-	matched = matches(glob, as_it_was);
-	free(as_it_was);
+	matched |= matches(glob, old_wording);
+	free(old_wording);
 	return matched;
 }
 
-static bool has_value(const struct case_result *c, const struct known_value *known)
+/*
+ * A check's id may end in "#2", which marks its place in the test and changes when the test gains a
+ * check. An entry that also gives the check's "expected" text may leave that ending out.
+ */
+static bool matches_check(const struct known_issue *entry, const char *id)
 {
-	uint64_t value;
-
-	return case_value(c, known->name, &value) && known_value_admits(known, value);
-}
-
-/* An id's "#2" changes when a test gains a check. An entry with the check's words needs none. */
-static bool names_check(const struct known_issue *entry, const struct case_result *c)
-{
-	const char *id = c->check;
-
-	if (entry->expected && !matches(entry->expected, c->expected))
-		return false;
-	return !entry->check || matches(entry->check, id) ||
+	return matches(entry->check, id) ||
 	       (entry->expected && id &&
 		matches(entry->check, TEXT("%.*s", (int)strcspn(id, "#"), id)));
 }
 
-static bool describes_failure(const struct known_issue *entry, const struct case_result *c)
+static bool matches_failure(const struct known_issue *entry, const struct case_result *c)
 {
-	if (!names_check(entry, c))
-		return false;
+	uint64_t value;
+
 	for (size_t i = 0; i < entry->nr_values; i++)
-		if (!has_value(c, &entry->values[i]))
+		if (!case_value(c, entry->values[i].name, &value) ||
+		    !known_range_has(&entry->values[i].range, value))
 			return false;
-	return !entry->observed || matches_observed(entry->observed, c->observed);
+	return matches(entry->expected, c->expected) && matches_check(entry, c->check) &&
+	       matches_observed(entry->observed, c->observed);
 }
 
 static bool describes(const struct known_issue *entry, const struct host_summary *host,
 		      const struct case_result *c)
 {
-	return matches(entry->cases, c->name) && covers_host(entry, host) &&
-	       describes_failure(entry, c);
+	return matches(entry->cases, c->name) && covers_host(entry, host, false) &&
+	       matches_failure(entry, c);
 }
 
 static const struct known_issue *find_entry(const struct known_issues *list,
 					    const struct host_summary *host,
 					    const struct case_result *c)
 {
+	/* No entry may hide a crash, an intermittent failure, or a counter that does not work at
+	 * all. */
 	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c) ||
 	    c->blame_inputs.pmu_is_broken)
 		return NULL;
@@ -193,8 +168,8 @@ void known_issues_apply(const struct known_issues *list, const struct host_summa
 	replace_text(&c->affects, entry->affects);
 	replace_text(&c->advice, entry->advice);
 	free(c->reason);
-	c->reason = entry->fix ? xasprintf("%s" KNOWN_FIX_PREFIX "%s", entry->reason, entry->fix) :
-				 xstrdup(entry->reason);
+	c->reason =
+		xasprintf("%s%s%s", entry->reason, entry->fix ? "\nFix: " : "", entry->fix ?: "");
 	if (entry->is_built_in && !c->blame)
 		case_set_blame(
 			c, BLAME_KVM,
@@ -202,22 +177,21 @@ void known_issues_apply(const struct known_issues *list, const struct host_summa
 			NULL);
 }
 
-/* What is stale about @entry, or NULL. */
-static const char *staleness(const struct known_issue *entry, const struct run_result *run)
+/* Returns how @run contradicts @entry, or NULL if it does not. */
+static const char *find_contradiction(const struct known_issue *entry, const struct run_result *run)
 {
 	bool passed = false, failed = false;
 
-	for (size_t i = 0; i < run->nr_cases; i++) {
-		const struct case_result *c = &run->cases[i];
-
-		/* One bug may show in several ways, and not each on every host. */
+	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+		/* Entries with one title are symptoms of one bug, and a host need show only one. */
 		if (c->status == STATUS_KNOWN && entry->title && c->title &&
 		    !strcmp(entry->title, c->title))
 			return NULL;
 		if (!matches(entry->cases, c->name) || c->blame_inputs.pmu_is_broken)
 			continue;
-		if (c->status == STATUS_KNOWN && describes_failure(entry, c))
+		if (c->status == STATUS_KNOWN && matches_failure(entry, c))
 			return NULL;
+		/* A case that only checked that a feature is absent could not have met the bug. */
 		passed |= c->status == STATUS_PASS && c->checked != CHECKED_ONLY_ABSENCE;
 		failed |= c->status == STATUS_FAIL;
 	}
@@ -226,8 +200,8 @@ static const char *staleness(const struct known_issue *entry, const struct run_r
 	return passed ? "did not occur: its cases passed, so this kernel may have the fix" : NULL;
 }
 
-/* A distribution picks its own fixes, so its kernel may have one that its number does not. */
-static void notice_guesses(const struct known_issues *list, struct run_result *run)
+/* A distribution picks its own fixes, so its version does not prove that it lacks one. */
+static void warn_of_unknown_fixes(const struct known_issues *list, struct run_result *run)
 {
 	struct name_set titles = { 0 };
 
@@ -235,8 +209,7 @@ static void notice_guesses(const struct known_issues *list, struct run_result *r
 	    !run->host.kvm_version)
 		return;
 	for (const struct known_issue *e = list->entries; e < list->entries + list->nr_entries; e++)
-		for (size_t i = 0; (e->nr_fixed_in || is_version(e->below)) && i < run->nr_cases;
-		     i++)
+		for (size_t i = 0; (e->nr_fixed_in || e->below) && i < run->nr_cases; i++)
 			if (run->cases[i].status == STATUS_KNOWN &&
 			    describes(e, &run->host, &run->cases[i]))
 				name_set_add(&titles, e->title ?: e->cases);
@@ -244,9 +217,8 @@ static void notice_guesses(const struct known_issues *list, struct run_result *r
 		run_result_add_notice(
 			run,
 			xasprintf(
-				"This kernel does not say which stable fixes it has. So it is a guess that %zu known issue%s with an upstream fix %s still in it, and not back again; --strict excuses none.",
-				titles.count, titles.count == 1 ? "" : "s",
-				titles.count == 1 ? "is" : "are"));
+				"This kernel does not say which stable fixes it has. %zu known issue%s fixed upstream, and the suite assumes that this kernel lacks the fix, not that the bug came back. --strict makes every known issue a failure.",
+				titles.count, titles.count == 1 ? " here is" : "s here are"));
 	name_set_free(&titles);
 }
 
@@ -257,16 +229,16 @@ void known_issues_review(const struct known_issues *list, struct run_result *run
 		const struct known_issue *entry = &list->entries[i];
 		const char *problem;
 
-		if (!covers_host(entry, &run->host) || !surely_covers_kernel(entry, &run->host))
+		if (!covers_host(entry, &run->host, true))
 			continue;
-		/* A binary may have other tests than those that the built-in list is about. */
 		if (case_exists(entry->cases, context))
-			problem = staleness(entry, run);
-		else
+			problem = find_contradiction(entry, run);
+		else /* a binary may be built with other tests than the built-in list is about */
 			problem = entry->is_built_in ? NULL : "matches no case on this host";
 		if (problem)
-			run_result_add_notice(run, xasprintf("The known issue %s (%s) %s.",
-							     entry->cases, entry->origin, problem));
+			run_result_add_notice(run,
+					      xasprintf("The known issue %s (%s) %s.", entry->cases,
+							entry->list_name, problem));
 	}
-	notice_guesses(list, run);
+	warn_of_unknown_fixes(list, run);
 }

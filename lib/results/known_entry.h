@@ -1,47 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An entry of a list of known issues, as known_file.c reads it and known.c applies it. */
+/*
+ * One entry of a list of known issues, which describes a failure that is already understood.
+ * known_file.c reads entries and known.c matches failures with them.
+ */
 #ifndef VPMU_KNOWN_ENTRY_H
 #define VPMU_KNOWN_ENTRY_H
 
 #include "results/known.h"
-#include "util/kernel_version.h"
 
 /* Both ends are included. */
+struct known_range {
+	uint64_t min, max;
+	bool is_signed; /* the file gave a negative end */
+};
+
+/* A number matches if it is in any of the ranges, or if there are no ranges. */
+struct known_ranges {
+	struct known_range *ranges;
+	size_t nr_ranges;
+};
+
+/* One of the numbers that the failed check compared, and the range that it must be in. */
 struct known_value {
 	char *name;
-	uint64_t min, max;
-	bool is_signed; /* the list gave a negative number */
+	struct known_range range;
 };
 
 struct known_issue {
-	char *origin;
-	char *cases, *check, *expected, *observed; /* globs; all but the first may be NULL */
+	char *list_name; /* for messages: the path of the entry's file, or "the built-in list" */
+	bool is_built_in;
+
+	/* These say which failure it is. The strings are globs, and all but ->cases may be NULL. */
+	char *cases, *check, *expected, *observed;
 	struct known_value *values;
 	size_t nr_values;
+
+	/* These say on which hosts it occurs. */
 	char *vendor;
-	/* A host must be in one range of each name: family, model, stepping and so on. */
-	struct known_value *cpu;
-	size_t nr_cpu;
-	bool is_built_in;
-	bool if_mediated, if_not_mediated;
-	struct kernel_version from, below; /* 0.0.0 leaves that end open */
-	struct kernel_version
-		*fixed_in; /* for each stable series, its first release with the fix */
+	struct known_ranges family, model, stepping, microcode, gp_counters;
+	bool has_mediated, mediated; /* if the first is set, the host's vPMU must be of that kind */
+	char *from, *below;	     /* versions of Linux; NULL leaves that end open */
+	char **fixed_in;	     /* for each stable series, its first release with the fix */
 	size_t nr_fixed_in;
+
+	/* These are shown with the failure. */
 	char *title, *reason, *fix, *severity, *affects, *advice;
 };
 
-static inline bool is_version(struct kernel_version version)
+static inline bool known_range_has(const struct known_range *range, uint64_t value)
 {
-	return version.major || version.minor || version.patch;
+	if (range->is_signed)
+		return (int64_t)value >= (int64_t)range->min &&
+		       (int64_t)value <= (int64_t)range->max;
+	return value >= range->min && value <= range->max;
 }
 
-static inline bool known_value_admits(const struct known_value *known, uint64_t value)
-{
-	if (known->is_signed)
-		return (int64_t)value >= (int64_t)known->min &&
-		       (int64_t)value <= (int64_t)known->max;
-	return value >= known->min && value <= known->max;
-}
+/* Returns a copy of @text with "selector 4 (MSR 0xc0010208)" for "MSR_F15H_PERF_CTL4 (0xc0010208)".
+ */
+char *with_old_msr_names(const char *text);
 
 #endif

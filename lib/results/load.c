@@ -1,195 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A result from its JSON. Unknown keys are ignored, so that format 1 can gain some. */
-#include <errno.h>
+/* Loads a saved result and checks it. Unknown keys are ignored, so that format 1 can gain keys. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "results/json_input.h"
-#include "results/json_strip.h"
 #include "results/schema.h"
 #include "results/store.h"
-#include "util/array.h"
-#include "util/buffer.h"
 
-static void read_texts(struct json_input *in, const json_t *object, void *into,
-		       const struct field *fields, size_t count)
+static void read_case(struct json_input *in, json_t *json, void *run)
 {
-	for (size_t i = 0; i < count; i++)
-		*text_slot(into, &fields[i]) = xstrdup(input_text(in, object, fields[i].key));
+	struct case_result *c = run_result_add_case(run, &(struct case_result){});
+
+	input_fields(in, json, case_fields, c);
+	if (c->passes > c->runs)
+		input_fail(in, "it has more \"passes\" than \"runs\"");
+	/* These cases check a user's event filter and run no guest. Early results do not say so. */
+	if (!in->error && c->checked == CHECKED_COUNTS &&
+	    !strncmp(c->name, LIST_CHECK_PREFIX, strlen(LIST_CHECK_PREFIX)))
+		c->checked = CHECKED_ONLY_ABSENCE;
 }
 
-static void read_numbers(struct json_input *in, const json_t *object, void *into,
-			 const struct field *fields, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		*number_slot(into, &fields[i]) = input_count(in, object, fields[i].key);
-}
-
-static const char *array_text(struct json_input *in, const json_t *item, const char *key)
-{
-	if (!json_is_string(item))
-		input_fail(in, "\"%s\" must hold only strings", key);
-	return json_string_value(item) ?: "";
-}
-
-static void read_pmu(struct json_input *in, const json_t *object, struct pmu_summary *pmu)
-{
-	const json_t *events = input_member(in, object, "events", JSON_ARRAY), *event;
-	struct buffer buffer;
-	size_t i;
-
-	read_numbers(in, object, pmu, pmu_numbers, nr_pmu_numbers);
-	buffer_open(&buffer);
-	json_array_foreach(events, i, event)
-		fprintf(buffer.file, "%s%s", i ? " " : "", array_text(in, event, "events"));
-	pmu->events = buffer_close(&buffer);
-	pmu->unknown = input_flag(in, object, "unknown", false);
-}
-
-static struct named_value *read_values(struct json_input *in, const json_t *parent, const char *key,
-				       size_t *count)
-{
-	json_t *object = input_member(in, parent, key, JSON_OBJECT), *value;
-	struct named_value *values = NULL;
-	const char *name;
-
-	json_object_foreach(object, name, value) {
-		if (json_is_null(value))
-			continue;
-		values = grow_array(values, *count, sizeof(*values));
-		values[(*count)++] =
-			(struct named_value){ xstrdup(name), input_bits(in, object, name, 0) };
-	}
-	return values;
-}
-
-static void read_measurement(struct json_input *in, const json_t *object, struct measurement *m)
-{
-	*m = (struct measurement){
-		.value = input_bits(in, object, "value", 0),
-		.min = input_bits(in, object, "min", INT64_MIN),
-		.max = input_bits(in, object, "max", INT64_MAX),
-		.samples = input_count(in, object, "samples"),
-		.least = input_bits(in, object, "least", 0),
-		.median = input_bits(in, object, "median", 0),
-		.greatest = input_bits(in, object, "greatest", 0),
-	};
-	read_texts(in, object, m, measurement_texts, nr_measurement_texts);
-	if (!m->name || !input_has(object, "value"))
-		input_fail(in, "a measurement must have a \"name\" and a \"value\"");
-}
-
-static char *read_lines(struct json_input *in, const json_t *object, const char *key)
-{
-	const json_t *lines = input_member(in, object, key, JSON_ARRAY), *line;
-	struct buffer buffer;
-	size_t i;
-
-	if (!lines)
-		return NULL;
-	buffer_open(&buffer);
-	json_array_foreach(lines, i, line)
-		fprintf(buffer.file, "%s\n", array_text(in, line, key));
-	return buffer_close(&buffer);
-}
-
-static struct measurement *read_measurements(struct json_input *in, const json_t *object,
-					     const char *key, size_t *count)
-{
-	const json_t *array = input_member(in, object, key, JSON_ARRAY), *item;
-	struct measurement *measurements = NULL;
-	size_t i;
-
-	json_array_foreach(array, i, item) {
-		measurements = grow_array(measurements, (*count)++, sizeof(*measurements));
-		read_measurement(in, item, &measurements[i]);
-	}
-	return measurements;
-}
-
-/* Version 0.1.0 saved only the module's parameter. */
-static bool settings_say_mediated(const struct host_summary *host)
-{
-	for (size_t i = 0; i < host->nr_settings; i++)
-		if (!fnmatch("kvm*.enable_mediated_pmu", host->settings[i].name, 0) &&
-		    !strcmp(host->settings[i].value ?: "", "Y"))
-			return true;
-	return false;
-}
-
-static void read_host(struct json_input *in, const json_t *object, struct host_summary *host)
-{
-	json_t *settings, *value;
-	const char *name;
-
-	in->part = "host";
-	read_texts(in, object, host, host_texts, nr_host_texts);
-	read_numbers(in, object, host, host_numbers, nr_host_numbers);
-	settings = input_member(in, object, "settings", JSON_OBJECT);
-	json_object_foreach(settings, name, value)
-		host_summary_add_setting(host, name, input_text(in, settings, name));
-	host->mediated = input_flag(in, object, "mediated", settings_say_mediated(host));
-	read_pmu(in, input_member(in, object, "hardware_pmu", JSON_OBJECT), &host->hardware);
-	read_pmu(in, input_member(in, object, "virtual_pmu", JSON_OBJECT), &host->virtual);
-	host->cpuid = read_lines(in, object, "cpuid");
-	host->biases = read_measurements(in, object, "habits", &host->nr_biases);
-	in->part = NULL;
-}
-
-static void read_evidence(struct json_input *in, const json_t *object, struct case_result *c)
-{
-	const json_t *discarded = input_member(in, object, "discarded", JSON_ARRAY), *item;
-	size_t i;
-
-	c->values = read_values(in, object, "values", &c->nr_values);
-	c->allowances = read_values(in, object, "allowances", &c->nr_allowances);
-	c->tries = input_count(in, object, "tries");
-	for (const struct field *f = case_lines; f < case_lines + nr_case_lines; f++)
-		*text_slot(c, f) = read_lines(in, object, f->key);
-	c->measurements = read_measurements(in, object, "measurements", &c->nr_measurements);
-	json_array_foreach(discarded, i, item) {
-		if (!json_is_object(item))
-			input_fail(in, "\"discarded\" must hold only objects");
-		c->discarded = grow_array(c->discarded, c->nr_discarded++, sizeof(*c->discarded));
-		c->discarded[i] = (struct case_result){ 0 };
-		read_texts(in, item, &c->discarded[i], discarded_texts, nr_discarded_texts);
-	}
-}
-
-static enum checked read_checked(struct json_input *in, const json_t *object, const char *name)
-{
-	const char *text = input_text(in, object, "checked");
-
-	for (enum checked checked = CHECKED_INTERFACE; text && checked < NR_CHECKED; checked++)
-		if (!strcmp(text, checked_name(checked)))
-			return checked;
-	/* In results from before that key, only the name tells these cases apart. */
-	if (name && !strncmp(name, LIST_CHECK_PREFIX, strlen(LIST_CHECK_PREFIX)))
-		return CHECKED_ONLY_ABSENCE;
-	return CHECKED_COUNTS;
-}
-
-static void read_case(struct json_input *in, const json_t *object, struct case_result *c)
-{
-	const char *status = input_text(in, object, "status");
-
-	read_texts(in, object, c, case_texts, nr_case_texts);
-	c->checked = read_checked(in, object, c->name);
-	c->crashed = input_flag(in, object, "crashed", false);
-	c->runs = input_count(in, object, "runs");
-	c->passes = input_count(in, object, "passes");
-	c->seconds = input_seconds(in, object, "seconds");
-	read_evidence(in, object, c);
-	if (!c->name || !*c->name)
-		input_fail(in, "it has no \"name\"");
-	else if (!status)
-		input_fail(in, "%s has no \"status\"", c->name);
-	else if (!status_parse(status, &c->status))
-		input_fail(in, "%s has the unknown status \"%s\"", c->name, status);
-	else if (c->passes > c->runs)
-		input_fail(in, "%s has more \"passes\" than \"runs\"", c->name);
-}
+static const struct json_format result_format = {
+	.name = "a vpmu-check result",
+	.newest_version = RESULT_FORMAT_VERSION,
+	.array_key = "cases",
+	.item_name = "case",
+	.read_item = read_case,
+};
 
 static int compare_names(const void *a, const void *b)
 {
@@ -209,108 +47,123 @@ static void check_unique_names(struct json_input *in, const struct run_result *r
 	free(names);
 }
 
-static void read_cases(struct json_input *in, const json_t *cases, struct run_result *run)
+/* Refuses a file from which cases were deleted, since one of them may have failed. */
+static void read_summary(struct json_input *in, json_t *json, struct run_result *run)
 {
-	in->part = "case";
-	for (size_t i = 0; i < json_array_size(cases) && !in->error; i++) {
-		in->part_number = i + 1;
-		read_case(in, json_array_get(cases, i),
-			  run_result_add_case(run, &(struct case_result){}));
+	struct summary {
+		unsigned int planned, total;
+	} summary = {};
+	static const struct field summary_fields[] = {
+		{ "planned", FIELD_COUNT, MEMBER(summary, planned) },
+		{ "total", FIELD_COUNT, MEMBER(summary, total) },
+		{},
+	};
+
+	if (json && !json_is_null(json) && input_expect(in, "summary", json, JSON_OBJECT))
+		input_fields(in, json, summary_fields, &summary);
+	run->nr_planned = summary.planned;
+	if (summary.total > run->nr_cases)
+		input_fail(in, "cases are missing: its summary counts %u, but it has %zu",
+			   summary.total, run->nr_cases);
+	else if (run->complete && summary.planned > run->nr_cases)
+		input_fail(in, "cases are missing: it says that all %u ran, but it has %zu",
+			   summary.planned, run->nr_cases);
+}
+
+static void read_run(struct json_input *in, json_t *root, struct run_result *run)
+{
+	if (!input_has(root, "host"))
+		input_fail(in, "not %s: it has no \"host\"", result_format.name);
+	input_fields(in, root, run_fields, run);
+	run->complete &= !run->absent;
+	/* Early results have no "mediated", but they do have the module parameter. */
+	if (!input_has(json_object_get(root, "host"), "mediated") && !in->error)
+		for (size_t i = 0; i < run->host.nr_settings; i++)
+			run->host.mediated |= !fnmatch("kvm*.enable_mediated_pmu",
+						       run->host.settings[i].name, 0) &&
+					      !strcmp(run->host.settings[i].value, "Y");
+	check_unique_names(in, run);
+	read_summary(in, json_object_get(root, "summary"), run);
+}
+
+/* Overwrites @text. Leaves @run empty on an error. */
+static void parse_result(struct json_input *in, char *text, struct run_result *run)
+{
+	json_t *root = input_parse(in, text, run);
+
+	if (root)
+		read_run(in, root, run);
+	json_decref(root);
+	if (in->error)
+		run_result_free(run);
+}
+
+/* Returns what follows the array or object that opens at @text, or NULL if it does not close. */
+static const char *skip_brackets(const char *text)
+{
+	for (size_t depth = 0; *text; text++) {
+		if (*text == '"') {
+			while (*++text != '"')
+				if (!*text || (*text == '\\' && !*++text))
+					return NULL;
+		} else if (*text == '[' || *text == '{') {
+			depth++;
+		} else if ((*text == ']' || *text == '}') && !--depth) {
+			return text + 1;
+		}
 	}
-	in->part = NULL;
-	if (!in->error)
-		check_unique_names(in, run);
+	return NULL;
 }
 
-/* A case that is gone may have been the one that failed. */
-static void check_summary(struct json_input *in, const json_t *summary,
-			  const struct run_result *run)
+/*
+ * Removes each member that starts with @opening, which cannot occur inside a string, where its
+ * quotes would be escaped. In a file with other spacing the members stay, which only costs time.
+ */
+static void strip_members(char *text, const char *opening)
 {
-	size_t total = input_count(in, summary, "total");
+	const char *from = text, *member, *after;
 
-	if (total > run->nr_cases)
-		input_fail(in, "cases are missing: its summary counts %zu, but it has %zu", total,
-			   run->nr_cases);
-	else if (run->complete && run->nr_planned > run->nr_cases)
-		input_fail(in, "cases are missing: it says that all %zu ran, but it has %zu",
-			   run->nr_planned, run->nr_cases);
+	for (; (member = strstr(from, opening)) && (after = skip_brackets(member)); from = after)
+		text = memmove(text, from, member - from) + (member - from);
+	memmove(text, from, strlen(from) + 1);
 }
 
-static uint64_t read_seed(struct json_input *in, const json_t *root)
+/* Three quarters of the time to parse a result goes on the cases' measurements and allowances. */
+static bool parse_verdicts(struct json_input in, const char *text, struct run_result *run)
 {
-	const char *text = input_text(in, root, "seed") ?: "0";
-	uint64_t seed;
-	char *end;
+	char *stripped = xstrdup(text);
+	bool is_valid;
 
-	errno = 0;
-	seed = strtoull(text, &end, 0);
-	if (errno || end == text || *end)
-		input_fail(in, "\"seed\" must be a 64-bit number such as \"0x2a\"");
-	return seed;
-}
-
-static void read_run(struct json_input *in, const json_t *root, struct run_result *run)
-{
-	const json_t *host = input_member(in, root, "host", JSON_OBJECT);
-	const json_t *cases = input_member(in, root, "cases", JSON_ARRAY);
-	const json_t *summary = input_member(in, root, "summary", JSON_OBJECT);
-	const json_t *notices = input_member(in, root, "notices", JSON_ARRAY), *notice;
-	size_t i;
-
-	if (!host || !cases)
-		input_fail(in, "not %s: it has no \"%s\"", in->kind, cases ? "host" : "cases");
-	read_texts(in, root, run, run_texts, nr_run_texts);
-	run->seconds = input_seconds(in, root, "seconds");
-	run->seed = read_seed(in, root);
-	run->rounds = input_count(in, root, "rounds");
-	run->complete = input_flag(in, root, "complete", true) && !run->absent;
-	run->vms_created = input_count(in, root, "vms_created");
-	run->peak_memory_kib = input_count(in, root, "peak_memory_kib");
-	run->nr_planned = input_count(in, summary, "planned");
-	json_array_foreach(notices, i, notice)
-		run_result_add_notice(run, xstrdup(array_text(in, notice, "notices")));
-	read_host(in, host, &run->host);
-	read_cases(in, cases, run);
-	check_summary(in, summary, run);
-}
-
-static json_t *parse_without_measurements(struct json_input in, const char *text)
-{
-	char *stripped = json_strip_measurements(text);
-	json_t *root = input_parse_text(&in, stripped, strlen(stripped), RESULT_FORMAT_VERSION);
-
+	strip_members(stripped, ",\"measurements\":[");
+	strip_members(stripped, ",\"allowances\":{");
+	parse_result(&in, stripped, run);
+	is_valid = !in.error;
 	free(in.error);
 	free(stripped);
-	return root;
+	return is_valid;
 }
 
-static bool load(const char *path, bool whole, struct run_result *run, char **error)
+static bool load(const char *path, bool only_verdicts, struct run_result *run, char **error)
 {
-	struct json_input in = { .origin = path, .kind = "a vpmu-check result" };
-	size_t length;
-	char *text = input_read_file(&in, path, &length);
-	json_t *root = text && !whole ? parse_without_measurements(in, text) : NULL;
+	struct json_input in = { .format = &result_format, .origin = path };
+	char *text = input_read_file(&in);
 
-	/* Only the whole text gives an error its true line and column. */
-	if (text && !root)
-		root = input_parse_text(&in, text, length, RESULT_FORMAT_VERSION);
-	free(text);
 	*run = (struct run_result){};
-	if (root)
-		read_run(&in, root, run);
-	json_decref(root);
+	/* After an error the whole text is parsed, since only that gives the true line and column.
+	 */
+	if (text && !(only_verdicts && parse_verdicts(in, text, run)))
+		parse_result(&in, text, run);
+	free(text);
 	*error = in.error;
-	if (in.error)
-		run_result_free(run);
 	return !in.error;
 }
 
 bool result_load(const char *path, struct run_result *run, char **error)
 {
-	return load(path, true, run, error);
+	return load(path, false, run, error);
 }
 
 bool result_load_verdicts(const char *path, struct run_result *run, char **error)
 {
-	return load(path, false, run, error);
+	return load(path, true, run, error);
 }

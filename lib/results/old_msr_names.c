@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "results/old_msr_names.h"
-
+/*
+ * Early releases named MSRs in words, as in "selector 4 (MSR 0xc0010208)". Users' known issues may
+ * have globs on such messages, so this rewrites a message of today in the old way.
+ */
 #include <regex.h>
-#include <stdint.h>
 #include <stdlib.h>
 
+#include "results/known_entry.h"
 #include "util/buffer.h"
 #include "vpmu/util.h"
 
-#define LVTPC_ADDRESS 0x834
+#define LVTPC_ADDRESS 0x834 /* in x2APIC mode */
 
-/* A record of what version 0.1.0 printed: a register that the suite learns of does not go here. */
+/* This records what those releases printed, so it never gains a register. */
 static const struct old_name {
 	uint32_t first, count, stride;
 	const char *name;
@@ -61,14 +63,10 @@ static void put_old_name(FILE *out, uint32_t msr)
 
 char *with_old_msr_names(const char *text)
 {
+	/* This matches "MSR_F15H_PERF_CTL4 (0xc0010208)" and "MSR_P6_EVNTSEL0+3 (0x189)". */
 	static const char pattern[] =
 		"\\<[A-Z][A-Z0-9]*_[A-Z0-9_]+(\\+[0-9]+)? \\((0x[0-9a-f]{1,8})\\)";
-	enum {
-		WHOLE,
-		ADDRESS = 2,
-		NR_GROUPS
-	};
-	regmatch_t groups[NR_GROUPS];
+	regmatch_t groups[3], *whole = &groups[0], *address = &groups[2];
 	struct buffer buffer;
 	FILE *out;
 	regex_t new_name;
@@ -76,9 +74,9 @@ char *with_old_msr_names(const char *text)
 	if (regcomp(&new_name, pattern, REG_EXTENDED))
 		return xstrdup(text);
 	out = buffer_open(&buffer);
-	for (; !regexec(&new_name, text, NR_GROUPS, groups, 0); text += groups[WHOLE].rm_eo) {
-		fwrite(text, 1, groups[WHOLE].rm_so, out);
-		put_old_name(out, strtoul(text + groups[ADDRESS].rm_so, NULL, 16));
+	for (; !regexec(&new_name, text, COUNT_OF(groups), groups, 0); text += whole->rm_eo) {
+		fwrite(text, 1, whole->rm_so, out);
+		put_old_name(out, strtoul(text + address->rm_so, NULL, 16));
 	}
 	fputs(text, out);
 	regfree(&new_name);

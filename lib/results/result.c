@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Builds, counts, copies and frees the results of cases and runs, which result.h describes. */
 #include "results/result.h"
 
 #include <stdlib.h>
@@ -6,41 +7,9 @@
 
 #include "results/schema.h"
 #include "util/array.h"
-#include "vpmu/util.h"
 
+/* A case may be tried hundreds of times, and its result must stay small. */
 #define MAX_DISCARDED 20
-
-static const char *const status_names[NR_STATUSES] = {
-	[STATUS_PASS] = "pass",	      [STATUS_FAIL] = "fail",	    [STATUS_SKIP] = "skip",
-	[STATUS_KNOWN] = "known",     [STATUS_BLOCKED] = "blocked", [STATUS_ERROR] = "error",
-	[STATUS_TIMEOUT] = "timeout",
-};
-
-const char *status_name(enum status status)
-{
-	return status_names[status];
-}
-
-bool status_parse(const char *name, enum status *status)
-{
-	for (enum status s = 0; s < NR_STATUSES; s++) {
-		if (!strcmp(name, status_names[s])) {
-			*status = s;
-			return true;
-		}
-	}
-	return false;
-}
-
-const char *checked_name(enum checked checked)
-{
-	static const char *const names[NR_CHECKED] = {
-		[CHECKED_INTERFACE] = "interface",
-		[CHECKED_ONLY_ABSENCE] = "no-feature",
-	};
-
-	return names[checked];
-}
 
 const char *blame_name(enum blame blame)
 {
@@ -91,7 +60,7 @@ void status_counts_add(struct status_counts *counts, const struct case_result *c
 {
 	counts->of[c->status]++;
 	counts->flaky += case_is_flaky(c);
-	counts->doubtful += case_passed(c) && c->doubt;
+	counts->doubtful += case_passed(c) && c->doubt; /* the host disturbed every try */
 	counts->retried += case_passed(c) && c->nr_discarded;
 	counts->total++;
 }
@@ -105,53 +74,29 @@ struct status_counts run_result_count(const struct run_result *run)
 	return counts;
 }
 
-static void copy_texts(void *object, const struct field *texts, size_t nr_texts)
-{
-	for (size_t i = 0; i < nr_texts; i++)
-		*text_slot(object, &texts[i]) = xstrdup(text_of(object, &texts[i]));
-}
-
-static void free_texts(void *object, const struct field *texts, size_t nr_texts)
-{
-	for (size_t i = 0; i < nr_texts; i++)
-		free(*text_slot(object, &texts[i]));
-}
-
-/* Copies @count structs, and the strings that @texts lists in each. */
-static void *copy_all(const void *array, size_t count, size_t size, const struct field *texts,
-		      size_t nr_texts)
-{
-	char *copy = count ? memcpy(xcalloc(count, size), array, count * size) : NULL;
-
-	for (size_t i = 0; i < count; i++)
-		copy_texts(copy + i * size, texts, nr_texts);
-	return copy;
-}
-
-static void free_all(void *array, size_t count, size_t size, const struct field *texts,
-		     size_t nr_texts)
-{
-	for (size_t i = 0; i < count; i++)
-		free_texts((char *)array + i * size, texts, nr_texts);
-	free(array);
-}
-
-#define COPY_ALL(c, array, texts) \
-	copy_all((c)->array, (c)->nr_##array, sizeof(*(c)->array), texts, nr_##texts)
-#define FREE_ALL(c, array, texts) \
-	free_all((c)->array, (c)->nr_##array, sizeof(*(c)->array), texts, nr_##texts)
-
 struct case_result case_result_copy(const struct case_result *c)
 {
 	struct case_result copy = *c;
 
-	copy_texts(&copy, case_texts, nr_case_texts);
-	copy_texts(&copy, case_lines, nr_case_lines);
-	copy.values = COPY_ALL(c, values, value_texts);
-	copy.measurements = COPY_ALL(c, measurements, measurement_texts);
-	copy.allowances = COPY_ALL(c, allowances, value_texts);
-	copy.discarded = COPY_ALL(c, discarded, discarded_texts);
+	fields_duplicate(case_fields, &copy);
 	return copy;
+}
+
+char *case_result_pack(const struct case_result *c, char *bytes)
+{
+	struct case_result shallow = *c;
+
+	bytes = mempcpy(bytes, c, sizeof(*c));
+	fields_pack(case_fields, &shallow, &bytes);
+	return bytes;
+}
+
+const char *case_result_unpack(struct case_result *c, const char *bytes)
+{
+	memcpy(c, bytes, sizeof(*c));
+	bytes += sizeof(*c);
+	fields_unpack(case_fields, c, &bytes);
+	return bytes;
 }
 
 void case_discard(struct case_result *c, const struct case_result *try, const char *reason)
@@ -162,52 +107,42 @@ void case_discard(struct case_result *c, const struct case_result *try, const ch
 				    .observed = try->observed,
 				    .reason = (char *)reason };
 
-	if (c->nr_discarded == MAX_DISCARDED)
+	if (c->nr_discarded >= MAX_DISCARDED)
 		return;
-	copy_texts(&kept, discarded_texts, nr_discarded_texts);
-	c->discarded = grow_array(c->discarded, c->nr_discarded, sizeof(*c->discarded));
+	fields_duplicate(discarded_fields, &kept);
+	/* A list that was copied or loaded has no spare room, so grow_array() would overrun it. */
+	c->discarded = xreallocarray(c->discarded, c->nr_discarded + 1, sizeof(kept));
 	c->discarded[c->nr_discarded++] = kept;
 }
 
 void case_move_discarded(struct case_result *to, struct case_result *from)
 {
-	for (size_t i = 0; i < from->nr_discarded; i++)
+	for (size_t i = 0; i < from->nr_discarded; i++) {
 		case_discard(to, &from->discarded[i], from->discarded[i].reason);
-	FREE_ALL(from, discarded, discarded_texts);
+		fields_free(discarded_fields, &from->discarded[i]);
+	}
+	free(from->discarded);
 	from->discarded = NULL;
 	from->nr_discarded = 0;
 }
 
 void case_result_free(struct case_result *c)
 {
-	free_texts(c, case_texts, nr_case_texts);
-	free_texts(c, case_lines, nr_case_lines);
-	FREE_ALL(c, values, value_texts);
-	FREE_ALL(c, measurements, measurement_texts);
-	FREE_ALL(c, allowances, value_texts);
-	FREE_ALL(c, discarded, discarded_texts);
+	fields_free(case_fields, c);
 	*c = (struct case_result){};
 }
 
 void host_summary_add_setting(struct host_summary *host, const char *name, const char *value)
 {
-	host->settings = grow_array(host->settings, host->nr_settings, sizeof(*host->settings));
+	host->settings =
+		xreallocarray(host->settings, host->nr_settings + 1, sizeof(*host->settings));
 	host->settings[host->nr_settings++] =
-		(struct host_setting){ .name = xstrdup(name), .value = xstrdup(value) };
+		(struct host_setting){ xstrdup(name), xstrdup(value) };
 }
 
 void host_summary_free(struct host_summary *host)
 {
-	free_texts(host, host_texts, nr_host_texts);
-	for (size_t i = 0; i < host->nr_settings; i++) {
-		free(host->settings[i].name);
-		free(host->settings[i].value);
-	}
-	free(host->settings);
-	free(host->cpuid);
-	FREE_ALL(host, biases, measurement_texts);
-	free(host->hardware.events);
-	free(host->virtual.events);
+	fields_free(host_fields, host);
 	*host = (struct host_summary){};
 }
 
@@ -220,20 +155,16 @@ struct case_result *run_result_add_case(struct run_result *run, const struct cas
 
 void run_result_add_notice(struct run_result *run, char *notice)
 {
-	run->notices = grow_array(run->notices, run->nr_notices, sizeof(*run->notices));
+	run->notices = xreallocarray(run->notices, run->nr_notices + 1, sizeof(*run->notices));
 	run->notices[run->nr_notices++] = notice;
 }
 
 void run_result_free(struct run_result *run)
 {
-	free_texts(run, run_texts, nr_run_texts);
-	for (size_t i = 0; i < run->nr_notices; i++)
-		free(run->notices[i]);
-	free(run->notices);
-	host_summary_free(&run->host);
 	for (size_t i = 0; i < run->nr_cases; i++)
-		case_result_free(&run->cases[i]);
+		fields_free(case_fields, &run->cases[i]);
 	free(run->cases);
+	fields_free(run_fields, run);
 	*run = (struct run_result){};
 }
 
@@ -249,7 +180,7 @@ void measurement_summarize(struct measurement *m, int64_t *values, size_t count)
 	qsort(values, count, sizeof(*values), compare_values);
 	m->samples = count;
 	m->least = values[0];
-	/* Of two in the middle the lower, so that it is a value that was seen. */
+	/* With an even count take the lower middle value, so that the median was really seen. */
 	m->median = values[(count - 1) / 2];
 	m->greatest = values[count - 1];
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Puts a result on disk, whole or not at all. */
+/* Saves a result in a directory: writes it under a temporary name, syncs it, and renames it. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,8 +15,12 @@
 #include "results/store.h"
 #include "vpmu/util.h"
 
-#define MAX_HOST_BYTES 64
+/* The name is hidden and not *.json, so a file that a kill leaves behind is not taken for a result.
+ */
+#define TEMPORARY_PATH "%s/.vpmu-check-XXXXXX"
+#define CANNOT_SAVE    "cannot save the result in %s: %s"
 
+/* Like "mkdir -p". This and the other functions that return an int return 0 or an errno. */
 static int make_directories(const char *dir)
 {
 	char *path = xasprintf("%s/", dir);
@@ -31,23 +36,17 @@ static int make_directories(const char *dir)
 	return error;
 }
 
-static mode_t new_file_mode(void)
-{
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
-}
-
-/* Writes @run, or one byte if it is NULL, to the file that @template names. Returns an errno. */
+/* Writes @run, or one byte if it is NULL, to the file that @template names. */
 static int write_temporary(char *template, const struct run_result *run)
 {
 	int fd = mkostemp(template, O_CLOEXEC), error = 0;
+	mode_t mask = umask(0);
 	FILE *file;
 
+	umask(mask);
 	if (fd < 0)
 		return errno;
-	fchmod(fd, new_file_mode());
+	fchmod(fd, 0666 & ~mask); /* mkostemp() lets only the owner read */
 	file = fdopen(fd, "w");
 	if (file && run)
 		result_write_json(run, file);
@@ -62,34 +61,24 @@ static int write_temporary(char *template, const struct run_result *run)
 	return error;
 }
 
-/* Hidden, and not *.json, so that no glob takes what a kill leaves behind for a result. */
-static char *temporary_template(const char *dir)
-{
-	return xasprintf("%s/.vpmu-check-XXXXXX", dir);
-}
-
-static void describe_failure(const char *dir, int cause, char **error)
-{
-	*error = xasprintf("cannot save the result in %s: %s", dir, strerror(cause));
-}
-
 bool result_dir_prepare(const char *dir, char **error)
 {
-	char *temporary = temporary_template(dir);
+	char *temporary = xasprintf(TEMPORARY_PATH, dir);
 	int cause = make_directories(dir) ?: write_temporary(temporary, NULL);
 
 	if (cause)
-		describe_failure(dir, cause, error);
+		*error = xasprintf(CANNOT_SAVE, dir, strerror(cause));
 	else
 		unlink(temporary);
 	free(temporary);
 	return !cause;
 }
 
+/* Returns DIR/HOST-DATE-TIME, with the host's name made safe for a file name. */
 static char *path_stem(const struct run_result *run, const char *dir)
 {
 	const char *hostname = run->host.hostname ?: "";
-	char host[MAX_HOST_BYTES + 1], stamp[sizeof("20000101-000000")];
+	char host[HOST_NAME_MAX + 1], stamp[sizeof("20000101-000000")];
 	time_t now = time(NULL);
 	struct tm utc;
 
@@ -105,47 +94,41 @@ static int rename_without_replacing(const char *from, const char *to)
 {
 	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
 		return 0;
-	/* NFS and 9p lack the flag. */
+	/* NFS and 9p do not support RENAME_NOREPLACE. */
 	if ((errno != EINVAL && errno != ENOSYS) || link(from, to))
 		return errno;
 	unlink(from);
 	return 0;
 }
 
-static int publish(const char *temporary, const char *stem, char **path)
+/* Renames @temporary to STEM.json or, if that exists, to STEM_2.json and so on. Frees @stem. */
+static int publish(const char *temporary, char *stem, char **path)
 {
-	for (unsigned int copy = 1;; copy++) {
-		int error;
+	int error = EEXIST;
 
-		*path = copy == 1 ? xasprintf("%s.json", stem) :
-				    xasprintf("%s_%u.json", stem, copy);
-		error = rename_without_replacing(temporary, *path);
-		if (!error)
-			return 0;
+	for (unsigned int copy = 1; error == EEXIST; copy++) {
 		free(*path);
-		*path = NULL;
-		if (error != EEXIST) {
-			unlink(temporary);
-			return error;
-		}
+		*path = xasprintf("%s%s.json", stem, copy > 1 ? TEXT("_%u", copy) : "");
+		error = rename_without_replacing(temporary, *path);
 	}
+	if (error)
+		unlink(temporary);
+	free(stem);
+	return error;
 }
 
 char *result_save(const struct run_result *run, const char *dir, char **error)
 {
-	char *temporary = temporary_template(dir), *path = NULL;
+	char *temporary = xasprintf(TEMPORARY_PATH, dir), *path = NULL;
 	int cause = make_directories(dir) ?: write_temporary(temporary, run);
 
-	if (!cause) {
-		char *stem = path_stem(run, dir);
-
-		cause = publish(temporary, stem, &path);
-		free(stem);
-	}
-	if (cause)
-		describe_failure(dir, cause, error);
+	cause = cause ?: publish(temporary, path_stem(run, dir), &path);
 	free(temporary);
-	return path;
+	if (!cause)
+		return path;
+	*error = xasprintf(CANNOT_SAVE, dir, strerror(cause));
+	free(path);
+	return NULL;
 }
 
 bool result_dir_check(const char *dir, char **error)
@@ -153,6 +136,7 @@ bool result_dir_check(const char *dir, char **error)
 	char *copy = xstrdup(dir), *nearest = copy;
 	bool takes_files;
 
+	/* The nearest directory that exists is the one in which the others would be created. */
 	while (*nearest && access(nearest, F_OK) && errno == ENOENT)
 		nearest = dirname(nearest);
 	takes_files = result_dir_prepare(nearest, error);

@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Results on disk. A function that fails returns false or NULL and sets *error to a message that
- * names the file and the cause, which the caller frees.
+ * Saves and loads results. A function that fails returns false or NULL, and sets *error to a
+ * message that names the file and the cause, which the caller frees.
  */
 #ifndef VPMU_STORE_H
 #define VPMU_STORE_H
 
-#include <stdbool.h>
-
 #include "results/result.h"
 
-/* Creates @dir and its parents if they are missing, and proves that it takes a new file. */
+/* Creates @dir and its parents if they are missing, and checks that a file can be written there. */
 bool result_dir_prepare(const char *dir, char **error);
-/* Whether that would work. It creates nothing. */
+/* Returns whether result_dir_prepare() would succeed, and leaves no new directory. */
 bool result_dir_check(const char *dir, char **error);
 
 /*
@@ -21,9 +19,12 @@ bool result_dir_check(const char *dir, char **error);
  */
 char *result_save(const struct run_result *run, const char *dir, char **error);
 
-/* Fills @run, or leaves it empty. "-" is standard input. */
+/* Fills @run, or leaves it empty on an error. The path "-" is standard input. */
 bool result_load(const char *path, struct run_result *run, char **error);
-/* The same in a quarter of the time, but it may leave out measurements and allowances. */
+/*
+ * Like result_load() in a quarter of the time, but may leave out each case's ->measurements and
+ * ->allowances (the reasons for which its bounds were widened).
+ */
 bool result_load_verdicts(const char *path, struct run_result *run, char **error);
 
 #endif

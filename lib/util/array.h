@@ -5,7 +5,10 @@
 
 #include "vpmu/util.h"
 
-/* Makes room for element @count, by doubling at each power of two. Allocate in no other way. */
+/*
+ * Makes room for element @count, by doubling @array whenever @count is a power of two. So @array
+ * must be NULL or come from this function.
+ */
 static inline void *grow_array(void *array, size_t count, size_t size)
 {
 	if (count & (count - 1))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A string that is built with stdio. */
+/* Builds a string with stdio. Like xcalloc(), these functions exit when out of memory. */
 #ifndef VPMU_BUFFER_H
 #define VPMU_BUFFER_H
 
@@ -11,7 +11,6 @@ struct buffer {
 	size_t length;
 };
 
-/* Like xcalloc(), these exit when out of memory. */
 FILE *buffer_open(struct buffer *buffer);
 /* Returns the text, which the caller frees. */
 char *buffer_close(struct buffer *buffer);

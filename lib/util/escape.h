@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keeps host names and messages, which may hold any bytes, as text in each kind of output. */
+/* Makes text, which may hold any bytes, safe for a terminal, JSON, XML, HTML or a shell. */
 #ifndef VPMU_ESCAPE_H
 #define VPMU_ESCAPE_H
 
 #include <stdbool.h>
 #include <stdio.h>
 
-/* A copy with U+FFFD for what is not UTF-8 or is a control, newline apart. NULL gives "". */
+bool is_utf8(const char *text);
+/* Returns a copy of @text with U+FFFD for each byte that is not UTF-8. NULL gives "". */
+char *utf8_repair(const char *text);
+/* Like utf8_repair(), but a tab becomes a space, and other controls except newline become U+FFFD.
+ */
 char *printable(const char *text);
 
 /* Writes printable(@text) with spaces for its newlines. */
@@ -14,7 +18,7 @@ void put_line_text(FILE *out, const char *text);
 /* Writes printable(@text) for an XML or HTML element or quoted attribute. */
 void put_markup_text(FILE *out, const char *text);
 
-/* @word, quoted if a shell would otherwise read something into it. */
+/* Returns a copy of @word, in quotes if it has any character that is special to a shell. */
 char *shell_word(const char *word);
 /* Is @line nothing but words that shell_word() could have given, with spaces between them? */
 bool is_shell_words(const char *line);

@@ -1,28 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Versions of Linux, such as 6.1.195. */
+/*
+ * Parses versions of Linux, such as 6.1.195. As with KERNEL_VERSION(), a version is one number that
+ * can be compared, but each of its three parts has 16 bits. 0 means that there is no version.
+ */
 #ifndef VPMU_KERNEL_VERSION_H
 #define VPMU_KERNEL_VERSION_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
-struct kernel_version {
-	unsigned int major, minor, patch;
-};
+#define VERSION_MAJOR(version)	((uint16_t)((version) >> 32))
+#define VERSION_MINOR(version)	((uint16_t)((version) >> 16))
+#define VERSION_PATCH(version)	((uint16_t)(version))
+#define VERSION_SERIES(version) ((version) >> 16) /* major and minor */
 
 /*
- * The version that @text starts with; a part that it lacks is 0. Points *@rest, unless @rest is
- * NULL, at what follows.
+ * Returns the version that @text, which may be NULL, starts with; a missing part is 0. Points
+ * *@rest, unless @rest is NULL, at what follows the version.
  */
-struct kernel_version kernel_version_scan(const char *text, const char **rest);
+uint64_t kernel_version_scan(const char *text, const char **rest);
 /*
- * From "uname -r", "uname -v" and /proc/version_signature, which may be NULL. Debian's release says
- * 6.1.0, and its build 6.1.195. Ubuntu's says 6.8.0, and its signature ends in 6.8.12.
+ * Returns the upstream stable version, given "uname -r", "uname -v" and /proc/version_signature,
+ * which may be NULL. Debian's @release says 6.1.0 where its @build says 6.1.195. Ubuntu's @release
+ * says 6.8.0 where its @signature ends in 6.8.12.
  */
-struct kernel_version kernel_version_parse(const char *release, const char *build,
-					   const char *signature);
-/* Whether @release is a distribution's, such as 5.14.0-570.el9, and @version says no more. */
-bool kernel_hides_stable_version(const char *release, const char *version);
-/* Like strcmp(). */
-int kernel_version_compare(struct kernel_version a, struct kernel_version b);
+uint64_t kernel_version_parse(const char *release, const char *build, const char *signature);
+/*
+ * Returns whether @release ("uname -r") is a distribution's, such as 5.14.0-570.el9, for which
+ * kernel_version_parse() found no patch level. @stable_version is that function's result, as text.
+ */
+bool kernel_hides_stable_version(const char *release, const char *stable_version);
 
 #endif

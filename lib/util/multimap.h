@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Pointers by a string key; those with one key keep the order in which they were added. */
+/* Maps a string to any number of pointers, which keep the order in which they were added. */
 #ifndef VPMU_UTIL_MULTIMAP_H
 #define VPMU_UTIL_MULTIMAP_H
 
-#include <stddef.h>
+#include "util/names.h"
 
-/* Starts zeroed. Copies the keys, and does not own the items. */
+/* A zeroed struct is an empty map. It copies the keys, and does not own the items. */
 struct multimap {
-	void *root; /* tsearch()'s */
+	struct name_set keys;
+	struct multimap_queue *queues; /* by the key's number in ->keys */
 };
 
 /* Returns how many items @key now has. */
 size_t multimap_add(struct multimap *map, const char *key, const void *item);
-/* The oldest item under @key, or NULL. Taking also removes it. */
+/* These return the oldest item under @key, or NULL. multimap_take() also removes that item. */
 const void *multimap_first(const struct multimap *map, const char *key);
 const void *multimap_take(struct multimap *map, const char *key);
-/* The oldest item under @key; if there is none, adds @item and returns NULL. Frees @key. */
+/* Returns the oldest item under @key; if there is none, adds @item and returns NULL. Frees @key. */
 const void *multimap_claim(struct multimap *map, char *key, const void *item);
 void multimap_clear(struct multimap *map);
 

@@ -1,57 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Keeps sets of names, and folds lists of names into ranges such as "node[1-3,7]". */
 #include "util/names.h"
 
 #include <ctype.h>
-#include <search.h>
+#include <jansson.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/array.h"
 #include "util/buffer.h"
-#include "util/exit_status.h"
-#include "vpmu/util.h"
 
 /* An IPv4 address has four numbers, any of which may be the one that varies. */
 #define MAX_NUMBERS_TRIED 4
-#define MAX_DIGITS	  9
-
-/* A node of a set's tree. */
-struct numbered_name {
-	const char *name;
-	size_t number;
-};
-
-static int compare_names(const void *left, const void *right)
-{
-	const struct numbered_name *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
-}
+/* A longer number might overflow, and is treated as text. */
+#define MAX_DIGITS 9
 
 bool name_set_find(const struct name_set *set, const char *name, size_t *number)
 {
-	struct numbered_name **found =
-		tfind(&(struct numbered_name){ .name = name }, &set->tree, compare_names);
+	const json_t *found = json_object_get(set->numbers, name);
 
 	if (found)
-		*number = (*found)->number;
+		*number = json_integer_value(found);
 	return found;
 }
 
 size_t name_set_add(struct name_set *set, const char *name)
 {
-	struct numbered_name *node;
-	size_t number;
+	size_t number = set->count;
 
 	if (name_set_find(set, name, &number))
 		return number;
+	set->numbers = set->numbers ?: json_object();
+	json_object_set_new_nocheck(set->numbers, name, json_integer((json_int_t)number));
 	set->names = grow_array(set->names, set->count, sizeof(*set->names));
-	set->names[set->count] = xstrdup(name);
-	node = xcalloc(1, sizeof(*node));
-	*node = (struct numbered_name){ set->names[set->count], set->count };
-	if (!tsearch(node, &set->tree, compare_names))
-		out_of_memory();
-	return set->count++;
+	set->names[set->count++] = xstrdup(name);
+	return number;
 }
 
 size_t name_set_take(struct name_set *set, char *name)
@@ -67,7 +51,7 @@ void name_set_free(struct name_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		free(set->names[i]);
 	free(set->names);
-	tdestroy(set->tree, free);
+	json_decref(set->numbers);
 	*set = (struct name_set){};
 }
 
@@ -79,12 +63,11 @@ struct split_name {
 	unsigned long value;
 };
 
-/* Cuts at the number that has @later others after it. */
+/* Cuts @name around its last number or, if @later is not 0, the one that so many numbers follow. */
 static struct split_name split_name(const char *name, unsigned int later, struct name_set *families)
 {
 	struct split_name split = { .name = name };
 	int start = (int)strlen(name), end;
-	char *family;
 
 	do {
 		for (end = start; end > 0 && !isdigit((unsigned char)name[end - 1]);)
@@ -98,10 +81,9 @@ static struct split_name split_name(const char *name, unsigned int later, struct
 		split.digits = end - start;
 		split.value = strtoul(name + start, NULL, 10);
 	}
-	family = xasprintf("%d %d %.*s%s", split.start, !!split.digits, split.start, name,
-			   name + split.start + split.digits);
-	split.family = name_set_add(families, family);
-	free(family);
+	split.family = name_set_take(families, xasprintf("%d %d %.*s%s", split.start,
+							 !!split.digits, split.start, name,
+							 name + split.start + split.digits));
 	return split;
 }
 
@@ -182,9 +164,10 @@ static char *fold_at(char *const *names, size_t count, unsigned int later, size_
 
 char *fold_names(char *const *names, size_t count, size_t width)
 {
-	size_t shortest = -1;
+	size_t shortest = SIZE_MAX;
 	unsigned int best = 0;
 
+	/* Fold at whichever of the names' numbers gives the shortest text. */
 	for (unsigned int later = 0; count > 1 && later < MAX_NUMBERS_TRIED; later++) {
 		char *text = fold_at(names, count, later, FOLD_ALL);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads a user's text file, up to a limit, as UTF-8 with "\n" at the ends of its lines. */
 #include "util/text_file.h"
 
 #include <errno.h>
@@ -83,7 +84,7 @@ static bool refuse_nul(struct text_file *file)
 	return refuse(file, "a NUL byte: this is not text, or is UTF-16 with no byte order mark");
 }
 
-/* Drops the byte order mark and makes CRLF and CR "\n". Text with none of them is scanned once. */
+/* Drops the byte order mark, turns CRLF and CR into "\n", and refuses a NUL. */
 static bool normalize(struct text_file *file)
 {
 	const char *in = file->text + (starts_with(file, UTF8_BOM) ? strlen(UTF8_BOM) : 0);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Allocation that exits when out of memory, formatted strings, error messages and a clock. */
 #include "vpmu/util.h"
 
-#include <stdio.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "util/buffer.h"
 #include "util/exit_status.h"
 
 void out_of_memory(void)
@@ -31,6 +33,17 @@ void *xreallocarray(void *array, size_t count, size_t size)
 	return or_die(reallocarray(array, count ?: 1, size ?: 1));
 }
 
+static void *xmalloc(size_t size)
+{
+	return or_die(malloc(size ?: 1));
+}
+
+/* jansson would otherwise report a lack of memory as a syntax error in the user's file. */
+static __attribute__((constructor)) void set_jansson_allocator(void)
+{
+	json_set_alloc_funcs(xmalloc, free);
+}
+
 char *xstrdup(const char *text)
 {
 	return text ? or_die(strdup(text)) : NULL;
@@ -52,6 +65,17 @@ char *xasprintf(const char *format, ...)
 	text = xvasprintf(format, args);
 	va_end(args);
 	return text;
+}
+
+FILE *buffer_open(struct buffer *buffer)
+{
+	buffer->file = or_die(open_memstream(&buffer->text, &buffer->length));
+	return buffer->file;
+}
+
+char *buffer_close(struct buffer *buffer)
+{
+	return or_die(fclose(buffer->file) ? NULL : buffer->text);
 }
 
 const char *format_text(char *buffer, const char *format, ...)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The version of vpmu-check. */
 #ifndef VPMU_VERSION_H
 #define VPMU_VERSION_H
 

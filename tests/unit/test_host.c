@@ -15,9 +15,10 @@
 
 static void assert_version(const char *release, const char *build, const char *expected)
 {
-	struct kernel_version v = kernel_version_parse(release, build, NULL);
+	uint64_t v = kernel_version_parse(release, build, NULL);
 
-	assert_string_equal(TEXT("%u.%u.%u", v.major, v.minor, v.patch), expected);
+	assert_string_equal(TEXT("%u.%u.%u", VERSION_MAJOR(v), VERSION_MINOR(v), VERSION_PATCH(v)),
+			    expected);
 }
 
 UNIT_TEST(the_stable_version_is_found)

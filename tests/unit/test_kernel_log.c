@@ -126,11 +126,12 @@ UNIT_TEST(a_distribution_gives_its_stable_version_or_is_known_to_hide_it)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
-		struct kernel_version v =
+		uint64_t v =
 			kernel_version_parse(rows[i].release, rows[i].build, rows[i].signature);
-		const char *version = TEXT("%u.%u.%u", v.major, v.minor, v.patch);
+		const char *version =
+			TEXT("%u.%u.%u", VERSION_MAJOR(v), VERSION_MINOR(v), VERSION_PATCH(v));
 
-		if (v.patch != rows[i].patch ||
+		if (VERSION_PATCH(v) != rows[i].patch ||
 		    kernel_hides_stable_version(rows[i].release, version) != rows[i].is_hidden)
 			fail_msg("row %zu gives %s", i, version);
 	}

@@ -6,7 +6,6 @@
 
 #include "util/escape.h"
 #include "util/names.h"
-#include "util/utf8.h"
 #include "vpmu/util.h"
 
 static void assert_gives(char *text, const char *expected)

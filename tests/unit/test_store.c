@@ -11,7 +11,10 @@
 
 #include "report/read_ahead.h"
 #include "results/json_input.h"
+#include "results/json_output.h"
 #include "results/store.h"
+#include "util/buffer.h"
+#include "util/text_file.h"
 #include "vpmu/util.h"
 
 static int make_dir(void **state)
@@ -93,6 +96,67 @@ static void a_saved_result_loads_the_same(void **state)
 	run_result_free(&loaded);
 }
 
+static void assert_written_as_saved(const char *path)
+{
+	struct text_file saved;
+	struct run_result run;
+	struct buffer written;
+	char *error;
+
+	assert_true(text_file_read(&saved, path, JSON_INPUT_MAX_MIB));
+	assert_true(result_load(path, &run, &error));
+	result_write_json(&run, buffer_open(&written));
+	buffer_close(&written);
+	/* scripts/fleet writes the result of an absent host, with only a few of the keys. */
+	if (run.absent)
+		assert_has_text(written.text,
+				"\"absent\": \"unreachable\",\n  \"complete\": false");
+	else
+		assert_string_equal(written.text, saved.text);
+	free(written.text);
+	free(saved.text);
+	run_result_free(&run);
+}
+
+/* This runs first, while the current directory is still the top of the tree. */
+static void each_golden_result_is_written_again_byte_for_byte(void **state)
+{
+	glob_t found;
+
+	(void)state;
+	assert_int_equal(glob("tests/golden/in/*/*.json", 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		assert_written_as_saved(found.gl_pathv[i]);
+	globfree(&found);
+}
+
+static void a_packed_case_unpacks_the_same_and_can_still_grow(void **state)
+{
+	struct reporter_options json = { .format = FORMAT_JSON };
+	struct run_result run = full_run();
+	struct case_result *first = &run.cases[0];
+	static char bytes[1 << 16];
+	char *before, *after;
+
+	(void)state;
+	for (int i = 0; i < 3; i++)
+		case_discard(first, &run.cases[1], "noise");
+	before = sample_output(&run, &json);
+	for (struct case_result *c = run.cases; c < run.cases + run.nr_cases; c++) {
+		char *end = case_result_pack(c, bytes);
+
+		case_result_free(c);
+		assert_ptr_equal(case_result_unpack(c, bytes), end);
+	}
+	after = sample_output(&run, &json);
+	assert_string_equal(before, after);
+	case_discard(first, &run.cases[1], "a fourth");
+	assert_string_equal(first->discarded[3].reason, "a fourth");
+	free(before);
+	free(after);
+	run_result_free(&run);
+}
+
 static void saving_overwrites_nothing_and_stays_in_its_directory(void **state)
 {
 	struct run_result run = {};
@@ -141,12 +205,17 @@ static char *load_bytes(const char *bytes, size_t length)
 {
 	FILE *file = fopen("r.json", "w");
 	struct run_result run;
-	char *error;
+	char *error, *quick_error;
 
 	fwrite(bytes, 1, length, file);
 	fclose(file);
 	if (result_load("r.json", &run, &error))
 		run_result_free(&run);
+	if (result_load_verdicts("r.json", &run, &quick_error))
+		run_result_free(&run);
+	if (quick_error)
+		assert_string_equal(quick_error, error);
+	free(quick_error);
 	return error;
 }
 
@@ -172,13 +241,24 @@ static void a_bad_file_is_named_with_its_fault(void **state)
 		{ "{\"format_version\": \"1\"}", "whole number" },
 		{ "{\"a\" 1}\n", "line 1, column 6" },
 		{ CASES("") CASES(""), "end of file expected" },
-		{ CASES(PASSING ", 3"), "case 2: it has no \"name\"" },
+		{ CASES(PASSING ", 3"), "case 2: it must be an object" },
+		{ CASES(PASSING ", {}"), "case 2: it has no \"name\"" },
+		{ CASES(PASSING ","), "line 1, column 77: unexpected token near ']'" },
+		{ CASES("\n" PASSING ",\n{\"é\": 1},  {\"a\" 1}\n"),
+		  "line 3, column 17: ':' expected" },
+		{ CASES("\n" PASSING "\n" PASSING "\n"), "line 3, column 1: ']' expected" },
+		{ CASES("\n" PASSING "\n], \"cases\": [\n"),
+		  "line 3, column 10: duplicate object key" },
+		{ "{\"cases\": [7], \"format_version\": 2}", "format_version 2 is newer" },
+		{ "{\"format_version\": 1, \"cases\": 7}", "\"cases\" must be an array" },
+		{ "{\"format_version\": 1, \"cases\": []}", "it has no \"host\"" },
 		{ CASES(PASSING ", " PASSING), "two cases are named a" },
 		{ CASES("{\"name\": \"a\", \"status\": \"fine\"}"), "unknown status \"fine\"" },
 		{ CASES("{\"name\": 7, \"status\": \"pass\"}"), "\"name\" must be a string" },
 		{ CASES("{\"name\": \"a\", \"status\": \"pass\", \"runs\": -1}"), "\"runs\" must" },
-		{ WITH("\"measurements\":[{\"name\":\"m\"}]"), "a \"name\" and a \"value\"" },
-		{ WITH("\"measurements\":[7]"), "case 1: a measurement must have" },
+		{ WITH("\"measurements\":[{\"name\":\"m\"}]"),
+		  "case 1 (a): measurements: it has no \"value\"" },
+		{ WITH("\"measurements\":[7]"), "\"measurements\" must hold only objects" },
 		{ WITH("\"values\":{\"v\":\"ten\"}"), "\"v\" must be a whole number" },
 		{ WITH("\"discarded\":[1]"), "\"discarded\" must hold only objects" },
 		{ WITH("\"trace\":\"a line\""), "\"trace\" must be an array" },
@@ -187,6 +267,20 @@ static void a_bad_file_is_named_with_its_fault(void **state)
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		assert_refused(load_bytes(rows[i][0], strlen(rows[i][0])), rows[i][1]);
+}
+
+static void only_the_outermost_key_holds_the_cases(void **state)
+{
+	static const char text[] = "{\"host\": {\"cases\": [7]}, \"remedy\": \"cases\", "
+				   "\"cases\" : [ " PASSING " ], \"format_version\": 1}";
+	struct run_result run;
+	char *error;
+
+	(void)state;
+	assert_null(load_bytes(text, strlen(text)));
+	assert_true(result_load("r.json", &run, &error));
+	assert_int_equal(run.nr_cases, 1);
+	run_result_free(&run);
 }
 
 static void a_file_cut_anywhere_is_called_truncated(void **state)
@@ -221,7 +315,8 @@ static void byte_order_marks_are_understood(void **state)
 
 	(void)state;
 	assert_null(load_bytes(utf8, strlen(utf8)));
-	assert_refused(load_bytes((const char *)utf16, sizeof(utf16) - 2), "é𝄞 has the unknown");
+	assert_refused(load_bytes((const char *)utf16, sizeof(utf16) - 2),
+		       "(é𝄞): it has the unknown");
 }
 
 static void an_old_result_is_mediated_by_its_settings(void **state)
@@ -250,7 +345,6 @@ static void reading_ahead_keeps_the_order_and_the_errors(void **state)
 	char *paths[20], *error;
 
 	(void)state;
-	/* Longer than a chunk of the arena. */
 	run.remedy = xasprintf("%200000s", "end");
 	for (run.seed = 0; run.seed < COUNT_OF(paths); run.seed++)
 		paths[run.seed] =
@@ -277,7 +371,10 @@ static void reading_ahead_keeps_the_order_and_the_errors(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_golden_result_is_written_again_byte_for_byte),
 		IN_NEW_DIR(a_saved_result_loads_the_same),
+		IN_NEW_DIR(a_packed_case_unpacks_the_same_and_can_still_grow),
+		IN_NEW_DIR(only_the_outermost_key_holds_the_cases),
 		IN_NEW_DIR(saving_overwrites_nothing_and_stays_in_its_directory),
 		IN_NEW_DIR(a_full_disk_leaves_no_file),
 		IN_NEW_DIR(a_bad_directory_is_found_up_front),

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "unit.h"
+#include "util/escape.h"
 #include "util/text_file.h"
-#include "util/utf8.h"
 #include "vpmu/util.h"
 
 #define MIB	       ((size_t)1 << 20)
