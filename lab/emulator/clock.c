@@ -25,7 +25,7 @@ void lab_clock_add_cycles(unsigned int cycles)
 	seqlock_write_unlock(&timers_state.vm_clock_seqlock, &timers_state.vm_clock_lock);
 }
 
-/* From the middle of a block. */
+/* Unlike lab_tsc(), this may be called in the middle of a translated block. */
 uint64_t lab_read_tsc(CPUX86State *env)
 {
 	CPUState *cpu = env_cpu(env);

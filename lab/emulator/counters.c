@@ -25,7 +25,7 @@ static unsigned int value_in_last_cycle(uint64_t signals, const struct lab_step 
 	return value + (signals & SIG_FRONTEND_SLOTS ? step->own_slots - 1 : 0);
 }
 
-/* What a run of like cycles adds, after the counter mask, invert and edge detection. */
+/* What a run of identical cycles adds, after the counter mask, invert and edge detection. */
 static unsigned int count_cycles(struct lab_counter *counter, unsigned int cycles,
 				 unsigned int value)
 {

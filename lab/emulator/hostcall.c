@@ -6,8 +6,9 @@
 
 #include "hostcall_abi.h"
 #include "qemu/units.h"
+#include "sysemu/cpu-timers.h"
 
-/* Where Linux is loaded, and more than it takes. */
+/* The physical address at which Linux is loaded, and an upper bound on its size. */
 #define KERNEL_ADDRESS (16 * MiB)
 #define KERNEL_SIZE    (112 * MiB)
 
@@ -53,7 +54,23 @@ static ssize_t replace_in_kernel(CPUState *cpu, uint64_t address, size_t size)
 	return replaced;
 }
 
-/* Only now, since a boot resets the CPUs and a snapshot has no faults. */
+static ssize_t store_instruction_count(CPUState *cpu, uint64_t address, size_t size)
+{
+	uint32_t could_do_io = cpu->can_do_io;
+	uint64_t count;
+
+	if (!icount_enabled() || size != sizeof(count))
+		return HOSTCALL_FAILED;
+	/* QEMU refuses to give the count in mid-block. This gives it as of the block's end. */
+	cpu->can_do_io = true;
+	count = icount_get_raw();
+	cpu->can_do_io = could_do_io;
+	if (cpu_memory_rw_debug(cpu, address, &count, size, true))
+		return HOSTCALL_FAILED;
+	return (ssize_t)size;
+}
+
+/* BTF is set as the job starts: a boot resets the CPUs, and snapshots are taken with no --fault. */
 static void set_host_btf(void)
 {
 	for (CPUState *cpu = first_cpu; cpu && lab_config.host_btf; cpu = CPU_NEXT(cpu))
@@ -77,6 +94,8 @@ uint32_t lab_hostcall(CPUX86State *env)
 		return read_from(lab_config.input_fd, env_cpu(env), env->regs[R_ESI], size);
 	case HOSTCALL_REPLACE:
 		return replace_in_kernel(env_cpu(env), env->regs[R_ESI], size);
+	case HOSTCALL_INSTRUCTIONS:
+		return store_instruction_count(env_cpu(env), env->regs[R_ESI], size);
 	default:
 		return HOSTCALL_FAILED;
 	}

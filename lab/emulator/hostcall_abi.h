@@ -15,8 +15,10 @@ enum hostcall_op {
 	/* Reads never block, and return 0 at the end. */
 	HOSTCALL_READ_JOB,
 	HOSTCALL_READ_INPUT,
-	/* Wherever the kernel's image has the buffer's first half, puts its second. */
+	/* Replaces the buffer's first half with its second, wherever the kernel's image has it. */
 	HOSTCALL_REPLACE,
+	/* Stores a uint64_t: the instructions that all CPUs have executed. Needs QEMU's -icount. */
+	HOSTCALL_INSTRUCTIONS,
 };
 
 enum hostcall_error {

@@ -39,7 +39,7 @@
 #define DATA3_L2_MISS		 BIT_ULL(20)
 #define DATA3_MISS_LATENCY_SHIFT 32
 
-/* In cycles. An operation's stall comes on top of the first. */
+/* These latencies are in cycles. An operation's stall is added to the first. */
 #define TAG_TO_COMPLETION    6
 #define COMPLETION_TO_RETIRE 2
 
@@ -89,7 +89,7 @@ static void record(struct lab_ibs *ibs, const struct lab_flight *flight,
 	registers[LAB_IBS_DC_LINEAR] = flight->load_address;
 }
 
-/* It pauses from a sample until software clears the valid bit. */
+/* IBS pauses from a sample until software clears the valid bit. */
 static void refresh(CPUX86State *env)
 {
 	struct lab_ibs *ibs = &env->lab.ibs;
@@ -98,7 +98,7 @@ static void refresh(CPUX86State *env)
 	lab_update_tracing(env);
 }
 
-/* For the instruction in flight, while IBS is running. Returns whether it took a sample. */
+/* Called for the instruction in flight while IBS runs. Returns whether it took a sample. */
 bool lab_ibs_add(CPUX86State *env, const struct lab_step *step)
 {
 	struct lab_ibs *ibs = &env->lab.ibs;

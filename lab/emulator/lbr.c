@@ -11,7 +11,7 @@
 #define INTEL_LBR_INFO	 0xdc0
 #define AMD_LAST_BRANCH	 0x1db
 
-/* A set bit suppresses. The ring is the one that the branch ends in. */
+/* A set bit of LBR_SELECT suppresses a record. The ring is the one that the branch ends in. */
 #define SELECT_RING_0	     BIT(0)
 #define SELECT_OTHER_RINGS   BIT(1)
 #define SELECT_CONDITIONAL   BIT(2)
@@ -96,7 +96,7 @@ void lab_lbr_add_event(CPUX86State *env, int vector, uint64_t from)
 
 	if (!lab_lbr_is_recording(env))
 		return;
-	/* So that a debugger finds the branches that led to its trap. */
+	/* A #DB stops recording, so that a debugger finds the branches that led to it. */
 	if (vector == EXCP01_DB) {
 		env->lab.pmu.debugctl &= ~DEBUGCTL_LBR;
 		lab_update_tracing(env);

@@ -96,7 +96,7 @@ static void reload(CPUX86State *env, uint64_t counters)
 	}
 }
 
-/* Returns false if memory is in the way. A full buffer gets no record, and there is no reload. */
+/* Returns false if a write would fault. A full buffer gets no record, and there is no reload. */
 static bool write_record(CPUX86State *env, uint64_t counters, uintptr_t ra)
 {
 	uint64_t ds = env->lab.pebs.ds_area, index, size;

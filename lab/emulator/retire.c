@@ -38,7 +38,7 @@ static bool retire_before(CPUX86State *env, uint64_t next_ip)
 	return lab_quirks_follow(env, &step) || raised;
 }
 
-/* For use where env->eip is up to date. Returns whether an interrupt may have been raised. */
+/* The caller must have env->eip up to date. Returns whether an interrupt may have been raised. */
 bool lab_retire(CPUX86State *env)
 {
 	return retire_before(env, env->eip);

@@ -9,15 +9,18 @@
  *   lab-agent run COMMAND...   relay the command's three streams, and exit with its status
  *   lab-agent archive N        send standard input as the N-th archive that the launcher wants
  *   lab-agent release STRING   change what "uname -r" says
+ *   lab-agent instructions     print how many instructions all CPUs have executed since the boot
  *   lab-agent finish STATUS    end the boot
  */
 #include <err.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/random.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -168,7 +171,7 @@ static int relay_output(pid_t pid, const int pipes[3], int children)
 		poll(watched, 3, -1);
 		if (read(children, &ignored, sizeof(ignored)) > 0)
 			ended = waitpid(pid, &status, WNOHANG) == pid;
-		/* Look again, for its last words. One read empties a pipe. */
+		/* Look again, for its last output. One read empties a pipe. */
 		poll(watched, 3, 0);
 		for (int kind = FRAME_STDOUT; kind <= FRAME_STDERR; kind++) {
 			if (watched[kind].revents && !forward(watched[kind].fd, kind))
@@ -217,6 +220,16 @@ static void set_release(const char *release)
 		errx(EXIT_FAILURE, "cannot find the kernel's release in its memory");
 }
 
+static void print_instruction_count(void)
+{
+	uint64_t count = 0;
+
+	if (hostcall(HOSTCALL_INSTRUCTIONS, &count, sizeof(count)) < 0)
+		errx(EXIT_FAILURE,
+		     "the emulator counts instructions only with --clock instructions");
+	printf("%" PRIu64 "\n", count);
+}
+
 /* Every job from one snapshot would get the same numbers. New ones come from RDRAND. */
 static void renew_random_numbers(void)
 {
@@ -245,11 +258,13 @@ int main(int argc, char **argv)
 			;
 	} else if (argc == 3 && !strcmp(argv[1], "release")) {
 		set_release(argv[2]);
+	} else if (argc == 2 && !strcmp(argv[1], "instructions")) {
+		print_instruction_count();
 	} else if (argc == 3 && !strcmp(argv[1], "finish")) {
 		send_frame(FRAME_FINISHED, argv[2], strlen(argv[2]));
 	} else {
 		errx(EXIT_FAILURE,
-		     "usage: lab-agent receive | ready | wait | run COMMAND... | archive N | release STRING | finish STATUS");
+		     "usage: lab-agent receive | ready | wait | run COMMAND... | archive N | release STRING | instructions | finish STATUS");
 	}
 	return EXIT_SUCCESS;
 }

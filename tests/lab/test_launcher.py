@@ -185,6 +185,23 @@ def test_jobs_from_one_snapshot_get_other_random_numbers() -> None:
     assert first and first != second
 
 
+def test_the_count_of_instructions_follows_work_and_not_idle_time() -> None:
+    loop = "awk 'BEGIN {{ for (i = 0; i < {}; i++); }}'"
+    commands = ["true", "sleep 1", loop.format(10000), loop.format(20000), loop.format(30000)]
+    done = lab("exec", "--", "".join(f"{command}; lab-agent instructions\n"
+                                     for command in commands))
+    counts = [int(line) for line in done.stdout.split()]
+    idle, once, twice, thrice = (late - early for early, late in zip(counts, counts[1:]))
+    assert 0 < idle < 25_000_000  # a tenth of what a CPU could execute in that second
+    assert twice - once > 10000 and thrice - twice == pytest.approx(twice - once, rel=0.1)
+
+
+@pytest.mark.slow
+def test_the_hosts_clock_gives_no_count_of_instructions() -> None:
+    done = lab("exec", "--clock", "host", "--", "lab-agent instructions")
+    assert (done.returncode, done.stdout) == (1, b"") and b"--clock instructions" in done.stderr
+
+
 def test_a_hung_command_is_a_failure() -> None:
     done = lab("exec", "--timeout", "2", "--", "while :; do sleep 1; done")
     assert done.returncode == LAB_FAILED and b"the command did not end within 2 s" in done.stderr

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Creates and runs the probes' VM; see vm.h. */
 #include "vm.h"
 
 #include <err.h>
