@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The loading and output that the subcommands of "vpmu-check events" share. */
+/*
+ * What the subcommands of "vpmu-check events" share. If a table cannot be read, refuse() in
+ * events/problems.h prints the cause and exits. events/pool.h owns all of a table's memory.
+ */
 #ifndef VPMU_CLI_EVENTS_H
 #define VPMU_CLI_EVENTS_H
 
-#include <jansson.h>
-
 #include "cli/options.h"
-#include "events/read/cpu_id.h"
-#include "events/table.h"
+#include "events/encoding.h"
+#include "events/read/source.h"
+#include "events/to_json.h"
 
-/* @given if not NULL; otherwise the host's CPU for a tree, and NULL for any other table. */
-const struct cpu_id *cpu_for_table(const char *path, const struct cpu_id *given);
-/* Complains and returns NULL unless the table has core events. @cpu and @pmu may be NULL. */
-struct event_table *load_core_events(const char *path, const struct cpu_id *cpu, const char *pmu);
-/* Says on standard error what the table's reader had to leave out. */
-void warn_of_left_out_events(const struct event_table *table);
+/* Loads a table as --pmu asks, and warns on standard error of anything that may be misread. */
+struct event_table *load_and_warn(const struct table_model *model, const struct arguments *args);
+/* Also finds the table at @path as --cpu-id asks, and refuses one that has no core events. */
+struct event_table *load_core_events(const char *path, const struct arguments *args);
 
-/* The name, as "cpu_atom/NAME" on a hybrid. Returns the number of characters printed. */
-int print_event_name(const struct table_event *event);
+/* Returns the event's name, as "cpu_atom/NAME" on a hybrid CPU. */
+const char *full_event_name(const struct table_event *event);
+/* Says whether a KVM guest can use the event: "yes", with any condition; or "no: " and why. */
+const char *guest_use_text(const struct table_event *event);
 /* Prints @object, with a format_version first, and releases it. */
 void print_events_json(json_t *object);
-/* Takes @events, the result of list or show. */
-void print_table_json(const struct event_table *table, json_t *events);
+/* Prints what "list" and "show" give as JSON. */
+void print_table_json(const struct event_table *table, struct event_set events);
 
 #endif

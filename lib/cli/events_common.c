@@ -1,73 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The options, loading and output that the subcommands of "events" share. */
-#include <cpuid.h>
+/* Loads event tables and prints their events, for all the subcommands of "vpmu-check events". */
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cli/events.h"
-#include "events/read/source.h"
-#include "events/to_json.h"
-#include "vpmu/cpuid.h"
 
-void warn_of_left_out_events(const struct event_table *table)
+#define EVENTS_FORMAT_VERSION 1
+
+struct event_table *load_and_warn(const struct table_model *model, const struct arguments *args)
 {
-	for (size_t i = 0; i < table->reader_findings.count; i++) {
-		const struct lint_finding *note = &table->reader_findings.items[i];
+	struct event_table *table = load_event_table(model, args->pmu);
 
-		if (note->spoils_reading)
-			complain("%s:%u: warning: %s", note->where.file, note->where.line,
-				 note->message);
-	}
+	for_each_item(finding, table->findings.items, table->findings.count)
+		if (finding->may_be_misread)
+			complain("%s:%u: warning: %s", finding->where.file, finding->where.line,
+				 finding->message);
+	return table;
 }
 
-static struct cpu_id host_cpu_id(void)
+struct event_table *load_core_events(const char *path, const struct arguments *args)
 {
-	unsigned int vendor[4] = { 0 }, unused;
-	struct pmu_leaves leaves = { 0 };
+	struct event_table *table = load_and_warn(find_table_model(path, args->cpu_id), args);
 
-	__cpuid(LEAF_VENDOR, unused, vendor[0], vendor[2], vendor[1]);
-	__cpuid(LEAF_FEATURES, leaves.features.eax, unused, unused, unused);
-	return cpu_id_make((const char *)vendor, cpuid_family(&leaves), cpuid_model(&leaves),
-			   cpuid_stepping(&leaves));
+	if (!table->nr_events)
+		refuse(whole_file(table->path), "no core events%s",
+		       table->nr_uncore ? ", only uncore ones" : "");
+	return table;
 }
 
-const struct cpu_id *cpu_for_table(const char *path, const struct cpu_id *given)
+const char *full_event_name(const struct table_event *event)
 {
-	static struct cpu_id host;
-
-	/* A single table may be another vendor's, so the host's CPU says nothing about it. */
-	if (given || !is_table_tree(path))
-		return given;
-	host = host_cpu_id();
-	return &host;
+	return is_hybrid_pmu(event->pmu) ? pool_printf("%s/%s", event->pmu, event->name) :
+					   event->name;
 }
 
-struct event_table *load_core_events(const char *path, const struct cpu_id *cpu, const char *pmu)
+const char *guest_use_text(const struct table_event *event)
 {
-	char *error = NULL;
-	struct event_table *table = event_table_load(path, cpu_for_table(path, cpu), &error);
+	const char *why_unusable = why_unusable_in_kvm(event);
 
-	if (!table) {
-		complain("%s", error);
-		free(error);
-		return NULL;
-	}
-	warn_of_left_out_events(table);
-	if (pmu)
-		event_table_keep_pmu(table, pmu);
-	if (table->nr_events)
-		return table;
-	complain("%s: no core events%s", table->path, table->nr_uncore ? ", only uncore ones" : "");
-	event_table_free(table);
-	return NULL;
-}
-
-int print_event_name(const struct table_event *event)
-{
-	if (event_is_hybrid(event))
-		return printf("%s/%s", event->pmu, event->name);
-	return printf("%s", event->name);
+	if (why_unusable)
+		return pool_printf("no: %s", why_unusable);
+	return needs_counter_pair(event) ? "yes, but on Zen it takes a pair of counters" : "yes";
 }
 
 void print_events_json(json_t *object)
@@ -80,9 +52,18 @@ void print_events_json(json_t *object)
 	json_decref(document);
 }
 
-void print_table_json(const struct event_table *table, json_t *events)
+void print_table_json(const struct event_table *table, struct event_set events)
 {
+	static const char *const formats[] = {
+		[TABLE_PERF] = "perf",
+		[TABLE_PERFMON] = "perfmon",
+		[TABLE_OPROFILE] = "oprofile",
+	};
+	json_t *array = json_array();
+
+	for_each_item(event, events.events, events.count)
+		json_array_append_new(array, event_to_json(*event));
 	print_events_json(json_pack("{so ss ss so}", "table", text_to_json(table->path), "format",
-				    table_format_name(table->format), "vendor",
-				    vendor_name(table->vendor), "events", events));
+				    formats[table->format], "vendor", vendor_name(table->vendor),
+				    "events", array));
 }

@@ -1,51 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* "vpmu-check events list" prints the core events of a vendor's table, sorted by name. */
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "cli/events.h"
-#include "events/encoding.h"
-#include "events/kvm_limits.h"
-#include "events/to_json.h"
-#include "util/exit_status.h"
 
 #define MAX_NAME_WIDTH 56 /* a few offcore names are twice this, and must not widen every row */
-
-struct selection {
-	const struct table_event **events;
-	size_t count;
-};
-
-static bool matches(const struct table_event *event, const char *glob)
-{
-	return !fnmatch(glob, event->name, FNM_CASEFOLD);
-}
-
-static bool every_glob_matches(const struct event_table *table, char **globs)
-{
-	for (; *globs; globs++) {
-		size_t i = 0;
-
-		while (i < table->nr_events && !matches(&table->events[i], *globs))
-			i++;
-		if (i == table->nr_events) {
-			complain("%s: no core event matches '%s'", table->path, *globs);
-			return false;
-		}
-	}
-	return true;
-}
-
-static bool is_selected(const struct table_event *event, char **globs, bool only_usable)
-{
-	bool named = !*globs;
-
-	for (; *globs && !named; globs++)
-		named = matches(event, *globs);
-	return named && !(only_usable && why_unusable_in_kvm(event));
-}
 
 static int compare_names(const void *left, const void *right)
 {
@@ -54,88 +17,55 @@ static int compare_names(const void *left, const void *right)
 	return strcasecmp((*a)->name, (*b)->name) ?: (*a > *b) - (*a < *b);
 }
 
-static struct selection select_events(const struct event_table *table, char **globs,
-				      bool only_usable)
+static struct event_set select_events(const struct event_table *table, const struct arguments *args)
 {
-	struct selection chosen = { xcalloc(table->nr_events, sizeof(const struct table_event *)),
-				    0 };
+	char *const *globs = args->operands + 1;
+	bool *glob_matched = pool_alloc(args->nr_operands, sizeof(bool));
+	struct event_set set = { 0 };
 
-	for (size_t i = 0; i < table->nr_events; i++)
-		if (is_selected(&table->events[i], globs, only_usable))
-			chosen.events[chosen.count++] = &table->events[i];
-	qsort(chosen.events, chosen.count, sizeof(const struct table_event *), compare_names);
-	return chosen;
-}
+	for_each_item(event, table->events, table->nr_events) {
+		bool selected = !globs[0];
 
-struct widths {
-	int name, counters, encoding;
-};
-
-static void widen(int *width, size_t length)
-{
-	if ((int)length > *width)
-		*width = length;
-}
-
-static struct widths measure(struct selection chosen)
-{
-	struct widths width = { strlen("NAME"), strlen("COUNTERS"), strlen("ENCODING") };
-
-	for (size_t i = 0; i < chosen.count; i++) {
-		const struct table_event *event = chosen.events[i];
-		size_t name =
-			strlen(event->name) + (event_is_hybrid(event) ? strlen(event->pmu) + 1 : 0);
-
-		widen(&width.name, name < MAX_NAME_WIDTH ? name : MAX_NAME_WIDTH);
-		widen(&width.counters, strlen(counters_text(event->counters).text));
-		widen(&width.encoding, strlen(encoding_text(&event->encoding).text));
+		for (size_t g = 0; globs[g]; g++)
+			if (!fnmatch(globs[g], event->name, FNM_CASEFOLD))
+				selected = glob_matched[g] = true;
+		if (selected && !(args->usable && why_unusable_in_kvm(event)))
+			pool_append(set.events, set.count, event);
 	}
-	return width;
+	for (size_t g = 0; globs[g]; g++)
+		if (!glob_matched[g])
+			refuse(whole_file(table->path), "no core event matches '%s'", globs[g]);
+	if (set.count)
+		qsort(set.events, set.count, sizeof(const struct table_event *), compare_names);
+	return set;
 }
 
-static void print_text(struct selection chosen)
+static void print_text(struct event_set set)
 {
-	struct widths width = measure(chosen);
+	int name = strlen("NAME"), encoding = strlen("ENCODING"), counters = strlen("COUNTERS");
 
-	printf("%-*s  %-*s  %-13s  %-*s  GUEST\n", width.name, "NAME", width.encoding, "ENCODING",
-	       "SELECTOR", width.counters, "COUNTERS");
-	for (size_t i = 0; i < chosen.count; i++) {
-		const struct table_event *event = chosen.events[i];
-		int padding = width.name - print_event_name(event);
-
-		printf("%*s  %-*s  0x%-11" PRIx64 "  %-*s  %s\n", padding > 0 ? padding : 0, "",
-		       width.encoding, encoding_text(&event->encoding).text, event_selector(event),
-		       width.counters, counters_text(event->counters).text,
-		       guest_use_text(event).text);
+	/* First find the width of each of those columns. */
+	for_each_item(e, set.events, set.count) {
+		name = MAX(name, MIN((int)strlen(full_event_name(*e)), MAX_NAME_WIDTH));
+		encoding = MAX(encoding, (int)strlen(encoding_text((*e)->encoding)));
+		counters = MAX(counters, (int)strlen(counters_text((*e)->counters)));
 	}
-}
-
-static void print_json(const struct event_table *table, struct selection chosen)
-{
-	json_t *events = json_array();
-
-	for (size_t i = 0; i < chosen.count; i++)
-		json_array_append_new(events, event_to_json(chosen.events[i]));
-	print_table_json(table, events);
+	printf("%-*s  %-*s  %-13s  %-*s  GUEST\n", name, "NAME", encoding, "ENCODING", "SELECTOR",
+	       counters, "COUNTERS");
+	for_each_item(e, set.events, set.count)
+		printf("%-*s  %-*s  0x%-11" PRIx64 "  %-*s  %s\n", name, full_event_name(*e),
+		       encoding, encoding_text((*e)->encoding), event_selector(*e), counters,
+		       counters_text((*e)->counters), guest_use_text(*e));
 }
 
 static int list_main(struct arguments *args)
 {
-	struct event_table *table;
-	struct selection chosen;
+	const struct event_table *table = load_core_events(args->operands[0], args);
 
-	table = load_core_events(args->operands[0], args->cpu_id, args->pmu);
-	if (!table || !every_glob_matches(table, args->operands + 1)) {
-		event_table_free(table);
-		return EXIT_USAGE;
-	}
-	chosen = select_events(table, args->operands + 1, args->usable);
 	if (args->format == FORMAT_JSON)
-		print_json(table, chosen);
+		print_table_json(table, select_events(table, args));
 	else
-		print_text(chosen);
-	free(chosen.events);
-	event_table_free(table);
+		print_text(select_events(table, args));
 	return EXIT_PASSED;
 }
 

@@ -1,101 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
+/*
+ * "vpmu-check events sweep" runs a test case for each event of a vendor's table. A case compares
+ * a guest's count with the host's or, with --filter, checks that KVM enforces a user's allow or
+ * deny list for KVM_SET_PMU_EVENT_FILTER.
+ */
 #include "cli/events.h"
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "events/sweep/sweep.h"
 #include "runner/known_issues.h"
-#include "util/buffer.h"
 #include "util/escape.h"
 
-static void put_argument(FILE *out, const char *before, const char *word)
-{
-	char *quoted = shell_word(word);
+struct sweep_run {
+	const struct arguments *args;
+	struct sweep sweep;
+};
 
-	fprintf(out, "%s %s", before, quoted);
-	free(quoted);
+static void read_and_plan(void *context)
+{
+	struct sweep_run *run = context;
+	const struct arguments *args = run->args;
+	struct filter_list *list = args->filter ? read_filter_list(args->filter) : NULL;
+	const char *glob;
+
+	if (list && list->ambiguous_number)
+		complain(
+			"%s:%u: warning: %s is taken as a plain entry, but other numbers here are masked entries; if all are, add the line flags=1 (KVM_PMU_EVENT_FLAG_MASKED_EVENTS)",
+			list->path, list->ambiguous_number->where.line,
+			list->ambiguous_number->text);
+	run->sweep.list = list;
+	run->sweep.table = load_core_events(args->operands[0], args);
+	glob = sweep_plan(&run->sweep, args->operands + 1, args->nr_operands - 1);
+	if (glob)
+		refuse(whole_file(run->sweep.table->path), "no core event matches '%s'; %s", glob,
+		       advice_on_glob(glob, "'vpmu-check events list' names them"));
 }
 
-static char *rerun_command(const struct arguments *args)
+/* Returns @before and @word, quoted for a shell; or "" if @word is NULL. */
+static const char *argument(const char *before, const char *word)
 {
-	struct buffer buffer;
-
-	put_argument(buffer_open(&buffer), "vpmu-check events sweep", args->operands[0]);
-	if (args->cpu_id)
-		put_argument(buffer.file, " --cpu-id", args->cpu_id->full);
-	if (args->filter)
-		put_argument(buffer.file, " --filter", args->filter);
-	return buffer_close(&buffer);
+	return word ? pool_printf("%s %s", before, pool_text(shell_word(word))) : "";
 }
 
-static int run_sweep(struct arguments *args, const struct sweep *sweep)
+static int run_sweep(struct arguments *args, struct sweep *sweep)
 {
 	struct session session = session_new(args);
-	char *rerun = rerun_command(args);
 	struct host host;
-	int status;
 
+	if (args->cpus.count)
+		plan_spread(&sweep->plan, &args->cpus);
 	host_read(&host);
 	if (!session.report.policy.bisect)
 		add_built_in_known_issues(&args->known);
-	session.report.rerun_command = rerun;
+	session.report.rerun_command =
+		pool_printf("%s%s%s", argument("vpmu-check events sweep", args->operands[0]),
+			    argument(" --cpu-id", args->cpu_id ? args->cpu_id->full : NULL),
+			    argument(" --filter", args->filter));
 	session.report.brief_notes = true;
 	session.obstacle = sweep_find_obstacle(sweep, &host);
-	session.settled = sweep->list_verdicts.cases;
-	session.nr_settled = sweep->list_verdicts.nr_cases;
-	status = session_run(&session, &host, &sweep->plan);
-	free(rerun);
-	return status;
-}
-
-static int sweep_table(struct arguments *args, const struct list_file *list)
-{
-	struct event_table *table = load_core_events(args->operands[0], args->cpu_id, NULL);
-	int status = usage_exit_status(&args->policy);
-	const char *unused_glob;
-	struct sweep sweep;
-
-	if (!table)
-		return status;
-	unused_glob =
-		sweep_plan(&sweep, table, list,
-			   &(struct selection){ args->operands + 1, args->nr_operands - 1, false });
-	if (args->cpus.count)
-		plan_spread(&sweep.plan, &args->cpus);
-	if (unused_glob)
-		complain("%s: no core event matches '%s'; %s", table->path, unused_glob,
-			 advice_on_glob(unused_glob, "'vpmu-check events list' names them"));
-	else
-		status = run_sweep(args, &sweep);
-	sweep_release(&sweep);
-	event_table_free(table);
-	return status;
-}
-
-static int sweep_with_list(struct arguments *args)
-{
-	int status = usage_exit_status(&args->policy);
-	struct list_file list;
-	char *error = NULL;
-
-	if (list_file_read(&list, args->filter, &error)) {
-		if (list.doubtful)
-			complain(
-				"%s:%u: warning: %s is taken as a plain entry; if every number is a masked one, add the line flags=1",
-				list.path, list.doubtful->where.line, list.doubtful->text);
-		status = sweep_table(args, &list);
-	} else {
-		complain("%s", error);
-	}
-	free(error);
-	list_file_release(&list);
-	return status;
+	/* The list's own checks needed no guest. Their results are reported before the cases'. */
+	session.settled = sweep->list_results;
+	session.nr_settled = sweep->nr_list_results;
+	return session_run(&session, &host, &sweep->plan);
 }
 
 static int sweep_main(struct arguments *args)
 {
-	return args->filter ? sweep_with_list(args) : sweep_table(args, NULL);
+	struct sweep_run run = { .args = args };
+	/* An unreadable table is caught here, since --bisect changes the exit status for it. */
+	const char *error = catch_refusal(read_and_plan, &run);
+	int status = error ? usage_exit_status(&args->policy) : run_sweep(args, &run.sweep);
+
+	if (error)
+		complain("%s", error);
+	plan_free(&run.sweep.plan);
+	return status;
 }
 
 const struct command events_sweep_command = {

@@ -1,62 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Compares two event tables: pairs each old event with a new one, and lists how the two differ.
+ * It compares the encodings as the files give them (->written), not what perf would program.
+ * What two formats merely spell differently is not a change.
+ */
 #include "events/diff.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "events/encoding.h"
-#include "events/linux_copy.h"
-#include "events/text.h"
-#include "util/array.h"
-#include "util/multimap.h"
+#include "util/buffer.h"
 
 /* What two events must share to be paired. */
-enum trait {
+enum {
 	SAME_NAME = 1 << 0,
 	SAME_ENCODING = 1 << 1,
 	SAME_TEXT = 1 << 2,
 };
 
-/* The surest pairings come first, so that a guess cannot take an event that one of them needs. */
-static const unsigned int rounds[] = {
-	SAME_NAME | SAME_ENCODING,
-	SAME_NAME,
-	SAME_ENCODING | SAME_TEXT,
-	SAME_ENCODING,
-};
-
-struct pairing {
+struct comparison {
 	const struct event_table *old, *new;
 	bool by_pmu;
-	/* OProfile against JSON: they write names, texts and fixed counters differently. */
-	bool across_formats;
-	/* Linux against perfmon, from which a script makes its Intel tables. */
-	bool across_json;
-	bool both_list_counters;
+	bool oprofile_with_json; /* they write names, texts and fixed counters differently */
+	bool linux_with_perfmon; /* Intel's script makes Linux's tables from perfmon's */
 	bool *old_is_paired;
-	const struct table_event **partners; /* of the new events */
+	const struct table_event **partners; /* the old event for each new one, or NULL */
+	struct table_diff diff;
 };
-
-const char *change_kind_name(enum change_kind kind)
-{
-	static const char *const names[NR_CHANGE_KINDS] = {
-		[CHANGE_ADDED] = "added",
-		[CHANGE_REMOVED] = "removed",
-		[CHANGE_RENAMED] = "renamed",
-		[CHANGE_REENCODED] = "re-encoded",
-		[CHANGE_REDESCRIBED] = "re-described",
-		[CHANGE_REASSIGNED] = "re-assigned",
-		[CHANGE_REANNOTATED] = "re-annotated",
-	};
-
-	return names[kind];
-}
 
 bool descriptions_equal(const char *a, const char *b)
 {
-	int length = description_length(a);
-
-	return length == description_length(b) && !strncmp(a, b, length);
+	return !strcmp(a, b) || !strcmp(without_full_stop(a), without_full_stop(b));
 }
 
 const char *event_full_text(const struct table_event *event)
@@ -64,134 +38,145 @@ const char *event_full_text(const struct table_event *event)
 	return *event->detail ? event->detail : event->brief;
 }
 
-static char *key_of(const struct pairing *pairing, const struct table_event *event,
-		    unsigned int traits)
+/* Replaces each @from in @text, ignoring case. */
+static const char *replace(const char *text, const char *from, const char *to)
 {
-	char *name = !(traits & SAME_NAME) ? xstrdup("") :
-		     pairing->across_json  ? name_in_linux(event->name) :
-					     xstrdup(event->name);
-	const char *text = traits & SAME_TEXT ? event->brief : "";
-	char *folded = pairing->across_formats ? event_loose_name(name) : lower_case(xstrdup(name));
-	struct short_text encoding = { "" };
-	char *key;
+	struct buffer buffer;
 
-	if (traits & SAME_ENCODING)
-		encoding =
-			encoding_text(pairing->across_formats ? &event->encoding : &event->written);
-	key = xasprintf("%s\n%s\n%s\n%.*s", pairing->by_pmu ? event->pmu : "", folded,
-			encoding.text, description_length(text), text);
-	free(folded);
-	free(name);
-	return key;
+	if (!strcasestr(text, from))
+		return text;
+	buffer_open(&buffer);
+	for (const char *found; (found = strcasestr(text, from)); text = found + strlen(from))
+		fprintf(buffer.file, "%.*s%s", (int)(found - text), text, to);
+	fputs(text, buffer.file);
+	return pool_text(buffer_close(&buffer));
 }
 
-static void pair_events(struct pairing *pairing, unsigned int traits)
+/* Rewrites a description as Intel's script does when it makes Linux's table from perfmon's. */
+static const char *description_in_linux(const char *text)
 {
-	const struct table_event *old = pairing->old->events, *new = pairing->new->events;
-	struct multimap unpaired = { 0 };
+	const char *end;
 
-	for (size_t i = 0; i < pairing->old->nr_events; i++) {
-		char *key = key_of(pairing, &old[i], traits);
+	text = replace(replace(text, "\u00ae", "(R)"), "\u2122", "(TM)");
+	text = replace(replace(text, "\ufeff", ""), "???", "?");
+	if (!strcmp(text, "tbd") || !strcmp(text, "0"))
+		return "";
+	end = strstr(text, "Available PDIST counters:");
+	return without_full_stop(end ? pool_printf("%.*s", (int)(end - text), text) : text);
+}
 
-		if (!pairing->old_is_paired[i])
-			multimap_add(&unpaired, key, &old[i]);
-		free(key);
+/* The script leaves out a detailed description that the brief one contains. */
+static const char *both_descriptions_in_linux(const struct table_event *event)
+{
+	const char *brief = description_in_linux(event->brief);
+	const char *detail = description_in_linux(event->detail);
+
+	return pool_printf("%s\n%s", brief, strstr(brief, detail) ? "" : detail);
+}
+
+static const char *comparable_name(const struct comparison *c, const struct table_event *event)
+{
+	const char *name = event->name;
+
+	if (c->linux_with_perfmon) {
+		name = replace(name, "OFFCORE_RESPONSE_0", "OFFCORE_RESPONSE");
+		name = replace(replace(name, ":request=", "."), ":response=", ".");
 	}
-	for (size_t i = 0; i < pairing->new->nr_events; i++) {
-		char *key = key_of(pairing, &new[i], traits);
+	return c->oprofile_with_json ? normalize_event_name(name) : lower_case(pool_strdup(name));
+}
 
-		if (!pairing->partners[i])
-			pairing->partners[i] = multimap_take(&unpaired, key);
-		if (pairing->partners[i])
-			pairing->old_is_paired[pairing->partners[i] - old] = true;
-		free(key);
+/* Two events have the same key if they share all that @same asks for. */
+static const char *pairing_key(const struct comparison *c, const struct table_event *event,
+			       unsigned int same)
+{
+	/* OProfile has no fixed counters, so it gives their events the encodings that perf uses. */
+	struct event_encoding encoding = c->oprofile_with_json ? event->encoding : event->written;
+
+	return pool_printf("%s\n%s\n%s\n%s", c->by_pmu ? event->pmu : "",
+			   same & SAME_NAME ? comparable_name(c, event) : "",
+			   same & SAME_ENCODING ? encoding_text(encoding) : "",
+			   same & SAME_TEXT ? without_full_stop(event->brief) : "");
+}
+
+static void pair_events(struct comparison *c, unsigned int same)
+{
+	const struct table_event *old = c->old->events, *new = c->new->events;
+	struct multimap *unpaired = pool_map();
+
+	for (size_t i = 0; i < c->old->nr_events; i++)
+		if (!c->old_is_paired[i])
+			multimap_add(unpaired, pairing_key(c, &old[i], same), &old[i]);
+	for (size_t i = 0; i < c->new->nr_events; i++) {
+		if (!c->partners[i])
+			c->partners[i] = multimap_take(unpaired, pairing_key(c, &new[i], same));
+		if (c->partners[i])
+			c->old_is_paired[c->partners[i] - old] = true;
 	}
-	multimap_clear(&unpaired);
 }
 
-static bool have_same(const struct pairing *pairing, const struct table_event *old,
-		      const struct table_event *new, enum trait trait)
+static bool described_alike(const struct comparison *c, const struct table_event *a,
+			    const struct table_event *b)
 {
-	char *old_key = key_of(pairing, old, trait), *new_key = key_of(pairing, new, trait);
-	bool same = !strcmp(old_key, new_key);
-
-	free(old_key);
-	free(new_key);
-	return same;
+	if (c->linux_with_perfmon)
+		return !strcmp(both_descriptions_in_linux(a), both_descriptions_in_linux(b));
+	/* OProfile has one text for an event, which may be either of JSON's two. */
+	if (c->oprofile_with_json)
+		return descriptions_equal(a->brief, b->brief) ||
+		       descriptions_equal(a->brief, event_full_text(b)) ||
+		       descriptions_equal(event_full_text(a), b->brief);
+	return descriptions_equal(a->brief, b->brief) &&
+	       descriptions_equal(event_full_text(a), event_full_text(b));
 }
 
-static bool described_alike(const struct pairing *pairing, const struct table_event *old,
-			    const struct table_event *new)
+static bool same_counters(const struct comparison *c, struct event_counters a,
+			  struct event_counters b)
 {
-	if (pairing->across_json)
-		return described_alike_in_linux(old, new);
-	/* OProfile has one text for an event, taken from either of the two. */
-	if (pairing->across_formats)
-		return descriptions_equal(old->brief, new->brief) ||
-		       descriptions_equal(old->brief, event_full_text(new)) ||
-		       descriptions_equal(event_full_text(old), new->brief);
-	return descriptions_equal(old->brief, new->brief) &&
-	       descriptions_equal(event_full_text(old), event_full_text(new));
-}
-
-static struct event_change *add_change(struct table_diff *diff, enum change_kind kind,
-				       const struct table_event *old, const struct table_event *new)
-{
-	diff->changes = grow_array(diff->changes, diff->nr_changes, sizeof(*diff->changes));
-	diff->changes[diff->nr_changes] = (struct event_change){ kind, old, new, NULL };
-	return &diff->changes[diff->nr_changes++];
-}
-
-static bool encoded_alike(const struct pairing *pairing, const struct table_event *old,
-			  const struct table_event *new)
-{
-	return encodings_equal(&old->written, &new->written) ||
-	       (pairing->across_formats && encodings_equal(&old->encoding, &new->encoding));
-}
-
-static bool assigned_alike(const struct pairing *pairing, struct event_counters old,
-			   struct event_counters new)
-{
-	bool one_is_silent = old.gp == ANY_GP_COUNTER || new.gp == ANY_GP_COUNTER;
-
 	/* OProfile knows no fixed counters, and often leaves the others to CPUID. */
-	if (pairing->across_formats)
-		return one_is_silent || !old.gp || !new.gp || old.gp == new.gp;
-	return (old.gp == new.gp &&old.fixed == new.fixed) || !pairing->both_list_counters;
+	if (c->oprofile_with_json)
+		return a.gp == ANY_GP_COUNTER || b.gp == ANY_GP_COUNTER || !a.gp || !b.gp ||
+		       a.gp == b.gp;
+	return (a.gp == b.gp && a.fixed == b.fixed) || !c->old->lists_counters ||
+	       !c->new->lists_counters;
 }
 
-/* Takes the attributes of @side, which is @old or @new. Those that both have count as @new's. */
-static void compare_attributes(const struct pairing *pairing, const struct table_event *old,
-			       const struct table_event *new, const struct table_event *side,
-			       struct table_diff *diff)
+/* OProfile has no attributes, and Intel's script copies only these to Linux. */
+static bool both_formats_have(const struct comparison *c, const char *key)
 {
-	for (size_t i = 0; i < side->nr_attributes && !pairing->across_formats; i++) {
-		const struct event_attribute *own = &side->attributes[i];
-		const char *other = event_attribute(side == new ? old : new, own->key);
-
-		if (pairing->across_json && !linux_keeps_attribute(own->key))
-			continue;
-		if (!other || (side == new &&strcasecmp(own->value, other) != 0))
-			add_change(diff, CHANGE_REANNOTATED, old, new)->key = own->key;
-	}
+	if (c->linux_with_perfmon)
+		return is_one_of(key, "EventCode", "MSRIndex", "SampleAfterValue", "Data_LA",
+				 "Deprecated", "Errata", "PEBS");
+	return !c->oprofile_with_json;
 }
 
-static void compare_pair(const struct pairing *pairing, const struct table_event *old,
-			 const struct table_event *new, struct table_diff *diff)
+static void add_change(struct comparison *c, enum change_kind kind, const struct table_event *old,
+		       const struct table_event *new, const char *key)
 {
-	size_t earlier_changes = diff->nr_changes;
+	pool_append(c->diff.changes, c->diff.nr_changes,
+		    (struct event_change){ kind, old, new, key });
+}
 
-	if (!have_same(pairing, old, new, SAME_NAME))
-		add_change(diff, CHANGE_RENAMED, old, new);
-	if (!encoded_alike(pairing, old, new))
-		add_change(diff, CHANGE_REENCODED, old, new);
-	if (!described_alike(pairing, old, new))
-		add_change(diff, CHANGE_REDESCRIBED, old, new);
-	if (!assigned_alike(pairing, old->counters, new->counters))
-		add_change(diff, CHANGE_REASSIGNED, old, new);
-	compare_attributes(pairing, old, new, old, diff);
-	compare_attributes(pairing, old, new, new, diff);
-	diff->nr_unchanged += diff->nr_changes == earlier_changes;
+static void compare_pair(struct comparison *c, const struct table_event *old,
+			 const struct table_event *new)
+{
+	size_t earlier_changes = c->diff.nr_changes;
+
+	if (strcmp(comparable_name(c, old), comparable_name(c, new)) != 0)
+		add_change(c, CHANGE_RENAMED, old, new, NULL);
+	if (!encodings_equal(old->written, new->written) &&
+	    !(c->oprofile_with_json && encodings_equal(old->encoding, new->encoding)))
+		add_change(c, CHANGE_REENCODED, old, new, NULL);
+	if (!described_alike(c, old, new))
+		add_change(c, CHANGE_REDESCRIBED, old, new, NULL);
+	if (!same_counters(c, old->counters, new->counters))
+		add_change(c, CHANGE_REASSIGNED, old, new, NULL);
+	for_each_item(a, old->attributes, old->nr_attributes)
+		if (both_formats_have(c, a->key) && !event_attribute(new, a->key))
+			add_change(c, CHANGE_REANNOTATED, old, new, a->key);
+	for_each_item(a, new->attributes, new->nr_attributes)
+		if (both_formats_have(c, a->key) &&
+		    strcasecmp(event_attribute(old, a->key) ?: "", a->value) != 0)
+			add_change(c, CHANGE_REANNOTATED, old, new, a->key);
+	c->diff.nr_unchanged += c->diff.nr_changes == earlier_changes;
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -201,43 +186,40 @@ static int compare_changes(const void *left, const void *right)
 
 	if (a->kind != b->kind)
 		return a->kind < b->kind ? -1 : 1;
-	return strcasecmp(x->name, y->name) ?:
-		       (x > y) - (x < y)    ?:
-					      strcmp(a->key ?: "", b->key ?: "");
+	if (x != y)
+		return strcasecmp(x->name, y->name) ?: (x > y) - (x < y);
+	return strcmp(a->key ?: "", b->key ?: "");
 }
 
 struct table_diff diff_tables(const struct event_table *old, const struct event_table *new,
 			      bool by_pmu)
 {
-	struct pairing pairing = {
+	bool has_oprofile = old->format == TABLE_OPROFILE || new->format == TABLE_OPROFILE;
+	struct comparison c = {
 		.old = old,
 		.new = new,
 		.by_pmu = by_pmu,
-		.across_formats =
-			(old->format == TABLE_OPROFILE) != (new->format == TABLE_OPROFILE),
-		.across_json = (old->format == TABLE_PERF && new->format == TABLE_PERFMON) ||
-			       (old->format == TABLE_PERFMON && new->format == TABLE_PERF),
-		.both_list_counters =
-			event_table_lists_counters(old) && event_table_lists_counters(new),
-		.old_is_paired = xcalloc(old->nr_events, sizeof(bool)),
-		.partners = xcalloc(new->nr_events, sizeof(const struct table_event *)),
+		.oprofile_with_json = old->format != new->format &&has_oprofile,
+		.linux_with_perfmon = old->format != new->format && !has_oprofile,
+		.old_is_paired = pool_alloc(old->nr_events, sizeof(bool)),
+		.partners = pool_alloc(new->nr_events, sizeof(const struct table_event *)),
 	};
-	struct table_diff diff = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(rounds); i++)
-		pair_events(&pairing, rounds[i]);
+	/* The surest pairs come first, so that a guess cannot take an event from one of them. */
+	pair_events(&c, SAME_NAME | SAME_ENCODING);
+	pair_events(&c, SAME_NAME);
+	pair_events(&c, SAME_ENCODING | SAME_TEXT);
+	pair_events(&c, SAME_ENCODING);
 	for (size_t i = 0; i < new->nr_events; i++) {
-		if (pairing.partners[i])
-			compare_pair(&pairing, pairing.partners[i], &new->events[i], &diff);
+		if (c.partners[i])
+			compare_pair(&c, c.partners[i], &new->events[i]);
 		else
-			add_change(&diff, CHANGE_ADDED, NULL, &new->events[i]);
+			add_change(&c, CHANGE_ADDED, NULL, &new->events[i], NULL);
 	}
 	for (size_t i = 0; i < old->nr_events; i++)
-		if (!pairing.old_is_paired[i])
-			add_change(&diff, CHANGE_REMOVED, &old->events[i], NULL);
-	if (diff.nr_changes)
-		qsort(diff.changes, diff.nr_changes, sizeof(*diff.changes), compare_changes);
-	free(pairing.old_is_paired);
-	free(pairing.partners);
-	return diff;
+		if (!c.old_is_paired[i])
+			add_change(&c, CHANGE_REMOVED, &old->events[i], NULL, NULL);
+	if (c.diff.nr_changes)
+		qsort(c.diff.changes, c.diff.nr_changes, sizeof(*c.diff.changes), compare_changes);
+	return c.diff;
 }

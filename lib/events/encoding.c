@@ -1,49 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Converts between an event's fields, the bits of an event select register, and perf's syntax. */
 #include "events/encoding.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "vpmu/registers.h"
 
-static const struct field_layout {
-	const char *name;
-	uint64_t bits; /* of the event select register */
-	bool intel_only;
-	bool decimal; /* as perf writes it */
-} layouts[NR_EVENT_FIELDS] = {
-	[FIELD_CODE] = { "event", .bits = ARCH_PERFMON_EVENTSEL_EVENT },
-	[FIELD_UMASK] = { "umask", .bits = ARCH_PERFMON_EVENTSEL_UMASK },
-	[FIELD_UMASK_EXT] = { "umask_ext", .bits = ARCH_PERFMON_EVENTSEL_UMASK2,
+const struct field_info event_fields[NR_EVENT_FIELDS] = {
+	[FIELD_CODE] = { "event", "EventCode", .bits = ARCH_PERFMON_EVENTSEL_EVENT },
+	[FIELD_UMASK] = { "umask", "UMask", .bits = ARCH_PERFMON_EVENTSEL_UMASK },
+	[FIELD_UMASK_EXT] = { "umask_ext", "UMaskExt", ARCH_PERFMON_EVENTSEL_UMASK2,
 			      .intel_only = true },
-	[FIELD_CMASK] = { "cmask", .bits = EVENTSEL_CMASK(0xff), .decimal = true },
-	[FIELD_EDGE] = { "edge", .bits = ARCH_PERFMON_EVENTSEL_EDGE, .decimal = true },
-	[FIELD_INVERT] = { "inv", .bits = ARCH_PERFMON_EVENTSEL_INV, .decimal = true },
-	[FIELD_ANY_THREAD] = { "any", .bits = ARCH_PERFMON_EVENTSEL_ANY, .intel_only = true,
+	[FIELD_CMASK] = { "cmask", "CounterMask", EVENTSEL_CMASK(0xff), .decimal = true },
+	[FIELD_EDGE] = { "edge", "EdgeDetect", ARCH_PERFMON_EVENTSEL_EDGE, .decimal = true },
+	[FIELD_INVERT] = { "inv", "Invert", ARCH_PERFMON_EVENTSEL_INV, .decimal = true },
+	[FIELD_ANY_THREAD] = { "any", "AnyThread", ARCH_PERFMON_EVENTSEL_ANY, .intel_only = true,
 			       .decimal = true },
-	[FIELD_EQUAL] = { "eq", .bits = ARCH_PERFMON_EVENTSEL_EQ, .intel_only = true,
+	[FIELD_EQUAL] = { "eq", "Equal", ARCH_PERFMON_EVENTSEL_EQ, .intel_only = true,
 			  .decimal = true },
-	[FIELD_MSR_INDEX] = { .name = "msr_index" },
-	[FIELD_MSR_VALUE] = { .name = "msr_value" },
-	[FIELD_NAME] = { .name = "name" },
-	[FIELD_BRIEF] = { .name = "brief" },
-	[FIELD_DETAIL] = { .name = "detail" },
-	[FIELD_COUNTERS] = { .name = "counters" },
+	[FIELD_MSR_INDEX] = { "msr_index", .json_key = "MSRIndex" },
+	[FIELD_MSR_VALUE] = { "msr_value", .json_key = "MSRValue" },
+	[FIELD_NAME] = { "name", .json_key = "EventName" },
+	[FIELD_BRIEF] = { "brief", .json_key = "BriefDescription" },
+	[FIELD_DETAIL] = { "detail", .json_key = "PublicDescription" },
+	[FIELD_COUNTERS] = { "counters", .json_key = "Counter" },
 };
-
-const char *event_field_name(enum event_field field)
-{
-	return layouts[field].name;
-}
 
 static uint64_t selector_bits(enum event_field field, enum vendor vendor)
 {
 	if (vendor != VENDOR_AMD)
-		return layouts[field].bits;
+		return event_fields[field].bits;
 	if (field == FIELD_CODE)
-		return layouts[field].bits | AMD64_EVENTSEL_EVENT_HIGH;
-	return layouts[field].intel_only ? 0 : layouts[field].bits;
+		return event_fields[field].bits | AMD64_EVENTSEL_EVENT_HIGH;
+	return event_fields[field].intel_only ? 0 : event_fields[field].bits;
 }
 
 uint64_t event_field_max(enum event_field field, enum vendor vendor)
@@ -75,7 +65,7 @@ uint64_t event_selector(const struct table_event *event)
 	return selector;
 }
 
-/* The reverse of deposit_bits(), as PEXT does. */
+/* Gathers the bits of @value that @mask selects, as PEXT does. */
 static uint64_t extract_bits(uint64_t value, uint64_t mask)
 {
 	uint64_t result = 0;
@@ -96,9 +86,9 @@ struct event_encoding encoding_of_selector(uint64_t selector)
 	return encoding;
 }
 
-bool encodings_equal(const struct event_encoding *a, const struct event_encoding *b)
+bool encodings_equal(struct event_encoding a, struct event_encoding b)
 {
-	return !memcmp(a->field, b->field, sizeof(a->field));
+	return !memcmp(a.field, b.field, sizeof(a.field));
 }
 
 struct event_encoding plain_encoding(uint64_t code, uint64_t umask)
@@ -108,10 +98,7 @@ struct event_encoding plain_encoding(uint64_t code, uint64_t umask)
 
 struct event_encoding arch_event_encoding(enum event_id event, enum vendor vendor)
 {
-	uint64_t selector = pmu_event_code(&(struct pmu){ .vendor = vendor }, event);
-
-	return plain_encoding(selector & ARCH_PERFMON_EVENTSEL_EVENT,
-			      (selector & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
+	return encoding_of_selector(pmu_event_code(&(struct pmu){ .vendor = vendor }, event));
 }
 
 uint64_t fixed_pseudo_umask(enum event_id event)
@@ -122,102 +109,78 @@ uint64_t fixed_pseudo_umask(enum event_id event)
 	return 0;
 }
 
-/* jevents.py gives these names these encodings, whatever the table says. */
-static const struct perf_override {
-	const char *name;
-	enum event_id id;
-	bool any_thread;
-} perf_overrides[] = {
-	{ "inst_retired.any", .id = EVENT_INSTRUCTIONS },
-	{ "inst_retired.any_p", .id = EVENT_INSTRUCTIONS },
-	{ "cpu_clk_unhalted.ref", .id = EVENT_REF_CYCLES },
-	{ "cpu_clk_unhalted.thread", .id = EVENT_CYCLES },
-	{ "cpu_clk_unhalted.core", .id = EVENT_CYCLES },
-	{ "cpu_clk_unhalted.thread_any", .id = EVENT_CYCLES, .any_thread = true },
-};
-
+/* perf's jevents.py gives six names an architectural encoding, whatever the table says. */
 struct event_encoding encoding_in_perf(const struct table_event *event)
 {
-	struct event_encoding encoding = event->written;
+	struct event_encoding cycles;
 
-	for (size_t i = 0; event->vendor == VENDOR_INTEL && i < COUNT_OF(perf_overrides); i++) {
-		const struct perf_override *override = &perf_overrides[i];
-
-		if (strcasecmp(event->name, override->name) != 0)
-			continue;
-		encoding = override->id == EVENT_REF_CYCLES ?
-				   plain_encoding(0, fixed_pseudo_umask(override->id)) :
-				   arch_event_encoding(override->id, VENDOR_INTEL);
-		encoding.field[FIELD_ANY_THREAD] = override->any_thread;
-	}
-	return encoding;
+	if (event->vendor != VENDOR_INTEL)
+		return event->written;
+	if (is_one_of(event->name, "inst_retired.any", "inst_retired.any_p"))
+		return arch_event_encoding(EVENT_INSTRUCTIONS, VENDOR_INTEL);
+	if (is_one_of(event->name, "cpu_clk_unhalted.ref"))
+		return plain_encoding(0, fixed_pseudo_umask(EVENT_REF_CYCLES));
+	if (!is_one_of(event->name, "cpu_clk_unhalted.thread", "cpu_clk_unhalted.core",
+		       "cpu_clk_unhalted.thread_any"))
+		return event->written;
+	cycles = arch_event_encoding(EVENT_CYCLES, VENDOR_INTEL);
+	cycles.field[FIELD_ANY_THREAD] = has_suffix(event->name, "_any");
+	return cycles;
 }
 
-static PRINTF_LIKE(2, 3) void append(struct short_text *out, const char *format, ...)
-{
-	size_t length = strlen(out->text);
-	va_list args;
+/* @text is an array of char. */
+#define append(text, ...) snprintf(strchr(text, '\0'), sizeof(text) - strlen(text), __VA_ARGS__)
 
-	va_start(args, format);
-	vsnprintf(out->text + length, sizeof(out->text) - length, format, args);
-	va_end(args);
+static const char *extra_register_term(uint64_t msr)
+{
+	if (msr == MSR_OFFCORE_RSP_0 || msr == MSR_OFFCORE_RSP_1 ||
+	    (msr >= MSR_OMR_0 && msr <= MSR_OMR_3))
+		return "offcore_rsp";
+	if (msr == MSR_PEBS_LD_LAT_THRESHOLD)
+		return "ldlat";
+	return msr == MSR_PEBS_FRONTEND ? "frontend" : "config1";
 }
 
-static void append_extra_register(struct short_text *out, uint64_t index, uint64_t value)
+const char *encoding_text(struct event_encoding encoding)
 {
-	if (index == MSR_OFFCORE_RSP_0 || index == MSR_OFFCORE_RSP_1 ||
-	    (index >= MSR_OMR_0 && index <= MSR_OMR_3))
-		append(out, ",offcore_rsp=0x%" PRIx64, value);
-	else if (index == MSR_PEBS_LD_LAT_THRESHOLD)
-		append(out, ",ldlat=0x%" PRIx64, value);
-	else if (index == MSR_PEBS_FRONTEND)
-		append(out, ",frontend=0x%" PRIx64, value);
-	else if (index)
-		append(out, ",config1=0x%" PRIx64, value);
-}
-
-struct short_text encoding_text(const struct event_encoding *encoding)
-{
-	const uint64_t *value = encoding->field;
+	const uint64_t *value = encoding.field;
 	/* perf has one 16-bit term for both unit masks. */
 	uint64_t umask = value[FIELD_UMASK] | value[FIELD_UMASK_EXT] << 8;
-	struct short_text out = { "" };
+	char text[TEXT_SIZE] = "";
 
-	append(&out, "event=0x%02" PRIx64, value[FIELD_CODE]);
+	append(text, "event=0x%02" PRIx64, value[FIELD_CODE]);
 	if (umask)
-		append(&out, ",umask=0x%02" PRIx64, umask);
+		append(text, ",umask=0x%02" PRIx64, umask);
 	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
-		if (layouts[f].decimal && value[f])
-			append(&out, ",%s=%" PRIu64, layouts[f].name, value[f]);
-	append_extra_register(&out, value[FIELD_MSR_INDEX], value[FIELD_MSR_VALUE]);
-	return out;
+		if (event_fields[f].decimal && value[f])
+			append(text, ",%s=%" PRIu64, event_fields[f].name, value[f]);
+	if (value[FIELD_MSR_INDEX])
+		append(text, ",%s=0x%" PRIx64, extra_register_term(value[FIELD_MSR_INDEX]),
+		       value[FIELD_MSR_VALUE]);
+	return pool_strdup(text);
 }
 
-static void append_ranges(struct short_text *out, const char *kind, uint64_t set)
+/* Returns @kind and the ranges of bits in @set, such as "gp0,2-3"; or "" if @set is empty. */
+static const char *ranges_text(const char *kind, uint64_t set)
 {
-	const char *separator = kind;
+	char text[TEXT_SIZE] = "";
 
-	if (set && *out->text)
-		append(out, ",");
 	while (set) {
 		int first = __builtin_ctzll(set), length = __builtin_ctzll(~(set >> first));
 
-		append(out, "%s%d", separator, first);
+		append(text, "%s%d", *text ? "," : kind, first);
 		if (length > 1)
-			append(out, "-%d", first + length - 1);
+			append(text, "-%d", first + length - 1);
 		set &= ~0ULL << (first + length);
-		separator = ",";
 	}
+	return pool_strdup(text);
 }
 
-struct short_text counters_text(struct event_counters counters)
+const char *counters_text(struct event_counters counters)
 {
-	struct short_text out = { "" };
+	const char *gp = counters.gp == ANY_GP_COUNTER ? "any" : ranges_text("gp", counters.gp);
 
-	if (counters.gp == ANY_GP_COUNTER)
-		append(&out, "any");
-	else
-		append_ranges(&out, "gp", counters.gp);
-	append_ranges(&out, "fixed", counters.fixed);
-	return out;
+	if (!counters.fixed)
+		return gp;
+	return pool_printf("%s%s%s", gp, *gp ? "," : "", ranges_text("fixed", counters.fixed));
 }

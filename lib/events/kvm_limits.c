@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/kvm_limits.h"
-
-#include <stdio.h>
-
-#include "events/text.h"
+/* Decides whether KVM, as of Linux 6.12, lets a guest count an event of a vendor's table. */
+#include "events/encoding.h"
 
 #define AMD_RETIRED_FLOPS 0x003
 #define AMD_MERGE_EVENT	  0xfff
@@ -13,26 +10,19 @@ static bool is_amd_event(const struct table_event *event, uint64_t code)
 	return event->vendor == VENDOR_AMD && event->encoding.field[FIELD_CODE] == code;
 }
 
-/* As in Linux's amd_is_pair_event_code(). It can occur more than 15 times in a cycle. */
+/* This follows Linux's amd_is_pair_event_code(): the event can occur over 15 times in a cycle. */
 bool needs_counter_pair(const struct table_event *event)
 {
 	return is_amd_event(event, AMD_RETIRED_FLOPS);
-}
-
-static bool is_out_of_range(const struct table_event *event)
-{
-	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
-		if (event->encoding.field[f] > event_field_max(f, event->vendor))
-			return true;
-	return false;
 }
 
 const char *why_unusable_in_guest(const struct table_event *event, struct event_counters offered)
 {
 	const uint64_t *value = event->encoding.field;
 
-	if (is_out_of_range(event))
-		return "a value is too wide for its field";
+	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
+		if (value[f] > event_field_max(f, event->vendor))
+			return "a value is too wide for its field";
 	/* Some tables list a bare OFFCORE_RESPONSE, whose register is left for the user to fill. */
 	if (value[FIELD_MSR_INDEX] || after_prefix(event->name, "offcore_response") ||
 	    event_attribute(event, "Offcore") || event_attribute(event, "Offmodule"))
@@ -49,7 +39,7 @@ const char *why_unusable_in_guest(const struct table_event *event, struct event_
 		return "event 0xfff is no event: it merges a counter with the one below";
 	if (!(event->counters.gp & offered.gp) && !(event->counters.fixed & offered.fixed))
 		return "needs a counter that KVM does not offer";
-	if (event_is_hybrid(event))
+	if (is_hybrid_pmu(event->pmu))
 		return "KVM offers no PMU on a hybrid CPU";
 	return NULL;
 }
@@ -60,18 +50,4 @@ const char *why_unusable_in_kvm(const struct table_event *event)
 				       .fixed = LOW_BITS(KVM_MAX_NR_FIXED_COUNTERS) };
 
 	return why_unusable_in_guest(event, most);
-}
-
-struct short_text guest_use_text(const struct table_event *event)
-{
-	const char *why_unusable = why_unusable_in_kvm(event);
-	struct short_text out;
-
-	if (why_unusable)
-		snprintf(out.text, sizeof(out.text), "no: %s", why_unusable);
-	else
-		snprintf(out.text, sizeof(out.text), "yes%s",
-			 needs_counter_pair(event) ? ", but on Zen it takes a pair of counters" :
-						     "");
-	return out;
 }

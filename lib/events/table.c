@@ -1,145 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Looks up the events of a table by name, and an event's attributes and place in its file. */
 #include "events/table.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-void event_table_free(struct event_table *table)
+char *normalize_event_name(const char *name)
 {
-	if (!table)
-		return;
-	for (size_t i = 0; i < table->nr_owned; i++)
-		free(table->owned[i]);
-	lint_clear(&table->reader_findings);
-	free(table->owned);
-	free(table->events);
-	free(table->uncore);
-	free(table);
+	char *normal = lower_case(pool_strdup(name));
+
+	for (char *c = normal; (c = strpbrk(c, ".:"));)
+		*c = '_';
+	return normal;
 }
 
-static char loose_char(char c)
+static void add_to_index(struct multimap *index, const char *name, const struct table_event *event)
 {
-	return c == '.' || c == ':' ? '_' : tolower((unsigned char)c);
-}
+	struct event_set *set = (struct event_set *)multimap_first(index, name);
 
-char *event_loose_name(const char *name)
-{
-	char *loose = xstrdup(name);
-
-	for (char *c = loose; *c; c++)
-		*c = loose_char(*c);
-	return loose;
-}
-
-static bool has_exact_name(const struct table_event *event, const char *name)
-{
-	return !strcmp(event->name, name);
-}
-
-static bool has_name_in_any_case(const struct table_event *event, const char *name)
-{
-	return !strcasecmp(event->name, name);
-}
-
-static bool has_loose_name(const struct table_event *event, const char *name)
-{
-	const char *own = event->name;
-
-	while (*own && loose_char(*own) == loose_char(*name)) {
-		own++;
-		name++;
+	if (!set) {
+		set = pool_alloc(1, sizeof(*set));
+		multimap_add(index, name, set);
 	}
-	return !*name && (!*own || (*own == '.' && event->is_default_mask));
+	pool_append(set->events, set->count, event);
 }
 
-static const struct table_event *search(const struct event_table *table, size_t start,
-					bool (*has_name)(const struct table_event *, const char *),
-					const char *name)
+struct multimap *index_by_name(const struct table_event *events, size_t count)
 {
-	for (size_t i = start; i < table->nr_events; i++)
-		if (has_name(&table->events[i], name))
-			return &table->events[i];
-	return NULL;
+	struct multimap *index = pool_map();
+
+	for_each_item(event, events, count) {
+		char *name = normalize_event_name(event->name);
+
+		add_to_index(index, name, event);
+		/* OProfile's NAME.MASK is also found as NAME, if MASK is the default unit mask. */
+		for (size_t end = strlen(name); event->is_default_mask && end--;) {
+			name[end] = '\0';
+			if (event->name[end] == '.')
+				add_to_index(index, name, event);
+		}
+	}
+	return index;
 }
 
-const struct table_event *event_table_find(const struct event_table *table, const char *name,
-					   const struct table_event *after)
+struct event_set events_in_index(const struct multimap *index, const char *name)
 {
-	size_t start = after ? after - table->events + 1 : 0;
+	const struct event_set *set = multimap_first(index, normalize_event_name(name));
+
+	return set ? *set : (struct event_set){ 0 };
+}
+
+/* Returns the events of @set that @compare finds to have @name or, if none has, all of @set. */
+static struct event_set narrow(struct event_set set, const char *name,
+			       int (*compare)(const char *, const char *))
+{
+	struct event_set equal = { 0 };
+
+	for (size_t i = 0; i < set.count; i++)
+		if (!compare(set.events[i]->name, name))
+			pool_append(equal.events, equal.count, set.events[i]);
+	return equal.count ? equal : set;
+}
+
+struct event_set find_events(const struct event_table *table, const char *name)
+{
+	struct event_set set = narrow(events_in_index(table->by_name, name), name, strcasecmp);
 
 	/* OProfile's Sandy Bridge has an INST_RETIRED and an inst_retired, which differ. */
-	if (table->format == TABLE_OPROFILE && search(table, 0, has_exact_name, name))
-		return search(table, start, has_exact_name, name);
-	if (search(table, 0, has_name_in_any_case, name))
-		return search(table, start, has_name_in_any_case, name);
-	return search(table, start, has_loose_name, name);
+	return table->format == TABLE_OPROFILE ? narrow(set, name, strcmp) : set;
 }
 
-const struct table_event *event_table_find_uncore(const struct event_table *table, const char *name)
+const struct table_event *find_event(const struct event_table *table, const char *name)
 {
-	for (size_t i = 0; i < table->nr_uncore; i++)
-		if (has_loose_name(&table->uncore[i], name))
-			return &table->uncore[i];
-	return NULL;
+	struct event_set set = find_events(table, name);
+
+	return set.count ? set.events[0] : NULL;
+}
+
+struct location event_location(const struct table_event *event, enum event_field field)
+{
+	return event->where[event->where[field].file ? field : FIELD_NAME];
 }
 
 const char *event_attribute(const struct table_event *event, const char *key)
 {
-	for (size_t i = 0; i < event->nr_attributes; i++)
-		if (!strcmp(event->attributes[i].key, key))
-			return event->attributes[i].value;
+	for_each_item(attribute, event->attributes, event->nr_attributes)
+		if (!strcmp(attribute->key, key))
+			return attribute->value;
 	return NULL;
 }
 
 bool is_hybrid_pmu(const char *pmu)
 {
 	return !strncmp(pmu, "cpu_", strlen("cpu_"));
-}
-
-bool event_is_hybrid(const struct table_event *event)
-{
-	return is_hybrid_pmu(event->pmu);
-}
-
-bool event_table_is_hybrid(const struct event_table *table)
-{
-	for (size_t i = 0; i < table->nr_events; i++)
-		if (event_is_hybrid(&table->events[i]))
-			return true;
-	return false;
-}
-
-bool event_table_lists_counters(const struct event_table *table)
-{
-	for (size_t i = 0; i < table->nr_events; i++)
-		if (table->events[i].where[FIELD_COUNTERS].file)
-			return true;
-	return false;
-}
-
-void event_table_keep_pmu(struct event_table *table, const char *pmu)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < table->nr_events; i++)
-		if (!event_is_hybrid(&table->events[i]) || !strcmp(table->events[i].pmu, pmu))
-			table->events[kept++] = table->events[i];
-	table->nr_events = kept;
-}
-
-const char *table_format_name(enum table_format format)
-{
-	static const char *const names[] = {
-		[TABLE_PERF] = "perf",
-		[TABLE_PERFMON] = "perfmon",
-		[TABLE_OPROFILE] = "oprofile",
-	};
-
-	return names[format];
-}
-
-struct location event_location(const struct table_event *event, enum event_field field)
-{
-	return event->where[event->where[field].file ? field : FIELD_NAME];
 }

@@ -1,27 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * One CPU model's events, whichever format they came from.
- *
- *	table = event_table_load(path, NULL, &error);	(read/source.h)
- *	for (size_t i = 0; i < table->nr_events; i++)
- *		if (!why_unusable_in_kvm(&table->events[i]))
- *			program(event_selector(&table->events[i]), table->events[i].counters);
- *	event_table_free(table);
- */
+/* The event table of one CPU model, in the same form whichever format it was read from. */
 #ifndef VPMU_EVENTS_TABLE_H
 #define VPMU_EVENTS_TABLE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "events/findings.h"
+#include "events/problems.h"
 #include "vpmu/pmu.h"
 
 #define MAX_TABLE_EVENTS     50000
 #define MAX_EVENT_NAME_BYTES 255
+#define ANY_GP_COUNTER	     UINT32_MAX
 
 enum event_field {
-	/* The encoding. */
 	FIELD_CODE,
 	FIELD_UMASK,
 	FIELD_UMASK_EXT,
@@ -30,7 +19,7 @@ enum event_field {
 	FIELD_INVERT,
 	FIELD_ANY_THREAD,
 	FIELD_EQUAL,
-	FIELD_MSR_INDEX,
+	FIELD_MSR_INDEX, /* an extra register that the event needs, such as MSR_OFFCORE_RSP_0 */
 	FIELD_MSR_VALUE,
 	NR_ENCODING_FIELDS,
 
@@ -41,39 +30,41 @@ enum event_field {
 	NR_EVENT_FIELDS,
 };
 
-/* Holds a value that is too wide for its field just as it was written, for lint to report. */
+/* A value that is too wide for its field is kept as it was written, for lint to report. */
 struct event_encoding {
 	uint64_t field[NR_ENCODING_FIELDS];
 };
 
-#define ANY_GP_COUNTER UINT32_MAX
-
-/* Bit N is counter N, from 0, however the table numbers them. */
+/* Bit N stands for counter N, counting from 0, even where the table counts from 1. */
 struct event_counters {
 	uint32_t gp; /* ANY_GP_COUNTER if the table sets no limit */
 	uint32_t fixed;
 };
 
-/* A key of a JSON table that no field above holds in full, such as Errata or PEBS. */
+/* A JSON key that no field holds in full, such as Errata or PEBS. */
 struct event_attribute {
 	const char *key, *value;
 };
 
 struct table_event {
 	const char *name;
-	const char *pmu; /* "cpu", or the like of "cpu_atom" on a hybrid; if uncore, its Unit */
-	const char *brief, *detail; /* "" if absent */
+	const char *pmu; /* "cpu"; "cpu_atom" or the like on a hybrid CPU; or an uncore unit */
+	const char *brief, *detail; /* the descriptions, or "" */
 	enum vendor vendor;
-	/* What to program. It differs from @written only for a fixed counter, which has no code. */
+	struct event_encoding written; /* as the table gives it */
+	/* What to program: @written, except that a fixed counter's event gets perf's encoding. */
 	struct event_encoding encoding;
-	struct event_encoding written;
 	struct event_counters counters;
-	bool needs_pebs;
-	bool deprecated;
-	bool is_default_mask; /* OProfile: the name less its ".mask" means this event */
-	const struct event_attribute *attributes; /* less those that say "none" */
+	bool needs_pebs, deprecated;
+	bool is_default_mask; /* in OProfile, this is NAME.MASK and NAME alone also means it */
+	struct event_attribute *attributes;
 	size_t nr_attributes;
-	struct location where[NR_EVENT_FIELDS]; /* see event_location() */
+	struct location where[NR_EVENT_FIELDS]; /* .file is NULL for a field that is left out */
+};
+
+struct event_set {
+	const struct table_event **events;
+	size_t count;
 };
 
 enum table_format {
@@ -82,12 +73,12 @@ enum table_format {
 	TABLE_OPROFILE,
 };
 
-/* The Intel PMUs that are exceptions to what the SDM calls architectural. */
+/* Some old Intel PMUs do not have the architectural events that the SDM describes. */
 enum pmu_generation {
 	PMU_ARCHITECTURAL,
-	PMU_P6,	      /* Pentium Pro to Pentium M: from before there were architectural events */
-	PMU_NETBURST, /* Pentium 4: it has no event select registers */
-	PMU_NEHALEM,  /* and Westmere: they have unit masks of their own for those events */
+	PMU_P6,	      /* Pentium Pro to Pentium M came before architectural events */
+	PMU_NETBURST, /* the Pentium 4 has no event select registers */
+	PMU_NEHALEM,  /* Nehalem and Westmere have their own unit masks for those events */
 };
 
 struct event_table {
@@ -95,41 +86,32 @@ struct event_table {
 	enum table_format format;
 	enum vendor vendor;
 	enum pmu_generation generation;
-	bool whole_model;	    /* not just one of a model's files */
+	bool whole_model;	    /* false if only one of the model's files was read */
+	bool is_hybrid;		    /* its events are for several kinds of core */
+	bool lists_counters;	    /* AMD's tables do not, nor did Linux's for Intel for a while */
 	struct table_event *events; /* the core events, in the order of the files */
 	size_t nr_events;
-	struct table_event *uncore; /* only their name, pmu and where */
+	struct table_event *uncore; /* these have only their name, pmu and where */
 	size_t nr_uncore;
-	struct lint_findings reader_findings; /* faults that did not stop the reader */
-	void **owned;			      /* all the text and the attributes above */
-	size_t nr_owned;
+	struct multimap *by_name; /* index_by_name() of the core events */
+	struct findings findings; /* from the reader, and then from lint_table() */
 };
 
-void event_table_free(struct event_table *table);
+/* Returns @name in lower case with "_" for "." and ":", since the formats differ in these. */
+char *normalize_event_name(const char *name);
+/* Maps each normalized name to a struct event_set. */
+struct multimap *index_by_name(const struct table_event *events, size_t count);
+/* Returns the events in @index whose normalized name is that of @name, in the table's order. */
+struct event_set events_in_index(const struct multimap *index, const char *name);
+/* Returns the core events whose name is closest to @name. A hybrid CPU may have one per PMU. */
+struct event_set find_events(const struct event_table *table, const char *name);
+/* Returns the first of those, or NULL. */
+const struct table_event *find_event(const struct event_table *table, const char *name);
 
-/*
- * The core event of that name, or NULL. Failing an exact match, case does not matter, and failing
- * that nor do ".", ":" and "_". Each PMU of a hybrid may have one: pass the last result as @after
- * for the next.
- */
-const struct table_event *event_table_find(const struct event_table *table, const char *name,
-					   const struct table_event *after);
-const struct table_event *event_table_find_uncore(const struct event_table *table,
-						  const char *name);
-bool event_table_is_hybrid(const struct event_table *table);
-/* AMD's tables do not, nor did Linux's for Intel for a while. */
-bool event_table_lists_counters(const struct event_table *table);
-/* Keeps only one PMU of a hybrid. */
-void event_table_keep_pmu(struct event_table *table, const char *pmu);
-const char *table_format_name(enum table_format format);
-
-/* The field's line; for a field that the table leaves out, that of the event's name. */
+/* Returns the place of @field or, if the table leaves that field out, of the event's name. */
 struct location event_location(const struct table_event *event, enum event_field field);
-/* The value of one of @event's attributes, or NULL. */
+/* Returns NULL if @event has no such attribute. */
 const char *event_attribute(const struct table_event *event, const char *key);
 bool is_hybrid_pmu(const char *pmu);
-bool event_is_hybrid(const struct table_event *event);
-/* @name in lower case with "_" for "." and ":", as every format would agree. The caller frees. */
-char *event_loose_name(const char *name);
 
 #endif

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Cleans up the text of event tables, and matches and parses its words and numbers. */
 #include "events/text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistr.h>
 
 #define DEL	       0x7f
 #define NO_BREAK_SPACE 0xa0 /* the C1 controls lie between these two */
 
-/* The length of the blank or control character at @text, or 0. */
+/* Returns the length in bytes of the blank or control character at @text, or 0. */
 static size_t blank_length(const char *text)
 {
 	ucs4_t c;
@@ -40,13 +40,13 @@ char *tidy_text(char *text)
 	return text;
 }
 
-int description_length(const char *text)
+char *without_full_stop(const char *text)
 {
-	size_t length = strlen(text);
+	char *copy = pool_strdup(text);
 
-	while (length && (text[length - 1] == '.' || text[length - 1] == ' '))
-		length--;
-	return length;
+	for (size_t end = strlen(copy); end && strchr(". ", copy[end - 1]); end--)
+		copy[end - 1] = '\0';
+	return copy;
 }
 
 char *lower_case(char *text)
@@ -68,6 +68,13 @@ bool has_suffix(const char *text, const char *suffix)
 	size_t length = strlen(text), suffix_length = strlen(suffix);
 
 	return length >= suffix_length && !strcasecmp(text + length - suffix_length, suffix);
+}
+
+bool is_in_list(const char *word, const char *const *list)
+{
+	while (*list && strcasecmp(word, *list) != 0)
+		list++;
+	return *list;
 }
 
 bool parse_table_number(const char *text, int base, uint64_t *value)

@@ -1,21 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Words and numbers, read the same way for every format. */
+/* Reads words and numbers in the same way for every format of event table. */
 #ifndef VPMU_EVENTS_TEXT_H
 #define VPMU_EVENTS_TEXT_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
-/* In place: trims @text, and makes each run of blanks and control characters one space. */
+#include "events/pool.h"
+
+/* Trims @text in place, and turns each run of blanks and control characters into one space. */
 char *tidy_text(char *text);
-/* Of @text less any full stop at its end, which tables add and drop freely. */
-int description_length(const char *text);
+/* Changes @text in place. */
 char *lower_case(char *text);
-/* What follows @prefix in @text, ignoring case; or NULL. */
+/* Returns a copy of @text without any full stop at its end, which tables add and drop freely. */
+char *without_full_stop(const char *text);
+
+/* These two ignore case. The first returns what follows @prefix, or NULL if @text lacks it. */
 const char *after_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
 
-/* The whole of @text as a number: hex after "0x", and otherwise in @base. */
+/* Whether @word equals one of the other arguments, ignoring case. */
+#define is_one_of(word, ...) is_in_list(word, (const char *const[]){ __VA_ARGS__, NULL })
+bool is_in_list(const char *word, const char *const *list);
+
+/* Parses the whole of @text as a number: in hex after "0x", and otherwise in @base. */
 bool parse_table_number(const char *text, int base, uint64_t *value);
 
 #endif

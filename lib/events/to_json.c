@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Converts an event of a table to JSON, for "events list", "show" and "diff". */
 #include "events/to_json.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "events/encoding.h"
-#include "events/kvm_limits.h"
 #include "util/utf8.h"
 
 json_t *text_to_json(const char *text)
 {
-	char *valid = text ? utf8_repair(text) : NULL;
-	json_t *string = valid ? json_string_nocheck(valid) : json_null();
-
-	free(valid);
-	return string;
+	return text ? json_string_nocheck(pool_text(utf8_repair(text))) : json_null();
 }
 
 json_t *location_to_json(struct location where)
@@ -22,20 +17,6 @@ json_t *location_to_json(struct location where)
 	if (!where.file)
 		return json_null();
 	return json_pack("{so si}", "file", text_to_json(where.file), "line", where.line);
-}
-
-static json_t *hex_to_json(uint64_t value)
-{
-	return json_sprintf("0x%" PRIx64, value);
-}
-
-static json_t *fields_to_json(const struct event_encoding *encoding)
-{
-	json_t *fields = json_object();
-
-	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
-		json_object_set_new(fields, event_field_name(f), hex_to_json(encoding->field[f]));
-	return fields;
 }
 
 static json_t *counter_set_to_json(uint32_t set)
@@ -50,43 +31,34 @@ static json_t *counter_set_to_json(uint32_t set)
 	return numbers;
 }
 
-static json_t *locations_to_json(const struct table_event *event)
-{
-	json_t *locations = json_object();
-
-	for (enum event_field f = 0; f < NR_EVENT_FIELDS; f++)
-		if (event->where[f].file)
-			json_object_set_new(locations, event_field_name(f),
-					    location_to_json(event->where[f]));
-	return locations;
-}
-
-static json_t *attributes_to_json(const struct table_event *event)
-{
-	json_t *attributes = json_object();
-
-	for (size_t i = 0; i < event->nr_attributes; i++)
-		json_object_set_new(attributes, event->attributes[i].key,
-				    json_string(event->attributes[i].value));
-	return attributes;
-}
-
 json_t *event_to_json(const struct table_event *event)
 {
-	struct event_encoding in_perf;
+	json_t *object, *fields, *attributes, *where;
 	const char *why_unusable;
-	json_t *object;
 
 	if (!event)
 		return json_null();
+	fields = json_object();
+	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
+		json_object_set_new(fields, event_fields[f].name,
+				    json_sprintf("0x%" PRIx64, event->encoding.field[f]));
+	attributes = json_object();
+	for_each_item(attribute, event->attributes, event->nr_attributes)
+		json_object_set_new(attributes, attribute->key, json_string(attribute->value));
+	where = json_object();
+	for (enum event_field f = 0; f < NR_EVENT_FIELDS; f++)
+		if (event->where[f].file)
+			json_object_set_new(where, event_fields[f].name,
+					    location_to_json(event->where[f]));
 	why_unusable = why_unusable_in_kvm(event);
-	in_perf = encoding_in_perf(event);
+
 	object = json_pack("{ss ss}", "name", event->name, "pmu", event->pmu);
-	json_object_set_new(object, "encoding", json_string(encoding_text(&event->encoding).text));
-	json_object_set_new(object, "written", json_string(encoding_text(&event->written).text));
-	json_object_set_new(object, "in_perf", json_string(encoding_text(&in_perf).text));
-	json_object_set_new(object, "fields", fields_to_json(&event->encoding));
-	json_object_set_new(object, "selector", hex_to_json(event_selector(event)));
+	/* What to program; what the table's file says; and what perf programs for this name. */
+	json_object_set_new(object, "encoding", json_string(encoding_text(event->encoding)));
+	json_object_set_new(object, "written", json_string(encoding_text(event->written)));
+	json_object_set_new(object, "in_perf", json_string(encoding_text(encoding_in_perf(event))));
+	json_object_set_new(object, "fields", fields);
+	json_object_set_new(object, "selector", json_sprintf("0x%" PRIx64, event_selector(event)));
 	json_object_set_new(object, "counters",
 			    json_pack("{so so}", "gp", counter_set_to_json(event->counters.gp),
 				      "fixed", counter_set_to_json(event->counters.fixed)));
@@ -97,7 +69,7 @@ json_t *event_to_json(const struct table_event *event)
 	json_object_set_new(object, "deprecated", json_boolean(event->deprecated));
 	json_object_set_new(object, "brief", json_string(event->brief));
 	json_object_set_new(object, "detail", json_string(event->detail));
-	json_object_set_new(object, "attributes", attributes_to_json(event));
-	json_object_set_new(object, "where", locations_to_json(event));
+	json_object_set_new(object, "attributes", attributes);
+	json_object_set_new(object, "where", where);
 	return object;
 }

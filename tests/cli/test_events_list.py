@@ -84,7 +84,7 @@ def test_show_gives_what_perf_programs_and_what_the_table_says() -> None:
     expected = f"""INST_RETIRED.ANY
   brief     Instructions, on their fixed counter.
   encoding  event=0xc0
-  written   event=0x00,umask=0x01, which perf replaces for this name
+  written   event=0x00,umask=0x01 in the table; for this name, perf uses the encoding above
   selector  0xc0
   counters  fixed0
   guest     yes

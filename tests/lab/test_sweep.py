@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SWEEP = "vpmu-check events sweep --format json"
-NOT_PROVOKED = "not provoked by this workload"
+NOT_TRIGGERED = "not triggered by this workload"
 FRONT_END = "de_no_dispatch_per_slot.no_ops_from_frontend"  # event 0x1a0
 # Exact, rare, cycle-like and clock-like events, for where the whole table would take too long.
 SAMPLE = {
@@ -83,7 +83,7 @@ def test_a_clean_sweep_of_intel(tree: Path) -> None:
         "br_inst_retired.near_call", "br_inst_retired.near_return", "br_inst_retired.cond_ntaken",
         "br_misp_retired.cond", "br_misp_retired.indirect", "mem_inst_retired.all_stores",
         "mem_inst_retired.lock_loads", "mem_load_retired.l3_miss", "uops_retired.stall_cycles"}
-    assert run["cases"]["br_inst_retired.far_branch"]["reason"] == NOT_PROVOKED
+    assert run["cases"]["br_inst_retired.far_branch"]["reason"] == NOT_TRIGGERED
     assert "needs an extra register" in run["cases"]["frontend_retired.l2_miss"]["reason"]
     assert "needs a counter" in run["cases"]["topdown.slots"]["reason"]
     assert other["exit"] == 4 and "another vendor" in other["untestable"]
@@ -94,7 +94,7 @@ def test_a_clean_sweep_of_amd(tree: Path) -> None:
     assert run["exit"] == 0 and len(having(run, "pass")) >= 35
     assert having(run, "pass") >= {FRONT_END, "ex_ret_instr", "ls_dispatch.ld_st_dispatch"}
     # Every VMRUN is a far branch of the guest's, which is no sign that the workload has any.
-    assert run["cases"]["ex_ret_brn_far"]["reason"] == NOT_PROVOKED
+    assert run["cases"]["ex_ret_brn_far"]["reason"] == NOT_TRIGGERED
 
 
 @pytest.mark.parametrize("cpu, mutant, untouched, caught", [

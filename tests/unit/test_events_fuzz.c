@@ -16,11 +16,10 @@
 #include <sys/stat.h>
 
 #include "events/diff.h"
-#include "events/lint/against.h"
 #include "events/lint/lint.h"
 #include "events/read/files.h"
 #include "events/read/source.h"
-#include "events/sweep/list_check.h"
+#include "events/sweep/filter_list.h"
 #include "events/text.h"
 #include "events/to_json.h"
 
@@ -133,127 +132,103 @@ static void check_event(const struct event_table *table, const struct table_even
 
 	assert_true(json_is_string(json_object_get(object, "name")));
 	assert_true(json_is_string(json_object_get(object, "brief")));
-	assert_non_null(event_table_find(table, event->name, NULL));
+	assert_non_null(find_event(table, event->name));
 	for (enum event_field f = 0; f < NR_EVENT_FIELDS; f++)
 		assert_true(event_location(event, f).line > 0);
 	json_decref(object);
 }
 
-static void exercise(const struct event_table *table, const struct event_table *clean)
-{
-	struct lint_findings all = { 0 }, added = { 0 };
-	struct table_diff diff = diff_tables(table, table, true);
+/* What one round reads, and the undamaged table to use with it. */
+struct input {
+	const char *path;
+	const struct cpu_id *cpu;
+	const struct event_table *clean;
+};
 
-	assert_int_equal(diff.nr_changes, 0);
-	free(diff_tables(clean, table, true).changes);
-	for (size_t i = 0; i < table->nr_events; i++)
-		check_event(table, &table->events[i]);
-	lint_table(table, &all);
-	lint_sort(&all);
-	lint_add_difference(&added, &all, &all);
-	assert_int_equal(added.count, 0);
-	lint_clear(&all);
+static struct event_table *load(const char *path, const struct cpu_id *cpu)
+{
+	return load_event_table(find_table_model(path, cpu), NULL);
 }
 
-/* Returns whether the table was accepted. */
-static bool try_table(const char *path, const struct cpu_id *cpu, const struct event_table *clean)
+static void use_table(void *context)
 {
-	char *error = NULL;
-	struct event_table *table = event_table_load(path, cpu, &error);
-	bool accepted = table;
+	const struct input *input = context;
+	struct event_table *table = load(input->path, input->cpu);
+	struct findings all = lint_table(table);
 
-	assert_int_equal(accepted, !error);
-	if (table)
-		exercise(table, clean);
-	else if (error)
-		assert_true(after_prefix(error, scratch) && !strchr(error, '\n'));
-	event_table_free(table);
-	free(error);
-	return accepted;
+	assert_int_equal(diff_tables(table, table, true).nr_changes, 0);
+	diff_tables(input->clean, table, true);
+	for_each_item(event, table->events, table->nr_events)
+		check_event(table, event);
+	assert_int_equal(findings_added(all, all).count, 0);
+}
+
+static void use_filter_list(void *context)
+{
+	const struct input *input = context;
+	struct filter_list *list = read_filter_list(input->path);
+	const struct case_result *results;
+
+	build_filter(list, input->clean);
+	results = check_filter_list(list);
+	for_each_item(result, results, 1 + list->nr_entries)
+		assert_true(result->name && result->proves);
+}
+
+/* Each error must be one line that starts with @prefix. */
+static void fuzz_file(const char *file, void (*use)(void *), struct input input, const char *prefix)
+{
+	unsigned int rounds = setting("FUZZ_ROUNDS", DEFAULT_ROUNDS), accepted = 0;
+	const char *original = read_table_text(file);
+	size_t mark = pool_mark();
+
+	seed = setting("FUZZ_SEED", 1);
+	for (unsigned int round = 0; round < rounds; round++) {
+		char *text = xstrdup(original);
+		const char *error;
+
+		for (size_t edits = 1 + below(MAX_EDITS); edits; edits--)
+			text = damage(text);
+		write_file(file, pool_text(text));
+		error = catch_refusal(use, &input);
+		assert_true(!error || (after_prefix(error, prefix) && !strchr(error, '\n')));
+		accepted += !error;
+		pool_release(mark);
+	}
+	/* Both must happen often: refusals test the parser, and accepted files what follows it. */
+	assert_in_range(accepted, rounds / 20, rounds - rounds / 20);
+	write_file(file, original);
+	pool_release(0);
 }
 
 static void fuzz(void **state)
 {
 	const struct target *target = *state;
-	char *file = join_path(scratch, target->file), *path = join_path(scratch, target->table);
-	unsigned int rounds = setting("FUZZ_ROUNDS", DEFAULT_ROUNDS), accepted = 0;
-	char *error = NULL, *original = read_table_text(file, &error);
-	struct cpu_id amd, *cpu = has_suffix(file, ".csv") ? &amd : NULL;
-	struct event_table *clean;
+	const char *path = join_path(scratch, target->table);
+	struct cpu_id amd, *cpu = has_suffix(target->file, ".csv") ? &amd : NULL;
 
 	assert_true(cpu_id_parse("AuthenticAMD-25-11-1", &amd));
-	clean = event_table_load(path, cpu, &error);
-	assert_null(error);
-	seed = setting("FUZZ_SEED", 1);
-	for (unsigned int round = 0; round < rounds; round++) {
-		char *text = xstrdup(original);
-
-		for (size_t edits = 1 + below(MAX_EDITS); edits; edits--)
-			text = damage(text);
-		write_file(file, text);
-		accepted += try_table(path, cpu, clean);
-		free(text);
-	}
-	/* Both must happen often: refusals test the parser, and accepted tables what follows it. */
-	assert_in_range(accepted, rounds / 20, rounds - rounds / 20);
-	write_file(file, original);
-	event_table_free(clean);
-	free(original);
-	free(file);
-	free(path);
+	fuzz_file(join_path(scratch, target->file), use_table,
+		  (struct input){ path, cpu, load(path, cpu) }, scratch);
 }
 
 static void fuzz_filter_list(void **state)
 {
-	char *file = join_path(scratch, *state), *error = NULL;
-	struct event_table *table = event_table_load(SAMPLES "/tree/alder", NULL, &error);
-	unsigned int rounds = setting("FUZZ_ROUNDS", DEFAULT_ROUNDS), accepted = 0;
-	char *original = read_table_text(file, &error);
+	const char *file = join_path(scratch, *state);
 
-	assert_null(error);
-	seed = setting("FUZZ_SEED", 1);
-	for (unsigned int round = 0; round < rounds; round++) {
-		char *text = damage(damage(xstrdup(original)));
-		struct list_file names;
-		struct run_result verdicts = { 0 };
-		struct kvm_list list;
-
-		write_file(file, text);
-		error = NULL;
-		if (list_file_read(&names, file, &error)) {
-			kvm_list_build(&list, &names, table);
-			check_list(&list, &verdicts);
-			assert_int_equal(verdicts.nr_cases, names.count + 1);
-			run_result_free(&verdicts);
-			kvm_list_release(&list);
-			accepted++;
-		} else {
-			assert_true(after_prefix(error, file) && !strchr(error, '\n'));
-		}
-		list_file_release(&names);
-		free(error);
-		free(text);
-	}
-	assert_in_range(accepted, rounds / 20, rounds - rounds / 20);
-	event_table_free(table);
-	free(original);
-	free(file);
+	fuzz_file(file, use_filter_list,
+		  (struct input){ file, .clean = load(SAMPLES "/tree/alder", NULL) }, file);
 }
 
 static int copy_sample(const char *from, const struct stat *status, int type)
 {
-	char *to = xasprintf("%s%s", scratch, from + strlen(SAMPLES)), *error = NULL, *text = NULL;
+	const char *to = pool_printf("%s%s", scratch, from + strlen(SAMPLES));
 
-	if (type == FTW_D) {
+	if (type == FTW_D)
 		mkdir(to, status->st_mode | S_IRWXU);
-	} else {
-		text = read_table_text(from, &error);
-		if (text)
-			write_file(to, text);
-	}
-	free(text);
-	free(to);
-	return error != NULL;
+	else
+		write_file(to, read_table_text(from));
+	return 0;
 }
 
 static int copy_samples(void **state __attribute__((unused)))

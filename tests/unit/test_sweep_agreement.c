@@ -16,15 +16,15 @@ static void three_rounds_follow_the_documented_rule(void **state)
 	static const struct {
 		uint64_t host[3], guest, extra_exits;
 		enum agreement_kind kind;
-		bool is_clear;
+		bool is_conclusive;
 	} rows[] = {
-		{ { 0, 0, 0 }, 0, 0, NOT_PROVOKED, true },
-		{ { 255, 255, 255 }, 0, 0, NOT_PROVOKED, true },
-		{ { 0, 0, 9000 }, 0, 0, NOT_PROVOKED, false },
+		{ { 0, 0, 0 }, 0, 0, NOT_TRIGGERED, true },
+		{ { 255, 255, 255 }, 0, 0, NOT_TRIGGERED, true },
+		{ { 0, 0, 9000 }, 0, 0, NOT_TRIGGERED, false },
 		{ { 256, 256, 256 }, 0, 0, ONLY_ON_HOST, false },
-		{ { 0, 0, 0 }, 256, 0, NOT_PROVOKED, true },
+		{ { 0, 0, 0 }, 256, 0, NOT_TRIGGERED, true },
 		{ { 0, 0, 0 }, 257, 0, ONLY_IN_GUEST, false },
-		{ { 0, 0, 0 }, 512, 1, NOT_PROVOKED, true },
+		{ { 0, 0, 0 }, 512, 1, NOT_TRIGGERED, true },
 		{ { 1600, 1600, 1600 }, 1499, 9, GUEST_TOO_LOW, false },
 		{ { 1600, 1600, 1600 }, 1500, 0, AGREES, true },
 		{ { 1600, 1600, 1600 }, 1956, 0, AGREES, true },
@@ -45,8 +45,8 @@ static void three_rounds_follow_the_documented_rule(void **state)
 			rounds.extra_exits[n] = rows[i].extra_exits;
 		}
 		a = judge_rounds(&rounds);
-		if (a.kind != rows[i].kind || a.is_clear != rows[i].is_clear)
-			fail_msg("row %zu: kind %d, clear %d", i, a.kind, a.is_clear);
+		if (a.kind != rows[i].kind || a.is_conclusive != rows[i].is_conclusive)
+			fail_msg("row %zu: kind %d, conclusive %d", i, a.kind, a.is_conclusive);
 	}
 }
 

@@ -1,52 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The checks that need only one event's fields. */
+/* Runs every check on an event table, and picks out the findings that a change to it has added. */
 #include "events/lint/lint.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "events/encoding.h"
-
-static void check_ranges(const struct table_event *event, struct lint_findings *findings)
-{
-	const char *vendor = event->vendor == VENDOR_AMD ? "AMD" : "Intel";
-
-	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++) {
-		uint64_t value = event->written.field[f], max = event_field_max(f, event->vendor);
-
-		if (value > max)
-			flag_event(findings, CHECK_OUT_OF_RANGE, event, f,
-				   "%s is %" PRIu64 " (0x%" PRIx64
-				   "), above %s's limit of %" PRIu64,
-				   event_field_name(f), value, value, vendor, max);
-	}
-}
-
-static void check_event(const struct table_event *event, enum table_format format,
-			struct lint_findings *findings)
+static void check_fields(struct event_table *table, const struct table_event *event)
 {
 	const uint64_t *value = event->written.field;
 
-	check_ranges(event, findings);
-	if (!*event->brief && format == TABLE_OPROFILE)
-		flag_event(findings, CHECK_NAME_ONLY, event, FIELD_BRIEF,
+	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
+		if (value[f] > event_field_max(f, event->vendor))
+			flag_event(table, CHECK_OUT_OF_RANGE, event, f,
+				   "%s is %" PRIu64 " (0x%" PRIx64
+				   "), above %s's limit of %" PRIu64,
+				   event_fields[f].name, value[f], value[f],
+				   event->vendor == VENDOR_AMD ? "AMD" : "Intel",
+				   event_field_max(f, event->vendor));
+	if (!*event->brief && table->format == TABLE_OPROFILE)
+		flag_event(table, CHECK_NAME_ONLY, event, FIELD_BRIEF,
 			   "no description, which OProfile allows");
 	else if (!*event->brief)
-		flag_event(findings, CHECK_NO_DESCRIPTION, event, FIELD_BRIEF,
-			   "no brief description");
+		flag_event(table, CHECK_NO_DESCRIPTION, event, FIELD_BRIEF, "no brief description");
 	if (value[FIELD_INVERT] && !value[FIELD_CMASK])
 		flag_event(
-			findings, CHECK_INVERT_WITHOUT_CMASK, event, FIELD_INVERT,
+			table, CHECK_INVERT_WITHOUT_CMASK, event, FIELD_INVERT,
 			"invert is set with no counter mask, so there is no comparison to invert");
 }
 
-void lint_table(const struct event_table *table, struct lint_findings *findings)
+static int compare_findings(const void *left, const void *right)
 {
-	for (size_t i = 0; i < table->reader_findings.count; i++)
-		lint_add_copy(findings, &table->reader_findings.items[i]);
-	for (size_t i = 0; i < table->nr_events; i++)
-		check_event(&table->events[i], table->format, findings);
-	lint_architectural_events(table, findings);
-	lint_port_numbers(table, findings);
-	lint_thresholds(table, findings);
-	lint_pairs(table, findings);
+	const struct finding *a = left, *b = right;
+	int by_file = strcmp(a->where.file, b->where.file);
+
+	if (by_file)
+		return by_file;
+	if (a->where.line != b->where.line)
+		return a->where.line < b->where.line ? -1 : 1;
+	if (a->check != b->check)
+		return a->check < b->check ? -1 : 1;
+	return strcmp(a->event ?: "", b->event ?: "") ?: strcmp(a->message, b->message);
+}
+
+struct findings lint_table(struct event_table *table)
+{
+	struct findings *findings = &table->findings;
+
+	for_each_item(event, table->events, table->nr_events)
+		check_fields(table, event);
+	lint_architectural_events(table);
+	lint_port_numbers(table);
+	lint_thresholds(table);
+	lint_duplicates(table);
+	if (findings->count)
+		qsort(findings->items, findings->count, sizeof(*findings->items), compare_findings);
+	return *findings;
+}
+
+static const char *exact_key(const struct finding *finding)
+{
+	return pool_printf("%d %s %s", finding->check, finding->event ?: "", finding->message);
+}
+
+/*
+ * Reordering two conflicting events can change which one is blamed, but adds no fault. Such a
+ * finding has an identity, such as the encoding that both events have, which stays the same.
+ */
+static const char *identity_key(const struct finding *finding)
+{
+	return finding->identity ? pool_printf("%d %s", finding->check, finding->identity) : NULL;
+}
+
+/* Returns the findings of @list that are left once each of @others has removed one of its key. */
+static struct findings subtract(struct findings list, struct findings others,
+				const char *(*key_of)(const struct finding *))
+{
+	struct multimap *unused = pool_map();
+	struct findings left = { 0 };
+
+	for_each_item(other, others.items, others.count)
+		if (key_of(other))
+			multimap_add(unused, key_of(other), other);
+	for_each_item(finding, list.items, list.count)
+		if (!key_of(finding) || !multimap_take(unused, key_of(finding)))
+			pool_append(left.items, left.count, *finding);
+	return left;
+}
+
+struct findings findings_added(struct findings old, struct findings new)
+{
+	return subtract(subtract(new, old, exact_key), subtract(old, new, exact_key), identity_key);
 }

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Descriptions are often copied from one execution port's event to the next, with the number left
- * unchanged. "Port" here also stands for AMD's term, "pipe".
+ * Finds descriptions that name the wrong execution port. A text is often copied from one port's
+ * event to the next, with the number left unchanged. "Port" also stands for AMD's term, "pipe".
  */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "events/encoding.h"
 #include "events/lint/lint.h"
-#include "events/text.h"
-#include "util/multimap.h"
 
 #define PORT_WORD_LENGTH 4 /* "pipe" or "port" */
 #define MAX_PORT	 63
@@ -28,7 +24,7 @@ static bool is_digit(char c)
 	return isdigit((unsigned char)c);
 }
 
-/* The next "pipe" or "port" at or after @from that starts a word of @text. */
+/* Returns the next "pipe" or "port" at or after @from that starts a word of @text. */
 static const char *find_port_word(const char *text, const char *from)
 {
 	for (; (from = strpbrk(from, "pP")); from++)
@@ -82,7 +78,7 @@ static struct port_list read_port_list(const char *word)
 	return list;
 }
 
-/* The first list in @text, but with the ports of all of them. */
+/* Returns the text of the first list of ports in @text, with the ports of all its lists. */
 static struct port_list ports_in_text(const char *text)
 {
 	struct port_list all = { 0 };
@@ -110,13 +106,13 @@ static uint64_t ports_in_digits(const char *digits)
 	return ports;
 }
 
-/* PORT_2_3, PORT015, fpu_pipe_assignment.dual3 or INT_UOPS_EXECUTED.P0. */
+/* Reads names like PORT_2_3, PORT015, fpu_pipe_assignment.dual3 and INT_UOPS_EXECUTED.P0. */
 static uint64_t ports_in_name(const char *name)
 {
 	const char *digits = name + strlen(name);
 	uint64_t ports = 0;
 
-	/* Such a name gives the port that is left out. */
+	/* NO_PORT0 and the like name the port that the event does not count. */
 	if (strcasestr(name, "no_port") || strcasestr(name, "no_pipe"))
 		return 0;
 	for (const char *word = name; (word = find_port_word(name, word)); word++) {
@@ -139,8 +135,8 @@ static bool is_one_bit(uint64_t set)
 	return __builtin_popcountll(set) == 1;
 }
 
-static void check_text(const struct table_event *event, enum event_field field, const char *text,
-		       struct lint_findings *findings)
+static void check_text(struct event_table *table, const struct table_event *event,
+		       enum event_field field, const char *text)
 {
 	struct port_list in_text = ports_in_text(text);
 	uint64_t umask = event->written.field[FIELD_UMASK], in_name;
@@ -150,50 +146,45 @@ static void check_text(const struct table_event *event, enum event_field field, 
 	in_name = ports_in_name(event->name);
 	/* A text may bring in other ports by way of comparison, once it has covered its own. */
 	if (in_name && (in_text.ports & ~in_name) && (in_name & ~in_text.ports))
-		flag_event(findings, CHECK_UNIT_NUMBER, event, field,
+		flag_event(table, CHECK_UNIT_NUMBER, event, field,
 			   "the text says \"%.*s\", which contradicts the name", in_text.length,
 			   in_text.text);
 	else if (!in_name && find_port_word(event->name, event->name) &&
 		 is_one_bit(in_text.ports) && umask && !is_one_bit(umask) &&
 		 !strcasestr(event->name, "no_p"))
-		flag_event(findings, CHECK_UNIT_NUMBER, event, field,
+		flag_event(table, CHECK_UNIT_NUMBER, event, field,
 			   "the text says \"%.*s\", but the mask 0x%02" PRIx64 " selects several",
 			   in_text.length, in_text.text, umask);
 }
 
-/* One encoding cannot count two different ports. */
-static void check_encoding_has_one_port(const struct table_event *event,
-					struct multimap *by_encoding,
-					struct lint_findings *findings)
+/* One encoding cannot count two different ports. @seen holds the first event of each encoding. */
+static void check_one_port_per_encoding(struct event_table *table, const struct table_event *event,
+					struct multimap *seen)
 {
-	struct port_list in_text = ports_in_text(event->brief), other;
+	struct port_list own = ports_in_text(event->brief), other;
 	const struct table_event *first;
+	const char *encoding;
 
-	if (!is_one_bit(in_text.ports) || !(in_text.ports & ports_in_name(event->name)))
+	if (!is_one_bit(own.ports) || !(own.ports & ports_in_name(event->name)))
 		return;
-	first = multimap_claim(by_encoding,
-			       xasprintf("%s %s", event->pmu, encoding_text(&event->written).text),
-			       event);
-	other = ports_in_text(first ? first->brief : event->brief);
-	if (first && other.ports != in_text.ports)
-		lint_relate(
-			flag_event(findings, CHECK_UNIT_NUMBER, event, FIELD_UMASK,
+	encoding = encoding_text(event->written);
+	first = multimap_claim(seen, xasprintf("%s %s", event->pmu, encoding), event);
+	other = first ? ports_in_text(first->brief) : own;
+	if (first && other.ports != own.ports)
+		set_related(
+			flag_event(table, CHECK_UNIT_NUMBER, event, FIELD_UMASK,
 				   "the text says \"%.*s\", but the mask is that of \"%.*s\" in %s",
-				   in_text.length, in_text.text, other.length, other.text,
-				   first->name),
-			event_location(first, FIELD_UMASK), encoding_text(&event->written).text);
+				   own.length, own.text, other.length, other.text, first->name),
+			event_location(first, FIELD_UMASK), encoding);
 }
 
-void lint_port_numbers(const struct event_table *table, struct lint_findings *findings)
+void lint_port_numbers(struct event_table *table)
 {
-	struct multimap by_encoding = { 0 };
+	struct multimap *by_encoding = pool_map();
 
-	for (size_t i = 0; i < table->nr_events; i++) {
-		const struct table_event *event = &table->events[i];
-
-		check_text(event, FIELD_BRIEF, event->brief, findings);
-		check_text(event, FIELD_DETAIL, event->detail, findings);
-		check_encoding_has_one_port(event, &by_encoding, findings);
+	for_each_item(event, table->events, table->nr_events) {
+		check_text(table, event, FIELD_BRIEF, event->brief);
+		check_text(table, event, FIELD_DETAIL, event->detail);
+		check_one_port_per_encoding(table, event, by_encoding);
 	}
-	multimap_clear(&by_encoding);
 }

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "At least 4 uops" in a description should be a counter mask of 4. */
+/* Finds descriptions that contradict the counter mask: "at least 4 uops" needs a mask of 4. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "events/lint/lint.h"
-#include "events/text.h"
 
-#define MAX_THRESHOLD 255
+#define MAX_THRESHOLD 255 /* the counter mask has 8 bits */
 
 /* The counter counts cycles with at least cmask events; inverted, with fewer than cmask. */
 static const struct phrase {
-	const char *before, *after; /* the number */
-	unsigned int excess;	    /* cmask less the number */
+	const char *before, *after; /* the words on each side of the number */
+	unsigned int excess;	    /* the right cmask, minus the number */
 	bool inverted;
 } phrases[] = {
 	{ "at least ", "", 0, false },	{ "", " or more", 0, false },
@@ -23,73 +21,54 @@ static const struct phrase {
 	{ "", " or fewer", 1, true },
 };
 
-struct threshold {
-	const struct phrase *phrase; /* NULL: none */
-	unsigned long number;
-};
-
-static struct threshold threshold_at(const char *text, const char *digits)
+/* Returns the phrase around the number that runs from @digits to @end in @text, or NULL. */
+static const struct phrase *phrase_around(const char *text, const char *digits, const char *end)
 {
-	struct threshold found = { 0 };
-	char *end;
+	const struct phrase *found = NULL;
 
-	found.number = strtoul(digits, &end, 10);
-	if (found.number > MAX_THRESHOLD || isalpha((unsigned char)*end))
-		return found;
-	for (size_t i = 0; i < COUNT_OF(phrases); i++) {
-		size_t length = strlen(phrases[i].before);
+	if ((digits != text && isalnum((unsigned char)digits[-1])) || isalpha((unsigned char)*end))
+		return NULL;
+	for_each_item(phrase, phrases, COUNT_OF(phrases)) {
+		size_t length = strlen(phrase->before);
 
 		if ((size_t)(digits - text) >= length &&
-		    after_prefix(digits - length, phrases[i].before) &&
-		    after_prefix(end, phrases[i].after))
-			found.phrase = &phrases[i];
+		    after_prefix(digits - length, phrase->before) &&
+		    after_prefix(end, phrase->after))
+			found = phrase;
 	}
 	return found;
 }
 
-/* The first threshold in @text, unless any of them agrees with the encoding. */
-static struct threshold find_wrong_threshold(const char *text,
-					     const struct event_encoding *encoding)
+/* Reports the first threshold in @text, unless any of them is right. Returns whether it did. */
+static bool check_text(struct event_table *table, const struct table_event *event,
+		       enum event_field field, const char *text)
 {
-	struct threshold first = { 0 };
+	const uint64_t *value = event->written.field;
+	const char *wrong = NULL;
+	char *end;
 
-	for (const char *c = text; (c = strpbrk(c, "0123456789")); c++) {
-		struct threshold found;
+	for (const char *digits = text; (digits = strpbrk(digits, "0123456789")); digits = end) {
+		unsigned long number = strtoul(digits, &end, 10);
+		const struct phrase *phrase = phrase_around(text, digits, end);
 
-		if (c != text && isalnum((unsigned char)c[-1]))
-			continue;
-		found = threshold_at(text, c);
 		/* A phrase whose sense is not that of the invert bit is about something else. */
-		if (!found.phrase || found.phrase->inverted != !!encoding->field[FIELD_INVERT])
+		if (!phrase || number > MAX_THRESHOLD || phrase->inverted != !!value[FIELD_INVERT])
 			continue;
-		if (found.number + found.phrase->excess == encoding->field[FIELD_CMASK])
-			return (struct threshold){ 0 };
-		if (!first.phrase)
-			first = found;
+		if (number + phrase->excess == value[FIELD_CMASK])
+			return false;
+		wrong = wrong ?: pool_printf("%s%lu%s", phrase->before, number, phrase->after);
 	}
-	return first;
+	if (wrong)
+		flag_event(table, CHECK_THRESHOLD, event, field,
+			   "the text says \"%s\", but the counter mask is %" PRIu64, wrong,
+			   value[FIELD_CMASK]);
+	return wrong;
 }
 
-static bool check_text(const struct table_event *event, enum event_field field, const char *text,
-		       struct lint_findings *findings)
+void lint_thresholds(struct event_table *table)
 {
-	struct threshold wrong = find_wrong_threshold(text, &event->written);
-
-	if (wrong.phrase)
-		flag_event(findings, CHECK_THRESHOLD, event, field,
-			   "the text says \"%s%lu%s\", but the counter mask is %" PRIu64,
-			   wrong.phrase->before, wrong.number, wrong.phrase->after,
-			   event->written.field[FIELD_CMASK]);
-	return wrong.phrase;
-}
-
-void lint_thresholds(const struct event_table *table, struct lint_findings *findings)
-{
-	for (size_t i = 0; i < table->nr_events; i++) {
-		const struct table_event *event = &table->events[i];
-
+	for_each_item(event, table->events, table->nr_events)
 		if (event->written.field[FIELD_CMASK] &&
-		    !check_text(event, FIELD_BRIEF, event->brief, findings))
-			check_text(event, FIELD_DETAIL, event->detail, findings);
-	}
+		    !check_text(table, event, FIELD_BRIEF, event->brief))
+			check_text(table, event, FIELD_DETAIL, event->detail);
 }

@@ -5,19 +5,22 @@
 
 #include "vpmu/pmu.h"
 
-#define CPU_ID_SIZE 48
+#define CPU_ID_SIZE  48
+#define NO_STEPPING  (-1)
+#define NR_STEPPINGS 16
 
 struct cpu_id {
-	char model[CPU_ID_SIZE]; /* GenuineIntel-6-55 */
-	char full[CPU_ID_SIZE];	 /* GenuineIntel-6-55-4; as @model if no stepping was given */
-	unsigned int family, model_number;
+	char full[CPU_ID_SIZE]; /* such as GenuineIntel-6-55-4 or GenuineIntel-6-55 */
+	char without_stepping[CPU_ID_SIZE];
+	unsigned int family, model;
 };
 
-/* @vendor is CPUID's 12 characters. A negative @stepping is left out. */
+/* @vendor is CPUID's 12 characters. */
 struct cpu_id cpu_id_make(const char *vendor, unsigned int family, unsigned int model,
 			  int stepping);
 bool cpu_id_parse(const char *text, struct cpu_id *id);
-/* Of a CPU id, or of a pattern for CPU ids. */
+const struct cpu_id *host_cpu_id(void);
+/* @text is a CPU id, or a mapfile's pattern for CPU ids. */
 enum vendor cpu_id_vendor(const char *text);
 
 #endif

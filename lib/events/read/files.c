@@ -1,26 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Handles the paths, folders, text and lines of an event table's files. */
 #include "events/read/files.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "events/text.h"
 #include "util/text_file.h"
 #include "util/utf8.h"
-
-char *read_table_text(const char *path, char **error)
-{
-	struct text_file file;
-
-	/* A table or a mapfile's row may be named "-", which must not wait on standard input. */
-	if (!text_file_read(&file, strcmp(path, "-") != 0 ? path : "./-", MAX_TABLE_FILE_MIB)) {
-		*error = located_message((struct location){ path, file.line }, "%s", file.error);
-		free(file.error);
-	}
-	return file.text;
-}
 
 bool is_plain_file(const char *path)
 {
@@ -36,62 +25,64 @@ bool is_folder(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-char *join_path(const char *folder, const char *name)
+const char *join_path(const char *folder, const char *name)
 {
 	if (!strcmp(folder, "."))
-		return xstrdup(name);
-	return xasprintf("%s%s%s", folder, has_suffix(folder, "/") ? "" : "/", name);
+		return name;
+	return pool_printf("%s%s%s", folder, has_suffix(folder, "/") ? "" : "/", name);
 }
 
-char *folder_of(const char *path)
+const char *folder_of(const char *path)
 {
-	char *copy = xstrdup(path), *folder = xstrdup(dirname(copy));
-
-	free(copy);
-	return folder;
+	return dirname(pool_strdup(path));
 }
 
-char *last_part(const char *path)
+const char *real_name(const char *path)
 {
-	char *copy = realpath(path, NULL) ?: xstrdup(path), *name = xstrdup(basename(copy));
-
-	free(copy);
-	return name;
+	return basename(pool_text(realpath(path, NULL) ?: xstrdup(path)));
 }
 
-static bool check_line(const char *line, struct location where, char **error)
+const char **list_folder(const char *folder, const char *glob)
 {
-	if (strlen(line) > MAX_TABLE_LINE_BYTES)
-		return fail_at(error, where, "the line is longer than the limit of %d bytes",
-			       MAX_TABLE_LINE_BYTES);
-	if (!is_utf8(line))
-		return fail_at(error, where, "the line is not UTF-8; save the file as UTF-8");
-	return true;
-}
+	struct dirent **entries = NULL;
+	int nr_entries = scandir(folder, &entries, NULL, alphasort);
+	const char **names = NULL;
+	size_t count = 0;
 
-bool parse_table_lines(char *text, const char *path, line_parser *parse_line, void *context,
-		       char **error)
-{
-	struct location where = { path, 0 };
-	char *rest = text;
-	bool ok = true;
-
-	while (ok && rest) {
-		char *line = tidy_text(strsep(&rest, "\n"));
-
-		where.line++;
-		if (*line && *line != '#')
-			ok = check_line(line, where, error) &&
-			     parse_line(context, line, where, error);
+	for (int i = 0; i < nr_entries; i++) {
+		if (!fnmatch(glob, entries[i]->d_name, FNM_PERIOD | FNM_CASEFOLD))
+			pool_append(names, count, pool_strdup(entries[i]->d_name));
+		free(entries[i]);
 	}
-	return ok;
+	free(entries);
+	pool_append(names, count, NULL);
+	return names;
 }
 
-bool read_table_lines(const char *path, line_parser *parse_line, void *context, char **error)
+char *read_table_text(const char *path)
 {
-	char *text = read_table_text(path, error);
-	bool ok = text && parse_table_lines(text, path, parse_line, context, error);
+	struct text_file file;
 
-	free(text);
-	return ok;
+	/* A table or a mapfile's row may be named "-", which must not wait on standard input. */
+	if (!text_file_read(&file, strcmp(path, "-") != 0 ? path : "./-", MAX_TABLE_FILE_MIB))
+		refuse((struct location){ path, file.line }, "%s", pool_text(file.error));
+	return pool_text(file.text);
+}
+
+char *next_line(struct line_reader *lines)
+{
+	while (lines->rest) {
+		char *line = tidy_text(strsep(&lines->rest, "\n"));
+
+		lines->where.line++;
+		if (!*line || *line == '#')
+			continue;
+		if (strlen(line) > MAX_TABLE_LINE_BYTES)
+			refuse(lines->where, "the line is longer than the limit of %d bytes",
+			       MAX_TABLE_LINE_BYTES);
+		if (!is_utf8(line))
+			refuse(lines->where, "the line is not UTF-8; save the file as UTF-8");
+		return line;
+	}
+	return NULL;
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The unwritten rules of Intel's JSON tables: fixed counters and wide unit masks. */
-#include "events/encoding.h"
+/*
+ * Applies the unwritten rules of Intel's JSON tables: how they number and encode the fixed
+ * counters, and how perf's copies of them hold the second unit mask.
+ */
 #include "events/read/reader.h"
 
-#define NR_FIXED_PSEUDO_MASKS  32
+#define NR_FIXED_PSEUDO_MASKS 32
+/* These counters came with version 6 of the PMU, as did the second unit mask. */
 #define FIRST_V6_GP_COUNTER    8
 #define FIRST_V6_FIXED_COUNTER 4
 
@@ -17,14 +20,6 @@ static uint32_t pseudo_encoded_counter(const struct event_encoding *encoding)
 	return 1U << (umask - 1);
 }
 
-/* Instructions are on the first fixed counter of every CPU, so they show how a table numbers. */
-static bool numbers_fixed_counters_from_one(const struct event_table *table)
-{
-	const struct table_event *instructions = event_table_find(table, "inst_retired.any", NULL);
-
-	return instructions && instructions->counters.fixed == 1U << 1;
-}
-
 static void renumber_fixed_counters(struct table_event *event, bool from_one)
 {
 	uint32_t pseudo = pseudo_encoded_counter(&event->written);
@@ -35,8 +30,11 @@ static void renumber_fixed_counters(struct table_event *event, bool from_one)
 		event->counters.fixed >>= 1;
 }
 
-/* Some of Linux's tables list no counters. There, only the code shows what takes a selector. */
-static bool is_for_fixed_counter(const struct table_event *event)
+/*
+ * Some of Linux's tables list no counters. In those, an event with the real code for cycles or
+ * instructions is for a general-purpose counter, and any other may be for a fixed counter.
+ */
+static bool may_be_for_fixed_counter(const struct table_event *event)
 {
 	uint64_t code = event->written.field[FIELD_CODE];
 
@@ -48,29 +46,45 @@ static bool is_for_fixed_counter(const struct table_event *event)
 
 /*
  * A fixed counter has no selector, so tables give its event any code, and perf's is more useful.
- * perf goes by the name alone, which is wrong where that is a general-purpose counter's event, as
- * Atom's CPU_CLK_UNHALTED.REF is.
+ * Other events keep the table's encoding. perf goes by the name alone, which is wrong for Atom's
+ * CPU_CLK_UNHALTED.REF, an event for the general-purpose counters.
  */
-static void encode_fixed_event_as_perf_does(struct table_event *event)
+static void encode_as_perf_does(struct table_event *event)
 {
-	if (!is_for_fixed_counter(event))
-		return;
+	uint32_t pseudo;
+
 	event->encoding = encoding_in_perf(event);
-	if (pseudo_encoded_counter(&event->encoding))
-		event->counters = (struct event_counters){ .fixed = pseudo_encoded_counter(
-								   &event->encoding) };
+	pseudo = pseudo_encoded_counter(&event->encoding);
+	if (pseudo)
+		event->counters = (struct event_counters){ .fixed = pseudo };
 }
 
-bool has_v6_counters(const struct event_table *table)
+static bool has_v6_counters(const struct event_table *table)
 {
-	for (size_t i = 0; i < table->nr_events; i++) {
-		struct event_counters counters = table->events[i].counters;
-
-		if ((counters.gp != ANY_GP_COUNTER && counters.gp >> FIRST_V6_GP_COUNTER) ||
-		    counters.fixed >> FIRST_V6_FIXED_COUNTER)
+	for_each_item(e, table->events, table->nr_events)
+		if ((e->counters.gp != ANY_GP_COUNTER && e->counters.gp >> FIRST_V6_GP_COUNTER) ||
+		    e->counters.fixed >> FIRST_V6_FIXED_COUNTER)
 			return true;
-	}
 	return false;
+}
+
+static void read_table(void *table)
+{
+	read_json_events(table, ((struct event_table *)table)->path, "cpu");
+}
+
+/* perf has no UMaskExt: on a CPU with two unit masks, its UMask is 16 bits wide. */
+static bool has_wide_umask(const struct event_table *table)
+{
+	/* One file may not show which counters the model has, but its pipeline.json does. */
+	struct event_table pipeline = { .path = join_path(folder_of(table->path),
+							  "pipeline.json") };
+
+	if (table->format != TABLE_PERF)
+		return false;
+	return has_v6_counters(table) ||
+	       (!table->whole_model && is_plain_file(pipeline.path) &&
+		!catch_refusal(read_table, &pipeline) && has_v6_counters(&pipeline));
 }
 
 static void split_wide_umask(struct table_event *event)
@@ -85,15 +99,18 @@ static void split_wide_umask(struct table_event *event)
 	event->encoding = event->written;
 }
 
-void apply_intel_conventions(struct event_table *table, bool wide_umask)
+void apply_intel_conventions(struct event_table *table)
 {
-	bool from_one = numbers_fixed_counters_from_one(table);
+	/* Every CPU counts instructions on its first fixed counter, which some tables number 1. */
+	const struct table_event *instructions = find_event(table, "inst_retired.any");
+	bool from_one = instructions && instructions->counters.fixed == BIT64(1);
+	bool wide_umask = has_wide_umask(table);
 
-	for (size_t i = 0; i < table->nr_events; i++) {
-		table->events[i].vendor = VENDOR_INTEL;
+	for_each_item(event, table->events, table->nr_events) {
 		if (wide_umask)
-			split_wide_umask(&table->events[i]);
-		renumber_fixed_counters(&table->events[i], from_one);
-		encode_fixed_event_as_perf_does(&table->events[i]);
+			split_wide_umask(event);
+		renumber_fixed_counters(event, from_one);
+		if (may_be_for_fixed_counter(event))
+			encode_as_perf_does(event);
 	}
 }

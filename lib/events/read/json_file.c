@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Parses a JSON file within limits on its size and depth, and finds the line of every value. */
 #include "events/read/json_file.h"
 
-#include <stdlib.h>
-#include <string.h>
+struct node_builder {
+	const char *path;
+	unsigned int *lines; /* one for each value, in the order of the text */
+	size_t nr_lines;
+	struct json_node *unused_nodes;
+};
 
-#include "events/location.h"
-#include "events/text.h"
-#include "util/array.h"
-
-static void add_place(struct json_file *file, unsigned int line)
-{
-	file->places = grow_array(file->places, file->nr_places, sizeof(*file->places));
-	file->places[file->nr_places++] = (struct json_place){ .line = line, .span = 1 };
-}
-
-/* From a string's opening quote to its last character. */
+/* Moves from a string's opening quote to its last character. */
 static const char *skip_string(const char *c)
 {
 	for (c++;; c += 2) {
@@ -26,12 +21,12 @@ static const char *skip_string(const char *c)
 	}
 }
 
-/* Runs first, to enforce the limits; so it accepts any text, and leaves syntax to jansson. */
-static bool find_places(struct json_file *file, const char *text, const char *path, char **error)
+/* This runs before jansson, to enforce the limits. So it accepts any text, valid or not. */
+static void find_lines(struct node_builder *builder, const char *text)
 {
-	struct location where = { path, 1 };
-	size_t open[MAX_JSON_DEPTH], depth = 0;
+	struct location where = { builder->path, 1 };
 	bool value_is_due = true;
+	unsigned int depth = 0;
 
 	for (const char *c = text; *c; c++) {
 		where.line += *c == '\n';
@@ -39,62 +34,77 @@ static bool find_places(struct json_file *file, const char *text, const char *pa
 			continue;
 		if (*c == ']' || *c == '}') {
 			if (!depth--)
-				break;
-			file->places[open[depth]].span = file->nr_places - open[depth];
+				return;
 		} else if (value_is_due) {
-			if (file->nr_places == MAX_JSON_VALUES)
-				return fail_at(error, where, "more than the limit of %d values",
-					       MAX_JSON_VALUES);
-			add_place(file, where.line);
+			if (builder->nr_lines == MAX_JSON_VALUES)
+				refuse(where, "more than the limit of %d values", MAX_JSON_VALUES);
+			pool_append(builder->lines, builder->nr_lines, where.line);
 		}
-		if (*c == '[' || *c == '{') {
-			if (depth == MAX_JSON_DEPTH)
-				return fail_at(error, where, "nested deeper than the limit of %d",
-					       MAX_JSON_DEPTH);
-			open[depth++] = file->nr_places - 1;
-		}
+		if ((*c == '[' || *c == '{') && depth++ == MAX_JSON_DEPTH)
+			refuse(where, "nested deeper than the limit of %d", MAX_JSON_DEPTH);
 		value_is_due = *c == '[' || *c == '{' || *c == ',';
 		if (*c == '"')
 			c = skip_string(c);
 	}
-	return true;
 }
 
-static bool parse(struct json_file *file, const char *text, const char *path, char **error)
+/* jansson walks arrays and objects in the order of the text, so each node takes the next line. */
+static void fill_node(struct node_builder *builder, struct json_node *node, const char *key,
+		      json_t *value)
 {
-	struct location where = { path, 1 };
-	json_error_t cause;
+	struct json_node *child = builder->unused_nodes;
+	json_t *inner;
+	size_t i;
 
-	if (!file->nr_places && !text[strspn(text, " \t\n")])
-		return fail_at(error, where, "the file is empty");
-	/* A repeated key would lose a value, and put the places out of step. */
-	file->root = json_loads(text, JSON_REJECT_DUPLICATES, &cause);
-	if (file->root)
-		return true;
-	where.line = cause.line > 0 ? cause.line : 1;
-	return fail_at(error, where, "not valid JSON: %s", cause.text);
+	*node = (struct json_node){ value,
+				    key,
+				    { builder->path, *builder->lines++ },
+				    child,
+				    json_array_size(value) + json_object_size(value) };
+	builder->unused_nodes += node->nr_children;
+	json_array_foreach(value, i, inner)
+		fill_node(builder, child++, NULL, inner);
+	json_object_foreach(value, key, inner)
+		fill_node(builder, child++, key, inner);
 }
 
-bool json_file_parse(struct json_file *file, const char *text, const char *path, char **error)
+static void release_json(void *value)
 {
-	*file = (struct json_file){ 0 };
-	if (find_places(file, text, path, error) && parse(file, text, path, error))
-		return true;
-	json_file_release(file);
-	return false;
+	json_decref(value);
 }
 
-void json_file_release(struct json_file *file)
+struct json_node *parse_json_file(const char *text, const char *path)
 {
-	json_decref(file->root);
-	free(file->places);
-	*file = (struct json_file){ 0 };
+	struct node_builder builder = { .path = path };
+	struct json_node *root;
+	json_error_t error;
+	json_t *value;
+
+	if (!text[strspn(text, " \t\n")])
+		refuse((struct location){ path, 1 }, "the file is empty");
+	find_lines(&builder, text);
+	/* A repeated key would lose a value, and give each later value the wrong line. */
+	value = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+	if (!value || !builder.lines)
+		refuse((struct location){ path, error.line > 0 ? error.line : 1 },
+		       "not valid JSON: %s", error.text);
+	root = pool_alloc(builder.nr_lines, sizeof(*root));
+	builder.unused_nodes = root + 1;
+	fill_node(&builder, root, NULL, pool_own(value, release_json));
+	return root;
+}
+
+void free_json_file(struct json_node *root)
+{
+	pool_free(root->value);
+	pool_free(root);
 }
 
 char *json_value_text(const json_t *value)
 {
 	if (json_is_string(value))
-		return tidy_text(xstrdup(json_string_value(value)));
-	return tidy_text(
-		json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)));
+		return tidy_text(pool_strdup(json_string_value(value)));
+	/* 15 digits give back a decimal fraction just as it was written. */
+	return tidy_text(pool_text(
+		json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15))));
 }

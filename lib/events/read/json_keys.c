@@ -1,27 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/read/json_keys.h"
-
+/*
+ * Knows every key of a JSON event table that perf's jevents.py reads or that the README of Intel's
+ * perfmon describes, and guesses which of them an unknown key is a typo for.
+ */
 #include <ctype.h>
-#include <string.h>
 
-#define LETTERS_PER_SLIP 6 /* in a shorter key, two changes make another word */
-#define MAX_SLIPS	 2
+#include "events/read/reader.h"
 
-static const struct json_key keys[] = {
-	{ "EventName", .field = FIELD_NAME },
-	{ "EventCode", .field = FIELD_CODE },
-	{ "UMask", .field = FIELD_UMASK },
-	{ "UMaskExt", .field = FIELD_UMASK_EXT },
-	{ "CounterMask", .field = FIELD_CMASK },
-	{ "EdgeDetect", .field = FIELD_EDGE },
-	{ "Invert", .field = FIELD_INVERT },
-	{ "AnyThread", .field = FIELD_ANY_THREAD },
-	{ "Equal", .field = FIELD_EQUAL },
-	{ "MSRIndex", .field = FIELD_MSR_INDEX },
-	{ "MSRValue", .field = FIELD_MSR_VALUE },
-	{ "BriefDescription", .field = FIELD_BRIEF },
-	{ "PublicDescription", .field = FIELD_DETAIL },
-	{ "Counter", .field = FIELD_COUNTERS },
+/* In a key of up to this many letters, two typos would make another word. */
+#define SHORT_KEY_LENGTH 6
+
+/* event_fields[] has the keys that give an event's fields. These are the rest. */
+static const struct json_key other_keys[] = {
 	{ "Unit", .role = KEY_UNIT },
 	{ "ConfigCode", .role = KEY_SELECTOR },
 	{ "ExtSel", .role = KEY_EXT_SEL },
@@ -37,12 +27,12 @@ static const struct json_key keys[] = {
 	{ "RetirementLatencyMin", .role = KEY_ATTRIBUTE },
 	{ "RetirementLatencyMean", .role = KEY_ATTRIBUTE },
 	{ "RetirementLatencyMax", .role = KEY_ATTRIBUTE },
-	{ "PEBScounters", .role = KEY_COUNTERS },
-	{ "PDISTCounter", .role = KEY_COUNTERS },
-	{ "PDIR_COUNTER", .role = KEY_COUNTERS },
+	{ "PEBScounters", .role = KEY_COUNTER_LIST },
+	{ "PDISTCounter", .role = KEY_COUNTER_LIST },
+	{ "PDIR_COUNTER", .role = KEY_COUNTER_LIST },
 
 	/* Scheduling, and remarks. */
-	{ "CounterHTOff", .role = KEY_COUNTERS },
+	{ "CounterHTOff", .role = KEY_COUNTER_LIST },
 	{ "CounterType", .role = KEY_ATTRIBUTE },
 	{ "ProgrammingRestriction", .role = KEY_ATTRIBUTE },
 	{ "TakenAlone", .role = KEY_ATTRIBUTE },
@@ -72,41 +62,46 @@ static const struct json_key keys[] = {
 	{ "PerPkg", .role = KEY_ATTRIBUTE },
 	{ "ScaleUnit", .role = KEY_ATTRIBUTE },
 
-	{ "ArchStdEvent", .role = KEY_NOT_X86 },
-	{ "EventidCode", .role = KEY_NOT_X86 },
-	{ "NodeType", .role = KEY_NOT_X86 },
+	{ "ArchStdEvent", .role = KEY_OTHER_ARCH },
+	{ "EventidCode", .role = KEY_OTHER_ARCH },
+	{ "NodeType", .role = KEY_OTHER_ARCH },
 
-	{ "LegacyConfigCode", .role = KEY_FOREIGN },
-	{ "LegacyCacheCode", .role = KEY_FOREIGN },
-	{ "Filter", .role = KEY_FOREIGN },
-	{ "FILTER_VALUE", .role = KEY_FOREIGN },
-	{ "PortMask", .role = KEY_FOREIGN },
-	{ "FCMask", .role = KEY_FOREIGN },
-	{ "RdWrMask", .role = KEY_FOREIGN },
-	{ "EnAllCores", .role = KEY_FOREIGN },
-	{ "EnAllSlices", .role = KEY_FOREIGN },
-	{ "SliceId", .role = KEY_FOREIGN },
-	{ "ThreadMask", .role = KEY_FOREIGN },
+	/* The encodings of uncore events, and of perf's legacy events. */
+	{ "LegacyConfigCode", .role = KEY_OTHER_PMU },
+	{ "LegacyCacheCode", .role = KEY_OTHER_PMU },
+	{ "Filter", .role = KEY_OTHER_PMU },
+	{ "FILTER_VALUE", .role = KEY_OTHER_PMU },
+	{ "PortMask", .role = KEY_OTHER_PMU },
+	{ "FCMask", .role = KEY_OTHER_PMU },
+	{ "RdWrMask", .role = KEY_OTHER_PMU },
+	{ "EnAllCores", .role = KEY_OTHER_PMU },
+	{ "EnAllSlices", .role = KEY_OTHER_PMU },
+	{ "SliceId", .role = KEY_OTHER_PMU },
+	{ "ThreadMask", .role = KEY_OTHER_PMU },
 
-	/* perfmon's README announces the first, and spells the others so. */
+	/* perfmon's README announces UMask2 as a new name, and has the other two in capitals. */
 	{ "UMask2", .same_as = "UMaskExt" },
 	{ "DATA_LA", .same_as = "Data_LA" },
 	{ "L1_HIT_INDICATION", .same_as = "L1_Hit_Indication" },
 };
 
-static const struct json_key *find_spelling(const char *name)
+#define NR_KEYS (NR_EVENT_FIELDS + COUNT_OF(other_keys))
+
+static const char *key_name(size_t i)
 {
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (*keys[i].name == *name && !strcmp(keys[i].name, name))
-			return &keys[i];
-	return NULL;
+	return i < NR_EVENT_FIELDS ? event_fields[i].json_key :
+				     other_keys[i - NR_EVENT_FIELDS].name;
 }
 
-const struct json_key *find_json_key(const char *name)
+struct json_key find_json_key(const char *name)
 {
-	const struct json_key *key = find_spelling(name);
-
-	return key && key->same_as ? find_spelling(key->same_as) : key;
+	for (enum event_field f = 0; f < NR_EVENT_FIELDS; f++)
+		if (*event_fields[f].json_key == *name && !strcmp(event_fields[f].json_key, name))
+			return (struct json_key){ event_fields[f].json_key, KEY_FIELD, .field = f };
+	for_each_item(key, other_keys, COUNT_OF(other_keys))
+		if (*key->name == *name && !strcmp(key->name, name))
+			return key->same_as ? find_json_key(key->same_as) : *key;
+	return (struct json_key){ 0 };
 }
 
 static bool same_letter(char a, char b)
@@ -114,24 +109,24 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* A slip adds, drops or changes a letter, or swaps two. Case is free. */
-static bool is_within_slips(const char *a, const char *b, unsigned int slips)
+/* One typo adds, drops or changes a letter, or swaps two. A change of case is not counted. */
+static bool is_within_typos(const char *a, const char *b, unsigned int typos)
 {
 	while (*a && same_letter(*a, *b)) {
 		a++;
 		b++;
 	}
 	if (!*a || !*b)
-		return strlen(a) + strlen(b) <= slips;
-	if (!slips--)
+		return strlen(a) + strlen(b) <= typos;
+	if (!typos--)
 		return false;
-	return is_within_slips(a + 1, b, slips) || is_within_slips(a, b + 1, slips) ||
-	       is_within_slips(a + 1, b + 1, slips) ||
+	return is_within_typos(a + 1, b, typos) || is_within_typos(a, b + 1, typos) ||
+	       is_within_typos(a + 1, b + 1, typos) ||
 	       (same_letter(a[0], b[1]) && same_letter(a[1], b[0]) &&
-		is_within_slips(a + 2, b + 2, slips));
+		is_within_typos(a + 2, b + 2, typos));
 }
 
-/* As CMask is for CounterMask: only small letters are left out. */
+/* Whether @brief is @full with some lower-case letters left out, as CMask is for CounterMask. */
 static bool is_short_for(const char *brief, const char *full)
 {
 	for (; *full; full++) {
@@ -146,20 +141,20 @@ static bool is_short_for(const char *brief, const char *full)
 const char *misspelt_json_key(const char *name, json_t *entry)
 {
 	const char *meant = NULL;
-	bool has_lookalike = false;
+	bool has_similar_key = false;
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		const char *known = keys[i].name;
-		unsigned int slips = strlen(known) > LETTERS_PER_SLIP ? MAX_SLIPS : 1;
+	for (size_t i = 0; i < NR_KEYS; i++) {
+		const char *known = key_name(i);
+		unsigned int typos = strlen(known) > SHORT_KEY_LENGTH ? 2 : 1;
 		bool present = json_object_get(entry, known);
 
 		if (!present && (is_short_for(name, known) || is_short_for(known, name)))
 			return known;
-		if (is_within_slips(name, known, slips)) {
+		if (is_within_typos(name, known, typos)) {
 			meant = meant ?: known;
-			has_lookalike |= present;
+			has_similar_key |= present;
 		}
 	}
-	/* Beside a key that it resembles, as UMask3 would be, it is one more of a kind. */
-	return has_lookalike ? NULL : meant;
+	/* If the entry has both UMask and UMask3, the second is a new key and not a typo. */
+	return has_similar_key ? NULL : meant;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* mapfile.csv, which maps patterns for CPU ids to the tables of a tree. */
+/* Reads the mapfile.csv of perf or of Intel's perfmon, which gives the event tables for each CPU.
+ */
 #ifndef VPMU_EVENTS_READ_MAPFILE_H
 #define VPMU_EVENTS_READ_MAPFILE_H
 
 #include <regex.h>
 
-#include "events/location.h"
+#include "events/problems.h"
 #include "events/read/cpu_id.h"
 
 #define MAX_MAPFILE_ROWS  1024
@@ -15,35 +16,36 @@
 enum row_kind {
 	ROW_CORE,
 	ROW_UNCORE,
-	ROW_UNKNOWN, /* an EventType that is new */
+	ROW_UNKNOWN, /* the EventType column has a value that is new */
 };
 
 struct mapfile_row {
-	char *pattern_text;
-	regex_t pattern;
+	const char *pattern; /* a regular expression for CPU ids */
+	regex_t *regex;
 	enum row_kind kind;
-	char *role;  /* a CPU has one row of each: a core's PMU, or else the EventType */
-	char *table; /* relative to the mapfile's folder */
-	unsigned int line;
+	/*
+	 * The PMU whose events the row gives: "cpu", or the like of "cpu_atom" on a hybrid CPU.
+	 * Except in a ROW_CORE, it is the EventType column, such as "uncore".
+	 */
+	const char *pmu;
+	const char *table; /* a folder or a file, relative to the mapfile's folder */
+	struct location where;
 };
 
-/* Starts zeroed. It leaves out the rows for metrics and other lists that hold no events. */
 struct mapfile {
-	struct mapfile_row *rows;
+	const char *path;
+	struct mapfile_row *rows; /* without the rows for metrics and other lists with no events */
 	size_t nr_rows;
 };
 
-bool mapfile_read(struct mapfile *map, const char *path, char **error);
+/* Calls refuse() on any error. */
+struct mapfile read_mapfile(const char *path);
 /* Whether the pattern matches the whole of @cpu, with or without its stepping. */
 bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu);
 /*
- * Every CPU that has core events, with each stepping where a pattern names any. This needs each
- * pattern to start with a plain vendor and family. It stops soon after MAX_MAPFILE_CPUS. The
- * caller frees the array.
+ * Returns every CPU id that has core events, with each stepping where a pattern names steppings.
+ * It passes over a pattern that does not start with a literal vendor and family.
  */
 struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count);
-/* Would some row match, had @cpu a stepping? */
-bool mapfile_needs_stepping(const struct mapfile *map, const struct cpu_id *cpu);
-void mapfile_release(struct mapfile *map);
 
 #endif

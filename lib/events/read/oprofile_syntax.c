@@ -1,36 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Includes and "key:value" words, which both of OProfile's files have. */
-#include <stdlib.h>
-#include <string.h>
+/* Reads the "include:" lines and the "key:value" words that both of OProfile's files have. */
 #include <sys/stat.h>
 
 #include "events/read/oprofile.h"
-#include "events/read/reader.h"
 
 struct includes {
 	struct oprofile *reader;
-	const char *name; /* of the file, in each folder */
-	line_parser *parse_line;
+	const char *name; /* "events" or "unit_masks", which is the file to read in each folder */
+	oprofile_parser *parse_line;
 	struct visit {
 		dev_t device;
 		ino_t inode;
 		bool in_progress;
 	} visits[MAX_INCLUDED_FILES + 1];
 	size_t nr_visits;
-	unsigned int depth;
 };
 
-static bool parse_or_include(void *context, char *line, struct location where, char **error);
-
-/* The folder above @folder, spelled without ".." where that is sure to mean the same. */
-static char *parent_folder(const char *folder)
+/* Returns the folder above @folder, spelled without ".." where that is sure to mean the same. */
+static const char *parent_folder(const char *folder)
 {
 	const char *slash = strrchr(folder, '/');
 	struct stat status;
 
 	if (slash && slash != folder && slash[1] && slash[1] != '.' && !lstat(folder, &status) &&
 	    !S_ISLNK(status.st_mode))
-		return xasprintf("%.*s", (int)(slash - folder), folder);
+		return pool_printf("%.*s", (int)(slash - folder), folder);
 	return join_path(folder, "..");
 }
 
@@ -38,116 +32,88 @@ static char *parent_folder(const char *folder)
  * OProfile looks for "i386/arch_perfmon" from its events folder, two above the table. A table
  * that was copied out of that tree may have what it includes beside it instead.
  */
-static char *find_included(const struct includes *includes, const char *target)
+static const char *find_included(const struct includes *includes, const char *target,
+				 struct location where)
 {
-	char *parent = parent_folder(includes->reader->table->path), *top = parent_folder(parent);
-	char *folders[] = {
-		join_path(top, target),
+	const char *parent = parent_folder(includes->reader->table->path);
+	const char *folders[] = {
+		join_path(parent_folder(parent), target),
 		join_path(parent, target),
 		join_path(parent, basename(target)),
 	};
-	char *found = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		char *path = join_path(folders[i], includes->name);
-
-		if (!found && is_plain_file(path))
-			found = path;
-		else
-			free(path);
-		free(folders[i]);
-	}
-	free(parent);
-	free(top);
-	return found;
+	for_each_item(folder, folders, COUNT_OF(folders))
+		if (*target && is_plain_file(join_path(*folder, includes->name)))
+			return join_path(*folder, includes->name);
+	refuse(where, "cannot include \"%.100s\": no such folder has a file \"%s\"", target,
+	       includes->name);
 }
 
 /* Reads @path once, however many files include it. */
-static bool visit_file(struct includes *includes, const char *path, struct location from,
-		       char **error)
+static void visit_file(struct includes *includes, const char *path, struct location from,
+		       unsigned int depth)
 {
-	struct visit *visit;
+	struct visit *visit = &includes->visits[includes->nr_visits];
+	struct line_reader lines = { .where = whole_file(path) };
 	struct stat status;
-	bool ok;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return fail_at(error, whole_file(path),
-			       "missing: an OProfile table has both events and unit_masks");
-	for (visit = includes->visits; visit < includes->visits + includes->nr_visits; visit++)
-		if (visit->device == status.st_dev && visit->inode == status.st_ino)
-			return !visit->in_progress ||
-			       fail_at(error, from, "include loop: %s is already being read", path);
-	if (includes->depth > MAX_INCLUDE_DEPTH)
-		return fail_at(error, from, "includes are nested deeper than the limit of %d",
-			       MAX_INCLUDE_DEPTH);
-	if (includes->nr_visits == COUNT_OF(includes->visits))
-		return fail_at(error, from, "more than the limit of %d included files",
-			       MAX_INCLUDED_FILES);
+		refuse(lines.where, "missing: an OProfile table has both events and unit_masks");
+	for_each_item(earlier, includes->visits, includes->nr_visits) {
+		if (earlier->device != status.st_dev || earlier->inode != status.st_ino)
+			continue;
+		if (earlier->in_progress)
+			refuse(from, "include loop: %s is already being read", path);
+		return;
+	}
+	if (depth > MAX_INCLUDE_DEPTH)
+		refuse(from, "includes are nested deeper than the limit of %d", MAX_INCLUDE_DEPTH);
+	if (includes->nr_visits++ == COUNT_OF(includes->visits))
+		refuse(from, "more than the limit of %d included files", MAX_INCLUDED_FILES);
 
-	*visit = (struct visit){ status.st_dev, status.st_ino, true };
-	includes->nr_visits++;
-	includes->depth++;
-	ok = read_table_lines(path, parse_or_include, includes, error);
-	includes->depth--;
+	*visit = (struct visit){ status.st_dev, status.st_ino, .in_progress = true };
+	lines.rest = read_table_text(path);
+	for (char *line; (line = next_line(&lines));) {
+		const char *target = after_prefix(line, "include:");
+
+		if (target)
+			visit_file(includes,
+				   find_included(includes, target + (*target == ' '), lines.where),
+				   lines.where, depth + 1);
+		else
+			includes->parse_line(includes->reader, line, lines.where);
+	}
 	visit->in_progress = false;
-	return ok;
 }
 
-static bool parse_or_include(void *context, char *line, struct location where, char **error)
-{
-	struct includes *includes = context;
-	const char *target = after_prefix(line, "include:");
-	char *path;
-
-	if (!target)
-		return includes->parse_line(includes->reader, line, where, error);
-	target += *target == ' ';
-	path = *target ? find_included(includes, target) : NULL;
-	if (!path)
-		return fail_at(error, where,
-			       "cannot include \"%.100s\": no such folder has a file \"%s\"",
-			       target, includes->name);
-	return visit_file(includes, table_own(includes->reader->table, path), where, error);
-}
-
-bool read_oprofile_file(struct oprofile *reader, const char *name, line_parser *parse_line,
-			char **error)
+void read_oprofile_file(struct oprofile *reader, const char *name, oprofile_parser *parse_line)
 {
 	struct includes includes = { .reader = reader, .name = name, .parse_line = parse_line };
-	const char *path = table_own(reader->table, join_path(reader->table->path, name));
+	const char *path = join_path(reader->table->path, name);
 
-	return visit_file(&includes, path, whole_file(path), error);
+	visit_file(&includes, path, whole_file(path), 0);
 }
 
-static const struct oprofile_tag *find_tag(const struct oprofile_tag *tags, size_t nr_tags,
-					   const char *key)
-{
-	for (size_t i = 0; i < nr_tags; i++)
-		if (!strcasecmp(tags[i].key, key))
-			return &tags[i];
-	return NULL;
-}
-
-bool read_oprofile_tags(struct oprofile *reader, char *words, const struct oprofile_tag *tags,
-			size_t nr_tags, struct location where, char **error)
+void read_oprofile_tags(struct oprofile *reader, char *words, const struct oprofile_tag *tags,
+			size_t nr_tags, struct location where)
 {
 	while (words) {
 		char *value = strsep(&words, " "), *key = strsep(&value, ":");
-		const struct oprofile_tag *tag = find_tag(tags, nr_tags, key);
+		size_t i = 0;
 
+		while (i < nr_tags && strcasecmp(tags[i].key, key) != 0)
+			i++;
 		if (!value || !*value)
-			return fail_at(error, where, "expected key:value, but found \"%.40s\"",
-				       key);
-		if (!tag)
-			warn_reader(reader->table, CHECK_UNKNOWN_KEY, where, NULL,
+			refuse(where, "expected key:value, but found \"%.40s\"", key);
+		if (i == nr_tags)
+			add_warning(&reader->table->findings, CHECK_UNKNOWN_KEY, where, NULL,
 				    "unknown key \"%.60s\"", key);
-		else if (*tag->value)
-			return fail_at(error, where, "\"%s:\" is given twice", tag->key);
+		else if (*tags[i].value)
+			refuse(where, "\"%s:\" is given twice", tags[i].key);
 		else
-			*tag->value = value;
+			*tags[i].value = value;
 	}
-	for (size_t i = 0; i < nr_tags; i++)
-		if (tags[i].required && !*tags[i].value)
-			return fail_at(error, where, "the line has no \"%s:\"", tags[i].key);
-	return true;
+	for_each_item(tag, tags, nr_tags)
+		if (tag->required && !*tag->value)
+			refuse(where, "the line has no \"%s:\"", tag->key);
 }

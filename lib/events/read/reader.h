@@ -1,34 +1,60 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the readers of all formats share, and how source.c calls them. */
+/* What the readers of each format of event table share. They call refuse() on any error. */
 #ifndef VPMU_EVENTS_READ_READER_H
 #define VPMU_EVENTS_READ_READER_H
 
-#include "events/table.h"
+#include "events/encoding.h"
+#include "events/read/json_file.h"
 
-/* Returns @memory, which the table will free. */
-void *table_own(struct event_table *table, void *memory);
-/* Copies @event, unless that breaks a limit. */
-bool table_add_event(struct event_table *table, const struct table_event *event, bool core,
-		     char **error);
+#define NOT_X86 "not an x86 table: "
 
-/* Says that something was not read, or may have been misread. */
-#define warn_reader(table, check, where, event, ...)                                             \
-	(lint_add(&(table)->reader_findings, check, where, event, __VA_ARGS__)->spoils_reading = \
-		 true)
+enum event_class {
+	CORE_EVENT,
+	UNCORE_EVENT,
+};
 
-/* Adds the events of a file or a folder. Those that name no Unit belong to @pmu. */
-bool read_json_events(struct event_table *table, const char *path, const char *pmu, char **error);
-/* Call it after the last of those. It guesses table->vendor if that is unknown. */
-void finish_json_table(struct event_table *table);
-/* Reads the folder table->path, and guesses the vendor likewise. */
-bool read_oprofile_table(struct event_table *table, char **error);
-bool folder_has_json(const char *path);
-
-/* Adds "0,1,2,3" to @counters. Intel numbers fixed counter N as 32 + N. */
+void table_add_event(struct event_table *table, struct table_event event, enum event_class class);
+/* Parses "0,1,2,3" into @counters. Intel numbers fixed counter N as 32 + N. */
 bool parse_counter_list(const char *text, struct event_counters *counters);
-/* Applies the conventions of Intel's JSON tables, once the whole table has been read. */
-void apply_intel_conventions(struct event_table *table, bool wide_umask);
-/* Whether @table has counters that came with the second unit mask, in version 6 of the PMU. */
-bool has_v6_counters(const struct event_table *table);
+
+/* Reads the folder table->path, and guesses table->vendor if that is unknown. */
+void read_oprofile_table(struct event_table *table);
+/* Adds the events of a JSON file, or of a folder of them. Those with no Unit belong to @pmu. */
+void read_json_events(struct event_table *table, const char *path, const char *pmu);
+/* Call this once all of an Intel table's JSON files have been read. */
+void apply_intel_conventions(struct event_table *table);
+
+/* The state for one JSON file. */
+struct json_reader {
+	struct event_table *table;
+	const char *default_pmu;
+	struct multimap *reported_keys; /* the unknown keys that already have a finding */
+};
+
+/* Reads one entry of a file's array: an event, a metric, or the number of a PMU's counters. */
+void read_json_entry(const struct json_reader *reader, const struct json_node *node);
+
+enum key_role {
+	KEY_FIELD,	  /* it gives one enum event_field */
+	KEY_UNIT,	  /* it names the PMU */
+	KEY_SELECTOR,	  /* it gives the whole of perf's raw config */
+	KEY_EXT_SEL,	  /* it gives the event code's bits from 8 up */
+	KEY_ATTRIBUTE,	  /* it says something of the event, but not how to encode it */
+	KEY_COUNTER_LIST, /* it is an attribute that lists counters, so "0" does not mean none */
+	KEY_OTHER_PMU,	  /* it is part of the encoding of an uncore or a legacy perf event */
+	KEY_OTHER_ARCH,	  /* only the tables of other architectures have it */
+};
+
+struct json_key {
+	const char *name;
+	enum key_role role;
+	enum event_field field; /* for KEY_FIELD */
+	const char *same_as;	/* for a second spelling of a key, the usual one */
+};
+
+/* Returns the key in its usual spelling. An unknown key's name is NULL. */
+struct json_key find_json_key(const char *name);
+/* Returns the key that @entry lacks and that @name is a typo for; or NULL if @name looks new. */
+const char *misspelt_json_key(const char *name, json_t *entry);
 
 #endif

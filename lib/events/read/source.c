@@ -1,39 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds the CPU models whose event tables are at a path. The path is one model's file or folder,
+ * or a tree: the tables of many models, with a mapfile.csv that says which CPUs each is for.
+ */
 #include "events/read/source.h"
 
-#include <assert.h>
 #include <errno.h>
-#include <glob.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "events/read/architecture.h"
-#include "events/read/files.h"
-#include "events/read/generation.h"
 #include "events/read/reader.h"
-#include "events/text.h"
-#include "util/array.h"
-#include "util/buffer.h"
 
-static bool is_named(const char *path, const char *name)
+/* Other architectures' tables have the same formats, and would be read as Intel's. */
+static void check_path_is_x86(const char *path)
 {
-	const char *slash = strrchr(path, '/');
+	static const char *const others[] = { "alpha", "arm",	"arm64",   "avr32", "ia64",
+					      "mips",  "nds32", "powerpc", "ppc",   "ppc64",
+					      "riscv", "s390",	"tile" };
+	const char *whole = pool_printf("%s/", pool_text(realpath(path, NULL)) ?: path);
 
-	return !strcmp(slash ? slash + 1 : path, name);
+	/* Linux's folders are under pmu-events/arch, and OProfile's under events. */
+	for_each_item(arch, others, COUNT_OF(others))
+		if (strstr(whole, TEXT("/pmu-events/arch/%s/", *arch)) ||
+		    strstr(whole, TEXT("/events/%s/", *arch)))
+			refuse(whole_file(path), NOT_X86 "it is among those of %s", *arch);
 }
 
-static bool has_file(const char *folder, const char *name)
-{
-	char *path = join_path(folder, name);
-	bool found = is_plain_file(path);
-
-	free(path);
-	return found;
-}
-
-/* Takes a mapfile, its folder, or one of the folders above that in the Linux source. */
-static char *find_mapfile(const char *path)
+/* @path may be a mapfile, its folder, or one of the folders above that in the Linux source. */
+static const char *find_mapfile(const char *path)
 {
 	static const char *const places[] = {
 		"mapfile.csv",
@@ -44,275 +38,157 @@ static char *find_mapfile(const char *path)
 	};
 
 	if (!is_folder(path))
-		return has_suffix(path, ".csv") ? xstrdup(path) : NULL;
-	for (size_t i = 0; i < COUNT_OF(places); i++)
-		if (has_file(path, places[i]))
-			return join_path(path, places[i]);
+		return has_suffix(path, ".csv") ? path : NULL;
+	for_each_item(place, places, COUNT_OF(places))
+		if (is_plain_file(join_path(path, *place)))
+			return join_path(path, *place);
 	return NULL;
-}
-
-static void add_model(struct table_source *source, struct table_model model)
-{
-	source->models = grow_array(source->models, source->nr_models, sizeof(*source->models));
-	source->models[source->nr_models++] = model;
-}
-
-const struct table_model *table_source_find(const struct table_source *source, const char *name)
-{
-	for (size_t i = 0; i < source->nr_models; i++)
-		if (!strcmp(source->models[i].name, name))
-			return &source->models[i];
-	return NULL;
-}
-
-static char *path_in_tree(const char *mapfile, const char *name)
-{
-	char *root = folder_of(mapfile), *path = join_path(root, name);
-
-	free(root);
-	return path;
-}
-
-/* @row is NULL for a table that the mapfile does not name. */
-static struct table_model model_in_tree(const struct table_source *source, const char *name,
-					const struct mapfile_row *row, const struct cpu_id *cpu)
-{
-	char *path = path_in_tree(source->mapfile, name);
-
-	return (struct table_model){
-		.name = xstrdup(name),
-		.path = path,
-		.vendor = cpu_id_vendor(row ? row->pattern_text : ""),
-		.generation = table_generation(path, cpu),
-		.mapfile = source->mapfile,
-		.rows = { row },
-		.nr_rows = !!row,
-	};
-}
-
-static void add_table_once(struct table_source *source, const char *name,
-			   const struct mapfile_row *row)
-{
-	if (!table_source_find(source, name))
-		add_model(source, model_in_tree(source, name, row, NULL));
-}
-
-/* Adds what matches @pattern within the tree, if it is a file or a folder of JSON. */
-static void add_unmapped(struct table_source *source, const char *pattern)
-{
-	struct buffer buffer;
-	char *root = path_in_tree(source->mapfile, "");
-	glob_t found = { 0 };
-
-	buffer_open(&buffer);
-	for (const char *c = root; *c; c++)
-		fprintf(buffer.file, strchr("\\*?[", *c) ? "\\%c" : "%c", *c);
-	fputs(pattern, buffer.file);
-	glob(buffer_close(&buffer), 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *path = found.gl_pathv[i];
-
-		if (has_suffix(pattern, ".json") || folder_has_json(path))
-			add_table_once(source, path + strlen(root), NULL);
-	}
-	globfree(&found);
-	free(buffer.text);
-	free(root);
-}
-
-static void add_every_table(struct table_source *source)
-{
-	for (size_t i = 0; i < source->map.nr_rows; i++)
-		add_table_once(source, source->map.rows[i].table, &source->map.rows[i]);
-	/* A patch may add a table and forget its row; its events still want checking. */
-	add_unmapped(source, "*");
-	add_unmapped(source, "*/events/*core.json");
-	add_unmapped(source, "*/events/*_uncore_experimental.json");
-}
-
-/* A "core" row is for all of a CPU's cores, so it and "hybridcore" rows exclude each other. */
-static bool has_role(const struct mapfile_row *const *rows, size_t count,
-		     const struct mapfile_row *row)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(rows[i]->role, row->role) ||
-		    (rows[i]->kind == ROW_CORE && row->kind == ROW_CORE &&
-		     is_hybrid_pmu(rows[i]->role) != is_hybrid_pmu(row->role)))
-			return true;
-	return false;
-}
-
-bool table_source_model_for(const struct table_source *source, const struct cpu_id *cpu,
-			    struct table_model *model)
-{
-	const struct mapfile_row *rows[MAX_MODEL_ROWS], *core = NULL;
-	size_t count = 0, nr_cores = 0;
-	char *name;
-
-	/* As in perf, the first match wins. */
-	for (size_t i = 0; i < source->map.nr_rows && count < MAX_MODEL_ROWS; i++) {
-		const struct mapfile_row *row = &source->map.rows[i];
-
-		if (has_role(rows, count, row) || !mapfile_row_matches(row, cpu))
-			continue;
-		rows[count++] = row;
-		if (row->kind == ROW_CORE && !nr_cores++)
-			core = row;
-	}
-	if (!core)
-		return false;
-	name = nr_cores > 1 ? folder_of(core->table) : xstrdup(core->table);
-	*model = model_in_tree(source, name, core, cpu);
-	for (model->nr_rows = 0; model->nr_rows < count; model->nr_rows++)
-		model->rows[model->nr_rows] = rows[model->nr_rows];
-	free(name);
-	return true;
-}
-
-static bool select_model(struct table_source *source, const struct cpu_id *cpu, char **error)
-{
-	struct table_model model;
-
-	if (table_source_model_for(source, cpu, &model)) {
-		add_model(source, model);
-		return true;
-	}
-	if (mapfile_needs_stepping(&source->map, cpu))
-		return fail_at(error, whole_file(source->mapfile),
-			       "the table for %s depends on the stepping; add it, as in %s-4",
-			       cpu->full, cpu->full);
-	return fail_at(error, whole_file(source->mapfile),
-		       "no table for %s; --cpu-id picks another CPU", cpu->full);
-}
-
-static bool open_tree(struct table_source *source, const struct cpu_id *cpu, char **error)
-{
-	if (!mapfile_read(&source->map, source->mapfile, error))
-		return false;
-	if (cpu)
-		return select_model(source, cpu, error);
-	add_every_table(source);
-	return true;
-}
-
-/* Either of OProfile's two files stands for their folder. */
-static char *table_path(const char *path)
-{
-	char *copy;
-
-	if (!is_folder(path) && (is_named(path, "events") || is_named(path, "unit_masks")))
-		return folder_of(path);
-	copy = xstrdup(path);
-	for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/'; end--)
-		copy[end - 1] = '\0';
-	return copy;
-}
-
-bool table_source_open(struct table_source *source, const char *path, const struct cpu_id *cpu,
-		       char **error)
-{
-	struct table_model model = { .vendor = cpu_id_vendor(cpu ? cpu->full : "") };
-
-	*source = (struct table_source){ 0 };
-	if (access(path, F_OK))
-		return fail_at(error, whole_file(path), "%s", strerror(errno));
-	if (!check_x86_path(path, error))
-		return false;
-	source->mapfile = find_mapfile(path);
-	if (source->mapfile)
-		return open_tree(source, cpu, error);
-	model.path = table_path(path);
-	model.name = last_part(model.path);
-	model.generation = table_generation(model.path, cpu);
-	add_model(source, model);
-	return true;
-}
-
-void table_model_release(struct table_model *model)
-{
-	free(model->name);
-	free(model->path);
-}
-
-void table_source_release(struct table_source *source)
-{
-	for (size_t i = 0; i < source->nr_models; i++)
-		table_model_release(&source->models[i]);
-	mapfile_release(&source->map);
-	free(source->models);
-	free(source->mapfile);
-	*source = (struct table_source){ 0 };
-}
-
-static bool read_row(struct event_table *table, const char *mapfile, const struct mapfile_row *row,
-		     char **error)
-{
-	const char *path = table_own(table, path_in_tree(mapfile, row->table));
-	struct location where = { mapfile, row->line };
-
-	if (row->kind == ROW_UNKNOWN) {
-		warn_reader(table, CHECK_LEFT_OUT, where, NULL,
-			    "the EventType \"%.40s\" is new, so %s is left out", row->role,
-			    row->table);
-		return true;
-	}
-	if (is_folder(path) || is_plain_file(path))
-		return read_json_events(table, path, row->role, error);
-	if (row->kind == ROW_CORE)
-		return fail_at(error, where, "there is no table %s", path);
-	/* People copy only the core files out of perfmon, and no guest can use the others. */
-	lint_add(&table->reader_findings, CHECK_LEFT_OUT, where, NULL, "there is no table %s",
-		 row->table);
-	return true;
-}
-
-static bool read_model(struct event_table *table, const struct table_model *model, char **error)
-{
-	if (has_file(model->path, "events") || has_file(model->path, "unit_masks"))
-		return read_oprofile_table(table, error);
-	if (!model->nr_rows && !read_json_events(table, model->path, "cpu", error))
-		return false;
-	for (size_t i = 0; i < model->nr_rows; i++)
-		if (!read_row(table, model->mapfile, model->rows[i], error))
-			return false;
-	finish_json_table(table);
-	return model->vendor != VENDOR_UNKNOWN || check_x86_events(table, error);
-}
-
-struct event_table *table_model_load(const struct table_model *model, char **error)
-{
-	struct event_table *table = xcalloc(1, sizeof(*table));
-
-	table->path = table_own(table, xstrdup(model->path));
-	table->vendor = model->vendor;
-	table->generation = model->generation;
-	if (!read_model(table, model, error)) {
-		event_table_free(table);
-		return NULL;
-	}
-	for (size_t i = 0; i < table->nr_events; i++)
-		table->events[i].vendor = table->vendor;
-	return table;
 }
 
 bool is_table_tree(const char *path)
 {
-	char *mapfile = find_mapfile(path);
-	bool found = mapfile;
-
-	free(mapfile);
-	return found;
+	return find_mapfile(path);
 }
 
-struct event_table *event_table_load(const char *path, const struct cpu_id *cpu, char **error)
+const struct table_model *model_named(const struct table_source *source, const char *name)
 {
-	struct event_table *table = NULL;
-	struct table_source source;
+	for_each_item(model, source->models, source->nr_models)
+		if (!strcmp(model->name, name))
+			return model;
+	return NULL;
+}
 
-	if (table_source_open(&source, path, cpu, error)) {
-		assert(source.nr_models == 1);
-		table = table_model_load(&source.models[0], error);
+/* @row is NULL for a table that the mapfile does not name. */
+static void add_table_once(struct table_source *tree, const char *name,
+			   const struct mapfile_row *row)
+{
+	struct table_model model = {
+		.name = name,
+		.path = join_path(folder_of(tree->map.path), name),
+		.vendor = row ? cpu_id_vendor(row->pattern) : VENDOR_UNKNOWN,
+		.rows = { row },
+		.nr_rows = row ? 1 : 0,
+	};
+
+	if (!model_named(tree, name))
+		pool_append(tree->models, tree->nr_models, model);
+}
+
+/* Adds the files FOLDER/events/@glob of perfmon's layout. */
+static void add_perfmon_files(struct table_source *tree, const char *root, const char *glob)
+{
+	for (const char **folder = list_folder(root, "*"); *folder; folder++) {
+		const char *events = join_path(*folder, "events");
+
+		for (const char **file = list_folder(join_path(root, events), glob); *file; file++)
+			add_table_once(tree, join_path(events, *file), NULL);
 	}
-	table_source_release(&source);
-	return table;
+}
+
+static void add_every_table(struct table_source *tree)
+{
+	const char *root = folder_of(tree->map.path);
+
+	for_each_item(row, tree->map.rows, tree->map.nr_rows)
+		add_table_once(tree, row->table, row);
+	/* A patch may add a table and forget its row. Its events still need checking. */
+	for (const char **folder = list_folder(root, "*"); *folder; folder++)
+		if (*list_folder(join_path(root, *folder), "*.json"))
+			add_table_once(tree, *folder, NULL);
+	add_perfmon_files(tree, root, "*core.json");
+	add_perfmon_files(tree, root, "*_uncore_experimental.json");
+}
+
+/*
+ * As in perf, the first row that matches wins for each PMU. A "core" row is for all of a CPU's
+ * cores, so it and the "hybridcore" rows also exclude each other.
+ */
+static bool earlier_row_wins(const struct table_model *model, const struct mapfile_row *row)
+{
+	for_each_item(earlier, model->rows, model->nr_rows)
+		if (!strcmp((*earlier)->pmu, row->pmu) ||
+		    ((*earlier)->kind == ROW_CORE && row->kind == ROW_CORE &&
+		     is_hybrid_pmu((*earlier)->pmu) != is_hybrid_pmu(row->pmu)))
+			return true;
+	return false;
+}
+
+struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu)
+{
+	struct table_model model = { .cpu = cpu };
+	const struct mapfile_row *core = NULL;
+
+	for_each_item(row, map->rows, map->nr_rows) {
+		if (model.nr_rows == MAX_MODEL_ROWS || earlier_row_wins(&model, row) ||
+		    !mapfile_row_matches(row, cpu))
+			continue;
+		model.rows[model.nr_rows++] = row;
+		if (row->kind == ROW_CORE) {
+			/* A model with a file for each kind of core is named after their folder. */
+			model.name = core ? folder_of(core->table) : row->table;
+			core = core ?: row;
+		}
+	}
+	if (!core)
+		return (struct table_model){ 0 };
+	model.path = join_path(folder_of(map->path), model.name);
+	model.vendor = cpu_id_vendor(core->pattern);
+	return model;
+}
+
+static struct table_model select_model(const struct mapfile *map, const struct cpu_id *cpu)
+{
+	struct table_model model = model_for_cpu(map, cpu);
+	struct cpu_id longer;
+
+	if (model.name)
+		return model;
+	for (unsigned int stepping = 0; stepping < NR_STEPPINGS; stepping++)
+		if (cpu_id_parse(TEXT("%s-%X", cpu->full, stepping), &longer) &&
+		    model_for_cpu(map, &longer).name)
+			refuse(whole_file(map->path),
+			       "the table for %s depends on the stepping; add it, as in %s-4",
+			       cpu->full, cpu->full);
+	refuse(whole_file(map->path), "no table for %s; --cpu-id picks another CPU", cpu->full);
+}
+
+static struct table_model single_model(const char *given, const struct cpu_id *cpu)
+{
+	struct table_model model = { .cpu = cpu, .vendor = cpu_id_vendor(cpu ? cpu->full : "") };
+	char *path = pool_strdup(given);
+	/* Either of OProfile's two files stands for their folder. */
+	bool is_oprofile =
+		!strcmp(basename(path), "events") || !strcmp(basename(path), "unit_masks");
+
+	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+		path[end - 1] = '\0';
+	model.path = is_oprofile && !is_folder(path) ? folder_of(path) : path;
+	model.name = real_name(model.path);
+	return model;
+}
+
+struct table_source open_table_source(const char *path, const struct cpu_id *cpu)
+{
+	const char *mapfile = find_mapfile(path);
+	struct table_source source = { 0 };
+
+	if (access(path, F_OK))
+		refuse(whole_file(path), "%s", strerror(errno));
+	check_path_is_x86(path);
+	if (mapfile)
+		source.map = read_mapfile(mapfile);
+	if (mapfile && !cpu)
+		add_every_table(&source);
+	else
+		pool_append(source.models, source.nr_models,
+			    mapfile ? select_model(&source.map, cpu) : single_model(path, cpu));
+	return source;
+}
+
+const struct table_model *find_table_model(const char *path, const struct cpu_id *cpu)
+{
+	/* A single table may be another vendor's, so the host's CPU says nothing about it. */
+	if (!cpu && is_table_tree(path))
+		cpu = host_cpu_id();
+	return open_table_source(path, cpu).models;
 }

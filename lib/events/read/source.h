@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a path holds: the table of one model, or a tree of them under a mapfile.csv. */
+/*
+ * Finds and loads the event tables at a path. The path holds either the table of one CPU model,
+ * or a tree: the tables of many models, under a mapfile.csv. On an error, these call refuse().
+ */
 #ifndef VPMU_EVENTS_READ_SOURCE_H
 #define VPMU_EVENTS_READ_SOURCE_H
 
 #include "events/read/mapfile.h"
 #include "events/table.h"
 
-/* A hybrid of three kinds of core, with two uncore files, has five. */
+/* A hybrid CPU with three kinds of core and two uncore files has five. */
 #define MAX_MODEL_ROWS 16
 
+/* Says where one model's table is. A model that a tree lacks is all zeroes. */
 struct table_model {
-	char *name; /* within its tree, such as "skylake"; else the last part of its path */
-	char *path;
-	enum vendor vendor; /* VENDOR_UNKNOWN: the reader will guess */
-	enum pmu_generation generation;
-	/* What to read, if the mapfile names it. perfmon has a row for each file of a CPU. */
-	const char *mapfile;
+	const char *name; /* within its tree, such as "skylake"; else the last part of its path */
+	const char *path;
+	const struct cpu_id *cpu; /* NULL unless a CPU id selected the model */
+	enum vendor vendor;	  /* if VENDOR_UNKNOWN, the reader guesses */
+	/* What to read, if the mapfile names the model. perfmon has a row for each file of a CPU.
+	 */
 	const struct mapfile_row *rows[MAX_MODEL_ROWS];
 	size_t nr_rows;
 };
@@ -23,29 +27,30 @@ struct table_model {
 struct table_source {
 	struct table_model *models;
 	size_t nr_models;
-	char *mapfile; /* NULL unless this is a tree */
-	struct mapfile map;
+	struct mapfile map; /* its path is NULL unless this is a tree */
 };
 
-/*
- * Lists the models at @path. Of a tree, that is the one for @cpu; or if @cpu is NULL, each folder
- * or file once, as a model of its own. Release @source even after a failure.
- */
-bool table_source_open(struct table_source *source, const char *path, const struct cpu_id *cpu,
-		       char **error);
 bool is_table_tree(const char *path);
-void table_source_release(struct table_source *source);
-const struct table_model *table_source_find(const struct table_source *source, const char *name);
-/* Gathers the rows of a tree for @cpu. False if it has no core events; else release @model. */
-bool table_source_model_for(const struct table_source *source, const struct cpu_id *cpu,
-			    struct table_model *model);
-void table_model_release(struct table_model *model);
+/* Lists the models at @path. In a tree, that is the model of @cpu, or all if @cpu is NULL. */
+struct table_source open_table_source(const char *path, const struct cpu_id *cpu);
+/* Returns the one model at @path. In a tree, that is the model of @cpu, or else the host's. */
+const struct table_model *find_table_model(const char *path, const struct cpu_id *cpu);
+/* Returns NULL if @source has no such model. */
+const struct table_model *model_named(const struct table_source *source, const char *name);
+struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu);
+/* If @pmu is not NULL, the table keeps only that PMU of a hybrid CPU. */
+struct event_table *load_event_table(const struct table_model *model, const char *pmu);
 
-struct event_table *table_model_load(const struct table_model *model, char **error);
-/*
- * Loads a file, a model's folder, or the model of a tree that @cpu selects; only a tree needs @cpu.
- * On failure, returns NULL and sets *@error to "file:line: cause", which the caller frees.
- */
-struct event_table *event_table_load(const char *path, const struct cpu_id *cpu, char **error);
+struct model_pairs {
+	struct model_pair {
+		struct table_model old, new; /* neither has the rows for uncore events */
+	} * pairs;
+	size_t count;
+};
+
+/* Pairs the models that some CPU id selects in both trees, and then the rest by name. */
+struct model_pairs pair_models(const struct table_source *old, const struct table_source *new);
+/* Whether @model has the folder or file of that name. */
+bool model_has_table(const struct table_model *model, const char *name);
 
 #endif

@@ -1,36 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Compares a guest's count of one event with the host's. */
+/* The test sweep.count compares a guest's count of one event with the host's, for the same code. */
 #include <inttypes.h>
 
 #include "events/sweep/agreement.h"
 #include "events/sweep/probe.h"
-#include "events/sweep/tests.h"
+#include "events/sweep/sweep.h"
 
 #define USUAL_ROUNDS 3
 
-/* The sides take turns, so that a change in the host's load reaches both. */
+/* Guest and host take turns, so that a change in the host's load reaches both. */
 static bool compare(struct probe *p, unsigned int count, uint64_t iterations, struct agreement *a)
 {
 	struct rounds rounds = { .count = count, .iterations = iterations };
 
 	for (unsigned int i = 0; i < count; i++) {
-		struct workload workload = probe_workload(p, iterations, i);
-		struct guest_count guest = probe_guest(p, workload);
+		/* This counts the VM exits that the guest's code did not cause, such as interrupts.
+		 */
+		uint64_t exits_before = observe_extra_exits(p->guest).n;
 
-		if (test_has_verdict(p->t) || !probe_host(p, workload, &rounds.host[i]))
+		rounds.guest[i] = probe_guest(p, iterations, i);
+		rounds.extra_exits[i] = observe_extra_exits(p->guest).n - exits_before;
+		if (test_has_verdict(p->t) || !probe_host(p, iterations, i, &rounds.host[i]))
 			return false;
-		rounds.guest[i] = guest.count;
-		rounds.extra_exits[i] = guest.extra_exits;
 	}
 	*a = judge_rounds(&rounds);
 	return true;
-}
-
-static const char *describe_host(char *text, const struct agreement *a)
-{
-	if (a->host_low == a->host_high)
-		return format_text(text, "%" PRIu64, a->host_low);
-	return format_text(text, "%" PRIu64 " to %" PRIu64, a->host_low, a->host_high);
 }
 
 static void report(struct test_run *t, const struct agreement *a)
@@ -41,14 +35,15 @@ static void report(struct test_run *t, const struct agreement *a)
 		[GUEST_TOO_LOW] = "too few for the host's noise to explain",
 		[GUEST_TOO_HIGH] = "too many for the host's noise to explain",
 	};
-	char host[TEXT_SIZE];
+	const char *host = a->host_low == a->host_high ?
+				   TEXT("%" PRIu64, a->host_low) :
+				   TEXT("%" PRIu64 " to %" PRIu64, a->host_low, a->host_high);
 
-	describe_host(host, a);
 	test_measure(t, "sweep.host_low", in_events(a->host_low));
 	test_measure(t, "sweep.host_high", in_events(a->host_high));
-	if (a->kind == NOT_PROVOKED) {
+	if (a->kind == NOT_TRIGGERED) {
 		test_measure(t, "sweep.guest", in_events(a->guest));
-		test_skip(t, NOT_PROVOKED_REASON);
+		test_skip(t, NOT_TRIGGERED_REASON);
 		return;
 	}
 	if (EXPECT_COUNT(t, "sweep.agrees", IS_BETWEEN(in_events(a->guest), a->min, a->max),
@@ -60,17 +55,16 @@ static void report(struct test_run *t, const struct agreement *a)
 
 static void run(struct test_run *t)
 {
-	const struct sweep_case *c = t->args.row;
 	struct agreement a;
 	struct probe p;
 
-	/* One round shows that an event is not provoked, and most are not. */
-	if (!probe_start(&p, t, c->event) || !compare(&p, 1, SHORT_WORKLOAD, &a))
+	/* The workload does not trigger most events, and one round is enough to show that. */
+	if (!probe_start(&p, t, t->args.row) || !compare(&p, 1, SHORT_WORKLOAD, &a))
 		return;
-	if (a.kind != NOT_PROVOKED && !compare(&p, USUAL_ROUNDS, SHORT_WORKLOAD, &a))
+	if (a.kind != NOT_TRIGGERED && !compare(&p, USUAL_ROUNDS, SHORT_WORKLOAD, &a))
 		return;
-	/* More rounds measure the noise better, and longer ones shrink what starting costs. */
-	if (!a.is_clear && !compare(&p, MAX_ROUNDS, LONG_WORKLOAD, &a))
+	/* More rounds measure the noise better, and longer ones dilute the cost of starting. */
+	if (!a.is_conclusive && !compare(&p, MAX_ROUNDS, LONG_WORKLOAD, &a))
 		return;
 	report(t, &a);
 }

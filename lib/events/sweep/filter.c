@@ -1,59 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Checks that an operator's list allows or denies one event in a guest. */
+/*
+ * The test sweep.filter installs a user's allow or deny list with KVM_SET_PMU_EVENT_FILTER, and
+ * checks that a guest counts one event if and only if the list allows it.
+ */
 #include <inttypes.h>
 
 #include "events/sweep/agreement.h"
-#include "events/sweep/kvm_list.h"
 #include "events/sweep/probe.h"
-#include "events/sweep/tests.h"
+#include "events/sweep/sweep.h"
 
 /* An event that comes and goes by itself must not look denied. */
 #define ROUNDS_TO_CALL_DENIED 3
 
-static const char *describe_rule(char *text, const struct sweep_case *c)
+static const char *describe_rule(char *text, const struct listed_event *e)
 {
-	const char *kind = c->list->file->allows ? "allow" : "deny";
-	const struct listed_event *e = c->listed;
+	const char *kind = e->list->allows ? "allow" : "deny";
 
-	if (!e->listed_by && !e->caught_by)
+	if (!e->listed_by && !e->shares_entry_with)
 		return format_text(text, "the %s list omits it", kind);
 	if (e->excluded_by)
 		return format_text(text, "the %s list excludes it with %s", kind,
 				   e->excluded_by->text);
 	if (!e->listed_by)
 		return format_text(text, "the %s list names %s, which KVM cannot tell from it",
-				   kind, e->caught_by->text);
+				   kind, e->shares_entry_with->text);
 	if (e->listed_by->kind == ENTRY_NAME)
 		return format_text(text, "the %s list names it", kind);
 	return format_text(text, "the %s list has %s", kind, e->listed_by->text);
 }
 
-static struct quantity count_with_list(struct probe *p, const struct kvm_list *list,
+static struct quantity count_with_list(struct probe *p, const struct filter_list *list,
 				       unsigned int round)
 {
-	struct workload workload = probe_workload(p, SHORT_WORKLOAD, round);
-
 	vmm_set_filter(p->guest, &list->filter);
-	return in_events(probe_guest(p, workload).count);
+	return in_events(probe_guest(p, SHORT_WORKLOAD, round));
 }
 
 /* A count of 0 under the list means nothing unless the event counts without it. */
 static bool counts_without_list(struct probe *p, unsigned int round)
 {
-	struct workload workload = probe_workload(p, SHORT_WORKLOAD, round);
 	uint64_t count;
 
 	vmm_lift_filter(p->guest);
-	count = probe_guest(p, workload).count;
+	count = probe_guest(p, SHORT_WORKLOAD, round);
 	test_measure(p->t, "sweep.unfiltered", in_events(count));
-	if (count >= least_workload_count(workload.iterations))
+	if (count >= min_triggered_count(SHORT_WORKLOAD))
 		return true;
 	if (!probe_is_starved(p))
-		test_skip(p->t, NOT_PROVOKED_REASON);
+		test_skip(p->t, NOT_TRIGGERED_REASON);
 	return false;
 }
 
-static void expect_denied(struct probe *p, const struct kvm_list *list, const char *rule)
+static void expect_denied(struct probe *p, const struct filter_list *list, const char *rule)
 {
 	struct quantity count = count_with_list(p, list, 0);
 
@@ -64,7 +62,7 @@ static void expect_denied(struct probe *p, const struct kvm_list *list, const ch
 		test_note(p->t, "denied: %s", rule);
 }
 
-static void expect_allowed(struct probe *p, const struct kvm_list *list, const char *rule)
+static void expect_allowed(struct probe *p, const struct filter_list *list, const char *rule)
 {
 	struct quantity count = QUANTITY(0);
 
@@ -81,21 +79,21 @@ static void expect_allowed(struct probe *p, const struct kvm_list *list, const c
 
 static void run(struct test_run *t)
 {
-	const struct sweep_case *c = t->args.row;
+	const struct listed_event *e = t->args.row;
 	char rule[TEXT_SIZE];
 	struct probe p;
 
-	if (c->list->nr_entries > KVM_PMU_EVENT_FILTER_MAX_EVENTS) {
+	if (e->list->filter_length > KVM_PMU_EVENT_FILTER_MAX_EVENTS) {
 		test_skip(t, "the list is too long to install");
 		return;
 	}
-	if (!probe_start(&p, t, c->event))
+	if (!probe_start(&p, t, e->event))
 		return;
-	describe_rule(rule, c);
-	if (filter_allows(&c->list->filter, p.counter, p.code & pmu_event_bits(&t->pmu)))
-		expect_allowed(&p, c->list, rule);
+	describe_rule(rule, e);
+	if (filter_allows(&e->list->filter, p.counter, p.code & pmu_event_bits(&t->pmu)))
+		expect_allowed(&p, e->list, rule);
 	else
-		expect_denied(&p, c->list, rule);
+		expect_denied(&p, e->list, rule);
 }
 
 const struct test sweep_filter_test = {

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/sweep/list_entry.h"
-
+/*
+ * Parses one entry of a user's allow or deny list for KVM's PMU event filter, in any of the ways
+ * that people and VMMs write one: a name, a number, "key=value" terms, or KVM's own macro.
+ */
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "events/encoding.h"
-#include "events/text.h"
-#include "vpmu/filter.h"
+#include "events/sweep/filter_list.h"
 
-#define MAX_EVENT_CODE	    0xfff
+#define MAX_FIXED_COUNTER   31
 #define LARGEST_OCTAL_DIGIT 7
 
 enum term {
@@ -31,137 +29,101 @@ static const struct {
 	const char *name, *other_name;
 	uint64_t max;
 } term_names[NR_TERMS] = {
-	[TERM_EVENT] = { "event", "select", MAX_EVENT_CODE },
+	[TERM_EVENT] = { "event", "select", MAX_EVENT_SELECT },
 	[TERM_UMASK] = { "umask", .max = UINT8_MAX },
 	[TERM_MASK] = { "mask", .max = UINT8_MAX },
 	[TERM_MATCH] = { "match", .max = UINT8_MAX },
 	[TERM_EXCLUDE] = { "exclude", .max = 1 },
 	[TERM_CODE] = { "code", "config", UINT64_MAX },
-	[TERM_FIXED] = { "fixed", .max = 31 },
+	[TERM_FIXED] = { "fixed", .max = MAX_FIXED_COUNTER },
 	[TERM_BITMAP] = { "fixed_counter_bitmap", "bitmap", UINT32_MAX },
 	[TERM_FLAGS] = { "flags", .max = KVM_PMU_EVENT_FLAG_MASKED_EVENTS },
 };
 
 struct terms {
 	uint64_t value[NR_TERMS];
-	uint64_t given; /* a bit for each */
+	uint64_t given; /* bit N is set if term N was given */
 	struct location where;
-	char **error;
 };
 
-/* As C writes it. */
+/* Parses a value as C source has it: a number with any U or L suffix, or one of three constants. */
 static bool parse_value(const char *text, uint64_t *value)
 {
-	char *digits = lower_case(xstrdup(text));
-	size_t length = strlen(digits);
-	bool ok;
+	char *digits = pool_strdup(text);
 
-	*value = !strcmp(digits, "true") || !strcmp(digits, "kvm_pmu_event_flag_masked_events");
-	ok = *value || !strcmp(digits, "false");
-	while (length && strchr("ul", digits[length - 1]))
-		digits[--length] = '\0';
-	ok = ok || parse_table_number(digits, 10, value);
-	free(digits);
-	return ok;
+	*value = is_one_of(text, "true", "KVM_PMU_EVENT_FLAG_MASKED_EVENTS");
+	if (*value || is_one_of(text, "false"))
+		return true;
+	for (size_t end = strlen(digits); end && strchr("uUlL", digits[end - 1]); end--)
+		digits[end - 1] = '\0';
+	return parse_table_number(digits, 10, value);
 }
 
-static bool set_term(struct terms *terms, enum term term, const char *text)
+static void set_term(struct terms *terms, enum term term, const char *text)
 {
 	const char *name = term_names[term].name;
 	uint64_t *value = &terms->value[term];
 
 	if (terms->given & BIT64(term))
-		return fail_at(terms->error, terms->where, "%s is given twice", name);
+		refuse(terms->where, "%s is given twice", name);
 	terms->given |= BIT64(term);
 	if (!parse_value(text, value) || *value > term_names[term].max)
-		return fail_at(terms->error, terms->where,
-			       "%s is \"%.40s\", not a number from 0 to 0x%" PRIx64, name, text,
-			       term_names[term].max);
+		refuse(terms->where, "%s is \"%.40s\", not a number from 0 to 0x%" PRIx64, name,
+		       text, term_names[term].max);
 	if (*text == '0' && isdigit((unsigned char)text[1]) && *value > LARGEST_OCTAL_DIGIT)
-		return fail_at(terms->error, terms->where,
-			       "%s is \"%.40s\", which C takes for octal; use 0x, or drop the 0",
-			       name, text);
-	return true;
+		refuse(terms->where,
+		       "%s is \"%.40s\", which C takes for octal; use 0x, or drop the 0", name,
+		       text);
 }
 
-static bool take_term(struct terms *terms, const char *name, const char *text)
+static enum term find_term(const char *name, struct location where)
 {
 	for (enum term term = 0; term < NR_TERMS; term++)
-		if (!strcasecmp(name, term_names[term].name) ||
-		    (term_names[term].other_name && !strcasecmp(name, term_names[term].other_name)))
-			return set_term(terms, term, text ?: term == TERM_EXCLUDE ? "1" : "");
-	return fail_at(
-		terms->error, terms->where,
-		"KVM's filter has no \"%.40s\": an entry has event and umask, or event, mask, match and exclude",
-		name);
+		if (is_one_of(name, term_names[term].name, term_names[term].other_name))
+			return term;
+	refuse(where,
+	       "KVM's filter has no \"%.40s\": an entry has event and umask, or event, mask, match and exclude",
+	       name);
 }
 
-/* "event=0xc4, mask = 0xf0 match=0x10,exclude" */
-static bool read_terms(struct terms *terms, char *text)
+/* Reads the like of "event=0xc4, mask = 0xf0 match=0x10,exclude", which may be in "cpu/.../". */
+static void read_terms(struct terms *terms, char *text)
 {
-	char *out = text, *word;
+	char *out, *word;
 
+	if (after_prefix(text, "cpu/") && has_suffix(text, "/")) {
+		text[strlen(text) - 1] = '\0';
+		text += strlen("cpu/");
+	}
+	/* Drop the spaces around each "=". Any other space separates two terms. */
+	out = text;
 	for (const char *in = text; *in; in++)
 		if (*in != ' ' || (in[1] != '=' && (out == text || out[-1] != '=')))
 			*out++ = *in;
 	*out = '\0';
 	while ((word = strsep(&text, ", "))) {
 		const char *name = strsep(&word, "=");
+		enum term term;
 
-		if ((*name || word) && !take_term(terms, name, word))
-			return false;
+		if (!*name && !word)
+			continue;
+		term = find_term(name, terms->where);
+		set_term(terms, term, word ?: term == TERM_EXCLUDE ? "1" : "");
 	}
-	return true;
 }
 
-/* What follows the "(" of KVM_PMU_ENCODE_MASKED_ENTRY. */
-static bool read_macro_arguments(struct terms *terms, char *text)
+/* @text is what follows the "(" of KVM_PMU_ENCODE_MASKED_ENTRY. */
+static void read_macro_arguments(struct terms *terms, char *text)
 {
 	static const enum term order[] = { TERM_EVENT, TERM_MASK, TERM_MATCH, TERM_EXCLUDE };
 	char *arguments = strsep(&text, ")");
 	size_t count = 0;
 
 	while (arguments && count < COUNT_OF(order))
-		if (!set_term(terms, order[count++], tidy_text(strsep(&arguments, ","))))
-			return false;
-	return (count == COUNT_OF(order) && !arguments && text && !*text) ||
-	       fail_at(terms->error, terms->where,
+		set_term(terms, order[count++], tidy_text(strsep(&arguments, ",")));
+	if (count < COUNT_OF(order) || arguments || !text || *text)
+		refuse(terms->where,
 		       "expected KVM_PMU_ENCODE_MASKED_ENTRY(event, mask, match, exclude)");
-}
-
-static bool make_entry(struct list_entry *entry, const struct terms *terms)
-{
-	const uint64_t masked = BIT64(TERM_EVENT) | BIT64(TERM_MASK) | BIT64(TERM_MATCH);
-	const uint64_t *value = terms->value;
-	/* AMD's layout has room for Intel's codes too. */
-	uint64_t code = event_selector(&(struct table_event){
-		.vendor = VENDOR_AMD,
-		.encoding = plain_encoding(value[TERM_EVENT], value[TERM_UMASK]) });
-
-	if ((terms->given & ~BIT64(TERM_UMASK)) == BIT64(TERM_EVENT)) {
-		entry->kind = ENTRY_PLAIN;
-		entry->value = code;
-	} else if ((terms->given & ~BIT64(TERM_EXCLUDE)) == masked) {
-		entry->kind = ENTRY_MASKED;
-		entry->value = masked_entry(code, value[TERM_MASK], value[TERM_MATCH],
-					    value[TERM_EXCLUDE]);
-	} else if (terms->given == BIT64(TERM_CODE)) {
-		entry->kind = ENTRY_NUMBER;
-		entry->value = value[TERM_CODE];
-	} else if (terms->given == BIT64(TERM_FIXED) || terms->given == BIT64(TERM_BITMAP)) {
-		entry->kind = ENTRY_FIXED;
-		entry->value = terms->given == BIT64(TERM_FIXED) ? BIT64(value[TERM_FIXED]) :
-								   value[TERM_BITMAP];
-	} else if (terms->given == BIT64(TERM_FLAGS)) {
-		entry->kind = ENTRY_FLAGS;
-		entry->value = value[TERM_FLAGS];
-	} else {
-		return fail_at(
-			terms->error, terms->where,
-			"\"%.60s\" is not one entry: give event and umask, or event, mask and match",
-			entry->text);
-	}
-	return true;
 }
 
 /* Whether @text is @prefix and then only characters of @set, with a digit among them. */
@@ -172,49 +134,63 @@ static bool is_prefixed_number(const char *text, const char *prefix, const char 
 	return rest && !rest[strspn(rest, set)] && strpbrk(rest, "0123456789");
 }
 
-/* Leaves @terms empty for a name. */
-static bool read_entry(struct terms *terms, char *text)
+/* Leaves @terms empty for an event's name. */
+static void read_entry(struct terms *terms, char *text)
 {
-	static const char macro[] = "KVM_PMU_ENCODE_MASKED_ENTRY";
 	uint64_t number;
 
-	if (after_prefix(text, macro) && strchr(text, '('))
-		return read_macro_arguments(terms, strchr(text, '(') + 1);
-	if (strchr(text, '=')) {
-		if (after_prefix(text, "cpu/") && has_suffix(text, "/")) {
-			text[strlen(text) - 1] = '\0';
-			text += strlen("cpu/");
-		}
-		return read_terms(terms, text);
-	}
-	if (is_prefixed_number(text, "fixed", " 0123456789"))
-		return set_term(terms, TERM_FIXED, tidy_text(text + strlen("fixed")));
-	if (strpbrk(text, " ,;"))
-		return fail_at(terms->error, terms->where,
-			       "give one event name a line, or one code, not \"%.60s\"", text);
-	if (is_prefixed_number(text, "r", "0123456789abcdefABCDEF"))
-		return set_term(terms, TERM_CODE, TEXT("0x%s", text + 1));
-	if (after_prefix(text, "0x") || is_prefixed_number(text, "", "0123456789") ||
-	    (isdigit((unsigned char)*text) && parse_value(text, &number)))
-		return set_term(terms, TERM_CODE, text);
-	return !strchr("-+[{(", *text) ||
-	       fail_at(terms->error, terms->where, "\"%.60s\" is neither a name nor a code", text);
+	if (after_prefix(text, "KVM_PMU_ENCODE_MASKED_ENTRY") && strchr(text, '('))
+		read_macro_arguments(terms, strchr(text, '(') + 1);
+	else if (strchr(text, '='))
+		read_terms(terms, text);
+	else if (is_prefixed_number(text, "fixed", " 0123456789"))
+		set_term(terms, TERM_FIXED, tidy_text(text + strlen("fixed")));
+	else if (strpbrk(text, " ,;"))
+		refuse(terms->where, "give one event name a line, or one code, not \"%.60s\"",
+		       text);
+	else if (is_prefixed_number(text, "r", "0123456789abcdefABCDEF")) /* perf's raw event */
+		set_term(terms, TERM_CODE, TEXT("0x%s", text + 1));
+	else if (after_prefix(text, "0x") || is_prefixed_number(text, "", "0123456789") ||
+		 (isdigit((unsigned char)*text) && parse_value(text, &number)))
+		set_term(terms, TERM_CODE, text);
+	else if (strchr("-+[{(", *text))
+		refuse(terms->where, "\"%.60s\" is neither a name nor a code", text);
 }
 
-bool list_entry_parse(struct list_entry *entry, char **error)
+struct list_entry parse_list_entry(const char *text, struct location where)
 {
-	struct terms terms = { .where = entry->where, .error = error };
-	char *copy;
-	bool ok;
+	const uint64_t masked = BIT64(TERM_EVENT) | BIT64(TERM_MASK) | BIT64(TERM_MATCH);
+	struct terms terms = { .where = where };
+	const uint64_t *value = terms.value;
+	uint64_t code;
 
-	if (!*entry->text)
-		return fail_at(error, entry->where, "the entry is empty");
-	if (strlen(entry->text) > MAX_EVENT_NAME_BYTES)
-		return fail_at(error, entry->where, "the name is longer than the limit of %d bytes",
-			       MAX_EVENT_NAME_BYTES);
-	copy = xstrdup(entry->text);
-	entry->kind = ENTRY_NAME;
-	ok = read_entry(&terms, copy) && (!terms.given || make_entry(entry, &terms));
-	free(copy);
-	return ok;
+	if (!*text)
+		refuse(where, "the entry is empty");
+	if (strlen(text) > MAX_EVENT_NAME_BYTES)
+		refuse(where, "the name is longer than the limit of %d bytes",
+		       MAX_EVENT_NAME_BYTES);
+	read_entry(&terms, pool_strdup(text));
+	/* AMD's layout has room for Intel's codes too. */
+	code = event_selector(&(struct table_event){
+		.vendor = VENDOR_AMD,
+		.encoding = plain_encoding(value[TERM_EVENT], value[TERM_UMASK]) });
+
+	if (!terms.given)
+		return (struct list_entry){ ENTRY_NAME, 0, text, where };
+	if ((terms.given & ~BIT64(TERM_UMASK)) == BIT64(TERM_EVENT))
+		return (struct list_entry){ ENTRY_PLAIN, code, text, where };
+	if ((terms.given & ~BIT64(TERM_EXCLUDE)) == masked) {
+		code = masked_entry(code, value[TERM_MASK], value[TERM_MATCH], value[TERM_EXCLUDE]);
+		return (struct list_entry){ ENTRY_MASKED, code, text, where };
+	}
+	if (terms.given == BIT64(TERM_CODE))
+		return (struct list_entry){ ENTRY_NUMBER, value[TERM_CODE], text, where };
+	if (terms.given == BIT64(TERM_FIXED))
+		return (struct list_entry){ ENTRY_FIXED, BIT64(value[TERM_FIXED]), text, where };
+	if (terms.given == BIT64(TERM_BITMAP))
+		return (struct list_entry){ ENTRY_FIXED, value[TERM_BITMAP], text, where };
+	if (terms.given == BIT64(TERM_FLAGS))
+		return (struct list_entry){ ENTRY_FLAGS, value[TERM_FLAGS], text, where };
+	refuse(where, "\"%.60s\" is not one entry: give event and umask, or event, mask and match",
+	       text);
 }

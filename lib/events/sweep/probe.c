@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Programs one event of a vendor's table in a guest, and counts it over a workload in ring 3. It
+ * also counts the same workload on the host, with perf.
+ */
 #include "events/sweep/probe.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "events/encoding.h"
-#include "events/kvm_limits.h"
 #include "host/contention.h"
 #include "vpmu/perf.h"
 
 #define WARM_UP_ITERATIONS 16
-#define SEED_STRIDE	   0x9e3779b9u
-#define PERF_REF_CYCLES	   0x300 /* perf's name for fixed counter 2 */
+#define SEED_STRIDE	   0x9e3779b9u /* any odd number with mixed bits */
 
+/* Leaves out a fixed counter that is so new that the suite does not know what it counts. */
 static struct event_counters offered_counters(const struct pmu *pmu)
 {
 	struct event_counters offered = { 0 };
@@ -25,22 +26,7 @@ static struct event_counters offered_counters(const struct pmu *pmu)
 	return offered;
 }
 
-static struct counter first_counter(struct event_counters wanted, struct event_counters offered)
-{
-	uint64_t gp = wanted.gp & offered.gp, fixed = wanted.fixed & offered.fixed;
-
-	return next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
-}
-
-/* A fixed counter takes no selector, and not every kernel knows each table's name for one. */
-static uint64_t fixed_counter_code(struct counter c)
-{
-	enum event_id event = fixed_counter_event(c);
-
-	return event == EVENT_REF_CYCLES ? PERF_REF_CYCLES : arch_events[event].intel;
-}
-
-/* Older KVMs refuse to count these. */
+/* Older KVMs refuse to count an architectural event that CPUID 0xA marks as unavailable. */
 static bool is_marked_unavailable(const struct pmu *pmu, uint64_t code)
 {
 	for (unsigned int id = 0; pmu_is_intel(pmu) && id < pmu->nr_events && id < NR_EVENTS; id++)
@@ -78,13 +64,17 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 {
 	struct event_counters offered = offered_counters(&t->pmu);
 	const char *obstacle = why_unusable_in_guest(event, offered);
+	uint64_t gp = event->counters.gp & offered.gp,
+		 fixed = event->counters.fixed & offered.fixed;
 
 	if (obstacle) {
 		test_skip(t, "unusable in a guest: %s", obstacle);
 		return false;
 	}
-	*p = (struct probe){ .t = t, .counter = first_counter(event->counters, offered) };
-	p->code = p->counter.fixed ? fixed_counter_code(p->counter) : event_selector(event);
+	*p = (struct probe){ .t = t,
+			     .counter = next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0) };
+	/* Not every kernel's perf knows each table's encoding for a fixed counter. */
+	p->code = p->counter.fixed ? perf_fixed_code(p->counter) : event_selector(event);
 	if (!p->counter.fixed && is_marked_unavailable(&t->pmu, p->code)) {
 		test_skip(t, "unusable in a guest: CPUID marks the event as unavailable");
 		return false;
@@ -97,32 +87,26 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 	return !test_has_verdict(t);
 }
 
-struct workload probe_workload(const struct probe *p, uint64_t iterations, unsigned int round)
+/* Each round has its own random branches, or the branch predictor would learn them. */
+static uint32_t seed_for(const struct probe *p, unsigned int round)
 {
-	return (struct workload){ iterations, (uint32_t)p->t->seed + round * SEED_STRIDE };
+	return (uint32_t)p->t->seed + round * SEED_STRIDE;
 }
 
-static struct workload warm_up_for(struct workload workload)
-{
-	return (struct workload){ WARM_UP_ITERATIONS, ~workload.seed };
-}
-
-struct guest_count probe_guest(struct probe *p, struct workload workload)
+uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round)
 {
 	struct guest *g = p->guest;
 	uint32_t counter_msr = pmu_counter_msr(guest_pmu(g), p->counter);
-	uint64_t exits_before = observe_extra_exits(g).n, count;
 
 	guest_wrmsr(g, counter_msr, 0);
 	guest_wrmsr(g, control_msr(p), control_value(p));
-	/* Ring 0 is not counted, so it can warm what the last exit left cold. */
-	workload_queue(g, warm_up_for(workload));
+	/* Ring 0 is not counted, so it can warm the caches that the last VM exit left cold. */
+	workload_queue(g, WARM_UP_ITERATIONS, ~seed_for(p, round));
 	guest_enter_ring(g, RING_USER);
-	workload_queue(g, workload);
+	workload_queue(g, iterations, seed_for(p, round));
 	guest_enter_ring(g, RING_KERNEL);
 	guest_wrmsr(g, control_msr(p), 0);
-	count = observe_msr(g, counter_msr).n;
-	return (struct guest_count){ count, observe_extra_exits(g).n - exits_before };
+	return observe_msr(g, counter_msr).n;
 }
 
 bool probe_is_starved(struct probe *p)
@@ -142,32 +126,23 @@ bool probe_is_starved(struct probe *p)
 	return true;
 }
 
-static bool count_on_host(int fd, struct workload workload, uint64_t *count)
-{
-	uint64_t before, after;
-
-	workload_run_on_host(warm_up_for(workload));
-	if (!perf_read(fd, &before))
-		return false;
-	workload_run_on_host(workload);
-	if (!perf_read(fd, &after))
-		return false;
-	*count = after - before;
-	return true;
-}
-
-/* The event is closed again each time, so that one free counter serves both sides. */
-bool probe_host(struct probe *p, struct workload workload, uint64_t *count)
+/* The perf event is closed again each time, so that one free counter serves host and guest. */
+bool probe_host(struct probe *p, uint64_t iterations, unsigned int round, uint64_t *count)
 {
 	int fd = perf_open_pinned(p->code);
+	uint64_t before = 0, after = 0;
 	bool counted;
 
 	if (fd < 0) {
 		test_skip(p->t, "the host's perf refuses the event: %s", strerror(errno));
 		return false;
 	}
-	counted = count_on_host(fd, workload, count);
+	workload_run_on_host(WARM_UP_ITERATIONS, ~seed_for(p, round));
+	counted = perf_read(fd, &before);
+	workload_run_on_host(iterations, seed_for(p, round));
+	counted = counted && perf_read(fd, &after);
 	close(fd);
+	*count = after - before;
 	if (!counted && !probe_is_starved(p))
 		test_skip(p->t, "the host's perf finds no counter for the event");
 	return counted;

@@ -1,24 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Counts one event of a table over the workload, in ring 3 of a guest or of the host. */
-#ifndef VPMU_SWEEP_PROBE_H
-#define VPMU_SWEEP_PROBE_H
+/* Counts one event of a vendor's table while a fixed workload runs in a guest or on the host. */
+#ifndef VPMU_EVENTS_SWEEP_PROBE_H
+#define VPMU_EVENTS_SWEEP_PROBE_H
 
-#include "events/sweep/workload.h"
-#include "events/table.h"
+#include "events/encoding.h"
+#include "vpmu.h"
 
-#define SHORT_WORKLOAD 2048 /* iterations */
+/* The workload's length, in iterations. */
+#define SHORT_WORKLOAD 2048
 #define LONG_WORKLOAD  8192
+
+#define NOT_TRIGGERED_REASON "not triggered by this workload"
 
 struct probe {
 	struct test_run *t;
 	struct guest *guest;
 	struct counter counter;
-	uint64_t code; /* the event's selector, and perf's raw config */
-};
-
-struct guest_count {
-	uint64_t count;
-	uint64_t extra_exits; /* such as host interrupts */
+	uint64_t code; /* the event's selector, which is also perf's raw config */
 };
 
 static inline struct quantity in_events(uint64_t count)
@@ -26,15 +24,20 @@ static inline struct quantity in_events(uint64_t count)
 	return quantity_in(QUANTITY(count), "events");
 }
 
-/* Programs @event in a new guest. If that cannot be done, gives the verdict and returns false. */
+/* Programs @event in a new guest. If it cannot, it skips or fails the case and returns false. */
 bool probe_start(struct probe *p, struct test_run *t, const struct table_event *event);
-/* Each round has other random branches, or a predictor would learn them. */
-struct workload probe_workload(const struct probe *p, uint64_t iterations, unsigned int round);
-
-struct guest_count probe_guest(struct probe *p, struct workload workload);
-/* Where the host's perf gives no count, this gives the verdict and returns false. */
-bool probe_host(struct probe *p, struct workload workload, uint64_t *count);
-/* Blocks the case and returns true if the host's own users leave no counter for the event. */
+/* These two count the event in ring 3. Each @round takes other random branches. */
+uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round);
+/* If the host's perf gives no count, this ends the case as "skip" or "blocked" and is false. */
+bool probe_host(struct probe *p, uint64_t iterations, unsigned int round, uint64_t *count);
+/* If other perf events on the host leave no counter, this gives the case the status "blocked". */
 bool probe_is_starved(struct probe *p);
+
+/* The host and the guest run the same machine code, and the same @seed takes the same branches. */
+void workload_run_on_host(uint64_t iterations, uint32_t seed);
+/* Queues the workload for the guest to run, in whichever ring the guest is in. */
+void workload_queue(struct guest *g, uint64_t iterations, uint32_t seed);
+/* Call this once for each guest, in ring 0. */
+void workload_prepare_guest(struct guest *g);
 
 #endif

@@ -1,110 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Plans a sweep: names one test case for each event of a vendor's table, and keeps those that the
+ * user's globs select. It also finds what would keep this host from running them.
+ */
 #include "events/sweep/sweep.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "events/sweep/case_names.h"
-#include "events/sweep/list_check.h"
-#include "events/text.h"
 #include "vpmu/perf.h"
 
+/* This has no "-", so no event's own name can equal a name that was given a number. */
+#define CASE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
+
 static const struct obstacle other_vendors_table = {
-	"other-vendors-table", false, "The table is for another vendor's CPUs than this host's.",
-	"Name this CPU's table, or a tree of tables and no --cpu-id."
+	.id = "other-vendors-table",
+	.cause = "The table is for another vendor's CPUs than this host's.",
+	.remedy = "Name this CPU's table, or a tree of tables and no --cpu-id.",
 };
 
 static const struct obstacle perf_refused = {
-	"perf-refused", false,
-	"This user may not call perf_event_open, so the host has no counts to compare with.",
-	"Either " PERF_REMEDY ". In a container, allow the system call too."
+	.id = "perf-refused",
+	.cause =
+		"This user may not call perf_event_open, so the host has no counts to compare with.",
+	.remedy = "Either " PERF_REMEDY ". In a container, allow the system call too.",
 };
 
-static bool selects_event(const char *glob, const char *case_name, const struct table_event *event)
+char *unique_case_name(struct multimap *used, const char *test, const char *event)
 {
-	char *lower_glob = lower_case(xstrdup(glob)), *name = lower_case(xstrdup(event->name));
-	bool selects = glob_selects(lower_glob, name) || glob_selects(glob, case_name);
+	char *name = lower_case(pool_printf("%s.%s", test, event));
+	size_t uses;
 
-	free(lower_glob);
-	free(name);
-	return selects;
+	for (char *c = name; *c; c++)
+		if (!strchr(CASE_NAME_CHARACTERS, *c))
+			*c = '_';
+	/* normalize_event_name() turns "." into "_", as KTAP does. */
+	uses = multimap_add(used, normalize_event_name(name), NULL);
+	return uses == 1 ? name : pool_printf("%s-%zu", name, uses);
 }
 
-/* Marks in @used each glob that selects the event. */
-static bool is_selected(const struct selection *selection, const char *case_name,
-			const struct table_event *event, bool *used)
+const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs)
 {
-	bool selected = !selection->nr_globs;
+	struct filter_list *list = sweep->list;
+	const struct test *test = list ? &sweep_filter_test : &sweep_count_test;
+	bool *glob_matched = pool_alloc(nr_globs, sizeof(bool));
+	const char **lower_globs = pool_alloc(nr_globs, sizeof(char *));
+	struct multimap *names = pool_map();
 
-	for (size_t i = 0; i < selection->nr_globs; i++)
-		if (selects_event(selection->globs[i], case_name, event))
-			selected = used[i] = true;
-	return selected;
-}
-
-/* Names every event, selected or not, so that a case's name does not depend on the globs. */
-static void plan_events(struct sweep *sweep, const struct selection *selection, bool *used)
-{
-	const struct test *test = sweep->file ? &sweep_filter_test : &sweep_count_test;
-	size_t count = sweep->file ? sweep->list.nr_events : sweep->table->nr_events;
-	bool is_masked = sweep->file && sweep->file->is_masked;
-	struct case_namer namer = { 0 };
-
-	sweep->rows = xcalloc(count, sizeof(*sweep->rows));
-	for (size_t i = 0; i < count; i++) {
-		const struct listed_event *listed = sweep->file ? &sweep->list.events[i] : NULL;
+	for (size_t g = 0; g < nr_globs; g++)
+		lower_globs[g] = lower_case(pool_strdup(globs[g]));
+	if (list) {
+		build_filter(list, sweep->table);
+		sweep->list_results = check_filter_list(list);
+		sweep->nr_list_results = 1 + list->nr_entries;
+	}
+	for (size_t i = 0; i < (list ? list->nr_events : sweep->table->nr_events); i++) {
 		const struct table_event *event =
-			listed ? &listed->event : &sweep->table->events[i];
-		struct planned_case c = { .test = test,
-					  .name = case_name_for(&namer, test->name, event->name),
-					  .counter.bit = NR_COUNTER_BITS,
-					  .args.row = &sweep->rows[i],
-					  .args.needs = is_masked ? NEEDS_MASKED_FILTER : 0,
-					  .cpu = ANY_CPU };
+			list ? list->events[i].event : &sweep->table->events[i];
+		/* Every event is named, so that a case's name does not depend on the globs. */
+		const char *name = unique_case_name(names, test->name, event->name);
+		const char *event_name = lower_case(pool_strdup(event->name));
+		bool selected = !nr_globs;
 
-		sweep->rows[i] = (struct sweep_case){ event, &sweep->list, listed };
-		if (is_selected(selection, c.name, event, used))
-			plan_add(&sweep->plan, &c);
-		else
-			free(c.name);
+		for (size_t g = 0; g < nr_globs; g++)
+			if (glob_selects(lower_globs[g], event_name) ||
+			    glob_selects(globs[g], name))
+				selected = glob_matched[g] = true;
+		if (selected)
+			plan_add(&sweep->plan,
+				 &(struct planned_case){
+					 .test = test,
+					 .name = xstrdup(name),
+					 .counter.bit =
+						 NR_COUNTER_BITS, /* the test picks the counter */
+					 .args.row = list ? (const void *)&list->events[i] : event,
+					 .args.needs =
+						 list && list->is_masked ? NEEDS_MASKED_FILTER : 0,
+					 .cpu = ANY_CPU });
 	}
-	case_namer_release(&namer);
-}
-
-static bool selects_list_verdict(const struct sweep *sweep, const char *glob)
-{
-	for (size_t i = 0; i < sweep->list_verdicts.nr_cases; i++)
-		if (glob_selects(glob, sweep->list_verdicts.cases[i].name))
-			return true;
-	return false;
-}
-
-const char *sweep_plan(struct sweep *sweep, const struct event_table *table,
-		       const struct list_file *file, const struct selection *selection)
-{
-	bool *used = xcalloc(selection->nr_globs, sizeof(*used));
-	const char *unused = NULL;
-
-	*sweep = (struct sweep){ .table = table, .file = file };
-	if (file) {
-		kvm_list_build(&sweep->list, file, table);
-		check_list(&sweep->list, &sweep->list_verdicts);
+	for (size_t g = 0; g < nr_globs; g++) {
+		for_each_item(result, sweep->list_results, sweep->nr_list_results)
+			glob_matched[g] = glob_matched[g] || glob_selects(globs[g], result->name);
+		if (!glob_matched[g])
+			return globs[g];
 	}
-	plan_events(sweep, selection, used);
-	for (size_t i = 0; i < selection->nr_globs && !unused; i++)
-		if (!used[i] && !selects_list_verdict(sweep, selection->globs[i]))
-			unused = selection->globs[i];
-	free(used);
-	return unused;
-}
-
-void sweep_release(struct sweep *sweep)
-{
-	plan_free(&sweep->plan);
-	free(sweep->rows);
-	run_result_free(&sweep->list_verdicts);
-	kvm_list_release(&sweep->list);
+	return NULL;
 }
 
 static bool perf_is_refused(const struct host *host)
@@ -121,5 +101,5 @@ const struct obstacle *sweep_find_obstacle(const struct sweep *sweep, const stru
 {
 	if ((sweep->table->vendor == VENDOR_AMD) != (host->cpu.vendor == VENDOR_AMD))
 		return &other_vendors_table;
-	return !sweep->file && perf_is_refused(host) ? &perf_refused : NULL;
+	return !sweep->list && perf_is_refused(host) ? &perf_refused : NULL;
 }

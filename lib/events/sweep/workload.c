@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/sweep/workload.h"
+/*
+ * The code that "events sweep" measures: a loop with a little of each kind of work, so that many
+ * events count. It is an op, a few instructions that the suite's guest can run in a loop, and the
+ * host runs the very same instructions.
+ */
+#include "events/sweep/probe.h"
 
 #define CR4_OSFXSR_BIT "9"
 #define PAGE_BYTES     4096
@@ -8,6 +13,7 @@
 #define LINE(line, offset) #line " * 64 + " #offset " + " SCRATCH
 
 /* clang-format off */
+/* ECX holds the state of the C standard's example rand(). Its top bits are the most random. */
 #define NEXT_RANDOM "imul $1103515245, %ecx, %ecx; add $12345, %ecx\n"
 
 #define LOADS_AND_STORES						\
@@ -21,6 +27,7 @@
 
 #define CACHE_MISS "clflush " LINE(16, 0) "; mfence; lfence; mov " LINE(16, 0) ", %rax\n"
 
+/* Any divisor but 0 would do. */
 #define INTEGER_ARITHMETIC \
 	"mov %ecx, %eax; mul %rcx; xor %edx, %edx; mov $1000003, %esi; div %rsi; nop\n"
 
@@ -31,7 +38,7 @@
 	"cvtpd2ps %xmm0, %xmm0; addps %xmm0, %xmm0; mulss %xmm0, %xmm0; paddd %xmm0, %xmm1\n" \
 	"fld1; fadd %st(0), %st(0); fstp %st(0)\n"
 
-/* One that is never taken, and one that is taken at random. The loop's own is always taken. */
+/* The first branch is never taken, as R8 counts the iterations left. The second is random. */
 #define CONDITIONAL_BRANCHES "test %r8, %r8; jz 1f; bt $30, %ecx; jc 1f; nop; 1:\n"
 
 /* A direct call, an indirect one, and an indirect jump to one of two places at random. */
@@ -42,10 +49,10 @@
 	"3: jmp 5f\n"							\
 	"4: nop; 5:"
 
-/* The front end's events depend on where code lies in its cache line, so both copies agree. */
+/* Front-end events depend on alignment, which must be the same for the host and the guest. */
 asm(".pushsection guest_text, \"ax\"; .balign 64; .popsection");
 
-/* Only raw counts are taken over these ops, so they keep no account of their instructions. */
+/* Other ops say how many instructions they retire. A sweep predicts no count, so these do not. */
 GUEST_OP(op_mixture,
 	 NEXT_RANDOM LOADS_AND_STORES AWKWARD_ACCESSES CACHE_MISS INTEGER_ARITHMETIC FLOATING_POINT
 	 CONDITIONAL_BRANCHES CALLS_AND_JUMPS,
@@ -55,7 +62,7 @@ GUEST_OP(op_enable_sse,
 	 "mov %cr4, %rax; bts $" CR4_OSFXSR_BIT ", %rax; mov %rax, %cr4",
 	 .name = "setting CR4.OSFXSR");
 
-/* Runs steps as a guest would, until one whose code is host_steps_done. */
+/* Runs the guest's dispatch loop on the host, from @steps[1] until a step is host_steps_done. */
 void host_steps_run(void *area, struct step *steps);
 extern const char host_steps_done[];
 
@@ -72,21 +79,19 @@ void workload_prepare_guest(struct guest *g)
 	guest_do(g, &op_enable_sse, 1);
 }
 
-void workload_queue(struct guest *g, struct workload workload)
+void workload_queue(struct guest *g, uint64_t iterations, uint32_t seed)
 {
 	guest_queue(g, &(struct request){ .op = &op_mixture,
-					  .iterations = workload.iterations,
-					  .ecx = workload.seed,
+					  .iterations = iterations,
+					  .ecx = seed,
 					  .outcome = SUCCEEDS });
 }
 
-void workload_run_on_host(struct workload workload)
+void workload_run_on_host(uint64_t iterations, uint32_t seed)
 {
 	static _Alignas(PAGE_BYTES) char area[AREA_SCRATCH + SCRATCH_SIZE];
 	struct step steps[] = {
-		[1] = { .code = (uintptr_t)op_mixture.code,
-			.iterations = workload.iterations,
-			.rcx = workload.seed },
+		[1] = { .code = (uintptr_t)op_mixture.code, .iterations = iterations, .rcx = seed },
 		[2] = { .code = (uintptr_t)host_steps_done },
 	};
 

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds two events of a table that have the same name, encoding or description. */
+#include "events/lint/lint.h"
+
+#define CYCLES_WITH "cycles_with_"
+
+/* Case matters in a name only to OProfile. */
+static char *name_key(const struct event_table *table, const struct table_event *event)
+{
+	char *key = pool_printf("%s %s", event->pmu, event->name);
+
+	return table->format == TABLE_OPROFILE ? key : lower_case(key);
+}
+
+/* In each check, @seen holds the first event with each key. Returns whether @event is a repeat. */
+static bool check_name(struct event_table *table, const struct table_event *event,
+		       struct multimap *seen)
+{
+	const struct table_event *first =
+		multimap_claim(seen, xstrdup(name_key(table, event)), event);
+
+	if (first)
+		set_related(flag_event(table, CHECK_DUPLICATE_NAME, event, FIELD_NAME,
+				       "another event has this name"),
+			    event_location(first, FIELD_NAME), event->name);
+	return first;
+}
+
+/*
+ * An event X sums a queue's occupancy, and CYCLES_WITH_X adds a counter mask of 1, so their
+ * encodings must differ. Returns the one that is wrong, or NULL.
+ */
+static const struct table_event *check_cycles_with(struct event_table *table,
+						   const struct table_event *cycles,
+						   const struct multimap *by_name)
+{
+	char *key = name_key(table, cycles), *infix = strcasestr(key, CYCLES_WITH);
+	const struct table_event *occupancy, *wrong, *right;
+
+	if (!infix)
+		return NULL;
+	*infix = '\0';
+	occupancy = multimap_first(by_name, pool_printf("%s%s", key, infix + strlen(CYCLES_WITH)));
+	if (!occupancy || !encodings_equal(occupancy->written, cycles->written))
+		return NULL;
+	wrong = occupancy->written.field[FIELD_CMASK] ? occupancy : cycles;
+	right = wrong == occupancy ? cycles : occupancy;
+	set_related(
+		flag_event(
+			table, CHECK_CYCLES_TWIN, wrong, FIELD_CMASK,
+			"has the same encoding as %s (%s); just one of them needs a counter mask",
+			right->name, encoding_text(wrong->written)),
+		event_location(right, FIELD_CMASK), cycles->name);
+	return wrong;
+}
+
+/* An event for PEBS or for a fixed counter may rightly look like one that is for neither. */
+static const char *key_in_class(const struct table_event *event, const char *key)
+{
+	return pool_printf("%s %d %x %s", event->pmu, event->needs_pebs, event->counters.fixed,
+			   key);
+}
+
+static void check_encoding(struct event_table *table, const struct table_event *event,
+			   struct multimap *seen)
+{
+	const char *encoding = encoding_text(event->written), *key = key_in_class(event, encoding);
+	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
+
+	if (first)
+		set_related(flag_event(table, CHECK_SAME_ENCODING, event, FIELD_NAME,
+				       "has the same encoding as %s (%s)", first->name, encoding),
+			    event_location(first, FIELD_NAME), key);
+}
+
+static void check_description(struct event_table *table, const struct table_event *event,
+			      struct multimap *seen)
+{
+	const char *key = key_in_class(event, without_full_stop(event->brief));
+	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
+
+	if (first && *event->brief && !encodings_equal(first->written, event->written))
+		set_related(flag_event(table, CHECK_SAME_TEXT, event, FIELD_BRIEF,
+				       "has the text of %s, but another encoding", first->name),
+			    event_location(first, FIELD_BRIEF), key);
+}
+
+void lint_duplicates(struct event_table *table)
+{
+	struct multimap *by_name = pool_map(), *by_encoding = pool_map(), *by_text = pool_map();
+	bool *has_error = pool_alloc(table->nr_events, sizeof(bool));
+
+	for_each_item(event, table->uncore, table->nr_uncore)
+		check_name(table, event, by_name);
+	for_each_item(event, table->events, table->nr_events)
+		has_error[event - table->events] = check_name(table, event, by_name);
+	for_each_item(event, table->events, table->nr_events) {
+		const struct table_event *wrong = check_cycles_with(table, event, by_name);
+
+		if (wrong)
+			has_error[wrong - table->events] = true;
+	}
+	for_each_item(event, table->events, table->nr_events) {
+		/* Advice would only repeat an error, or what the table itself says. */
+		if (has_error[event - table->events] || event->deprecated ||
+		    strcasestr(event->brief, "alias to") ||
+		    strcasestr(event->brief, "is deprecated"))
+			continue;
+		check_encoding(table, event, by_encoding);
+		/* Offcore events share one text for each kind of request. */
+		if (!event->written.field[FIELD_MSR_INDEX])
+			check_description(table, event, by_text);
+	}
+}

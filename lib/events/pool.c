@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The owner of all memory in lib/events: a stack of objects, each with the function to free it. */
+#include "events/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/array.h"
+
+static struct owned_object {
+	void *object; /* NULL once pool_free() has freed it */
+	void (*release)(void *);
+} * stack;
+static size_t depth, max_depth;
+
+void *pool_own(void *object, void (*release)(void *))
+{
+	if (depth == max_depth)
+		stack = grow_array(stack, max_depth++, sizeof(*stack));
+	stack[depth++] = (struct owned_object){ object, release };
+	return object;
+}
+
+char *pool_text(char *text)
+{
+	return pool_own(text, free);
+}
+
+void *pool_alloc(size_t count, size_t size)
+{
+	return pool_own(xcalloc(count, size), free);
+}
+
+static void clear_map(void *map)
+{
+	multimap_clear(map);
+}
+
+struct multimap *pool_map(void)
+{
+	return pool_own(pool_alloc(1, sizeof(struct multimap)), clear_map);
+}
+
+/* An array is full when its length is a power of two, and then doubles. */
+void *pool_grow(void *array, size_t count, size_t size)
+{
+	if (!count)
+		return pool_alloc(1, size);
+	if (count & (count - 1))
+		return array;
+	return memcpy(pool_own(xreallocarray(NULL, 2 * count, size), free), array, count * size);
+}
+
+void pool_free(const void *object)
+{
+	struct owned_object *owned = &stack[depth - 1];
+
+	while (owned->object != object)
+		owned--;
+	owned->release(owned->object);
+	owned->object = NULL;
+}
+
+size_t pool_mark(void)
+{
+	return depth;
+}
+
+void pool_release(size_t mark)
+{
+	for (; depth > mark; depth--)
+		if (stack[depth - 1].object)
+			stack[depth - 1].release(stack[depth - 1].object);
+}
