@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Times the default run against upstream's PMU selftests in the lab, in real time.
+"""Compares the default run with the newest kernel's PMU selftests, in the lab.
 
-Each ratio comes from one boot. The suite runs before, between and after upstream's tests, so that a
-change in the machine's load shows.
+One boot measures real time. A shared machine's speed drifts, so the two sides take turns: the
+selftest is stopped every few seconds while the suite runs once. A second boot counts emulated
+instructions, which do not depend on the machine's load at all.
 """
 
 import json
@@ -11,43 +12,49 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 LAB = Path(__file__).resolve().parents[2] / "scripts" / "lab"
-LEAST_SPEEDUP = 20
+SELFTESTS = "pmu_counters_test pmu_event_filter_test vmx_pmu_caps_test"
+LEAST_SPEEDUP = 30
 MOST_MIB = 100
-LAB_CPUS = 2
-SCALING_SLACK = 1.15
-# On a shared machine one run can take twice as long as the next. Upstream's is long enough to even
-# that out.
-RUNS_AT_A_TIME = 4
+# One thread emulates both of the lab's CPUs, so testing both is twice the work.
+MOST_SCALING = 2 * 1.15
 
-DEFAULT_RUN = "vpmu-check run --format json"
-COUNTING_RUN = f"{DEFAULT_RUN} --repeat 3 count.together count.branches"
-
-# A command that fails or skips has not done all its work, so its time means nothing.
-TIMED = """
+# "measure NAME COMMAND..." adds how far now() moved to out/NAME. A command that fails or skips has
+# not done all its work, so that ends the benchmark.
+PRELUDE = """
 mkdir out
-timed() {
-    name=$1; shift
-    time -f %e -o out/$name.seconds "$@" >out/$name.output && return
-    echo "$* exited with status $?" >&2
-    exit 1
+measure() {
+    local name=$1 start=$(now); shift
+    "$@" >out/$name.output || { echo "$* exited with status $?" >&2; exit 1; }
+    echo $start $(now) >>out/$name
 }
+suite() { vpmu-check run --format json "$@"; }
 """
 
+IN_REAL_TIME = f"""
+now() {{ read -r seconds _ </proc/uptime; echo $seconds; }}
+measure first suite
+for test in {SELFTESTS}; do
+    measure upstream sh -c 'echo $$ >pid; exec upstream/'$test &
+    while sleep 4 && kill -STOP $(cat pid) 2>/dev/null; do
+        measure suite suite
+        kill -CONT $(cat pid)
+    done
+    wait $! || exit
+done
+for round in 1 2 3; do
+    measure one_cpu suite --repeat 3 --cpus 0 count.together count.branches
+    measure two_cpus suite --repeat 3 --cpus all count.together count.branches
+done
+"""
 
-@dataclass(frozen=True)
-class Boot:
-    """The real seconds and the standard output of each command, by its name."""
-
-    seconds: dict[str, float]
-    output: dict[str, bytes]
-
-    def result(self, name: str) -> Any:
-        return json.loads(self.output[name])
+IN_INSTRUCTIONS = f"""
+now() {{ lab-agent instructions; }}
+measure suite suite
+for test in {SELFTESTS}; do measure upstream upstream/$test; done
+"""
 
 
 def lab(*arguments: str) -> str:
@@ -57,90 +64,56 @@ def lab(*arguments: str) -> str:
     return done.stdout.rstrip("\n")
 
 
-def measure(kernel: str, commands: dict[str, str]) -> Boot:
-    selftests = lab("upstream", "--kernel", kernel)
-    script = TIMED + "".join(f"timed {name} {command}\n" for name, command in commands.items())
+def boot(clock: str, script: str) -> dict[str, str]:
+    """Runs the script in the lab, and returns the text of each file that it left in out/."""
+    selftests = lab("upstream", "--kernel", "newest")
     with tempfile.TemporaryDirectory() as folder:
-        lab("exec", "--cpu", "intel", "--kernel", kernel, "--clock", "host",
-            "--file", f"{selftests}:/tmp/upstream", "--fetch", f"/tmp/out:{folder}", "--", script)
-        return Boot({name: float(Path(folder, f"{name}.seconds").read_text()) for name in commands},
-                    {name: Path(folder, f"{name}.output").read_bytes() for name in commands})
+        lab("exec", "--cpu", "intel", "--kernel", "newest", "--clock", clock,
+            "--file", f"{selftests}:/tmp/upstream", "--fetch", f"/tmp/out:{folder}",
+            "--", PRELUDE + script)
+        return {path.name: path.read_text(errors="replace") for path in Path(folder).iterdir()}
+
+
+def spans(text: str) -> list[float]:
+    return [float(end) - float(start) for start, end in map(str.split, text.splitlines())]
 
 
 def show(label: str, figure: str) -> None:
     print(f"  {label:<23}{figure}", flush=True)
 
 
-def show_heading(result: Any) -> None:
-    release = result["host"]["kernel_release"]
-    print(f"On the emulated Intel CPU with Linux {release}, in real seconds:")
+def meets_targets_in_real_time() -> bool:
+    out = boot("host", IN_REAL_TIME)
+    result, runs = json.loads(out["suite.output"]), spans(out["suite"])
+    # The suite ran while a selftest was stopped.
+    theirs, ours = sum(spans(out["upstream"])) - sum(runs), statistics.mean(runs)
+    mib = result["peak_memory_kib"] / 1024
+    scaling = sum(spans(out["two_cpus"])) / sum(spans(out["one_cpu"]))
 
-
-def is_fast_enough(theirs: float, ours: float) -> bool:
-    show("ratio", f"{theirs / ours:.1f} (target: at least {LEAST_SPEEDUP})")
-    return theirs / ours >= LEAST_SPEEDUP
-
-
-def is_small_enough(result: Any, seconds: float) -> bool:
-    cases, mib = len(result["cases"]), result["peak_memory_kib"] / 1024
-    show("cases", f"{cases}, {cases / seconds:.0f} a second")
-    show("VMs created", str(result["vms_created"]))
+    print(f"On the emulated Intel CPU with Linux {result['host']['kernel_release']}:")
+    show("upstream's selftests", f"{theirs:.1f} s")
+    show("vpmu-check run", f"{ours:.2f} s, the mean of {len(runs)} runs from {min(runs):.2f} to "
+         f"{max(runs):.2f} s")
+    show("ratio of times", f"{theirs / ours:.1f} (target: at least {LEAST_SPEEDUP})")
+    show("first run after boot", f"{spans(out['first'])[0]:.2f} s, while QEMU translates its code")
+    show("cases", f"{len(result['cases'])}, in {result['vms_created']} VMs")
     show("peak memory", f"{mib:.1f} MiB (target: under {MOST_MIB})")
-    return mib < MOST_MIB
+    show("two CPUs against one", f"{scaling:.2f} times as long (target: at most {MOST_SCALING})")
+    return theirs / ours >= LEAST_SPEEDUP and mib < MOST_MIB and scaling <= MOST_SCALING
 
 
-def default_runs(name: str) -> dict[str, str]:
-    return {f"{name}{number}": DEFAULT_RUN for number in range(RUNS_AT_A_TIME)}
-
-
-def bench_newest() -> bool:
-    """All three selftests together, against the median of the default runs around them."""
-    commands = {
-        **default_runs("before"),
-        "pmu_counters_test": "upstream/pmu_counters_test",
-        **default_runs("between"),
-        "pmu_event_filter_test": "upstream/pmu_event_filter_test",
-        "vmx_pmu_caps_test": "upstream/vmx_pmu_caps_test",
-        **default_runs("after"),
-    }
-    boot = measure("newest", commands)
-    runs = [boot.seconds[name] for name in commands if commands[name] == DEFAULT_RUN]
-    selftests = {name: boot.seconds[name] for name in commands if commands[name] != DEFAULT_RUN}
-    theirs, ours = sum(selftests.values()), statistics.median(runs)
-
-    show_heading(boot.result("after0"))
-    for name, seconds in selftests.items():
-        show(name, f"{seconds:.1f} s")
-    show("the three together", f"{theirs:.1f} s")
-    show("vpmu-check run", f"{ours:.1f} s, the median of {', '.join(f'{s:.1f}' for s in runs)}")
-    return all([is_fast_enough(theirs, ours), is_small_enough(boot.result("after0"), ours)])
-
-
-def bench_6_12() -> bool:
-    """pmu_counters_test against the slower of two default runs, and the cost of a second CPU."""
-    boot = measure("6.12", {
-        "before": DEFAULT_RUN,
-        "pmu_counters_test": "upstream/pmu_counters_test",
-        "after": DEFAULT_RUN,
-        "one": f"{COUNTING_RUN} --cpus 0",
-        "all": f"{COUNTING_RUN} --cpus all",
-    })
-    seconds = boot.seconds
-    theirs, ours = seconds["pmu_counters_test"], max(seconds["before"], seconds["after"])
-    scaling = seconds["all"] / seconds["one"]
-
-    show_heading(boot.result("after"))
-    show("pmu_counters_test", f"{theirs:.1f} s")
-    show("vpmu-check run",
-         f"{ours:.1f} s, the slower of {seconds['before']:.1f} and {seconds['after']:.1f}")
-    met = [is_fast_enough(theirs, ours), is_small_enough(boot.result("after"), ours)]
-    show(f"{LAB_CPUS} CPUs against 1", f"{scaling:.2f} times as long (target: about {LAB_CPUS} "
-         "at most, since one thread emulates both)")
-    return all(met) and scaling <= LAB_CPUS * SCALING_SLACK
+def show_instructions() -> None:
+    out = boot("instructions", IN_INSTRUCTIONS)
+    theirs, ours = sum(spans(out["upstream"])), sum(spans(out["suite"]))
+    show("upstream's selftests", f"{theirs / 1e6:,.0f} million emulated instructions")
+    show("vpmu-check run", f"{ours / 1e6:,.0f} million emulated instructions")
+    show("ratio of instructions", f"{theirs / ours:.1f}")
 
 
 def main() -> int:
-    return 0 if all([bench_newest(), bench_6_12()]) else 1
+    met = meets_targets_in_real_time()
+    show_instructions()
+    return 0 if met else 1
 
 
 if __name__ == "__main__":
