@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loads event tables and prints their events, for all the subcommands of "vpmu-check events". */
+/*
+ * Loads event tables and prints their events, for all the subcommands of "vpmu-check events".
+ * refuse() rejects the input, and does not return.
+ */
 #include <stdio.h>
 
 #include "cli/events.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * "vpmu-check events diff" prints how two event tables differ. Given two trees, each of which has
- * the tables of many CPU models, it compares them model by model.
+ * the tables of many CPU models, it compares them model by model. refuse() rejects the input, and
+ * does not return.
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 /*
  * "vpmu-check events lint" reports the mistakes in event tables, or with --against only those that
  * an older table lacks. A tree has the tables of many CPU models, and each of them is checked.
+ * refuse() rejects the input, and does not return.
  */
 #include <stdio.h>
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "vpmu-check events list" prints the core events of a vendor's table, sorted by name. */
+/*
+ * "vpmu-check events list" prints the core events of a vendor's table, sorted by name. refuse()
+ * rejects the input, and does not return.
+ */
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>

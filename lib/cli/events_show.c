@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "vpmu-check events show" prints all that a vendor's table says of one event. */
+/*
+ * "vpmu-check events show" prints all that a vendor's table says of one event. refuse() rejects the
+ * input, and does not return.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>

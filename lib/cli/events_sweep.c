@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * "vpmu-check events sweep" runs a test case for each event of a vendor's table. A case compares
- * a guest's count with the host's or, with --filter, checks that KVM enforces a user's allow or
- * deny list for KVM_SET_PMU_EVENT_FILTER.
+ * "vpmu-check events sweep" runs a test case for each event of a vendor's table. A case compares a
+ * guest's count with the host's or, with --filter, checks that KVM enforces a user's allow or deny
+ * list for KVM_SET_PMU_EVENT_FILTER. refuse() rejects the input, and does not return.
  */
 #include "cli/events.h"
 #include "cli/selection.h"

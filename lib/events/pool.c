@@ -7,6 +7,8 @@
 
 #include "util/array.h"
 
+#define LARGE_ARRAY_BYTES 65536
+
 static struct owned_object {
 	void *object; /* NULL once pool_free() has freed it */
 	void (*release)(void *);
@@ -41,22 +43,36 @@ struct multimap *pool_map(void)
 	return pool_own(pool_alloc(1, sizeof(struct multimap)), clear_map);
 }
 
-/* An array is full when its length is a power of two, and then doubles. */
-void *pool_grow(void *array, size_t count, size_t size)
-{
-	if (!count)
-		return pool_alloc(1, size);
-	if (count & (count - 1))
-		return array;
-	return memcpy(pool_own(xreallocarray(NULL, 2 * count, size), free), array, count * size);
-}
-
-void pool_free(const void *object)
+static struct owned_object *find_object(const void *object)
 {
 	struct owned_object *owned = &stack[depth - 1];
 
 	while (owned->object != object)
 		owned--;
+	return owned;
+}
+
+/* An array is full when its length is a power of two, and then doubles. */
+void *pool_grow(void *array, size_t count, size_t size)
+{
+	struct owned_object *owned;
+
+	if (!count)
+		return pool_alloc(1, size);
+	if (count & (count - 1))
+		return array;
+	/* Copying a small array is cheaper than searching the stack for it. */
+	if (count * size < LARGE_ARRAY_BYTES)
+		return memcpy(pool_alloc(2 * count, size), array, count * size);
+	owned = find_object(array);
+	owned->object = xreallocarray(array, 2 * count, size);
+	return owned->object;
+}
+
+void pool_free(const void *object)
+{
+	struct owned_object *owned = find_object(object);
+
 	owned->release(owned->object);
 	owned->object = NULL;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The pool owns all memory in lib/events, much as devres owns a driver's, so no caller frees what
- * a function returns. The memory lasts until the process exits, or until pool_release() is called
- * with a mark that was taken before the allocation. Only one thread may use the pool.
+ * a function returns. The memory lasts until the process exits, or until pool_release().
+ * Only one thread may use the pool.
  */
 #ifndef VPMU_EVENTS_POOL_H
 #define VPMU_EVENTS_POOL_H
@@ -14,14 +14,15 @@
 void *pool_own(void *object, void (*release)(void *));
 /* Takes over @text, which came from malloc(). */
 char *pool_text(char *text);
-/* These two return zeroed memory, and an empty map. */
+/* Zeroes the memory, as calloc() does. */
 void *pool_alloc(size_t count, size_t size);
 struct multimap *pool_map(void);
-/* Returns @array, or a larger copy of it, with room for one item after the first @count. */
+/* Returns @array, which may have moved, with room for one item after the first @count. */
 void *pool_grow(void *array, size_t count, size_t size);
 
 /* Frees one large object early. */
 void pool_free(const void *object);
+/* pool_release() frees everything that was allocated since pool_mark() returned @mark. */
 size_t pool_mark(void);
 void pool_release(size_t mark);
 
@@ -35,6 +36,6 @@ void pool_release(size_t mark);
 
 /* Declares @item, a pointer to each of the first @count elements of @array in turn. */
 #define for_each_item(item, array, count) \
-	for (typeof (&*(array))(item) = (array); (item) < (array) + (count); (item)++)
+	for (__auto_type item = (array) + 0; (item) < (array) + (count); (item)++)
 
 #endif

@@ -103,9 +103,9 @@ char *normalize_event_name(const char *name);
 struct multimap *index_by_name(const struct table_event *events, size_t count);
 /* Returns the events in @index whose normalized name is that of @name, in the table's order. */
 struct event_set events_in_index(const struct multimap *index, const char *name);
-/* Returns the core events whose name is closest to @name. A hybrid CPU may have one per PMU. */
+/* Returns the core events named @name, or failing that, those with its normalized name. */
 struct event_set find_events(const struct event_table *table, const char *name);
-/* Returns the first of those, or NULL. */
+/* Returns the first event that find_events() gives, or NULL. */
 const struct table_event *find_event(const struct event_table *table, const char *name);
 
 /* Returns the place of @field or, if the table leaves that field out, of the event's name. */

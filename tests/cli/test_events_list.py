@@ -128,6 +128,15 @@ def test_cpu_id_that_picks_nothing(cpu: str, cause: str) -> None:
     assert cause in refusal("list", TREE, "--cpu-id", cpu)
 
 
+@pytest.mark.parametrize("pattern", [
+    "GenuineIntel-6-4E|AuthenticAMD-25-1", "AuthenticAMD-25-12?", "AuthenticAMD-25-19*",
+    "(Authentic|Other)AMD-25-1", "^authenticamd-25-1$"])
+def test_a_pattern_need_not_start_with_the_id(tmp_path: Path, pattern: str) -> None:
+    tree = copy_of_data(tmp_path) / "tree"
+    (tree / "mapfile.csv").write_text(f"{pattern},v1,cedar,core\n")
+    assert as_json("list", tree, "--cpu-id", "AuthenticAMD-25-1")["table"] == str(tree / "cedar")
+
+
 def test_a_tree_defaults_to_the_host(tmp_path: Path) -> None:
     info = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.M))
     host = "{}-{}-{:X}-{:X}".format(info["vendor_id"], info["cpu family"], int(info["model"]),

@@ -113,8 +113,7 @@ static bool check_encoding(struct event_table *table, const struct table_event *
 	    other_case_has_encoding(table, event->name, expected))
 		return false;
 	if (table->vendor == VENDOR_INTEL && !event->counters.gp && fixed_pseudo_umask(known->id)) {
-		/* A fixed counter has no selector, so older tables give it any code, and no mask.
-		 */
+		/* A fixed counter has no selector, so old tables give it any code and no mask. */
 		expected = plain_encoding(0, fixed_pseudo_umask(known->id));
 		if (!umask || encodings_equal(event->written, expected))
 			return false;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Handles the paths, folders, text and lines of an event table's files. */
+/*
+ * Handles the paths, folders, text and lines of an event table's files. refuse() rejects the input,
+ * and does not return.
+ */
 #include "events/read/files.h"
 
 #include <dirent.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads one entry of perf's or Intel's JSON into an event, and reports odd keys and values. */
+/*
+ * Reads one entry of perf's or Intel's JSON into an event, and reports odd keys and values.
+ * refuse() rejects the input, and does not return.
+ */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -8,7 +11,7 @@
 
 #define MAX_FIXED_COUNTER 31
 #define MAX_ENTRY_KEYS	  256
-#define EXT_SEL_SHIFT	  8
+#define EXT_SEL_SHIFT	  8 /* ExtSel gives the bits of the event code from 8 up */
 
 struct entry {
 	const struct json_reader *reader;
@@ -33,7 +36,7 @@ static void add_attribute(struct table_event *event, const char *key, const char
 	pool_append(event->attributes, event->nr_attributes, (struct event_attribute){ key, text });
 }
 
-/* A list stands for its first number, as it does to perf. The whole list becomes an attribute. */
+/* As in perf, "0xb7,0xbb" stands for its first number. The whole list becomes an attribute. */
 static bool parse_numbers(struct table_event *event, const char *key, const char *text,
 			  uint64_t *first)
 {
@@ -151,6 +154,7 @@ static void read_member(struct entry *entry, const struct json_node *member)
 		       member->key, key.name);
 	if (key.role == KEY_FIELD)
 		entry->event.where[key.field] = member->where;
+	/* read_json_entry() has taken the unit and the name already. */
 	if (key.role == KEY_UNIT || key.field == FIELD_NAME) {
 		if (!json_is_string(member->value))
 			refuse(member->where, "%s must be a string", member->key);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Parses a JSON file within limits on its size and depth, and finds the line of every value. */
+/*
+ * Parses a JSON file within limits on its size and depth, and finds the line of every value.
+ * refuse() rejects the input, and does not return.
+ */
 #include "events/read/json_file.h"
 
 struct node_builder {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads the files and folders of JSON event tables. A file of perf's pmu-events is an array of
- * entries. A file of Intel's perfmon is an object with a like array under "Events".
+ * entries. A file of Intel's perfmon is an object with a like array under "Events". refuse()
+ * rejects the input, and does not return.
  */
 #include <errno.h>
 #include <unistd.h>

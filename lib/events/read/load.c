@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Loads one CPU model's event table: calls the reader for its format, and works out what the
- * files do not say, such as the vendor and the generation of the PMU.
+ * Loads one CPU model's event table: calls the reader for its format, and works out what the files
+ * do not say, such as the vendor and the generation of the PMU. refuse() rejects the input, and
+ * does not return.
  */
 #include <ctype.h>
 
@@ -12,7 +13,7 @@
 #define FAMILY_NETBURST 15
 #define MODEL_CORE_DUO	0x0e /* the first with architectural events */
 
-void table_add_event(struct event_table *table, struct table_event event, enum event_class class)
+void table_add_event(struct event_table *table, struct table_event event, enum event_kind kind)
 {
 	if (table->nr_events + table->nr_uncore == MAX_TABLE_EVENTS)
 		refuse(event.where[FIELD_NAME], "more than the limit of %d events",
@@ -21,7 +22,7 @@ void table_add_event(struct event_table *table, struct table_event event, enum e
 		refuse(event.where[FIELD_NAME], "the name is longer than the limit of %d bytes",
 		       MAX_EVENT_NAME_BYTES);
 	event.encoding = event.written;
-	if (class == CORE_EVENT)
+	if (kind == CORE_EVENT)
 		pool_append(table->events, table->nr_events, event);
 	else
 		pool_append(table->uncore, table->nr_uncore, event);
@@ -107,7 +108,7 @@ static enum vendor guess_vendor(const struct event_table *table)
 	return VENDOR_AMD;
 }
 
-/* Other architectures' tables have the same format. One wide code is only a mistake, for lint. */
+/* Other architectures' tables have the same format. A single wide code is left to lint. */
 static void check_events_are_x86(const struct event_table *table)
 {
 	size_t too_wide = 0;

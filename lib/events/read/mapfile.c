@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Parses the mapfile.csv of perf or of Intel's perfmon, and matches CPU ids against its rows. */
+/*
+ * Parses the mapfile.csv of perf or of Intel's perfmon, and matches CPU ids against its rows.
+ * refuse() rejects the input, and does not return.
+ */
 #include "events/read/mapfile.h"
 
 #include <ctype.h>
@@ -7,7 +10,7 @@
 #include "events/read/files.h"
 
 #define NR_MODELS 256
-/* CPUID.1AH:EAX[31:24] */
+/* These are the core types in CPUID.1AH:EAX[31:24]. */
 #define CORE_TYPE_ATOM 0x20
 #define CORE_TYPE_CORE 0x40
 /* regcomp() copies what a pattern repeats, so nested repeats multiply. */
@@ -44,8 +47,7 @@ static char *next_field(char **rest)
 	return tidy_text(field);
 }
 
-/* Rejects syntax that no CPU id needs, and that can take regcomp() or regexec() exponential time.
- */
+/* No CPU id needs the syntax that this rejects, which can make a regex take exponential time. */
 static bool is_cheap_to_match(const char *pattern)
 {
 	unsigned long copies = 1;
@@ -59,11 +61,23 @@ static bool is_cheap_to_match(const char *pattern)
 			in_count = *c == '{';
 		if (*c == '*' || *c == '+' || *c == '?' || *c == '{')
 			copies *= 2;
+		/* A count of two digits is too many at once. */
 		if (in_count && isdigit((unsigned char)*c))
 			copies *=
 				isdigit((unsigned char)c[1]) ? MAX_PATTERN_COPIES : (*c - '0' ?: 1);
 	}
 	return copies <= MAX_PATTERN_COPIES;
+}
+
+/* Whether @text has @wanted outside every pair of @brackets, which is "()" or "[]". */
+static bool has_outside(const char *text, char wanted, const char *brackets)
+{
+	for (int depth = 0; *text; text++) {
+		depth += (*text == brackets[0]) - (*text == brackets[1]);
+		if (*text == wanted && depth <= 0)
+			return true;
+	}
+	return false;
 }
 
 static void release_regex(void *regex)
@@ -116,14 +130,16 @@ static void parse_row(struct mapfile *map, char *line, struct location where)
 	if (!*row.pattern || !*fields[COLUMN_TABLE] || !*type)
 		refuse(where,
 		       "expected Family-model,Version,Filename,EventType, with commas between");
-	/* Skip perfmon's files that hold no events, and the header, which perf lets say anything.
-	 */
+	/* Skip perfmon's files with no events, and the header, which may say anything in perf. */
 	if (is_one_of(type, "metrics", "retire latency", "offcore", "fp_arith_inst", "EventType") ||
 	    (where.line == 1 && !strpbrk(row.pattern, "0123456789.[")))
 		return;
 	if (map->nr_rows == MAX_MAPFILE_ROWS)
 		refuse(where, "more than the limit of %d rows", MAX_MAPFILE_ROWS);
 	row.regex = compile_pattern(row.pattern, where);
+	/* The character before the first special one is left out, since a "*" or "?" may follow. */
+	if (!has_outside(row.pattern, '|', "()"))
+		row.literal_length = (strcspn(row.pattern, "^$.[(*+?{") ?: 1) - 1;
 	/* perfmon's own mapfile starts its paths with a slash. */
 	row.table = fields[COLUMN_TABLE] + strspn(fields[COLUMN_TABLE], "/");
 	if (!strcasecmp(type, "hybridcore")) {
@@ -150,31 +166,19 @@ struct mapfile read_mapfile(const char *path)
 	refuse(whole_file(path), "no row has the EventType \"core\" or \"hybridcore\"");
 }
 
-static bool matches_whole(const regex_t *pattern, const char *text)
+/* regexec() is slow, and two trees are compared by trying every CPU id on every row. */
+static bool matches_whole(const struct mapfile_row *row, const char *text)
 {
 	regmatch_t match;
 
-	return !regexec(pattern, text, 1, &match, 0) && !match.rm_so && !text[match.rm_eo];
+	return !strncasecmp(row->pattern, text, row->literal_length) &&
+	       !regexec(row->regex, text, 1, &match, 0) && !match.rm_so && !text[match.rm_eo];
 }
 
 bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu)
 {
-	return matches_whole(row->regex, cpu->without_stepping) ||
-	       (strcmp(cpu->full, cpu->without_stepping) != 0 &&
-		matches_whole(row->regex, cpu->full));
-}
-
-/* As in perf, a pattern names steppings if a dash outside brackets follows the model. */
-static bool names_steppings(const char *model_pattern)
-{
-	int depth = 0;
-
-	for (const char *c = model_pattern; *c; c++) {
-		depth += (*c == '[') - (*c == ']');
-		if (*c == '-' && !depth)
-			return true;
-	}
-	return false;
+	return matches_whole(row, cpu->without_stepping) ||
+	       (strcmp(cpu->full, cpu->without_stepping) != 0 && matches_whole(row, cpu->full));
 }
 
 struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
@@ -186,7 +190,8 @@ struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
 	for_each_item(row, map->rows, map->nr_rows) {
 		char *rest = pool_strdup(row->pattern);
 		const char *vendor = strsep(&rest, "-"), *family_text = strsep(&rest, "-");
-		int nr_steppings = rest && names_steppings(rest) ? NR_STEPPINGS : 0;
+		/* As in perf, a dash after the model shows that the pattern names steppings. */
+		int nr_steppings = rest && has_outside(rest, '-', "[]") ? NR_STEPPINGS : 0;
 		uint64_t family;
 
 		if (row->kind != ROW_CORE || !rest || !parse_table_number(family_text, 10, &family))
@@ -195,7 +200,7 @@ struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
 			for (int stepping = NO_STEPPING; stepping < nr_steppings; stepping++) {
 				struct cpu_id cpu = cpu_id_make(vendor, family, model, stepping);
 
-				if (matches_whole(row->regex, cpu.full) &&
+				if (matches_whole(row, cpu.full) &&
 				    !multimap_claim(seen, xstrdup(cpu.full), row))
 					pool_append(cpus, *count, cpu);
 			}

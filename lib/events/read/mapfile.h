@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the mapfile.csv of perf or of Intel's perfmon, which gives the event tables for each CPU.
- */
+/* Reads the mapfile.csv of perf or Intel's perfmon, which names the event tables of each CPU. */
 #ifndef VPMU_EVENTS_READ_MAPFILE_H
 #define VPMU_EVENTS_READ_MAPFILE_H
 
@@ -22,6 +21,7 @@ enum row_kind {
 struct mapfile_row {
 	const char *pattern; /* a regular expression for CPU ids */
 	regex_t *regex;
+	size_t literal_length; /* every match starts with this many characters of @pattern */
 	enum row_kind kind;
 	/*
 	 * The PMU whose events the row gives: "cpu", or the like of "cpu_atom" on a hybrid CPU.

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads OProfile's "events" file. Each line becomes one event for each of its unit masks. */
+/*
+ * Reads OProfile's "events" file. Each line becomes one event for each of its unit masks. refuse()
+ * rejects the input, and does not return.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads OProfile's "unit_masks" file, in which a "name:" line opens a group and each further line
- * is a unit mask of that group. It also checks each group's default mask.
+ * is a unit mask of that group. It also checks each group's default mask. refuse() rejects the
+ * input, and does not return.
  */
 #include <ctype.h>
 #include <inttypes.h>

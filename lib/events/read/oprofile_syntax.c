@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads the "include:" lines and the "key:value" words that both of OProfile's files have. */
+/*
+ * Reads the "include:" lines and the "key:value" words that both of OProfile's files have. refuse()
+ * rejects the input, and does not return.
+ */
 #include <sys/stat.h>
 
 #include "events/read/oprofile.h"

@@ -8,12 +8,12 @@
 
 #define NOT_X86 "not an x86 table: "
 
-enum event_class {
+enum event_kind {
 	CORE_EVENT,
 	UNCORE_EVENT,
 };
 
-void table_add_event(struct event_table *table, struct table_event event, enum event_class class);
+void table_add_event(struct event_table *table, struct table_event event, enum event_kind kind);
 /* Parses "0,1,2,3" into @counters. Intel numbers fixed counter N as 32 + N. */
 bool parse_counter_list(const char *text, struct event_counters *counters);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the CPU models whose event tables are at a path. The path is one model's file or folder,
- * or a tree: the tables of many models, with a mapfile.csv that says which CPUs each is for.
+ * Finds the CPU models whose event tables are at a path. The path is one model's file or folder, or
+ * a tree: the tables of many models, with a mapfile.csv that says which CPUs each is for. refuse()
+ * rejects the input, and does not return.
  */
 #include "events/read/source.h"
 

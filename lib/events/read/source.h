@@ -18,8 +18,7 @@ struct table_model {
 	const char *path;
 	const struct cpu_id *cpu; /* NULL unless a CPU id selected the model */
 	enum vendor vendor;	  /* if VENDOR_UNKNOWN, the reader guesses */
-	/* What to read, if the mapfile names the model. perfmon has a row for each file of a CPU.
-	 */
+	/* The model's rows in the mapfile, if any. perfmon has a row for each file. */
 	const struct mapfile_row *rows[MAX_MODEL_ROWS];
 	size_t nr_rows;
 };

@@ -17,7 +17,7 @@
 #define MARGIN_DIVISOR 16
 /* However noisy the host is, the guest must reach 1/4 of the host's lowest count. */
 #define FLOOR_DIVISOR 4
-/* A VM entry may itself count, and the host may have evicted lines and predictions. */
+/* A VM entry may itself count, and the host may have evicted cache lines and predictions. */
 #define EVENTS_PER_EXIT 256
 
 uint64_t min_triggered_count(uint64_t iterations)

@@ -14,8 +14,7 @@ static bool compare(struct probe *p, unsigned int count, uint64_t iterations, st
 	struct rounds rounds = { .count = count, .iterations = iterations };
 
 	for (unsigned int i = 0; i < count; i++) {
-		/* This counts the VM exits that the guest's code did not cause, such as interrupts.
-		 */
+		/* An extra exit is one that the guest's code did not cause, as for an IRQ. */
 		uint64_t exits_before = observe_extra_exits(p->guest).n;
 
 		rounds.guest[i] = probe_guest(p, iterations, i);

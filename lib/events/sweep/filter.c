@@ -9,7 +9,7 @@
 #include "events/sweep/probe.h"
 #include "events/sweep/sweep.h"
 
-/* An event that comes and goes by itself must not look denied. */
+/* A rare event may count 0 by chance, so it must do so this many times to look denied. */
 #define ROUNDS_TO_CALL_DENIED 3
 
 static const char *describe_rule(char *text, const struct listed_event *e)

@@ -48,7 +48,7 @@ struct listed_event {
 	struct list_entry own; /* what its name adds to the filter: a plain or a fixed entry */
 	const struct list_entry *listed_by;   /* its own name, or a number that matches it */
 	const struct list_entry *excluded_by; /* a masked entry with the exclude bit */
-	/* KVM compares only the event select and unit mask, so one name can filter many events. */
+	/* A listed name with this event select and unit mask, which is all that KVM compares. */
 	const struct list_entry *shares_entry_with;
 	bool is_alias;		   /* it differs from a listed event only in its name */
 	bool usable;		   /* a KVM guest can count it */

@@ -61,18 +61,23 @@ static const char *matching_names(const struct filter_list *list, const struct l
 	return names;
 }
 
+/* Thousands of offcore events have one entry, so @cache keeps the unlisted names for each. */
 static void check_name(struct case_result *c, const struct filter_list *list,
-		       const struct listed_event *named)
+		       const struct listed_event *named, struct multimap *cache)
 {
-	const char *unlisted = matching_names(list, &named->own, true);
 	const char *entry = describe_entry(&named->own), *name = named->event->name;
+	const char *unlisted = multimap_first(cache, entry);
 
+	if (!unlisted) {
+		unlisted = matching_names(list, &named->own, true) ?: "";
+		multimap_add(cache, entry, unlisted);
+	}
 	c->proves = "KVM can filter each listed event apart from the unlisted ones.";
 	if (named->excluded_by)
 		FAIL_CHECK(c, "list.excluded", pool_printf("no entry excludes %s", entry),
 			   pool_printf("line %u does, so listing %s has no effect",
 				       named->excluded_by->where.line, name));
-	else if (unlisted)
+	else if (*unlisted)
 		FAIL_CHECK(c, "list.shared_entry",
 			   pool_printf("no unlisted event shares %s", entry),
 			   pool_printf("listing %s also %s %s", name,
@@ -119,31 +124,31 @@ static void check_number(struct case_result *c, const struct filter_list *list,
 struct case_result *check_filter_list(const struct filter_list *list)
 {
 	const struct event_table *table = list->table;
-	struct case_result *results = pool_alloc(1 + list->nr_entries, sizeof(*results)),
-			   *c = results;
-	struct multimap *uncore = index_by_name(table->uncore, table->nr_uncore),
-			*names = pool_map();
+	struct case_result *results = pool_alloc(1 + list->nr_entries, sizeof(*results));
+	struct multimap *uncore = index_by_name(table->uncore, table->nr_uncore);
+	struct multimap *names = pool_map(), *unlisted = pool_map();
+	struct case_result *c = results;
 
 	c->name = LIST_CHECK_PREFIX "-size";
 	c->proves = "The list is short enough for KVM.";
 	if (list->filter_length > KVM_PMU_EVENT_FILTER_MAX_EVENTS) {
-		FAIL_CHECK(
-			c, "list.size",
-			pool_printf(
-				"at most %d entries; \"event=CODE,mask=0,match=0\" is one for all of an event's unit masks",
-				KVM_PMU_EVENT_FILTER_MAX_EVENTS),
-			pool_printf("%zu", list->filter_length));
+		FAIL_CHECK(c, "list.size",
+			   pool_printf("at most %d entries; \"event=CODE,mask=0,match=0\" is one "
+				       "for all of an event's unit masks",
+				       KVM_PMU_EVENT_FILTER_MAX_EVENTS),
+			   pool_printf("%zu", list->filter_length));
 		c->where = pool_strdup(list->path);
 	}
 	for_each_item(entry, list->entries, list->nr_entries) {
 		const struct table_event *event = find_event(table, entry->text);
 
-		(++c)->name = unique_case_name(names, LIST_CHECK_PREFIX, entry->text);
+		c++;
+		c->name = unique_case_name(names, LIST_CHECK_PREFIX, entry->text);
 		c->where = pool_printf("%s:%u", entry->where.file, entry->where.line);
 		if (entry->kind != ENTRY_NAME) {
 			check_number(c, list, entry);
 		} else if (event) {
-			check_name(c, list, &list->events[event - table->events]);
+			check_name(c, list, &list->events[event - table->events], unlisted);
 		} else {
 			c->proves = "Each listed name is a core event of the table.";
 			FAIL_CHECK(c, "list.unknown_name",

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Parses one entry of a user's allow or deny list for KVM's PMU event filter, in any of the ways
- * that people and VMMs write one: a name, a number, "key=value" terms, or KVM's own macro.
+ * that people and VMMs write one: a name, a number, "key=value" terms, or KVM's own macro. refuse()
+ * rejects the input, and does not return.
  */
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads a user's allow or deny list for KVM's PMU event filter from a file of lines or of JSON.
- * Each JSON entry is rewritten as a line would give it, so that one parser serves both.
+ * Each JSON entry is rewritten as a line would give it, so that one parser serves both. refuse()
+ * rejects the input, and does not return.
  */
 #include "events/read/json_file.h"
 #include "events/sweep/filter_list.h"

@@ -59,8 +59,7 @@ const char *why_no_effect(const struct filter_list *list, const struct list_entr
 	if (entry->kind == ENTRY_FIXED) {
 		if (entry->value && vendor == VENDOR_AMD)
 			return "AMD has no fixed counters";
-		/* Users write a bitmap of all ones for all counters, so one real counter is enough.
-		 */
+		/* Users write all ones to mean every counter, so one real counter is enough. */
 		if (!entry->value || (entry->value & LOW_BITS(KVM_MAX_NR_FIXED_COUNTERS)))
 			return NULL;
 		for_each_item(event, list->table->events, list->table->nr_events)
@@ -95,20 +94,20 @@ static void add_event(struct filter_list *list, const struct table_event *event)
 }
 
 /* A number may stand for an event that the table leaves out. A guest can still try that event. */
-static void add_event_if_missing(struct filter_list *list, const struct list_entry *entry)
+static void add_event_if_missing(struct filter_list *list, enum entry_kind kind, uint64_t value)
 {
 	struct table_event *event;
 
-	if (next_match(list, entry, NULL))
+	if (next_match(list, &(struct list_entry){ kind, .value = value }, NULL))
 		return;
 	event = pool_alloc(1, sizeof(*event));
 	*event = (struct table_event){ .pmu = "cpu", .vendor = list->table->vendor };
-	if (entry->kind == ENTRY_FIXED) {
-		event->counters.fixed = entry->value;
-		event->name = pool_printf("raw.fixed%d", __builtin_ctzll(entry->value));
+	if (kind == ENTRY_FIXED) {
+		event->counters.fixed = value;
+		event->name = pool_printf("raw.fixed%d", __builtin_ctzll(value));
 	} else {
 		event->counters.gp = ANY_GP_COUNTER;
-		event->encoding = encoding_of_selector(entry->value & ~MASKED_ENTRY_BITS);
+		event->encoding = encoding_of_selector(value & ~MASKED_ENTRY_BITS);
 		event->name = pool_printf("raw.0x%" PRIx64, event_selector(event));
 	}
 	add_event(list, event);
@@ -141,17 +140,22 @@ static void add_number(struct filter_list *list, const struct list_entry *entry,
 	}
 }
 
-/* @a and @b have the same filter entry. A fixed counter has no selector, but takes AnyThread. */
-static bool are_programmed_alike(const struct listed_event *a, const struct listed_event *b)
+/* Two events have the same key if a guest programs them alike. */
+static const char *programming_key(const struct listed_event *e)
 {
-	const struct event_encoding *first = &a->event->encoding, *second = &b->event->encoding;
+	const struct event_encoding *encoding = &e->event->encoding;
 
-	if (a->own.kind == ENTRY_FIXED)
-		return first->field[FIELD_ANY_THREAD] == second->field[FIELD_ANY_THREAD];
-	return encodings_equal(*first, *second);
+	/* A fixed counter has no selector, and takes only AnyThread. */
+	if (e->own.kind == ENTRY_FIXED)
+		return pool_printf("fixed %" PRIx64 " %" PRIx64, e->own.value,
+				   encoding->field[FIELD_ANY_THREAD]);
+	return pool_printf("%s %" PRIx64, encoding_text(*encoding),
+			   encoding->field[FIELD_MSR_INDEX]);
 }
 
-static void add_name(struct filter_list *list, const struct list_entry *name, struct multimap *seen)
+/* @programmed gains the programming_key() of each event that has this name. */
+static void add_name(struct filter_list *list, const struct list_entry *name, struct multimap *seen,
+		     struct multimap *programmed)
 {
 	struct event_set set = find_events(list->table, name->text);
 
@@ -162,16 +166,18 @@ static void add_name(struct filter_list *list, const struct list_entry *name, st
 			continue;
 		named->listed_by = name;
 		add_to_filter(list, &named->own, seen);
-		for (struct listed_event *e = NULL; (e = next_match(list, &named->own, e));) {
+		multimap_add(programmed, programming_key(named), named);
+		/* Thousands of offcore events share one entry; mark them only once. */
+		if (named->shares_entry_with && named->own.kind == ENTRY_PLAIN)
+			continue;
+		for (struct listed_event *e = NULL; (e = next_match(list, &named->own, e));)
 			e->shares_entry_with = e->shares_entry_with ?: name;
-			e->is_alias = e->is_alias || are_programmed_alike(e, named);
-		}
 	}
 }
 
 void build_filter(struct filter_list *list, const struct event_table *table)
 {
-	struct multimap *seen = pool_map();
+	struct multimap *seen = pool_map(), *programmed = pool_map();
 
 	list->table = table;
 	list->filter.action = list->allows ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY;
@@ -184,17 +190,18 @@ void build_filter(struct filter_list *list, const struct event_table *table)
 		if (entry->kind == ENTRY_NAME || why_no_effect(list, entry))
 			continue;
 		if (entry->kind != ENTRY_FIXED)
-			add_event_if_missing(list, entry);
+			add_event_if_missing(list, entry->kind, entry->value);
 		for (int n = 0; entry->kind == ENTRY_FIXED && n < KVM_MAX_NR_FIXED_COUNTERS; n++)
 			if (entry->value & BIT64(n))
-				add_event_if_missing(
-					list,
-					&(struct list_entry){ ENTRY_FIXED, .value = BIT64(n) });
+				add_event_if_missing(list, ENTRY_FIXED, BIT64(n));
 	}
 	for_each_item(entry, list->entries, list->nr_entries) {
 		if (entry->kind == ENTRY_NAME)
-			add_name(list, entry, seen);
+			add_name(list, entry, seen, programmed);
 		else if (!why_no_effect(list, entry))
 			add_number(list, entry, seen);
 	}
+	for_each_item(e, list->events, list->nr_events)
+		if (e->shares_entry_with)
+			e->is_alias = multimap_first(programmed, programming_key(e));
 }

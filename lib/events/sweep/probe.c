@@ -64,15 +64,15 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 {
 	struct event_counters offered = offered_counters(&t->pmu);
 	const char *obstacle = why_unusable_in_guest(event, offered);
-	uint64_t gp = event->counters.gp & offered.gp,
-		 fixed = event->counters.fixed & offered.fixed;
+	uint64_t gp = event->counters.gp & offered.gp;
+	uint64_t fixed = event->counters.fixed & offered.fixed;
 
 	if (obstacle) {
 		test_skip(t, "unusable in a guest: %s", obstacle);
 		return false;
 	}
-	*p = (struct probe){ .t = t,
-			     .counter = next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0) };
+	p->t = t;
+	p->counter = next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
 	/* Not every kernel's perf knows each table's encoding for a fixed counter. */
 	p->code = p->counter.fixed ? perf_fixed_code(p->counter) : event_selector(event);
 	if (!p->counter.fixed && is_marked_unavailable(&t->pmu, p->code)) {
@@ -109,6 +109,7 @@ uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round)
 	return observe_msr(g, counter_msr).n;
 }
 
+/* If host perf's other users hold the counters, the case gets the status "blocked". */
 bool probe_is_starved(struct probe *p)
 {
 	struct counter_demand counter_demand = { 0 };

@@ -42,9 +42,12 @@ char *unique_case_name(struct multimap *used, const char *test, const char *even
 const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs)
 {
 	struct filter_list *list = sweep->list;
-	const struct test *test = list ? &sweep_filter_test : &sweep_count_test;
-	bool *glob_matched = pool_alloc(nr_globs, sizeof(bool));
+	/* A counter of NR_COUNTER_BITS means none: the test picks one that suits the event. */
+	struct planned_case c = { .test = &sweep_count_test,
+				  .counter.bit = NR_COUNTER_BITS,
+				  .cpu = ANY_CPU };
 	const char **lower_globs = pool_alloc(nr_globs, sizeof(char *));
+	bool *glob_matched = pool_alloc(nr_globs, sizeof(bool));
 	struct multimap *names = pool_map();
 
 	for (size_t g = 0; g < nr_globs; g++)
@@ -53,12 +56,14 @@ const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs)
 		build_filter(list, sweep->table);
 		sweep->list_results = check_filter_list(list);
 		sweep->nr_list_results = 1 + list->nr_entries;
+		c.test = &sweep_filter_test;
+		c.args.needs = list->is_masked ? NEEDS_MASKED_FILTER : 0;
 	}
 	for (size_t i = 0; i < (list ? list->nr_events : sweep->table->nr_events); i++) {
 		const struct table_event *event =
 			list ? list->events[i].event : &sweep->table->events[i];
 		/* Every event is named, so that a case's name does not depend on the globs. */
-		const char *name = unique_case_name(names, test->name, event->name);
+		const char *name = unique_case_name(names, c.test->name, event->name);
 		const char *event_name = lower_case(pool_strdup(event->name));
 		bool selected = !nr_globs;
 
@@ -66,17 +71,11 @@ const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs)
 			if (glob_selects(lower_globs[g], event_name) ||
 			    glob_selects(globs[g], name))
 				selected = glob_matched[g] = true;
-		if (selected)
-			plan_add(&sweep->plan,
-				 &(struct planned_case){
-					 .test = test,
-					 .name = xstrdup(name),
-					 .counter.bit =
-						 NR_COUNTER_BITS, /* the test picks the counter */
-					 .args.row = list ? (const void *)&list->events[i] : event,
-					 .args.needs =
-						 list && list->is_masked ? NEEDS_MASKED_FILTER : 0,
-					 .cpu = ANY_CPU });
+		if (!selected)
+			continue;
+		c.name = xstrdup(name);
+		c.args.row = list ? (const void *)&list->events[i] : event;
+		plan_add(&sweep->plan, &c);
 	}
 	for (size_t g = 0; g < nr_globs; g++) {
 		for_each_item(result, sweep->list_results, sweep->nr_list_results)

@@ -21,7 +21,7 @@ struct sweep {
 	struct filter_list *list; /* the user's allow or deny list, or NULL */
 
 	/* sweep_plan() fills the rest. */
-	struct case_result *list_results; /* of the checks of @list that need no guest */
+	struct case_result *list_results; /* from checking @list without a guest */
 	size_t nr_list_results;
 	struct plan plan;
 };
