@@ -21,6 +21,7 @@ $(MAN_PAGE): packaging/make-man-page packaging/help-to-man.awk packaging/vpmu-ch
 install: $(BINARY) $(MAN_PAGE) ## Install under PREFIX (/usr/local), staged in DESTDIR if given
 	install -D -t $(root)/bin $(BINARY)
 	install -D -t $(root)/share/vpmu-check scripts/fleet
+	install -D -m 644 -t $(root)/share/vpmu-check lab/vpmu_common.py
 	install -D -m 644 -t $(root)/share/vpmu-check/vpmu_fleet scripts/vpmu_fleet/*.py
 	ln -sfn ../share/vpmu-check/fleet $(root)/bin/vpmu-check-fleet
 	install -D -m 644 -t $(root)/share/man/man1 $(MAN_PAGE)
