@@ -19,7 +19,7 @@
 
 enum load {
 	NO_PMU, /* KVM_PMU_CAP_DISABLE */
-	IDLE,	/* no counter runs, but the one that is being timed */
+	IDLE,	/* at most the timed counter runs */
 	BUSY,	/* other counters run too */
 };
 
@@ -83,6 +83,7 @@ static struct request access_for(const struct meter *m, enum operation operation
 		return (struct request){ .op = operation == READ ? &op_rdmsr : &op_wrmsr,
 					 .ecx = counter };
 	case RDPMC:
+		/* The mediated vPMU passes RDPMC through if the guest has every counter. */
 		*takes_exit = !passes_rdpmc(t, pmu);
 		return (struct request){ .op = &op_rdpmc };
 	case RESTART:

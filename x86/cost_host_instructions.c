@@ -389,6 +389,7 @@ VPMU_TEST(cost_lbr) = {
 
 /* Any linear search takes more host instructions than this for each entry of the filter. */
 #define INSTRUCTIONS_PER_FILTER_ENTRY 3
+
 /* The filter lists events 0x01 to 0x30, with several unit masks. None is instructions retired. */
 #define FIRST_OTHER_EVENT 0x01
 #define NR_OTHER_EVENTS	  0x30

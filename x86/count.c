@@ -17,6 +17,7 @@
  * whatever cold caches add.
  */
 #define PLAIN_LOOP_LENGTH 2500
+
 /* Iterations of a loop that is built to cause one event, such as cache misses. */
 #define EVENT_LOOP_LENGTH 200
 
@@ -43,6 +44,7 @@ static bool event_can_be_judged(struct test_run *t, enum event_id event)
 		test_skip(t, "erratum %s makes the event unreliable", erratum->name);
 	else if (!t->counter.fixed)
 		test_require_event(t, event);
+	/* A skip is a verdict too. */
 	return !test_has_verdict(t);
 }
 

@@ -57,20 +57,23 @@ VPMU_TEST(count_stopped) = {
 };
 
 struct enable_change {
-	bool global; /* the global enable changes, and not the local one */
-	bool on;
+	enum {
+		LOCAL,
+		GLOBAL
+	} enable;
+	bool set;
 	const char *when; /* ends the message of a failure */
 };
 
 /* Starting with both enables clear, this sets and clears each one with the other set and clear. */
 static const struct enable_change enable_changes[] = {
-	{ true, true, "with only the global enable set" },
-	{ false, true, "after the local enable followed the global one" },
-	{ true, false, "after the global enable was cleared" },
-	{ true, true, "after the global enable followed the local one" },
-	{ false, false, "after the local enable was cleared" },
-	{ true, false, "with neither enable set" },
-	{ false, true, "with only the local enable set" },
+	{ GLOBAL, .set = true, .when = "with only the global enable set" },
+	{ LOCAL, .set = true, .when = "after the local enable followed the global one" },
+	{ GLOBAL, .set = false, .when = "after the global enable was cleared" },
+	{ GLOBAL, .set = true, .when = "after the global enable followed the local one" },
+	{ LOCAL, .set = false, .when = "after the local enable was cleared" },
+	{ GLOBAL, .set = false, .when = "with neither enable set" },
+	{ LOCAL, .set = true, .when = "with only the local enable set" },
 };
 
 static void count_enable(struct test_run *t)
@@ -81,10 +84,10 @@ static void count_enable(struct test_run *t)
 	for (size_t i = 0; i < COUNT_OF(enable_changes); i++) {
 		const struct enable_change *change = &enable_changes[i];
 
-		if (change->global)
-			guest_set_global_enable(m.guest, t->counter, global = change->on);
+		if (change->enable == GLOBAL)
+			guest_set_global_enable(m.guest, t->counter, global = change->set);
 		else
-			meter_enable_locally(&m, local = change->on);
+			meter_enable_locally(&m, local = change->set);
 		meter_note_counting(&m, global && local); /* affects only the tally */
 		/* Restart the count. Writing 0 to a running counter would hit a known KVM bug. */
 		meter_write(&m, FAR_FROM_WRAP);
@@ -111,6 +114,7 @@ VPMU_TEST(count_enable) = {
 static void count_independent(struct test_run *t)
 {
 	uint64_t others = pmu_counter_mask(&t->pmu) & ~BIT64(t->counter.bit);
+	/* The neighbour is the next higher counter, or the lowest one if there is none. */
 	struct counter next = next_counter(others, t->counter.bit);
 	struct counter other = next.bit < NR_COUNTER_BITS ? next : next_counter(others, 0);
 	struct meter m = test_meter(t);

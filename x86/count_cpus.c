@@ -15,8 +15,10 @@
 #include "lib/steps.h"
 
 #define CACHE_MISSES 100 /* iterations of a loop that misses the cache */
+
 /* Two counters of cycles start a few instructions apart, so they may differ by 1/16. */
 #define TOLERANCE_DIVISOR 16
+
 /* A low count of reference cycles fails only after this many loops with no host interrupt. */
 #define UNINTERRUPTED_TSC_LOOPS 4
 #define MAX_TSC_LOOPS		32

@@ -3,8 +3,8 @@
  * For each PMU configuration that a VMM can put into CPUID, the guest gets exactly the counters
  * that both CPUID and KVM's limits allow, and they work.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that the
- * guest has run.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that the guest has run.
  */
 #include "vpmu.h"
 
@@ -159,8 +159,9 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 	meter_measure(&m, &op_cpuid, INTERCEPTS);
 	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
 	/*
-	 * Where each VM entry adds a varying number to the count, that check is loose. So also
-	 * check, with the hardware masked out, that KVM itself adds 1 for each CPUID.
+	 * Where each VM entry adds a varying number to the count, that check is loose. So measure
+	 * again with a counter mask that stops the hardware from counting, and expect KVM to add 1
+	 * for each CPUID.
 	 */
 	if (!c.fixed && vm_entry_overcount_varies(guest_test(g)))
 		check_kvm_increments(g, c, EVENT_INSTRUCTIONS, &op_cpuid, INTERCEPTS,
@@ -178,6 +179,7 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 static void expect_filtered(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_BRANCHES);
+	/* This filter lists just the counter's event. */
 	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, c, meter_code(&m));
 
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,

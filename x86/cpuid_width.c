@@ -13,8 +13,8 @@ static void plan_widths(struct planner *planner, const struct pmu *hardware, boo
 	unsigned int host = hardware->gp_width;
 
 	/*
-	 * The GP and fixed widths always differ by 1, so that a KVM which mixes them up fails. The
-	 * default run tries the widths around 32 bits and around the host's, and one in between.
+	 * The GP and fixed widths always differ by 1, so that a KVM which mixes them up fails.
+	 * Without --thorough, only a few widths are tried.
 	 */
 	for (unsigned int width = 24; width <= 64; width++) {
 		pmu_config.gp_width = width;
@@ -29,7 +29,7 @@ static void expect_width(struct guest *g, struct counter c)
 {
 	const struct pmu *pmu = guest_pmu(g);
 	uint64_t max = pmu_counter_max(pmu, c);
-	const char *why = "it is as wide as the lesser of CPUID and the host";
+	const char *why = "the counter has CPUID's width or the host's, whichever is less";
 
 	/*
 	 * pmu_counter_msr_for_vmm() is the address in KVM's list of MSRs to save, which for a GP

@@ -96,9 +96,7 @@ EMULATED(op_far_return_pop, "emulated far RET with a count",
 	 "push %rax; " FAR_FRAME FEP "lretq $8; 1:", 5, 1);
 EMULATED(op_far_jump, "emulated far JMP", FAR_POINTER FEP "ljmp *(%rsi); 1:", 5, 1);
 EMULATED(op_far_call, "emulated far CALL", FAR_POINTER FEP "lcall *(%rsi); 1: pop %rax", 6, 1);
-/*
- * This SYSCALL goes from ring 0 to ring 0: the next op points LSTAR at the following instruction.
- */
+/* This SYSCALL stays in ring 0. op_aim_syscall points LSTAR at the instruction after it. */
 EMULATED(op_syscall, "emulated SYSCALL", FEP "syscall; after_syscall:", 1, 1);
 GUEST_OP(op_aim_syscall, "lea after_syscall(%rip), %rax; wrmsr",
 	 .name = "setting LSTAR", .instructions = 2);
@@ -134,9 +132,9 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 }
 
 /*
- * Where each VM entry adds a varying number to a count, measure() has loose bounds. This check
- * masks the hardware's counts out, and expects from KVM exactly one instruction for each exit, and
- * the op's branches.
+ * Where each VM entry adds a varying number to a count, measure() has loose bounds. This check uses
+ * a counter mask that stops the hardware from counting. It expects KVM to add exactly one
+ * instruction for each exit, and the op's branches.
  */
 static void check_kvm_increments_alone(struct guest *g, struct counter c, const struct op *op)
 {
@@ -183,7 +181,7 @@ static void emulate_single_step(struct test_run *t)
 	struct guest *g = test_guest(t);
 
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid);
-	/* On such a CPU that check was loose, so check KVM's own increments too. */
+	/* Where the CPU overcounts by a varying amount, that check was loose. */
 	if (cpu_overcount_varies(t))
 		check_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid,
 				     REPEATS, 1 /* each time */);
@@ -215,7 +213,10 @@ static void enable_syscall(struct guest *g)
 }
 
 /* clang-format off */
-/* A PLAIN instruction exits by itself. A FORCED one needs kvm.force_emulation_prefix. */
+/*
+ * A PLAIN instruction exits by itself, and makes @accesses to the VMM's port or MMIO device. A
+ * FORCED one needs kvm.force_emulation_prefix.
+ */
 #define PLAIN(title, code, accesses) { { .name = (title) }, &(code), .device_accesses = (accesses) }
 #define FORCED(title, code, ...) \
 	{ { .name = (title), .needs = NEEDS_FORCED_EMULATION }, .op = &(code), __VA_ARGS__ }

@@ -28,7 +28,10 @@ GUEST_OP(op_emulated_bad_jump, FORCE_EMULATION "ljmp *" SCRATCH,
 GUEST_OP(op_clear_scratch, "movq $0, " SCRATCH, .name = "a store", .instructions = 1);
 /* clang-format on */
 
-/* Instructions that raise #GP in KVM, each with its ECX and EDX:EAX. */
+/*
+ * Instructions that raise #GP in KVM, each with its ECX and EDX:EAX. KVM refuses to read MCG_CTL,
+ * even with kvm.ignore_msrs, because the VMM has not set MCG_CTL_P.
+ */
 static const struct faulting {
 	struct variant variant;
 	const struct op *op;
@@ -46,6 +49,7 @@ static const struct faulting {
 	  1 },
 };
 
+/* Clearing the scratch page gives the far JMP its null selector. */
 static void run_faults(struct meter *m, const struct faulting *row)
 {
 	struct request request = { .op = row->op,

@@ -3,8 +3,8 @@
  * KVM_SET_PMU_EVENT_FILTER with plain entries and the fixed counters' bitmap, set before the guest
  * programs its counter.
  *
- * A meter drives one counter. meter_expect() checks it against the events in the code that the
- * guest ran, or against 0 if the test has set the meter's .denied.
+ * A meter drives one counter. meter_expect() compares it with a count predicted from the code that
+ * the guest ran, or with 0 if the test has set the meter's .denied.
  */
 #include <inttypes.h>
 
@@ -210,6 +210,10 @@ static void filter_modifiers(struct test_run *t)
 					      ARCH_PERFMON_EVENTSEL_INT,
 					      ARCH_PERFMON_EVENTSEL_PIN_CONTROL };
 	struct meter m = test_meter(t);
+	/*
+	 * This filter lists just the counter's event. The meter ORs its .modifiers into the
+	 * selector.
+	 */
 	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, meter_code(&m));
 
 	vmm_set_filter(m.guest, &filter);

@@ -3,9 +3,9 @@
  * An event filter that changes while the guest runs: its effect on running counters, on other
  * vCPUs, on instructions that KVM counts itself, and on overflows.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that the
- * guest ran while it should have been counting. The test tells the meter what the filter should do,
- * with .denied, meter_note_stopped() and meter_note_started(), which touch no register.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that the guest ran while it should have been counting. The test tells the meter what the filter
+ * should do, with .denied, meter_note_stopped() and meter_note_started(), which touch no register.
  */
 #include "vpmu.h"
 

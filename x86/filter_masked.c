@@ -140,10 +140,7 @@ static const struct siblings *find_siblings(struct test_run *t)
 	return NULL;
 }
 
-/*
- * Makes the guest count the event @code in a loop. Returns the step, a queued RDMSR, with the
- * count.
- */
+/* Makes the guest count the event @code in a loop. Returns the handle of the RDMSR of the count. */
 static const struct step *queue_count_of(struct test_run *t, uint64_t code)
 {
 	struct guest *g = test_guest(t);
@@ -234,10 +231,7 @@ VPMU_TEST(filter_masked) = {
 static void filter_masked_exact(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	/*
-	 * Start from a list with no entries, which has the counter's bit if that is a fixed
-	 * counter.
-	 */
+	/* Start with no entries. For a fixed counter, the bitmap has that counter's bit. */
 	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, 0);
 
 	filter.flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS;

@@ -17,6 +17,7 @@
 #define MAX_SAMPLES  1000
 #define MAX_LOOP_END 8	/* bytes of the DEC and JNZ that GUEST_OP() appends */
 #define HIT_OFFSET   64 /* bytes to the next cache line, which is not flushed */
+
 /* A guest's RAM lies below the suite's MMIO device, in virtual and in physical addresses. */
 #define GUEST_ADDRESS_LIMIT MMIO_DEVICE
 
@@ -54,6 +55,7 @@ static bool require_sampling(struct test_run *t)
 		test_skip(t, "KVM does not offer IBS on this kernel");
 	else if ((features & NEEDED_FEATURES) != NEEDED_FEATURES)
 		test_skip(t, "KVM offers IBS, but no sampling by a count of operations");
+	/* A skip is a verdict too. */
 	return !test_has_verdict(t);
 }
 

@@ -169,10 +169,7 @@ static void preempt(struct test_run *t)
 	struct meter last = meter_new(g, gp_counter(t->pmu.nr_gp - 1), EVENT_BRANCHES);
 	long before = preemptions_so_far();
 
-	/*
-	 * Count only ring 3: loops this long often have an SMI in them, and firmware counts as ring
-	 * 0.
-	 */
+	/* Count only ring 3. SMIs, which count as ring 0, often come in loops this long. */
 	first.rings = last.rings = IN_USER;
 	meter_start(&first);
 	meter_start(&last);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A guest's counts and PMIs stay apart from those of the PMU's other users: other vCPUs, other VMs,
- * and host perf. A meter drives one counter, and meter_expect() checks it against the events in the
- * code that its own guest has run.
+ * and host perf. A meter drives one counter, and meter_expect() compares it with a count predicted
+ * from the code that its own guest has run.
  */
 #include "vpmu.h"
 
@@ -118,10 +118,13 @@ static void isolation_starved(struct test_run *t)
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	count = observe_counter(&m);
 	release_host_gp_counters(&events);
+	/* The case has been skipped if perf refused the host's events. */
 	if (test_has_verdict(t))
 		return;
-	/* Linux 6.12 gives the guest nothing here; a mediated vPMU gives it every count. */
-	/* meter_limits() gives the range that a working counter would show. */
+	/*
+	 * Linux 6.12 gives the guest nothing here, and a mediated vPMU gives it every count. So
+	 * check only against the upper limit for a working counter.
+	 */
 	EXPECT_THAT(t, "count.starved", IS_AT_MOST(count, meter_limits(&m).max),
 		    "no more than the guest's own branches while the host holds every counter",
 		    NULL);

@@ -14,10 +14,9 @@
 /* The event of perf's "msr" PMU that follows MSR_SMI_COUNT. */
 #define PERF_MSR_SMI 4
 
-#define ROUND_LENGTH                                                                \
-	200000 /* iterations of the guest's loop between two looks at the SMI count \
-		*/
+#define ROUND_LENGTH 200000 /* iterations between two reads of the SMI count */
 #define WAIT_SECONDS 1.0
+
 /* Wait for several SMIs, since some may come while the host is running instead of the guest. */
 #define ENOUGH_SMIS 3
 
@@ -58,6 +57,7 @@ static void isolation_smm(struct test_run *t)
 	}
 	smi_fd = perf_open(&attr);
 	if (smi_fd < 0) {
+		/* Skip the case, and say which kernel.perf_event_paranoid would allow the event. */
 		test_perf_refused(t, errno, PARANOID_FOR_KERNEL);
 		return;
 	}

@@ -14,8 +14,8 @@
 #include "lib/lbr.h"
 #include "lib/register_checks.h"
 
-#define NR_REGISTERS	    4 /* consecutive MSRs, from MSR_IA32_LASTBRANCHFROMIP */
-#define LBR_CTL_ENABLE_MASK BIT64(0)
+#define NR_REGISTERS	    4	     /* consecutive MSRs, from MSR_IA32_LASTBRANCHFROMIP */
+#define LBR_CTL_ENABLE_MASK BIT64(0) /* in the VMCB: enables LBR virtualization */
 
 /* Runs the branch sequence with DEBUGCTL.LBR set, and clears DEBUGCTL straight afterwards. */
 static const struct step *record_sequence(struct guest *g)

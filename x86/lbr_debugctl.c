@@ -11,7 +11,7 @@
 
 #define DEBUGCTL_RULE RULE_BOTH("IA32_DEBUGCTL MSR", "Debug-Control MSR")
 
-#define AMD_PIN_CONTROLS BITS(5, 2)
+#define AMD_PIN_CONTROLS BITS(5, 2) /* PB0 to PB3, which control external pins */
 #define LBR_BITS	 (DEBUGCTLMSR_LBR | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI)
 
 #define MORE_FEATURES_ECX_BUS_LOCK_DETECT (1u << 24)
@@ -20,7 +20,7 @@
 struct debugctl_bits {
 	uint64_t kept;	    /* reads back as written */
 	uint64_t dropped;   /* may be written, but reads 0 */
-	uint64_t unchecked; /* not checked: kernels differ, and it is not about LBRs */
+	uint64_t unchecked; /* kernels differ on these bits, which are not about LBRs */
 };
 
 static struct debugctl_bits bits_for(const struct guest *g)
@@ -36,11 +36,10 @@ static struct debugctl_bits bits_for(const struct guest *g)
 		bits.kept = pmu->capabilities & PERF_CAP_LBR_FMT ? LBR_BITS : 0;
 		bits.unchecked = (bus_lock ? DEBUGCTLMSR_BUS_LOCK_DETECT : 0) |
 				 (pmu->tsx ? DEBUGCTLMSR_RTM_DEBUG : 0);
-		/* On AMD, it depends on whether KVM uses LBR virtualization. */
-	} else if (host->kvm.has_last_branch) {
+	} else if (host->kvm.has_last_branch) { /* AMD, with LBR virtualization */
 		bits.kept = DEBUGCTLMSR_LBR;
 		bits.unchecked = AMD_PIN_CONTROLS;
-	} else {
+	} else { /* AMD without it: KVM ignores every write */
 		bits.dropped = UINT64_MAX;
 	}
 	bits.dropped &= ~bits.kept;
@@ -71,7 +70,8 @@ static void try_each_bit(struct guest *g)
 	}
 	expect_wrmsr(g, MSR_IA32_DEBUGCTLMSR, bits.kept | bits.dropped, SUCCEEDS,
 		     "guests set these bits without checking, since CPUID does not enumerate them");
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(bits.kept), "KVM drops what it does not do");
+	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(bits.kept),
+		     "KVM drops the bits that it does not virtualize");
 	expect_vmm_get(g, MSR_IA32_DEBUGCTLMSR, bits.kept, "the guest wrote that");
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "the guest wrote that");
@@ -82,7 +82,7 @@ static void lbr_debugctl(struct test_run *t)
 	const struct debugctl_guest *row = t->args.row;
 	struct pmu pmu_config = row->has_lbrs ? pmu_config_with_lbrs(t) : t->pmu;
 
-	mark_absence_only_without_lbrs(t);
+	report_lbrs_untested_if_not_offered(t);
 	if (!row->has_lbrs && t->host->kvm.has_last_branch)
 		test_skip(t, "with kvm_amd.lbrv=1, every guest has the last branch record");
 	else
@@ -140,7 +140,7 @@ static void lbr_debugctl_own(struct test_run *t)
 	struct guest *g = test_guest(t);
 	int error;
 
-	mark_absence_only_without_lbrs(t);
+	report_lbrs_untested_if_not_offered(t);
 	test_has_no_reproducer("it needs a debugger on the host");
 	guest_queue(g, &(struct request){
 			       .op = &op_step_over_nop,

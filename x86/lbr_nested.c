@@ -139,7 +139,7 @@ static void lbr_nested_absent(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 
-	mark_absence_only_without_lbrs(t);
+	report_lbrs_untested_if_not_offered(t);
 	l1_write(g, GUEST_IA32_DEBUGCTL, DEBUGCTLMSR_LBR);
 	guest_enter_l2(g);
 	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(0), "the entry drops the bit, as WRMSR would");

@@ -105,7 +105,7 @@ VPMU_TEST(lbr_select) = {
 	.run = lbr_select,
 };
 
-/* A set bit suppresses its ring, so to record only the kernel is to set LBR_USER. */
+/* A set bit suppresses its ring, so LBR_USER records only the kernel. */
 static const struct filter_bit rings[] = {
 	{ { .name = "kernel" }, LBR_USER },
 	{ { .name = "user" }, LBR_KERNEL },
@@ -228,7 +228,7 @@ static void lbr_stopped(struct test_run *t)
 	guest_run(g);
 	switches = host_context_switches();
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
-	guest_wrmsr(g, MSR_LBR_SELECT, 0);
+	guest_wrmsr(g, MSR_LBR_SELECT, LBR_RECORD_ALL);
 	run_branch_sequence(g);
 	expect_records_empty_from(g, 0, "DEBUGCTL.LBR is clear");
 	sequence = run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
@@ -304,13 +304,15 @@ static void lbr_freeze(struct test_run *t)
 	const struct step *sequence;
 	struct guest *g;
 
+	/* Before PMU version 4, a PMI freezes the records by clearing DEBUGCTL.LBR. */
 	pmu_config.version = 2;
 	g = guest_new(t, &pmu_config);
 	enable_lbrs_paused(g, DEBUGCTLMSR_LBR | asked);
 	overflow(g, row->overflow);
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(asked | (freezes ? 0 : DEBUGCTLMSR_LBR)),
-		     freezes ? "a PMI clears the LBR bit, and no other" :
-			       "only a PMI freezes the records, and only if bit 11 asks");
+	expect_rdmsr(
+		g, MSR_IA32_DEBUGCTLMSR, GIVES(asked | (freezes ? 0 : DEBUGCTLMSR_LBR)),
+		freezes ? "a PMI clears the LBR bit, and no other" :
+			  "only a PMI freezes the records, and only with FREEZE_LBRS_ON_PMI set");
 	sequence = record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	if (freezes) {
 		expect_records_empty_from(g, 0, "the records are frozen");

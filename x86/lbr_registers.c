@@ -16,10 +16,10 @@
 #define REGISTER_RULE	"Intel SDM volume 4, MSR_LASTBRANCH_n_FROM_IP and MSR_LBR_SELECT"
 #define SELECT_RESERVED BIT64(10)
 
-#define MAX_SAMPLE_MSRS (2 + 2 * MAX_LBR_RANGES)
+#define MAX_BOUNDARY_MSRS (2 + 2 * MAX_LBR_RANGES)
 
 /* Lists LBR_SELECT, LBR_TOS, and the first and last MSR of each range. */
-static unsigned int list_sample_msrs(const struct guest *g, uint32_t *msrs)
+static unsigned int list_boundary_msrs(const struct guest *g, uint32_t *msrs)
 {
 	unsigned int count = 0;
 
@@ -46,7 +46,7 @@ static void expect_no_lbrs(struct guest *g, const char *why)
 
 static void lbr_absent(struct test_run *t)
 {
-	mark_absence_only_without_lbrs(t);
+	report_lbrs_untested_if_not_offered(t);
 	expect_no_lbrs(test_guest(t), "PERF_CAPABILITIES has no LBR format");
 }
 
@@ -199,12 +199,13 @@ VPMU_TEST(lbr_vmm_first) = {
 static void lbr_passthrough(struct test_run *t)
 {
 	struct guest *g = guest_new_with_lbrs_paused(t);
-	uint32_t msrs[MAX_SAMPLE_MSRS];
-	unsigned int count = list_sample_msrs(g, msrs);
+	uint32_t msrs[MAX_BOUNDARY_MSRS];
+	unsigned int count = list_boundary_msrs(g, msrs);
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct request access = { .op = &op_rdmsr, .ecx = msrs[i] };
 
+		/* The number is how many VM exits each access must take. */
 		expect_exits(g, access, 0, "the guest has the LBRs");
 		access.op = &op_wrmsr;
 		access.value = msrs[i] == MSR_LBR_SELECT ? LBR_RECORD_NONE : 0;
@@ -326,7 +327,8 @@ static void lbr_migrate(struct test_run *t)
 		for (unsigned int range = 0; range < nr_ranges; range++)
 			vmm_try_set(g, lbr_ranges[range] + i, saved[i][range]);
 
-	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(DEBUGCTLMSR_LBR), "KVM lists it for migration");
+	expect_rdmsr(g, MSR_IA32_DEBUGCTLMSR, GIVES(DEBUGCTLMSR_LBR),
+		     "KVM must list DEBUGCTL for a VMM to migrate");
 	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, TWICE);
 }

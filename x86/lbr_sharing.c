@@ -18,7 +18,7 @@
 #define SHARING_RULE RULE_KVM("the LBRs are a guest's only while its perf event has them")
 #define NO_LEAK	     "any other value would be the host's, or another guest's"
 
-#define HOST_ADDRESS "a higher address than the guest's code has is the host's"
+#define HOST_ADDRESS "an address above the guest's code would be the host's"
 
 /* A guest's code is in its first megabyte, and no program of the host's is. */
 #define GUEST_CODE_BITS	 20
@@ -57,6 +57,7 @@ static void change_cpu(struct guest *g)
 
 static void run_another_guest(struct guest *g)
 {
+	/* This guest is in another VM, on the same CPU. */
 	struct guest *other = guest_new_neighbour(g);
 
 	guest_run(g);
@@ -148,6 +149,7 @@ static bool record_in_host(struct test_run *t, struct host_event *event)
 	host_work();
 	if (event->is_open && row->sampler == BRANCH_STACKS &&
 	    !host_event_was_scheduled(observe_host_event(event))) {
+		/* "Blocked" is the verdict when the host's own use of the PMU prevents a test. */
 		test_blocked(
 			t,
 			"the host's profile got no counter or no LBRs; look for pinned perf events on the host");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A PMU through the life of its VM: turned off with KVM_PMU_CAP_DISABLE, changed by a second
- * KVM_SET_CPUID2, and sent INIT. A meter drives one counter, and meter_expect() checks it against
- * the events in the code that the guest has run.
+ * KVM_SET_CPUID2, and sent INIT. A meter drives one counter, and meter_expect() compares it with a
+ * count predicted from the code that the guest has run.
  */
 #include <errno.h>
 

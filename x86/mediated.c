@@ -3,8 +3,8 @@
  * The mediated vPMU lets a running guest use the hardware's counters directly. These tests check
  * which accesses it passes through, and that it still filters events and counts what it emulates.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that the
- * guest has run, or against 0 if the meter is .denied.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that the guest has run, or with 0 if the meter is .denied.
  */
 #include "vpmu.h"
 #include "vpmu/cost.h"
@@ -14,12 +14,12 @@
 #include "lib/pmu_configs.h"
 
 #define PASSTHROUGH_RULE \
-	RULE_KVM(        \
-		"it passes through each access that can reach only counters which the guest was given")
+	RULE_KVM("it passes through each access that can reach only the guest's own counters")
 #define NARROW_WIDTH 40 /* bits; the hardware's counters have 48 */
 #define REPEATS	     12
 
 #define X2APIC_ICR 0x830u
+
 /* An ICR value for an IPI to APIC ID 0xf0, which no vCPU has. */
 #define IPI_TO_NOBODY (UINT64_C(0xf0) << 32 | VECTOR_PMI)
 
@@ -77,6 +77,7 @@ static void mediated_passthrough(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
+	/* KVM can pass these through only if the guest has every counter that the hardware has. */
 	bool global = passes_global_registers(t, pmu), rdpmc = passes_rdpmc(t, pmu);
 	const char *filtered = "KVM must see the write to apply the event filter";
 	const char *why = global ? "the guest has every counter of the hardware" :
@@ -146,13 +147,16 @@ static void mediated_filter(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
 	struct meter m = meter_new(g, t->counter, usual_event(t->counter));
+	/*
+	 * The other counter is of the same kind: number 1 if the denied one is 0, and otherwise 0.
+	 */
 	struct counter next = (t->counter.fixed ? fixed_counter : gp_counter)(!t->counter.index);
 	struct meter other =
 		meter_new(g, next, next.fixed ? usual_event(next) : EVENT_INSTRUCTIONS);
 	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m.counter, meter_code(&m));
 
 	vmm_set_filter(g, &deny);
-	m.denied = true;
+	m.denied = true; /* its count must stay at 0 */
 	meter_start(&m);
 	if (m.counter.fixed)
 		expect_rdmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
@@ -192,8 +196,7 @@ GUEST_OP(op_invd, "invd", .name = "INVD", .instructions = 1, .exits = 1);
 static const struct fast_path {
 	struct variant variant;
 	struct request request;
-	bool apicv_may_complete; /* with APICv or AVIC, the CPU can complete it with no help from
-				    KVM */
+	bool apicv_may_complete; /* with APICv or AVIC, the write may not reach KVM */
 } fast_paths[] = {
 	{ { .name = "invd" }, { .op = &op_invd }, false },
 	{ { .name = "deadline" }, { .op = &op_wrmsr, .ecx = MSR_IA32_TSC_DEADLINE }, false },

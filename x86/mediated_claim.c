@@ -23,10 +23,6 @@
 #define CLAIM_RULE \
 	RULE_KVM("a mediated vPMU and a perf event that counts guests exclude each other")
 
-/* Newer than Debian 12's headers. */
-#define CAP_PMU_CAPABILITY 212
-#define PMU_CAP_DISABLE	   1
-
 /* The kernel destroys the VMs of a process in the background, so a claim can linger for a while. */
 #define MAX_WAIT_MICROSECONDS 2000000
 #define POLL_MICROSECONDS     10000
@@ -45,6 +41,7 @@ static const struct vm_kind {
 	{ { .name = "no_apic" }, "a VM with no local APIC in KVM", false, false },
 };
 
+/* A VM gets a mediated vPMU only if KVM emulates its local APIC. */
 static bool claims_pmu(const struct vm_kind *kind)
 {
 	return kind->has_apic && !kind->disabled;
@@ -53,7 +50,8 @@ static bool claims_pmu(const struct vm_kind *kind)
 static struct bare_vm bare_vm_new(struct test_run *t, const struct vm_kind *kind)
 {
 	struct kvm_enable_cap apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
-	struct kvm_enable_cap no_pmu = { .cap = CAP_PMU_CAPABILITY, .args = { PMU_CAP_DISABLE } };
+	struct kvm_enable_cap no_pmu = { .cap = KVM_CAP_PMU_CAPABILITY,
+					 .args = { KVM_PMU_CAP_DISABLE } };
 	int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
 	struct bare_vm vm = { ioctl(kvm, KVM_CREATE_VM, 0), { -1, -1 } };
 
@@ -78,27 +76,32 @@ static void bare_vm_close(struct bare_vm *vm)
 	close(vm->fd);
 }
 
-static int open_event(struct test_run *t, bool exclude_guest)
+enum event_scope {
+	COUNTS_GUESTS,
+	EXCLUDES_GUESTS
+};
+
+static int open_event(struct test_run *t, enum event_scope scope)
 {
 	return perf_open(
 		&(struct perf_event_attr){ .type = PERF_TYPE_RAW,
 					   .config = pmu_event_code(&t->pmu, EVENT_BRANCHES),
 					   .exclude_kernel = 1,
 					   .exclude_hv = 1,
-					   .exclude_guest = exclude_guest });
+					   .exclude_guest = scope == EXCLUDES_GUESTS });
 }
 
-static struct quantity try_event(struct test_run *t, bool exclude_guest)
+/* Returns 0 or perf_event_open()'s errno. */
+static struct quantity try_to_open_event(struct test_run *t, enum event_scope scope)
 {
-	int fd = open_event(t, exclude_guest), error = fd < 0 ? errno : 0;
+	int fd = open_event(t, scope), error = fd < 0 ? errno : 0;
 
 	close(fd);
 	return QUANTITY(error);
 }
 
 /*
- * Each VM holds a reference to the vendor's module. If KVM is built in, this cannot tell, and is
- * false.
+ * Each VM holds a reference to the vendor's module. A built-in KVM has no count, so this is false.
  */
 static bool host_has_no_vm(const struct test_run *t)
 {
@@ -114,14 +117,15 @@ static bool wait_until_unclaimed(struct test_run *t)
 	vmm_close_vms();
 	for (int waited = 0; waited < MAX_WAIT_MICROSECONDS; waited += POLL_MICROSECONDS) {
 		bool no_vm = host_has_no_vm(t);
-		struct quantity error = try_event(t, false);
+		struct quantity error = try_to_open_event(t, COUNTS_GUESTS);
 
 		if (error.n && error.n != EOPNOTSUPP) {
 			test_perf_refused(t, (int)error.n, PARANOID_FOR_USER);
 			return false;
 		}
 		/*
-		 * Check twice that there is no VM, since one may have been created during the try.
+		 * Look for VMs again, since one may have been created while the event was being
+		 * opened.
 		 */
 		if (!error.n || (no_vm && host_has_no_vm(t))) {
 			expect_errno(t, "claim.left_over", error, 0,
@@ -144,18 +148,18 @@ static void mediated_claim(struct test_run *t)
 		return;
 	first = bare_vm_new(t, kind);
 	second = bare_vm_new(t, kind);
-	expect_errno(t, "claim.early", try_event(t, false), 0,
+	expect_errno(t, "claim.early", try_to_open_event(t, COUNTS_GUESTS), 0,
 		     "an event that counts guests, before any VM has a vCPU,");
 	expect_errno(t, "vcpu.create", add_vcpu(&first, 0), 0, "KVM_CREATE_VCPU");
-	expect_errno(t, "claim.taken", try_event(t, false), refusal,
+	expect_errno(t, "claim.taken", try_to_open_event(t, COUNTS_GUESTS), refusal,
 		     TEXT("an event that counts guests, beside %s,", kind->description));
-	expect_errno(t, "claim.host_only", try_event(t, true), 0,
+	expect_errno(t, "claim.host_only", try_to_open_event(t, EXCLUDES_GUESTS), 0,
 		     TEXT("an event with exclude_guest, beside %s,", kind->description));
 
 	expect_errno(t, "vcpu.create", add_vcpu(&first, 1), 0, "a second KVM_CREATE_VCPU");
 	expect_errno(t, "vcpu.create", add_vcpu(&second, 0), 0, "KVM_CREATE_VCPU in a second VM");
 	bare_vm_close(&first);
-	expect_errno(t, "claim.kept", try_event(t, false), refusal,
+	expect_errno(t, "claim.kept", try_to_open_event(t, COUNTS_GUESTS), refusal,
 		     "an event that counts guests, after one of two such VMs has gone,");
 	bare_vm_close(&second);
 	wait_until_unclaimed(t);
@@ -186,7 +190,7 @@ static void mediated_busy(struct test_run *t)
 	if (!wait_until_unclaimed(t))
 		return;
 	vm = bare_vm_new(t, kind);
-	event = open_event(t, false);
+	event = open_event(t, COUNTS_GUESTS);
 	if (event < 0)
 		test_skip(t, "another VM on this host has just taken the PMU");
 	expect_errno(
@@ -195,7 +199,8 @@ static void mediated_busy(struct test_run *t)
 	close(event);
 	expect_errno(t, "claim.again", add_vcpu(&vm, 1), 0,
 		     "KVM_CREATE_VCPU once the event is closed");
-	expect_errno(t, "claim.taken", try_event(t, false), claims_pmu(kind) ? EOPNOTSUPP : 0,
+	expect_errno(t, "claim.taken", try_to_open_event(t, COUNTS_GUESTS),
+		     claims_pmu(kind) ? EOPNOTSUPP : 0,
 		     TEXT("an event that counts guests, beside %s,", kind->description));
 	bare_vm_close(&vm);
 	wait_until_unclaimed(t);

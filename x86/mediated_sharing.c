@@ -3,8 +3,8 @@
  * Under the mediated vPMU, the host and its guests use the same hardware registers in turn. No
  * value may leak from one to another, or be lost.
  *
- * A meter drives one of a guest's counters, and meter_expect() checks it against the events in the
- * code that this guest has run.
+ * A meter drives one of a guest's counters, and meter_expect() compares it with a count predicted
+ * from the code that this guest has run.
  */
 #include <inttypes.h>
 
@@ -15,6 +15,7 @@
 #include "lib/register_checks.h"
 
 #define SHARING_RULE RULE_KVM("a guest owns the PMU while it runs, and only then")
+
 /* A value that differs from counter to counter. */
 #define PATTERN(c) (0x1000 + (c).bit)
 
@@ -87,6 +88,7 @@ static void leak_from_host(struct test_run *t)
 	struct host_event instructions =
 		host_event_open(t, pmu_event_code(&t->pmu, EVENT_INSTRUCTIONS));
 
+	/* The case has been skipped if perf refused the events. */
 	if (!test_has_verdict(t))
 		expect_no_leak(t, NULL, "the host's perf");
 	host_event_close(&instructions);
@@ -176,11 +178,13 @@ static void mediated_host_events(struct test_run *t)
 	pmi_route(g, PMI_AS_VECTOR);
 	for_each_counter(c, all) {
 		meters[c.index] = meter_new(g, c, EVENT_BRANCHES);
+		/* Every counter will overflow, but only gp0 raises a PMI. */
 		meters[c.index].interrupts = !c.index;
 		meter_arm(&meters[c.index], OVERFLOW_PERIOD);
 	}
 	guest_run(g);
 	events = occupy_host_gp_counters(t);
+	/* The case has been skipped if perf refused the events. */
 	if (test_has_verdict(t)) {
 		release_host_gp_counters(&events);
 		return;

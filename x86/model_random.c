@@ -11,6 +11,7 @@
 
 #define SEQUENCES 8
 #define LENGTH	  60 /* actions in a sequence */
+
 /* A run with --thorough has more and longer sequences. */
 #define THOROUGH_SEQUENCES 64
 #define THOROUGH_LENGTH	   600
@@ -22,10 +23,7 @@
 /* A sequence picks from the first ten GP counters, and fixed counter 0. */
 #define CANDIDATE_GP_COUNTERS 10
 
-/*
- * Values written to counters are far from both ends of the range, and on either side of bits 31 and
- * 32.
- */
+/* Written values are far from both ends of a counter's range, and vary in bits 31 and 32. */
 #define LOWEST_VALUE BIT64(30)
 #define VALUE_BITS   34
 
@@ -81,7 +79,7 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 	action.op = ops[roll(dice, COUNT_OF(ops))];
 	action.iterations =
 		(1 + roll(dice, MAX_ITERATIONS)) * (action.op->exits ? 1 : CHEAP_OP_FACTOR);
-	action.in_ring3 = roll(dice, 2); /* shares its storage with .by_rdpmc and .is_allow_list */
+	action.in_ring3 = roll(dice, 2); /* also sets .by_rdpmc and .is_allow_list */
 	action.has_masked_events = roll(dice, 2) && host->kvm.has_masked_filter;
 	return action;
 }

@@ -8,7 +8,7 @@
 
 #include "lib/register_checks.h"
 
-/* These describe the hardware's record formats, so a VMM may take them whole or not at all. */
+/* These fields give the hardware's record formats. A VMM may set the host's value in them, or 0. */
 #define FORMAT_BITS (PERF_CAP_LBR_FMT | PERF_CAP_PEBS_FORMAT)
 
 /* From this version, KVM refuses a change once the vCPU has run. */
@@ -122,14 +122,15 @@ static void try_lbr(struct guest *g, uint64_t offered)
 	struct test_run *t = guest_test(g);
 
 	(void)offered;
+	/* 7 is an arbitrary index into the stack of records. */
 	expect_vmm_set(g, MSR_LBR_TOS, 7, true, "the guest has LBRs");
 	pmu_config.version = 0;
 	expect_new_pmu_config_accepted(g, &pmu_config);
 	/* With kvm.ignore_msrs, KVM accepts and drops a write to any MSR that it does not know. */
 	if (t->host->ignore_msrs == SETTING_ON)
-		expect_vmm_get(g, MSR_LBR_TOS, 0, "LBRs go with the PMU");
+		expect_vmm_get(g, MSR_LBR_TOS, 0, "a guest with no PMU has no LBRs");
 	else
-		expect_vmm_set(g, MSR_LBR_TOS, 7, false, "LBRs go with the PMU");
+		expect_vmm_set(g, MSR_LBR_TOS, 7, false, "a guest with no PMU has no LBRs");
 }
 
 static const struct capability_rule {

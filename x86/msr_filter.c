@@ -9,7 +9,7 @@
 
 static const struct level {
 	struct variant variant;
-	bool is_nested, stays_in_l2;
+	bool is_nested, stays_in_l2; /* otherwise, L2 exits to L1 while the filter is set */
 } levels[] = {
 	{ { .name = "guest" }, false, false },
 	{ { .name = "before_entry", .needs = NEEDS_NESTED }, true, false },

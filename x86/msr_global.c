@@ -208,6 +208,10 @@ static void msr_status_set(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 	uint64_t all = pmu_counter_mask(&t->pmu), set = 0;
+	/*
+	 * passes_global_registers() is whether the mediated vPMU lets this guest reach them
+	 * directly.
+	 */
 	uint64_t reserved =
 		~all & ~(passes_global_registers(t, &t->pmu) ? AMD_STATUS_FREEZE_BITS : 0);
 

@@ -2,8 +2,8 @@
 /*
  * L2 has no PMU of its own: L1's counters go on counting while L2 runs.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that L1
- * and L2 have run. l1_meter() makes one on a new guest that can enter L2. A
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that L1 and L2 have run. l1_meter() makes one on a new guest that can enter L2. A
  * meter_of_kvm_increments() has a counter mask too high for the hardware to count anything, so it
  * shows exactly what KVM adds for emulated instructions, even on a CPU whose own overcount varies.
  */
@@ -75,8 +75,8 @@ static void enter_and_leave(struct meter *m)
 }
 
 /*
- * Before each entry L1 executes a VMWRITE. Returns what KVM counts for as many VMWRITEs alone,
- * which is nothing with a shadow VMCS, plus the WRMSR that starts the counter.
+ * L1 executes one VMWRITE before each entry. This returns what KVM counts for those VMWRITEs alone,
+ * and for the WRMSR that starts the counter. With a shadow VMCS, the VMWRITEs add nothing.
  */
 static struct quantity kvm_increments_for_vmwrites(struct meter *m)
 {
@@ -144,6 +144,7 @@ VPMU_TEST(nested_entries) = {
 
 static void nested_reflected(struct test_run *t)
 {
+	/* Where the CPU's overcount varies, count only KVM's increments, and only in ring 3. */
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_INSTRUCTIONS).guest;
 	bool kvm_only = cpu_overcount_varies(t);
 	struct meter m = (kvm_only ? meter_of_kvm_increments : meter_new)(g, gp_counter(0),

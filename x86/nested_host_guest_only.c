@@ -15,6 +15,7 @@
 #include "lib/steps.h"
 
 #define MODE_BITS (AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
+
 /* From this version, the mediated vPMU must support the two bits. */
 #define MODE_BITS_SINCE LINUX_VERSION(7, 2)
 #define MODE_RULE	RULE_AMD(APM_SELECTORS ", HostGuestOnly")
@@ -156,10 +157,7 @@ static void nested_svme(struct test_run *t)
 	guest_do(m.guest, &op_loop, LOOP_LENGTH / 4);
 	meter_stop(&m);
 	meter_expect(&m, "with EFER.SVME set, clear and set again");
-	/*
-	 * That function's RDMSRs must not be counted, so it needs the mediated vPMU to pass them
-	 * through.
-	 */
+	/* The next check needs the mediated vPMU, under which KVM does not count its RDMSRs. */
 	if (obeyed && row->in_l1 && vm_entry_overcount_varies(t) && test_is_mediated(t))
 		expect_svme_write_not_counted(m.guest, m.counter, row->bits);
 }

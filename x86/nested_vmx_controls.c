@@ -3,9 +3,10 @@
  * What a nested VMX entry or exit does to the PMU: the controls that load PERF_GLOBAL_CTRL (the
  * "global control"), and the checks on their VMCS fields.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that ran
- * while it should have been counting. A meter_of_kvm_increments() has a counter mask too high for
- * the hardware to count anything, so it shows only what KVM adds for emulated instructions.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that ran while it should have been counting. A meter_of_kvm_increments() has a counter mask too
+ * high for the hardware to count anything, so it shows only what KVM adds for emulated
+ * instructions.
  */
 #include "vpmu.h"
 #include "vpmu/nested.h"
@@ -186,6 +187,7 @@ static void nested_global_values(struct test_run *t)
 	};
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 
+	/* Set both controls: the entry's and the exit's. */
 	l1_load_global_ctrl(g, true, true);
 	for (size_t i = 0; i < COUNT_OF(rounds); i++)
 		expect_values_loaded(g, &rounds[i]);

@@ -2,8 +2,9 @@
 /*
  * A counter that wraps: its value, and its bit in the global status MSR.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that the
- * guest has run. meter_overflow() presets the counter near its wrap, and counts a loop past it.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that the guest has run. meter_overflow() presets the counter near its wrap, and counts a loop
+ * past it.
  */
 #include <inttypes.h>
 

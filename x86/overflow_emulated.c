@@ -27,9 +27,9 @@ static const struct cause {
 };
 
 /*
- * For CPUs on which each VM entry adds a varying number to the count, so that no preset could hit
- * one chosen instruction. Here KVM counts nothing before the op but the WRMSR that starts the
- * counter.
+ * This is for CPUs on which each VM entry adds a varying number to the count, so that no preset
+ * could hit one chosen instruction. With the hardware not counting, only the WRMSR that starts the
+ * counter comes before the instruction under test.
  */
 static void overflow_by_kvm_increments_alone(struct test_run *t, const struct cause *row)
 {
@@ -59,7 +59,7 @@ static void overflow_on_chosen_instruction(struct test_run *t, const struct caus
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
 	meter_stop(&m);
 	expect_pmis(m.guest, 1, TEXT("for an overflow on %s", row->op->name));
-	/* This is 0 for a PMI straight after the op, and -1 for one before it. */
+	/* This is 0 for a PMI straight after the instruction, and -1 for one before it. */
 	position = observe_pmi_position(cause);
 	EXPECT_THAT(t, "pmi.position", IS_EXACTLY(position, 0),
 		    TEXT("the PMI comes straight after the %s", row->op->name),
@@ -67,9 +67,7 @@ static void overflow_on_chosen_instruction(struct test_run *t, const struct caus
 	meter_expect_status(&m, true, TEXT("after an overflow on %s", row->op->name));
 	/* The counter must also show every event of the code that the guest ran. */
 	meter_expect(&m, TEXT("across an overflow on %s", row->op->name));
-	/*
-	 * An exit for a host interrupt can add to the count. If one may have, run the case again.
-	 */
+	/* If an exit for a host interrupt may have added to the count, run the case again. */
 	if (test_has_verdict(t) && meter_overflow_may_have_moved(&m))
 		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);
 }

@@ -2,8 +2,8 @@
 /*
  * The distance from a counter's value to its overflow, which KVM gives to perf as a sample period.
  *
- * A meter drives one counter. meter_arm() presets it to -n, and meter_expect() checks it against
- * the events in the code that the guest has run. Skid is how many events late a PMI comes.
+ * A meter drives one counter. meter_arm() presets it to -n, and meter_expect() compares it with a
+ * count predicted from the code that the guest has run. Skid is how many events late a PMI comes.
  */
 #include <inttypes.h>
 
@@ -15,8 +15,10 @@
 
 /* Some CPUs miscount ring changes at random, so it can take many runs to stop on -1 and on 0. */
 #define MAX_RUNS_BESIDE_WRAP 24
+
 /* Three PMIs in four come within the usual skid, so all 12 are late in only one run in 4^12. */
 #define MAX_OVERFLOWS 12
+
 /* Allows for what one VM exit between the overflow and its PMI adds to the count. */
 #define SKID_MARGIN  MAX_OVERCOUNT
 #define SHORT_PERIOD 5 /* events; some CPUs' perf drivers refuse a period under 32 */

@@ -4,8 +4,8 @@
  *
  * pmi_route() installs the guest's PMI handler and resets its count of PMIs, and expect_pmis()
  * checks the total since then. A meter drives one counter: meter_overflow() presets it and counts a
- * loop past the wrap, and meter_expect() checks it against the events in the code that the guest
- * ran.
+ * loop past the wrap, and meter_expect() compares it with a count predicted from the code that the
+ * guest ran.
  */
 #include <inttypes.h>
 
@@ -102,7 +102,7 @@ static void overflow_lvtpc(struct test_run *t)
 	uint64_t lvtpc = pmi_lvtpc(case_mode(t));
 	bool masks = pmu_is_intel(&t->pmu);
 
-	/* This handler does not clear LVTPC's mask bit, as pmi_route()'s does. */
+	/* Unlike pmi_route()'s handler, this one does not clear LVTPC's mask bit. */
 	pmi_route_without_unmasking(g, case_mode(t));
 	m.interrupts = true;
 	meter_overflow(&m);

@@ -16,8 +16,8 @@
 #define REARM_RULE RULE_BOTH(SDM_VERSION_1 ", IA32_PMCx and INT", "Counter Overflow")
 
 /*
- * The limit is generous, because a host interrupt can make a short loop take very many cycles, and
- * a later loop must then count as many.
+ * The most loops in count_at_least(). It is large because a host interrupt can inflate the count of
+ * cycles that later loops must match.
  */
 #define MAX_ROUNDS 1000
 

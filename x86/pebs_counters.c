@@ -3,9 +3,9 @@
  * Which of a guest's counters take PEBS samples, and when. For host perf a PEBS counter is a
  * "precise" event; a "plain" counter is one without PEBS.
  *
- * A meter drives one counter, and meter_expect() checks it against the branches that the guest has
- * run. pebs_meter() sets one up to write a record every PEBS_PERIOD branches, and sampled_loop()
- * runs for a given number of records.
+ * A meter drives one counter, and meter_expect() compares it with the number of branches that the
+ * guest has executed. pebs_meter() sets one up to write a record every PEBS_PERIOD branches, and
+ * sampled_loop() runs for a given number of records.
  */
 #include "vpmu.h"
 
@@ -90,6 +90,17 @@ VPMU_TEST(pebs_two) = {
 	.run = pebs_two,
 };
 
+/* Expects @records to be 0, or to be PEBS_RECORDS records of @c at the branch of @loop. */
+static void expect_all_records_or_none(const struct debug_store *ds, struct quantity records,
+				       struct counter c, const struct step *loop,
+				       const char *expected)
+{
+	EXPECT_THAT(guest_test(ds->guest), "pebs.all_or_none",
+		    IS_EXACTLY(records, records.n ? PEBS_RECORDS : 0), expected, NULL);
+	if (records.n == PEBS_RECORDS)
+		expect_samples(ds, PEBS_RECORDS, c, loop);
+}
+
 static const struct cross_mapping {
 	struct variant variant;
 	uint64_t precise; /* the value of PEBS_ENABLE */
@@ -104,7 +115,6 @@ static void pebs_cross_mapped(struct test_run *t)
 	struct meter first, second;
 	const struct step *loop;
 	struct debug_store ds;
-	struct quantity records;
 
 	if (!pebs_guest_new(t, &ds))
 		return;
@@ -121,11 +131,8 @@ static void pebs_cross_mapped(struct test_run *t)
 	meter_stop(&second);
 	meter_stop(&first);
 
-	records = observe_records(&ds);
-	EXPECT_THAT(t, "pebs.all_or_none", IS_EXACTLY(records, records.n ? PEBS_RECORDS : 0),
-		    "every record of a cross-mapped counter, or none", NULL);
-	if (records.n == PEBS_RECORDS)
-		expect_samples(&ds, PEBS_RECORDS, first.counter, loop);
+	expect_all_records_or_none(&ds, observe_records(&ds), first.counter, loop,
+				   "every record of a cross-mapped counter, or none");
 	if (!(row->precise & BIT64(second.counter.bit)))
 		meter_expect(&second, "on a plain counter that is cross-mapped too");
 
@@ -346,10 +353,8 @@ static void sample_beside_host(struct test_run *t)
 	meter_stop(&m);
 	records = observe_records(&ds);
 	host_event_close(&event);
-	EXPECT_THAT(t, "pebs.all_or_none", IS_EXACTLY(records, records.n ? PEBS_RECORDS : 0),
-		    "the guest's own records while the host samples, or none", NULL);
-	if (records.n == PEBS_RECORDS)
-		expect_samples(&ds, PEBS_RECORDS, m.counter, loop);
+	expect_all_records_or_none(&ds, records, m.counter, loop,
+				   "the guest's own records while the host samples, or none");
 
 	empty_pebs_buffer(&ds);
 	loop = take_samples(&m, PEBS_RECORDS);

@@ -2,10 +2,10 @@
 /*
  * The USR and OS bits, which choose the privilege levels at which a counter counts; and CR4.PCE.
  *
- * A meter drives one counter, and meter_expect() checks it against the events in the code that the
- * guest ran in the meter's .rings. Where the CPU overcounts by a varying amount, that check is
- * loose. A meter_of_kvm_increments() then checks again: it has a counter mask too high for the
- * hardware to count anything, so it shows exactly what KVM adds.
+ * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
+ * that the guest ran in the meter's .rings. Where the CPU overcounts by a varying amount, that
+ * check is loose. A meter_of_kvm_increments() then checks again: it has a counter mask too high for
+ * the hardware to count anything, so it shows exactly what KVM adds.
  */
 #include "vpmu.h"
 

@@ -21,6 +21,7 @@
  * the TSC. Entering and leaving the guest, even with cold caches, takes a far smaller share.
  */
 #define MIN_HALTED_TICKS_PER_SLOT 32
+
 /* Perf's pseudo-encoding of fixed counter 3. On a GP counter it is not an event. */
 #define PERF_SLOTS_ALIAS 0x0400
 

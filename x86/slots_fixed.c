@@ -8,10 +8,12 @@
 #include "lib/register_checks.h"
 #include "lib/slots.h"
 
-/* The kernel's GLOBAL_CTRL_EN_PERF_METRICS is a bit number in 6.12, and a mask later. */
+/*
+ * This bit of the global control enables MSR_PERF_METRICS, in which the CPU breaks fixed counter
+ * 3's slots down by their use. The kernel's GLOBAL_CTRL_EN_PERF_METRICS cannot be used: it is a bit
+ * number in Linux 6.12, and a mask later.
+ */
 #define PERF_METRICS_ENABLE BIT64(48)
-
-/* Enables MSR_PERF_METRICS, in which the CPU breaks fixed counter 3's slots down by their use. */
 
 static const struct absence {
 	struct variant variant;

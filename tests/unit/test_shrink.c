@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The model's shrinker, against made-up bugs in place of a guest. */
+/*
+ * Tests the shrinker of failing action sequences, x86/lib/model_shrink.c. In place of a guest, this
+ * file's model_play() fails whenever a sequence triggers one of a list of made-up bugs. A sequence
+ * is written as a string, with one letter for each action.
+ */
 #include "unit.h"
 
 #include <math.h>
@@ -7,10 +11,16 @@
 #include "../../x86/lib/model_shrink.c" /* NOLINT(bugprone-suspicious-include) */
 #include "case/try_state.h"
 
-/* One for each kind of action, in order. */
+/*
+ * The letter for each enum action_kind: enable, disable, global control, write, read, loop,
+ * overflow, filter, migrate and idle.
+ */
 static const char letters[] = "edgwrlofmi";
 
-/* It shows once these actions have come in this order, but not if @unless has come too. */
+/*
+ * A bug fails the check @check once the actions in @needs have come in that order, with any others
+ * between them. It does not fail if the action @unless has come too.
+ */
 struct bug {
 	const char *check, *needs;
 	char unless;
@@ -19,7 +29,7 @@ struct bug {
 
 static const struct bug *bugs;
 
-static bool shows(const struct bug *bug, const struct sequence *sequence, size_t count)
+static bool is_triggered(const struct bug *bug, const struct sequence *sequence, size_t count)
 {
 	const char *needs = bug->needs;
 
@@ -38,7 +48,7 @@ size_t model_play(struct test_run *t, const struct sequence *sequence)
 			struct failure failure = failure_of(bug->check, "", "wrong");
 
 			failure.crashed = bug->crashes;
-			if (shows(bug, sequence, count)) {
+			if (is_triggered(bug, sequence, count)) {
 				test_fail_with(t, &failure);
 				return count;
 			}
@@ -53,6 +63,7 @@ const char *model_describe(char *text, const struct sequence *sequence, const st
 	return format_text(text, "%c", letters[action->kind]);
 }
 
+/* Runs the shrinker on @actions. It must give up once the monotonic clock passes @half_time. */
 static struct case_result check(const char *actions, const struct bug *with, double half_time)
 {
 	struct action list[32] = { 0 };
@@ -69,7 +80,7 @@ static struct case_result check(const char *actions, const struct bug *with, dou
 	return try_end(&t);
 }
 
-/* Frees @result. */
+/* Expects @result to fail the check @id, with @actions as its shortest sequence. Frees @result. */
 static void assert_shrank(struct case_result result, const char *id, const char *actions,
 			  bool needs_filter)
 {

@@ -47,6 +47,6 @@ void expect_nonzero_count(struct meter *m, const char *expected)
 {
 	struct quantity count = observe_counter(m);
 
-	/* EXPECT_COUNT() allows that the host may have had no hardware counter to spare. */
+	/* EXPECT_COUNT() lets the suite blame a count of 0 on a host with no free counter. */
 	EXPECT_COUNT(guest_test(m->guest), "count.moves", IS_AT_LEAST(count, 1), expected, NULL);
 }

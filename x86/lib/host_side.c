@@ -34,7 +34,8 @@ void release_host_gp_counters(struct host_events *events)
 		host_event_close(&events->each[i]);
 }
 
-/* The VMM reads the counter with KVM_GET_MSRS, runs a loop and some system calls, and reads again.
+/*
+ * The VMM reads the counter with KVM_GET_MSRS, runs a loop and some system calls, and reads again.
  */
 struct quantity count_gained_during_host_work(struct meter *m)
 {

@@ -25,7 +25,8 @@ struct host_events {
 struct host_events occupy_host_gp_counters(struct test_run *t);
 void release_host_gp_counters(struct host_events *events);
 
-/* How much the running counter of @m gains between two KVM_GET_MSRS, with only host work between.
+/*
+ * How much the running counter of @m gains between two KVM_GET_MSRS, with only host work between.
  */
 struct quantity count_gained_during_host_work(struct meter *m);
 

@@ -19,8 +19,8 @@
 
 /* clang-format off */
 /* Pads with NOPs up to the branch, and with INT3s from there to the end of the block. */
-#define BLOCK(set_up, branch)							\
-	"0: " set_up "; .org 0b + " ASM_VALUE(BRANCH_OFFSET) ", 0x90\n"	\
+#define BLOCK(set_up, branch) \
+	"0: " set_up "; .org 0b + " ASM_VALUE(BRANCH_OFFSET) ", 0x90\n" \
 	branch "; .org 0b + " ASM_VALUE(BLOCK_SIZE) ", 0xcc; 1:\n"
 #define NEXT_BLOCK_TO_RBX "lea 1f(%rip), %rbx"
 
@@ -28,23 +28,25 @@
  * The first block also has a JNZ (0x75) that is not taken, and so must leave no record. Its JZ
  * (0x74) and the last block's JMP (0xeb) are given as bytes to force their short forms.
  */
-#define BRANCH_SEQUENCE									\
-	"2:\n"									\
-	BLOCK("xor %ebx, %ebx; .byte 0x75, 0", ".byte 0x74, 1f - . - 1")		\
-	BLOCK("nop", "call 1f")							\
-	BLOCK(NEXT_BLOCK_TO_RBX "; mov %rbx, (%rsp)", "ret")					\
-	BLOCK(NEXT_BLOCK_TO_RBX, "call *%rbx")							\
-	BLOCK("pop %rbx; " NEXT_BLOCK_TO_RBX, "jmp *%rbx")					\
-	BLOCK("mov %cs, %ebx; push %rbx; " NEXT_BLOCK_TO_RBX "; push %rbx", "lretq")		\
+#define BRANCH_SEQUENCE \
+	"2:\n" \
+	BLOCK("xor %ebx, %ebx; .byte 0x75, 0", ".byte 0x74, 1f - . - 1") \
+	BLOCK("nop", "call 1f") \
+	BLOCK(NEXT_BLOCK_TO_RBX "; mov %rbx, (%rsp)", "ret") \
+	BLOCK(NEXT_BLOCK_TO_RBX, "call *%rbx") \
+	BLOCK("pop %rbx; " NEXT_BLOCK_TO_RBX, "jmp *%rbx") \
+	BLOCK("mov %cs, %ebx; push %rbx; " NEXT_BLOCK_TO_RBX "; push %rbx", "lretq") \
 	BLOCK("nop", ".byte 0xeb, 1f - . - 1")
 
 #define RETURN_SEQUENCE_ADDRESS "lea 2b(%rip), %rax; xor %edx, %edx"
+
 /* Writes the step's initial EAX or EDX to the MSR in ECX. R15 points to the step. */
-#define WRITE(step_field)	"mov " ASM_VALUE(step_field) "(%r15), %eax; xor %edx, %edx; wrmsr\n"
+#define WRITE(step_field) "mov " ASM_VALUE(step_field) "(%r15), %eax; xor %edx, %edx; wrmsr\n"
 
 /* These two ops declare no count of instructions, because no test checks a counter over them. */
 GUEST_OP(op_branches, BRANCH_SEQUENCE RETURN_SEQUENCE_ADDRESS, .name = "a branch of each kind");
-GUEST_OP(op_branches_between, WRITE(STEP_RAX) BRANCH_SEQUENCE WRITE(STEP_RDX) RETURN_SEQUENCE_ADDRESS,
+GUEST_OP(op_branches_between,
+	 WRITE(STEP_RAX) BRANCH_SEQUENCE WRITE(STEP_RDX) RETURN_SEQUENCE_ADDRESS,
 	 .name = "a branch of each kind between two WRMSRs");
 
 /* ECX and EAX are for DEBUGCTL. The second write is of LBR_RECORD_NONE to MSR_LBR_SELECT. */
@@ -76,11 +78,14 @@ static const struct {
 };
 
 /* Where KVM offers no LBRs the case still runs, but its result says that it tested no LBRs. */
-void mark_absence_only_without_lbrs(struct test_run *t)
+void report_lbrs_untested_if_not_offered(struct test_run *t)
 {
 	const struct host_kvm *kvm = &t->host->kvm;
 
-	/* The format is of Intel's LBR stack, and has_last_branch is AMD's LBR virtualization. */
+	/*
+	 * PERF_CAP_LBR_FMT is for Intel's LBR stack, and has_last_branch for AMD's LBR
+	 * virtualization.
+	 */
 	if (!(kvm->pmu.capabilities & PERF_CAP_LBR_FMT) && !kvm->has_last_branch)
 		test_checks_only_absence(t);
 }
@@ -90,6 +95,7 @@ uint32_t first_branch_source_msr(const struct test_run *t)
 	return pmu_is_intel(&t->pmu) ? MSR_LBR_NHM_FROM : MSR_IA32_LASTBRANCHFROMIP;
 }
 
+/* Queues @op to run @times, starting with these values in ECX, EAX and EDX. */
 static const struct step *queue(struct guest *g, const struct op *op, uint32_t ecx, uint32_t eax,
 				uint32_t edx, unsigned int times)
 {

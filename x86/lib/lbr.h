@@ -15,7 +15,8 @@
 /* For a test's .rule, which cites the manual. */
 #define LBR_RULE     RULE_SDM("Last Branch, Call Stack, Interrupt, and Exception Recording")
 #define AMD_LBR_RULE RULE_AMD("Last Branch Record Virtualization")
-/* For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
+/*
+ * For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
  */
 #define RESTS_ON_LBRS "the CPU's last branch records"
 
@@ -26,7 +27,8 @@
 /* Some LBR formats keep flags and a cycle count above the address. */
 #define LBR_ADDRESS_BITS LOW_BITS(48)
 
-/* The bits of LBR_SELECT. Each of bits 0 to 8, when set, stops some branches from being recorded.
+/*
+ * The bits of LBR_SELECT. Each of bits 0 to 8, when set, stops some branches from being recorded.
  */
 #define LBR_KERNEL     BIT64(0)
 #define LBR_USER       BIT64(1)
@@ -66,7 +68,7 @@ enum {
 };
 
 /* If KVM offers no LBRs, marks the result as showing only that they are absent. Does not skip. */
-void mark_absence_only_without_lbrs(struct test_run *t);
+void report_lbrs_untested_if_not_offered(struct test_run *t);
 /* The first MSR that holds a branch's source address, on either vendor. */
 uint32_t first_branch_source_msr(const struct test_run *t);
 
@@ -114,7 +116,8 @@ void expect_record(struct guest *g, unsigned int age, const struct step *sequenc
 		   enum branch_kind kind);
 /* Expects every record of that @age or older to be zero. */
 void expect_records_empty_from(struct guest *g, unsigned int age, const char *why);
-/* Expects the stack to hold just what @times passes of @sequence record under LBR_SELECT @select.
+/*
+ * Expects the stack to hold just what @times passes of @sequence record under LBR_SELECT @select.
  */
 void expect_sequence_recorded(struct guest *g, const struct step *sequence, uint64_t select,
 			      unsigned int times);

@@ -127,7 +127,7 @@ static void do_overflow(struct model *model, const struct action *action)
 		model->status |= BIT64(m->counter.bit);
 	run_workload(m->guest, ring, &op_loop, 2 * length);
 	set_enabled(model, action->counter, false);
-	do_read(model, action->counter, false);
+	do_read(model, action->counter, /* by_rdpmc = */ false);
 	meter_write(m, action->value);
 }
 
@@ -145,6 +145,7 @@ static void do_filter(struct model *model, const struct action *action)
 		uint64_t code = pmu_event_code(guest_pmu(model->guest), events[i]);
 
 		if (action->selection & BIT64(i))
+			/* A masked entry with a mask of 0 matches every unit mask. */
 			filter_add(filter, action->has_masked_events ?
 						   masked_entry(code, 0, 0, false) :
 						   code);

@@ -138,7 +138,7 @@ struct meter pebs_meter(const struct debug_store *ds, struct counter c)
 
 	debug_store_set_period(ds, c, PEBS_PERIOD);
 	guest_wrmsr(ds->guest, MSR_IA32_PEBS_ENABLE, BIT64(c.bit));
-	meter_arm(&m, PEBS_PERIOD); /* presets it to -PEBS_PERIOD */
+	meter_arm(&m, PEBS_PERIOD); /* presets the counter to -PEBS_PERIOD */
 	return m;
 }
 
@@ -183,7 +183,7 @@ void expect_records(const struct debug_store *ds, unsigned int count, const char
 {
 	struct quantity bytes = quantity_in(observe_bytes(ds), "bytes");
 
-	/* EXPECT_COUNT() allows that the host may have had no hardware counter to spare. */
+	/* EXPECT_COUNT() lets the suite blame a low count on a host with no free counter. */
 	EXPECT_COUNT(guest_test(ds->guest), "pebs.records",
 		     IS_EXACTLY(bytes, count * PEBS_RECORD_SIZE),
 		     TEXT("%u records of %d bytes %s", count, PEBS_RECORD_SIZE, when),

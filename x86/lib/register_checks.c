@@ -163,6 +163,7 @@ void expect_exactly_its_registers(struct guest *g)
 	const struct pmu *pmu = guest_pmu(g);
 
 	for_each_counter(c, counters_to_try(g))
+		/* Pass over a counter that is too new for the suite to know its MSRs. */
 		if (pmu_can_address(pmu, c))
 			(pmu_is_intel(pmu) ? expect_intel_counter : expect_amd_counter)(g, c);
 	expect_global_registers(g);
@@ -210,7 +211,9 @@ uint64_t optional_global_status_bits(const struct pmu *pmu)
 {
 	if (!pmu_is_intel(pmu))
 		return 0;
-	/* Processor Trace brings one; version 3 and later bring more, such as the freeze bits. */
+	/*
+	 * Processor Trace adds one bit. PMU version 3 and later add more, such as the freeze bits.
+	 */
 	return GLOBAL_STATUS_TRACE_TOPAPMI | (pmu->version > 2 ? BITS(61, 48) : 0);
 }
 

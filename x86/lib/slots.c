@@ -133,7 +133,7 @@ void expect_slots_per_event(const struct reference_counter *reference, struct qu
 	struct quantity min = scaled(reference->inner_count, min_ratio * (1 - tolerance));
 	struct quantity max = scaled(reference->outer_count, max_ratio * (1 + tolerance));
 
-	/* EXPECT_COUNT() allows that the host may have had no hardware counter to spare. */
+	/* EXPECT_COUNT() lets the suite blame a low count on a host with no free counter. */
 	EXPECT_COUNT(guest_test(reference->meter.guest), "slots.in_proportion",
 		     IS_BETWEEN(slots, min, max),
 		     TEXT("%" PRIu64 " to %" PRIu64 " slots %s: about %s for each of the %" PRIu64
