@@ -14,7 +14,8 @@ struct cpu_list {
 struct cpu_list cpus_allowed(void);
 /* The first allowed CPU of each node. */
 struct cpu_list cpus_one_per_node(void);
-/* "all", "per-node" or "0-3,8". On failure, sets *error, which the caller frees. */
+/* Parses "all", "per-node" or a list such as "0-3,8". On failure it sets *error, which the caller
+ * frees. */
 bool cpus_parse(const char *text, struct cpu_list *list, char **error);
 
 int cpu_node(int cpu);

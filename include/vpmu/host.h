@@ -7,8 +7,9 @@
 #include "vpmu/errata.h"
 
 #define LINUX_VERSION(major, minor) ((major) << 8 | (minor))
-#define PMU_DISABLE_SINCE	    LINUX_VERSION(5, 18)
-#define MASKED_FILTER_SINCE	    LINUX_VERSION(6, 3)
+/* The first versions with KVM_PMU_CAP_DISABLE and with KVM_CAP_PMU_EVENT_MASKED_EVENTS. */
+#define PMU_DISABLE_SINCE   LINUX_VERSION(5, 18)
+#define MASKED_FILTER_SINCE LINUX_VERSION(6, 3)
 
 enum setting {
 	SETTING_UNKNOWN, /* no such file, as when /sys is not mounted */
@@ -21,19 +22,17 @@ struct kvm_cpuid2;
 struct host_kvm {
 	int open_error; /* errno from opening /dev/kvm, or 0; if set, the rest is empty */
 	const struct kvm_cpuid2 *cpuid; /* KVM_GET_SUPPORTED_CPUID */
-	struct pmu_leaves leaves;	/* from that */
-	struct pmu pmu;			/* from those */
+	struct pmu_leaves leaves;	/* the PMU's leaves in ->cpuid */
+	struct pmu pmu;			/* the PMU that those leaves describe */
 	bool has_filter, has_masked_filter, can_disable_pmu;
 	uint32_t pmu_capability; /* KVM_CAP_PMU_CAPABILITY */
-	bool pmu_is_taken; /* perf will not hand the counters to a mediated vPMU; set by a survey */
-	/* By its capabilities, it is of this LINUX_VERSION() at least, and older than that one. */
-	unsigned int since, before; /* 0 leaves that end open */
-	unsigned int surely_before; /* a later one, for which it lacks two capabilities */
+	bool pmu_is_taken;	 /* perf refuses the counters to a mediated vPMU; probed later */
+	/* KVM's capabilities put it in this range of LINUX_VERSION()s. 0 leaves that end open. */
+	unsigned int version_from, version_below;
 	bool has_nested;
-	/* The hypervisor under this host shows a debug store but no format, and KVM passes that on.
-	 */
+	/* An outer hypervisor shows the debug store but no PEBS format, and KVM passes that on. */
 	bool has_pebs_format_0;
-	bool has_last_branch; /* AMD's LBR virtualization */
+	bool has_last_branch; /* AMD's LBR virtualization is on */
 };
 
 struct host {
@@ -45,19 +44,20 @@ struct host {
 
 	/* The LINUX_VERSION() of KVM: the kernel's, unless KVM's capabilities say otherwise. */
 	unsigned int kernel;
-	bool kvm_is_backported; /* they do */
-	enum setting kvm_loaded, perf_has_pmu;
+	bool kvm_is_backported; /* KVM's capabilities contradict the kernel's version */
+	enum setting kvm_loaded,
+		perf_has_pmu; /* the second: perf's driver has taken the core PMU */
 	enum setting enable_pmu, force_emulation, ignore_msrs, vmware_backdoor, nmi_watchdog;
 	bool mediated;	     /* guests own the hardware counters while they run */
-	bool has_parameters; /* without /sys, those of KVM's modules are unknown until probed */
+	bool has_parameters; /* /sys shows the parameters of KVM's modules */
 	enum setting freeze_on_smi;
-	enum setting apicv; /* or AVIC */
+	enum setting apicv; /* on AMD, AVIC */
 	struct host_kvm kvm;
 };
 
-/* Creates no VM. */
+/* Fills @host, and creates no VM. */
 void host_read(struct host *host);
-/* The same, but leaves /dev/kvm alone. */
+/* Fills all of @host but ->kvm, and does not open /dev/kvm. */
 void host_read_without_kvm(struct host *host);
 
 /* What KVM must offer at the least, given this hardware and this kernel's version. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The host's own use of the PMU, for the calling thread alone. */
+/* Opens and reads host perf events that count only the calling thread. */
 #ifndef VPMU_PERF_H
 #define VPMU_PERF_H
 
@@ -9,11 +9,11 @@
 
 struct perf_event_attr;
 
-/* Fills in the size. These give -1 on error. */
+/* Sets @attr->size and calls perf_event_open(). Returns the descriptor, or -1. */
 int perf_open(struct perf_event_attr *attr);
-/* Counts the raw event @code in the thread's ring 3, pinned, and never in a guest. */
+/* Opens a pinned event that counts the raw event @code in ring 3, and never in a guest. */
 int perf_open_pinned(uint64_t code);
-/* False if the event did not get a hardware counter. */
+/* Returns false if the event did not get a hardware counter. */
 bool perf_read(int fd, uint64_t *count);
 
 /* The raw event by which perf knows what a fixed counter counts. */

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The kinds of failure. A failure's kind decides whether the host's noise or load can excuse it. */
 #ifndef VPMU_SYMPTOM_H
 #define VPMU_SYMPTOM_H
 
 #include <stdbool.h>
 
-/* What is wrong in a failure. It decides which excuses the judge will consider. */
 enum symptom {
 	SYMPTOM_WRONG,	   /* a counter or its PMI did what no noise explains */
-	SYMPTOM_INTERFACE, /* no hardware counter bears on it, as with a fault or CPUID */
+	SYMPTOM_INTERFACE, /* no hardware counter is involved, as with a wrong #GP or CPUID */
 	/* No count, PMI or status bit at all, as when host perf has no counter to give. */
 	SYMPTOM_NOT_COUNTED,
 	SYMPTOM_UNDERCOUNT, /* an exact count is too small, but the counter did run */
 
-	/* The rest are also what a healthy CPU's noise looks like. */
+	/* A healthy CPU also shows the rest at times, through SMIs, errata or skid: its noise. */
 	SYMPTOM_OVERCOUNT, /* an exact count is too large, or an overflow came early */
 	SYMPTOM_LATE_PMI,
 	SYMPTOM_OUTLIER, /* a quantity that varies by nature, such as cycles, is out of bounds */

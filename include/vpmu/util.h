@@ -14,14 +14,14 @@
 /* Out of memory, these print a message and exit with EXIT_SUITE_ERROR. */
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *array, size_t count, size_t size);
-/* Passes NULL through. */
+/* Returns NULL if @text is NULL. */
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
 #define TEXT_SIZE 400
 
-/* A formatted string that lasts until the end of the enclosing block. */
+/* A formatted string, cut to TEXT_SIZE bytes, that lasts until the end of the enclosing block. */
 #define TEXT(...) format_text((char[TEXT_SIZE]){ 0 }, __VA_ARGS__)
 const char *format_text(char *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds whether the host's own perf events leave too few hardware counters for a guest, by opening
+ * pinned events as KVM does, and whether perf would throttle the guest's overflows.
+ */
 #include "host/contention.h"
 
 #include <glob.h>
@@ -7,75 +11,71 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "host/sysfs.h"
+#include "host/probe.h"
 #include "util/names.h"
 #include "vpmu/cpus.h"
 #include "vpmu/perf.h"
-#include "vpmu/util.h"
 
-#define THIS_CPU	(-1)
-#define USERS_WIDTH	120
-#define WATCHDOG_REMEDY "'sysctl kernel.nmi_watchdog=0' frees it"
+#define THIS_CPU    (-1)
+#define USERS_WIDTH 120 /* bytes; a longer list of processes is cut short */
+#define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
-void demand_add_event(struct counter_demand *counter_demand, uint64_t code)
+void demand_add_event(struct counter_demand *demand, uint64_t code)
 {
-	counter_demand->codes[counter_demand->count++] = code;
-	counter_demand->beside_watchdog++;
+	demand->codes[demand->count++] = code;
+	demand->beside_watchdog++;
 }
 
-void demand_add_fixed(struct counter_demand *counter_demand, struct counter c)
+/* Of the fixed counters, the NMI watchdog takes only the one for cycles. */
+void demand_add_fixed(struct counter_demand *demand, struct counter c)
 {
 	if (fixed_counter_event(c) == EVENT_CYCLES)
-		demand_add_event(counter_demand, perf_fixed_code(c));
+		demand_add_event(demand, perf_fixed_code(c));
 	else
-		counter_demand->codes[counter_demand->count++] = perf_fixed_code(c);
+		demand->codes[demand->count++] = perf_fixed_code(c);
 }
 
-/* How many of the events get a counter when all are open at once; -1 if perf refuses. */
-static int probe(const struct counter_demand *counter_demand)
-{
-	unsigned int opened = 0;
-	int fds[MAX_DEMANDED_COUNTERS];
-	int scheduled = 0;
-	uint64_t count;
-
-	while (opened < counter_demand->count &&
-	       (fds[opened] = perf_open_pinned(counter_demand->codes[opened])) >= 0)
-		opened++;
-	for (unsigned int i = 0; i < opened; i++)
-		scheduled += perf_read(fds[i], &count);
-	for (unsigned int i = 0; i < opened; i++)
-		close(fds[i]);
-	return opened == counter_demand->count ? scheduled : -1;
-}
-
-struct probe_request {
-	const struct counter_demand *counter_demand;
-	int cpu;
+struct probe {
+	const struct counter_demand *demand;
+	int cpu, nr_scheduled;
 };
 
-static void *probe_thread(void *arg)
+static void *run_probe(void *arg)
 {
-	const struct probe_request *request = arg;
+	struct probe *probe = arg;
+	unsigned int opened = 0;
+	int fds[MAX_DEMANDED_COUNTERS];
+	uint64_t count;
 
-	if (request->cpu != THIS_CPU)
-		run_on_cpu(request->cpu);
-	return (void *)(intptr_t)probe(request->counter_demand);
+	if (probe->cpu != THIS_CPU)
+		run_on_cpu(probe->cpu);
+	while (opened < probe->demand->count &&
+	       (fds[opened] = perf_open_pinned(probe->demand->codes[opened])) >= 0)
+		opened++;
+	for (unsigned int i = 0; i < opened; i++)
+		probe->nr_scheduled += perf_read(fds[i], &count);
+	for (unsigned int i = 0; i < opened; i++)
+		close(fds[i]);
+	if (opened < probe->demand->count)
+		probe->nr_scheduled = -1;
+	return NULL;
 }
 
-/* On a new thread: a failed case's vCPU may still hold counters whenever this one runs. */
-static int count_scheduled(const struct counter_demand *counter_demand, int cpu)
+/*
+ * Returns how many of the events get a counter when all are open at once, or -1 if perf refuses.
+ * It uses a new thread, since KVM's events for a failed case may still be attached to this one.
+ */
+static int count_scheduled(const struct counter_demand *demand, int cpu)
 {
-	struct probe_request request = { counter_demand, cpu };
+	struct probe probe = { .demand = demand, .cpu = cpu };
 	pthread_t thread;
-	void *scheduled;
 
-	if (pthread_create(&thread, NULL, probe_thread, &request) ||
-	    pthread_join(thread, &scheduled))
+	if (pthread_create(&thread, NULL, run_probe, &probe) || pthread_join(thread, NULL))
 		return -1;
-	return (int)(intptr_t)scheduled;
+	return probe.nr_scheduled;
 }
 
 static int free_counters_on(const struct host *host, int cpu)
@@ -107,7 +107,7 @@ bool host_holds_every_counter(const struct host *host)
 	return holds_all;
 }
 
-/* On Intel it takes the fixed counter for cycles, and on AMD a GP counter. */
+/* On Intel the NMI watchdog takes the fixed counter for cycles, and on AMD a GP counter. */
 static unsigned int gp_counters_of_watchdog(const struct host *host)
 {
 	return host->nmi_watchdog == SETTING_ON && !pmu_is_intel(&host->hardware);
@@ -121,14 +121,14 @@ unsigned int host_likely_free_counters(const struct host *host)
 				    host->hardware.nr_gp - gp_counters_of_watchdog(host);
 }
 
-static struct contention contention_on(const struct host *host,
-				       const struct counter_demand *counter_demand, int cpu,
-				       char *evidence)
+/* In the result, ->held counts the events that got no counter because the host holds it. */
+static struct contention contention_on(const struct host *host, const struct counter_demand *demand,
+				       int cpu, char *evidence)
 {
 	unsigned int all = host->hardware.nr_gp, watchdogs = gp_counters_of_watchdog(host);
-	int scheduled = count_scheduled(counter_demand, cpu), free_counters;
+	int scheduled = count_scheduled(demand, cpu), free_counters;
 
-	if (scheduled == (int)counter_demand->count)
+	if (scheduled == (int)demand->count)
 		return (struct contention){ 0 };
 	free_counters = scheduled < 0 ? -1 : free_counters_on(host, cpu);
 	if (free_counters >= 0 && free_counters < (int)(all - watchdogs)) {
@@ -137,12 +137,12 @@ static struct contention contention_on(const struct host *host,
 			"only %d of the host's %u GP counters are free, too few for the case; %slook for pinned perf events on the host",
 			free_counters, all,
 			watchdogs ? "the NMI watchdog holds one, and for the rest " : "");
-		return (struct contention){ .held = counter_demand->count - scheduled };
+		return (struct contention){ .held = demand->count - scheduled };
 	}
-	if (host->nmi_watchdog == SETTING_ON && counter_demand->beside_watchdog > all - watchdogs) {
+	if (host->nmi_watchdog == SETTING_ON && demand->beside_watchdog > all - watchdogs) {
 		format_text(
 			evidence,
-			"the case needs every hardware counter, and the host's NMI watchdog holds one; " WATCHDOG_REMEDY);
+			"the case needs every hardware counter, and the host's NMI watchdog holds one; 'sysctl kernel.nmi_watchdog=0' frees it");
 		return (struct contention){ .held = 1, .is_unknown = scheduled < 0 };
 	}
 	/* Some events cannot all be counted at once even on an idle PMU. */
@@ -150,14 +150,14 @@ static struct contention contention_on(const struct host *host,
 }
 
 struct contention host_measure_contention(const struct host *host,
-					  const struct counter_demand *counter_demand,
-					  const int *cpus, size_t nr_cpus, char evidence[TEXT_SIZE])
+					  const struct counter_demand *demand, const int *cpus,
+					  size_t nr_cpus, char evidence[TEXT_SIZE])
 {
 	struct contention worst =
-		contention_on(host, counter_demand, nr_cpus ? cpus[0] : THIS_CPU, evidence);
+		contention_on(host, demand, nr_cpus ? cpus[0] : THIS_CPU, evidence);
 
 	for (size_t i = 1; i < nr_cpus; i++) {
-		struct contention here = contention_on(host, counter_demand, cpus[i], evidence);
+		struct contention here = contention_on(host, demand, cpus[i], evidence);
 
 		worst.differs_by_cpu |= here.held != worst.held;
 		worst.held = MAX(worst.held, here.held);
@@ -165,11 +165,11 @@ struct contention host_measure_contention(const struct host *host,
 	return worst;
 }
 
-char *host_find_contention(const struct host *host, const struct counter_demand *counter_demand)
+char *host_find_contention(const struct host *host, const struct counter_demand *demand)
 {
 	char evidence[TEXT_SIZE];
 
-	if (!host_measure_contention(host, counter_demand, NULL, 0, evidence).held)
+	if (!host_measure_contention(host, demand, NULL, 0, evidence).held)
 		return NULL;
 	return xstrdup(evidence);
 }
@@ -199,17 +199,40 @@ char *host_perf_users(void)
 	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		long pid = strtol(files.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		char target[64] = "", *command;
+		char target[64] = "";
 
 		if (readlink(files.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
 		    strcmp(target, "anon_inode:[perf_event]") != 0)
 			continue;
-		command = read_first_line(TEXT("/proc/%ld/comm", pid));
-		name_set_take(&users, xasprintf("%s (pid %ld)", command ?: "a process", pid));
-		free(command);
+		name_set_add(&users,
+			     TEXT("%s (pid %ld)",
+				  FIRST_LINE(TEXT("/proc/%ld/comm", pid)) ?: "a process", pid));
 	}
 	names = users.count ? fold_names(users.names, users.count, USERS_WIDTH) : NULL;
 	name_set_free(&users);
 	globfree(&files);
 	return names;
+}
+
+unsigned long perf_sample_rate(void)
+{
+	return read_number(SAMPLE_RATE);
+}
+
+bool perf_set_sample_rate(unsigned long rate)
+{
+	FILE *file = fopen(SAMPLE_RATE, "we");
+
+	if (file)
+		fprintf(file, "%lu\n", rate);
+	return file && !fclose(file);
+}
+
+bool perf_throttles(unsigned long overflows)
+{
+	unsigned long per_second = perf_sample_rate();
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return per_second && overflows * 1000000000ul >= per_second * tick.tv_nsec;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whether the host's own use of the PMU leaves a guest too few hardware counters. */
+/*
+ * KVM backs each guest counter with a host perf event. These functions find whether the host keeps
+ * such events from counting: by holding the hardware counters itself, or by throttling overflows.
+ */
 #ifndef VPMU_CONTENTION_H
 #define VPMU_CONTENTION_H
 
@@ -9,35 +12,46 @@
 
 #define MAX_DEMANDED_COUNTERS (MAX_GP_COUNTERS + MAX_FIXED_COUNTERS)
 
-/* The perf events that KVM needs at one time. */
+/* The perf events that KVM needs at one time for a case's counters. */
 struct counter_demand {
 	unsigned int count;
-	unsigned int beside_watchdog; /* how many of them compete with the NMI watchdog */
+	unsigned int
+		beside_watchdog; /* how many of them compete with the NMI watchdog for a counter */
 	uint64_t codes[MAX_DEMANDED_COUNTERS];
 };
 
-void demand_add_event(struct counter_demand *counter_demand, uint64_t code);
-void demand_add_fixed(struct counter_demand *counter_demand, struct counter c);
+void demand_add_event(struct counter_demand *demand, uint64_t code);
+void demand_add_fixed(struct counter_demand *demand, struct counter c);
 
-/* How many GP counters the host's perf can give this thread; -1 if it may not ask. */
+/* Returns how many GP counters perf can give this thread, or -1 if this user may not use perf. */
 int host_free_counters(const struct host *host);
-
-/* The same, but where it may not ask, all but any that the NMI watchdog is known to hold. */
+/* Like host_free_counters(), but without perf it assumes that only the watchdog holds one. */
 unsigned int host_likely_free_counters(const struct host *host);
-/* Whether no CPU that this thread may use has a counter left for any event. */
+/* Returns whether no CPU that this thread may use has a counter left for any event. */
 bool host_holds_every_counter(const struct host *host);
 
-/* On those of @cpus where it is worst; with none, wherever this thread runs. */
+/*
+ * Tries to schedule @demand on each of @cpus, or with none on the current CPU, and returns the
+ * worst outcome. If the host holds a counter that @demand needs, @evidence says so in a sentence.
+ */
 struct contention host_measure_contention(const struct host *host,
-					  const struct counter_demand *counter_demand,
-					  const int *cpus, size_t nr_cpus,
-					  char evidence[TEXT_SIZE]);
-/* The evidence that it holds a counter which @counter_demand needs, for the caller to free; or
- * NULL. */
-char *host_find_contention(const struct host *host, const struct counter_demand *counter_demand);
-/* On all CPUs since boot; 0 if there is no /proc. */
+					  const struct counter_demand *demand, const int *cpus,
+					  size_t nr_cpus, char evidence[TEXT_SIZE]);
+/* Returns that sentence for the current CPU, which the caller frees, or NULL if @demand fits. */
+char *host_find_contention(const struct host *host, const struct counter_demand *demand);
+
+/* Returns the number of NMIs on all CPUs since boot, or 0 if there is no /proc. */
 unsigned long host_count_nmis(void);
-/* The processes with perf events open, of those that this user can see; NULL if there is none. */
+/* Names the processes with perf events open that this user can see, or returns NULL. Free it. */
 char *host_perf_users(void);
+
+/*
+ * These read (0 on failure) and write (as root) kernel.perf_event_max_sample_rate. Perf throttles
+ * an event that overflows more often, and lowers the rate whenever its NMI handler has been slow.
+ */
+unsigned long perf_sample_rate(void);
+bool perf_set_sample_rate(unsigned long rate);
+/* Returns whether perf stops an event that overflows @overflows times between two timer ticks. */
+bool perf_throttles(unsigned long overflows);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Parses lists of host CPUs, and binds a thread to CPUs and its memory to a NUMA node. */
 #include "vpmu/cpus.h"
 
 #include <ctype.h>
@@ -9,7 +10,7 @@
 
 #include "vpmu/util.h"
 
-/* Linux's own limit. libnuma's CPU masks would need /sys, which an initramfs may lack. */
+/* Linux's largest NR_CPUS. libnuma's own CPU masks would need /sys, which an initramfs may lack. */
 #define MAX_CPUS 8192
 
 struct cpu_mask {
@@ -69,36 +70,24 @@ struct cpu_list cpus_one_per_node(void)
 	return list;
 }
 
-static bool parse_number(const char **text, unsigned long *number)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**text))
-		return false;
-	*number = strtoul(*text, &end, 10);
-	*text = end;
-	return true;
-}
-
-static bool parse_range(const char **text, unsigned long *first, unsigned long *last)
+/* Parses "3" or "3-5" at *@text, and moves to the comma or the end that must follow. */
+static bool parse_range(char **text, unsigned long *first, unsigned long *last)
 {
 	*text += strspn(*text, " ");
-	if (!parse_number(text, first))
+	if (!isdigit((unsigned char)**text))
 		return false;
-	*last = *first;
-	if (**text == '-') {
-		++*text;
-		if (!parse_number(text, last))
-			return false;
-	}
+	*first = *last = strtoul(*text, text, 10);
+	if (**text == '-' && isdigit((unsigned char)(*text)[1]))
+		*last = strtoul(*text + 1, text, 10);
 	*text += strspn(*text, " ");
 	return *first <= *last && (**text == ',' || !**text);
 }
 
-static char *parse_ranges(const char *text, struct cpu_mask *chosen)
+/* Returns NULL, or an error message. */
+static char *parse_ranges(const char *text, struct cpu_list *list)
 {
-	struct cpu_mask allowed = allowed_mask();
-	const char *next = text;
+	struct cpu_mask allowed = allowed_mask(), chosen = { 0 };
+	char *next = (char *)text;
 	unsigned long first, last;
 
 	do {
@@ -109,25 +98,22 @@ static char *parse_ranges(const char *text, struct cpu_mask *chosen)
 				return xasprintf(
 					"CPU %lu does not exist, is offline, or is not allowed to this process",
 					cpu);
-			MASK_SET(cpu, chosen);
+			MASK_SET(cpu, &chosen);
 		}
 	} while (*next++);
+	*list = list_of(&chosen);
 	return NULL;
 }
 
 bool cpus_parse(const char *text, struct cpu_list *list, char **error)
 {
-	struct cpu_mask chosen = { 0 };
-
 	*error = NULL;
 	if (!strcmp(text, "all"))
 		*list = cpus_allowed();
 	else if (!strcmp(text, "per-node"))
 		*list = cpus_one_per_node();
 	else
-		*error = parse_ranges(text, &chosen);
-	if (!*error && CPU_COUNT_S(sizeof(chosen), chosen.bits))
-		*list = list_of(&chosen);
+		*error = parse_ranges(text, list);
 	return !*error;
 }
 

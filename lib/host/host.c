@@ -1,35 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reads the host's CPU, kernel and module parameters, and derives what vPMU KVM must offer. */
 #include "vpmu/host.h"
 
-#include <cpuid.h>
 #include <errno.h>
-#include <linux/kvm.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
-#include "host/cpuid.h"
-#include "host/kvm.h"
-#include "host/sysfs.h"
+#include "host/probe.h"
 #include "util/kernel_version.h"
-#include "vpmu/util.h"
 
-#define KVM_PARAMETERS "/sys/module/kvm/parameters/"
+#define PARAMETER(module, name) read_setting("/sys/module/" module "/parameters/" name)
 
-/* What KVM has offered ever since 6.1, where the hardware has as much. */
+/* Every KVM from Linux 6.1 on offers at least this much, if the hardware has it. */
 #define LEAST_INTEL_VERSION 2
 #define LEAST_INTEL_GP	    8
 #define LEAST_INTEL_FIXED   3
 #define LEAST_INTEL_EVENTS  (EVENT_SLOTS + 1)
 #define PERFMON_V2_SINCE    LINUX_VERSION(6, 5)
-
-struct cpuid_leaf host_cpuid(uint32_t function)
-{
-	struct cpuid_leaf leaf = { 0 };
-
-	__get_cpuid_count(function, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
-	return leaf;
-}
 
 static void read_names(struct host *host)
 {
@@ -68,78 +56,47 @@ static void read_cpu(struct host *host)
 			  (leaves->more_features.edx & MORE_FEATURES_EDX_HYBRID);
 }
 
+static enum setting read_setting(const char *path)
+{
+	const char *line = FIRST_LINE(path);
+
+	if (!line)
+		return SETTING_UNKNOWN;
+	return !strcmp(line, "N") || !strcmp(line, "0") ? SETTING_OFF : SETTING_ON;
+}
+
+static enum setting directory_has(const char *directory, const char *name)
+{
+	if (!access(TEXT("%s/%s", directory, name), F_OK))
+		return SETTING_ON;
+	return access(directory, F_OK) ? SETTING_UNKNOWN : SETTING_OFF;
+}
+
 static void read_kernel(struct host *host)
 {
+	bool is_intel = host->cpu.vendor == VENDOR_INTEL;
 	struct utsname names;
 	uint64_t version;
 
 	uname(&names);
-	version = kernel_version_parse(names.release, names.version, NULL);
+	version = kernel_version_scan(names.release, NULL);
 	host->kernel = LINUX_VERSION(VERSION_MAJOR(version), VERSION_MINOR(version));
 	host->kvm_loaded = directory_has("/sys/class/misc", "kvm");
-	/* Perf names it for its kind of core in every model that can be a hybrid. */
+	/* Perf names the PMU cpu_core on any CPU model that can be a hybrid. */
 	host->perf_has_pmu = directory_has(PERF_PMUS, "cpu");
 	if (host->perf_has_pmu == SETTING_OFF)
 		host->perf_has_pmu = directory_has(PERF_PMUS, "cpu_core");
 	host->freeze_on_smi = read_setting(PERF_PMUS "/cpu/freeze_on_smi");
-	host->enable_pmu = read_setting(KVM_PARAMETERS "enable_pmu");
-	host->force_emulation = read_setting(KVM_PARAMETERS "force_emulation_prefix");
-	host->ignore_msrs = read_setting(KVM_PARAMETERS "ignore_msrs");
+	host->enable_pmu = PARAMETER("kvm", "enable_pmu");
+	host->force_emulation = PARAMETER("kvm", "force_emulation_prefix");
+	host->ignore_msrs = PARAMETER("kvm", "ignore_msrs");
 	host->has_parameters = host->ignore_msrs != SETTING_UNKNOWN;
-	host->vmware_backdoor = read_setting(KVM_PARAMETERS "enable_vmware_backdoor");
-	host->mediated =
-		read_setting("/sys/module/kvm_intel/parameters/enable_mediated_pmu") ==
-			SETTING_ON ||
-		read_setting("/sys/module/kvm_amd/parameters/enable_mediated_pmu") == SETTING_ON;
-	host->apicv = read_setting(host->cpu.vendor == VENDOR_INTEL ?
-					   "/sys/module/kvm_intel/parameters/enable_apicv" :
-					   "/sys/module/kvm_amd/parameters/avic");
+	host->vmware_backdoor = PARAMETER("kvm", "enable_vmware_backdoor");
+	host->mediated = PARAMETER("kvm_intel", "enable_mediated_pmu") == SETTING_ON ||
+			 PARAMETER("kvm_amd", "enable_mediated_pmu") == SETTING_ON;
+	host->apicv =
+		is_intel ? PARAMETER("kvm_intel", "enable_apicv") : PARAMETER("kvm_amd", "avic");
 	host->nmi_watchdog = read_setting("/proc/sys/kernel/nmi_watchdog");
-}
-
-static void remove_pmu(struct pmu *pmu)
-{
-	*pmu = (struct pmu){ .vendor = pmu->vendor };
-}
-
-/* No CPUID bit says whether AMD's four legacy counters are there, so other signs must do. */
-static void settle_amd_hardware(struct host *host)
-{
-	if (host->cpu.vendor == VENDOR_AMD && !host->hardware.core_msrs &&
-	    host->is_virtual_machine && host->perf_has_pmu != SETTING_ON)
-		remove_pmu(&host->hardware);
-}
-
-static void settle_amd_vpmu(struct host *host)
-{
-	if (host->cpu.vendor == VENDOR_AMD &&
-	    (!host->hardware.version || host->enable_pmu == SETTING_OFF))
-		remove_pmu(&host->kvm.pmu);
-}
-
-/* With no /sys only a KVM that nests says so, by offering it to L1. */
-static bool kvm_has_last_branch(const struct host *host)
-{
-	enum setting lbrv = read_setting("/sys/module/kvm_amd/parameters/lbrv");
-
-	if (host->cpu.vendor != VENDOR_AMD || !host->kvm.cpuid)
-		return false;
-	for (uint32_t i = 0; i < host->kvm.cpuid->nent; i++)
-		if (host->kvm.cpuid->entries[i].function == LEAF_AMD_SVM &&
-		    (host->kvm.cpuid->entries[i].edx & AMD_SVM_EDX_LBRV))
-			return true;
-	return lbrv == SETTING_ON;
-}
-
-/* RHEL 9 calls itself 5.14, and has the KVM of a 6.x. */
-static void settle_version(struct host *host)
-{
-	const struct host_kvm *kvm = &host->kvm;
-
-	host->kvm_is_backported = host->kernel < kvm->since ||
-				  (kvm->surely_before && host->kernel >= kvm->surely_before);
-	if (host->kvm_is_backported)
-		host->kernel = kvm->since;
 }
 
 void host_read_without_kvm(struct host *host)
@@ -147,25 +104,36 @@ void host_read_without_kvm(struct host *host)
 	*host = (struct host){ .kvm.open_error = ECANCELED };
 	read_cpu(host);
 	read_kernel(host);
-	settle_amd_hardware(host);
+	/* No CPUID bit shows AMD's four legacy counters, so in a VM go by perf's driver. */
+	if (host->cpu.vendor == VENDOR_AMD && !host->hardware.core_msrs &&
+	    host->is_virtual_machine && host->perf_has_pmu != SETTING_ON)
+		host->hardware = (struct pmu){ .vendor = VENDOR_AMD };
 }
 
 void host_read(struct host *host)
 {
-	host_read_without_kvm(host);
-	host_read_kvm(&host->kvm, host->cpu.vendor);
-	settle_version(host);
+	struct host_kvm *kvm = &host->kvm;
 
-	/* With no /sys: KVM lets a VM turn its PMU off only if there is one to turn off. */
-	if (host->enable_pmu == SETTING_UNKNOWN && host->kvm.cpuid &&
-	    host->kernel >= PMU_DISABLE_SINCE)
-		host->enable_pmu = host->kvm.can_disable_pmu ? SETTING_ON : SETTING_OFF;
-	settle_amd_vpmu(host);
-	host->kvm.has_pebs_format_0 = host->is_virtual_machine &&
-				      !pmu_pebs_format(&host->kvm.pmu) &&
-				      (host->leaves.features.edx & host->kvm.leaves.features.edx &
-				       FEATURES_EDX_DEBUG_STORE);
-	host->kvm.has_last_branch = kvm_has_last_branch(host);
+	host_read_without_kvm(host);
+	host_read_kvm(host);
+	if (kvm->open_error)
+		return;
+	/* Without /sys, infer enable_pmu: KVM has KVM_PMU_CAP_DISABLE only if that is on. */
+	if (host->enable_pmu == SETTING_UNKNOWN && host->kernel >= PMU_DISABLE_SINCE)
+		host->enable_pmu = kvm->can_disable_pmu ? SETTING_ON : SETTING_OFF;
+	if (host->cpu.vendor == VENDOR_AMD) {
+		/* KVM's CPUID cannot show that the legacy counters are absent either. */
+		if (!host->hardware.version || host->enable_pmu == SETTING_OFF)
+			kvm->pmu = (struct pmu){ .vendor = VENDOR_AMD };
+		kvm->has_last_branch |= PARAMETER("kvm_amd", "lbrv") == SETTING_ON;
+	}
+	/*
+	 * On bare metal, KVM offers the debug store only on CPUs with a later PEBS format than 0.
+	 * An outer hypervisor may show the debug store but hide the format, and KVM passes that on.
+	 */
+	kvm->has_pebs_format_0 =
+		host->is_virtual_machine && !pmu_pebs_format(&kvm->pmu) &&
+		(host->leaves.features.edx & kvm->leaves.features.edx & FEATURES_EDX_DEBUG_STORE);
 }
 
 struct pmu host_least_vpmu(const struct host *host)

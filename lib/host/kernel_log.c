@@ -1,28 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Finds warnings and oopses in /dev/kmsg, and tells those of KVM and perf from all others. */
 #include "host/kernel_log.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
 #include <unistd.h>
 
-#include "host/sysfs.h"
+#include "host/probe.h"
 #include "util/buffer.h"
 
+/* Bits of /proc/sys/kernel/tainted. */
 #define TAINT_DIE  BIT64(7)
 #define TAINT_WARN BIT64(9)
 
 #define MAX_RECORD_SIZE	 8192
 #define MAX_REPORT_LINES 150
-/* Another CPU may still be printing the rest. */
+/* Wait this long after a report starts, since another CPU may still be printing the rest. */
 #define SETTLE_MICROSECONDS 50000
 
 #define MSR_ERROR "unchecked MSR access error: *"
 
+/* These globs match the first line of a report, and its last line if it has one. */
 static const char *const first_lines[] = {
 	"WARNING: *",
 	"BUG: *",
@@ -37,7 +39,7 @@ static const char *const first_lines[] = {
 
 static const char *const last_lines[] = { "---\\[ end trace *", "===========================*" };
 
-/* A source file, a module, or a function in a call trace. */
+/* These match a source file, a module or a function of KVM's or perf's. */
 static const char *const signs_of_kvm_or_perf[] = {
 	"*arch/x86/kvm/*",  "*virt/kvm/*",     "*arch/x86/events/*", "*kernel/events/*",
 	"*+0x* \\[kvm*",    "*kvm_vcpu_*+0x*", "*kvm_vm_*+0x*",	     "*kvm_arch_*+0x*",
@@ -73,8 +75,7 @@ static struct kernel_report take_report(const char *first, char **rest)
 	for (int count = 1; count < MAX_REPORT_LINES && *rest && **rest; count++) {
 		const char *line = TEXT("%.*s", (int)strcspn(*rest, "\n") % TEXT_SIZE, *rest);
 
-		/* Some have no last line. What KVM logs after their call trace is no part of them.
-		 */
+		/* Some reports have no last line, and end where the next one starts. */
 		if (has_trace && MATCHES(first_lines, line))
 			break;
 		strsep(rest, "\n");
@@ -113,14 +114,17 @@ struct kernel_report kernel_report_find(const char *log)
 	return gravest;
 }
 
-/* Each read gives one record: "PRIORITY,NUMBER,TIME,FLAGS;TEXT\n", and then lines of metadata. */
+/*
+ * Copies the log's text to @out, from the first report on, and returns whether a report started.
+ * Each read gives one record: "PRIORITY,NUMBER,TIME,FLAGS;TEXT\n", and then lines of metadata.
+ */
 static bool read_records(int fd, FILE *out)
 {
 	char record[MAX_RECORD_SIZE];
 	bool starts_report = false;
 	ssize_t size;
 
-	/* EPIPE says only that some were overwritten before they could be read. */
+	/* EPIPE says only that some records were overwritten before they could be read. */
 	while ((size = read(fd, record, sizeof(record) - 1)) > 0 || (size && errno == EPIPE)) {
 		char *text;
 
@@ -144,20 +148,18 @@ static struct kernel_report read_report(int fd, bool may_be_unfinished)
 {
 	struct kernel_report report;
 	struct buffer buffer;
-	char *log;
 
 	if (read_records(fd, buffer_open(&buffer)) && may_be_unfinished) {
 		usleep(SETTLE_MICROSECONDS);
 		read_records(fd, buffer.file);
 	}
-	log = buffer_close(&buffer);
-	report = kernel_report_find(log);
-	free(log);
+	report = kernel_report_find(buffer_close(&buffer));
+	free(buffer.text);
 	return report;
 }
 
-/* It grows with each. The taint shows only the first, but needs no /sys. */
-static unsigned long count_faults(void)
+/* Returns a number that grows with each warning or oops; without /sys, only with the first. */
+static unsigned long count_reports(void)
 {
 	return read_number("/sys/kernel/warn_count") + read_number("/sys/kernel/oops_count") +
 	       (read_number("/proc/sys/kernel/tainted") & (TAINT_DIE | TAINT_WARN));
@@ -169,10 +171,10 @@ void kernel_watch_begin(struct kernel_watch *watch)
 
 	*watch = (struct kernel_watch){ .log_fd = open("/dev/kmsg",
 						       O_RDONLY | O_NONBLOCK | O_CLOEXEC),
-					.faults = count_faults() };
+					.nr_reports = count_reports() };
 	if (watch->log_fd < 0)
 		return;
-	if (watch->faults) {
+	if (watch->nr_reports) {
 		earlier = read_report(watch->log_fd, false);
 		if (earlier.kind == REPORT_FROM_KVM)
 			snprintf(watch->earlier, sizeof(watch->earlier), "%s", earlier.headline);
@@ -186,9 +188,9 @@ struct kernel_report kernel_watch_check(struct kernel_watch *watch)
 	struct kernel_report report = { .kind = REPORT_NONE };
 
 	if (watch->log_fd < 0) {
-		unsigned long faults = count_faults();
+		unsigned long count = count_reports();
 
-		if (faults > atomic_exchange(&watch->faults, faults))
+		if (count > atomic_exchange(&watch->nr_reports, count))
 			report.kind = REPORT_UNREADABLE;
 		return report;
 	}

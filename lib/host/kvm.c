@@ -1,28 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/kvm.h"
-
+/* Asks /dev/kvm what PMU it offers guests, and estimates KVM's version from its capabilities. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "vpmu/util.h"
+#include "host/probe.h"
 
-#define MAX_CPUID_ENTRIES 256
+#define MAX_CPUID_ENTRIES 256 /* KVM_MAX_CPUID_ENTRIES, which the UAPI does not export */
 
-/* Newer than the oldest framework's headers. */
+/* The suite builds with the headers of Linux 6.12 too, which lack this. */
 #ifndef KVM_CAP_GUEST_MEMFD_FLAGS
 #define KVM_CAP_GUEST_MEMFD_FLAGS 244
 #endif
 
-/* Capabilities that every x86-64 KVM has had since that version, unless it was built without. */
-static const struct landmark {
+/* Each capability, or those bits of it, first came in that version, and is in every later KVM. */
+static const struct milestone {
 	unsigned int version;
 	unsigned long capability;
 	int bits;
-} landmarks[] = {
+} milestones[] = {
 	{ LINUX_VERSION(5, 17), KVM_CAP_SYS_ATTRIBUTES, ~0 },
 	{ LINUX_VERSION(5, 18), KVM_CAP_DISABLE_QUIRKS2, ~0 },
 	{ LINUX_VERSION(6, 0), KVM_CAP_VM_DISABLE_NX_HUGE_PAGES, ~0 },
@@ -46,28 +44,30 @@ static const struct kvm_cpuid2 *read_supported_cpuid(int fd)
 	return ioctl(fd, KVM_GET_SUPPORTED_CPUID, &supported.table) ? NULL : &supported.table;
 }
 
-static void pick_pmu_leaves(const struct kvm_cpuid2 *table, struct pmu_leaves *leaves)
+static void pick_leaves(struct host_kvm *kvm)
 {
-	for (uint32_t i = 0; i < table->nent; i++) {
-		const struct kvm_cpuid_entry2 *entry = &table->entries[i];
-		struct cpuid_leaf *leaf = pmu_leaf(leaves, entry->function);
+	for (uint32_t i = 0; i < kvm->cpuid->nent; i++) {
+		const struct kvm_cpuid_entry2 *e = &kvm->cpuid->entries[i];
+		struct cpuid_leaf *leaf = pmu_leaf(&kvm->leaves, e->function);
 
-		if (leaf && !entry->index)
-			*leaf = (struct cpuid_leaf){ entry->eax, entry->ebx, entry->ecx,
-						     entry->edx };
+		if (leaf && !e->index)
+			*leaf = (struct cpuid_leaf){ e->eax, e->ebx, e->ecx, e->edx };
+		/* KVM offers LBR virtualization to L1 only if it uses it for its own guests too. */
+		if (e->function == LEAF_AMD_SVM)
+			kvm->has_last_branch = e->edx & AMD_SVM_EDX_LBRV;
 	}
 }
 
 static uint64_t read_feature_msr(int fd, uint32_t msr)
 {
-	struct kvm_msrs *msrs = xcalloc(1, sizeof(*msrs) + sizeof(msrs->entries[0]));
-	uint64_t value;
+	union {
+		struct kvm_msrs list;
+		char room[sizeof(struct kvm_msrs) + sizeof(struct kvm_msr_entry)];
+	} msrs = { .room = { 0 } };
 
-	msrs->nmsrs = 1;
-	msrs->entries[0].index = msr;
-	value = ioctl(fd, KVM_GET_MSRS, msrs) == 1 ? msrs->entries[0].data : 0;
-	free(msrs);
-	return value;
+	msrs.list.nmsrs = 1;
+	msrs.list.entries[0].index = msr;
+	return ioctl(fd, KVM_GET_MSRS, &msrs) == 1 ? msrs.list.entries[0].data : 0;
 }
 
 static int read_capability(int fd, unsigned long capability)
@@ -77,62 +77,41 @@ static int read_capability(int fd, unsigned long capability)
 	return value < 0 ? 0 : value;
 }
 
-/* One capability that was backported alone, or lost to a bug, must move neither end inwards. */
-static void find_version(int fd, struct host_kvm *kvm)
+/*
+ * RHEL 9 calls itself 5.14, and has the KVM of a 6.x. So KVM is taken to be at least as new as its
+ * unbroken run of capabilities says, and older than the first one after the last that it has. One
+ * capability that was backported alone, or lost to a bug, then cannot make that range too narrow.
+ */
+static void estimate_version(int fd, struct host *host)
 {
-	bool has_all_so_far = true;
+	struct host_kvm *kvm = &host->kvm;
+	size_t unbroken = 0, end = 0, count = COUNT_OF(milestones);
 
-	for (size_t i = 0; i < COUNT_OF(landmarks); i++) {
-		bool has = read_capability(fd, landmarks[i].capability) & landmarks[i].bits;
-
-		has_all_so_far &= has;
-		if (has_all_so_far)
-			kvm->since = landmarks[i].version;
-		if (has)
-			kvm->before = kvm->surely_before = 0;
-		else if (!kvm->before)
-			kvm->before = landmarks[i].version;
-		else if (!kvm->surely_before)
-			kvm->surely_before = landmarks[i].version;
+	for (size_t i = 0; i < count; i++) {
+		if (read_capability(fd, milestones[i].capability) & milestones[i].bits) {
+			unbroken += unbroken == i;
+			end = i + 1;
+		}
 	}
+	kvm->version_from = unbroken ? milestones[unbroken - 1].version : 0;
+	kvm->version_below = end < count ? milestones[end].version : 0;
+	/* It takes two missing capabilities to show that KVM is older than the kernel says. */
+	host->kvm_is_backported = host->kernel < kvm->version_from ||
+				  (end + 1 < count && host->kernel >= milestones[end + 1].version);
+	if (host->kvm_is_backported)
+		host->kernel = kvm->version_from;
 }
 
-/* KVM asks perf for the counters when a VM with local APICs gets its first vCPU. */
-static bool vcpu_finds_pmu_taken(int fd)
+void host_read_kvm(struct host *host)
 {
-	struct kvm_enable_cap local_apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
-	int vm = ioctl(fd, KVM_CREATE_VM, 0), vcpu = -1;
-	bool taken;
+	int fd = open("/dev/kvm", O_RDWR | O_CLOEXEC);
+	struct host_kvm *kvm = &host->kvm;
 
-	if (vm < 0)
-		return false;
-	if (!ioctl(vm, KVM_ENABLE_CAP, &local_apic))
-		vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
-	taken = vcpu < 0 && errno == EBUSY;
-	if (vcpu >= 0)
-		close(vcpu);
-	close(vm);
-	return taken;
-}
-
-bool kvm_finds_pmu_taken(void)
-{
-	int fd = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
-	bool taken = fd >= 0 && vcpu_finds_pmu_taken(fd);
-
-	if (fd >= 0)
-		close(fd);
-	return taken;
-}
-
-void host_read_kvm(struct host_kvm *kvm, enum vendor vendor)
-{
-	int fd = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
-
-	*kvm = (struct host_kvm){ .cpuid = fd < 0 ? NULL : read_supported_cpuid(fd) };
+	kvm->cpuid = fd < 0 ? NULL : read_supported_cpuid(fd);
+	kvm->open_error = kvm->cpuid ? 0 : errno;
 	if (kvm->cpuid) {
-		pick_pmu_leaves(kvm->cpuid, &kvm->leaves);
-		kvm->pmu = pmu_from_cpuid(vendor, &kvm->leaves);
+		pick_leaves(kvm);
+		kvm->pmu = pmu_from_cpuid(host->cpu.vendor, &kvm->leaves);
 		if (kvm->pmu.pdcm)
 			kvm->pmu.capabilities = read_feature_msr(fd, MSR_IA32_PERF_CAPABILITIES);
 		kvm->has_filter = read_capability(fd, KVM_CAP_PMU_EVENT_FILTER);
@@ -141,10 +120,24 @@ void host_read_kvm(struct host_kvm *kvm, enum vendor vendor)
 		kvm->can_disable_pmu = kvm->pmu_capability & KVM_PMU_CAP_DISABLE;
 		/* KVM_CAP_NESTED_STATE is no guide: 6.1 and 6.12 have it with nested=0 too. */
 		kvm->has_nested = cpuid_has_virtualization(&kvm->leaves);
-		find_version(fd, kvm);
-	} else {
-		kvm->open_error = errno;
+		estimate_version(fd, host);
 	}
 	if (fd >= 0)
 		close(fd);
+}
+
+/* KVM asks perf for the counters when a VM with local APICs gets its first vCPU. */
+bool kvm_finds_pmu_taken(void)
+{
+	struct kvm_enable_cap local_apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
+	int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC), vm = ioctl(kvm, KVM_CREATE_VM, 0);
+	int vcpu = vm < 0 || ioctl(vm, KVM_ENABLE_CAP, &local_apic) ? -1 :
+								      ioctl(vm, KVM_CREATE_VCPU, 0);
+	bool taken = vm >= 0 && vcpu < 0 && errno == EBUSY;
+
+	/* Closing -1 does no harm. */
+	close(vcpu);
+	close(vm);
+	close(kvm);
+	return taken;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Explains an errno that may come from a resource limit, and names the limit to raise. */
 #include "host/limits.h"
 
 #include <errno.h>
@@ -12,8 +13,8 @@
 
 static const struct limit {
 	int error, resource;
-	unsigned int unit;
-	const char *what, *flag, *or_else;
+	unsigned int unit; /* ulimit prints the limit divided by this */
+	const char *what, *flag, *other_limit;
 } limits[] = {
 	{ EAGAIN, RLIMIT_NPROC, 1, "processes and threads", "-u", "the cgroup's pids.max" },
 	{ ENOMEM, RLIMIT_AS, 1024, "memory", "-v", "the cgroup's memory.max" },
@@ -44,7 +45,7 @@ const char *describe_limit(char *text, int error)
 			   strerror(error), limit->what, limit->flag,
 			   set.rlim_cur == RLIM_INFINITY ? "unlimited" :
 							   TEXT("%lu", set.rlim_cur / limit->unit),
-			   limit->or_else);
+			   limit->other_limit);
 }
 
 void give_up_for_lack(const char *what, int error)

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Errors that come from a limit on this process, and so are no verdict on KVM. */
+/* Errors that come from a limit on this process, and so say nothing about KVM. */
 #ifndef VPMU_LIMITS_H
 #define VPMU_LIMITS_H
 
 #include <stdbool.h>
 
 bool error_is_a_limit(int error);
-/* strerror(), and the limit that may be behind it. @text has TEXT_SIZE. */
+/* Writes strerror(), and the limit that may have caused it, to @text, which has TEXT_SIZE bytes. */
 const char *describe_limit(char *text, int error);
-/* For a test's process: the runner makes its last words the case's error. */
+/* Exits a test's process with that text on stderr, which the runner reports as the case's error. */
 _Noreturn void give_up_for_lack(const char *what, int error);
 
 #endif

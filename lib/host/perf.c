@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Opens and reads host perf events for the calling thread. */
 #include "vpmu/perf.h"
 
 #include <linux/perf_event.h>
@@ -6,8 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "host/sysfs.h"
-#include "vpmu/util.h"
+#include "host/probe.h"
 
 int perf_open(struct perf_event_attr *attr)
 {
@@ -39,14 +39,11 @@ uint64_t perf_fixed_code(struct counter c)
 
 	if (event_is_exact(event) || event == EVENT_CYCLES)
 		return arch_events[event].intel;
+	/* Perf names any other fixed counter by a pseudo-encoding: event 0, umask index + 1. */
 	return (uint64_t)(c.index + 1) << EVENTSEL_UMASK_SHIFT;
 }
 
 int perf_pmu_type(const char *name)
 {
-	char *line = read_first_line(TEXT(PERF_PMUS "/%s/type", name));
-	int type = line ? (int)strtol(line, NULL, 10) : -1;
-
-	free(line);
-	return type;
+	return (int)strtol(FIRST_LINE(TEXT(PERF_PMUS "/%s/type", name)) ?: "-1", NULL, 10);
 }

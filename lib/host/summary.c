@@ -1,45 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Gathers what a result records about its host: CPU, kernel, KVM's settings and both PMUs. */
 #include "host/summary.h"
 
 #include <fcntl.h>
 #include <glob.h>
 #include <numa.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "host/cpuid.h"
-#include "host/sysfs.h"
+#include "host/probe.h"
 #include "util/buffer.h"
 #include "util/kernel_version.h"
 #include "vpmu/ibs.h"
-#include "vpmu/util.h"
 
 static void add_setting(struct host_summary *summary, const char *name, const char *path)
 {
-	char *value = read_first_line(path);
+	const char *value = FIRST_LINE(path);
 
 	if (value)
 		host_summary_add_setting(summary, name, value);
-	free(value);
 }
 
 static void add_module_parameters(struct host_summary *summary, const char *module)
 {
-	char *pattern = xasprintf("/sys/module/%s/parameters/*", module);
 	glob_t paths = { 0 };
 
-	glob(pattern, 0, NULL, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		char *name = xasprintf("%s.%s", module, strrchr(paths.gl_pathv[i], '/') + 1);
-
-		add_setting(summary, name, paths.gl_pathv[i]);
-		free(name);
-	}
+	glob(TEXT("/sys/module/%s/parameters/*", module), 0, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		add_setting(summary, TEXT("%s.%s", module, basename(paths.gl_pathv[i])),
+			    paths.gl_pathv[i]);
 	globfree(&paths);
-	free(pattern);
 }
 
 static void add_settings(struct host_summary *summary)
@@ -53,7 +44,7 @@ static void add_settings(struct host_summary *summary)
 	add_setting(summary, "cpu.freeze_on_smi", PERF_PMUS "/cpu/freeze_on_smi");
 }
 
-/* /proc/cpuinfo has it for any user; its file in /sys may be root's alone. */
+/* Any user can read the revision in /proc/cpuinfo, but its file in /sys may need root. */
 static char *read_microcode(void)
 {
 	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
@@ -70,24 +61,20 @@ static char *read_microcode(void)
 
 static struct pmu_summary summarize_pmu(const struct pmu *pmu)
 {
-	char *events = NULL;
+	struct buffer events;
 
-	for (enum event_id event = 0; event < NR_EVENTS; event++) {
-		char *before = events;
-
-		if (!pmu_has_event(pmu, event))
-			continue;
-		events = xasprintf("%s%s%s", before ?: "", before ? " " : "",
-				   arch_events[event].name);
-		free(before);
-	}
+	buffer_open(&events);
+	for (enum event_id event = 0; event < NR_EVENTS; event++)
+		if (pmu_has_event(pmu, event))
+			fprintf(events.file, ftell(events.file) ? " %s" : "%s",
+				arch_events[event].name);
 	return (struct pmu_summary){
 		.version = pmu->version,
 		.gp_counters = __builtin_popcountll(pmu_gp_mask(pmu)),
 		.gp_width = pmu->gp_width,
 		.fixed_counters = __builtin_popcountll(pmu_fixed_mask(pmu)),
 		.fixed_width = pmu->fixed_width,
-		.events = events,
+		.events = buffer_close(&events),
 	};
 }
 
@@ -104,11 +91,20 @@ static char *trimmed(const char *text)
 static char *list_leaves(void)
 {
 	static const uint32_t functions[] = {
-		LEAF_VENDOR,	     LEAF_FEATURES,	LEAF_MORE_FEATURES,
-		LEAF_INTEL_PMU,	     LEAF_CORE_TYPE,	LEAF_ARCH_LBR,
-		LEAF_INTEL_PMU_MORE, LEAF_EXTENDED_MAX, LEAF_EXTENDED_FEATURES,
-		LEAF_BRAND,	     LEAF_BRAND + 1,	LEAF_BRAND + 2,
-		IBS_CPUID_FEATURES,  LEAF_AMD_PMU,
+		LEAF_VENDOR,
+		LEAF_FEATURES,
+		LEAF_MORE_FEATURES,
+		LEAF_INTEL_PMU,
+		LEAF_CORE_TYPE,
+		LEAF_ARCH_LBR,
+		LEAF_ARCH_PERFMON_EXT,
+		LEAF_EXTENDED_MAX,
+		LEAF_EXTENDED_FEATURES,
+		LEAF_BRAND,
+		LEAF_BRAND + 1,
+		LEAF_BRAND + 2,
+		IBS_CPUID_FEATURES,
+		LEAF_AMD_PMU,
 	};
 	struct buffer buffer;
 
@@ -124,7 +120,7 @@ static char *list_leaves(void)
 	return buffer_close(&buffer);
 }
 
-/* It takes root, and the msr module. */
+/* Reads the CPU's own IA32_PERF_CAPABILITIES, which needs root and the msr module. */
 static char *read_cpu_capabilities(const struct host *host)
 {
 	int fd = host->hardware.pdcm ? open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC) : -1;
@@ -138,6 +134,7 @@ static char *read_cpu_capabilities(const struct host *host)
 	return got ? xasprintf("0x%lx", value) : NULL;
 }
 
+/* @version is a LINUX_VERSION(), or 0 for none. */
 static char *version_text(unsigned int version)
 {
 	return version ? xasprintf("%u.%u", version >> 8, version & 0xff) : NULL;
@@ -146,13 +143,12 @@ static char *version_text(unsigned int version)
 void host_summarize(const struct host *host, struct host_summary *summary)
 {
 	enum vendor vendor = host->cpu.vendor;
-	char *signature = read_first_line("/proc/version_signature");
 	struct utsname names;
 	uint64_t version;
 
 	uname(&names);
-	version = kernel_version_parse(names.release, names.version, signature);
-	free(signature);
+	version = kernel_version_parse(names.release, names.version,
+				       FIRST_LINE("/proc/version_signature"));
 	*summary = (struct host_summary){
 		.hostname = xstrdup(names.nodename),
 		.vendor = xstrdup(vendor == VENDOR_UNKNOWN ? host->vendor_id : vendor_name(vendor)),
@@ -176,9 +172,10 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 	summary->cpu_perf_capabilities = read_cpu_capabilities(host);
 	if (host->kvm.pmu.pdcm)
 		summary->perf_capabilities = xasprintf("0x%lx", host->kvm.pmu.capabilities);
+	/* Record the range of upstream versions that KVM's capabilities put it in. */
 	if (host->kvm_is_backported) {
-		summary->kvm_version = version_text(host->kvm.since) ?: xstrdup("0");
-		summary->kvm_version_below = version_text(host->kvm.before);
+		summary->kvm_version = version_text(host->kvm.version_from) ?: xstrdup("0");
+		summary->kvm_version_below = version_text(host->kvm.version_below);
 	}
 	add_settings(summary);
 }

@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* This lists what the tests cover, so that it names whatever a later KVM adds. */
-#include "host/untested.h"
-
+/*
+ * Names the PMU features that KVM offers and no test covers. It subtracts what the tests cover from
+ * what KVM reports, so it also names whatever a later KVM adds.
+ */
 #include <linux/kvm.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-#include "host/cpuid.h"
-#include "host/sampling.h"
+#include "host/offers.h"
+#include "host/probe.h"
 #include "util/buffer.h"
 #include "vpmu/ibs.h"
-#include "vpmu/util.h"
 
-#define LAST_TESTED_VERSION 2
+#define LAST_TESTED_VERSION 2 /* of the architectural PMU */
 
-#define PERF_CAP_METRICS BIT64(15)
+#define PERF_CAP_METRICS BIT64(PERF_CAP_METRICS_IDX)
 #define TESTED_CAPABILITIES                                                                 \
 	(PERF_CAP_LBR_FMT | PERF_CAP_PEBS_TRAP | PERF_CAP_ARCH_REG | PERF_CAP_PEBS_FORMAT | \
 	 PERF_CAP_FW_WRITES)
@@ -29,20 +28,20 @@ enum {
 
 static const char *const register_names[NR_REGISTERS] = { "EAX", "EBX", "ECX", "EDX" };
 
-/* Leaves that describe nothing but the PMU, and the bits of subleaf 0 that the tests follow. */
+/* Leaves that describe nothing but the PMU, and the bits of subleaf 0 that the tests cover. */
 static const struct pmu_only_leaf {
 	uint32_t function;
 	uint32_t tested[NR_REGISTERS];
 } pmu_only_leaves[] = {
 	{ LEAF_INTEL_PMU, { ~0u, ~0u, ~0u, BITS(12, 0) | INTEL_PMU_EDX_NO_ANY_THREAD } },
 	{ LEAF_ARCH_LBR, { 0 } },
-	{ LEAF_INTEL_PMU_MORE, { 0 } },
+	{ LEAF_ARCH_PERFMON_EXT, { 0 } },
 	{ IBS_CPUID_FEATURES,
 	  { IBS_CAPS_AVAIL | IBS_CAPS_OPSAM | IBS_CAPS_RDWROPCNT | IBS_CAPS_OPCNT } },
 	{ LEAF_AMD_PMU, { AMD_PMU_EAX_PERFMON_V2, AMD_PMU_EBX_NR_CORE_COUNTERS } },
 };
 
-/* The PMU's flags in other leaves that no test follows. */
+/* Flags in other leaves that are about the PMU, and that no test covers. */
 static const struct flag {
 	uint32_t function, subleaf;
 	unsigned int reg, bit;
@@ -71,35 +70,25 @@ static void PRINTF_LIKE(2, 3) add(FILE *list, const char *format, ...)
 	va_end(args);
 }
 
-/* "3, 7:5". @text has TEXT_SIZE bytes. */
-static const char *bit_numbers(char *text, uint64_t bits)
+/* Adds a text such as "EAX[3, 7:5]". */
+static void add_bits(FILE *list, const char *name, uint64_t bits)
 {
-	int length = 0;
-
+	if (bits)
+		add(list, "%s[", name);
 	while (bits) {
 		int low = __builtin_ctzll(bits), high = low;
 
 		while (high < 63 && (bits & BIT64(high + 1)))
 			high++;
-		length += snprintf(text + length, TEXT_SIZE - length, "%s%d", length ? ", " : "",
-				   high);
-		if (high > low)
-			length += snprintf(text + length, TEXT_SIZE - length, ":%d", low);
 		bits &= ~BITS(high, low);
+		fprintf(list, "%d%s%s", high, high > low ? TEXT(":%d", low) : "",
+			bits ? ", " : "]");
 	}
-	return text;
-}
-
-static void add_bits(FILE *list, const char *name, uint64_t bits)
-{
-	char text[TEXT_SIZE];
-
-	if (bits)
-		add(list, "%s[%s]", name, bit_numbers(text, bits));
 }
 
 static void add_counters(FILE *list, const struct pmu *pmu)
 {
+	/* The suite needs to know a counter's MSRs, and an event that the counter can count. */
 	for_each_counter(c, pmu_counter_mask(pmu))
 		if (!pmu_can_address(pmu, c) || usual_event(c) == NR_EVENTS)
 			add(list, "counter %s", c.name);
@@ -111,6 +100,7 @@ static void add_counters(FILE *list, const struct pmu *pmu)
 
 static void add_events(FILE *list, const struct pmu *pmu)
 {
+	/* CPUID.0AH:EBX has one bit for each of up to 32 architectural events. */
 	for (unsigned int event = NR_EVENTS; event < pmu->nr_events && event < 32; event++)
 		if (!(pmu->hidden_events & BIT64(event)))
 			add(list, "architectural event %u", event);
@@ -164,7 +154,7 @@ char *host_describe_untested(const struct host *host)
 {
 	const struct host_kvm *kvm = &host->kvm;
 	struct buffer buffer;
-	char *names, *notice;
+	char *notice = NULL;
 	FILE *list;
 
 	if (!kvm->cpuid)
@@ -185,8 +175,8 @@ char *host_describe_untested(const struct host *host)
 		add(list, "PEBS records, which perf turns off in guests on a PMU before version 5");
 	add_capabilities(list, &kvm->pmu);
 	add_bits(list, "KVM_CAP_PMU_CAPABILITY", kvm->pmu_capability & ~KVM_PMU_CAP_DISABLE);
-	names = buffer_close(&buffer);
-	notice = *names ? xasprintf("KVM offers what this suite does not test: %s.", names) : NULL;
-	free(names);
+	if (*buffer_close(&buffer))
+		notice = xasprintf("KVM offers what this suite does not test: %s.", buffer.text);
+	free(buffer.text);
 	return notice;
 }

@@ -41,8 +41,7 @@ static void replace_blocks(const struct field *fields, void *object, replace_fn 
 		if (f->type == FIELD_OBJECT)
 			replace_blocks(f->fields, member, replace, context);
 		else if (f->item_size && !count)
-			*member = NULL; /* an empty list may still have a block, which must not be
-					   shared */
+			*member = NULL; /* an empty list's block must not be shared */
 		else if (is_pointer(f) && *member)
 			*member = replace(*member, count * f->item_size, context);
 		for (size_t i = 0; i < count; i++)

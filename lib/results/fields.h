@@ -37,12 +37,11 @@ struct json_t;
 struct field {
 	const char *key;
 	enum field_type type;
-	size_t offset;
-	int64_t if_missing; /* the value of a FIELD_FLAG or FIELD_SIGNED whose key is missing */
+	size_t offset, size; /* of the member */
+	int64_t if_missing;  /* the value of a flag or number whose key is missing */
 
 	bool is_required, rejects_empty; /* it is an error if the key is missing; if it is "" */
-	/* A member that has the value for a missing key is not written, unless one of these is set.
-	 */
+	/* Unless one of these is set, a member that equals ->if_missing is not written. */
 	bool is_always_written, is_written_with_previous;
 
 	const char *const *names; /* for FIELD_ENUM */
@@ -54,7 +53,8 @@ struct field {
 };
 
 /* These say where a member is in a struct. The count of a list named x must be named nr_x. */
-#define MEMBER(type, member) .offset = offsetof(struct type, member)
+#define MEMBER(type, member) \
+	.offset = offsetof(struct type, member), .size = sizeof(typeof(((struct type *)0)->member))
 #define LIST_MEMBER(type, member, item_fields)                                    \
 	MEMBER(type, member), .count_offset = offsetof(struct type, nr_##member), \
 			      .item_size = sizeof(*((struct type *)0)->member),   \

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Fills a struct from a parsed JSON object, by its table of fields, and checks each value's type.
- */
+/* Fills a struct from a JSON object, by its table of fields, and checks each value's type. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -204,14 +203,10 @@ void input_fields(struct json_input *in, json_t *json, const struct field *field
 
 	if (!json_is_object(json))
 		input_fail(in, "it must be an object");
-	for (f = fields; f->type; f++) {
-		if (f->type == FIELD_FLAG)
-			*(bool *)field_member(f, object) = f->if_missing;
-		else if (f->type == FIELD_SIGNED)
-			*(int64_t *)field_member(f, object) = f->if_missing;
-	}
-	/* An object has few of the keys in its table, so this is faster than looking each one up.
-	 */
+	for (f = fields; f->type; f++)
+		if (f->if_missing) /* x86 is little-endian, so this suits a member of any size */
+			memcpy(field_member(f, object), &f->if_missing, f->size);
+	/* An object has few of its table's keys, so this is faster than looking each one up. */
 	json_object_foreach(json, key, value) {
 		for (f = fields; f->type && (*f->key != *key || strcmp(f->key, key) != 0);)
 			f++;

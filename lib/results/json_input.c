@@ -190,8 +190,7 @@ json_t *input_parse(struct json_input *in, char *text, void *context)
 		check_format(in, root);
 	else
 		explain_syntax_error(in, &error, text, length);
-	/* An error in the whole file, such as a newer format, may be the cause of an item's error.
-	 */
+	/* An error in the whole file, such as a newer format, may have caused an item's error. */
 	if (in->error)
 		free(items.error);
 	else

@@ -116,7 +116,16 @@ static void put_pieces(struct writer *w, const char *text, const char *separator
 	free(copy);
 }
 
-static void put_64_bits(struct writer *w, enum field_type type, int64_t number)
+/* Returns a member that is a flag, an enum, a whole number or a pointer. x86 is little-endian. */
+static int64_t get_bits(const struct field *field, const void *object)
+{
+	int64_t bits = 0;
+
+	memcpy(&bits, field_member(field, object), field->size);
+	return bits;
+}
+
+static void put_number(struct writer *w, enum field_type type, int64_t number)
 {
 	int64_t min = type == FIELD_SIGNED ? -MAX_EXACT_NUMBER : 0;
 	bool is_decimal = type != FIELD_HEX && number >= min && number <= MAX_EXACT_NUMBER;
@@ -169,16 +178,8 @@ static void put_value(struct writer *w, const struct field *field, const void *o
 	case FIELD_FLAG:
 		fputs(*(bool *)member ? "true" : "false", w->out);
 		break;
-	case FIELD_COUNT:
-		fprintf(w->out, "%u", *(unsigned int *)member);
-		break;
 	case FIELD_ENUM:
-		put_string(w, field->names[*(unsigned int *)member]);
-		break;
-	case FIELD_SIGNED:
-	case FIELD_UNSIGNED:
-	case FIELD_HEX:
-		put_64_bits(w, field->type, *(int64_t *)member);
+		put_string(w, field->names[get_bits(field, object)]);
 		break;
 	case FIELD_SECONDS: /* a case's time keeps its trailing zeros, and the run's does not */
 		if (w->is_compact)
@@ -189,37 +190,22 @@ static void put_value(struct writer *w, const struct field *field, const void *o
 	case FIELD_OBJECT:
 		put_object(w, field->fields, member);
 		break;
-	default:
+	case FIELD_OBJECT_LIST ... FIELD_MAP:
 		put_list(w, field, object);
+		break;
+	default:
+		put_number(w, field->type, get_bits(field, object));
 	}
 }
 
 /* Does the member differ from what a reader assumes if its key is missing? */
 static bool is_set(const struct field *field, const void *object)
 {
-	void *member = field_member(field, object);
-
-	switch (field->type) {
-	case FIELD_TEXT:
-	case FIELD_LINES:
-	case FIELD_WORDS:
-		return *(char **)member;
-	case FIELD_FLAG:
-		return *(bool *)member != field->if_missing;
-	case FIELD_COUNT:
-	case FIELD_ENUM:
-		return *(unsigned int *)member != field->if_missing;
-	case FIELD_SIGNED:
-	case FIELD_UNSIGNED:
-	case FIELD_HEX:
-		return *(int64_t *)member != field->if_missing;
-	case FIELD_SECONDS:
-		return *(double *)member >= MIN_SECONDS;
-	case FIELD_OBJECT:
-		return true;
-	default:
+	if (field->item_size)
 		return *field_count(field, object);
-	}
+	if (field->type == FIELD_SECONDS)
+		return *(double *)field_member(field, object) >= MIN_SECONDS;
+	return field->type == FIELD_OBJECT || get_bits(field, object) != field->if_missing;
 }
 
 static void put_members(struct writer *w, const struct field *fields, const void *object)
@@ -236,7 +222,7 @@ static void put_members(struct writer *w, const struct field *fields, const void
 	}
 }
 
-/* Nearly every case passes, and a report on a fleet parses millions, so leave out what it can. */
+/* Nearly every case passes, and a report on a fleet parses millions, so those are kept short. */
 static void put_case(struct writer *w, struct case_result c)
 {
 	if (case_passed(&c) || c.status == STATUS_SKIP) {
@@ -263,7 +249,7 @@ static void put_summary(struct writer *w, const struct run_result *run)
 	for (enum status status = 0; status < NR_STATUSES; status++)
 		fprintf(put_key(w, status_name(status)), "%zu", counts.of[status]);
 	fprintf(put_key(w, "flaky"), "%zu", counts.flaky);
-	/* These passed, but the host disturbed every try; and passed after an excused failure. */
+	/* A doubtful pass was disturbed in every try. A retried one had a failure excused. */
 	fprintf(put_key(w, "doubtful"), "%zu", counts.doubtful);
 	fprintf(put_key(w, "retried"), "%zu", counts.retried);
 	close_bracket(w, '}');

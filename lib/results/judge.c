@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Decides whether to try a case again, excuse its failure or report it, and gives a run its verdict
+ * and exit status. A try is one execution of a case. Noise is what a healthy CPU gets wrong now and
+ * then, such as an overcount or a late PMI. A control run measures it with host perf and no vPMU.
+ */
 #include "results/judge.h"
 
 #include <math.h>
@@ -7,13 +12,15 @@
 
 /* Neither noise nor a race in KVM strikes this many times in a row. */
 #define FAILURES_IN_A_ROW 8
-/* What noise cannot cause is a failure either way, and is tried again only to see if it varies. */
+/* A failure that noise cannot cause counts at once, and is tried again only to see if it varies. */
 #define CERTAIN_FAILURES_IN_A_ROW 4
-#define TRIES_FOR_A_RATE	  32
-#define MAX_TRIES		  256
-#define TRIES_PER_CONTROL_RUN	  8
+/* A case that both passed and failed is tried this often, so that its rate can be reported. */
+#define TRIES_FOR_A_RATE 32
+/* While it is unclear whether noise explains a failure, tries and control runs go on up to this. */
+#define MAX_TRIES	      256
+#define TRIES_PER_CONTROL_RUN 8
 
-/* A case's work is not a control run's, so it may meet this many times as much noise. */
+/* A case does other work than a control run, so it may meet this many times as much noise. */
 #define NOISE_MARGIN 2
 /*
  * Thresholds for the probability that noise alone gives so many failures. The first two are small
@@ -33,22 +40,24 @@ bool contention_explains(enum symptom symptom, unsigned int not_counting,
 	/* A pinned event that gets no counter never runs, so it does not lose just some events. */
 	if (symptom == SYMPTOM_UNDERCOUNT && !contention->differs_by_cpu)
 		return false;
+	/* The host must hold at least as many counters as the guest saw stand still. */
 	return contention->held && not_counting <= contention->held;
 }
 
 /*
- * If both sides met the same noise, each failure would fall on the run's side in proportion to its
- * chances. This is the probability that as many do as did: the tail of a binomial distribution.
+ * If the cases and the control runs met the same noise, they would share the failures in proportion
+ * to their opportunities to fail (instructions, PMIs or tries). Returns the probability that the
+ * cases would then get at least as many as they did: the tail of a binomial distribution.
  */
-static double chance_of(struct rate run, struct rate control)
+static double chance_of(struct rate cases, struct rate control)
 {
-	double weighted = NOISE_MARGIN * (double)run.opportunities, tail = 0;
+	double weighted = NOISE_MARGIN * (double)cases.opportunities, tail = 0;
 	double share = weighted / (weighted + (double)control.opportunities);
-	uint64_t total = run.failures + control.failures;
+	uint64_t total = cases.failures + control.failures;
 
-	if (!run.failures || !run.opportunities || !control.opportunities)
+	if (!cases.failures || !cases.opportunities || !control.opportunities)
 		return 1;
-	for (uint64_t i = run.failures; i <= total; i++) {
+	for (uint64_t i = cases.failures; i <= total; i++) {
 		double here = (double)i, there = (double)(total - i);
 
 		tail += exp(lgamma(here + there + 1) - lgamma(here + 1) - lgamma(there + 1) +
@@ -59,6 +68,7 @@ static double chance_of(struct rate run, struct rate control)
 
 enum weight weigh_noise(const struct noise_evidence *evidence, bool is_final)
 {
+	/* Test both this case alone, and all cases of the run pooled together. */
 	double chance = fmin(chance_of(evidence->own, evidence->control),
 			     chance_of(evidence->pooled, evidence->control));
 
@@ -74,12 +84,14 @@ static bool may_try_up_to(const struct try_history *h, unsigned int tries)
 	return h->passed + h->failed < tries && !h->is_out_of_time && h->latest != TRY_GAVE_UP;
 }
 
+/* Judges a case that has failed and never passed. */
 static enum ruling judge_steady_failure(const struct try_history *h)
 {
 	bool may_be_noise = symptom_may_be_noise(h->symptom);
 
 	if (h->latest == TRY_GAVE_UP && may_be_noise)
 		return RULING_LATEST_STANDS;
+	/* Under --repeat (is_one_of_many), the other runs show whether a certain failure varies. */
 	if (!h->has_failed_before && (may_be_noise || !h->is_one_of_many) &&
 	    may_try_up_to(h, may_be_noise ? FAILURES_IN_A_ROW : CERTAIN_FAILURES_IN_A_ROW))
 		return RULING_TRY_AGAIN;
@@ -94,7 +106,7 @@ static enum ruling judge_possible_noise(const struct try_history *h)
 	if (!h->noise.control.opportunities)
 		return h->can_measure_noise ? RULING_MEASURE_NOISE : RULING_CANNOT_TELL;
 	weight = weigh_noise(&h->noise, !may_go_on);
-	/* A failure that is excused cannot be the try that stands. */
+	/* The latest try is the one that is reported, so go on until a try passes. */
 	if (weight == NOISE_EXPLAINS_IT && h->latest == TRY_FAILED)
 		return RULING_TRY_AGAIN;
 	if (weight != TOO_CLOSE_TO_TELL && !may_try_up_to(h, TRIES_FOR_A_RATE))
@@ -105,13 +117,14 @@ static enum ruling judge_possible_noise(const struct try_history *h)
 	return RULING_TRY_AGAIN;
 }
 
+/* Judges a case that has both passed and failed. */
 static enum ruling judge_varying_failure(const struct try_history *h)
 {
 	if (symptom_may_be_noise(h->symptom))
 		return judge_possible_noise(h);
 	if (may_try_up_to(h, TRIES_FOR_A_RATE))
 		return RULING_TRY_AGAIN;
-	/* It fails whatever the control shows, but that says whose fault it is. */
+	/* The case fails whatever a control run shows, but one helps to say whose fault that is. */
 	if (h->symptom != SYMPTOM_INTERFACE && !h->noise.control.opportunities &&
 	    h->can_measure_noise)
 		return RULING_MEASURE_NOISE;
@@ -144,6 +157,7 @@ enum rank case_rank(const struct case_result *c)
 		return RANK_ABSENT;
 	if (case_is_flaky(c) && (c->status == STATUS_PASS || c->status == STATUS_FAIL))
 		return RANK_FLAKY;
+	/* ->doubt says that the host disturbed every try, so the pass may hide a small error. */
 	return c->status == STATUS_PASS && c->doubt ? RANK_PASS_IN_DOUBT : ranks[c->status];
 }
 
@@ -170,11 +184,12 @@ bool case_is_failure(const struct case_result *c, const struct verdict_policy *p
 
 const char *why_untested(const struct run_result *run)
 {
+	/* checked[] says whether any case verified counts, the interface or an absence. */
 	bool checked[NR_CHECKED] = { 0 }, blocked = false, skipped = false;
 	bool event_was_blocked = false, event_was_counted = false;
 
 	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
-		/* A case that was blocked in only some of its runs was tested in the others. */
+		/* Blocked means that the host held the counters. A run that passed had them. */
 		bool is_blocked = c->status == STATUS_BLOCKED && !c->passes;
 
 		blocked |= is_blocked;
@@ -199,7 +214,7 @@ enum verdict run_verdict(const struct run_result *run, const struct verdict_poli
 {
 	struct status_counts counts = run_result_count(run);
 
-	if (run->absent)
+	if (run->absent) /* a host of a fleet gave no result at all */
 		return VERDICT_FAILED;
 	for (size_t i = 0; i < run->nr_cases; i++)
 		if (case_is_failure(&run->cases[i], policy))

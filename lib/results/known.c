@@ -132,8 +132,7 @@ static const struct known_issue *find_entry(const struct known_issues *list,
 					    const struct host_summary *host,
 					    const struct case_result *c)
 {
-	/* No entry may hide a crash, an intermittent failure, or a counter that does not work at
-	 * all. */
+	/* No entry may hide a crash, a flaky case, or a counter that does not work at all. */
 	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c) ||
 	    c->blame_inputs.pmu_is_broken)
 		return NULL;

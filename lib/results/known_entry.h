@@ -55,8 +55,7 @@ static inline bool known_range_has(const struct known_range *range, uint64_t val
 	return value >= range->min && value <= range->max;
 }
 
-/* Returns a copy of @text with "selector 4 (MSR 0xc0010208)" for "MSR_F15H_PERF_CTL4 (0xc0010208)".
- */
+/* Returns a copy of @text that names MSRs as early releases did. */
 char *with_old_msr_names(const char *text);
 
 #endif

@@ -149,8 +149,7 @@ static bool load(const char *path, bool only_verdicts, struct run_result *run, c
 	char *text = input_read_file(&in);
 
 	*run = (struct run_result){};
-	/* After an error the whole text is parsed, since only that gives the true line and column.
-	 */
+	/* After an error parse the whole text, since only that gives the true column. */
 	if (text && !(only_verdicts && parse_verdicts(in, text, run)))
 		parse_result(&in, text, run);
 	free(text);

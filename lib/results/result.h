@@ -78,8 +78,7 @@ struct blame_inputs {
 	 */
 	const struct op *op;
 	uint64_t iterations;
-	int cpus[MAX_BLAME_CPUS]; /* the host CPUs on which the case's vCPUs ran, the latest first
-				   */
+	int cpus[MAX_BLAME_CPUS]; /* the host CPUs that ran its vCPUs, the latest first */
 	unsigned int nr_cpus;
 };
 
@@ -99,16 +98,13 @@ struct case_result {
 	unsigned int tries;	   /* the total in all its runs; 0 if it never ran */
 	struct measurement *measurements;
 	size_t nr_measurements;
-	/* Each erratum or other effect that widened a count's bounds, and by at most how many
-	 * events. */
+	/* Each erratum or other effect that widened a count's bounds, and by how many events. */
 	struct named_value *allowances;
 	size_t nr_allowances;
-	/* Failed tries that were excused. Each has only a check, source, expected, observed,
-	 * reason. */
+	/* Failed tries that were excused. Each has only the members in discarded_fields[]. */
 	struct case_result *discarded;
 	size_t nr_discarded;
-	char *doubt; /* how the host disturbed even the last try, so a pass may hide a small error
-		      */
+	char *doubt; /* how the host disturbed every try, so that a pass may hide an error */
 	char *trace; /* under --trace: a line for each thing that the VMM or the guest did */
 
 	/* The remaining members describe a failure. */
@@ -150,13 +146,11 @@ struct host_summary {
 	char *kernel_release; /* uname -r */
 	char *kernel_build;   /* uname -v */
 	char *kernel_version; /* the upstream stable version, such as 6.1.195 */
-	/* Set only if KVM's capabilities contradict that version: the range that they put KVM in.
-	 */
+	/* Set only if KVM's capabilities contradict that version: the range that they imply. */
 	char *kvm_version, *kvm_version_below;
 	char *cpuid; /* the leaves that describe the PMU, in lines as "cpuid -r" prints them */
 	char *perf_capabilities, *cpu_perf_capabilities; /* in hex: KVM's; the CPU's, if readable */
-	/* What this CPU adds to a count for a VM entry, exception or far branch, and its PMI skid.
-	 */
+	/* What this CPU adds to a count for a VM entry, exception or far branch, and its skid. */
 	struct measurement *biases;
 	size_t nr_biases;
 	char *bias_source; /* "measured" on this host, from the table of "errata", or "mixed" */

@@ -15,8 +15,7 @@
 #include "results/store.h"
 #include "vpmu/util.h"
 
-/* The name is hidden and not *.json, so a file that a kill leaves behind is not taken for a result.
- */
+/* Hidden and not *.json, so that no glob takes a file that a kill leaves for a result. */
 #define TEMPORARY_PATH "%s/.vpmu-check-XXXXXX"
 #define CANNOT_SAVE    "cannot save the result in %s: %s"
 

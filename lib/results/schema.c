@@ -140,8 +140,7 @@ const struct field host_fields[] = {
 	{ "hardware_pmu", FIELD_OBJECT, HOST(hardware), .fields = pmu_fields },
 	{ "virtual_pmu", FIELD_OBJECT, HOST(virtual), .fields = pmu_fields },
 	{ "cpuid", FIELD_LINES, HOST(cpuid) },
-	/* What this CPU adds to a count for each VM entry, exception and far branch, and its skid.
-	 */
+	/* What this CPU adds to a count for a VM entry, exception or far branch, and its skid. */
 	{ "habits", FIELD_OBJECT_LIST, LIST_MEMBER(host_summary, biases, measurement_fields) },
 	{},
 };

@@ -9,8 +9,7 @@
 bool is_utf8(const char *text);
 /* Returns a copy of @text with U+FFFD for each byte that is not UTF-8. NULL gives "". */
 char *utf8_repair(const char *text);
-/* Like utf8_repair(), but a tab becomes a space, and other controls except newline become U+FFFD.
- */
+/* Like utf8_repair(), but a tab becomes a space, and other controls but "\n" become U+FFFD. */
 char *printable(const char *text);
 
 /* Writes printable(@text) with spaces for its newlines. */

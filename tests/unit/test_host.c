@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "host/diagnosis.h"
-#include "host/sampling.h"
-#include "host/untested.h"
+#include "host/offers.h"
 #include "util/kernel_version.h"
 #include "vpmu/cpus.h"
 #include "vpmu/test.h"

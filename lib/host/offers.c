@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/sampling.h"
+/* Says whether guests on this host can have LBRs and PEBS, and on what conditions or why not. */
+#include "host/offers.h"
 
-#include "host/cpuid.h"
+#include "host/probe.h"
 
-/* Of the PMU's versions. A CPU with PEBS for guests has it, but a virtual machine may show less. */
+/*
+ * From this architectural PMU version on, perf trusts PEBS records not to leak across a VM entry.
+ * Every CPU on which KVM offers PEBS has that version, but an outer hypervisor may show a lower
+ * one.
+ */
 #define PEBS_ISOLATED_SINCE 5
 
 #define NOT_MEDIATED "the mediated vPMU has none; load kvm_intel with enable_mediated_pmu=0"
@@ -62,7 +67,7 @@ struct offer host_pebs_offer(const struct host *host)
 		return no("this machine's hypervisor shows a debug store, but no PEBS format");
 	if (host->kvm.pmu.capabilities & PERF_CAP_PEBS_FORMAT)
 		return yes(
-			"basic records on GP counters, for a guest that has this CPU's model, while the host takes none");
+			"basic records on GP counters, for a guest that has this CPU's model, while the host does not use PEBS itself");
 	if (!(host->leaves.features.edx & FEATURES_EDX_DEBUG_STORE))
 		return no("this CPU shows no debug store");
 	if (host->mediated)
