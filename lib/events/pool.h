@@ -35,7 +35,9 @@ void pool_release(size_t mark);
 	 (array)[(count)++] = __VA_ARGS__)
 
 /* Declares @item, a pointer to each of the first @count elements of @array in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @item is being declared */
 #define for_each_item(item, array, count) \
 	for (__auto_type item = (array) + 0; (item) < (array) + (count); (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Looks up the events of a table by name, and an event's attributes and place in its file. */
+/* Handles the names of a table's events, and looks up events and their attributes. */
 #include "events/table.h"
+
+/* This has no "-", so no event's own name can equal a name that was given a number. */
+#define CASE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
 
 char *normalize_event_name(const char *name)
 {
@@ -9,6 +12,19 @@ char *normalize_event_name(const char *name)
 	for (char *c = normal; (c = strpbrk(c, ".:"));)
 		*c = '_';
 	return normal;
+}
+
+char *unique_case_name(struct multimap *used, const char *test, const char *event)
+{
+	char *name = lower_case(pool_printf("%s.%s", test, event));
+	size_t uses;
+
+	for (char *c = name; *c; c++)
+		if (!strchr(CASE_NAME_CHARACTERS, *c))
+			*c = '_';
+	/* normalize_event_name() turns "." into "_", as KTAP does. */
+	uses = multimap_add(used, normalize_event_name(name), NULL);
+	return uses == 1 ? name : pool_printf("%s-%zu", name, uses);
 }
 
 static void add_to_index(struct multimap *index, const char *name, const struct table_event *event)

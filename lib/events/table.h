@@ -99,6 +99,11 @@ struct event_table {
 
 /* Returns @name in lower case with "_" for "." and ":", since the formats differ in these. */
 char *normalize_event_name(const char *name);
+/*
+ * Names a test case "@test.@event", in [a-z0-9_.-]. @used holds the names so far. KTAP turns "."
+ * into "_", so a name that would then repeat an earlier one ends in "-2", "-3" and so on.
+ */
+char *unique_case_name(struct multimap *used, const char *test, const char *event);
 /* Maps each normalized name to a struct event_set. */
 struct multimap *index_by_name(const struct table_event *events, size_t count);
 /* Returns the events in @index whose normalized name is that of @name, in the table's order. */

@@ -39,7 +39,7 @@ static const char *find_mapfile(const char *path)
 	};
 
 	if (!is_folder(path))
-		return has_suffix(path, ".csv") ? path : NULL;
+		return has_suffix(path, ".csv") ? pool_strdup(path) : NULL;
 	for_each_item(place, places, COUNT_OF(places))
 		if (is_plain_file(join_path(path, *place)))
 			return join_path(path, *place);
@@ -170,12 +170,13 @@ static struct table_model single_model(const char *given, const struct cpu_id *c
 
 struct table_source open_table_source(const char *path, const struct cpu_id *cpu)
 {
-	const char *mapfile = find_mapfile(path);
 	struct table_source source = { 0 };
+	const char *mapfile;
 
 	if (access(path, F_OK))
 		refuse(whole_file(path), "%s", strerror(errno));
 	check_path_is_x86(path);
+	mapfile = find_mapfile(path);
 	if (mapfile)
 		source.map = read_mapfile(mapfile);
 	if (mapfile && !cpu)

@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "events/sweep/sweep.h"
+#include "events/sweep/filter_list.h"
 
 #define MAX_NAMES_SHOWN 8
 

@@ -10,9 +10,6 @@
 
 #include "vpmu/perf.h"
 
-/* This has no "-", so no event's own name can equal a name that was given a number. */
-#define CASE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
-
 static const struct obstacle other_vendors_table = {
 	.id = "other-vendors-table",
 	.cause = "The table is for another vendor's CPUs than this host's.",
@@ -25,19 +22,6 @@ static const struct obstacle perf_refused = {
 		"This user may not call perf_event_open, so the host has no counts to compare with.",
 	.remedy = "Either " PERF_REMEDY ". In a container, allow the system call too.",
 };
-
-char *unique_case_name(struct multimap *used, const char *test, const char *event)
-{
-	char *name = lower_case(pool_printf("%s.%s", test, event));
-	size_t uses;
-
-	for (char *c = name; *c; c++)
-		if (!strchr(CASE_NAME_CHARACTERS, *c))
-			*c = '_';
-	/* normalize_event_name() turns "." into "_", as KTAP does. */
-	uses = multimap_add(used, normalize_event_name(name), NULL);
-	return uses == 1 ? name : pool_printf("%s-%zu", name, uses);
-}
 
 const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs)
 {

@@ -33,10 +33,5 @@ struct sweep {
 const char *sweep_plan(struct sweep *sweep, char *const *globs, size_t nr_globs);
 /* Returns why a host whose guests have a PMU still cannot run this sweep, or NULL. */
 const struct obstacle *sweep_find_obstacle(const struct sweep *sweep, const struct host *host);
-/*
- * Returns "@test.@event" in the characters [a-z0-9_.-]. @used holds the names so far. KTAP turns
- * "." into "_", so a name that would then repeat an earlier one ends in "-2", "-3" and so on.
- */
-char *unique_case_name(struct multimap *used, const char *test, const char *event);
 
 #endif
