@@ -68,39 +68,43 @@ static struct quantity read_event(struct test_run *t, const struct host_event *e
  * Returns the host's instructions for one repetition of @work. Host interrupts can only add to the
  * count, so the smallest of a few rounds is KVM's own cost.
  */
-static struct quantity instructions_for(const struct host_event *event, struct workload work)
+static struct quantity instructions_for(struct workload work)
 {
 	struct test_run *t = guest_test(work.guest);
 	struct quantity fewest = QUANTITY(INT64_MAX);
+	struct host_event event;
 
 	work.request.iterations = EXITS_IN_A_ROUND;
 	work.request.outcome = SUCCEEDS;
+	/* Finish the guest's set-up first: on an emulated CPU, counting it would be very slow. */
 	guest_run(work.guest);
+	event = count_kernel_instructions(t);
+	if (!event.is_open) /* perf refused, and the case has been skipped */
+		return QUANTITY(0);
 	for (int round = 0; round < ROUNDS; round++) {
 		struct quantity before;
 
 		queue_round(&work);
-		before = read_event(t, event);
+		before = read_event(t, &event);
 		guest_run(work.guest);
-		fewest = quantity_least(fewest, quantity_minus(read_event(t, event), before));
+		fewest = quantity_least(fewest, quantity_minus(read_event(t, &event), before));
 	}
+	host_event_close(&event);
 	if (!fewest.n)
 		test_skip(t, "host perf counts no instructions in the host's kernel");
 	return quantity_in(quantity_over(fewest, EXITS_IN_A_ROUND), "instructions");
 }
 
 /* Measures again while @cost exceeds @limit, since every round may have had a host interrupt. */
-static struct quantity retry_while_above(const struct host_event *event, struct workload work,
-					 struct quantity cost, int64_t limit)
+static struct quantity retry_while_above(struct workload work, struct quantity cost, int64_t limit)
 {
 	for (int i = 0; i < MAX_RETRIES && (int64_t)cost.n > limit; i++)
-		cost = quantity_in(quantity_least(cost, instructions_for(event, work)),
-				   "instructions");
+		cost = quantity_in(quantity_least(cost, instructions_for(work)), "instructions");
 	return cost;
 }
 
-/* Returns whether the case can go on. */
-static bool start_counting_host_instructions(struct test_run *t, struct host_event *event)
+/* Skips the case, and returns false, under the mediated vPMU. */
+static bool require_unmediated_vpmu(struct test_run *t)
 {
 	if (test_is_mediated(t)) {
 		test_skip(
@@ -108,10 +112,7 @@ static bool start_counting_host_instructions(struct test_run *t, struct host_eve
 			"the mediated vPMU stops host perf while it switches the PMU, so perf cannot measure that work");
 		return false;
 	}
-	*event = count_kernel_instructions(t);
-	if (event->is_open && !host_event_was_scheduled(read_event(t, event)))
-		host_event_close(event);
-	return event->is_open;
+	return true;
 }
 
 /*
@@ -129,12 +130,12 @@ static void expect_running(struct meter *m)
 }
 
 /* Expects @work to cost at most @allowance host instructions more than @base. */
-static void expect_little_more(const struct host_event *event, struct workload work,
-			       struct quantity base, struct quantity allowance, const char *what)
+static void expect_little_more(struct workload work, struct quantity base,
+			       struct quantity allowance, const char *what)
 {
 	struct test_run *t = guest_test(work.guest);
-	struct quantity cost = retry_while_above(event, work, instructions_for(event, work),
-						 (int64_t)(base.n + allowance.n));
+	struct quantity cost =
+		retry_while_above(work, instructions_for(work), (int64_t)(base.n + allowance.n));
 
 	test_measure(t, "cost.instructions", cost);
 	EXPECT_THAT(
@@ -158,10 +159,9 @@ static void cost_idle(struct test_run *t)
 	const struct idle_pmu *row = t->args.row;
 	struct workload with = { .request.op = &op_cpuid }, without = with;
 	struct pmu none = t->pmu;
-	struct host_event event;
 	struct quantity base;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	none.disabled = true;
 	none.pdcm = false;
@@ -173,11 +173,10 @@ static void cost_idle(struct test_run *t)
 	 * A VM without a PMU cannot cost more than a VM with one. If it seems to, a host interrupt
 	 * inflated the baseline, so measure that again.
 	 */
-	base = retry_while_above(&event, without, instructions_for(&event, without),
-				 (int64_t)instructions_for(&event, with).n);
-	expect_little_more(&event, with, base, QUANTITY(FEW_INSTRUCTIONS),
+	base = retry_while_above(without, instructions_for(without),
+				 (int64_t)instructions_for(with).n);
+	expect_little_more(with, base, QUANTITY(FEW_INSTRUCTIONS),
 			   TEXT("a CPUID exit with %s than with no PMU", row->description));
-	host_event_close(&event);
 }
 
 /*
@@ -200,14 +199,13 @@ VPMU_TEST(cost_idle) = {
  * perf event. Half of that cost is a limit which clearly separates reprogramming from not
  * reprogramming. Leaves the counter running.
  */
-static struct quantity half_the_cost_of_reprogramming(const struct host_event *event,
-						      struct meter *m)
+static struct quantity half_the_cost_of_reprogramming(struct meter *m)
 {
 	struct workload exit = { .guest = m->guest, .request.op = &op_cpuid };
-	struct quantity idle = instructions_for(event, exit), counted;
+	struct quantity idle = instructions_for(exit), counted;
 
 	meter_start(m);
-	counted = instructions_for(event, exit);
+	counted = instructions_for(exit);
 	return quantity_plus(
 		quantity_over(quantity_minus(counted, quantity_least(idle, counted)), 2),
 		SWITCH_INSTRUCTIONS);
@@ -217,20 +215,18 @@ static void cost_unrelated(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
 	struct quantity idle, allowance;
-	struct host_event event;
 	struct meter m;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
 	m = meter_new(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
-	idle = instructions_for(&event, exit);
-	allowance = half_the_cost_of_reprogramming(&event, &m);
+	idle = instructions_for(exit);
+	allowance = half_the_cost_of_reprogramming(&m);
 	meter_switch(&m, EVENT_BRANCHES, m.rings);
 	expect_running(&m);
-	expect_little_more(&event, exit, idle, allowance,
+	expect_little_more(exit, idle, allowance,
 			   "a CPUID exit while branches are counted than with an idle PMU");
-	host_event_close(&event);
 }
 
 /*
@@ -288,10 +284,9 @@ static void cost_bystander(struct test_run *t)
 	const struct other_work *row = t->args.row;
 	struct workload work = { .queue_one = row->queue_one };
 	struct quantity alone, allowance;
-	struct host_event event;
 	struct meter m;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	/* l1_meter() makes its counter on a new guest that can run a nested guest, L2. */
 	if (row->variant.needs & NEEDS_NESTED)
@@ -299,15 +294,14 @@ static void cost_bystander(struct test_run *t)
 	else
 		m = meter_new(guest_new(t, &t->pmu), gp_counter(0), EVENT_INSTRUCTIONS);
 	work.guest = m.guest;
-	alone = instructions_for(&event, work);
-	allowance = half_the_cost_of_reprogramming(&event, &m);
+	alone = instructions_for(work);
+	allowance = half_the_cost_of_reprogramming(&m);
 	/* Switch to cycles, an event that KVM never increments itself. */
 	meter_switch(&m, EVENT_CYCLES, m.rings);
 	expect_running(&m);
 	expect_little_more(
-		&event, work, alone, allowance,
+		work, alone, allowance,
 		TEXT("%s while cycles are counted than with an idle PMU", row->description));
-	host_event_close(&event);
 }
 
 /*
@@ -327,24 +321,22 @@ VPMU_TEST(cost_bystander) = {
 static void cost_stopped(struct test_run *t)
 {
 	struct workload read = { .request.op = &op_rdmsr };
-	struct host_event event;
 	struct quantity base;
 	struct meter m;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	read.guest = guest_new(t, &t->pmu);
 	read.request.ecx = pmu_counter_msr(&t->pmu, gp_counter(0));
 	m = meter_new(read.guest, gp_counter(0), EVENT_BRANCHES);
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_set_global_enable(m.guest, m.counter, true);
-	base = instructions_for(&event, read);
+	base = instructions_for(read);
 	meter_start(&m);
 	expect_running(&m);
 	meter_stop(&m);
-	expect_little_more(&event, read, base, QUANTITY(FEW_INSTRUCTIONS),
+	expect_little_more(read, base, QUANTITY(FEW_INSTRUCTIONS),
 			   "reading a counter that has stopped than one that never ran");
-	host_event_close(&event);
 }
 
 /* A PMI handler stops its counters and then reads them. KVM already has their final values. */
@@ -360,17 +352,15 @@ VPMU_TEST(cost_stopped) = {
 static void cost_lbr(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
-	struct host_event event;
 	struct quantity base;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	exit.guest = guest_new_with_lbrs(t);
-	base = instructions_for(&event, exit);
+	base = instructions_for(exit);
 	guest_wrmsr(exit.guest, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
-	expect_little_more(&event, exit, base, QUANTITY(SWITCH_INSTRUCTIONS),
+	expect_little_more(exit, base, QUANTITY(SWITCH_INSTRUCTIONS),
 			   "a CPUID exit while the guest records branches than while it does not");
-	host_event_close(&event);
 }
 
 /*
@@ -398,11 +388,10 @@ static void cost_filter(struct test_run *t)
 {
 	struct workload exit = { .request.op = &op_cpuid };
 	struct filter deny = { .action = KVM_PMU_EVENT_DENY };
-	struct host_event event;
 	struct quantity base;
 	struct meter m;
 
-	if (!start_counting_host_instructions(t, &event))
+	if (!require_unmediated_vpmu(t))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
 	/*
@@ -412,7 +401,7 @@ static void cost_filter(struct test_run *t)
 	filter_add(&deny, FIRST_OTHER_EVENT);
 	vmm_set_filter(m.guest, &deny);
 	meter_start(&m);
-	base = instructions_for(&event, exit);
+	base = instructions_for(exit);
 	EXPECT_THAT(t, "software.counted",
 		    IS_AT_LEAST(observe_counter(&m), ROUNDS * EXITS_IN_A_ROUND),
 		    "each CPUID is counted, which makes KVM consult the filter", NULL);
@@ -421,10 +410,9 @@ static void cost_filter(struct test_run *t)
 					  i / NR_OTHER_EVENTS << EVENTSEL_UMASK_SHIFT);
 	vmm_set_filter(m.guest, &deny);
 	expect_little_more(
-		&event, exit, base,
+		exit, base,
 		QUANTITY(INSTRUCTIONS_PER_FILTER_ENTRY * KVM_PMU_EVENT_FILTER_MAX_EVENTS),
 		"a counted CPUID under a filter of 300 entries than under one of 1");
-	host_event_close(&event);
 }
 
 /*

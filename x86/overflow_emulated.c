@@ -231,7 +231,7 @@ static void overflow_on_hlt(struct test_run *t)
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
-	meter_overflow_on(&m, &op_hlt);
+	meter_overflow_on(&m, &op_brief_hlt);
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow on HLT itself");
 	/*
