@@ -9,21 +9,27 @@
 
 const struct field text_item_fields[] = { { .type = FIELD_TEXT }, {} };
 
-static bool is_pointer(const struct field *field)
+static bool is_string(const struct field *field)
 {
 	return field->type == FIELD_TEXT || field->type == FIELD_LINES ||
-	       field->type == FIELD_WORDS || field->item_size;
+	       field->type == FIELD_WORDS;
 }
 
 void fields_free(const struct field *fields, void *object)
 {
 	for (const struct field *f = fields; f->type; f++) {
-		if (f->type == FIELD_OBJECT)
-			fields_free(f->fields, field_member(f, object));
-		for (size_t i = 0; f->item_size && i < *field_count(f, object); i++)
-			fields_free(f->fields, field_item(f, object, i));
-		if (is_pointer(f))
-			free(*(void **)field_member(f, object));
+		void **member = field_member(f, object);
+
+		if (is_string(f)) {
+			if (*member) /* most are NULL, and a call for each would slow a run down */
+				free(*member);
+		} else if (f->type == FIELD_OBJECT) {
+			fields_free(f->fields, member);
+		} else if (f->item_size) {
+			for (size_t i = 0; i < *field_count(f, object); i++)
+				fields_free(f->fields, field_item(f, object, i));
+			free(*member);
+		}
 	}
 }
 
@@ -35,17 +41,21 @@ static void replace_blocks(const struct field *fields, void *object, replace_fn 
 			   void *context)
 {
 	for (const struct field *f = fields; f->type; f++) {
-		size_t count = f->item_size ? *field_count(f, object) : 0;
 		void **member = field_member(f, object);
 
-		if (f->type == FIELD_OBJECT)
+		if (is_string(f)) {
+			if (*member)
+				*member = replace(*member, 0, context);
+		} else if (f->type == FIELD_OBJECT) {
 			replace_blocks(f->fields, member, replace, context);
-		else if (f->item_size && !count)
-			*member = NULL; /* an empty list's block must not be shared */
-		else if (is_pointer(f) && *member)
-			*member = replace(*member, count * f->item_size, context);
-		for (size_t i = 0; i < count; i++)
-			replace_blocks(f->fields, field_item(f, object, i), replace, context);
+		} else if (f->item_size) {
+			size_t count = *field_count(f, object);
+
+			*member = count ? replace(*member, count * f->item_size, context) : NULL;
+			for (size_t i = 0; i < count; i++)
+				replace_blocks(f->fields, field_item(f, object, i), replace,
+					       context);
+		}
 	}
 }
 

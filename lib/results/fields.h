@@ -46,8 +46,8 @@ struct field {
 
 	const char *const *names; /* for FIELD_ENUM */
 	unsigned int nr_names;
-	const struct field *fields; /* for FIELD_OBJECT and lists */
-	size_t count_offset, item_size;
+	const struct field *fields;	/* for FIELD_OBJECT and lists */
+	size_t count_offset, item_size; /* for lists; any other field has an item_size of 0 */
 	/* If set, this reads @key's @value, even a null, into @member, whatever the type. */
 	void (*read)(struct json_input *in, const char *key, struct json_t *value, void *member);
 };

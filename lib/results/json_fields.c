@@ -15,6 +15,7 @@ bool input_has(const json_t *object, const char *key)
 	return value && !json_is_null(value);
 }
 
+/* The type JSON_TRUE stands for either boolean. */
 bool input_expect(struct json_input *in, const char *key, const json_t *value, json_type type)
 {
 	static const char *const type_names[] = {
@@ -66,7 +67,7 @@ static char *read_pieces(struct json_input *in, const struct field *field, const
 	return buffer_close(&buffer);
 }
 
-/* A later release may add names. An optional key with an unknown name is read as missing. */
+/* A later release may add names, so an optional key with an unknown name is read as missing. */
 static unsigned int read_enum(struct json_input *in, const struct field *field, const char *name)
 {
 	for (unsigned int i = 0; i < field->nr_names; i++)
@@ -108,6 +109,7 @@ static void read_array(struct json_input *in, const struct field *list, json_t *
 static void read_value(struct json_input *in, const struct field *field, const char *key,
 		       json_t *value, void *object);
 
+/* Makes an item of each key, which goes in the item's first field and its value in the second. */
 static void read_map(struct json_input *in, const struct field *list, json_t *map, void *object)
 {
 	const char *key;
@@ -178,7 +180,7 @@ static void read_value(struct json_input *in, const struct field *field, const c
 		if (input_expect(in, key, value, JSON_OBJECT))
 			read_map(in, field, value, object);
 		break;
-	default:
+	default: /* FIELD_OBJECT_LIST or FIELD_TEXT_LIST */
 		if (input_expect(in, key, value, JSON_ARRAY))
 			read_array(in, field, value, object);
 	}

@@ -165,7 +165,9 @@ static void check_format(struct json_input *in, const json_t *root)
 	if (!version)
 		input_fail(in, "not %s: it has no \"format_version\"", format->name);
 	else if (json_integer_value(version) < 1)
-		input_fail(in, "\"format_version\" must be a whole number from 1 up");
+		input_fail(
+			in,
+			"\"format_version\" must be a whole number such as 1, with no quotes or point");
 	else if (json_integer_value(version) > format->newest_version)
 		input_fail(
 			in,

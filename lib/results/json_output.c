@@ -193,7 +193,7 @@ static void put_value(struct writer *w, const struct field *field, const void *o
 	case FIELD_OBJECT_LIST ... FIELD_MAP:
 		put_list(w, field, object);
 		break;
-	default:
+	default: /* the types of whole numbers */
 		put_number(w, field->type, get_bits(field, object));
 	}
 }
@@ -201,7 +201,7 @@ static void put_value(struct writer *w, const struct field *field, const void *o
 /* Does the member differ from what a reader assumes if its key is missing? */
 static bool is_set(const struct field *field, const void *object)
 {
-	if (field->item_size)
+	if (field->item_size) /* it is a list */
 		return *field_count(field, object);
 	if (field->type == FIELD_SECONDS)
 		return *(double *)field_member(field, object) >= MIN_SECONDS;
@@ -226,10 +226,12 @@ static void put_members(struct writer *w, const struct field *fields, const void
 static void put_case(struct writer *w, struct case_result c)
 {
 	if (case_passed(&c) || c.status == STATUS_SKIP) {
+		/* These members only help to explain a failure. */
 		c.proves = c.similar_fixes = c.rerun = c.command = c.where = NULL;
 		c.source = c.check = NULL;
 		c.nr_values = 0;
 	}
+	/* ->checked says what a pass verified, and its default value is not written. */
 	if (c.status != STATUS_PASS)
 		c.checked = CHECKED_COUNTS;
 	/* After only one run, the status already says whether that run passed. */
@@ -271,6 +273,7 @@ void result_write_json(const struct run_result *run, FILE *out)
 	fputs("\n  ]\n}\n", out);
 }
 
+/* The biases are what the CPU adds to a count for a VM entry and the like, and its PMI skid. */
 json_t *biases_json(const struct host_summary *host)
 {
 	const struct field list = { .type = FIELD_OBJECT_LIST,

@@ -75,7 +75,7 @@ static void read_run(struct json_input *in, json_t *root, struct run_result *run
 	if (!input_has(root, "host"))
 		input_fail(in, "not %s: it has no \"host\"", result_format.name);
 	input_fields(in, root, run_fields, run);
-	run->complete &= !run->absent;
+	run->complete &= !run->absent; /* scripts/fleet sets that for a host that gave no result */
 	/* Early results have no "mediated", but they do have the module parameter. */
 	if (!input_has(json_object_get(root, "host"), "mediated") && !in->error)
 		for (size_t i = 0; i < run->host.nr_settings; i++)
@@ -128,7 +128,10 @@ static void strip_members(char *text, const char *opening)
 	memmove(text, from, strlen(from) + 1);
 }
 
-/* Three quarters of the time to parse a result goes on the cases' measurements and allowances. */
+/*
+ * Parses a result without its cases' measurements and allowances (what widened their bounds), which
+ * take three quarters of the time.
+ */
 static bool parse_verdicts(struct json_input in, const char *text, struct run_result *run)
 {
 	char *stripped = xstrdup(text);

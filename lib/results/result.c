@@ -8,7 +8,7 @@
 #include "results/schema.h"
 #include "util/array.h"
 
-/* A case may be tried hundreds of times, and its result must stay small. */
+/* A result keeps this many failed tries that were excused ("discarded"); there may be hundreds. */
 #define MAX_DISCARDED 20
 
 const char *blame_name(enum blame blame)

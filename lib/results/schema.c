@@ -19,7 +19,7 @@ static const char *const status_names[NR_STATUSES] = {
 	[STATUS_TIMEOUT] = "timeout",
 };
 
-/* CHECKED_COUNTS, the usual value, is saved by leaving the key out. */
+/* What a pass verified. The usual value, CHECKED_COUNTS, is saved by leaving the key out. */
 static const char *const checked_names[NR_CHECKED] = {
 	[CHECKED_INTERFACE] = "interface",
 	[CHECKED_ONLY_ABSENCE] = "no-feature",
@@ -49,6 +49,7 @@ static const struct field value_fields[] = {
 	{},
 };
 
+/* A failed try of a case that was excused, for example as noise. */
 const struct field discarded_fields[] = {
 	{ "check", FIELD_TEXT, CASE(check) },	    { "source", FIELD_TEXT, CASE(source) },
 	{ "expected", FIELD_TEXT, CASE(expected) }, { "observed", FIELD_TEXT, CASE(observed) },
@@ -66,7 +67,7 @@ const struct field case_fields[] = {
 	{ "expected", FIELD_TEXT, CASE(expected) },
 	{ "observed", FIELD_TEXT, CASE(observed) },
 	{ "where", FIELD_TEXT, CASE(where) },
-	{ "like", FIELD_TEXT, CASE(similar_fixes) },
+	{ "like", FIELD_TEXT, CASE(similar_fixes) }, /* commits that fixed a bug of this kind */
 	{ "reason", FIELD_TEXT, CASE(reason) },
 	{ "note", FIELD_TEXT, CASE(note) },
 	{ "rerun", FIELD_TEXT, CASE(rerun) },
@@ -74,7 +75,7 @@ const struct field case_fields[] = {
 	{ "source", FIELD_TEXT, CASE(source) },
 	{ "check", FIELD_TEXT, CASE(check) },
 	{ "title", FIELD_TEXT, CASE(title) },
-	{ "doubt", FIELD_TEXT, CASE(doubt) },
+	{ "doubt", FIELD_TEXT, CASE(doubt) }, /* how the host disturbed every try */
 	{ "blame", FIELD_TEXT, CASE(blame) },
 	{ "evidence", FIELD_TEXT, CASE(evidence) },
 	{ "cause", FIELD_TEXT, CASE(cause) },
@@ -91,6 +92,7 @@ const struct field case_fields[] = {
 	{ "seconds", FIELD_SECONDS, CASE(seconds) },
 	{ "measurements", FIELD_OBJECT_LIST,
 	  LIST_MEMBER(case_result, measurements, measurement_fields) },
+	/* Each effect that widened a count's bounds, and by how many events. */
 	{ "allowances", FIELD_MAP, LIST_MEMBER(case_result, allowances, value_fields) },
 	{ "discarded", FIELD_OBJECT_LIST, LIST_MEMBER(case_result, discarded, discarded_fields) },
 	{ "kernel_log", FIELD_LINES, CASE(kernel_log) },
@@ -123,10 +125,12 @@ const struct field host_fields[] = {
 	{ "kernel_release", FIELD_TEXT, HOST(kernel_release) },
 	{ "kernel_build", FIELD_TEXT, HOST(kernel_build) },
 	{ "kernel_version", FIELD_TEXT, HOST(kernel_version) },
+	/* These two give the range of versions that a backported KVM's capabilities imply. */
 	{ "kvm_version", FIELD_TEXT, HOST(kvm_version) },
 	{ "kvm_version_below", FIELD_TEXT, HOST(kvm_version_below) },
 	{ "perf_capabilities", FIELD_TEXT, HOST(perf_capabilities) },
 	{ "cpu_perf_capabilities", FIELD_TEXT, HOST(cpu_perf_capabilities) },
+	/* "habits" is the saved name for the biases, which are the last field of this table. */
 	{ "habits_source", FIELD_TEXT, HOST(bias_source) },
 	{ "habits_reason", FIELD_TEXT, HOST(bias_reason) },
 	{ "family", FIELD_COUNT, HOST(family), .is_always_written = true },
