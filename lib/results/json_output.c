@@ -201,6 +201,8 @@ static void put_value(struct writer *w, const struct field *field, const void *o
 /* Does the member differ from what a reader assumes if its key is missing? */
 static bool is_set(const struct field *field, const void *object)
 {
+	if (field->type == FIELD_TEXT)
+		return *(char **)field_member(field, object);
 	if (field->item_size) /* it is a list */
 		return *field_count(field, object);
 	if (field->type == FIELD_SECONDS)
