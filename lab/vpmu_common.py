@@ -25,6 +25,7 @@ JSON_START = re.compile(r"^\{", re.MULTILINE)
 # Each false start may be parsed to the end of the text, so without a limit the time is quadratic.
 _MAX_JSON_STARTS = 20
 _MAX_NUMBER = 1_000_000
+_LONGEST_SOAK = 30 * 86400  # seconds
 
 
 class Error(Exception):
@@ -94,7 +95,7 @@ def soak_seconds(arguments: Sequence[str]) -> float:
     for _, value in pair_values(arguments, "--duration"):
         with suppress(ValueError):  # vpmu-check will refuse the value
             seconds = max(0.0, float(value)) if value else seconds
-    return seconds
+    return min(seconds, _LONGEST_SOAK)
 
 
 def find_result(text: str) -> tuple[dict[str, Any] | None, str]:

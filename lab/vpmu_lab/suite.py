@@ -25,7 +25,6 @@ _GOOD, _BAD, _CANNOT_TELL, BISECT_ABORT, _CTRL_C = 0, 1, 125, 128, 130
 
 # The most real seconds that one second on the lab's own clock may take.
 _SLOWNESS = 50
-_LONGEST_SOAK = 30 * 86400
 _ELF_HEADERS_SIZE = 4096
 
 
@@ -35,7 +34,7 @@ def job(arguments: Sequence[str], binary: Path = DEFAULT_BINARY) -> Job:
     # The lab has no other user whom an intrusive case could disturb.
     command = ["vpmu-check", "run", "--intrusive"]
     result = Job(command, files=binary_files(binary),
-                 timeout=DEFAULT_TIMEOUT + _SLOWNESS * min(soak_seconds(arguments), _LONGEST_SOAK))
+                 timeout=DEFAULT_TIMEOUT + _SLOWNESS * soak_seconds(arguments))
     if _can_mirror(os.getcwd()):
         result.directory = os.getcwd()
     for word, path in pair_values(arguments, "--known", "--output"):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""All that concerns ClusterShell."""
+"""Reaches the hosts through ClusterShell, which no other file uses."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from ClusterShell.NodeSet import NodeSet, NodeSetException
 from ClusterShell.NodeUtils import GroupResolverError, GroupSourceError
 from ClusterShell.RangeSet import RangeSetException
 from ClusterShell.Task import task_self
+from vpmu_common import Error, say
 
-from . import UsageError, say
-from .answers import Answer
 from .collection import Collection
+from .output import HostOutput
 
 MAX_HOSTS = 100_000
 
@@ -27,13 +27,13 @@ def expand(pattern: str) -> list[str]:
     try:
         nodeset = NodeSet(pattern)
     except (NodeSetException, RangeSetException, GroupResolverError, GroupSourceError) as error:
-        raise UsageError(f"{pattern} is not a node set: {error}") from error
+        raise Error(f"{pattern} is not a node set: {error}") from error
     if not 0 < len(nodeset) <= MAX_HOSTS:
-        raise UsageError(f"{pattern!r} names {len(nodeset)} hosts; it takes 1 to {MAX_HOSTS}")
+        raise Error(f"{pattern!r} names {len(nodeset)} hosts; it takes 1 to {MAX_HOSTS}")
     nodes = list(nodeset)
     for node in nodes:
         if node.startswith("-") or not node.isprintable():
-            raise UsageError(f"{node!r} is not a host name")
+            raise Error(f"{node!r} is not a host name")
     return nodes
 
 
@@ -53,11 +53,11 @@ def configured_task(options: argparse.Namespace) -> Any:
         task.set_info("fanout", options.fanout or config.fanout)
         task.set_info("connect_timeout", options.connect_timeout or config.connect_timeout)
     except ClushConfigError as error:
-        raise UsageError(f"clush.conf: {error}") from error
+        raise Error(f"clush.conf: {error}") from error
     task.set_info("ssh_path", config.ssh_path)
     task.set_info("ssh_user", options.user or config.ssh_user)
     task.set_info("ssh_options", options.ssh_options or config.ssh_options)
-    # The collector keeps each answer only until it is on disk.
+    # The collector keeps each host's output only until it is on disk.
     task.set_default("stdout_msgtree", False)
     task.set_default("stderr_msgtree", False)
     # It would warn of a broken pipe for each host that hangs up before it has the binary.
@@ -69,9 +69,9 @@ class Collector(EventHandler):  # type: ignore[misc]  # ClusterShell has no anno
     def __init__(self, collection: Collection, nodes: list[str], timeout: int) -> None:
         super().__init__()
         self._collection, self._nodes, self._timeout = collection, nodes, timeout
-        self._answers: defaultdict[str, Answer] = defaultdict(Answer)
+        self._outputs: defaultdict[str, HostOutput] = defaultdict(HostOutput)
         self.statuses: dict[str, int | None] = {}
-        self.last_words = ""
+        self.last_error = ""
 
     def run(self, task: Any, command: str, binary: bytes) -> None:
         try:
@@ -85,13 +85,13 @@ class Collector(EventHandler):  # type: ignore[misc]  # ClusterShell has no anno
             self._show_progress("")
 
     def ev_read(self, _worker: Any, node: str, sname: str, msg: bytes) -> None:
-        self._answers[node].add_line(msg, is_error=sname == "stderr")
+        self._outputs[node].add_line(msg, is_error=sname == "stderr")
 
     def ev_hup(self, _worker: Any, node: str, rc: int | None) -> None:
-        answer = self._answers.pop(node, Answer())
-        self._collection.record(node, answer, rc, self._timeout)
+        output = self._outputs.pop(node, HostOutput())
+        self._collection.record(node, output, rc, self._timeout)
         self.statuses[node] = rc
-        self.last_words = answer.last_words()
+        self.last_error = output.last_error()
         self._show_progress(f"{len(self.statuses)} of {len(self._nodes)} hosts done")
 
     def ev_close(self, worker: Any, _timedout: bool) -> None:

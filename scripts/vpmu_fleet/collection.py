@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The directory of a fleet's results. Every host that was asked has a file at all times."""
+"""Keeps the directory of a fleet's results. Every host that was asked has a file at all times."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, Sequence
 from urllib.parse import quote
 
-from . import EXIT_FAILED, VERDICTS, UsageError, say
-from .answers import Answer
+from vpmu_common import EXIT_FAILED, Error, say, write_atomically
+
+from . import VERDICTS
+from .output import HostOutput
 from .report import Report
 
 PAGE = "report.html"
@@ -45,22 +47,17 @@ class Collection:
         ours = {PAGE, *(_file_name(node, ".log") for node in nodes)}
         for name in sorted(os.listdir(directory)):
             if name in ours or name.endswith(".json"):
-                raise UsageError(f"{directory} holds {name} already, "
-                                 "which would be mixed in or lost")
+                raise Error(f"{directory} holds {name} already, "
+                            "which would be mixed in or lost")
         stopped = _NO_RESULT | {"absent": "the fleet's run was stopped before this host answered"}
         for node in nodes:
             if not self._save_result(node, stopped):
-                raise UsageError("no host was contacted")
+                raise Error("no host was contacted")
 
     def save(self, name: str, content: bytes) -> bool:
-        """Writes all of the file or none, and says why not."""
-        partial = self.directory / f".partial-{os.getpid()}"
+        """Writes all of the file or none, and reports a failure."""
         try:
-            try:
-                partial.write_bytes(content)
-                partial.replace(self.directory / name)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_atomically(self.directory / name, content)
         except OSError as error:
             say(f"fleet: cannot write {self.directory / name}: {error.strerror}")
             self.saved_all = False
@@ -71,10 +68,11 @@ class Collection:
         return self.save(_file_name(node, ".json"), _encode(node, result))
 
     def _is_better_than(self, status: int, node: str, result: dict[str, Any]) -> bool:
+        """Whether the result alone would get a better verdict than the host's exit status."""
         verdict = self._report.of_result(_encode(node, result)).returncode
         return verdict in VERDICTS[:VERDICTS.index(status)]
 
-    def _stand_in_for(self, node: str, result: dict[str, Any]) -> None:
+    def _report_unsaved(self, node: str, result: dict[str, Any]) -> None:
         """A result that could not be saved is no pass, but a failure is still a failure."""
         report = self._report.of_result(_encode(node, result))
         say(report.stdout.decode(errors="replace"))
@@ -84,21 +82,21 @@ class Collection:
         else:
             self._save_result(node, _NO_RESULT | {"notices": [f"The result {reason}."]})
 
-    def record(self, node: str, answer: Answer, status: int | None, timeout: int) -> None:
+    def record(self, node: str, output: HostOutput, status: int | None, timeout: int) -> None:
         """A status of None is a time-out."""
-        result, chatter = answer.split_output()
-        fault = (f"timed out after {timeout} s" if status is None
-                 else answer.fault(status, result is not None))
-        if result and status and not fault and self._is_better_than(status, node, result):
-            fault = f"status {status}, which its result does not explain: {answer.last_words()}"
+        result, other_output = output.split_output()
+        problem = (f"timed out after {timeout} s" if status is None
+                   else output.problem(status, result is not None))
+        if result and status and not problem and self._is_better_than(status, node, result):
+            problem = f"status {status}, which its result does not explain: {output.last_error()}"
         if result:
-            result |= {"absent": fault} if fault else {}
+            result |= {"absent": problem} if problem else {}
             if not self._save_result(node, result):
-                self._stand_in_for(node, result)
+                self._report_unsaved(node, result)
         else:
-            # Without its own name in it, the reason is one that many hosts can share.
-            reason = str(fault).replace(f"host {node} ", "host ")
+            # Take the host's name out of ssh's message, so that the report groups equal reasons.
+            reason = str(problem).replace(f"host {node} ", "host ")
             self._save_result(node, _NO_RESULT | {
                 "absent": reason.replace(f"hostname {node}:", "hostname:")})
-        if log := answer.errors + chatter:
+        if log := output.errors + other_output:
             self.save(_file_name(node, ".log"), bytes(log))

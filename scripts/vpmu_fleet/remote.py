@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The one command that a host runs. It reads the binary from its standard input."""
+"""Writes the one shell command that a host runs, which reads the binary from its standard input."""
 
 import base64
-import math
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Sequence
 
-from . import UsageError
+from vpmu_common import Error, is_option, pair_values
 
 # Whatever a login script prints comes before this line.
 RESULT_FOLLOWS = "vpmu-check result follows"
@@ -18,42 +16,25 @@ _RESERVED_OPTIONS = ("--format", "--output", "--bisect", "--dry-run")
 _MAX_KNOWN_KIB = 64
 
 
-def names(word: str, option: str) -> bool:
-    """The suite takes abbreviations, and itself refuses one that is ambiguous."""
-    return len(word) > len("--") and option.startswith(word)
-
-
-def soak_seconds(arguments: Sequence[str]) -> int:
-    """The value of the run's --duration, or 0."""
-    seconds = 0
-    for argument, following in zip(arguments, [*arguments[1:], ""]):
-        option, equals, value = argument.partition("=")
-        if names(option, "--duration"):
-            with suppress(ValueError, OverflowError):  # the suite will refuse it
-                seconds = max(0, math.ceil(float(value if equals else following)))
-    return seconds
-
-
 def _carry_known_lists(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The steps that recreate each --known file on the host, and the arguments as shell words."""
+    """Returns commands that recreate each --known file on the host, and the quoted arguments."""
     steps: list[str] = []
-    words, size, rest = [], 0, iter(arguments)
-    for argument in rest:
-        option, equals, value = argument.partition("=")
-        if any(names(option, reserved) for reserved in _RESERVED_OPTIONS):
-            raise UsageError(f"{option} cannot be among the run's arguments")
-        if not names(option, "--known"):
-            words.append(shlex.quote(argument))
+    words, size = [], 0
+    for word, value in pair_values(arguments, "--known", *_RESERVED_OPTIONS):
+        if is_option(word, *_RESERVED_OPTIONS):
+            raise Error(f"{word} cannot be among the run's arguments")
+        if not is_option(word, "--known"):
+            words.append(shlex.quote(word))
             continue
-        path = Path(value if equals else next(rest, ""))
+        path = Path(value or "")
         if not path.is_file():
-            raise UsageError(f"--known needs a file, and {path} is none")
+            raise Error(f"--known needs a file, and {path} is none")
         size += path.stat().st_size
         if size > _MAX_KNOWN_KIB * 1024:
-            raise UsageError(f"the --known lists exceed the limit of {_MAX_KNOWN_KIB} KiB")
+            raise Error(f"the --known lists exceed the limit of {_MAX_KNOWN_KIB} KiB")
         copy = shlex.quote(f"{len(steps) + 1}-{path.name}")
         steps.append(f"echo {base64.b64encode(path.read_bytes()).decode()} | base64 -d >{copy}")
-        words += [option, copy]
+        words += [word, copy]
     return steps, words
 
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Sequence
 
-from . import remote
+from vpmu_common import is_option
 
 _VERDICT_OPTIONS = ("--strict", "--require-pmu")
 
@@ -15,7 +15,7 @@ _VERDICT_OPTIONS = ("--strict", "--require-pmu")
 class Report:
     def __init__(self, binary: Path, run_arguments: Sequence[str]) -> None:
         policy = [option for option in _VERDICT_OPTIONS
-                  if any(remote.names(word, option) for word in run_arguments)]
+                  if any(is_option(word, option) for word in run_arguments)]
         self._command = [str(binary.absolute()), "report", *policy]
 
     def of_result(self, result: bytes) -> subprocess.CompletedProcess[bytes]:
@@ -26,6 +26,6 @@ class Report:
                               capture_output=True)
 
     def show(self, directory: Path, output_format: str) -> int:
-        # With SIGPIPE and SIGXFSZ still ignored, it lives to say what it could not write.
+        # With SIGPIPE and SIGXFSZ still ignored, "report" can say what it could not write.
         return subprocess.call([*self._command, "--format", output_format, directory.absolute()],
                                restore_signals=False)
