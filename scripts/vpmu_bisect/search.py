@@ -108,6 +108,7 @@ class Search:
             _say_cases(broken, result)
         else:
             _say(f"There the test {result.outcome.value}: see {result.log}")
-        if later := [name for name in symptom.cases if name not in broken]:
+        already_broken = set(broken)
+        if later := [name for name in symptom.cases if name not in already_broken]:
             _say(f"{len(later)} more, such as {later[0]}, broke later: "
                  f"bisect again with {last_bad[:12]} as GOOD.")

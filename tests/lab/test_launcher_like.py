@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""--like: the lab takes a real CPU's identity and PMU from a file."""
+"""--like: the lab takes a real CPU's identity and PMU from a file.
+
+Each CPU needs a cold boot, which is much shorter with the small kernel.
+"""
 
 import json
 from pathlib import Path
@@ -25,7 +28,8 @@ def identity(result: Result) -> list[object]:
 
 
 def test_linux_takes_the_lab_for_that_cpu(tmp_path: Path) -> None:
-    done = capture(LAB, "exec", *like("silvermont", tmp_path).split(), "--", "dmesg")
+    done = capture(LAB, "exec", *like("silvermont", tmp_path).split(),
+                   *small_kernel_with().split(), "--", "dmesg")
     assert "Silvermont events" in done.stdout
     assert " bit width: 40 " in " ".join(done.stdout.split())
     assert "cannot imitate" in done.stderr and "LBRs" in done.stderr
@@ -34,7 +38,7 @@ def test_linux_takes_the_lab_for_that_cpu(tmp_path: Path) -> None:
 def test_a_core_2_that_enumerates_no_fixed_counter_has_those_that_linux_uses(
         tmp_path: Path) -> None:
     (tmp_path / "cpu").write_text(cpuid_text(intel(0x0F, 2, gp=2, fixed=0, bits=40)))
-    result = lab_result(f"--like {tmp_path}/cpu", "count.instructions")
+    result = lab_result(f"--like {tmp_path}/cpu {small_kernel_with()}", "count.instructions")
     assert {"count.instructions.fixed0", "count.instructions.gp1"} <= cases(result, "pass").keys()
 
 
