@@ -13,7 +13,6 @@ import re
 import signal
 import sys
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
@@ -22,8 +21,8 @@ EXIT_PASSED, EXIT_FAILED, EXIT_USAGE, EXIT_ERROR, EXIT_UNTESTED = range(5)
 EXIT_SIGNALLED = 128  # a shell adds the signal's number to this
 
 JSON_START = re.compile(r"^\{", re.MULTILINE)
-# Each false start may be parsed to the end of the text, so without a limit the time is quadratic.
-_MAX_JSON_STARTS = 20
+# Each failure to parse takes time in proportion to the whole text, so their number is limited.
+_MAX_PARSE_FAILURES = 20
 _MAX_NUMBER = 1_000_000
 _LONGEST_SOAK = 30 * 86400  # seconds
 
@@ -100,11 +99,17 @@ def soak_seconds(arguments: Sequence[str]) -> float:
 
 def find_result(text: str) -> tuple[dict[str, Any] | None, str]:
     """Returns the JSON result in a command's output, if any, and the text around it."""
-    for start in islice(JSON_START.finditer(text), _MAX_JSON_STARTS):
-        with suppress(ValueError, KeyError, RecursionError):
+    failures = 0
+    for start in JSON_START.finditer(text):
+        try:
             result, end = json.JSONDecoder().raw_decode(text, start.start())
-            if isinstance(result["host"], dict) and isinstance(result["cases"], list):
-                return result, text[:start.start()] + text[end:].lstrip("\r\n")
+        except (ValueError, RecursionError):
+            failures += 1
+            if failures == _MAX_PARSE_FAILURES:
+                break
+            continue
+        if isinstance(result.get("host"), dict) and isinstance(result.get("cases"), list):
+            return result, text[:start.start()] + text[end:].lstrip("\r\n")
     return None, text
 
 

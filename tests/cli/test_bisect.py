@@ -127,6 +127,12 @@ def test_a_command_may_answer_with_its_status_alone(tree):
     assert tree.names(tree.bisect("c0", "c16", "--no-build", run=run), "c13")
 
 
+def test_other_json_may_come_before_the_result(tree):
+    tree.grow({15: BUG})
+    done = tree.bisect("c14", "c16", run=f"yes '{{}}' | head -100; {BOOT}")
+    assert tree.names(done, "c15") and "It broke 2 cases" in done.stdout
+
+
 def test_a_shallow_clone_will_do(tree):
     tree.grow({13: BUG})
     tree.git("clone", "-q", "--depth", "8", tree.path.as_uri(), "../shallow")
