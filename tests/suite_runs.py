@@ -7,6 +7,7 @@ import fcntl
 import functools
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = ROOT / "build" / "vpmu-check"
 LAB = ROOT / "scripts" / "lab"
+MEDIATED = "--kernel newest --param enable_mediated_pmu=1"  # the lab's options for that vPMU
 
 Result = dict[str, Any]
 Done = subprocess.CompletedProcess[str]
@@ -77,6 +79,17 @@ def newest_binary() -> Path:
         done = capture("make", "-C", ROOT, "-j2", "LINUX=newest", "WERROR=1", "BUILD=build/newest")
     assert done.returncode == 0, done.stderr
     return folder / "vpmu-check"
+
+
+def copy_checkout(folder: Path) -> Path:
+    """Copies what the binary is built from, with its objects, so that make has little to do."""
+    for name in "Makefile", ".commit", "include", "lib", "mk", "packages", "scripts", "x86":
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, folder / name)
+    # These are large, and other tests or the linters may be changing them.
+    others = shutil.ignore_patterns("sanitized", "unit", "newest", "matrix", "mypy", "tidy", "deb",
+                                    "rpm", "vpmu-check?*")
+    shutil.copytree(ROOT / "build", folder / "build", symlinks=True, ignore=others)
+    return folder
 
 
 def source_line(source: str) -> str:

@@ -2,20 +2,15 @@
 """The build and the check of the layers, in a copy of the tree."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from suite_runs import ROOT, capture
+from suite_runs import capture, copy_checkout
 
 
 @pytest.fixture
 def tree(tmp_path: Path) -> Path:
-    for name in "Makefile", ".commit", "include", "lib", "mk", "packages", "scripts", "x86":
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy2)(ROOT / name, tmp_path / name)
-    shutil.copytree(ROOT / "build", tmp_path / "build", symlinks=True,
-                    ignore=shutil.ignore_patterns("sanitized", "unit", "mypy"))
-    return tmp_path
+    return copy_checkout(tmp_path)
 
 
 def append(path: Path, text: str) -> None:
@@ -51,7 +46,8 @@ def test_a_test_cannot_include_the_librarys_own_headers(tree: Path) -> None:
 def test_lint_refuses_a_use_of_a_higher_layer(tree: Path, path: str, text: str,
                                               complaint: str) -> None:
     append(tree / path, text + "\n")
-    done = capture("make", "-C", tree, "lint-layers")
+    # A change to a header rebuilds most objects, which is much quicker without optimisation.
+    done = capture("make", "-C", tree, "CFLAGS=-O0", "lint-layers")
     assert done.returncode and complaint in done.stderr, done.stderr
 
 

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from suite_runs import BINARY, ROOT, capture, vpmu_check
+from suite_runs import BINARY, ROOT, capture, linux_source, vpmu_check
 
 OBSTACLE = json.loads(vpmu_check("doctor", "--format", "json").stdout).get("obstacle")
 without_guest_pmu = pytest.mark.skipif(not OBSTACLE, reason="this machine has a guest PMU")
@@ -49,8 +49,8 @@ def test_every_test_explains_itself() -> None:
 @pytest.mark.parametrize("kernel", ["6.12", pytest.param("newest", marks=pytest.mark.slow)])
 def test_a_comment_above_each_test_says_why_and_its_functions_are_kvms(kernel: str) -> None:
     """Those of the mediated vPMU are in the newest kernel, and all the rest in 6.12."""
-    linux = capture("env", f"LINUX={kernel}", ROOT / "scripts/linux-source").stdout.strip()
-    kvm = "".join(path.read_text() for path in Path(linux, "arch/x86/kvm").rglob("*.[ch]"))
+    sources = linux_source(kernel).glob("arch/x86/kvm/**/*.[ch]")
+    kvm = "".join(path.read_text() for path in sources)
     for path in (ROOT / "x86").glob("*.c"):
         text = path.read_text()
         assert text.count("*/\nVPMU_TEST(") == text.count("VPMU_TEST(") == text.count(".aimed_at")

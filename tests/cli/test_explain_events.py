@@ -3,16 +3,14 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from event_tables import linux_tables
-
-ROOT = Path(__file__).resolve().parents[2]
+from suite_runs import BINARY, ROOT
 
 
 def explain(*names):
-    return subprocess.check_output([ROOT / "build/vpmu-check", "explain", *names], text=True)
+    return subprocess.check_output([BINARY, "explain", *names], text=True)
 
 
 def test_every_event_has_a_whole_entry():
@@ -35,7 +33,8 @@ def test_a_test_in_the_area_is_still_a_test():
 
 def test_the_page_says_what_explain_says():
     page = subprocess.check_output([ROOT / "scripts/event-page"], text=True)
-    assert (ROOT / "docs/tested/architectural-events.md").read_text() == page, "run 'make event-page'"
+    saved = (ROOT / "docs/tested/architectural-events.md").read_text()
+    assert saved == page, "run 'make event-page'"
 
 
 @pytest.mark.parametrize("address, name, subject", [

@@ -11,7 +11,7 @@ from typing import Iterator, NamedTuple
 
 import pytest
 from loopback_http import Server, serving
-from suite_runs import BINARY, LAB, ROOT, Done, capture, cases, lab_result
+from suite_runs import BINARY, LAB, ROOT, Done, capture, cases, copy_checkout, lab_result
 
 FIND_KERNEL = "print(kernels.find('6.12').image.read_text())"
 
@@ -153,9 +153,7 @@ sys.exit(cli.main(["exec", "--", "uname -r; vpmu-check run count.branches.gp0"])
 
 
 def test_a_binary_with_shared_libraries_runs_there(tmp_path: Path) -> None:
-    tree = tmp_path / "tree"
-    shutil.copytree(ROOT, tree, symlinks=True,
-                    ignore=shutil.ignore_patterns(".git", "sanitized", "unit", "mypy", "tidy"))
+    tree = copy_checkout(tmp_path)
     assert "with shared libraries" in capture("make", "-C", tree, "STATIC=no").stdout
     binary = tree / BINARY.relative_to(ROOT)
     assert "libjansson" in capture("ldd", binary).stdout

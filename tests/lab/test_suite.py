@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from suite_runs import (LAB, ROOT, Result, capture, cases, each_result, lab_result, lab_shell,
-                        verdicts)
+                        linux_source, verdicts)
 
 CPUS = ["intel", "amd", "amd-v1"]
 
@@ -112,8 +112,7 @@ def test_repeating_a_case_that_makes_a_vm_does_not_run_out_of_them() -> None:
 def test_kunit_and_prove_read_a_real_run(tmp_path: Path) -> None:
     globs = ["count.slots", "overflow.zeroed.gp0", "msr.reset"]
     ktap = capture(LAB, "run", "--", "--strict", "--format", "ktap", *globs).stdout
-    linux = capture(ROOT / "scripts/linux-source").stdout.strip()
-    sys.path.insert(0, f"{linux}/tools/testing/kunit")
+    sys.path.insert(0, f"{linux_source()}/tools/testing/kunit")
     sys.dont_write_bytecode = True
     import kunit_parser
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The suite measures a CPU's habits, and raises no false alarm on one that it has never met."""
+"""The suite measures how a CPU overcounts, and gives no false failure on an unknown CPU."""
 
 import itertools
 from pathlib import Path
@@ -7,15 +7,14 @@ from pathlib import Path
 import pytest
 from real_cpus import CPUS, like
 from suite_runs import Result, cases, lab_result, lab_shell, small_kernel_with
+from vpmu_lab.spec import QUIRKS
 
-QUIRKS = ["entry-overcounts", "iret-overcounts", "exceptions-count", "long-skid", "rare-overcount",
-          "smi"]
 WITH_A_GUEST_PMU = [name for name in CPUS if name != "raptorlake"]
 
 
-def habits(result: Result, unit: str = "instructions") -> dict[str, tuple[int, int]]:
-    return {habit["name"]: (habit["min"], habit["max"]) for habit in result["host"]["habits"]
-            if habit["unit"] == unit}
+def biases(result: Result, unit: str = "instructions") -> dict[str, tuple[int, int]]:
+    return {bias["name"]: (bias["min"], bias["max"]) for bias in result["host"]["habits"]
+            if bias["unit"] == unit}
 
 
 def assert_no_false_failure(options: str) -> None:
@@ -45,29 +44,29 @@ def test_no_false_failure_under_any_quirk(name: str, tmp_path: Path) -> None:
 def test_an_exact_cpu_gets_exact_bounds(cpu: str, entry: tuple[int, int],
                                         exception: tuple[int, int]) -> None:
     result = lab_result(f"--cpu {cpu}", "msr.reset")
-    assert habits(result) == {"entry": entry, "exception": exception, "far_branch": (0, 0)}
+    assert biases(result) == {"entry": entry, "exception": exception, "far_branch": (0, 0)}
     assert result["host"]["habits_source"] == "measured" and not result["notices"]
 
 
-@pytest.mark.parametrize("quirk, habit", [("entry-overcounts", "entry"),
-                                          ("iret-overcounts", "far_branch"),
-                                          ("exceptions-count", "exception")])
-def test_a_habit_that_no_table_has_is_measured_and_remarked_on(quirk: str, habit: str) -> None:
+@pytest.mark.parametrize("quirk, bias", [("entry-overcounts", "entry"),
+                                         ("iret-overcounts", "far_branch"),
+                                         ("exceptions-count", "exception")])
+def test_a_bias_that_no_table_has_is_measured_and_remarked_on(quirk: str, bias: str) -> None:
     result = lab_result(f"--quirk {quirk}", "msr.reset")
-    assert 0 < habits(result)[habit][1] <= 8
-    assert habit == "entry" or habits(result)["entry"] == (0, 0)
+    assert 0 < biases(result)[bias][1] <= 8
+    assert bias == "entry" or biases(result)["entry"] == (0, 0)
     assert "where the errata table says 0" in result["notices"][0]
 
 
 def test_a_long_skid_widens_only_the_skid() -> None:
     result = lab_result("--quirk long-skid", "msr.reset")
-    assert 1000 < habits(result, "branches")["skid"][1] <= 10000
-    assert set(habits(result).values()) == {(0, 0)}
+    assert 1000 < biases(result, "branches")["skid"][1] <= 10000
+    assert set(biases(result).values()) == {(0, 0)}
 
 
 def test_the_table_serves_where_perf_is_not_allowed() -> None:
     result = lab_result("--cpu atom --condition unprivileged", "count.branches.gp0")
-    assert result["host"]["habits_source"] == "errata" and habits(result)["entry"] == (0, 8)
+    assert result["host"]["habits_source"] == "errata" and biases(result)["entry"] == (0, 8)
     assert "perf_event_paranoid" in result["host"]["habits_reason"]
 
 

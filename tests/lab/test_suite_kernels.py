@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 
 import pytest
-from suite_runs import (LAB, Result, capture, cases, lab_result, lab_shell, small_kernel_with,
-                        verdicts, vpmu_check)
+from suite_runs import (LAB, MEDIATED, Result, capture, cases, lab_result, lab_shell,
+                        small_kernel_with, verdicts, vpmu_check)
 
 RHEL_9 = "5.14.0-570.el9.x86_64"
 # Among these are a known bug of each kernel, and cases whose rule depends on the kernel's age.
@@ -80,8 +80,7 @@ def test_with_no_sys_ignore_msrs_is_probed() -> None:
 @pytest.mark.slow
 @pytest.mark.parametrize("vendor", ["intel", "amd"])
 def test_with_no_sys_the_mediated_vpmu_is_probed(vendor: str) -> None:
-    assert_same_without_sys(f"--kernel newest --cpu {vendor} "
-                            f"--param kvm_{vendor}.enable_mediated_pmu=1")
+    assert_same_without_sys(f"--cpu {vendor} {MEDIATED}")
 
 
 def test_with_no_access_to_kvm_the_guest_pmu_is_unknown() -> None:

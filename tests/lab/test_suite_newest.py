@@ -2,7 +2,8 @@
 """The suite on Debian's newest kernel. That changes from week to week, so CI leaves it out."""
 
 import pytest
-from suite_runs import cases, lab_result, lab_shell, newest_binary, small_kernel_with, verdicts
+from suite_runs import (MEDIATED, cases, lab_result, lab_shell, newest_binary, small_kernel_with,
+                        verdicts)
 
 pytestmark = pytest.mark.slow
 
@@ -10,8 +11,7 @@ NEWEST = "--kernel newest"
 
 
 def mediated(cpu: str) -> str:
-    vendor = "amd" if cpu.startswith("amd") else "intel"
-    return f"{NEWEST} --cpu {cpu} --param kvm_{vendor}.enable_mediated_pmu=1"
+    return f"--cpu {cpu} {MEDIATED}"
 
 
 @pytest.mark.parametrize("cpu", ["intel", "amd"])

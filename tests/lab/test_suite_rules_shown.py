@@ -5,9 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from suite_runs import Result, cases, lab_shell, link_tests, small_kernel_with, verdicts
-
-MEDIATED = "--kernel newest --param enable_mediated_pmu=1"
+from suite_runs import MEDIATED, Result, cases, lab_shell, link_tests, small_kernel_with, verdicts
 
 
 def run(options: str, names: str, before: str = "") -> Result:

@@ -4,9 +4,8 @@
 import json
 
 import pytest
-from suite_runs import cases, lab_shell
+from suite_runs import MEDIATED, cases, lab_shell
 
-MEDIATED = "--kernel newest --param enable_mediated_pmu=1"
 LBR_CASES = ("lbr.host.profiles_cpu", "lbr.host.profiles_later", "lbr.host.owns",
              "lbr.host.takes_over", "lbr.host.after", "lbr.nested_first",
              "lbr.reserved.intercepted")

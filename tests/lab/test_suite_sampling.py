@@ -4,7 +4,7 @@
 import json
 
 import pytest
-from suite_runs import cases, each_result, lab_result, lab_shell, verdicts
+from suite_runs import MEDIATED, cases, each_result, lab_result, lab_shell, verdicts
 
 AREAS = ("lbr", "pebs", "cost.lbr", "msr.capabilities.lbr")
 BUGS = {"lbr.denied.passed_through", "lbr.host.profiles_cpu", "lbr.host.profiles_thread",
@@ -44,7 +44,7 @@ def test_a_host_event_on_counter_0_blocks_pebs_and_does_not_fail_it() -> None:
     ("--cpu amd", (True, "one record"), (False, "IBS")),
     ("--cpu amd --param kvm_amd.lbrv=0", (False, "lbrv=1"), (False, "IBS")),
     ("--cpu amd-v1", (False, "no LBR virtualization"), (False, "IBS")),
-    pytest.param("--cpu intel-sampling --kernel newest --param kvm_intel.enable_mediated_pmu=1",
+    pytest.param(f"--cpu intel-sampling {MEDIATED}",
                  (False, "mediated"), (False, "mediated"), marks=pytest.mark.slow),
 ])
 def test_doctor_says_whether_guests_can_have_them(options: str, lbr: tuple[bool, str],
