@@ -26,7 +26,9 @@ struct host_kvm {
 	struct pmu pmu;			/* the PMU that those leaves describe */
 	bool has_filter, has_masked_filter, can_disable_pmu;
 	uint32_t pmu_capability; /* KVM_CAP_PMU_CAPABILITY */
-	bool pmu_is_taken;	 /* perf refuses the counters to a mediated vPMU; probed later */
+	/* Perf refuses the counters to a mediated vPMU. Only a VM shows that, so it is set later.
+	 */
+	bool pmu_is_taken;
 	/* KVM's capabilities put it in this range of LINUX_VERSION()s. 0 leaves that end open. */
 	unsigned int version_from, version_below;
 	bool has_nested;
@@ -45,10 +47,10 @@ struct host {
 	/* The LINUX_VERSION() of KVM: the kernel's, unless KVM's capabilities say otherwise. */
 	unsigned int kernel;
 	bool kvm_is_backported; /* KVM's capabilities contradict the kernel's version */
-	enum setting kvm_loaded,
-		perf_has_pmu; /* the second: perf's driver has taken the core PMU */
+	enum setting kvm_loaded;
+	enum setting perf_has_pmu; /* perf's driver has taken the core PMU */
 	enum setting enable_pmu, force_emulation, ignore_msrs, vmware_backdoor, nmi_watchdog;
-	bool mediated;	     /* guests own the hardware counters while they run */
+	bool mediated;	     /* the mediated vPMU is on: a running guest owns the counters */
 	bool has_parameters; /* /sys shows the parameters of KVM's modules */
 	enum setting freeze_on_smi;
 	enum setting apicv; /* on AMD, AVIC */

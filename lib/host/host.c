@@ -16,8 +16,9 @@
 #define LEAST_INTEL_VERSION 2
 #define LEAST_INTEL_GP	    8
 #define LEAST_INTEL_FIXED   3
-#define LEAST_INTEL_EVENTS  (EVENT_SLOTS + 1)
-#define PERFMON_V2_SINCE    LINUX_VERSION(6, 5)
+#define LEAST_INTEL_EVENTS  (EVENT_SLOTS + 1) /* the architectural events up to top-down slots */
+/* KVM offers AMD's PerfMonV2 from this version on. */
+#define PERFMON_V2_SINCE LINUX_VERSION(6, 5)
 
 static void read_names(struct host *host)
 {
@@ -101,7 +102,7 @@ static void read_kernel(struct host *host)
 
 void host_read_without_kvm(struct host *host)
 {
-	*host = (struct host){ .kvm.open_error = ECANCELED };
+	*host = (struct host){ .kvm.open_error = ECANCELED }; /* /dev/kvm was not even tried */
 	read_cpu(host);
 	read_kernel(host);
 	/* No CPUID bit shows AMD's four legacy counters, so in a VM go by perf's driver. */
@@ -159,6 +160,7 @@ struct pmu host_usual_vpmu(const struct host *host)
 {
 	struct pmu pmu = host->kvm.pmu;
 
+	/* Tests that want LBRs or PEBS ask for them, so by default keep only full-width writes. */
 	pmu.capabilities &= PERF_CAP_FW_WRITES;
 	return pmu;
 }

@@ -78,9 +78,9 @@ static int read_capability(int fd, unsigned long capability)
 }
 
 /*
- * RHEL 9 calls itself 5.14, and has the KVM of a 6.x. So KVM is taken to be at least as new as its
- * unbroken run of capabilities says, and older than the first one after the last that it has. One
- * capability that was backported alone, or lost to a bug, then cannot make that range too narrow.
+ * RHEL 9 calls itself 5.14, and has the KVM of a 6.x. KVM is at least as new as the last milestone
+ * before its first gap, and older than the milestone after the last that it has. So a capability
+ * that was backported alone, or lost to a bug, cannot make that range too narrow.
  */
 static void estimate_version(int fd, struct host *host)
 {
@@ -98,7 +98,7 @@ static void estimate_version(int fd, struct host *host)
 	/* It takes two missing capabilities to show that KVM is older than the kernel says. */
 	host->kvm_is_backported = host->kernel < kvm->version_from ||
 				  (end + 1 < count && host->kernel >= milestones[end + 1].version);
-	if (host->kvm_is_backported)
+	if (host->kvm_is_backported) /* tests go by ->kernel, so make that the version of KVM */
 		host->kernel = kvm->version_from;
 }
 
@@ -131,9 +131,9 @@ bool kvm_finds_pmu_taken(void)
 {
 	struct kvm_enable_cap local_apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
 	int kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC), vm = ioctl(kvm, KVM_CREATE_VM, 0);
-	int vcpu = vm < 0 || ioctl(vm, KVM_ENABLE_CAP, &local_apic) ? -1 :
-								      ioctl(vm, KVM_CREATE_VCPU, 0);
-	bool taken = vm >= 0 && vcpu < 0 && errno == EBUSY;
+	bool is_ready = vm >= 0 && !ioctl(vm, KVM_ENABLE_CAP, &local_apic);
+	int vcpu = is_ready ? ioctl(vm, KVM_CREATE_VCPU, 0) : -1;
+	bool taken = is_ready && vcpu < 0 && errno == EBUSY;
 
 	/* Closing -1 does no harm. */
 	close(vcpu);
