@@ -26,8 +26,7 @@ struct host_kvm {
 	struct pmu pmu;			/* the PMU that those leaves describe */
 	bool has_filter, has_masked_filter, can_disable_pmu;
 	uint32_t pmu_capability; /* KVM_CAP_PMU_CAPABILITY */
-	/* Perf refuses the counters to a mediated vPMU. Only a VM shows that, so it is set later.
-	 */
+	/* Perf refuses the counters to a mediated vPMU. That takes a VM to see, so is set later. */
 	bool pmu_is_taken;
 	/* KVM's capabilities put it in this range of LINUX_VERSION()s. 0 leaves that end open. */
 	unsigned int version_from, version_below;

@@ -57,23 +57,23 @@ static bool matches_any(const char *const *globs, size_t count, const char *line
 
 #define MATCHES(globs, line) matches_any(globs, COUNT_OF(globs), line)
 
-/* A frame with a question mark is only an address that was left on the stack. */
+/* In a call trace, a frame with a question mark is only an address that was left on the stack. */
 static bool points_at_kvm_or_perf(const char *line)
 {
 	return strncmp(line, " ? ", strlen(" ? ")) != 0 && MATCHES(signs_of_kvm_or_perf, line);
 }
 
-/* Takes lines from *@rest, up to the report's end or the next report. */
+/* Reads the report that starts with the line @first and goes on at *@rest, and moves past it. */
 static struct kernel_report take_report(const char *first, char **rest)
 {
 	struct kernel_report report = { .kind = REPORT_FROM_ELSEWHERE };
 	bool is_ours = points_at_kvm_or_perf(first), has_trace = false;
 	struct buffer buffer;
 
-	format_text(report.headline, "%.*s", TEXT_SIZE - 1, first);
+	format_text(report.headline, "%s", first);
 	fprintf(buffer_open(&buffer), "%s\n", first);
 	for (int count = 1; count < MAX_REPORT_LINES && *rest && **rest; count++) {
-		const char *line = TEXT("%.*s", (int)strcspn(*rest, "\n") % TEXT_SIZE, *rest);
+		const char *line = TEXT("%.*s", (int)strcspn(*rest, "\n"), *rest);
 
 		/* Some reports have no last line, and end where the next one starts. */
 		if (has_trace && MATCHES(first_lines, line))

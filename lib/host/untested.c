@@ -33,6 +33,7 @@ static const struct pmu_only_leaf {
 	uint32_t function;
 	uint32_t tested[NR_REGISTERS];
 } pmu_only_leaves[] = {
+	/* EDX[12:0] has the number and the width of the fixed counters. */
 	{ LEAF_INTEL_PMU, { ~0u, ~0u, ~0u, BITS(12, 0) | INTEL_PMU_EDX_NO_ANY_THREAD } },
 	{ LEAF_ARCH_LBR, { 0 } },
 	{ LEAF_ARCH_PERFMON_EXT, { 0 } },
@@ -126,6 +127,7 @@ static void add_leaf(FILE *list, const struct kvm_cpuid_entry2 *entry)
 
 		if (leaf->function != entry->function)
 			continue;
+		/* If the tests cover none of a leaf, name it as a whole and not bit by bit. */
 		if (leaf->tested[EAX] && !entry->index)
 			for (int reg = EAX; reg < NR_REGISTERS; reg++)
 				add_bits(list, TEXT("%s %s", name, register_names[reg]),

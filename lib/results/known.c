@@ -216,7 +216,7 @@ static void warn_of_unknown_fixes(const struct known_issues *list, struct run_re
 		run_result_add_notice(
 			run,
 			xasprintf(
-				"This kernel does not say which stable fixes it has. %zu known issue%s fixed upstream, and the suite assumes that this kernel lacks the fix, not that the bug came back. --strict makes every known issue a failure.",
+				"This kernel does not say which stable fixes it has. %zu known issue%s fixed upstream. It is only a guess that this kernel lacks the fix; it may have the fix and a new bug. --strict makes every known issue a failure.",
 				titles.count, titles.count == 1 ? " here is" : "s here are"));
 	name_set_free(&titles);
 }

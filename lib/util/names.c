@@ -81,6 +81,7 @@ static struct split_name split_name(const char *name, unsigned int later, struct
 		split.digits = end - start;
 		split.value = strtoul(name + start, NULL, 10);
 	}
+	/* A family's key is the place of the number, and the name without that number. */
 	split.family = name_set_take(families, xasprintf("%d %d %.*s%s", split.start,
 							 !!split.digits, split.start, name,
 							 name + split.start + split.digits));

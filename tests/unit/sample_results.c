@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Made-up results, and assertions on text, for the unit tests. */
 #include "sample_results.h"
 
 #include <string.h>

@@ -3,12 +3,7 @@
 #ifndef VPMU_SAMPLE_RESULTS_H
 #define VPMU_SAMPLE_RESULTS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 #include "report/reporter.h"
 #include "results/result.h"

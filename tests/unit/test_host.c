@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests what the suite concludes from made-up facts about a host. */
 #include "unit.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests the rules for trying a case again, for excusing a failure, and for a run's exit status. */
 #include "sample_results.h"
 
 #include <ctype.h>
@@ -27,7 +28,7 @@ static struct run_result run_of(const char *letters)
 	return run;
 }
 
-static void exit_statuses_follow_the_documented_table(void **state)
+UNIT_TEST(exit_statuses_follow_the_documented_table)
 {
 	static const struct {
 		const char *cases;
@@ -58,7 +59,6 @@ static void exit_statuses_follow_the_documented_table(void **state)
 		{ "sp", false, { .require_pmu = true }, 0, 0 },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct run_result run = run_of(rows[i].cases);
 		struct verdict_policy policy = rows[i].policy;
@@ -74,15 +74,14 @@ static void exit_statuses_follow_the_documented_table(void **state)
 	}
 }
 
-static void a_usage_error_stops_a_bisection(void **state)
+UNIT_TEST(a_usage_error_stops_a_bisection)
 {
-	(void)state;
 	assert_int_equal(usage_exit_status(&(struct verdict_policy){}), 2);
 	assert_int_equal(usage_exit_status(&(struct verdict_policy){ .bisect = true }), 128);
 }
 
 /* One letter a case. Passes: "c" of counts, "i" of the interface, "n" of a feature's absence. */
-static void a_pass_must_have_verified_what_the_run_was_for(void **state)
+UNIT_TEST(a_pass_must_have_verified_what_the_run_was_for)
 {
 	static const struct {
 		const char *cases;
@@ -93,7 +92,6 @@ static void a_pass_must_have_verified_what_the_run_was_for(void **state)
 		{ "ns", false }, { "nis", true }, { "cB", false }, { "CB", true }, { "KB", false },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct run_result run = sample_run();
 
@@ -113,7 +111,7 @@ static void a_pass_must_have_verified_what_the_run_was_for(void **state)
 	}
 }
 
-static void contention_excuses_only_what_starvation_looks_like(void **state)
+UNIT_TEST(contention_excuses_only_what_starvation_looks_like)
 {
 	static const struct {
 		enum symptom symptom;
@@ -133,14 +131,13 @@ static void contention_excuses_only_what_starvation_looks_like(void **state)
 		{ SYMPTOM_INTERFACE, 0, { .held = 6 }, false },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (contention_explains(rows[i].symptom, rows[i].not_counting,
 					&rows[i].contention) != rows[i].explains)
 			fail_msg("row %zu", i);
 }
 
-static void failures_are_weighed_against_the_control(void **state)
+UNIT_TEST(failures_are_weighed_against_the_control)
 {
 	static const struct {
 		const char *what;
@@ -177,7 +174,6 @@ static void failures_are_weighed_against_the_control(void **state)
 		  NOISE_EXPLAINS_IT },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (weigh_noise(&rows[i].evidence, false) != rows[i].so_far ||
 		    weigh_noise(&rows[i].evidence, true) != rows[i].at_end)
@@ -188,7 +184,7 @@ static void failures_are_weighed_against_the_control(void **state)
 #define LOST	      .symptom = SYMPTOM_NOT_COUNTED
 #define QUIET_CONTROL .noise.control = { 0, 1000 }
 
-static void the_tries_so_far_decide_the_next_step(void **state)
+UNIT_TEST(the_tries_so_far_decide_the_next_step)
 {
 	static const struct {
 		struct try_history history;
@@ -244,7 +240,6 @@ static void the_tries_so_far_decide_the_next_step(void **state)
 		  RULING_INTERMITTENT },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (judge_tries(&rows[i].history) != rows[i].ruling)
 			fail_msg("row %zu gives %d", i, judge_tries(&rows[i].history));
@@ -276,12 +271,11 @@ static enum ruling simulate(unsigned int case_rate, unsigned int control_rate)
 	}
 }
 
-static void noise_is_never_a_failure_and_a_race_nearly_always_is(void **state)
+UNIT_TEST(noise_is_never_a_failure_and_a_race_nearly_always_is)
 {
 	static const unsigned int noise_rates[] = { 16, 100, 1000 };
 	unsigned int caught = 0;
 
-	(void)state;
 	srand48(1);
 	for (int i = 0; i < 1000; i++) {
 		for (size_t n = 0; n < COUNT_OF(noise_rates); n++)
@@ -292,7 +286,7 @@ static void noise_is_never_a_failure_and_a_race_nearly_always_is(void **state)
 	assert_in_range(caught, 990, 1000);
 }
 
-static void ranks_are_in_the_order_of_gravity(void **state)
+UNIT_TEST(ranks_are_in_the_order_of_gravity)
 {
 	static const struct case_result rising[] = {
 		{ .status = STATUS_SKIP },
@@ -306,7 +300,6 @@ static void ranks_are_in_the_order_of_gravity(void **state)
 		{ .status = STATUS_FAIL },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rising); i++)
 		assert_true(case_rank(&rising[i]) > case_rank(i ? &rising[i - 1] : NULL));
 }

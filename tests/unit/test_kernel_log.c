@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What is read from the kernel's own words: its reports, and its stable version. */
+/* Tests the parsing of the kernel's warnings and oopses, and of its stable version. */
 #include "unit.h"
 
 #include <stdlib.h>
@@ -76,6 +76,16 @@ UNIT_TEST(a_report_keeps_its_own_lines_and_no_others)
 	free(report.lines);
 }
 
+UNIT_TEST(a_long_line_keeps_its_start)
+{
+	char *log = xasprintf("BUG: a\n%-*s\n", TEXT_SIZE + 2, " kvm_pmu_refresh+0x1/0x2");
+	struct kernel_report report = kernel_report_find(log);
+
+	assert_int_equal(report.kind, REPORT_FROM_KVM);
+	free(report.lines);
+	free(log);
+}
+
 static enum report_kind log_and_check(struct kernel_watch *watch, int fd, const char *record)
 {
 	struct kernel_report report;
@@ -142,6 +152,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_report_is_kvms_only_if_its_place_or_its_call_trace_is),
 		cmocka_unit_test(a_report_keeps_its_own_lines_and_no_others),
+		cmocka_unit_test(a_long_line_keeps_its_start),
 		cmocka_unit_test(
 			the_watch_notes_a_report_from_elsewhere_and_ignores_one_from_a_program),
 		cmocka_unit_test(a_distribution_gives_its_stable_version_or_is_known_to_hide_it),

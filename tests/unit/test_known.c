@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests reading lists of known issues, and matching failures with them. */
 #include "sample_results.h"
 
 #include <stdlib.h>
@@ -51,9 +52,8 @@ static bool is_excused(const char *entry, bool mediated)
 	return status_on(run, entry, (struct case_result){ .status = STATUS_FAIL }) == STATUS_KNOWN;
 }
 
-static void an_entry_covers_only_its_kind_of_vpmu(void **state)
+UNIT_TEST(an_entry_covers_only_its_kind_of_vpmu)
 {
-	(void)state;
 	for (int mediated = 0; mediated <= 1; mediated++) {
 		assert_true(is_excused(ENTRY(""), mediated));
 		assert_int_equal(is_excused(ENTRY(", \"mediated\": true"), mediated), mediated);
@@ -61,7 +61,7 @@ static void an_entry_covers_only_its_kind_of_vpmu(void **state)
 	}
 }
 
-static void an_entry_covers_only_its_kernels_and_vendor(void **state)
+UNIT_TEST(an_entry_covers_only_its_kernels_and_vendor)
 {
 	static const struct {
 		const char *entry;
@@ -80,14 +80,13 @@ static void an_entry_covers_only_its_kernels_and_vendor(void **state)
 		{ ENTRY(", \"vendor\": \"amd\""), STATUS_FAIL },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (status_after(rows[i].entry, (struct case_result){ .status = STATUS_FAIL }) !=
 		    rows[i].status)
 			fail_msg("%s", rows[i].entry);
 }
 
-static void an_entry_covers_only_its_cpus(void **state)
+UNIT_TEST(an_entry_covers_only_its_cpus)
 {
 	static const struct {
 		const char *entry;
@@ -103,7 +102,6 @@ static void an_entry_covers_only_its_cpus(void **state)
 		{ CPU("\"microcode\": {\"max\": \"0x48\"}"), false },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct run_result run = sample_run();
 
@@ -119,7 +117,7 @@ static void an_entry_covers_only_its_cpus(void **state)
 	assert_false(is_excused(CPU("\"microcode\": {\"max\": 99}"), false));
 }
 
-static void a_users_entry_goes_by_either_the_release_or_a_backported_kvm(void **state)
+UNIT_TEST(a_users_entry_goes_by_either_the_release_or_a_backported_kvm)
 {
 	static const struct {
 		const char *entry;
@@ -131,7 +129,6 @@ static void a_users_entry_goes_by_either_the_release_or_a_backported_kvm(void **
 		{ RANGE("\"from\": \"6.18\""), STATUS_FAIL },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct run_result run = sample_run();
 
@@ -143,7 +140,7 @@ static void a_users_entry_goes_by_either_the_release_or_a_backported_kvm(void **
 	}
 }
 
-static void an_entry_hides_nothing_else(void **state)
+UNIT_TEST(an_entry_hides_nothing_else)
 {
 	static const struct case_result others[] = {
 		{ .status = STATUS_FAIL, .name = "b.gp0" },
@@ -155,7 +152,6 @@ static void an_entry_hides_nothing_else(void **state)
 		{ .status = STATUS_PASS },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		assert_int_equal(status_after(ENTRY(""), others[i]), others[i].status);
 }
@@ -163,7 +159,7 @@ static void an_entry_hides_nothing_else(void **state)
 #define BY_CHECK(more) "{\"case\": \"a.*\", \"reason\": \"why\", \"check\": " more "}"
 #define VALUES(values) BY_CHECK("\"*\", \"values\": {" values "}")
 
-static void an_entry_matches_on_the_check_and_its_values(void **state)
+UNIT_TEST(an_entry_matches_on_the_check_and_its_values)
 {
 	static const struct {
 		const char *entry;
@@ -196,7 +192,6 @@ static void an_entry_matches_on_the_check_and_its_values(void **state)
 				 .values = values,
 				 .nr_values = COUNT_OF(values) };
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if ((status_after(rows[i].entry, c) == STATUS_KNOWN) != rows[i].matches)
 			fail_msg("%s", rows[i].entry);
@@ -204,7 +199,7 @@ static void an_entry_matches_on_the_check_and_its_values(void **state)
 	assert_int_equal(status_after(BY_CHECK("\"*\""), c), STATUS_FAIL);
 }
 
-static void a_glob_on_a_registers_old_name_still_matches(void **state)
+UNIT_TEST(a_glob_on_a_registers_old_name_still_matches)
 {
 	static const char *const rows[][2] = {
 		{ "MSR_P6_EVNTSEL0+3 (0x189)", "selector 3 (MSR 0x189)" },
@@ -218,7 +213,6 @@ static void a_glob_on_a_registers_old_name_still_matches(void **state)
 		{ "MSR_P6_EVNTSEL0+3 (0x189)", "MSR_P6_EVNTSEL0+? *" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		char *entry = xasprintf(BY_CHECK("null, \"observed\": \"%s\""), rows[i][1]);
 		struct case_result c = { .status = STATUS_FAIL, .observed = (char *)rows[i][0] };
@@ -231,7 +225,7 @@ static void a_glob_on_a_registers_old_name_still_matches(void **state)
 	}
 }
 
-static void a_bad_list_names_its_fault_and_adds_nothing(void **state)
+UNIT_TEST(a_bad_list_names_its_fault_and_adds_nothing)
 {
 	static const char *const rows[][2] = {
 		{ ENTRY("") ", {}", "list: entry 2: it has no \"case\"" },
@@ -262,7 +256,6 @@ static void a_bad_list_names_its_fault_and_adds_nothing(void **state)
 		{ VALUES("\"a\": {\"min\": 2, \"max\": 1}"), "no \"a\" is in its range" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct known_issues list = {};
 		char *error = add_entries(&list, rows[i][0]);
@@ -280,7 +273,7 @@ static bool answer(const char *glob, void *exists)
 	return *(bool *)exists;
 }
 
-static void stale_entries_become_notices(void **state)
+UNIT_TEST(stale_entries_become_notices)
 {
 	static const struct {
 		const char *entry;
@@ -306,7 +299,6 @@ static void stale_entries_become_notices(void **state)
 		  NULL },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct run_result run = sample_run();
 		struct known_issues list = {};
@@ -327,7 +319,7 @@ static void stale_entries_become_notices(void **state)
 	"{\"case\": \"a.*\", \"check\": \"" check \
 	"\", \"expected\": \"one *\", \"reason\": \"why\"}"
 
-static void an_entry_with_a_checks_words_follows_that_check_wherever_it_moves(void **state)
+UNIT_TEST(an_entry_with_a_checks_words_follows_that_check_wherever_it_moves)
 {
 	static const struct {
 		const char *entry;
@@ -344,7 +336,6 @@ static void an_entry_with_a_checks_words_follows_that_check_wherever_it_moves(vo
 		{ ENTRY(", \"check\": \"pmi.count#2\""), "pmi.count#2", "one PMI", STATUS_KNOWN },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if (status_after(rows[i].entry,
 				 (struct case_result){ .status = STATUS_FAIL,
@@ -354,7 +345,7 @@ static void an_entry_with_a_checks_words_follows_that_check_wherever_it_moves(vo
 			fail_msg("row %zu", i);
 }
 
-static void each_failure_of_an_issue_takes_the_issues_keys(void **state)
+UNIT_TEST(each_failure_of_an_issue_takes_the_issues_keys)
 {
 	const char *issue = ENTRY(", \"failures\": [{\"case\": \"b\"}, {\"observed\": \"7\"}]");
 	const char *const bad[] = { ENTRY(", \"failures\": []"), ENTRY(", \"failures\": [3]"),
@@ -363,7 +354,6 @@ static void each_failure_of_an_issue_takes_the_issues_keys(void **state)
 				    ENTRY(", \"severity\": \"dire\"") };
 	struct known_issues list = {};
 
-	(void)state;
 	assert_int_equal(
 		status_after(issue, (struct case_result){ "b", STATUS_FAIL, .observed = "1000 b" }),
 		STATUS_KNOWN);
@@ -382,20 +372,18 @@ static void each_failure_of_an_issue_takes_the_issues_keys(void **state)
 	known_issues_free(&list);
 }
 
-static void no_entry_excuses_a_broken_pmu(void **state)
+UNIT_TEST(no_entry_excuses_a_broken_pmu)
 {
-	(void)state;
 	assert_int_equal(
 		status_after(ENTRY(""), (struct case_result){ .status = STATUS_FAIL,
 							      .blame_inputs.pmu_is_broken = true }),
 		STATUS_FAIL);
 }
 
-static void each_built_in_entry_has_its_words_and_says_what_it_means(void **state)
+UNIT_TEST(each_built_in_entry_has_its_words_and_says_what_it_means)
 {
 	struct known_issues list = {};
 
-	(void)state;
 	add_built_in_known_issues(&list);
 	for (const struct known_issue *e = list.entries; e < list.entries + list.nr_entries; e++)
 		if (!e->expected || strlen(e->expected) < 10 || strchr(e->check, '#') ||

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests the map from a string to a queue of pointers. */
 #include "unit.h"
 #include "util/multimap.h"
 #include "vpmu/util.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests folding lists of names into ranges, and escaping text. */
 #include "sample_results.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static char *fold(const char *spaced, size_t width)
 	return folded;
 }
 
-static void names_fold_like_node_sets(void **state)
+UNIT_TEST(names_fold_like_node_sets)
 {
 	static const char *const rows[][2] = {
 		{ "n1", "n1" },
@@ -43,30 +44,26 @@ static void names_fold_like_node_sets(void **state)
 		  "n99999999999999999998, n99999999999999999999" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		assert_gives(fold(rows[i][0], FOLD_ALL), rows[i][1]);
 }
 
-static void a_long_list_says_how_many_it_left_out(void **state)
+UNIT_TEST(a_long_list_says_how_many_it_left_out)
 {
-	(void)state;
 	assert_gives(fold("alpha beta gamma1 gamma2", 12), "alpha, beta and 2 more");
 	assert_gives(fold("n1 n3 n5 n7 n9", 6), "n[1,3,5] and 2 more");
 }
 
-static void only_text_is_printable(void **state)
+UNIT_TEST(only_text_is_printable)
 {
-	(void)state;
 	assert_gives(printable("naïve 𝄞\nline\tend"), "naïve 𝄞\nline end");
 	assert_gives(printable("\033[2J\r\x7f\xc2\x9b\xef\xbf\xbf"), "�[2J����");
 	assert_gives(printable("\xff \xc0\xaf \xed\xa0\x80 \xe2\x82"), "� �� ��� ��");
 	assert_gives(utf8_repair("\033\xff"), "\033�");
 }
 
-static void shell_words_are_quoted_when_needed(void **state)
+UNIT_TEST(shell_words_are_quoted_when_needed)
 {
-	(void)state;
 	assert_gives(shell_word("count.instructions.gp3"), "count.instructions.gp3");
 	assert_gives(shell_word("$(id);*"), "'$(id);*'");
 	assert_gives(shell_word("''"), "''\\'''\\'''");

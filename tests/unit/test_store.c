@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests saving, loading and packing results, and the messages for files that are invalid. */
 #include "sample_results.h"
 
 #include <ftw.h>
@@ -64,13 +65,12 @@ static struct run_result full_run(void)
 	return run;
 }
 
-static void a_saved_result_loads_the_same(void **state)
+UNIT_TEST(a_saved_result_loads_the_same)
 {
 	struct reporter_options json = { .format = FORMAT_JSON };
 	struct run_result run = full_run(), loaded;
 	char *error, *path = result_save(&run, "new/dir", &error), *before, *after;
 
-	(void)state;
 	assert_non_null(path);
 	assert_true(result_load(path, &loaded, &error));
 	assert_true(loaded.seed == UINT64_MAX && loaded.cases[1].crashed);
@@ -119,18 +119,17 @@ static void assert_written_as_saved(const char *path)
 }
 
 /* This runs first, while the current directory is still the top of the tree. */
-static void each_golden_result_is_written_again_byte_for_byte(void **state)
+UNIT_TEST(each_golden_result_is_written_again_byte_for_byte)
 {
 	glob_t found;
 
-	(void)state;
 	assert_int_equal(glob("tests/golden/in/*/*.json", 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		assert_written_as_saved(found.gl_pathv[i]);
 	globfree(&found);
 }
 
-static void a_packed_case_unpacks_the_same_and_can_still_grow(void **state)
+UNIT_TEST(a_packed_case_unpacks_the_same_and_can_still_grow)
 {
 	struct reporter_options json = { .format = FORMAT_JSON };
 	struct run_result run = full_run();
@@ -138,7 +137,6 @@ static void a_packed_case_unpacks_the_same_and_can_still_grow(void **state)
 	static char bytes[1 << 16];
 	char *before, *after;
 
-	(void)state;
 	for (int i = 0; i < 3; i++)
 		case_discard(first, &run.cases[1], "noise");
 	before = sample_output(&run, &json);
@@ -157,12 +155,11 @@ static void a_packed_case_unpacks_the_same_and_can_still_grow(void **state)
 	run_result_free(&run);
 }
 
-static void saving_overwrites_nothing_and_stays_in_its_directory(void **state)
+UNIT_TEST(saving_overwrites_nothing_and_stays_in_its_directory)
 {
 	struct run_result run = {};
 	char *error;
 
-	(void)state;
 	run.host.hostname = "../a b";
 	for (int i = 0; i < 3; i++)
 		free(result_save(&run, "out/", &error));
@@ -170,13 +167,12 @@ static void saving_overwrites_nothing_and_stays_in_its_directory(void **state)
 	assert_int_equal(count_files("out/.vpmu*"), 0);
 }
 
-static void a_full_disk_leaves_no_file(void **state)
+UNIT_TEST(a_full_disk_leaves_no_file)
 {
 	struct run_result run = full_run();
 	struct rlimit usual;
 	char *error, *path;
 
-	(void)state;
 	signal(SIGXFSZ, SIG_IGN);
 	getrlimit(RLIMIT_FSIZE, &usual);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 100, usual.rlim_max });
@@ -189,11 +185,10 @@ static void a_full_disk_leaves_no_file(void **state)
 	run_result_free(&run);
 }
 
-static void a_bad_directory_is_found_up_front(void **state)
+UNIT_TEST(a_bad_directory_is_found_up_front)
 {
 	char *error;
 
-	(void)state;
 	assert_true(result_dir_prepare("a/b", &error));
 	assert_int_equal(rmdir("a/b"), 0);
 	assert_false(result_dir_prepare("/dev/null/results", &error));
@@ -230,7 +225,7 @@ static void assert_refused(char *error, const char *cause)
 #define WITH(more)  CASES("{\"name\": \"a\", \"status\": \"pass\"," more "}")
 #define PASSING	    "{\"name\": \"a\", \"status\": \"pass\"}"
 
-static void a_bad_file_is_named_with_its_fault(void **state)
+UNIT_TEST(a_bad_file_is_named_with_its_fault)
 {
 	static const char *const rows[][2] = {
 		{ " \n", "empty" },
@@ -264,43 +259,39 @@ static void a_bad_file_is_named_with_its_fault(void **state)
 		{ WITH("\"trace\":\"a line\""), "\"trace\" must be an array" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		assert_refused(load_bytes(rows[i][0], strlen(rows[i][0])), rows[i][1]);
 }
 
-static void only_the_outermost_key_holds_the_cases(void **state)
+UNIT_TEST(only_the_outermost_key_holds_the_cases)
 {
 	static const char text[] = "{\"host\": {\"cases\": [7]}, \"remedy\": \"cases\", "
 				   "\"cases\" : [ " PASSING " ], \"format_version\": 1}";
 	struct run_result run;
 	char *error;
 
-	(void)state;
 	assert_null(load_bytes(text, strlen(text)));
 	assert_true(result_load("r.json", &run, &error));
 	assert_int_equal(run.nr_cases, 1);
 	run_result_free(&run);
 }
 
-static void a_file_cut_anywhere_is_called_truncated(void **state)
+UNIT_TEST(a_file_cut_anywhere_is_called_truncated)
 {
 	struct run_result run = full_run();
 	char *text = sample_output(&run, &(struct reporter_options){ .format = FORMAT_JSON });
 
-	(void)state;
 	for (size_t length = 1; length < strlen(text) - strlen("\n"); length++)
 		assert_refused(load_bytes(text, length), "truncated");
 	free(text);
 	run_result_free(&run);
 }
 
-static void limits_are_stated(void **state)
+UNIT_TEST(limits_are_stated)
 {
 	char deep[JSON_PARSER_MAX_DEPTH + 1], *error;
 	struct run_result run;
 
-	(void)state;
 	memset(deep, '[', sizeof(deep));
 	assert_refused(load_bytes(deep, sizeof(deep)), "limit of 2048 levels");
 	assert_int_equal(truncate("r.json", (JSON_INPUT_MAX_MIB << 20) + 1), 0);
@@ -308,20 +299,18 @@ static void limits_are_stated(void **state)
 	assert_refused(error, "limit of 64 MiB");
 }
 
-static void byte_order_marks_are_understood(void **state)
+UNIT_TEST(byte_order_marks_are_understood)
 {
 	static const char utf8[] = "\xef\xbb\xbf" CASES(PASSING) "\r\n";
 	static const uint16_t utf16[] = u"\ufeff" CASES("{\"name\": \"é𝄞\", \"status\": \"?\"}");
 
-	(void)state;
 	assert_null(load_bytes(utf8, strlen(utf8)));
 	assert_refused(load_bytes((const char *)utf16, sizeof(utf16) - 2),
 		       "(é𝄞): it has the unknown");
 }
 
-static void an_old_result_is_mediated_by_its_settings(void **state)
+UNIT_TEST(an_old_result_is_mediated_by_its_settings)
 {
-	(void)state;
 	for (int on = 0; on <= 1; on++) {
 		char *text =
 			xasprintf("{\"format_version\": 1, \"cases\": [], \"host\": {\"settings\": "
@@ -338,13 +327,12 @@ static void an_old_result_is_mediated_by_its_settings(void **state)
 	}
 }
 
-static void reading_ahead_keeps_the_order_and_the_errors(void **state)
+UNIT_TEST(reading_ahead_keeps_the_order_and_the_errors)
 {
 	struct run_result run = sample_run();
 	struct read_ahead *queue;
 	char *paths[20], *error;
 
-	(void)state;
 	run.remedy = xasprintf("%200000s", "end");
 	for (run.seed = 0; run.seed < COUNT_OF(paths); run.seed++)
 		paths[run.seed] =

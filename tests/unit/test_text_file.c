@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tests reading users' text files in each encoding, and the limits on them. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
