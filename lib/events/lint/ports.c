@@ -122,6 +122,7 @@ static uint64_t ports_in_name(const char *name)
 			if (!is_digit(c[-1]))
 				ports |= ports_in_digits(c);
 	}
+	/* Otherwise the port may be a number at the end of the name. */
 	while (digits > name && is_digit(digits[-1]))
 		digits--;
 	if (!ports &&
@@ -144,7 +145,10 @@ static void check_text(struct event_table *table, const struct table_event *even
 	if (!in_text.ports)
 		return;
 	in_name = ports_in_name(event->name);
-	/* A text may bring in other ports by way of comparison, once it has covered its own. */
+	/*
+	 * A text may mention other ports, as long as it has all those of the name. A name with no
+	 * number, such as fpu_pipe_assignment.total, has a mask with a bit for each port it counts.
+	 */
 	if (in_name && (in_text.ports & ~in_name) && (in_name & ~in_text.ports))
 		flag_event(table, CHECK_UNIT_NUMBER, event, field,
 			   "the text says \"%.*s\", which contradicts the name", in_text.length,

@@ -234,7 +234,8 @@ void read_json_entry(const struct json_reader *reader, const struct json_node *n
 
 	for_each_item(member, node->children, node->nr_children)
 		read_member(&entry, member);
-	combine_keys(&entry);
+	if (entry.is_core)
+		combine_keys(&entry);
 	if (event->name)
 		table_add_event(reader->table, *event, entry.is_core ? CORE_EVENT : UNCORE_EVENT);
 	else if (!json_object_get(node->value, "MetricName") &&

@@ -59,11 +59,9 @@ static void fill_node(struct node_builder *builder, struct json_node *node, cons
 	json_t *inner;
 	size_t i;
 
-	*node = (struct json_node){ value,
-				    key,
-				    { builder->path, *builder->lines++ },
-				    child,
-				    json_array_size(value) + json_object_size(value) };
+	*node = (struct json_node){ value, key, .children = child };
+	node->where = (struct location){ builder->path, *builder->lines++ };
+	node->nr_children = json_array_size(value) + json_object_size(value);
 	builder->unused_nodes += node->nr_children;
 	json_array_foreach(value, i, inner)
 		fill_node(builder, child++, NULL, inner);

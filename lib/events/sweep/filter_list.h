@@ -41,7 +41,7 @@ struct entry_fields {
 	bool excludes;
 };
 
-/* An event, and what the list does to it. Each pointer to an entry is the first such, or NULL. */
+/* An event, and what the list does to it. Where several entries apply, it has the first. */
 struct listed_event {
 	const struct table_event *event;
 	const struct filter_list *list;

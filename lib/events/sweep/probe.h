@@ -26,9 +26,9 @@ static inline struct quantity in_events(uint64_t count)
 
 /* Programs @event in a new guest. If it cannot, it skips or fails the case and returns false. */
 bool probe_start(struct probe *p, struct test_run *t, const struct table_event *event);
-/* These two count the event in ring 3. Each @round takes other random branches. */
+/* probe_guest() and probe_host() count in ring 3. Each @round has its own random branches. */
 uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round);
-/* If the host's perf gives no count, this ends the case as "skip" or "blocked" and is false. */
+/* If host perf gives no count, this ends the case as "skip" or "blocked", and returns false. */
 bool probe_host(struct probe *p, uint64_t iterations, unsigned int round, uint64_t *count);
 /* If other perf events on the host leave no counter, this gives the case the status "blocked". */
 bool probe_is_starved(struct probe *p);
