@@ -25,7 +25,8 @@ char *tidy_text(char *text)
 	char *out = text;
 
 	for (const char *in = text; *in;) {
-		size_t blank = blank_length(in);
+		/* Nearly all text is printable ASCII, which needs no decoding. */
+		size_t blank = *in > ' ' && *in < DEL ? 0 : blank_length(in);
 
 		if (blank) {
 			in += blank;

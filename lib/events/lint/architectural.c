@@ -186,6 +186,8 @@ void lint_architectural_events(struct event_table *table)
 				table, CHECK_EVENT_ZERO, event, FIELD_CODE,
 				"event 0 only stands for a fixed counter; a general-purpose counter needs the real code");
 	}
-	for (size_t i = 0; table->whole_model && !is_nehalem && i < COUNT_OF(pmus); i++)
-		check_none_missing(table, pmus[i], top);
+	if (!table->whole_model || is_nehalem)
+		return;
+	for_each_item(pmu, pmus, table->is_hybrid ? COUNT_OF(pmus) : 1)
+		check_none_missing(table, *pmu, top);
 }
