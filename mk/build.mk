@@ -20,7 +20,7 @@ LIBS := -ljansson -lnuma -lunistring -lm
 
 # The binary carries the text of these, and not their code.
 TEMPLATES := $(wildcard lib/runner/reproduce/template/*.c)
-SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.S x86/*.c x86/lib/*.c))
+SOURCES := $(filter-out $(TEMPLATES),$(wildcard lib/*/*.c lib/*/*/*.c x86/*.c x86/lib/*.c))
 OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
 
 # Tests see only include/. Only lib/vm sees the framework, whose headers
@@ -38,14 +38,11 @@ endef
 $(BUILD)/obj/%.o: %.c $(KERNEL_STAMP) Makefile mk/build.mk
 	$(call compile,$(CFLAGS))
 
-$(BUILD)/obj/%.o: %.S $(KERNEL_STAMP) mk/build.mk
-	$(call compile,$(CFLAGS) -Xassembler --noexecstack)
-
 # What EMBED_TEXT() reads.
 in_each_build = $(BUILD)/obj/$(1) $(BUILD)/sanitized/$(1)
 $(call in_each_build,lib/runner/known_issues.o): x86/known-issues.json
-$(call in_each_build,lib/runner/reproduce/guest_code.o): lib/case/handlers.S
-$(call in_each_build,lib/runner/reproduce/runtime_text.o): $(TEMPLATES)
+$(call in_each_build,lib/runner/reproduce/program.o): $(TEMPLATES) lib/case/handlers.c \
+	$(wildcard lib/vm/shared/*) $(patsubst %,include/vpmu/%.h,abi filter request work)
 
 # Changes with STATIC, and when a source file goes, which no remaining file's date would show.
 SOURCE_LIST := $(BUILD)/sources

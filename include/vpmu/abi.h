@@ -1,141 +1,126 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the host and the guest's assembly agree on.
+ * What the VMM and the guest's assembly agree on. Reproducers copy definitions from this file.
  *
- * A guest runs a list of steps. Each step names an op, which is a few instructions in a loop.
- * Nothing else runs, so the host knows to the instruction what has retired at every point.
+ * A guest runs a list of steps. Each step repeats one op, which is a few instructions. Nothing
+ * else runs, so the host knows exactly how many instructions have retired at every point.
  *
- *   r14  this vCPU's area       r8             iterations left
- *   r15  the current step       rax, rcx, rdx  loaded from the step; rax and rdx are stored back
+ *   R14  this vCPU's own memory (struct vcpu_area)    R8             the iterations that are left
+ *   R15  the current step                             RAX, RCX, RDX  loaded from the step
  */
 #ifndef VPMU_GUEST_ABI_H
 #define VPMU_GUEST_ABI_H
 
-#define STEP_CODE	0
-#define STEP_ITERATIONS 8
-#define STEP_RAX	16
-#define STEP_RCX	24
-#define STEP_RDX	32
-#define STEP_FAULT	40
-#define STEP_SIZE	48
+#include <assert.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#define AREA_PMI_VECTORS	 0
-#define AREA_PMI_NMIS		 8
-#define AREA_NR_HANDLER_WRITES	 16
-#define AREA_HANDLER_WRITES	 24
-#define AREA_SCRATCH		 256
-#define AREA_PMI_ITERATIONS_LEFT 4352 /* 32 bits for each PMI, by its number from 1 */
-#define AREA_PMI_STEP		 5380 /* the low 16 bits of r15, for each */
-#define AREA_TSS		 5894
-#define AREA_STEPS		 8192
+/* A reproducer has the lines under "#if USES(name)" only if it uses that name. The suite has all.
+ */
+#define USES(name) 1
 
-/* Every other list of steps starts this much later, so that r15 says which list a PMI came in. */
-#define ODD_LIST_OFFSET 8
-#define MAX_STEPS	340
+/* The guest runs a list of steps. Each repeats an op, which is a few instructions at @code. */
+struct step {
+	uint64_t code, iterations, rax, rcx, rdx, fault; /* @fault is the vector plus 1, or 0 */
+};
 
-#define HANDLER_WRITE_SIZE 16
-#define MAX_HANDLER_WRITES 4
-#define SCRATCH_SIZE	   4096
+/* Offsets for an op's own use: in its step, from R15, and in its vCPU's memory, from R14. */
+#define STEP_RAX     16
+#define STEP_RDX     32
+#define AREA_TSS     128
+#define AREA_SCRATCH 256
+#define SCRATCH_SIZE 4096
 
-/* Instructions and branches around an op's own. */
-#define DISPATCH_INSTRUCTIONS 6
+/* The instructions and branches that a step retires besides those of its op. */
+#define DISPATCH_INSTRUCTIONS 6 /* NEXT_STEP */
 #define DISPATCH_BRANCHES     1
-#define LOOP_INSTRUCTIONS     2
+#define LOOP_INSTRUCTIONS     2 /* DEC and JNZ, in each iteration */
 #define LOOP_BRANCHES	      1
-#define STORE_INSTRUCTIONS    2
-#define FAULT_INSTRUCTIONS    5
+#define STORE_INSTRUCTIONS    2 /* the stores of RAX and RDX */
+#define FAULT_INSTRUCTIONS    5 /* the handler of a fault */
 #define FAULT_BRANCHES	      1
 
-/* The longest way through the PMI handler, short of its IRET; and what each of its writes adds. */
+/* The longest path through the PMI handler, without its IRET; and what each of its WRMSRs adds. */
 #define HANDLER_INSTRUCTIONS	   22
 #define HANDLER_BRANCHES	   3
 #define HANDLER_WRITE_INSTRUCTIONS 8
 #define HANDLER_WRITE_BRANCHES	   2
 
-/* A code and a data segment for each privilege level. */
-#define USER_LEVEL	    3
-#define SEGMENT_CODE(level) (0x08 + 0x10 * (level) + (level))
+/* Selectors. The GDT has a code and a data segment for each privilege level. */
+#define SEGMENT_KERNEL_CODE 0x08
+#define SEGMENT_KERNEL_DATA 0x10
+#define SEGMENT_CODE(level) (SEGMENT_KERNEL_CODE + 0x10 * (level) + (level))
 #define SEGMENT_DATA(level) (SEGMENT_CODE(level) + 8)
-#define SEGMENT_KERNEL_CODE SEGMENT_CODE(0)
-#define SEGMENT_KERNEL_DATA SEGMENT_DATA(0)
-#define SEGMENT_USER_DATA   SEGMENT_DATA(USER_LEVEL)
 #define SEGMENT_TSS	    0x48
+#define USER_LEVEL	    3
 
-#define NR_EXCEPTIONS	 32
-#define FAULT_STUB_SIZE	 32
 #define DE_VECTOR	 0
 #define DB_VECTOR	 1
 #define NMI_VECTOR	 2
 #define UD_VECTOR	 6
 #define GP_VECTOR	 13
+#define NR_EXCEPTIONS	 32
 #define VECTOR_PMI	 0x40
 #define VECTOR_TO_KERNEL 0x80
+#define FAULT_STUB_SIZE	 32 /* bytes of code for each exception */
 
-#define PORT_YIELD  0xe0 /* the list of steps is done */
-#define PORT_STORM  0xe1 /* PMIs will not stop */
+#define PORT_YIELD  0xe0 /* the guest has finished its list of steps */
+#define PORT_STORM  0xe1 /* the guest has taken STORM_PMIS PMIs, and gives up */
 #define PORT_DEVICE 0xe2 /* the VMM completes the access, and the guest goes on */
 #define MMIO_DEVICE 0x40000000
+#define STORM_PMIS  256
 
-/* For the one guest of a VM that runs L2. Its virtual addresses are its physical ones. */
+/* Guest addresses, both virtual and physical. One vCPU of a VM may use them to run a nested guest.
+ */
 #define NESTED_PAGES	    0x140000 /* first the VMXON region, or SVM's host save area */
 #define NESTED_CONTROL_PAGE 0x141000 /* the VMCS or the VMCB */
 #define NESTED_BITMAP_PAGES 0x142000
 #define NESTED_LISTS_PAGE   0x144000
 #define NESTED_SIZE	    0x5000
 
-/* For the one guest of a VM that takes PEBS samples. These too are mapped one to one. */
+/* One vCPU of a VM may use these to take PEBS samples. */
 #define DEBUG_STORE_PAGE 0x145000
 #define DEBUG_STORE_SIZE 0x1000
-#define HIGH_MEMORY	 0x100000000 /* only after vmm_add_high_memory() */
+#define HIGH_MEMORY	 0x100000000 /* the address of a second memslot, if the VM was given one */
 #define HIGH_MEMORY_SIZE 0x2000
 
 #define GUEST_CR0_BITS 0x80000021 /* PG, NE and PE */
 #define GUEST_CR4_BITS 0x20	  /* PAE */
-#define GUEST_FLAGS    0x3202	  /* IF; and IOPL 3, since ring 3 exits to the VMM by a port too */
-
-#define STORM_PMIS    256
-#define X86_EFLAGS_TF 0x100
-
-#ifndef __ASSEMBLER__
-
-#include <assert.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct step {
-	uint64_t code, iterations;
-	uint64_t rax, rcx, rdx;
-	uint64_t fault; /* the vector plus one, or 0 */
-};
+#define GUEST_FLAGS    0x3202	  /* IF, and IOPL 3 so that any ring can use OUT */
+#define X86_EFLAGS_TF  0x100
 
 struct msr_write {
 	uint64_t msr, value;
 };
 
-/* The start of a vCPU's area. */
-struct pmi_area {
-	uint64_t vectors, nmis;
-	uint64_t nr_writes;
-	struct msr_write writes[MAX_HANDLER_WRITES];
-};
+#define ASM_TEXT(x)  #x
+#define ASM_VALUE(x) ASM_TEXT(x)
 
-static_assert(offsetof(struct step, iterations) == STEP_ITERATIONS &&
-		      offsetof(struct step, rax) == STEP_RAX &&
-		      offsetof(struct step, rcx) == STEP_RCX &&
-		      offsetof(struct step, rdx) == STEP_RDX &&
-		      offsetof(struct step, fault) == STEP_FAULT &&
-		      sizeof(struct step) == STEP_SIZE,
-	      "struct step");
-static_assert(offsetof(struct pmi_area, nmis) == AREA_PMI_NMIS &&
-		      offsetof(struct pmi_area, nr_writes) == AREA_NR_HANDLER_WRITES &&
-		      offsetof(struct pmi_area, writes) == AREA_HANDLER_WRITES &&
-		      sizeof(struct msr_write) == HANDLER_WRITE_SIZE,
-	      "struct pmi_area");
+/* With kvm.force_emulation_prefix=1, KVM emulates the instruction that follows this prefix. */
+#define FORCE_EMULATION "ud2; .ascii \"kvm\"; "
+#define SCRATCH		ASM_VALUE(AREA_SCRATCH) "(%r14)"
+#define DEVICE_PORT	"$" ASM_VALUE(PORT_DEVICE)
+#define DEVICE_MEMORY	ASM_VALUE(MMIO_DEVICE)
 
-/* All guest code is in this section, is position independent, and is copied into each VM. */
-extern const char __start_guest_text[], __stop_guest_text[];
+/* clang-format off */
+#define GUEST_CODE(name, text) \
+	__asm__(".pushsection guest_text, \"ax\"; .balign 16; .globl " #name "\n" \
+		#name ": " text "\n.popsection")
+
+/* Moves R15 to the next struct step, loads its iterations and registers, and jumps to its op. */
+#define NEXT_STEP \
+	"add $48, %r15; mov 8(%r15), %r8\n" \
+	"mov 16(%r15), %rax; mov 24(%r15), %rcx; mov 32(%r15), %rdx\n" \
+	"jmp *(%r15)"
+
+/* An op runs R8 times, and then leaves RAX and RDX in its step. */
+#define GUEST_LOOP(name, body) \
+	GUEST_CODE(name, body "\n dec %r8; jnz " #name "\n" \
+			 "mov %rax, 16(%r15); mov %rdx, 32(%r15)\n" NEXT_STEP)
+/* clang-format on */
+
+extern const char __start_guest_text[], __stop_guest_text[]; /* the linker defines these */
 extern const char guest_dispatch[], guest_fault_stubs[], guest_nmi_handler[], guest_pmi_handler[],
-	guest_step_handler[], guest_to_kernel_handler[];
+	guest_debug_handler[], guest_to_kernel_handler[];
 
-#endif
 #endif

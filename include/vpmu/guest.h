@@ -42,8 +42,6 @@ void guest_leave_kernel(struct guest *g, unsigned int level);
 
 /* EDX:EAX after a step. To ask before it has run is an error. */
 uint64_t step_value(const struct step *step);
-/* Changes what a step starts with in EDX:EAX. To do so after it has run is an error. */
-void step_set_value(struct step *step, uint64_t value);
 
 /* Runs what is queued, up to an exit to the VMM, and judges each step. */
 void guest_run(struct guest *g);
@@ -71,9 +69,6 @@ struct quantity observe_device_accesses(struct guest *g);
 /* Running totals: the host's TSC, and exits that no step caused. */
 struct quantity observe_ticks(struct guest *g);
 struct quantity observe_extra_exits(struct guest *g);
-/* Running totals too: the exits for an interrupt of the host's, and all the others. */
-struct quantity observe_interrupt_exits(struct guest *g);
-struct quantity observe_own_exits(struct guest *g);
 
 /* Its vCPU's VM exits so far, by KVM's statistics. */
 uint64_t guest_exits(const struct guest *g);

@@ -38,7 +38,6 @@
 #define guest_set_fixed_field(...)	 AT_THIS_LINE(guest_set_fixed_field(__VA_ARGS__))
 #define observe_step(...)		 AT_THIS_LINE(observe_step(__VA_ARGS__))
 #define step_value(...)			 AT_THIS_LINE(step_value(__VA_ARGS__))
-#define step_set_value(...)		 AT_THIS_LINE(step_set_value(__VA_ARGS__))
 #define observe_msr(...)		 AT_THIS_LINE(observe_msr(__VA_ARGS__))
 #define meter_new(...)			 AT_THIS_LINE(meter_new(__VA_ARGS__))
 #define test_meter(...)			 AT_THIS_LINE(test_meter(__VA_ARGS__))

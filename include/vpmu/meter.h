@@ -11,6 +11,10 @@
 /* For a counter that is running. A write of 0 would meet the bug that overflow.zeroed holds. */
 #define FAR_FROM_WRAP BIT64(30)
 
+struct quantity_bounds {
+	struct quantity min, max;
+};
+
 struct meter {
 	struct guest *guest;
 	struct counter counter;
@@ -31,18 +35,15 @@ struct meter {
 
 	/* The rest is private. */
 	uint64_t base, control;
-	union {
-		struct tally tally;
-		bool counting; /* the tally's first member */
-	};
+	struct tally tally;
 	struct bounds earlier; /* under other events or rings */
-	struct quantity earlier_min, earlier_max;
+	struct quantity_bounds earlier_limits;
 	unsigned int nr_starts; /* since it was written */
 	const void *first_vcpu; /* that it has counted on since */
 	size_t first_whole_run; /* of the guest, since it last started */
 	uint64_t exits_seen;	/* the extra exits that surely came while it counted, up to then */
 	struct noise noise_before;
-	const char *noise_name; /* that, in a reproducer */
+	const char *noise_variable; /* that, in a reproducer */
 };
 
 /* Zeroes the counter. It is to count in both rings, and not to interrupt. */
@@ -76,10 +77,6 @@ uint64_t meter_code(const struct meter *m);
 uint64_t meter_period(const struct meter *m);
 /* Reads the counter, which runs the guest. */
 struct quantity observe_counter(struct meter *m);
-
-struct quantity_bounds {
-	struct quantity min, max;
-};
 
 /* How many events the counter must have counted since it was written, as of the latest step. */
 struct quantity_bounds meter_limits(const struct meter *m);

@@ -69,40 +69,11 @@ static inline bool op_may_single_step(const struct op *op)
 	return op->text && strstr(op->text, "popf");
 }
 
-#define ASM_TEXT(x)  #x
-#define ASM_VALUE(x) ASM_TEXT(x)
-
-/* With kvm.force_emulation_prefix, KVM emulates the instruction that follows. */
-#define FORCE_EMULATION "ud2; .ascii \"kvm\"; "
-#define SCRATCH		ASM_VALUE(AREA_SCRATCH) "(%r14)"
-#define DEVICE_PORT	"$" ASM_VALUE(PORT_DEVICE)
-#define DEVICE_MEMORY	ASM_VALUE(MMIO_DEVICE)
-
+/* The body may use any register but R8, R14 and R15, and must leave RSP as it found it. */
 /* clang-format off */
-#define DISPATCH_ASM						\
-	"add $" ASM_VALUE(STEP_SIZE) ", %r15\n"			\
-	"mov " ASM_VALUE(STEP_ITERATIONS) "(%r15), %r8\n"	\
-	"mov " ASM_VALUE(STEP_RAX) "(%r15), %rax\n"		\
-	"mov " ASM_VALUE(STEP_RCX) "(%r15), %rcx\n"		\
-	"mov " ASM_VALUE(STEP_RDX) "(%r15), %rdx\n"		\
-	"jmp *" ASM_VALUE(STEP_CODE) "(%r15)\n"
-
-#define STORE_ASM						\
-	"mov %rax, " ASM_VALUE(STEP_RAX) "(%r15)\n"		\
-	"mov %rdx, " ASM_VALUE(STEP_RDX) "(%r15)\n"
-
-/* The body may use any register but r8, r14 and r15, and must leave rsp as it found it. */
-#define GUEST_OP(symbol, body, ...)				\
-	asm(".pushsection guest_text, \"ax\"\n"			\
-	    ".balign 16\n"					\
-	    #symbol "_code:\n"					\
-	    body "\n"						\
-	    "dec %r8\n"						\
-	    "jnz " #symbol "_code\n"				\
-	    STORE_ASM						\
-	    DISPATCH_ASM					\
-	    ".popsection\n");					\
-	extern const char symbol##_code[];			\
+#define GUEST_OP(symbol, body, ...)		\
+	GUEST_LOOP(symbol##_code, body);	\
+	extern const char symbol##_code[];	\
 	const struct op symbol = { .id = #symbol, .text = (body), .code = symbol##_code, __VA_ARGS__ }
 /* clang-format on */
 

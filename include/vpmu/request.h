@@ -18,13 +18,13 @@ struct outcome {
 #define FAULTS		       RAISES(GP_VECTOR)
 #define GIVES_BITS(v, m)       ((struct outcome){ .may_succeed = true, .value = (v), .mask = (m) })
 #define GIVES(v)	       GIVES_BITS(v, ~UINT64_C(0))
-#define OR_FAULTS(outcome)     outcome_or_fault(outcome)
+#define OR_FAULTS(outcome)     or_raises(outcome, GP_VECTOR)
 /* clang-format on */
 
-static inline struct outcome outcome_or_fault(struct outcome outcome)
+static inline struct outcome or_raises(struct outcome outcome, unsigned int vector)
 {
 	outcome.may_fault = true;
-	outcome.vector = GP_VECTOR;
+	outcome.vector = vector;
 	return outcome;
 }
 

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Expectations on quantities. Each is a check, and may be a measurement and a line of a script. */
+/*
+ * Checks that a quantity (a number with a unit) lies in the range that a test expects.
+ * test_compare() makes the comparison, and keeps a quantity that has a unit as a measurement.
+ * test_describe() then fails the case if the check was not met, and adds the check to the trace and
+ * to the reproducer, the standalone C program that repeats the case. A site is one check id on one
+ * line of a test's source.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,9 +18,10 @@
 
 bool test_is_recorded(void)
 {
-	return trace_is_on() || script_is_on();
+	return trace_is_on() || reproducer_is_recording();
 }
 
+/* Counts a check. Whatever a test says next about "the failure" applies only if this one fails. */
 void test_count_check(struct test_run *t, bool met)
 {
 	t->try_state->nr_checks++;
@@ -52,7 +59,7 @@ void check_site_name(const struct check_site *site, char name[CHECK_ID_SIZE])
 		snprintf(name, CHECK_ID_SIZE, "%s#%u", site->id, site->number);
 }
 
-/* A site that comes round again, as in a loop, gives "count.branches[2]". */
+/* A site that is reached again, as in a loop, gives a name such as "count.branches[2]". */
 static void measure(struct try_state *try_state, struct check_site *site, struct quantity value,
 		    int64_t min, int64_t max)
 {
@@ -116,7 +123,11 @@ static bool counts_overflows(const struct quantity *value)
 	return is_in(value, "PMIs") || is_in(value, "overflows");
 }
 
-/* Noise only ever adds events and delays PMIs. It never takes one away. */
+/*
+ * Classifies a failure, which decides what besides a bug in KVM could explain it. Noise on the host
+ * can add events and delay PMIs, but never removes an event. @e->needs_counters means that a lack
+ * of hardware counters could make the value too small.
+ */
 static enum symptom symptom_of(const struct expectation *e)
 {
 	const struct quantity *value = &e->range.value;
@@ -125,13 +136,15 @@ static enum symptom symptom_of(const struct expectation *e)
 
 	if (is_short && e->needs_counters && (int64_t)value->n <= (int64_t)e->range.min.n / 16)
 		return SYMPTOM_NOT_COUNTED;
-	/* What has no unit is a register's bits or an errno, unless it is said to need counters. */
+	/* A value with no unit is a register's bits or an errno, for which only KVM answers. */
 	if (!value->unit)
 		return e->needs_counters ? SYMPTOM_WRONG : SYMPTOM_INTERFACE;
+	/* Only the position of a PMI in a loop is measured in iterations. */
 	if (is_in(value, "iterations"))
 		return is_short ? SYMPTOM_OVERCOUNT : SYMPTOM_LATE_PMI;
 	if (is_short && (counts_overflows(value) || (is_exact && e->needs_counters)))
 		return SYMPTOM_UNDERCOUNT;
+	/* An outlier is a count of an event, such as cycles, that has only loose bounds. */
 	return counts_overflows(value) || is_exact ? SYMPTOM_OVERCOUNT : SYMPTOM_OUTLIER;
 }
 
@@ -143,10 +156,12 @@ bool test_compare(struct test_run *t, const struct expectation *e)
 	struct check_site *site;
 
 	test_count_check(t, met);
+	/* A check of mere set-up that passes does not show that the case tested anything. */
 	try_state->nr_checks -= e->is_setup && met;
 	if (test_has_verdict(t))
 		return met;
 	try_state->guest_activity.timed_pmis += is_in(&range->value, "iterations");
+	/* The check verified a count if a counter was enabled and had to show more than 0. */
 	try_state->verified_a_count |= met && try_state->counter_demand.count &&
 				       range->value.unit && !range->outside &&
 				       (int64_t)range->min.n > 0;
@@ -159,20 +174,38 @@ bool test_compare(struct test_run *t, const struct expectation *e)
 	return met;
 }
 
-static void add_to_script(const struct quantity_range *range, const char *check,
-			  const char *expected)
+/*
+ * A reproducer whose guest must wake from its only halt needs no code to wake it. The reproducer
+ * lets the guest hang, and fails after a few seconds.
+ */
+static bool expect_no_hang(const struct quantity_range *range, const char *words)
+{
+	if (range->value.code != reproducer.sleeps || !reproducer.halt.watch_handle ||
+	    range->outside || range->max.n || range->max.code)
+		return false;
+	reproducer_statement(reproducer.halt.watch_handle)->code =
+		scratch_printf("fail_after(/* seconds */ 3, %s)", words);
+	reproducer.has_short_alarm = true;
+	/* A reproducer ends at its failure, which is now the run that follows that statement. */
+	if (!is_met(range))
+		reproducer.nr_statements = reproducer.halt.run_end;
+	return true;
+}
+
+static void add_to_reproducer(const struct quantity_range *range, const char *check,
+			      const char *expected)
 {
 	const char *value = quantity_code(range->value), *min = quantity_code(range->min);
-	const char *max = quantity_code(range->max), *words = script_string(expected);
+	const char *max = quantity_code(range->max), *words = c_string(expected);
 
 	if (!range->value.code)
-		script_refuse("only the suite can work out its check %s", check);
+		reproducer_refuse("only the suite can work out its check %s", check);
 	else if (range->outside)
-		SCRIPT("EXPECT_OUTSIDE(%s, %s, %s, %s)", value, min, max, words);
-	else if (!strcmp(min, max))
-		SCRIPT("EXPECT_EQUAL(%s, %s, %s)", value, min, words);
-	else
-		SCRIPT("EXPECT_BETWEEN(%s, %s, %s, %s)", value, min, max, words);
+		REPRODUCER_DO("EXPECT_OUTSIDE(%s, %s, %s, %s)", value, min, max, words);
+	else if (strcmp(min, max) != 0)
+		REPRODUCER_DO("EXPECT_BETWEEN(%s, %s, %s, %s)", value, min, max, words);
+	else if (!expect_no_hang(range, words))
+		REPRODUCER_DO("EXPECT_EQUAL(%s, %s, %s)", value, min, words);
 }
 
 static void fail(struct test_run *t, const struct expectation *e, struct failure failure)
@@ -181,9 +214,11 @@ static void fail(struct test_run *t, const struct expectation *e, struct failure
 
 	failure.source = t->try_state->site.source;
 	failure.symptom = symptom_of(e);
+	/* "sleeps" counts the halts from which no PMI woke the guest. */
 	failure.is_of_overflow = counts_overflows(&range->value) ||
 				 is_in(&range->value, "iterations") ||
 				 is_in(&range->value, "sleeps");
+	/* Host perf can repeat the guest's loop only if that loop's count is what failed. */
 	if (range->value.n != t->try_state->loop_count || range->outside)
 		t->try_state->blame_inputs.op = NULL;
 	test_fail_with(t, &failure);
@@ -203,8 +238,8 @@ void test_describe(struct test_run *t, const struct expectation *e, const char *
 	if (test_has_verdict(t))
 		return;
 	check_site_name(site, check);
-	if (script_is_on())
-		add_to_script(&e->range, check, expected);
+	if (reproducer_is_recording())
+		add_to_reproducer(&e->range, check, expected);
 	if (!is_met(&e->range))
 		fail(t, e, failure_of(check, expected, observed ?: TEXT("%" PRId64, value)));
 	else if (e->range.value.unit)

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ops that several tests share. A test file defines those that only it needs. */
+/*
+ * The ops that several tests share; a test file defines those that only it needs. An op is a few
+ * instructions that the guest runs in a loop, with a count of what one iteration retires.
+ */
 #include "vpmu/ops.h"
 
 #define CR4_PCE_BIT "8"
 
 /* clang-format off */
-asm(".pushsection guest_text, \"ax\"\n"
-    ".globl guest_dispatch\n"
-    "guest_dispatch:\n"
-    DISPATCH_ASM
-    ".popsection\n");
-
 /* Each multiplication waits for the last, so a given skid in cycles is few iterations. */
 GUEST_OP(op_loop,
 	 "imul %rax, %rax; imul %rax, %rax",
@@ -44,6 +41,7 @@ GUEST_OP(op_rdtsc, "lfence; rdtsc", .name = "RDTSC", .instructions = 2);
 GUEST_OP(op_cli, "cli", .name = "CLI", .instructions = 1);
 GUEST_OP(op_sti, "sti", .name = "STI", .instructions = 1);
 GUEST_OP(op_hlt, "hlt", .name = "HLT", .instructions = 1, .exits = 1, .halts = true);
+/* If nothing wakes the vCPU from this HLT, the VMM does so sooner than for op_hlt. */
 GUEST_OP(op_brief_hlt, "hlt",
 	 .name = "HLT", .instructions = 1, .exits = 1, .halts = true, .halts_briefly = true);
 GUEST_OP(op_sti_hlt, "sti; hlt", .name = "HLT", .instructions = 2, .exits = 1, .halts = true);
@@ -55,6 +53,7 @@ GUEST_OP(op_wrmsr, "wrmsr",
 GUEST_OP(op_rdpmc, "rdpmc",
 	 .name = "RDPMC", .instructions = 1, .exits = 1, .access = ACCESS_RDPMC, .is_rdpmc = true);
 
+/* .forced says that a register access exits even where the mediated vPMU passes it through. */
 GUEST_OP(op_emulated_rdmsr, FORCE_EMULATION "rdmsr",
 	 .name = "emulated RDMSR", .instructions = 1, .exits = 1, .access = ACCESS_RDMSR, .forced = true);
 GUEST_OP(op_emulated_wrmsr, FORCE_EMULATION "wrmsr",
@@ -78,12 +77,15 @@ GUEST_OP(op_touch_page,
 	 "orb $0, (%rax); add $4096, %rax",
 	 .name = "touching a page", .instructions = 2);
 
-/* Ends a list of steps. RAX has the next list, whose step 0 is never run. */
+/* Ends a list of steps. RAX points to the next list, whose first element the guest skips. */
 GUEST_OP(op_yield,
 	 "out %al, $" ASM_VALUE(PORT_YIELD) "; mov %rax, %r15",
 	 .name = "the exit to the VMM", .instructions = 2, .exits = 1);
 
-/* The next two count what runs in ring 0, and leave out the instruction that crosses. */
+/*
+ * The counts of the next two are of what runs in ring 0, without the IRET or INT that changes ring.
+ * For op_to_kernel, that is guest_to_kernel_handler in handlers.c.
+ */
 GUEST_OP(op_to_user, /* with the code segment in RCX and the data segment in RAX */
 	 "mov %rsp, %rdx; push %rax; push %rdx; pushf\n"
 	 "push %rcx; lea 1f(%rip), %rax; push %rax\n"

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Arithmetic on quantities. Besides its number, a quantity may have .code: a C expression by which
+ * a reproducer, the standalone program that repeats a case, works the number out again.
+ */
 #include "vpmu/quantity.h"
 
 #include <inttypes.h>
@@ -7,7 +11,7 @@
 #include "case/scratch.h"
 #include "case/script.h"
 
-/* Counts are below this, and most of a register's bits above. */
+/* A smaller number is probably a count, and is written in decimal. A larger one is in hex. */
 #define LARGEST_DECIMAL 1000000
 
 static const char *operand(struct quantity q)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Collects the C statements of a reproducer, a standalone program that repeats the running case. */
 #include "case/script.h"
 
 #include <ctype.h>
@@ -10,8 +11,8 @@
 #include "util/array.h"
 #include "vpmu/verdict.h"
 
-struct script script;
-static bool is_wanted, is_on;
+struct reproducer reproducer;
+static bool is_wanted, is_recording;
 
 void script_record(void)
 {
@@ -23,83 +24,93 @@ bool reproducer_is_wanted(void)
 	return is_wanted;
 }
 
-bool script_is_on(void)
+bool reproducer_is_recording(void)
 {
-	return is_on;
+	return is_recording;
 }
 
 void script_start_over(void)
 {
 	if (!is_wanted)
 		return;
-	free(script.statements);
-	free(script.ops);
-	script = (struct script){ 0 };
-	is_on = true;
+	free(reproducer.statements);
+	free(reproducer.ops);
+	reproducer = (struct reproducer){ .constants = "" };
+	is_recording = true;
 }
 
 void script_stop(void)
 {
-	is_on = false;
+	is_recording = false;
 }
 
-const char *script_add(const char *type, const char *stem, bool has_effect, const char *format, ...)
+const char *reproducer_add(const char *type, const char *stem, bool has_effect, const char *format,
+			   ...)
 {
-	size_t number = script.nr_statements++;
+	size_t number = reproducer.nr_statements++;
 	va_list args;
 
-	script.statements = grow_array(script.statements, number, sizeof(*script.statements));
+	reproducer.statements = grow_array(reproducer.statements, number, sizeof(struct statement));
 	va_start(args, format);
-	script.statements[number] =
-		(struct statement){ scratch_vprintf(format, args), type, stem, has_effect };
+	reproducer.statements[number] =
+		(struct statement){ scratch_vprintf(format, args), NULL, type, stem, has_effect };
 	va_end(args);
-	return type ? scratch_printf("%c%zu", SCRIPT_VARIABLE, number) : NULL;
+	return scratch_printf("%c%zu", HANDLE_PREFIX, number);
 }
 
-void script_replace(const char *variable, const char *code)
+struct statement *reproducer_statement(const char *handle)
 {
-	script.statements[strtoul(variable + 1, NULL, 10)].code = scratch_copy(code);
+	return &reproducer.statements[strtoul(handle + 1, NULL, 10)];
 }
 
-void script_comment(const char *format, ...)
+void reproducer_explain(const char *handle, const char *format, ...)
 {
 	va_list args;
 
-	va_start(args, format);
-	SCRIPT("/* %s */", scratch_vprintf(format, args));
-	va_end(args);
-}
-
-void script_use_op(const struct op *op)
-{
-	const size_t size = sizeof(const struct op *);
-
-	if (!op->id)
-		script_refuse("its op \"%s\" was not made by GUEST_OP", op->name);
-	for (size_t i = 0; i < script.nr_ops; i++)
-		if (script.ops[i] == op)
-			return;
-	script.ops = grow_array(script.ops, script.nr_ops, size);
-	script.ops[script.nr_ops++] = op;
-}
-
-void script_refuse(const char *format, ...)
-{
-	va_list args;
-
-	if (!is_on || *script.refusal)
+	if (!handle)
 		return;
 	va_start(args, format);
-	vsnprintf(script.refusal, sizeof(script.refusal), format, args);
+	reproducer_statement(handle)->comment = scratch_vprintf(format, args);
+	va_end(args);
+}
+
+const char *reproducer_constant(const char *name, uint64_t value)
+{
+	const char *line = scratch_printf("#define %s %#lx\n", name, value);
+
+	if (!strstr(reproducer.constants, TEXT("#define %s ", name)))
+		reproducer.constants = scratch_printf("%s%s", reproducer.constants, line);
+	return strstr(reproducer.constants, line) ? name : scratch_printf("%#lx", value);
+}
+
+void reproducer_use_op(const struct op *op)
+{
+	if (!op->id)
+		reproducer_refuse("its guest code \"%s\" was not made by GUEST_OP", op->name);
+	for (size_t i = 0; i < reproducer.nr_ops; i++)
+		if (reproducer.ops[i] == op)
+			return;
+	reproducer.ops = grow_array(reproducer.ops, reproducer.nr_ops, sizeof(const struct op *));
+	reproducer.ops[reproducer.nr_ops++] = op;
+}
+
+void reproducer_refuse(const char *format, ...)
+{
+	va_list args;
+
+	if (!is_recording || *reproducer.refusal)
+		return;
+	va_start(args, format);
+	vsnprintf(reproducer.refusal, sizeof(reproducer.refusal), format, args);
 	va_end(args);
 }
 
 void test_has_no_reproducer(const char *why)
 {
-	script_refuse("%s", why);
+	reproducer_refuse("%s", why);
 }
 
-const char *script_string(const char *text)
+const char *c_string(const char *text)
 {
 	char *literal = scratch_alloc(strlen("\\000") * strlen(text) + sizeof("\"\""));
 	char *end = stpcpy(literal, "\"");
@@ -108,7 +119,7 @@ const char *script_string(const char *text)
 		/* Two question marks could start a trigraph. */
 		if (strchr("\"\\?", *c))
 			end += sprintf(end, "\\%c", *c);
-		else if (!isascii(*c) || !isprint(*c) || *c == SCRIPT_VARIABLE)
+		else if (!isascii(*c) || !isprint(*c) || *c == HANDLE_PREFIX)
 			end += sprintf(end, "\\%03o", *c);
 		else
 			*end++ = (char)*c;

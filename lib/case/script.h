@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The record that "reproduce" is made from: what a case did and expected, up to its verdict, as
- * statements of C. They call the functions of lib/runner/reproduce/template/runtime.c.
+ * Records a reproducer: a standalone C program that repeats one case, for "vpmu-check reproduce".
+ * Whatever the case does or expects, up to its verdict, also adds a C statement to the program's
+ * test(). Those statements call lib/vm/shared and lib/runner/reproduce/template/runtime.c.
  */
 #ifndef VPMU_SCRIPT_H
 #define VPMU_SCRIPT_H
@@ -10,62 +11,91 @@
 #include "vpmu/quantity.h"
 #include "vpmu/util.h"
 
-/* In a statement, this and a number stand for the variable that the numbered statement sets. */
-#define SCRIPT_VARIABLE '$'
+/* "$3" is the handle of statement 3. In a later statement, it stands for the variable that 3 sets.
+ */
+#define HANDLE_PREFIX '$'
 
 struct statement {
-	const char *code;
-	const char *type, *stem; /* of the variable that it sets, if any */
-	bool has_effect;	 /* so it stays even if that variable is never used */
+	const char *code;    /* C without its semicolon; or an "#if USES()" or "#endif"; or empty */
+	const char *comment; /* goes above it, unless NULL */
+	const char *type;    /* of the variable that takes the statement's result, unless NULL */
+	const char *stem;    /* that variable's name, which gets a number if several have it */
+	bool has_effect;     /* the statement must stay even if nothing reads its variable */
 };
 
-struct script {
+struct halting_run {
+	const char *watch_handle; /* of the statement that has the VMM wake the vCPU if need be */
+	size_t run_end;		  /* the number of statements up to the end of that run */
+};
+
+struct reproducer {
 	struct statement *statements;
 	size_t nr_statements;
-	const struct op **ops;
+	const struct op **ops; /* the pieces of guest code that the statements run */
 	size_t nr_ops;
+	const char *constants; /* #define lines */
 
-	/* What a host must have to run it. */
-	uint64_t counters_touched, counters_described, capabilities;
-	bool may_be_disturbed;
+	/* What a host must offer. Sets of counters have the layout of PERF_GLOBAL_CTRL. */
+	uint64_t counters_accessed, counters_in_cpuid;
+
+	bool needs_several_tries; /* an interrupt on the host could change the verdict of one */
+	bool saw_pmi_storm;
 	char refusal[TEXT_SIZE]; /* why no program can do what the case did */
+
+	const char *sleeps;	 /* the handle of the latest count of a guest's sleeps in HLT */
+	struct halting_run halt; /* that guest's only run with a HLT; otherwise zeros */
+	bool has_short_alarm;	 /* the program has just allowed a run only a few seconds */
 };
 
-extern struct script script;
+extern struct reproducer reproducer;
 
+/* Makes this process record each later try of a case. */
 void script_record(void);
-/* Whether this process records at all, and whether it does just now. */
 bool reproducer_is_wanted(void);
-bool script_is_on(void);
+/* Recording starts anew with each try, and stops at its verdict. */
+bool reproducer_is_recording(void);
 void script_start_over(void);
 void script_stop(void);
 
 /*
- * Each adds a statement, less its semicolon. The last two return the variable that it sets, for
- * later statements to name. With no script they return NULL, and the arguments cost nothing.
+ * Each of these adds a statement, given as for printf(), and returns its handle. When nothing is
+ * being recorded they return NULL, and do not evaluate their arguments.
  */
-#define SCRIPT(...)		      ((void)SCRIPT_ADD(NULL, NULL, true, __VA_ARGS__))
-#define SCRIPT_CALL(type, stem, ...)  SCRIPT_ADD(type, stem, true, __VA_ARGS__)
-#define SCRIPT_VALUE(type, stem, ...) SCRIPT_ADD(type, stem, false, __VA_ARGS__)
-#define SCRIPT_ADD(...)		      (script_is_on() ? script_add(__VA_ARGS__) : NULL)
+#define REPRODUCER_DO(...)		  REPRODUCER_ADD(NULL, NULL, true, __VA_ARGS__)
+#define REPRODUCER_CALL(type, stem, ...)  REPRODUCER_ADD(type, stem, true, __VA_ARGS__)
+#define REPRODUCER_VALUE(type, stem, ...) REPRODUCER_ADD(type, stem, false, __VA_ARGS__)
+#define REPRODUCER_ADD(...)		  (reproducer_is_recording() ? reproducer_add(__VA_ARGS__) : NULL)
 
-/* The quantity @n, which a reproducer works out anew: from an expression, or by doing something. */
-#define OBSERVED(n, unit, stem, ...) \
-	((struct quantity){ n, unit, SCRIPT_VALUE("uint64_t", stem, __VA_ARGS__) })
-#define RETURNED(n, stem, ...) \
-	((struct quantity){ n, NULL, SCRIPT_CALL("uint64_t", stem, __VA_ARGS__) })
+/* The quantity @n, which a reproducer gets anew: by evaluating an expression, or from a call. */
+#define REPRODUCER_QUANTITY(n, unit, stem, ...) \
+	((struct quantity){ n, unit, REPRODUCER_VALUE("uint64_t", stem, __VA_ARGS__) })
+#define REPRODUCER_RESULT(n, stem, ...) \
+	((struct quantity){ n, NULL, REPRODUCER_CALL("uint64_t", stem, __VA_ARGS__) })
 
-const char *script_add(const char *type, const char *stem, bool has_effect, const char *format, ...)
-	PRINTF_LIKE(4, 5);
-/* Replaces the statement that sets @variable. */
-void script_replace(const char *variable, const char *code);
-void script_comment(const char *format, ...) PRINTF_LIKE(1, 2);
-void script_use_op(const struct op *op);
-void script_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
+/* If @is_optional, the statements up to REPRODUCER_ENDIF() stay only where @condition holds. */
+#define REPRODUCER_IF(is_optional, condition) \
+	REPRODUCER_DO("#if %s", (is_optional) ? (condition) : "1")
+#define REPRODUCER_ENDIF() REPRODUCER_DO("#endif")
+/* Some set-up makes no difference to a test that only programs counters and takes their PMIs. */
+#define TEST_READS_THE_PMU                                                                      \
+	"USES(last_step) || USES(vcpu_try_get_msr) || USES(vcpu_save) || USES(read_statistic) " \
+	"|| USES(vcpu_try_set_cpuid) || USES(vcpu_try_set_msr)"
 
-/* A string literal. */
-const char *script_string(const char *text);
-/* An expression, with no parentheses around it. */
+const char *reproducer_add(const char *type, const char *stem, bool has_effect, const char *format,
+			   ...) PRINTF_LIKE(4, 5);
+/* The caller may change the statement, until it adds another. */
+struct statement *reproducer_statement(const char *handle);
+/* Puts a comment above a statement. Does nothing if @handle is NULL. */
+void reproducer_explain(const char *handle, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Defines @name as @value and returns @name; or, if it has another value already, the number. */
+const char *reproducer_constant(const char *name, uint64_t value);
+void reproducer_use_op(const struct op *op);
+/* Says why the case has no reproducer. The first reason is kept. */
+void reproducer_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Returns @text as a C string literal. */
+const char *c_string(const char *text);
+/* Returns the C expression for @q, with no parentheses around it. */
 const char *quantity_code(struct quantity q);
 
 #endif

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Collects the lines that "run --trace" prints. Lines for steps that the guest has yet to finish
+ * are pending: the next ordinary line overwrites them, so they are seen only after a hang or a
+ * crash.
+ */
 #include "case/trace.h"
 
 #include <stdio.h>
@@ -10,7 +15,7 @@
 
 static struct trace *trace;
 static bool is_on;
-static size_t end; /* of the pending lines */
+static size_t end; /* the length of the text, including any pending lines */
 
 void trace_into(struct trace *buffer)
 {

@@ -1,20 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Measures what a guest's accesses to the PMU cost, in VM exits and in time. The mediated vPMU is
+ * KVM's mode in which a running guest owns the hardware counters. REPRODUCER_ macros add the same
+ * action to the C program that "vpmu-check reproduce" prints.
+ */
 #include "vpmu/cost.h"
 
 #include <inttypes.h>
 
 #include "vm/internal.h"
 
-/* A host can add exits but never take any away, so the least of a few rounds is KVM's own. */
+/* A busy host can add exits but never remove any, so the least of a few rounds is the true cost. */
 #define EXIT_ROUNDS 2
 
 bool test_is_mediated(struct test_run *t)
 {
-	SCRIPT("require_mediated(%s)", t->host->mediated ? "true" : "false");
+	REPRODUCER_DO("require_mediated(%s)", t->host->mediated ? "true" : "false");
 	return t->host->mediated;
 }
 
-/* Any other guest could use them to reach a counter that it was not given. */
+/*
+ * KVM passes the global MSRs and RDPMC through only to a guest that has every hardware counter. A
+ * guest with fewer could use them to reach a counter that it was not given.
+ */
 static bool has_every_counter(struct test_run *t, const struct pmu *pmu)
 {
 	const struct pmu *hardware = &t->host->hardware;
@@ -35,6 +43,25 @@ bool passes_rdpmc(struct test_run *t, const struct pmu *pmu)
 	       pmu->fixed_width == hardware->fixed_width && t->host->vmware_backdoor != SETTING_ON;
 }
 
+static struct quantity observe_interrupt_exits(struct guest *g)
+{
+	guest_run(g);
+	reproducer.needs_several_tries = true;
+	return REPRODUCER_QUANTITY(VCPU_STATISTIC(g->vcpu, "irq_exits"), "exits", "interrupts",
+				   "VCPU_STATISTIC(%s, \"irq_exits\")", g->vcpu_variable);
+}
+
+/* Counts all of the vCPU's exits so far, except those for the host's interrupts. */
+static struct quantity observe_other_exits(struct guest *g)
+{
+	struct quantity interrupts = observe_interrupt_exits(g);
+
+	return quantity_minus(REPRODUCER_QUANTITY(guest_exits(g), "exits", "exits",
+						  "VCPU_STATISTIC(%s, \"exits\")",
+						  g->vcpu_variable),
+			      interrupts);
+}
+
 /* KVM can also force an exit with an interrupt to itself, which looks like one of the host's. */
 static void expect_few_interrupts(struct guest *g, struct quantity least, const char *what)
 {
@@ -52,17 +79,20 @@ void expect_exits(struct guest *g, struct request request, unsigned int exits, c
 	request.iterations = COST_REPEATS;
 	request.outcome = SUCCEEDS;
 	for (int round = 0; round < EXIT_ROUNDS; round++) {
-		struct quantity before = observe_own_exits(g);
+		struct quantity before = observe_other_exits(g);
 		struct quantity interrupts = observe_interrupt_exits(g);
 
 		guest_queue(g, &request);
-		least = quantity_least(least, quantity_minus(observe_own_exits(g), before));
+		least = quantity_least(least, quantity_minus(observe_other_exits(g), before));
 		interrupts = quantity_minus(observe_interrupt_exits(g), interrupts);
 		least_interrupts = quantity_least(least_interrupts, interrupts);
 	}
 	each = quantity_over(least, COST_REPEATS);
 	test_measure(g->t, "cost.exits", each);
-	/* With no unit it is KVM's alone, and no counter can be blamed. */
+	/*
+	 * A quantity with no unit is not taken for a count, so its failure is never blamed on the
+	 * hardware. The message leaves out the one exit by which the guest returned to the VMM.
+	 */
 	if (!EXPECT_THAT(g->t, "exits.each", IS_EXACTLY(quantity_in(each, NULL), exits),
 			 TEXT("%s for each %s: %s", exits ? "one VM exit" : "no VM exit",
 			      describe_request(what, &request), why),
@@ -79,8 +109,8 @@ const struct step *guest_timestamp(struct guest *g)
 
 int64_t nanoseconds_between(const struct step *from, const struct step *to)
 {
-	const struct queued_step *last = live_step_find(to);
+	const struct step_record *last = find_step(to);
 	int64_t ticks = (int64_t)(observe_step(to).n - observe_step(from).n);
 
-	return last ? ticks * 1000000 / vcpu_tsc_khz(&last->guest->vcpu) : 0;
+	return last ? ticks * 1000000 / IOCTL(last->guest->vcpu->fd, KVM_GET_TSC_KHZ, NULL) : 0;
 }

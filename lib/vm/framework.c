@@ -1,30 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes the framework fit to run unattended, and on kernels older than itself. */
-#include "vm/framework.h"
+/*
+ * Makes the kernel's KVM selftests framework fit to run unattended, and on kernels older than
+ * itself. Also gives the small VMM of lib/vm/shared the suite's way to allocate and to give up.
+ */
+#include "vm/internal.h"
 
-#include <stdarg.h>
-#include <sys/ioctl.h>
-
+#include "host/limits.h"
 #include "util/exit_status.h"
-#include "vm/ioctl_trace.h"
 
-void framework_init(bool is_intel)
+long must(long result, const char *what)
 {
-	host_cpu_is_intel = is_intel;
-	host_cpu_is_amd = !is_intel;
+	if (result < 0)
+		give_up_for_lack(what, errno);
+	return result;
 }
 
-/* Replaces the framework's, which runs a shell and may exit with the status for a skip. */
+void *allocate(size_t size)
+{
+	return xcalloc(1, size);
+}
+
+/* Replaces the framework's own, which runs a shell and may exit with the status for a skip. */
 void test_assert(bool exp, const char *exp_str, const char *file, unsigned int line,
 		 const char *fmt, ...)
 {
-	const char *slash;
 	va_list args;
 
 	if (exp)
 		return;
-	slash = strrchr(file, '/');
-	fprintf(stderr, "%s:%u: %s: ", slash ? slash + 1 : file, line, exp_str);
+	fprintf(stderr, "%s:%u: %s: ", basename(file), line, exp_str);
 	va_start(args, fmt);
 	vfprintf(stderr, fmt ?: "failed", args);
 	va_end(args);
@@ -34,10 +38,7 @@ void test_assert(bool exp, const char *exp_str, const char *file, unsigned int l
 int __real_ioctl(int fd, unsigned long request, ...);
 int __wrap_ioctl(int fd, unsigned long request, ...);
 
-/*
- * The framework insists on the memory ioctl of Linux 6.8. With no guest_memfd in use the older one
- * does the same, and its argument is the start of the newer one's.
- */
+/* The linker's --wrap sends every ioctl() of the binary here. */
 int __wrap_ioctl(int fd, unsigned long request, ...)
 {
 	va_list args;
@@ -48,6 +49,10 @@ int __wrap_ioctl(int fd, unsigned long request, ...)
 	arg = va_arg(args, void *);
 	va_end(args);
 
+	/*
+	 * The framework insists on the memory ioctl of Linux 6.8. With no guest_memfd in use the
+	 * older ioctl does the same, and its argument is the start of the newer one's.
+	 */
 	if (request == KVM_CHECK_EXTENSION && arg == (void *)KVM_CAP_USER_MEMORY2)
 		arg = (void *)KVM_CAP_USER_MEMORY;
 	else if (request == KVM_SET_USER_MEMORY_REGION2)

@@ -1,40 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a test has the VMM's thread do beside its guests: work, sleep, move between CPUs, and use
+ * perf itself. REPRODUCER_ macros add the same action to the C program that "vpmu-check reproduce"
+ * prints. A quantity's .code is its variable in that program.
+ */
 #include "vm/host_work.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "case/script.h"
-#include "case/trace.h"
-#include "case/try_state.h"
+#include "vm/internal.h"
 #include "vpmu/cpus.h"
 #include "vpmu/perf.h"
 
-/* Those that the thread was allowed before the case moved it. */
+/* The CPUs that the thread was allowed before the case moved it. */
 static struct cpu_list home;
 
 void host_work(void)
 {
 	TRACE("VMM", "runs a loop and a few system calls");
-	SCRIPT("work_in_host()");
-	for (int i = 0; i < HOST_LOOP_LENGTH; i++)
-		asm volatile("");
-	for (int i = 0; i < HOST_SYSCALLS; i++)
-		syscall(SYS_getppid);
+	REPRODUCER_DO("work_in_host(%d)", HOST_LOOP_LENGTH);
+	work_in_host(HOST_LOOP_LENGTH);
 }
 
 void host_nap(unsigned int microseconds)
 {
 	TRACE("VMM", "sleeps for %u microseconds", microseconds);
-	SCRIPT("usleep(%u)", microseconds);
+	REPRODUCER_DO("usleep(%u)", microseconds);
 	usleep(microseconds);
 }
 
@@ -51,12 +44,13 @@ static bool move(struct test_run *t, int cpu)
 
 void host_move_to_cpu(struct test_run *t, int cpu)
 {
-	SCRIPT("run_on_cpu(%d)", cpu);
+	REPRODUCER_DO("run_on_cpu(%d)", cpu);
 	move(t, cpu);
 }
 
 void host_start_anew_on_cpu(struct test_run *t, int cpu)
 {
+	/* A later failure is to be explained only by the counters and the CPU used from here on. */
 	t->try_state->counter_demand.count = t->try_state->blame_inputs.nr_cpus = 0;
 	host_move_to_cpu(t, cpu);
 }
@@ -71,7 +65,7 @@ void host_move_back(void)
 
 void test_on_one_cpu(struct test_run *t, void (*body)(struct test_run *t))
 {
-	SCRIPT("run_on_cpu(sched_getcpu())");
+	REPRODUCER_DO("run_on_cpu(sched_getcpu())");
 	if (move(t, sched_getcpu()))
 		body(t);
 	host_move_back();
@@ -111,50 +105,51 @@ void test_perf_refused(struct test_run *t, int error, enum paranoid_level level)
 		test_skip(t, "perf_event_open: %s; %s", strerror(error), refusal_cause(error));
 }
 
-struct host_event host_event_open(struct test_run *t, uint64_t code)
+/* @fd is what @call, which is C for a reproducer, has just returned. */
+static struct host_event event_or_skip(struct test_run *t, int fd, enum paranoid_level level,
+				       const char *what, const char *call)
 {
-	int fd = perf_open_pinned(code);
-
 	if (fd < 0) {
-		test_perf_refused(t, errno, PARANOID_FOR_USER);
+		test_perf_refused(t, errno, level);
 		return (struct host_event){ 0 };
 	}
-	TRACE("VMM", "perf_event_open of event %#lx, pinned and for the host alone = %d", code, fd);
-	return (struct host_event){ RETURNED(fd, "event", "open_host_event(%#lx)", code), true };
+	TRACE("VMM", "perf_event_open of %s, pinned and for the host alone = %d", what, fd);
+	return (struct host_event){
+		REPRODUCER_RESULT(fd, "event", "must(%s, \"perf_event_open\")", call), true
+	};
+}
+
+struct host_event host_event_open(struct test_run *t, uint64_t code)
+{
+	return event_or_skip(t, open_counting_event(code, false), PARANOID_FOR_USER,
+			     TEXT("event %#lx", code),
+			     TEXT("open_counting_event(%#lx, /* in kernel */ false)", code));
+}
+
+struct host_event count_kernel_instructions(struct test_run *t)
+{
+	uint64_t code = pmu_event_code(&t->host->hardware, EVENT_INSTRUCTIONS);
+
+	/* If the case fails, this is the event that the host's own counters are checked with. */
+	t->try_state->blame_inputs.config = code;
+	return event_or_skip(t, open_counting_event(code, true), PARANOID_FOR_KERNEL,
+			     "the host kernel's instructions",
+			     TEXT("open_counting_event(%#lx, /* in kernel */ true)", code));
 }
 
 struct host_event host_sampler_open(struct test_run *t, enum host_sampler kind, bool whole_cpu)
 {
 	uint64_t code = kind == LBR_OWNER ? INTEL_FIXED_VLBR_EVENT :
 					    pmu_event_code(&t->host->hardware, EVENT_BRANCHES);
-	bool precise = kind == PRECISE_SAMPLES;
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_RAW,
-		.config = code,
-		.sample_period = precise ? HOST_LOOP_LENGTH / 8 : INT32_MAX,
-		.sample_type = precise ? PERF_SAMPLE_IP : PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = precise ? 0 : PERF_SAMPLE_BRANCH_ANY,
-		.precise_ip = precise ? 2 : 0,
-		.pinned = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.exclude_guest = 1,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, whole_cpu ? -1 : 0,
-			      whole_cpu ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
+	/* With this period, one call of host_work() gives several samples. */
+	int period = kind == PRECISE_SAMPLES ? HOST_LOOP_LENGTH / 8 : 0;
 
-	if (fd < 0) {
-		test_perf_refused(t, errno, whole_cpu ? PARANOID_FOR_CPU : PARANOID_FOR_USER);
-		return (struct host_event){ 0 };
-	}
-	TRACE("VMM", "perf_event_open of %s for %s, pinned and for the host alone = %d",
-	      precise ? "precise samples" : "branch stacks", whole_cpu ? "its CPU" : "itself", fd);
-	return (struct host_event){
-		RETURNED(fd, "event", "open_sampler(%#lx, /* precise */ %s, /* whole CPU */ %s)",
-			 code, precise ? "true" : "false", whole_cpu ? "true" : "false"),
-		true
-	};
+	return event_or_skip(t, open_sampler(code, period, whole_cpu),
+			     whole_cpu ? PARANOID_FOR_CPU : PARANOID_FOR_USER,
+			     TEXT("%s for %s", period ? "precise samples" : "branch stacks",
+				  whole_cpu ? "its CPU" : "itself"),
+			     TEXT("open_sampler(%#lx, /* PEBS period */ %d, /* whole CPU */ %s)",
+				  code, period, whole_cpu ? "true" : "false"));
 }
 
 uint64_t host_context_switches(void)
@@ -162,7 +157,7 @@ uint64_t host_context_switches(void)
 	struct rusage usage;
 
 	getrusage(RUSAGE_THREAD, &usage);
-	script.may_be_disturbed = true;
+	reproducer.needs_several_tries = true;
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
@@ -185,7 +180,8 @@ struct quantity observe_host_event(const struct host_event *event)
 	if (!perf_read((int)event->fd.n, &count))
 		count = -1;
 	TRACE("VMM", "reads perf event %lu -> %ld", event->fd.n, count);
-	return OBSERVED(count, "events", "host_count", "read_host_event(%s)", event->fd.code);
+	return REPRODUCER_QUANTITY(count, "events", "host_count", "read_host_event(%s)",
+				   event->fd.code);
 }
 
 void host_event_close(struct host_event *event)
@@ -193,43 +189,19 @@ void host_event_close(struct host_event *event)
 	if (!event->is_open)
 		return;
 	TRACE("VMM", "closes perf event %lu", event->fd.n);
-	SCRIPT("close(%s)", event->fd.code);
+	REPRODUCER_DO("close(%s)", event->fd.code);
 	close((int)event->fd.n);
 	event->is_open = false;
 }
 
 struct quantity observe_perf_event_id(struct test_run *t)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.disabled = 1,
-					.exclude_kernel = 1 };
-	int fd = perf_open(&attr);
-	uint64_t id = 0;
+	long id = new_perf_event_id();
 
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id))
+	if (id < 0)
 		test_perf_refused(t, errno, PARANOID_FOR_USER);
-	if (fd >= 0)
-		close(fd);
-	TRACE("VMM", "opens and closes a perf event, whose id is %" PRIu64, id);
-	return quantity_in(RETURNED(id, "id", "new_perf_event_id()"), "events");
-}
-
-struct host_event count_kernel_instructions(struct test_run *t)
-{
-	uint64_t code = pmu_event_code(&t->host->hardware, EVENT_INSTRUCTIONS);
-	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
-					.config = code,
-					.pinned = 1,
-					.exclude_user = 1,
-					.exclude_guest = 1 };
-	int fd = perf_open(&attr);
-
-	if (fd < 0) {
-		test_perf_refused(t, errno, PARANOID_FOR_KERNEL);
-		return (struct host_event){ 0 };
-	}
-	t->try_state->blame_inputs.config = code;
-	TRACE("VMM", "perf_event_open of the host kernel's instructions = %d", fd);
-	return (struct host_event){ RETURNED(fd, "event", "open_kernel_event(%#lx)", code), true };
+	TRACE("VMM", "opens and closes a perf event, whose id is %ld", id);
+	return quantity_in(
+		REPRODUCER_RESULT(id, "id", "must(new_perf_event_id(), \"perf_event_open\")"),
+		"events");
 }

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The inside of a guest, shared by the files of lib/vm. */
+/*
+ * What the files of lib/vm share. They build the tests' API on the small VMM of lib/vm/shared.
+ *
+ * A guest is one vCPU, together with the list of steps that it is to run; a step repeats an op,
+ * which is a few instructions. A machine is a VM, which may hold several guests and serve several
+ * test cases. The account is the running total of the instructions, branches and exits that a
+ * guest's steps must cause. A reproducer is a standalone C program that repeats one case; each
+ * member here whose name ends in _handle or _variable refers to a statement of that program.
+ */
 #ifndef VPMU_VM_INTERNAL_H
 #define VPMU_VM_INTERNAL_H
 
@@ -8,192 +16,178 @@
 #include "case/script.h"
 #include "case/trace.h"
 #include "case/try_state.h"
-#include "vm/vcpu.h"
+#include "pmu/msr_names.h"
+#include "vm/shared/vmm.h"
+#include "vpmu/ibs.h"
+#include "vpmu/nested.h"
 #include "vpmu/pmi.h"
+#include "vpmu/vmm.h"
+
+/* The KVM selftests framework. It comes last, since only a system header may redefine our names. */
+#include <kvm_util.h>
+#include <processor.h>
 
 #define KEPT_RUNS 128
 
-struct vcpu_thread;
-
-/* Why KVM_RUN was not called again. */
-enum stop {
-	STOP_YIELDED,
-	STOP_AT_DEVICE,
-	STOP_PMI_STORM,
-	STOP_DIED,
+struct machine {
+	struct vm *vm;
+	const char *vm_variable;
+	struct vcpu **vcpus;	/* all that it has had, since KVM frees a vCPU only with its VM */
+	uint64_t touched_areas; /* a bit for each struct vcpu_area whose pages are faulted in */
+	bool pmu_disabled;
+	bool is_retired; /* a case has changed it for good, so it gets no more guests */
+	bool denies_an_msr;
+	bool has_filter, has_had_filter;
+	/* The event filter is an earlier case's. Removing it is slow, so that waits until it
+	 * matters. */
+	bool filter_is_leftover;
+	struct filter filter;
 };
 
-/* The host's record of a step. The guest gets a copy of its first member for one run. */
-struct queued_step {
-	struct step step; /* what tests hold */
+/* The host's record of one step. */
+struct step_record {
+	struct step step; /* tests hold a pointer to this copy, which is updated once it has run */
 	struct request request;
 	struct guest *guest;
-	uint64_t number; /* among all of that guest's steps */
+	uint64_t number; /* among all of that guest's steps, from 1 */
 	struct source_line source;
-	unsigned int watched_bit; /* the counter that the case was watching, and its settings */
-	uint64_t watched_control;
+	/* The counter that the case was testing, and its selector or fixed control, for messages.
+	 */
+	unsigned int counter_bit;
+	uint64_t counter_control;
 	bool has_run;
 	unsigned int device_exits, wakings; /* counted only for a trace */
-	const char *name_in_reproducer, *script_value;
-};
-
-/* Where a PMI found the guest. */
-struct pmi_place {
-	uint64_t step; /* its number */
-	uint64_t iterations_done;
+	const char *queue_handle, *expect_handle, *step_variable;
 };
 
 struct guest {
-	struct test_run *t;
-	struct vcpu vcpu;
-	unsigned int slot;
-	struct area *area;
-	struct vcpu_thread *thread; /* NULL: it runs on the test's */
-	struct pmu pmu_config, pmu;
+	struct test_run *t; /* NULL between two cases that share the guest */
+	struct machine *machine;
+	struct vcpu *vcpu;
+	const char *vcpu_variable, *cpuid_variable;
+	struct halting_run
+		only_halting_run; /* in the reproducer; zeros if it had none or several */
+	unsigned int area_index;
+	struct kvm_cpuid2 *cpuid;
+	struct pmu pmu_config; /* what CPUID describes */
+	struct pmu pmu; /* what the guest must get: pmu_config, limited to what KVM supports */
 
-	/* The list that is being queued or run. Step 0 is never run. */
-	struct queued_step *steps[MAX_STEPS];
-	unsigned int nr_steps, nr_traced;
-	uint64_t steps_before;
-	bool odd_list, halts, halts_long, stop_at_device, unfinished;
-	enum stop stop;
-	int run_error;
-	int first_cpu, last_cpu; /* of the host, in the latest run */
-	bool was_preempted;
-
-	struct account account;
-	uint64_t exits_accounted; /* how many of the account's the noise has been worked out for */
-	struct work work_exposed; /* how much of it is in a try's exposure */
-	struct noise noise;
-	uint64_t extra_exits_after[KEPT_RUNS]; /* each of its latest runs, as a running total */
-	size_t nr_runs;
-	uint64_t pmis_seen, pmis_traced;
-	struct pmi_place first_pmi;
+	int first_cpu, last_cpu; /* the host CPUs on which the latest run began and ended */
+	bool was_preempted;	 /* during the latest run */
+	bool dead, is_hypervisor, has_entered_l2, has_halted;
 	bool routes_pmis;
 	enum pmi_mode pmi_mode;
-	unsigned int sleeps, device_accesses;
-	bool dead;
-	bool is_hypervisor, has_entered_l2;
+	int steps_traced; /* of the current list */
+	uint64_t pmis_traced;
 
-	/* As the guest last wrote them. The reset value of the global control is not relied on. */
+	struct account account;
+	uint64_t exits_at_start;   /* account.exits when the latest list of steps started to run */
+	struct work work_reported; /* the part of the account that the try's totals include */
+	size_t nr_runs;		   /* the lists of steps that it has run */
+	uint64_t extra_exits_after[KEPT_RUNS]; /* the total of unplanned exits after each recent run
+						*/
+
+	/* These are as the guest last wrote them. The reset value of GLOBAL_CTRL is not relied on.
+	 */
 	uint64_t global_ctrl, fixed_ctrl;
 	struct msr_write selectors[MAX_GP_COUNTERS];
-	struct work at_last_enable; /* the account's mark, at the latest write that may start a
-				       counter */
-	uint64_t counters_served;
-	uint64_t counters_metered; /* those that have had a meter, and so may have overflowed */
+	struct work at_last_enable; /* the account, at the latest WRMSR that may start a counter */
+
+	/* Sets of counters, with the layout of GLOBAL_CTRL. */
+	uint64_t counters_of_cases; /* those that cases have tested on this guest */
+	uint64_t counters_metered;  /* those that a meter has driven, and so may have overflowed */
 };
 
-static inline uint64_t edx_eax(const struct step *step)
-{
-	return step->rdx << 32 | (uint32_t)step->rax;
-}
-
-static inline void set_edx_eax(struct step *step, uint64_t value)
-{
-	step->rax = (uint32_t)value;
-	step->rdx = value / BIT64(32);
-}
-
-static inline const char *name_in_reproducer(const struct guest *g)
-{
-	return g->vcpu.name_in_reproducer;
-}
-
-/* A thread can have one vCPU with LBRs, and only the end of its VM is sure to release them. */
+/* A thread can have only one vCPU with LBRs, and KVM is sure to release them only with the VM. */
 static inline bool guest_may_hold_lbrs(const struct guest *g)
 {
 	return g->pmu.capabilities & PERF_CAP_LBR_FMT;
 }
 
-/* Where in its area the guest's current list is, or the next. */
-static inline size_t list_offset(const struct guest *g, bool next)
-{
-	return AREA_STEPS + (g->odd_list != next ? ODD_LIST_OFFSET : 0);
-}
+/* ioctl_trace.c */
+void ioctl_trace(int fd, unsigned long request, const void *arg, int result);
+extern __thread bool ioctl_trace_is_paused;
+/* Returns "vm1" or "vm1.vcpu0", in a buffer that the next call overwrites. */
+const char *fd_label(int fd);
 
-static inline struct step *guest_list(const struct guest *g)
-{
-	return (struct step *)((char *)g->area + list_offset(g, false));
-}
+/* machine.c. A quantity that these and filter.c's functions return is 0 or an errno. */
+struct machine *machine_new(const struct host *host);
+void machine_free(struct machine *machine);
+struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t flags);
 
-/* The step of the current list that @r15 points to, or 0. Its low 16 bits are enough. */
-unsigned int guest_step_at(const struct guest *g, uint64_t r15);
+/* filter.c. KVM finds an unreadable page after the first @readable bytes of @filter. */
+struct quantity machine_set_filter(struct machine *machine, const struct filter *filter,
+				   size_t readable);
+void machine_lift_filter(struct machine *machine);
 
-/* enter.c. Both may run on the vCPU's own thread. */
-void guest_enter(struct guest *g);
-unsigned int guest_current_step(struct guest *g);
+/* cpuid.c. Sets g->cpuid to describe g->pmu_config. The caller gives it to KVM. */
+void guest_make_cpuid(struct guest *g);
 
-/* run.c */
-struct noise guest_noise_now(const struct guest *g);
-/* Starts the guest's steps anew, in ring 0. */
-void guest_boot(struct guest *g);
-
-/* judge.c */
-void guest_judge_steps(struct guest *g);
-void guest_judge_death(struct guest *g);
-const char *describe_request(char *text, const struct request *request);
-const char *describe_fault(char *text, unsigned int vector);
-
-/* steps.c */
-void guest_queue_yield(struct guest *g);
-/*
- * Stops the guest's counters, so that it holds none of the host's. With @all, also those that its
- * steps stop, for a guest that will never run those steps.
- */
-void guest_quiesce(struct guest *g, bool all);
-
-/* step_handles.c: every step of the case so far, oldest first. */
-extern struct queued_step **live_steps;
-extern size_t nr_live_steps;
-struct queued_step *live_step_new(void);
-/* Makes the case an error, and returns NULL, if @step is none of them. */
-struct queued_step *live_step_find(const struct step *step);
-
-/* step_script.c */
-void script_add_step(struct queued_step *s);
-void script_change_step(const struct queued_step *s);
-/* A reproducer needs a host with the counters that this access involves. */
-void script_touch_register(const struct guest *g, uint32_t msr, uint64_t value);
-
-/* step_trace.c */
-void trace_steps_pending(const struct guest *g);
-/* Those not yet traced, up to and including @last, and the PMIs among them. */
-void trace_steps(struct guest *g, unsigned int last);
-void trace_unfinished_step(struct guest *g, unsigned int index);
-
-/* pmi.c */
-uint64_t pmis_logged(const struct guest *g);
-/* For the PMI of that number, from 1, which came during the current list. */
-struct pmi_place pmi_place(const struct guest *g, uint64_t number);
-
-/* meter.c */
-uint64_t meter_max(const struct meter *m);
-/* The extra exits of those runs of the guest, so far, that it counted from end to end. */
-uint64_t meter_exits_seen(const struct meter *m);
-/* Makes it the counter that a failure names. */
-void meter_watch(const struct meter *m);
-struct meter_bounds {
-	struct bounds bounds;
-	struct quantity_bounds limits;
-};
-
-/* meter_bounds.c: as of when the account's mark was @mark. */
-struct meter_bounds meter_bounds_until(const struct meter *m, const struct work *mark);
-
-/* pool.c. With @for_itself, one that has no guest; otherwise any but @not_this. */
+/* pool.c. Returns any VM but @not_this; with @must_be_idle, one that has no guest. */
 struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this,
-			     bool for_itself);
+			     bool must_be_idle);
 void pool_destroy_if_idle(const struct machine *machine);
-/* Gives @g a new vCPU, described as g->shape. */
+/* Gives @g a new vCPU in @machine. The vCPU is neither booted nor restored yet. */
 void guest_attach(struct guest *g, struct machine *machine);
 /* Frees @g. Its vCPU stays in its VM, and never runs again. */
 void guest_drop(struct guest *g);
 
-/* thread.c */
-struct vcpu_thread *vcpu_thread_new(void);
-void vcpu_thread_start(struct vcpu_thread *thread, struct guest *g);
-void vcpu_thread_wait(struct vcpu_thread *thread);
-void vcpu_thread_free(struct vcpu_thread *thread);
+/* run.c */
+/* Forgets any queued steps, and readies the guest to run new ones in ring 0. */
+void guest_boot(struct guest *g);
+/* Returns the index in its list of the step in which the guest has stopped, or 0 if unknown. */
+int guest_current_step(const struct guest *g);
+
+/* steps.c */
+extern struct step_record **case_steps; /* every step of the current case, oldest first */
+extern size_t nr_case_steps;
+/* Makes the case an error, and returns NULL, if @step is not one of those. */
+struct step_record *find_step(const struct step *step);
+/* Changes the EDX:EAX with which a step starts. Returns NULL if it is too late for that. */
+struct step_record *change_step_value(struct step *step, uint64_t value);
+void guest_queue_yield(struct guest *g);
+/*
+ * Stops the guest's counters, so that it holds none of the host's. @even_stopped also writes to the
+ * counters that look stopped, for a guest that has not run all of the steps that were queued.
+ */
+void guest_stop_counters(struct guest *g, bool even_stopped);
+
+/* step_check.c. The functions that take @text fill it, up to TEXT_SIZE, and return it. */
+void guest_judge_steps(struct guest *g);
+void guest_judge_death(struct guest *g);
+const char *describe_request(char *text, const struct request *request);
+const char *describe_expectation(char *text, const struct request *request);
+const char *describe_fault(char *text, unsigned int vector);
+
+/* step_reproducer.c */
+void reproducer_add_step(struct step_record *s);
+/* Rewrites the step's statements. With @as_check, they judge it even if it is only set-up. */
+void reproducer_update_step(const struct step_record *s, bool as_check);
+/* Notes the counters that this access involves, which the reproducer's host must have. */
+void reproducer_note_access(const struct guest *g, uint32_t msr, uint64_t value);
+/* Returns a C expression for a value of @msr, with names for its parts. */
+const char *msr_value_code(const struct guest *g, uint32_t msr, uint64_t value);
+
+/* step_trace.c */
+void trace_pending_steps(const struct guest *g);
+/* Traces the steps up to index @last that are not traced yet, and the PMIs among them. */
+void trace_steps(struct guest *g, int last);
+void trace_unfinished_step(struct guest *g, int index);
+
+/* meter.c */
+uint64_t meter_max(const struct meter *m);
+/* Counts the unplanned VM exits in those runs of the guest throughout which @m was counting. */
+uint64_t meter_exits_seen(const struct meter *m);
+/* Makes @m's counter the one that a failure's message names. */
+void meter_name_in_failures(const struct meter *m);
+
+/* meter_bounds.c. What a meter's counter must show, in two forms. */
+struct meter_bounds {
+	struct bounds bounds;	       /* with the terms of the sum */
+	struct quantity_bounds limits; /* with the C expressions for a reproducer */
+};
+
+/* @mark is the account at the moment when the counter was read. */
+struct meter_bounds meter_bounds_until(const struct meter *m, const struct work *mark);
 
 #endif

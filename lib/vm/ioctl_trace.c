@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "vm/ioctl_trace.h"
-
-#include "case/trace.h"
-#include "vm/framework.h"
+/*
+ * Writes every ioctl as a line of the trace that --trace prints, including those that the KVM
+ * selftests framework makes. A thread pauses this while it runs a vCPU.
+ */
+#include "vm/internal.h"
 
 #define MAX_FDS 1024
 
@@ -42,29 +43,30 @@ static const struct request_name {
 	NAMED(KVM_SET_MP_STATE),
 	NAMED(KVM_GET_VCPU_EVENTS),
 	NAMED(KVM_SET_VCPU_EVENTS),
+	{ 0 },
 };
 
-static struct {
-	unsigned int vm;
-	int vcpu;
+static struct owner {
+	unsigned int vm; /* from 1 */
+	int vcpu;	 /* -1 for the VM itself */
 } owners[MAX_FDS];
 
-static __thread bool is_paused;
+__thread bool ioctl_trace_is_paused;
 
-void ioctl_trace_pause(bool paused)
+/* Gives a name to the new VM or vCPU that an ioctl returned. */
+static void name_fd(int fd, unsigned long request, const void *arg, int result)
 {
-	is_paused = paused;
+	static unsigned int nr_vms;
+
+	if (result < 0 || result >= MAX_FDS)
+		return;
+	if (request == KVM_CREATE_VM)
+		owners[result] = (struct owner){ ++nr_vms, -1 };
+	else if (request == KVM_CREATE_VCPU && fd < MAX_FDS)
+		owners[result] = (struct owner){ owners[fd].vm, (int)(intptr_t)arg };
 }
 
-void ioctl_trace_name(int fd, unsigned int vm, int vcpu)
-{
-	if (trace_is_wanted() && fd < MAX_FDS) {
-		owners[fd].vm = vm;
-		owners[fd].vcpu = vcpu;
-	}
-}
-
-const char *ioctl_trace_label(int fd)
+const char *fd_label(int fd)
 {
 	static char label[TEXT_SIZE];
 
@@ -100,7 +102,7 @@ static const char *describe_argument(char *text, unsigned long request, const vo
 	}
 }
 
-/* KVM stops at the first that it refuses. Of a migration's long list, few are worth a line. */
+/* KVM stops at the first MSR that it refuses. Of a migration's long list, few are worth a line. */
 static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 {
 	for (uint32_t i = 0; i < msrs->nmsrs && i <= done; i++) {
@@ -121,21 +123,18 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 {
 	const struct request_name *named = request_names;
-	struct request_name unnamed;
-	char argument[TEXT_SIZE], number[TEXT_SIZE];
+	char argument[TEXT_SIZE];
 	int error = errno;
 
-	if (is_paused || !trace_is_on())
+	if (trace_is_wanted())
+		name_fd(fd, request, arg, result);
+	if (ioctl_trace_is_paused || !trace_is_on())
 		return;
-	while (named < request_names + COUNT_OF(request_names) && named->request != request)
+	while (named->name && named->request != request)
 		named++;
-	if (named == request_names + COUNT_OF(request_names)) {
-		unnamed =
-			(struct request_name){ .name = format_text(number, "ioctl %#lx", request) };
-		named = &unnamed;
-	}
-	trace_line("VMM", "%s%s on %s = %s", named->name, describe_argument(argument, request, arg),
-		   named->on_device ? KVM_DEV_PATH : ioctl_trace_label(fd),
+	trace_line("VMM", "%s%s on %s = %s", named->name ?: TEXT("ioctl %#lx", request),
+		   describe_argument(argument, request, arg),
+		   named->on_device ? KVM_DEV_PATH : fd_label(fd),
 		   result < 0 ? strerrorname_np(error) : TEXT("%d", result));
 	if ((request == KVM_GET_MSRS || request == KVM_SET_MSRS) && result >= 0)
 		trace_msrs(arg, result, request == KVM_SET_MSRS);

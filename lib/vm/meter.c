@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Drives a counter, and tells its tally. */
+/*
+ * A meter drives one counter of a guest: it queues the WRMSRs that set, start and stop the counter.
+ * It also keeps m->tally, the part of the guest's work (instructions, branches and exits) during
+ * which the counter was running. The expected count follows from that tally.
+ */
 #include "vm/internal.h"
 
 #include "vpmu/perf.h"
@@ -38,7 +42,10 @@ uint64_t meter_period(const struct meter *m)
 	return meter_max(m) - m->base + 1;
 }
 
-/* Blame may replay a count of one loop on the host. Any other use of a counter calls that off. */
+/*
+ * If a counter miscounts a single loop, the suite later counts that loop with host perf, to see
+ * whether the hardware is at fault. An @op of NULL says that the counter saw more than one loop.
+ */
 static void record_loop_for_blame(const struct meter *m, const struct op *op, uint64_t iterations)
 {
 	struct test_run *t = guest_test(m->guest);
@@ -50,7 +57,7 @@ static void record_loop_for_blame(const struct meter *m, const struct op *op, ui
 	t->try_state->loop_counter = m->counter.bit;
 }
 
-void meter_watch(const struct meter *m)
+void meter_name_in_failures(const struct meter *m)
 {
 	struct test_run *t = guest_test(m->guest);
 
@@ -67,7 +74,7 @@ uint64_t meter_exits_seen(const struct meter *m)
 	if (!m->tally.counting || g->nr_runs <= m->first_whole_run ||
 	    g->nr_runs - m->first_whole_run >= KEPT_RUNS)
 		return m->exits_seen;
-	return m->exits_seen + g->noise.extra_exits -
+	return m->exits_seen + g->vcpu->noise_so_far.extra_exits -
 	       g->extra_exits_after[(m->first_whole_run - 1) % KEPT_RUNS];
 }
 
@@ -79,10 +86,11 @@ void meter_note_started(struct meter *m)
 		m->first_whole_run = m->guest->nr_runs + 1;
 	}
 	if (!m->tally.has_counted) {
-		m->first_vcpu = m->guest->vcpu.kvm;
-		m->noise_before = guest_noise_now(m->guest);
-		m->noise_name = SCRIPT_VALUE("struct noise", "before", "noise_now(%s)",
-					     name_in_reproducer(m->guest));
+		m->first_vcpu = m->guest->vcpu;
+		m->noise_before = vcpu_noise(m->guest->vcpu);
+		/* A reproducer (the C program that repeats a case) takes its own totals. */
+		m->noise_variable = REPRODUCER_VALUE("struct noise", "before", "vcpu_noise(%s)",
+						     m->guest->vcpu_variable);
 	}
 	tally_begin(&m->tally, &m->guest->account);
 }
@@ -100,7 +108,7 @@ void meter_note_written(struct meter *m, uint64_t value)
 	m->base = value & meter_max(m);
 	m->guest->t->try_state->has_armed |= m->base > meter_max(m) / 2;
 	m->earlier = (struct bounds){ 0 };
-	m->earlier_min = m->earlier_max = QUANTITY(0);
+	m->earlier_limits = (struct quantity_bounds){ 0 };
 	m->tally = (struct tally){ 0 };
 	m->nr_starts = m->exits_seen = 0;
 	if (counting)
@@ -139,7 +147,7 @@ static uint64_t selector(const struct meter *m)
 void meter_enable_locally(struct meter *m, bool on)
 {
 	m->control = m->counter.fixed ? fixed_field(m) : selector(m);
-	meter_watch(m);
+	meter_name_in_failures(m);
 	if (m->counter.fixed)
 		guest_set_fixed_field(m->guest, m->counter, on ? m->control : 0);
 	else
@@ -147,7 +155,11 @@ void meter_enable_locally(struct meter *m, bool on)
 			    on ? m->control : m->control & ~ARCH_PERFMON_EVENTSEL_ENABLE);
 }
 
-/* KVM's own counts are held to a plain number, and the exit to the VMM would be one of them. */
+/*
+ * On a retry, ends the guest's run here, to learn which unplanned exits came while the counter ran.
+ * Not for a selector with modifiers such as CMASK: tests of those expect an exact number of events
+ * that KVM counts in software, and the exit to the VMM would add one.
+ */
 static void split_run(const struct meter *m)
 {
 	if (!m->modifiers)
@@ -159,6 +171,7 @@ void meter_start(struct meter *m)
 	if (!guest_globally_enabled(m->guest, m->counter))
 		guest_set_global_enable(m->guest, m->counter, true);
 	meter_enable_locally(m, true);
+	/* A counter whose event the filter denies must count nothing, though it is enabled. */
 	if (!m->denied)
 		meter_note_started(m);
 	split_run(m);
@@ -182,7 +195,7 @@ void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
 	record_loop_for_blame(m, is_all_that_it_sees && op->unprivileged ? op : NULL, iterations);
 }
 
-/* Runs the guest, since the noise under the old settings is known only then. */
+/* Runs the guest, since the unplanned exits under the old settings are known only then. */
 void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 {
 	struct meter old = *m;
@@ -200,6 +213,5 @@ void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 	guest_run(m->guest);
 	earlier = meter_bounds_until(&old, &at_switch);
 	m->earlier = earlier.bounds;
-	m->earlier_min = earlier.limits.min;
-	m->earlier_max = earlier.limits.max;
+	m->earlier_limits = earlier.limits;
 }

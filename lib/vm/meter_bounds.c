@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a meter's counter must show, and where it overflows. */
+/*
+ * Works out what a counter must show, and where it overflows. A meter drives the counter, and
+ * m->tally holds the work (instructions, branches and exits) that the guest did while the counter
+ * ran. Noise is what that work does not foretell: unplanned VM exits, PMIs and elapsed time. A mark
+ * is the guest's total work at some moment.
+ */
 #include "vm/internal.h"
 
 static const struct cpu_model *meter_cpu(const struct meter *m)
@@ -9,7 +14,7 @@ static const struct cpu_model *meter_cpu(const struct meter *m)
 
 static struct noise meter_noise(const struct meter *m)
 {
-	struct noise now = guest_noise_now(m->guest);
+	struct noise now = vcpu_noise(m->guest->vcpu);
 
 	return m->tally.has_counted ? noise_between(&m->noise_before, &now) : (struct noise){ 0 };
 }
@@ -17,12 +22,13 @@ static struct noise meter_noise(const struct meter *m)
 static struct bounds bounds_for(const struct meter *m, struct work work, struct noise noise,
 				bool mediated)
 {
+	/* Only under the mediated vPMU can a WRMSR start or stop a counter with no VM exit. */
 	if (!mediated)
 		work.direct_starts = work.direct_stops = 0;
 	return event_bounds(meter_cpu(m), m->event, m->rings, &work, &noise);
 }
 
-/* Adds @variable to each limit, as many times as one unit of it took @before to @after. */
+/* Appends "+ k * @variable" to the C expression of each limit, where k is @after minus @before. */
 static void add_multiple(struct quantity_bounds *limits, const char *variable, struct bounds before,
 			 struct bounds after)
 {
@@ -41,21 +47,22 @@ static void add_multiple(struct quantity_bounds *limits, const char *variable, s
 }
 
 /*
- * A reproducer meets noise of its own. The bounds are linear in each kind, so one more of that kind
- * shows the factor, and no rule of the account has to be written twice.
+ * A reproducer, the C program that repeats this case, meets noise of its own, so its limits are
+ * expressions. The bounds are linear in each kind of noise: adding one unit of a kind shows its
+ * factor, and no rule for bounds has to be written twice.
  */
-static struct quantity_bounds limits_for_script(const struct meter *m, struct work work,
-						const struct noise *noise)
+static struct quantity_bounds limits_for_reproducer(const struct meter *m, struct work work,
+						    const struct noise *noise)
 {
 	const struct noise none = { 0 }, a_pmi = { .pmis = 1 }, base = { .pmis = !!noise->pmis };
 	bool mediated = m->guest->account.mediated;
 	struct bounds quiet = bounds_for(m, work, none, false);
 	struct bounds from = bounds_for(m, work, base, mediated);
 	struct quantity_bounds limits = { QUANTITY(quiet.min), QUANTITY(quiet.max) };
-	const char *seen = SCRIPT_VALUE("struct noise", "noise", "noise_since(%s, %s)",
-					name_in_reproducer(m->guest), m->noise_name);
+	const char *seen = REPRODUCER_VALUE("struct noise", "noise", "noise_since(%s, %s)",
+					    m->guest->vcpu_variable, m->noise_variable);
 
-	script.may_be_disturbed |= !event_is_exact(m->event);
+	reproducer.needs_several_tries |= !event_is_exact(m->event);
 	add_multiple(&limits, "pmu_is_mediated()", quiet, bounds_for(m, work, none, true));
 	add_multiple(&limits, TEXT("%s.extra_exits", seen), from,
 		     bounds_for(m, work, (struct noise){ .pmis = base.pmis, .extra_exits = 1 },
@@ -82,12 +89,13 @@ struct meter_bounds meter_bounds_until(const struct meter *m, const struct work 
 							    m->guest->account.mediated) };
 	struct quantity_bounds *limits = &result.limits;
 
-	if (script_is_on() && m->tally.has_counted)
-		*limits = limits_for_script(m, work, &noise);
+	if (reproducer_is_recording() && m->tally.has_counted)
+		*limits = limits_for_reproducer(m, work, &noise);
 	limits->min.n = result.bounds.min;
 	limits->max.n = result.bounds.max;
-	limits->min = quantity_plus(limits->min, m->earlier_min);
-	limits->max = quantity_plus(limits->max, m->earlier_max);
+	/* Add what the counter had counted before meter_switch() changed its settings. */
+	limits->min = quantity_plus(limits->min, m->earlier_limits.min);
+	limits->max = quantity_plus(limits->max, m->earlier_limits.max);
 	bounds_add(&result.bounds, &m->earlier);
 	return result;
 }
@@ -97,29 +105,36 @@ struct quantity_bounds meter_limits(const struct meter *m)
 	return meter_bounds_until(m, guest_mark(m->guest)).limits;
 }
 
-static bool entries_count(const struct meter *m)
+static bool counts_vm_entries(const struct meter *m)
 {
 	return find_erratum(meter_cpu(m), ERRATUM_ENTRY_COUNTS, m->event);
 }
 
+/* Changes the queued step @write, so that the counter overflows on the latest op's @nth event. */
 void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned int nth)
 {
 	struct bounds before = bounds_for(m, tally_until(&m->tally, guest_mark(m->guest)),
 					  (struct noise){ 0 }, m->guest->account.mediated);
+	const struct step_record *s;
 
 	m->base = -(before.min + nth) & meter_max(m);
-	step_set_value(write, m->base);
+	s = change_step_value(write, m->base);
+	if (s && reproducer_is_recording())
+		reproducer_explain(
+			s->queue_handle,
+			"The counter sees %lu %s before %s, and overflows on number %lu.",
+			before.min, arch_events[m->event].unit,
+			case_steps[nr_case_steps - 1]->request.op->name, before.min + nth);
 	m->guest->t->try_state->has_armed = m->guest->t->try_state->has_changed_step = true;
-	script.may_be_disturbed |= entries_count(m);
+	reproducer.needs_several_tries |= counts_vm_entries(m);
 }
 
 bool meter_overflow_may_have_moved(const struct meter *m)
 {
 	struct noise noise = meter_noise(m);
-	/* The handler's writes come after the overflow. With APICv, only that to LVTPC must exit.
-	 */
+	/* The PMI handler's WRMSRs exit after the overflow. With APICv, only LVTPC's must exit. */
 	uint64_t of_handler =
 		m->guest->t->host->apicv == SETTING_ON ? noise.pmis : noise.handler_writes;
 
-	return entries_count(m) && noise.extra_exits > of_handler;
+	return counts_vm_entries(m) && noise.extra_exits > of_handler;
 }

@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads a meter's counter and judges it. */
+/*
+ * Reads a counter and judges its count. A meter drives the counter, and gives bounds for the count
+ * from the work that the guest did while it ran. An extra exit is a VM exit that the guest's code
+ * did not cause; bounds->quiet_max is the upper bound had there been none. A reproducer is the
+ * standalone C program that repeats a case.
+ */
 #include "vm/internal.h"
 
 #include <inttypes.h>
 
 #define COUNT_DISTURBED "exits that no step caused could hide a small excess in the count"
 
-/* By how much @count is too large, or if negative too small. */
+/* Returns by how much @count is too large; the result is negative if it is too small. */
 static int64_t excess(const struct bounds *bounds, uint64_t count)
 {
 	return (int64_t)(count - (count > bounds->max ? bounds->quiet_max : bounds->min));
 }
 
-/* The same for each of the meter's repeats, rounded; 0 if the error is too small to be that. */
+/* Returns @error divided by the meter's repeats, rounded; or 0 if it has no repeats. */
 static int64_t excess_each(const struct meter *m, int64_t error)
 {
 	int64_t each = m->repeats ? (labs(error) + m->repeats / 2) / m->repeats : 0;
@@ -75,14 +80,24 @@ static void note_allowances(const struct meter *m, const struct bounds *bounds)
 
 static struct quantity count_from(const struct meter *m, struct quantity value)
 {
-	struct quantity count =
-		m->base ? quantity_and(quantity_minus(value, m->base), meter_max(m)) : value;
+	struct quantity base = QUANTITY(m->base), largest = QUANTITY(meter_max(m)), count;
 
-	return OBSERVED(count.n & meter_max(m), arch_events[m->event].unit, "count", "%s",
-			quantity_code(count));
+	if (value.code) {
+		base.code = scratch_printf(
+			"(%s)",
+			msr_value_code(m->guest, pmu_counter_msr(&m->guest->pmu, m->counter),
+				       m->base));
+		largest.code = reproducer_constant("COUNTER_MAX", largest.n);
+	}
+	count = m->base ? quantity_and(quantity_minus(value, base), largest) : value;
+	return REPRODUCER_QUANTITY(count.n & meter_max(m), arch_events[m->event].unit, "count",
+				   "%s", quantity_code(count));
 }
 
-/* A loop that one counter measured is no evidence about another, which may have been denied. */
+/*
+ * After a miscount, the suite may count the same loop with host perf and compare. That says nothing
+ * about a counter other than the one that measured the loop, so reading another forgets the loop.
+ */
 static void note_reading(const struct meter *m, struct quantity value)
 {
 	struct test_run *t = guest_test(m->guest);
@@ -93,6 +108,7 @@ static void note_reading(const struct meter *m, struct quantity value)
 }
 
 /*
+ * Returns whether the count could be low because the host had no hardware counter to spare.
  * An event that gets no hardware counter counts nothing, or loses its counter to one that starts
  * later. It has a new chance whenever KVM reprograms it: at each start, after a migration, and
  * after each instruction that KVM counts in software.
@@ -103,9 +119,10 @@ static bool looks_starved(const struct meter *m, const struct work *mark)
 	const struct work *latest = &m->guest->at_last_enable, *began = &m->tally.began;
 	uint64_t most = 1;
 
-	if (m->nr_starts > 1 || m->first_vcpu != m->guest->vcpu.kvm ||
+	if (m->nr_starts > 1 || m->first_vcpu != m->guest->vcpu ||
 	    (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL)))
 		return true;
+	/* A place is one combination of ring and nesting level. */
 	for (int place = 0; place < NR_WORK_PLACES; place++) {
 		most += work.in[place].entries;
 		if (latest->in[place].instructions > began->in[place].instructions)
@@ -127,7 +144,10 @@ static void classify_miscount(const struct meter *m, const struct bounds *bounds
 							       SYMPTOM_UNDERCOUNT);
 }
 
-/* An extra exit that came while the counter was stopped widens the bounds and adds nothing. */
+/*
+ * An extra exit that came while the counter was stopped widens the bounds but adds no count, so it
+ * could hide an excess. @exits_seen are those that surely came while the counter ran.
+ */
 static bool is_in_doubt(const struct meter *m, const struct bounds *bounds, uint64_t exits_seen)
 {
 	return m->count.n >
@@ -144,10 +164,10 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	const struct bounds *bounds = &due.bounds;
 	char id[CHECK_ID_SIZE], expected[TEXT_SIZE], observed[TEXT_SIZE];
 
-	meter_watch(m);
+	meter_name_in_failures(m);
 	note_allowances(m, bounds);
 	note_reading(m, value);
-	/* From 0, such a value is also too large a count, so a reproducer need not say both. */
+	/* If the counter started at 0, too wide a value fails the check of the count as well. */
 	if (m->base || value.n > meter_max(m))
 		EXPECT_SETUP(t, "counter.width", IS_EXACTLY(quantity_and(value, ~meter_max(m)), 0),
 			     TEXT("a value no wider than the counter %s", when),
@@ -158,6 +178,8 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
 			  describe_expected(expected, m, bounds, when),
 			  describe_error(observed, m, bounds, m->count.n))) {
+		/* If this is the case's first failure, note that its bounds allowed for each exit.
+		 */
 		t->try_state->failed_by_account |= t->try_state->failure_takes_values;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
@@ -166,7 +188,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 					   excess_each(m, excess(bounds, m->count.n)));
 	}
 
-	/* An overflow causes an extra exit every time, so another try would be no sharper. */
+	/* Ask for another try, unless the counter wrapped: its PMI adds an exit to every try. */
 	if (is_in_doubt(m, bounds, exits_seen) && value.n >= m->base && !test_has_verdict(t))
 		test_disturbed_by(t, COUNT_DISTURBED);
 	return m->count.n;
@@ -184,6 +206,7 @@ uint64_t meter_expect(struct meter *m, const char *when)
 {
 	uint32_t msr = pmu_counter_msr(&m->guest->pmu, m->counter);
 
+	/* On a retry, this keeps the read in a run of its own. */
 	guest_run_to_locate_exits(m->guest);
 	return meter_expect_step(m, expect_rdmsr(m->guest, msr, SUCCEEDS, NULL), when);
 }
@@ -198,8 +221,9 @@ uint64_t meter_expect_and_zero(struct meter *m, const char *when)
 
 struct quantity meter_status_bit(const struct meter *m, struct quantity status)
 {
-	return OBSERVED(status.n >> m->counter.bit & 1, "overflows", "overflowed", "%s >> %u & 1",
-			status.code ?: quantity_code(status), m->counter.bit);
+	return REPRODUCER_QUANTITY(status.n >> m->counter.bit & 1, "overflows", "overflowed",
+				   "%s >> %u & 1", status.code ?: quantity_code(status),
+				   m->counter.bit);
 }
 
 void meter_expect_status(struct meter *m, bool set, const char *when)
@@ -210,7 +234,7 @@ void meter_expect_status(struct meter *m, bool set, const char *when)
 
 	if (!pmu_has_global_ctrl(&m->guest->pmu))
 		return;
-	meter_watch(m);
+	meter_name_in_failures(m);
 	status = observe_msr(m->guest, pmu_global_status_msr(&m->guest->pmu));
 	EXPECT_COUNT(t, "status.bit", IS_EXACTLY(meter_status_bit(m, status), set),
 		     TEXT("the counter's status bit %s %s", set ? "set" : "clear", when),

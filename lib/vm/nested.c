@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A guest sets L2 up with steps of its own, so traces and reproducers have that too. */
+/*
+ * Lets a guest (L1) run a guest of its own (L2), on either vendor. L1 does everything with steps,
+ * each a few instructions (an op) that the test queues, so traces and reproducers show the set-up
+ * too. A reproducer is the standalone C program that repeats a case.
+ */
 #include "vm/nested_vendor.h"
 
 #include "vm/internal.h"
@@ -9,9 +13,10 @@ static const struct nested_vendor *vendor_of(const struct guest *g)
 	return pmu_is_intel(&g->t->host->hardware) ? &nested_vmx : &nested_svm;
 }
 
+/* A VMCS encoding has only 15 bits (SDM volume 3, appendix B). Any other field is an address. */
 static bool is_in_memory(uint32_t field)
 {
-	return field >= NESTED_PAGES;
+	return field >> 15;
 }
 
 void l1_write(struct guest *g, uint32_t field, uint64_t value)
@@ -42,7 +47,7 @@ struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_con
 	const struct nested_vendor *vendor;
 	struct guest *g;
 
-	SCRIPT("require_nested()");
+	REPRODUCER_DO("require_nested()");
 	g = guest_new(t, pmu_config);
 	g->is_hypervisor = true;
 	vendor = vendor_of(g);
@@ -74,7 +79,7 @@ void guest_leave_l2(struct guest *g)
 		&(struct request){
 			.op = vendor_of(g)->leave,
 			.outcome = GIVES(0),
-			.why = "it gives 1 if the guest is in L1 already, as after a failed entry" });
+			.why = "1 means that the guest was in L1 already, as after a failed entry" });
 }
 
 bool guest_is_in_l2(const struct guest *g)
@@ -101,7 +106,7 @@ void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const cha
 		[L2_EXIT_HLT] = &op_l2_hlt,
 	};
 	const struct nested_vendor *vendor = vendor_of(g);
-	bool waits = ops[exit] == &op_l2_wait;
+	bool waits = exit == L2_EXIT_INTERRUPT || exit == L2_EXIT_NMI;
 	const struct step *went_on = guest_queue(g, &(struct request){ .op = ops[exit],
 								       .iterations = waits ? n : 1,
 								       .ecx = waits ? 0 : n,
@@ -110,12 +115,13 @@ void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const cha
 	struct quantity exits;
 
 	/*
-	 * An event that comes late would cut a later step short, and so crash the guest. From L2
-	 * this returns to L1 first. In L1 it is a hypercall that does not exist.
+	 * An event that comes late would cut a later step short, and so crash the guest. If the
+	 * guest is still in L2, this hypercall returns it to L1. In L1 it has no effect.
 	 */
 	if (waits)
 		guest_queue(g, &(struct request){ .op = vendor->leave,
 						  .outcome = OR_FAULTS(SUCCEEDS) });
+	/* The step gives 1 if L2 went on past its instruction, and 0 if it exited to L1. */
 	exits = quantity_minus(1, observe_step(went_on));
 	if (waits)
 		EXPECT_COUNT(g->t, "pmi.exit", IS_EXACTLY(quantity_in(exits, "exits"), 1), expected,
@@ -125,6 +131,7 @@ void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const cha
 	expect_l1_read(g, vendor->reason_field, GIVES_BITS(vendor->reasons[exit], UINT32_MAX), why);
 }
 
+/* Has both VM entry and VM exit load the value that the guest last wrote to GLOBAL_CTRL. */
 void l1_carry_global_ctrl(struct guest *g)
 {
 	if (!pmu_is_intel(&g->pmu) || !pmu_has_global_ctrl(&g->pmu))

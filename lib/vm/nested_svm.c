@@ -1,26 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Sets up, enters and leaves a nested guest (L2) with SVM, from the guest hypervisor (L1). */
 #include "vm/nested_vendor.h"
 
-#include "vpmu/util.h"
+#include "vm/internal.h"
 
-/* In the 64 bits at VMCB_INTERCEPTS. An exit's code is that of the first, plus its bit. */
-enum {
-	INTERCEPT_INTR = 0,
-	INTERCEPT_NMI = 1,
-	INTERCEPT_RDPMC = 15,
-	INTERCEPT_CPUID = 18,
-	INTERCEPT_HLT = 24,
-	INTERCEPT_MSR_PROT = 28,
-	INTERCEPT_VMRUN = 32,
-	INTERCEPT_VMMCALL = 33,
-};
+/* The KVM selftests framework names the intercepts and the bits of a segment's attributes. */
+#include <svm.h>
 
 #define USUAL_INTERCEPTS \
 	(BIT64(INTERCEPT_MSR_PROT) | BIT64(INTERCEPT_VMRUN) | BIT64(INTERCEPT_VMMCALL))
 
-#define SVM_SELECTOR_L_MASK  BIT64(9)
-#define SVM_SELECTOR_DB_MASK BIT64(10)
-#define SVM_SELECTOR_G_MASK  BIT64(11)
 #define SEGMENT(selector, attributes, limit) \
 	((selector) | (uint64_t)(attributes) << 16 | (uint64_t)(limit) << 32)
 
@@ -78,7 +67,7 @@ static void intercept(struct guest *g, enum l2_exit exit)
 	l1_write(g, VMCB_INTERCEPTS, USUAL_INTERCEPTS | BIT64(intercept_bits[exit]));
 }
 
-/* Three ranges, with a bit for reads and then one for writes for each MSR. */
+/* The bitmap has three ranges of MSRs, and for each MSR a bit for reads and then one for writes. */
 static unsigned int bit_in_bitmap(uint32_t msr, bool write)
 {
 	unsigned int range = (msr >= SECOND_RANGE) + (msr >= THIRD_RANGE);
@@ -95,11 +84,11 @@ const struct nested_vendor nested_svm = {
 	.intercept = intercept,
 	.bit_in_bitmap = bit_in_bitmap,
 	.reason_field = VMCB_EXIT_CODE,
-	.reasons = { [L2_EXIT_INTERRUPT] = SVM_EXIT_INTR + INTERCEPT_INTR,
-		     [L2_EXIT_NMI] = SVM_EXIT_INTR + INTERCEPT_NMI,
-		     [L2_EXIT_RDPMC] = SVM_EXIT_INTR + INTERCEPT_RDPMC,
-		     [L2_EXIT_CPUID] = SVM_EXIT_INTR + INTERCEPT_CPUID,
-		     [L2_EXIT_HLT] = SVM_EXIT_INTR + INTERCEPT_HLT,
-		     [L2_EXIT_RDMSR] = SVM_EXIT_INTR + INTERCEPT_MSR_PROT,
-		     [L2_EXIT_WRMSR] = SVM_EXIT_INTR + INTERCEPT_MSR_PROT },
+	.reasons = { [L2_EXIT_INTERRUPT] = SVM_EXIT_INTR,
+		     [L2_EXIT_NMI] = SVM_EXIT_NMI,
+		     [L2_EXIT_RDPMC] = SVM_EXIT_RDPMC,
+		     [L2_EXIT_CPUID] = SVM_EXIT_CPUID,
+		     [L2_EXIT_HLT] = SVM_EXIT_HLT,
+		     [L2_EXIT_RDMSR] = SVM_EXIT_MSR,
+		     [L2_EXIT_WRMSR] = SVM_EXIT_MSR },
 };

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What VMX and SVM each do in their own way for vpmu/nested.h. */
+/*
+ * What VMX and SVM each do in their own way, to let a guest (L1) run a guest of its own (L2). An op
+ * is a few instructions of guest code, and a field is one of the VMCS or VMCB.
+ */
 #ifndef VPMU_NESTED_VENDOR_H
 #define VPMU_NESTED_VENDOR_H
 
@@ -8,13 +11,13 @@
 
 #define NR_L2_EXITS (L2_EXIT_NMI + 1)
 
-/* Of a flat segment, without the limit's four bits. */
+/* The low byte of a segment's access rights: present, ring 0 and accessed. */
 #define ATTRIBUTES_CODE 0x9b
 #define ATTRIBUTES_DATA 0x93
 #define TABLE_LIMIT	0xfff
 #define DR7_RESET	0x400
 
-/* A field gets either a value, or what an op finds in the guest. */
+/* A field is set to @value; or, if @op is given, by that op, to a value such as L1's own CR3. */
 struct field_setting {
 	uint32_t field;
 	uint64_t value;
@@ -28,7 +31,7 @@ struct nested_vendor {
 
 	void (*enter)(struct guest *g, bool first);
 	const struct op *leave;
-	/* For any but an MSR. */
+	/* Sets the intercept of any exit but RDMSR and WRMSR, which use the MSR bitmap. */
 	void (*intercept)(struct guest *g, enum l2_exit exit);
 	unsigned int (*bit_in_bitmap)(uint32_t msr, bool write);
 
@@ -38,6 +41,7 @@ struct nested_vendor {
 
 extern const struct nested_vendor nested_vmx, nested_svm;
 
+/* Queues @op, which writes a value of its own choice to @field. */
 void l1_fill(struct guest *g, uint32_t field, const struct op *op);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Sets up, enters and leaves a nested guest (L2) with VMX, from the guest hypervisor (L1). */
 #include "vm/nested_vendor.h"
 
 #include "vpmu/util.h"
 
-#define FEAT_CTL_LOCKED_WITH_VMX 0x5
-#define CR4_VMXE		 BIT64(13)
+#define CR4_VMXE BIT64(13)
 
 #define ATTRIBUTES_BUSY_TSS 0x8b
 #define TSS_LIMIT	    0x67
@@ -61,7 +61,7 @@ static const struct field_setting settings[] = {
 
 static void enable(struct guest *g)
 {
-	guest_wrmsr(g, MSR_IA32_FEAT_CTL, FEAT_CTL_LOCKED_WITH_VMX);
+	guest_wrmsr(g, MSR_IA32_FEAT_CTL, FEAT_CTL_LOCKED | FEAT_CTL_VMX_ENABLED_OUTSIDE_SMX);
 	guest_do(g, &op_vmxon, 1);
 }
 
@@ -82,7 +82,7 @@ static void intercept(struct guest *g, enum l2_exit exit)
 			 (exit == L2_EXIT_RDPMC ? CPU_BASED_RDPMC_EXITING : 0));
 }
 
-/* Reads of low and of high MSRs, and then writes. All of Intel's PMU is low. */
+/* The bitmap has reads of low MSRs, of high MSRs, and then writes. All of Intel's PMU is low. */
 static unsigned int bit_in_bitmap(uint32_t msr, bool write)
 {
 	return msr + (write ? 2 * MSRS_IN_RANGE : 0);
@@ -97,13 +97,13 @@ const struct nested_vendor nested_vmx = {
 	.intercept = intercept,
 	.bit_in_bitmap = bit_in_bitmap,
 	.reason_field = VM_EXIT_REASON,
-	.reasons = { [L2_EXIT_NMI] = 0,
-		     [L2_EXIT_INTERRUPT] = 1,
-		     [L2_EXIT_CPUID] = 10,
-		     [L2_EXIT_HLT] = 12,
-		     [L2_EXIT_RDPMC] = 15,
-		     [L2_EXIT_RDMSR] = 31,
-		     [L2_EXIT_WRMSR] = 32 },
+	.reasons = { [L2_EXIT_NMI] = EXIT_REASON_EXCEPTION_NMI,
+		     [L2_EXIT_INTERRUPT] = EXIT_REASON_EXTERNAL_INTERRUPT,
+		     [L2_EXIT_CPUID] = EXIT_REASON_CPUID,
+		     [L2_EXIT_HLT] = EXIT_REASON_HLT,
+		     [L2_EXIT_RDPMC] = EXIT_REASON_RDPMC,
+		     [L2_EXIT_RDMSR] = EXIT_REASON_MSR_READ,
+		     [L2_EXIT_WRMSR] = EXIT_REASON_MSR_WRITE },
 };
 
 void l1_load_global_ctrl(struct guest *g, bool at_entry, bool at_exit)
@@ -119,7 +119,8 @@ static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
 	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
 	guest_queue(g, &(struct request){
 			       .op = &op_failing_vmlaunch, .outcome = GIVES(error), .why = why });
-	/* From L2 this returns to L1. In L1 it is a hypercall that does not exist. */
+	/* If the entry succeeded after all, this hypercall returns to L1. In L1 it has no effect.
+	 */
 	guest_queue(g, &(struct request){ .op = &op_l2_vmcall, .outcome = OR_FAULTS(SUCCEEDS) });
 }
 

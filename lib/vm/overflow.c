@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Making a counter overflow, and judging when its PMI came. */
+/*
+ * Makes a counter overflow, and judges when its PMI came. A meter drives one counter of a guest,
+ * and knows how many events that counter must have seen. Skid is how late a PMI may come.
+ */
 #include <inttypes.h>
 
 #include "case/script.h"
 #include "case/try_state.h"
 #include "vpmu/pmi.h"
 
-/* A shorter period would meet the bug that overflow.short_period holds. */
+/*
+ * The iterations of a loop that come before an overflow. With fewer, a case would hit the KVM bug
+ * with very short sample periods, which the test overflow.short_period covers.
+ */
 #define RUN_UP 40
 
 static const struct erratum *skid_erratum(const struct test_run *t)
@@ -23,7 +29,8 @@ bool skid_may_be_long(const struct test_run *t)
 
 uint64_t pmi_skid(struct test_run *t)
 {
-	script.may_be_disturbed = true;
+	/* The case depends on a PMI's timing, so its reproducer should not trust a single try. */
+	reproducer.needs_several_tries = true;
 	return skid_may_be_long(t) ? MAX_SKID : skid_erratum(t)->max;
 }
 
@@ -61,13 +68,14 @@ const struct step *meter_overflow_on(struct meter *m, const struct op *op)
 	const struct step *cause;
 	struct step *write;
 
-	/* Gets a new VM's page faults out of the way, since they would put the aim in doubt. */
+	/* Take a new VM's page faults now. Their VM entries may count, and move the overflow. */
 	guest_run(m->guest);
 	write = meter_write(m, 0);
 	m->interrupts = true;
 	meter_start(m);
 	guest_do(m->guest, &op_loop, RUN_UP);
 	cause = guest_do(m->guest, op, 1);
+	/* Change the value that @write writes, so that the first event of @op overflows. */
 	meter_preset_to_overflow_at(m, write, 1);
 	guest_test(m->guest)->try_state->needs_exact_overflow = true;
 	return cause;

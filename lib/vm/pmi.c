@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sets up a guest's local APIC and PMI handler, and checks how many PMIs came and where. A guest is
+ * one vCPU that runs a list of steps, each a loop of a few instructions. REPRODUCER_ macros add the
+ * same action to the C program that "vpmu-check reproduce" prints.
+ */
 #include "vm/internal.h"
 
 #include <inttypes.h>
-
-#include "pmu/msr_names.h"
-
-#define SPURIOUS_VECTOR 0xff
 
 uint64_t pmi_lvtpc(enum pmi_mode mode)
 {
@@ -14,25 +15,24 @@ uint64_t pmi_lvtpc(enum pmi_mode mode)
 
 void pmi_handler_writes(struct guest *g, uint32_t msr, uint64_t value)
 {
-	struct pmi_area *pmi = &g->area->pmi;
-	char bits[TEXT_SIZE];
-
-	TEST_ASSERT(pmi->nr_writes < MAX_HANDLER_WRITES, "the PMI handler has too much to do");
-	pmi->writes[pmi->nr_writes++] = (struct msr_write){ msr, value };
-	SCRIPT("pmi_handler_writes(%s, %s, %s)", name_in_reproducer(g), msr_symbol(msr).text,
-	       msr_value_symbols(bits, msr, value));
+	TEST_ASSERT(g->vcpu->area->nr_writes < MAX_HANDLER_WRITES,
+		    "the PMI handler can make at most %d writes", MAX_HANDLER_WRITES);
+	add_wrmsr_to_pmi_handler(g->vcpu, msr, value);
+	REPRODUCER_DO("add_wrmsr_to_pmi_handler(%s, %s, %s)", g->vcpu_variable,
+		      msr_symbol(msr).text, msr_value_code(g, msr, value));
 }
 
 void pmi_route_without_unmasking(struct guest *g, enum pmi_mode mode)
 {
-	g->area->pmi = (struct pmi_area){ 0 };
-	g->pmis_seen = g->pmis_traced = 0;
+	if (g->routes_pmis || g->vcpu->area->nr_writes)
+		REPRODUCER_DO("vcpu_forget_pmis(%s)", g->vcpu_variable);
+	vcpu_forget_pmis(g->vcpu);
+	g->pmis_traced = 0;
 	g->routes_pmis = true;
 	g->pmi_mode = mode;
-	SCRIPT("pmi_reset(%s)", name_in_reproducer(g));
 	if (mode == PMI_AS_VECTOR)
 		pmi_handler_writes(g, X2APIC_EOI, 0);
-	guest_wrmsr(g, X2APIC_SPIV, APIC_SPIV_APIC_ENABLED | SPURIOUS_VECTOR);
+	guest_wrmsr(g, X2APIC_SPIV, APIC_SPIV_APIC_ENABLED | APIC_VECTOR_MASK);
 	guest_wrmsr(g, X2APIC_LVTPC, pmi_lvtpc(mode));
 }
 
@@ -42,15 +42,11 @@ void pmi_route(struct guest *g, enum pmi_mode mode)
 	pmi_handler_writes(g, X2APIC_LVTPC, pmi_lvtpc(mode));
 }
 
-uint64_t pmis_logged(const struct guest *g)
-{
-	return g->area->pmi.vectors + g->area->pmi.nmis;
-}
-
 struct quantity observe_pmis(struct guest *g)
 {
 	guest_run(g);
-	return OBSERVED(pmis_logged(g), "PMIs", "pmis", "pmi_count(%s)", name_in_reproducer(g));
+	return REPRODUCER_QUANTITY(pmi_count(g->vcpu), "PMIs", "pmis", "pmi_count(%s)",
+				   g->vcpu_variable);
 }
 
 static const char *count_pmis(char *text, uint64_t count)
@@ -60,10 +56,27 @@ static const char *count_pmis(char *text, uint64_t count)
 	return count ? "one PMI" : "no PMI";
 }
 
+static void expect_delivery_mode(struct guest *g)
+{
+	bool as_nmi = g->pmi_mode == PMI_AS_NMI;
+	const char *other = as_nmi ? "vectors" : "nmis";
+	uint64_t count = as_nmi ? g->vcpu->area->vectors : g->vcpu->area->nmis;
+
+	/* A reproducer that has no NMI handler needs no check, since an NMI would end its guest. */
+	REPRODUCER_IF(!count, "USES(guest_nmi_handler)");
+	EXPECT_THAT(g->t, "pmi.delivery",
+		    IS_EXACTLY(REPRODUCER_QUANTITY(count, NULL, other,
+						   "pmis_by_kind(%s, /* NMIs */ %d)",
+						   g->vcpu_variable, !as_nmi),
+			       0),
+		    as_nmi ? "an NMI, as LVTPC asks" : "the vector that LVTPC names",
+		    as_nmi ? "a vector" : "an NMI");
+	REPRODUCER_ENDIF();
+}
+
 void expect_pmis(struct guest *g, uint64_t count, const char *when)
 {
-	struct quantity seen = observe_pmis(g), of_other_kind;
-	bool as_nmi = g->pmi_mode == PMI_AS_NMI;
+	struct quantity seen = observe_pmis(g);
 	char expected[TEXT_SIZE], observed[TEXT_SIZE];
 
 	/* An overcount can bring an overflow forward, but cannot make two PMIs of one. */
@@ -72,40 +85,18 @@ void expect_pmis(struct guest *g, uint64_t count, const char *when)
 			  count_pmis(observed, seen.n)) &&
 	    count)
 		test_failure_is_certain(g->t);
-	if (!count)
-		return;
-	of_other_kind = OBSERVED(as_nmi ? g->area->pmi.vectors : g->area->pmi.nmis, NULL,
-				 as_nmi ? "vectors" : "nmis", "%s->area->%s", name_in_reproducer(g),
-				 as_nmi ? "vectors" : "nmis");
-	EXPECT_THAT(g->t, "pmi.delivery", IS_EXACTLY(of_other_kind, 0),
-		    as_nmi ? "an NMI, as LVTPC asks" : "the vector that LVTPC names",
-		    as_nmi ? "a vector" : "an NMI");
-}
-
-struct pmi_place pmi_place(const struct guest *g, uint64_t number)
-{
-	unsigned int index = guest_step_at(g, g->area->pmi_step[number]);
-	uint64_t iterations = index ? g->steps[index]->step.iterations : 0;
-
-	/* One that came before the list's first step is at the very end of the list before. */
-	return (struct pmi_place){ g->steps_before + index,
-				   index ? iterations - g->area->pmi_iterations_left[number] : 1 };
+	if (count)
+		expect_delivery_mode(g);
 }
 
 struct quantity observe_pmi_position(const struct step *step)
 {
-	const struct queued_step *s = live_step_find(step);
-	const struct pmi_place *first;
-	uint64_t position;
+	const struct step_record *s = find_step(step);
 
 	if (!s)
 		return QUANTITY(-1);
 	guest_run(s->guest);
-	first = &s->guest->first_pmi;
-	if (!s->guest->pmis_seen || first->step < s->number)
-		position = -1;
-	else
-		position = first->step == s->number ? first->iterations_done : s->step.iterations;
-	return OBSERVED(position, "iterations", "position", "pmi_position(%s, %s)",
-			name_in_reproducer(s->guest), s->name_in_reproducer);
+	return REPRODUCER_QUANTITY(pmi_position(s->guest->vcpu, s->number, s->step.iterations),
+				   "iterations", "position", "pmi_position(%s, %s->number, %lu)",
+				   s->guest->vcpu_variable, s->step_variable, s->step.iterations);
 }

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The runner's side of the VMs and guests that a test's process keeps. */
+/*
+ * How the runner ends cases, in a process that keeps its VMs from one case to the next. A guest is
+ * one vCPU of such a VM, which runs the steps that a case has queued for it.
+ */
 #ifndef VPMU_POOL_H
 #define VPMU_POOL_H
 
 #include "vpmu/test.h"
 
-/* Runs whatever the case left queued. */
+/* Runs whatever steps the case left queued. */
 void pool_finish_steps(void);
 /*
  * Ends the case's guests. After a failure the pool is tainted: its vCPUs may hold hardware counters
@@ -13,13 +16,15 @@ void pool_finish_steps(void);
  */
 void pool_end_case(struct test_run *t);
 bool pool_is_tainted(void);
-/* For a thread that is about to end, and so to take the perf events of its guests with it. */
+/* Call this when the thread is about to end, since its guests' perf events end with it. */
 void pool_taint(void);
 /*
- * The thread that ran the guests so far has ended or waits, and their perf events with it. Returns
- * false, and leaves any taint, if a new process would be safer or quicker than these VMs.
+ * Readies the pool for a new thread. The old thread must have ended or be waiting, so that its
+ * guests' perf events hold no hardware counters. A VM that has had an event filter is kept only if
+ * nothing failed and @next_test_sets_filters. Returns false, and leaves the pool tainted if it was,
+ * when a new process would be safer or quicker than these VMs.
  */
-bool pool_change_thread(bool next_test_filters);
+bool pool_change_thread(bool next_test_sets_filters);
 unsigned int pool_vms_made(void);
 
 #endif

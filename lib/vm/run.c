@@ -1,130 +1,189 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Hands a list of steps to a guest, and takes back what came of them. */
+/*
+ * Runs the list of steps that is queued for a guest (one vCPU), and has each step judged. A step
+ * repeats a few instructions. g->account totals what the steps must retire and how often they exit.
+ * REPRODUCER_ macros add the same action to the C program that "vpmu-check reproduce" prints.
+ */
 #include "vm/internal.h"
 
-static void empty_list(struct guest *g)
-{
-	g->steps_before += g->nr_steps;
-	g->nr_steps = g->nr_traced = 0;
-	g->exits_accounted = g->account.exits;
-	g->halts = g->halts_long = g->unfinished = false;
-}
+#include <sched.h>
+#include <sys/resource.h>
 
 void guest_boot(struct guest *g)
 {
-	vcpu_boot(&g->vcpu, g->slot);
-	empty_list(g);
-	g->odd_list = false;
+	bool is_unused = !g->vcpu->id && !g->vcpu->list;
+
+	REPRODUCER_DO("%s(%s)", is_unused ? "vcpu_boot" : "vcpu_restart", g->vcpu_variable);
+	vcpu_restart(g->vcpu);
+	g->vcpu->area->debug_frame.rip = 0;
 	g->account.ring = RING_KERNEL;
-	g->pmis_seen = g->pmis_traced = 0;
+	g->exits_at_start = g->account.exits;
+	g->pmis_traced = g->steps_traced = 0;
+}
+
+int guest_current_step(const struct guest *g)
+{
+	bool was_paused = ioctl_trace_is_paused;
+	struct kvm_regs regs = { 0 };
+
+	ioctl_trace_is_paused = true;
+	ioctl(g->vcpu->fd, KVM_GET_REGS, &regs);
+	ioctl_trace_is_paused = was_paused;
+	return vcpu_step_at(g->vcpu, regs.r15);
+}
+
+/* Tells a trace in which step the VMM woke the vCPU, or completed an access to a device. */
+static void note_wake_or_device(struct vcpu *vcpu, bool was_woken)
+{
+	int index = trace_is_wanted() ? guest_current_step(vcpu->guest_of_suite) : 0;
+
+	if (index && was_woken)
+		vcpu->records[index]->wakings++;
+	else if (index)
+		vcpu->records[index]->device_exits++;
+}
+
+/* Preemption matters only once a counter is about to overflow, since it may lose the PMI. */
+static long count_preemptions(const struct guest *g)
+{
+	struct rusage usage = { 0 };
+
+	if (g->t->try_state->watches_preemptions && g->t->try_state->has_armed)
+		getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
+/* This may be on the vCPU's own thread, so it judges and traces nothing. */
+static void enter(struct vcpu *vcpu)
+{
+	struct guest *g = vcpu->guest_of_suite;
+	long preemptions = count_preemptions(g);
+
+	ioctl_trace_is_paused = true;
+	g->first_cpu = sched_getcpu();
+	vcpu_enter(vcpu);
+	g->last_cpu = sched_getcpu();
+	g->was_preempted = count_preemptions(g) > preemptions;
+	ioctl_trace_is_paused = false;
 }
 
 static bool has_steps_to_run(const struct guest *g)
 {
-	return g->nr_steps && !g->dead;
+	return g->vcpu->nr_steps && !g->dead;
 }
 
-/* @verb is the function that does as much in a reproducer. */
-static void start(struct guest *g, const char *verb)
+/* @function is the one that a reproducer calls to do the same. */
+static void record_start(struct guest *g, const char *function, uint64_t exits)
 {
-	uint64_t exits = 0;
+	const char *watch = NULL;
+
+	if (reproducer.has_short_alarm)
+		REPRODUCER_DO("fail_after(60, \"the guest runs to its end\")");
+	reproducer.has_short_alarm = false;
+	if (g->vcpu->halt_check_ns)
+		watch = REPRODUCER_DO("%s->halt_check_ns = LONG_HALT_CHECK_NS", g->vcpu_variable);
+	REPRODUCER_IF(true, "USES(vcpu_noise)");
+	REPRODUCER_DO("plan_exits(%s, %lu)", g->vcpu_variable, exits);
+	REPRODUCER_ENDIF();
+	REPRODUCER_DO("%s(%s)", function, g->vcpu_variable);
+	if (!watch)
+		return;
+	g->only_halting_run = (struct halting_run){ g->has_halted || g->vcpu->thread ? NULL : watch,
+						    reproducer.nr_statements };
+	g->has_halted = true;
+}
+
+static void start(struct guest *g, const char *function)
+{
+	struct vcpu *vcpu = g->vcpu;
+	uint64_t exits;
 
 	if (!has_steps_to_run(g))
 		return;
-	if (!g->unfinished) {
+	if (!vcpu->is_mid_list)
 		guest_queue_yield(g);
-		for (unsigned int i = 1; i <= g->nr_steps; i++)
-			guest_list(g)[i] = g->steps[i]->step;
-		exits = g->account.exits - g->exits_accounted;
-	}
-	if (g->halts)
-		SCRIPT("watch_for_halts(%s)", name_in_reproducer(g));
-	SCRIPT("%s(%s, /* exits */ %lu)", verb, name_in_reproducer(g), exits);
-	TRACE("VMM", "KVM_RUN on %s%s", vcpu_label(&g->vcpu),
-	      g->thread ? ", by its own thread" : "");
-	trace_steps_pending(g);
-	if (g->thread)
-		vcpu_thread_start(g->thread, g);
-	else
-		guest_enter(g);
+	exits = g->account.exits - g->exits_at_start;
+	g->exits_at_start = g->account.exits;
+	vcpu->planned_exits += exits;
+	if (reproducer_is_recording())
+		record_start(g, function, exits);
+	TRACE("VMM", "KVM_RUN on %s%s", fd_label(vcpu->fd),
+	      vcpu->thread ? ", by its own thread" : "");
+	trace_pending_steps(g);
+	vcpu->guest_of_suite = g;
+	vcpu->on_wake_or_device = note_wake_or_device;
+	vcpu_start(vcpu, enter);
 }
 
+/* The more that a try's guests do, the more chances the host has to disturb a count. */
 static void add_guest_activity(struct guest *g, uint64_t exits, uint64_t pmis)
 {
 	struct guest_activity *guest_activity = &g->t->try_state->guest_activity;
 	struct work work = { 0 };
 
-	work_add_between(&work, &g->work_exposed, &g->account.done);
-	g->work_exposed = g->account.done;
+	work_add_between(&work, &g->work_reported, &g->account.done);
+	g->work_reported = g->account.done;
 	for (int place = 0; place < NR_WORK_PLACES; place++)
 		guest_activity->instructions += work.in[place].instructions;
 	guest_activity->transitions += exits + work.faults + work.crossings + pmis;
 	guest_activity->pmis += pmis;
 }
 
-static void account_for_noise(struct guest *g)
+static void end_list(struct guest *g)
 {
-	uint64_t exits = vcpu_new_exits(&g->vcpu), planned = g->account.exits - g->exits_accounted;
-	uint64_t pmis = pmis_logged(g);
+	struct vcpu *vcpu = g->vcpu;
+	uint64_t exits = vcpu->exits_seen, pmis = vcpu->pmis_seen, planned = vcpu->planned_exits;
 
-	add_guest_activity(g, exits, pmis - g->pmis_seen);
-	if (exits > planned)
-		g->noise.extra_exits += exits - planned;
-	else
-		g->noise.missing_exits += planned - exits;
-	g->extra_exits_after[g->nr_runs++ % KEPT_RUNS] = g->noise.extra_exits;
-	if (pmis && !g->pmis_seen)
-		g->first_pmi = pmi_place(g, 1);
-	g->noise.pmis += pmis - g->pmis_seen;
-	g->noise.handler_writes += (pmis - g->pmis_seen) * g->area->pmi.nr_writes;
-	g->pmis_seen = pmis;
+	vcpu_end_list(vcpu);
+	exits = vcpu->exits_seen - exits;
+	add_guest_activity(g, exits, vcpu->pmis_seen - pmis);
+	g->extra_exits_after[g->nr_runs++ % KEPT_RUNS] = vcpu->noise_so_far.extra_exits;
+	g->steps_traced = 0;
 	TRACE("VMM", "KVM_RUN on %s is over, after %lu VM exits; its steps cause %lu",
-	      vcpu_label(&g->vcpu), exits, planned);
+	      fd_label(vcpu->fd), exits, planned);
 }
 
 static void finish(struct guest *g)
 {
-	if (has_steps_to_run(g)) {
-		if (g->thread)
-			vcpu_thread_wait(g->thread);
-		test_ran_on(g->t, g->first_cpu);
-		test_ran_on(g->t, g->last_cpu);
-		g->t->try_state->was_preempted |= g->was_preempted && !test_has_verdict(g->t);
-		g->unfinished = g->stop == STOP_AT_DEVICE;
-		if (g->unfinished) {
-			if (trace_is_on())
-				trace_unfinished_step(g, guest_current_step(g));
-			return;
-		}
-		g->dead = g->stop != STOP_YIELDED;
-		if (g->dead)
-			guest_judge_death(g);
-		else
-			guest_judge_steps(g);
-		account_for_noise(g);
-		g->odd_list = !g->odd_list;
+	if (!has_steps_to_run(g)) {
+		vcpu_empty_list(g->vcpu);
+		return;
 	}
-	empty_list(g);
+	vcpu_wait(g->vcpu);
+	test_ran_on(g->t, g->first_cpu);
+	test_ran_on(g->t, g->last_cpu);
+	g->t->try_state->was_preempted |= g->was_preempted && !test_has_verdict(g->t);
+	if (g->vcpu->is_mid_list) {
+		if (trace_is_on())
+			trace_unfinished_step(g, guest_current_step(g));
+		return;
+	}
+	g->dead = !vcpu_is_at_port(g->vcpu, PORT_YIELD);
+	if (g->dead)
+		guest_judge_death(g);
+	else
+		guest_judge_steps(g);
+	end_list(g);
 }
 
 void guest_start(struct guest *g)
 {
-	start(g, "start");
+	start(g, "start_steps");
 }
 
 void guest_wait(struct guest *g)
 {
 	if (has_steps_to_run(g)) {
-		SCRIPT("finish(%s)", name_in_reproducer(g));
-		TRACE("VMM", "waits for %s", vcpu_label(&g->vcpu));
-		trace_steps_pending(g);
+		REPRODUCER_DO("finish_steps(%s)", g->vcpu_variable);
+		TRACE("VMM", "waits for %s", fd_label(g->vcpu->fd));
+		trace_pending_steps(g);
 	}
 	finish(g);
 }
 
 void guest_run(struct guest *g)
 {
-	start(g, "run");
+	start(g, "run_steps");
 	finish(g);
 }
 
@@ -136,10 +195,10 @@ void guest_run_to_locate_exits(struct guest *g)
 
 void guest_run_to_device(struct guest *g)
 {
-	g->stop_at_device = true;
+	g->vcpu->stop_at_device = true;
 	start(g, "run_to_device");
 	finish(g);
-	g->stop_at_device = false;
+	g->vcpu->stop_at_device = false;
 }
 
 void expect_shutdown(struct guest *g, const char *why)
@@ -148,68 +207,51 @@ void expect_shutdown(struct guest *g, const char *why)
 
 	if (!has_steps_to_run(g))
 		return;
-	start(g, "start");
-	reason = OBSERVED(g->vcpu.kvm->run->exit_reason, NULL, "reason", "%s->run->exit_reason",
-			  name_in_reproducer(g));
+	guest_start(g);
+	reason = REPRODUCER_QUANTITY(g->vcpu->run->exit_reason, NULL, "reason",
+				     "%s->run->exit_reason", g->vcpu_variable);
 	EXPECT_THAT(g->t, "guest.shutdown", IS_EXACTLY(reason, KVM_EXIT_SHUTDOWN),
 		    TEXT("KVM_EXIT_SHUTDOWN: %s", why),
-		    g->stop == STOP_YIELDED ? "the guest went on" : exit_reason_str(reason.n));
+		    vcpu_is_at_port(g->vcpu, PORT_YIELD) ? "the guest went on" :
+							   exit_reason_str(reason.n));
 	guest_drop(g);
-}
-
-struct noise guest_noise_now(const struct guest *g)
-{
-	struct noise noise = g->noise;
-
-	noise.ticks = rdtsc();
-	return noise;
 }
 
 uint64_t guest_exits(const struct guest *g)
 {
-	return g->vcpu.exits;
+	return g->vcpu->exits_seen;
 }
 
 struct quantity observe_sleeps(struct guest *g)
 {
+	struct quantity sleeps;
+
 	guest_run(g);
-	return OBSERVED(g->sleeps, "sleeps", "sleeps", "%s->sleeps", name_in_reproducer(g));
+	sleeps = REPRODUCER_QUANTITY(g->vcpu->sleeps, "sleeps", "sleeps", "%s->sleeps",
+				     g->vcpu_variable);
+	reproducer.sleeps = sleeps.code;
+	reproducer.halt = g->only_halting_run;
+	return sleeps;
 }
 
 struct quantity observe_device_accesses(struct guest *g)
 {
 	guest_run(g);
-	return OBSERVED(g->device_accesses, "accesses", "accesses", "%s->device_accesses",
-			name_in_reproducer(g));
+	return REPRODUCER_QUANTITY(g->vcpu->device_accesses, "accesses", "accesses",
+				   "%s->device_accesses", g->vcpu_variable);
 }
 
 struct quantity observe_ticks(struct guest *g)
 {
 	guest_run(g);
-	script.may_be_disturbed = true;
-	return OBSERVED(rdtsc(), "TSC ticks", "ticks", "noise_now(%s).ticks",
-			name_in_reproducer(g));
-}
-
-struct quantity observe_interrupt_exits(struct guest *g)
-{
-	guest_run(g);
-	script.may_be_disturbed = true;
-	return OBSERVED(vcpu_interrupt_exits(&g->vcpu), "exits", "exits",
-			"statistic(%s, \"irq_exits\")", name_in_reproducer(g));
-}
-
-struct quantity observe_own_exits(struct guest *g)
-{
-	guest_run(g);
-	return OBSERVED(g->vcpu.exits - vcpu_interrupt_exits(&g->vcpu), "exits", "exits",
-			"own_exits(%s)", name_in_reproducer(g));
+	reproducer.needs_several_tries = true;
+	return REPRODUCER_QUANTITY(rdtsc(), "TSC ticks", "ticks", "__builtin_ia32_rdtsc()");
 }
 
 struct quantity observe_extra_exits(struct guest *g)
 {
 	guest_run(g);
-	script.may_be_disturbed = true;
-	return OBSERVED(g->noise.extra_exits, "exits", "exits", "%s->noise.extra_exits",
-			name_in_reproducer(g));
+	reproducer.needs_several_tries = true;
+	return REPRODUCER_QUANTITY(g->vcpu->noise_so_far.extra_exits, "exits", "exits",
+				   "vcpu_noise(%s).extra_exits", g->vcpu_variable);
 }

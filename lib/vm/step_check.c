@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Compares what each step did with what was asked of it. */
+/*
+ * Compares what each of a guest's steps did with what the test asked of it, and fails the case on a
+ * difference. A step repeats an op, which is a few instructions. A "field" is one of the VMCS or
+ * VMCB. A failure's symptom says which causes besides a bug in KVM could explain it;
+ * SYMPTOM_INTERFACE means none.
+ */
 #include "vm/internal.h"
 
 #include <inttypes.h>
 
 #include "host/limits.h"
-#include "pmu/msr_names.h"
 #include "pmu/nested_names.h"
 
 static bool accesses_msr(const struct op *op)
@@ -62,7 +66,16 @@ static const char *describe_outcome(char *text, const struct outcome *outcome)
 			   outcome->mask, or_fault);
 }
 
-static const char *describe_result(char *text, const struct queued_step *s)
+const char *describe_expectation(char *text, const struct request *request)
+{
+	char what[TEXT_SIZE], outcome[TEXT_SIZE];
+
+	return format_text(text, "%s %s%s%s", describe_request(what, request),
+			   describe_outcome(outcome, &request->outcome), request->why ? ": " : "",
+			   request->why ?: "");
+}
+
+static const char *describe_result(char *text, const struct step_record *s)
 {
 	if (s->step.fault)
 		return describe_fault(text, s->step.fault - 1);
@@ -71,7 +84,7 @@ static const char *describe_result(char *text, const struct queued_step *s)
 	return format_text(text, "%#" PRIx64, edx_eax(&s->step));
 }
 
-/* "loop", "rdpmc" or "wrmsr.MSR_P6_EVNTSEL0". Every counter's register goes by the first one's. */
+/* Returns an id such as "loop" or "wrmsr.MSR_P6_EVNTSEL0". Counter 0's MSR stands for them all. */
 static const char *step_id(char *text, const struct request *request)
 {
 	const char *op = request->op->id ?: "step";
@@ -86,19 +99,23 @@ static const char *step_id(char *text, const struct request *request)
 	return format_text(text, "%s.%s", op, msr_symbol(range ? range->first : request->ecx).text);
 }
 
-/* Steps are too many to number as they pass, so a failure goes back over them. */
-static void name_check(const struct queued_step *s, char name[CHECK_ID_SIZE])
+/*
+ * The second line of source that uses an id gets "ID#2". To number every step as it runs would be
+ * slow, so this numbers all of the case's steps up to @s only when @s fails.
+ */
+static void name_check(const struct step_record *s, char name[CHECK_ID_SIZE])
 {
 	struct check_site *site = NULL;
 	char id[TEXT_SIZE];
 
-	for (size_t i = 0; !i || live_steps[i - 1] != s; i++)
-		site = test_find_site(s->guest->t, step_id(id, &live_steps[i]->request),
-				      live_steps[i]->source);
+	for (size_t i = 0; !i || case_steps[i - 1] != s; i++)
+		site = test_find_site(s->guest->t, step_id(id, &case_steps[i]->request),
+				      case_steps[i]->source);
 	check_site_name(site, name);
 }
 
-static struct counter step_counter(const struct queued_step *s)
+/* Returns the counter that the step accesses, or else the one that the case was testing. */
+static struct counter step_counter(const struct step_record *s)
 {
 	const struct request *request = &s->request;
 	struct counter c = next_counter(0, 0);
@@ -108,24 +125,24 @@ static struct counter step_counter(const struct queued_step *s)
 	for_each_counter(read, request->op->access == ACCESS_RDPMC ? ~UINT64_C(0) : 0)
 		if (pmu_rdpmc_index(read) == request->ecx)
 			c = read;
-	if (c.bit == NR_COUNTER_BITS && s->watched_bit < NR_COUNTER_BITS)
-		c = next_counter(BIT64(s->watched_bit), 0);
+	if (c.bit == NR_COUNTER_BITS && s->counter_bit < NR_COUNTER_BITS)
+		c = next_counter(BIT64(s->counter_bit), 0);
 	return c;
 }
 
-static void fail_at(const struct queued_step *s, enum symptom symptom, struct failure failure)
+static void fail_at(const struct step_record *s, enum symptom symptom, struct failure failure)
 {
 	struct counter c = step_counter(s);
 
 	failure.source = s->source;
 	failure.symptom = symptom;
 	failure.is_of_overflow = symptom != SYMPTOM_INTERFACE;
-	failure_set_where(&failure, c, c.bit == s->watched_bit ? &s->watched_control : NULL);
+	failure_set_where(&failure, c, c.bit == s->counter_bit ? &s->counter_control : NULL);
 	test_fail_with(s->guest->t, &failure);
 }
 
-/* The global status and LVTPC are all that a step reads which depends on an overflow. */
-static enum symptom symptom_of(const struct queued_step *s)
+/* Of the MSRs that a step reads, only GLOBAL_STATUS and LVTPC depend on an overflow. */
+static enum symptom symptom_of(const struct step_record *s)
 {
 	const struct outcome *outcome = &s->request.outcome;
 	uint32_t msr = s->request.ecx;
@@ -136,20 +153,17 @@ static enum symptom symptom_of(const struct queued_step *s)
 	return outcome->value & ~edx_eax(&s->step) ? SYMPTOM_NOT_COUNTED : SYMPTOM_OVERCOUNT;
 }
 
-static void fail_outcome(const struct queued_step *s)
+static void fail_outcome(const struct step_record *s)
 {
-	char check[CHECK_ID_SIZE], what[TEXT_SIZE], outcome[TEXT_SIZE], result[TEXT_SIZE];
+	char check[CHECK_ID_SIZE], expected[TEXT_SIZE], result[TEXT_SIZE];
 	const struct request *request = &s->request;
 	struct test_run *t = s->guest->t;
-	struct failure failure;
 
 	name_check(s, check);
-	failure = failure_of(check,
-			     TEXT("%s %s%s%s", describe_request(what, request),
-				  describe_outcome(outcome, &request->outcome),
-				  request->why ? ": " : "", request->why ?: ""),
-			     describe_result(result, s));
-	fail_at(s, symptom_of(s), failure);
+	reproducer_update_step(s, true);
+	fail_at(s, symptom_of(s),
+		failure_of(check, describe_expectation(expected, request),
+			   describe_result(result, s)));
 	if (op_accesses_field(request->op))
 		test_failure_value(t, "field", request->ecx);
 	else if (request->op->access != ACCESS_NONE)
@@ -163,7 +177,7 @@ static void fail_outcome(const struct queued_step *s)
 		test_failure_value(t, "observed", edx_eax(&s->step));
 }
 
-static void fail_upper_halves(const struct queued_step *s)
+static void fail_upper_halves(const struct step_record *s)
 {
 	char what[TEXT_SIZE];
 
@@ -174,18 +188,11 @@ static void fail_upper_halves(const struct queued_step *s)
 			   TEXT("RAX %#" PRIx64 ", RDX %#" PRIx64, s->step.rax, s->step.rdx)));
 }
 
-static bool did_as_asked(const struct outcome *outcome, const struct step *step)
+static void judge_step(const struct step_record *s)
 {
-	if (step->fault)
-		return outcome->may_fault && step->fault == outcome->vector + 1;
-	return outcome->may_succeed && (edx_eax(step) & outcome->mask) == outcome->value;
-}
+	bool ok = step_has_outcome(&s->step, &s->request.outcome);
 
-static void judge_step(const struct queued_step *s)
-{
-	bool ok = did_as_asked(&s->request.outcome, &s->step);
-
-	/* A step that only sets the scene does not count as a check. */
+	/* A step with no stated reason is only set-up, and counts as a check only if it fails. */
 	if (s->request.why || !ok)
 		test_count_check(s->guest->t, ok);
 	if (test_has_verdict(s->guest->t))
@@ -197,23 +204,23 @@ static void judge_step(const struct queued_step *s)
 		fail_upper_halves(s);
 }
 
-/* Where no one step is known to be at fault. The very last is the exit to the VMM. */
-static const struct queued_step *last_step(const struct guest *g)
+/* This takes the blame where no one step is at fault. The exit to the VMM comes after it. */
+static const struct step_record *last_step_of_test(const struct guest *g)
 {
-	return g->steps[g->nr_steps - 1];
+	return g->vcpu->records[g->vcpu->nr_steps - 1];
 }
 
 static void expect_no_stray_debug_trap(struct guest *g)
 {
-	uint64_t rip = g->area->debug_frame.rip;
+	uint64_t rip = g->vcpu->area->debug_frame.rip;
 
 	if (!rip)
 		return;
-	g->area->debug_frame.rip = 0;
-	for (unsigned int i = 1; i <= g->nr_steps; i++)
-		if (op_may_single_step(g->steps[i]->request.op))
+	g->vcpu->area->debug_frame.rip = 0;
+	for (int i = 1; i <= g->vcpu->nr_steps; i++)
+		if (op_may_single_step(g->vcpu->records[i]->request.op))
 			return;
-	fail_at(last_step(g), SYMPTOM_INTERFACE,
+	fail_at(last_step_of_test(g), SYMPTOM_INTERFACE,
 		failure_of("guest.debug_trap",
 			   "no #DB in a guest that has no breakpoint or trap flag",
 			   TEXT("a #DB at RIP %#" PRIx64, rip)));
@@ -221,10 +228,10 @@ static void expect_no_stray_debug_trap(struct guest *g)
 
 void guest_judge_steps(struct guest *g)
 {
-	for (unsigned int i = 1; i <= g->nr_steps; i++) {
-		struct queued_step *s = g->steps[i];
+	for (int i = 1; i <= g->vcpu->nr_steps; i++) {
+		struct step_record *s = g->vcpu->records[i];
 
-		s->step = guest_list(g)[i];
+		s->step = g->vcpu->list[i];
 		s->has_run = true;
 		trace_steps(g, i);
 		judge_step(s);
@@ -232,33 +239,33 @@ void guest_judge_steps(struct guest *g)
 	expect_no_stray_debug_trap(g);
 }
 
-static struct failure describe_death(const struct guest *g)
+static struct failure describe_death(const struct vcpu *vcpu)
 {
-	const char *expected = "the guest runs to its end";
 	struct failure failure;
 
-	if (g->stop == STOP_PMI_STORM)
+	if (vcpu_is_at_port(vcpu, PORT_STORM))
 		return failure_of("pmi.storm", "at most one PMI for each overflow",
 				  TEXT("PMIs without end: %d and counting", STORM_PMIS));
-	failure = failure_of("guest.died", expected,
-			     g->run_error ? TEXT("KVM_RUN: %s", strerror(g->run_error)) :
-					    TEXT("it stopped with KVM_EXIT_%s",
-						 exit_reason_str(g->vcpu.kvm->run->exit_reason)));
+	failure = failure_of("guest.died", "the guest runs to its end",
+			     vcpu->run_error ? TEXT("KVM_RUN: %s", strerror(vcpu->run_error)) :
+					       TEXT("it stopped with KVM_EXIT_%s",
+						    exit_reason_str(vcpu->run->exit_reason)));
 	failure.crashed = true;
 	return failure;
 }
 
 void guest_judge_death(struct guest *g)
 {
-	unsigned int index = guest_current_step(g);
+	bool is_storm = vcpu_is_at_port(g->vcpu, PORT_STORM);
+	int index = guest_current_step(g);
 	char text[TEXT_SIZE];
 
 	trace_unfinished_step(g, index);
+	reproducer.saw_pmi_storm |= is_storm;
 	/* KVM starts a worker thread at a VM's first run, and charges it to this user. */
-	if (error_is_a_limit(g->run_error))
-		test_error(g->t, "KVM_RUN: %s", describe_limit(text, g->run_error));
+	if (error_is_a_limit(g->vcpu->run_error))
+		test_error(g->t, "KVM_RUN: %s", describe_limit(text, g->vcpu->run_error));
 	else
-		fail_at(index ? g->steps[index] : last_step(g),
-			g->stop == STOP_PMI_STORM ? SYMPTOM_WRONG : SYMPTOM_INTERFACE,
-			describe_death(g));
+		fail_at(index ? g->vcpu->records[index] : last_step_of_test(g),
+			is_storm ? SYMPTOM_WRONG : SYMPTOM_INTERFACE, describe_death(g->vcpu));
 }

@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Queues a guest's steps. */
+/*
+ * Queues steps for a guest (one vCPU), and gives their results to the test. A step repeats an op,
+ * which is a few instructions. Each step is added to g->account, the running total of what the
+ * guest must retire. REPRODUCER_ macros add the same action to the C program that "vpmu-check
+ * reproduce" prints.
+ */
 #include "vm/internal.h"
 
-/* Step 0, two that touch memory, and the exit to the VMM. */
+#include "util/array.h"
+
+/* A list also needs room for its placeholder, two steps that touch memory, and the final exit. */
 #define RESERVED_STEPS 4
+
+struct step_record **case_steps;
+size_t nr_case_steps;
 
 struct test_run *guest_test(const struct guest *g)
 {
@@ -20,38 +30,40 @@ const struct work *guest_mark(const struct guest *g)
 	return &g->account.mark;
 }
 
-static struct queued_step *append(struct guest *g, const struct request *request)
+static struct step_record *append(struct guest *g, const struct request *request)
 {
-	const struct try_state *try_state = g->t->try_state;
-	struct queued_step *s = live_step_new();
+	struct step_record *s = scratch_alloc(sizeof(*s));
+	const struct op *op = request->op;
+	struct vcpu *vcpu = g->vcpu;
 
-	g->steps[++g->nr_steps] = s;
-	*s = (struct queued_step){
-		.step = { .code = machine_code_address(g->vcpu.machine, request->op->code),
-			  .iterations = request->iterations ?: 1,
-			  .rcx = request->ecx },
+	queue(vcpu, op->code, request->iterations ?: 1, request->ecx, request->value);
+	/* A read that leaves any bits of RAX or RDX as they were will then show. */
+	if (op_reads_register(op))
+		vcpu->list[vcpu->nr_steps].rax = vcpu->list[vcpu->nr_steps].rdx = UINT64_MAX;
+	*s = (struct step_record){
+		.step = vcpu->list[vcpu->nr_steps],
 		.request = *request,
 		.guest = g,
-		.number = g->steps_before + g->nr_steps,
+		.number = vcpu->steps_before + vcpu->nr_steps,
 		.source = test_line(),
-		.watched_bit = try_state->watched.bit,
-		.watched_control = try_state->watched_control,
+		.counter_bit = g->t->try_state->watched.bit,
+		.counter_control = g->t->try_state->watched_control,
 	};
 	s->request.why = scratch_copy(request->why);
-	set_edx_eax(&s->step, request->value);
-	/* So that a read which leaves any of their bits as they were will show. */
-	if (op_reads_register(request->op))
-		s->step.rax = s->step.rdx = UINT64_MAX;
+	case_steps = grow_array(case_steps, nr_case_steps, sizeof(struct step_record *));
+	case_steps[nr_case_steps++] = vcpu->records[vcpu->nr_steps] = s;
 
 	account_add(&g->account, request);
-	g->halts |= request->op->halts;
-	g->halts_long |= request->op->halts && !request->op->halts_briefly;
+	if (op->halts && vcpu->halt_check_ns != LONG_HALT_CHECK_NS)
+		vcpu->halt_check_ns = op->halts_briefly ? BRIEF_HALT_CHECK_NS : LONG_HALT_CHECK_NS;
 	return s;
 }
 
+/* Says which hardware counters the guest now needs, in case the host's own perf events hold them.
+ */
 static void declare_counter_demand(const struct guest *g)
 {
-	/* With any of the further bits, perf cannot put the event on a fixed counter. */
+	/* With CMASK, INV or EDGE set, perf cannot put the event on a fixed counter. */
 	uint64_t event_bits = pmu_event_bits(&g->pmu) | EVENTSEL_CMASK(0xff) |
 			      ARCH_PERFMON_EVENTSEL_INV | ARCH_PERFMON_EVENTSEL_EDGE;
 	struct counter_demand counter_demand = { 0 };
@@ -79,8 +91,9 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 	else
 		return;
 	declare_counter_demand(g);
-	if (g->vcpu.machine->filter_is_stale)
-		machine_lift_filter(g->vcpu.machine);
+	/* An event filter that an earlier case left on this VM would now start to matter. */
+	if (g->machine->filter_is_leftover)
+		machine_lift_filter(g->machine);
 }
 
 static bool may_start_a_counter(const struct guest *g, const struct request *request)
@@ -93,38 +106,38 @@ static bool may_start_a_counter(const struct guest *g, const struct request *req
 				  request->ecx == pmu_global_ctrl_msr(&g->pmu));
 }
 
-/* A reproducer has a memory layout of its own, in which the address is @script_address. */
-static void touch(struct guest *g, uint64_t address, uint64_t size, const char *script_address)
+static void touch(struct guest *g, const void *start, uint64_t pages)
 {
-	struct queued_step *s = append(g, &(struct request){ .op = &op_touch_page,
-							     .iterations = size / PAGE_SIZE,
-							     .value = address,
-							     .outcome = SUCCEEDS });
-
-	s->script_value = script_address;
-	if (script_is_on())
-		script_add_step(s);
+	append(g, &(struct request){ .op = &op_touch_page,
+				     .iterations = pages,
+				     .value = GUEST_ADDRESS(g->vcpu->vm, start),
+				     .outcome = SUCCEEDS });
 }
 
-/* A page fault in the middle of a case is an extra exit, which loosens its counts on AMD. */
+/* A page fault in the middle of a case is one more VM entry, which AMD counts as a branch. */
 static void touch_memory_once(struct guest *g)
 {
-	struct machine *machine = g->vcpu.machine;
+	/* The GDT and the IDT have a page each, and the code follows them. */
+	uint64_t shared_pages = 2 + DIV_ROUND_UP(__stop_guest_text - __start_guest_text, PAGE_SIZE);
+	uint64_t own_pages = sizeof(struct vcpu_area) / PAGE_SIZE;
 
-	if (machine->touched_slots & BIT64(g->slot))
+	if (g->machine->touched_areas & BIT64(g->area_index))
 		return;
-	/* The code and the descriptor tables lie below the areas. */
-	touch(g, machine->code, machine->areas - machine->code, "GDT_ADDRESS");
-	touch(g, machine_area_address(machine, g->slot), sizeof(struct area),
-	      scratch_printf("AREA_ADDRESS(%u)", g->slot));
-	machine->touched_slots |= BIT64(g->slot);
+	g->machine->touched_areas |= BIT64(g->area_index);
+	/* After a migration a counter may be running, and its expected count includes these steps.
+	 */
+	REPRODUCER_IF(!g->vcpu->steps_before, TEST_READS_THE_PMU " || USES(TRIES)");
+	REPRODUCER_DO("touch_memory(%s, %lu, %lu)", g->vcpu_variable, shared_pages, own_pages);
+	REPRODUCER_ENDIF();
+	touch(g, g->machine->vm->memory->gdt, shared_pages);
+	touch(g, g->vcpu->area, own_pages);
 }
 
 struct step *guest_queue(struct guest *g, const struct request *request)
 {
-	struct queued_step *s;
+	struct step_record *s;
 
-	if (g->unfinished || g->nr_steps >= MAX_STEPS - RESERVED_STEPS)
+	if (g->vcpu->is_mid_list || g->vcpu->nr_steps >= MAX_STEPS - RESERVED_STEPS)
 		guest_run(g);
 	touch_memory_once(g);
 	if (request->op->access == ACCESS_WRMSR && request->outcome.may_succeed)
@@ -132,18 +145,16 @@ struct step *guest_queue(struct guest *g, const struct request *request)
 	s = append(g, request);
 	if (may_start_a_counter(g, request))
 		g->at_last_enable = g->account.mark;
-	if (script_is_on())
-		script_add_step(s);
+	if (reproducer_is_recording())
+		reproducer_add_step(s);
 	return &s->step;
 }
 
 void guest_queue_yield(struct guest *g)
 {
-	uint64_t next_list = machine_area_address(g->vcpu.machine, g->slot) + list_offset(g, true);
+	uint64_t next_list = GUEST_ADDRESS(g->vcpu->vm, vcpu_next_list(g->vcpu));
 
 	append(g, &(struct request){ .op = &op_yield, .value = next_list, .outcome = SUCCEEDS });
-	if (script_is_on())
-		script_use_op(&op_yield);
 }
 
 struct step *guest_do(struct guest *g, const struct op *op, uint64_t iterations)
@@ -157,7 +168,7 @@ struct step *expect_wrmsr(struct guest *g, uint32_t msr, uint64_t value, struct 
 {
 	struct request request = { &op_wrmsr, 1, msr, value, outcome, why };
 
-	/* So that one outcome can describe both the reads and the writes of a register. */
+	/* A write gives no value. This lets a test use one outcome for both reads and writes. */
 	request.outcome.value = 0;
 	request.outcome.mask = 0;
 	return guest_queue(g, &request);
@@ -216,14 +227,90 @@ void guest_set_fixed_field(struct guest *g, struct counter c, uint64_t field)
 		    others | intel_fixed_bits_by_idx(c.index, field));
 }
 
-void guest_quiesce(struct guest *g, bool all)
+void guest_stop_counters(struct guest *g, bool even_stopped)
 {
 	guest_enter_ring(g, RING_KERNEL);
 	for (int i = 0; i < MAX_GP_COUNTERS; i++)
-		if (all ? g->selectors[i].msr :
-			  g->selectors[i].value & ARCH_PERFMON_EVENTSEL_ENABLE)
+		if (even_stopped ? g->selectors[i].msr :
+				   g->selectors[i].value & ARCH_PERFMON_EVENTSEL_ENABLE)
 			expect_wrmsr(g, g->selectors[i].msr, 0, OR_FAULTS(SUCCEEDS), NULL);
-	if (all ? pmu_fixed_mask(&g->pmu) : g->fixed_ctrl)
+	if (even_stopped ? pmu_fixed_mask(&g->pmu) : g->fixed_ctrl)
 		expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL, 0, OR_FAULTS(SUCCEEDS), NULL);
 	guest_run(g);
+}
+
+struct step_record *find_step(const struct step *step)
+{
+	for (size_t i = nr_case_steps; i--;)
+		if (&case_steps[i]->step == step)
+			return case_steps[i];
+	test_error(test_current(), "the test used a step of an earlier case or trial");
+	return NULL;
+}
+
+struct step_record *change_step_value(struct step *step, uint64_t value)
+{
+	struct step_record *s = find_step(step);
+	struct vcpu *vcpu = s ? s->guest->vcpu : NULL;
+
+	if (!s || (s->guest->dead && !s->has_run))
+		return NULL;
+	if (s->has_run || vcpu->is_mid_list) {
+		test_error(s->guest->t, "the test changed a step (%s, from %s:%d) that has run",
+			   s->request.op->name, s->source.file, s->source.line);
+		return NULL;
+	}
+	s->request.value = value;
+	step->rax = (uint32_t)value;
+	step->rdx = value >> 32;
+	vcpu->list[s->number - vcpu->steps_before] = *step;
+	reproducer_update_step(s, false);
+	return s;
+}
+
+/* Returns the step's record; or, if the step has not run, makes that an error and returns zeros. */
+static const struct step_record *finished_step(const struct step *step, bool run_guest_first)
+{
+	static const struct step_record nothing;
+	const struct step_record *s = find_step(step);
+
+	if (s && run_guest_first)
+		guest_run(s->guest);
+	if (s && !s->has_run)
+		test_error(s->guest->t, "the test read a step (%s, from %s:%d) that has not run",
+			   s->request.op->name, s->source.file, s->source.line);
+	return s && s->has_run ? s : &nothing;
+}
+
+uint64_t step_value(const struct step *step)
+{
+	reproducer_refuse("it reads a step with step_value(), and not with observe_step()");
+	return edx_eax(&finished_step(step, false)->step);
+}
+
+struct quantity observe_step(const struct step *step)
+{
+	const struct step_record *s = finished_step(step, true);
+
+	return REPRODUCER_QUANTITY(edx_eax(&s->step), NULL, "value", "edx_eax(&%s->done)",
+				   s->step_variable);
+}
+
+struct quantity observe_rax(const struct step *step)
+{
+	const struct step_record *s = finished_step(step, true);
+
+	return REPRODUCER_QUANTITY(s->step.rax, NULL, "rax", "%s->done.rax", s->step_variable);
+}
+
+struct quantity observe_rdx(const struct step *step)
+{
+	const struct step_record *s = finished_step(step, true);
+
+	return REPRODUCER_QUANTITY(s->step.rdx, NULL, "rdx", "%s->done.rdx", s->step_variable);
+}
+
+struct quantity observe_msr(struct guest *g, uint32_t msr)
+{
+	return observe_step(expect_rdmsr(g, msr, SUCCEEDS, NULL));
 }

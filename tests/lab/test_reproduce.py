@@ -195,7 +195,25 @@ def test_a_program_names_its_rule_and_registers_and_knows_its_vendor(tmp_path: P
     source = (tmp_path / "sources/overflow.zeroed.c").read_text()
     heading, _, test = source.partition("static void test(void)")
     assert "overflow.zeroed.gp0" in heading and "Intel SDM volume 3" in heading
-    assert "wrmsr(vcpu1, MSR_IA32_PMC0, 0);" in test and "ARCH_PERFMON_EVENTSEL_INT" in test
-    assert '#include "' not in source and "static void restore(" not in source
-    assert run("--cpu amd", tmp_path) == {
-        "overflow.zeroed": (4, "cannot tell: KVM offers guests no Intel PMU here\n")}
+    assert "wrmsr(vcpu, MSR_IA32_PMC0, 0);" in test and "ARCH_PERFMON_EVENTSEL_INT" in test
+    assert '#include "' not in source and "vcpu_restore" not in source
+    status, text = run("--cpu amd", tmp_path)["overflow.zeroed"]
+    assert status == 4 and text.startswith("cannot tell: KVM offers guests no Intel PMU here")
+
+
+def test_a_program_is_short_enough_to_mail_and_starts_with_its_test(tmp_path: Path) -> None:
+    name, claim = "overflow.on_hlt.gp0", "the PMI of an overflow on HLT itself wakes the vCPU"
+    record("", [name], tmp_path)
+    source = (tmp_path / f"sources/{name}.c").read_text()
+    lines = source.expandtabs().splitlines()
+    assert len(lines) <= 300 and max(map(len, lines)) <= 100
+    assert claim in lines[2] and "it slept" in lines[3]
+    assert lines[lines.index("{") - 1] == "static void test(void)" and lines.index("{") < 70
+    test = source.partition("static void test(void)")[2].partition("\n}")[0]
+    assert "COUNTER_MAX + 1 - 180" in test and not re.search(r"0x\w{3}", test)
+    for unused in "MMIO", "fault_stubs", "tss", "pthread_create", "saved_vcpu", "USES", "fork":
+        assert unused not in source
+    for macro in re.findall(r"^#define ([A-Z]\w+)", source, re.MULTILINE):
+        assert source.count(macro) > 1, macro
+    status, text = run("", tmp_path)[name]
+    assert status == 1 and f"expected: {claim}" in text

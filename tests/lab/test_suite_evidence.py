@@ -65,7 +65,7 @@ def test_a_doubt_is_resolved_by_measuring_again() -> None:
 
 def check_trace_of_a_pmi(case: dict[str, Any]) -> None:
     assert_in_order(
-        case["trace"], "KVM_CREATE_VM", "KVM_CREATE_VCPU", "CPUID 0xa", "KVM_SET_CPUID2", "KVM_RUN",
+        case["trace"], "KVM_CREATE_VM", "CPUID 0xa", "KVM_CREATE_VCPU", "KVM_SET_CPUID2", "KVM_RUN",
         r"WRMSR MSR_IA32_PMC0\+1 \(0x4c2\) <- 0xffffffffff38",
         r"WRMSR MSR_P6_EVNTSEL0\+1 \(0x187\) <- 0x5300c4 \(x86/overflow_pmi.c:\d+\)",
         "a plain loop, 1400 times", r"PMI 1, as an NMI, after 19\d iterations",

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes a reproducer: a C program that needs only libc, and repeats what one case did and
+ * expected. It has an opening comment, the recorded test(), and the parts of the suite's own VMM
+ * that test() uses.
+ */
 #include "runner/reproduce/program.h"
 
 #include <stdlib.h>
@@ -9,14 +14,34 @@
 #include "case/trace.h"
 #include "runner/reproduce/source_text.h"
 #include "util/buffer.h"
+#include "util/embed.h"
 #include "util/escape.h"
 #include "util/version.h"
 
 #define LABEL_WIDTH 11
-/* Where an interrupt on the host can change the verdict of one try, either way. */
-#define TRIES_IF_DISTURBED 5
+/* This line of the runtime's main() is replaced by what the case needs of the host. */
+#define REQUIREMENTS_LINE "\trequire_pmu();\n"
 
-/* Wrapped, and with nothing that could end the comment or start another. */
+/* mk/build.mk lists these files too. */
+EMBED_TEXT(runtime_text, "lib/runner/reproduce/template/runtime.c");
+EMBED_TEXT(abi_text, "include/vpmu/abi.h");
+EMBED_TEXT(filter_text, "include/vpmu/filter.h");
+EMBED_TEXT(request_text, "include/vpmu/request.h");
+EMBED_TEXT(work_text, "include/vpmu/work.h");
+EMBED_TEXT(handlers_text, "lib/case/handlers.c");
+EMBED_TEXT(vmm_text, "lib/vm/shared/vmm.h");
+EMBED_TEXT(vm_text, "lib/vm/shared/vm.c");
+EMBED_TEXT(vcpu_text, "lib/vm/shared/vcpu.c");
+EMBED_TEXT(steps_text, "lib/vm/shared/steps.c");
+EMBED_TEXT(enter_text, "lib/vm/shared/enter.c");
+EMBED_TEXT(migrate_text, "lib/vm/shared/migrate.c");
+EMBED_TEXT(host_text, "lib/vm/shared/host.c");
+
+static const char *const shared_files[] = { abi_text,	   filter_text, request_text, work_text,
+					    handlers_text, vmm_text,	vm_text,      vcpu_text,
+					    steps_text,	   enter_text,	migrate_text, host_text };
+
+/* Writes a labelled line of the opening comment, with nothing in it that could end that comment. */
 static void put_field(FILE *out, const char *label, const char *text)
 {
 	char *words = printable(text), *rest = words;
@@ -44,26 +69,20 @@ static void put_heading(FILE *out, const struct planned_case *c, const struct ho
 
 	uname(&system);
 	fputs("// SPDX-License-Identifier: GPL-2.0-only\n/*\n", out);
-	put_field(out, "Case:", TEXT("%s, of vpmu-check %s", c->name, suite_version));
-	put_field(out, "Claim:", c->test->proves);
-	put_field(out, "Rule:", c->test->rule);
-	if (c->test->aimed_at)
-		put_field(out, "Aimed at:", c->test->aimed_at);
-	put_field(out, "Recorded:",
-		  TEXT("on %s, with Linux %s%s, where the case %s", host->cpu_name, system.release,
-		       host->mediated ? " and the mediated vPMU" : "",
-		       result->status == STATUS_PASS ? "passed" : "failed"));
 	if (result->status != STATUS_PASS) {
 		put_field(out, "Expected:", result->expected);
 		put_field(out, "Observed:", result->observed);
 	}
+	put_field(out, "Rule:", TEXT("%s (%s)", c->test->proves, c->test->rule));
+	if (c->test->aimed_at)
+		put_field(out, "KVM code:", c->test->aimed_at);
+	put_field(out, "Recorded:",
+		  TEXT("by vpmu-check %s, whose case %s %s on %s with Linux %s%s", suite_version,
+		       c->name, result->status == STATUS_PASS ? "passed" : "failed", host->cpu_name,
+		       system.release, host->mediated ? " and the mediated vPMU" : ""));
 	fputs(" *\n"
-	      " *   cc -static -pthread reproducer.c -o reproducer && ./reproducer\n"
-	      " *\n"
-	      " * It exits with 1 where the bug is, 0 where it is not, and 4 where KVM's PMU does not fit.\n"
-	      " * Its bounds allow for the errata of the CPU that it was recorded on, and no other's.\n"
-	      " *\n"
-	      " * Read test(), at the end, first. The rest is a minimal VMM, and the guest's code.\n"
+	      " * Build with \"cc -static -pthread\". It exits with 1 where the bug is, 0 where it is not, and 4\n"
+	      " * where KVM has no such PMU. It allows for the errata of the CPU above, and of no other.\n"
 	      " */\n",
 	      out);
 }
@@ -73,21 +92,12 @@ static unsigned int counters_up_to_last(uint32_t mask)
 	return mask ? 32 - __builtin_clz(mask) : 0;
 }
 
-static bool forces_emulation(void)
+static void put_requirements(FILE *out, const struct planned_case *c, const struct pmu *pmu)
 {
-	for (size_t i = 0; i < script.nr_ops; i++)
-		if (strstr(script.ops[i]->text, FORCE_EMULATION))
-			return true;
-	return false;
-}
+	/* A case about one counter needs only those that it accessed, not all that CPUID showed. */
+	uint64_t counters = c->counter.bit < NR_COUNTER_BITS ? reproducer.counters_accessed :
+							       reproducer.counters_in_cpuid;
 
-static void put_main(FILE *out, const struct planned_case *c, const struct pmu *pmu)
-{
-	/* A case about one counter does not mind how many others a host has. */
-	uint64_t counters = c->counter.bit < NR_COUNTER_BITS ? script.counters_touched :
-							       script.counters_described;
-
-	fputs("int main(void)\n{\n\topen_kvm();\n", out);
 	if (planned_case_needs(c) & NEEDS_NO_PMU)
 		fprintf(out, "\trequire_no_pmu(/* Intel */ %d);\n", pmu_is_intel(pmu));
 	else if (pmu_is_intel(pmu))
@@ -97,37 +107,88 @@ static void put_main(FILE *out, const struct planned_case *c, const struct pmu *
 			counters_up_to_last(counters >> INTEL_PMC_IDX_FIXED), pmu->gp_width);
 	else
 		fprintf(out,
-			"\trequire_amd_pmu(/* PerfMonV2 */ %d, /* PerfCtrExtCore */ %d, /* counters */ %u);\n",
-			pmu->version >= 2, pmu->core_msrs, counters_up_to_last(counters));
+			"\trequire_amd_pmu(/* version */ %u, /* PerfCtrExtCore */ %d, /* counters */ %u);\n",
+			pmu->version, pmu->core_msrs, counters_up_to_last(counters));
+	fputs("#if USES(FORCE_EMULATION)\n\trequire_forced_emulation();\n#endif\n", out);
 	if (c->cpu != ANY_CPU)
 		fprintf(out, "\trun_on_cpu(%d);\n", c->cpu);
-	if (script.capabilities)
-		fprintf(out, "\trequire_perf_capabilities(%#lx);\n", script.capabilities);
-	if (forces_emulation())
-		fputs("\trequire_forced_emulation();\n", out);
-	fprintf(out, "\treturn verdict(test, /* tries */ %d);\n}\n",
-		script.may_be_disturbed ? TRIES_IF_DISTURBED : 1);
+}
+
+/* The preprocessor has expanded these in the text of guest code, and put_op() names them again. */
+static const char *const macros[][2] = { { FORCE_EMULATION, "FORCE_EMULATION" },
+					 { SCRATCH, "SCRATCH" },
+					 { DEVICE_PORT, "DEVICE_PORT" },
+					 { DEVICE_MEMORY, "DEVICE_MEMORY" },
+					 { "", NULL } };
+
+/* Writes a piece of guest code. Unless it is short, each instruction gets a line. */
+static void put_op(FILE *out, const struct op *op, const char *remark)
+{
+	bool is_long = strlen(op->id) + strlen(op->text) > SOURCE_WIDTH * 2 / 3;
+
+	fprintf(out, "\nGUEST_LOOP(%s,%s\"", op->id, is_long ? "\n\t   " : " ");
+	for (const char *c = op->text; *c; c++) {
+		size_t i = 0;
+
+		while (strncmp(c, macros[i][0], strlen(macros[i][0])) != 0)
+			i++;
+		if (macros[i][1]) {
+			fprintf(out, "\" %s \"", macros[i][1]);
+			c += strlen(macros[i][0]) - 1;
+		} else if (*c == '\n' || (*c == ';' && is_long)) {
+			fputs("\\n\"\n\t   \"", out);
+			c += strspn(c + 1, " ");
+		} else {
+			fprintf(out, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+		}
+	}
+	fprintf(out, "\");%s\n", remark);
+}
+
+/* Returns all the source that the program may draw on, for the caller to free. */
+static char *library_text(const struct planned_case *c, const struct host *host)
+{
+	const char *in_main = strstr(runtime_text, REQUIREMENTS_LINE);
+	struct buffer buffer;
+	FILE *out = buffer_open(&buffer);
+
+	fwrite(runtime_text, 1, in_main - runtime_text, out);
+	put_requirements(out, c, &host->kvm.pmu);
+	fputs(in_main + strlen(REQUIREMENTS_LINE), out);
+	for (size_t i = 0; i < COUNT_OF(shared_files); i++)
+		fputs(shared_files[i], out);
+	fputs(reproducer.constants, out);
+	put_op(out, &op_yield, " /* exits to the VMM after the last step */");
+	put_op(out, &op_touch_page, "");
+	for (size_t i = 0; i < reproducer.nr_ops; i++)
+		put_op(out, reproducer.ops[i], "");
+	return buffer_close(&buffer);
 }
 
 static char *program_text(const struct planned_case *c, const struct host *host,
 			  const struct case_result *result)
 {
-	struct buffer own, whole;
-	FILE *out = buffer_open(&own);
+	char *library = library_text(c, host);
+	struct buffer test, program;
+	FILE *out = buffer_open(&test);
+	bool single_steps = false;
 
-	put_guest_code(out);
-	fputs("\nstatic void test(void)\n{\n", out);
+	fputs("static void test(void)\n{\n", out);
 	put_statements(out);
-	fputs("}\n\n", out);
-	put_main(out, c, &host->kvm.pmu);
-	buffer_close(&own);
+	fputs("}\n", out);
+	buffer_close(&test);
+	for (size_t i = 0; i < reproducer.nr_ops; i++)
+		single_steps |= op_may_single_step(reproducer.ops[i]);
 
-	out = buffer_open(&whole);
+	out = buffer_open(&program);
 	put_heading(out, c, host, result);
-	put_runtime(out, own.text);
-	fputs(own.text, out);
-	free(own.text);
-	return buffer_close(&whole);
+	put_program(out, test.text, library,
+		    TEXT("%s %s %s", reproducer.needs_several_tries ? "TRIES" : "",
+			 reproducer.saw_pmi_storm ? "PORT_STORM" : "",
+			 single_steps ? "guest_debug_handler" : ""));
+	free(test.text);
+	free(library);
+	return buffer_close(&program);
 }
 
 void write_reproducer(const struct planned_case *c, const struct host *host,
@@ -137,8 +198,8 @@ void write_reproducer(const struct planned_case *c, const struct host *host,
 
 	if (result->status != STATUS_PASS && result->status != STATUS_FAIL)
 		return;
-	if (*script.refusal) {
-		result->reason = xstrdup(script.refusal);
+	if (*reproducer.refusal) {
+		result->reason = xstrdup(reproducer.refusal);
 		return;
 	}
 	program = program_text(c, host, result);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turns the script of a case into a C program that needs only libc. */
+/* Turns what was recorded of a case into a reproducer: a C program that needs only libc. */
 #ifndef VPMU_PROGRAM_H
 #define VPMU_PROGRAM_H
 
 #include "runner/tries.h"
 
-/* Puts the program in place of the result's trace or, if there is none, why in its reason. */
+/* Stores the program's source in result->trace. If no program can be made, ->reason says why. */
 use_script_fn write_reproducer;
 
 #endif

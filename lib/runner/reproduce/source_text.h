@@ -1,26 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a reproducer's source. */
+/* The parts that write the source of a reproducer, a standalone C program that repeats one case. */
 #ifndef VPMU_SOURCE_TEXT_H
 #define VPMU_SOURCE_TEXT_H
 
 #include <stdio.h>
 
-#include "util/names.h"
-
 #define SOURCE_WIDTH 100
+#define TAB_WIDTH    8
 
-/* Adds each word of @text that could be an identifier. */
-void add_identifiers(struct name_set *names, const char *text);
-
-/* statements.c: the body of the function that does what the case did. */
+/* Writes one line of C from @column, 0 or TAB_WIDTH, breaking it where it is too long; then @end.
+ */
+void put_wrapped(FILE *out, int column, const char *text, const char *end);
+/* Writes the statements that were recorded while the case ran, as the body of a function. */
 void put_statements(FILE *out);
-/* guest_code.c: the interrupt handlers, and the ops that the script uses. */
-void put_guest_code(FILE *out);
-/* runtime_text.c: as much of the runtime as the code in @rest needs. */
-void put_runtime(FILE *out, const char *rest);
 
-/* constants.c: for each of @names that is one of the suite's constants. */
-void put_defines(FILE *out, const struct name_set *names);
-void put_assembler_symbols(FILE *out, const struct name_set *names);
+/*
+ * Writes all of the program but its opening comment: the function @test, and then each definition
+ * of @library that it or main() needs. The program also uses the names in @also_used.
+ */
+void put_program(FILE *out, const char *test, const char *library, const char *also_used);
 
 #endif

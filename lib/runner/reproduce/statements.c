@@ -1,67 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lays a script's statements out, with names for their variables and without the unused ones. */
+/*
+ * Lays out the C statements that were recorded for a reproducer: names their variables, leaves out
+ * values that nothing reads, and wraps long lines.
+ */
 #include <stdlib.h>
 #include <string.h>
 
+#include "case/scratch.h"
 #include "case/script.h"
 #include "runner/reproduce/source_text.h"
 #include "util/buffer.h"
 
-#define TAB_WIDTH 8
-
-struct variable {
-	bool is_used;
-	unsigned int number; /* among those of its stem */
-};
-
-static bool is_kept(size_t i, const struct variable *variables)
+/* Returns each statement's variable; NULL where no statement that stays reads it. */
+static const char **name_variables(void)
 {
-	return script.statements[i].has_effect || variables[i].is_used;
+	const struct statement *all = reproducer.statements;
+	const char **names = xcalloc(reproducer.nr_statements, sizeof(*names));
+
+	for (size_t i = reproducer.nr_statements; i--;)
+		for (const char *c = all[i].code;
+		     (all[i].has_effect || names[i]) && (c = strchr(c, HANDLE_PREFIX)); c++)
+			names[strtoul(c + 1, NULL, 10)] = "";
+	for (size_t i = 0; i < reproducer.nr_statements; i++) {
+		unsigned int number = 0, total = 0;
+
+		for (size_t j = 0; names[i] && j < reproducer.nr_statements; j++) {
+			total += names[j] && !strcmp(all[j].stem, all[i].stem);
+			number = j == i ? total : number;
+		}
+		if (total)
+			names[i] = total == 1 ? all[i].stem :
+						scratch_printf("%s%u", all[i].stem, number);
+	}
+	return names;
 }
 
-static struct variable *find_variables(void)
+static char *spell_out(const struct statement *statement, const char *variable, const char **names)
 {
-	struct variable *variables = xcalloc(script.nr_statements, sizeof(*variables));
-	unsigned int *last_numbers = xcalloc(script.nr_statements, sizeof(*last_numbers));
-	struct name_set stems = { 0 };
-
-	for (size_t i = script.nr_statements; i--;)
-		for (const char *c = script.statements[i].code;
-		     is_kept(i, variables) && (c = strchr(c, SCRIPT_VARIABLE)); c++)
-			variables[strtoul(c + 1, NULL, 10)].is_used = true;
-	for (size_t i = 0; i < script.nr_statements; i++)
-		if (variables[i].is_used)
-			variables[i].number =
-				++last_numbers[name_set_add(&stems, script.statements[i].stem)];
-	name_set_free(&stems);
-	free(last_numbers);
-	return variables;
-}
-
-static char *spell_out(size_t i, const struct variable *variables)
-{
-	const struct statement *statement = &script.statements[i];
 	struct buffer buffer;
 	FILE *out = buffer_open(&buffer);
 
-	if (variables[i].is_used)
-		fprintf(out, "%s%s%s%u = ", statement->type,
-			strchr(statement->type, '*') ? "" : " ", statement->stem,
-			variables[i].number);
-	for (char *c = (char *)statement->code; *c;) {
-		size_t other;
-
-		if (*c != SCRIPT_VARIABLE) {
+	if (variable)
+		fprintf(out, "%s%s%s = ", statement->type, strchr(statement->type, '*') ? "" : " ",
+			variable);
+	for (char *c = (char *)statement->code; *c;)
+		if (*c == HANDLE_PREFIX)
+			fputs(names[strtoul(c + 1, &c, 10)], out);
+		else
 			fputc(*c++, out);
-			continue;
-		}
-		other = strtoul(c + 1, &c, 10);
-		fprintf(out, "%s%u", script.statements[other].stem, variables[other].number);
-	}
 	return buffer_close(&buffer);
 }
 
-/* Where to end a line of at most @width: best between arguments, else at any space. */
+/* Returns where to end a line of at most @width: best between arguments, else at any space. */
 static size_t find_break(const char *text, size_t width, bool *in_string)
 {
 	size_t between_arguments = 0, at_space = 0;
@@ -75,7 +65,7 @@ static size_t find_break(const char *text, size_t width, bool *in_string)
 		else if (text[i] == ' ' && i) {
 			at_space = i;
 			space_is_inside = inside;
-			if (!inside && text[i - 1] == ',')
+			if (!inside && strchr(",|", text[i - 1]))
 				between_arguments = i;
 		}
 	}
@@ -83,47 +73,52 @@ static size_t find_break(const char *text, size_t width, bool *in_string)
 	return between_arguments ?: at_space;
 }
 
-static void put_wrapped(FILE *out, const char *text)
+/* Later lines are aligned after the call's parenthesis, unless that is far to the right. */
+void put_wrapped(FILE *out, int column, const char *text, const char *end)
 {
-	size_t width = SOURCE_WIDTH - TAB_WIDTH - strlen(";");
+	int indent = column + (int)strcspn(text, "(") + 1;
 	bool in_string = false;
 	size_t length;
 
-	fputc('\t', out);
-	while (strlen(text) > width && (length = find_break(text, width - 2, &in_string))) {
-		fprintf(out, "%.*s%s", (int)length, text, in_string ? " \"\n\t\t\"" : "\n\t\t");
+	if (indent > (column ? 3 : 6) * TAB_WIDTH)
+		indent = column + TAB_WIDTH;
+	fputs(column ? "\t" : "", out);
+	while (column + strlen(text) >= SOURCE_WIDTH &&
+	       (length = find_break(text, SOURCE_WIDTH - column - 2, &in_string))) {
+		fprintf(out, "%.*s%s", (int)length, text, in_string ? " \"" : "");
+		fprintf(out, "\n%.*s%*s%s", indent / TAB_WIDTH, "\t\t\t\t\t\t", indent % TAB_WIDTH,
+			"", in_string ? "\"" : "");
+		column = indent + in_string;
 		text += length + 1;
-		width = SOURCE_WIDTH - 2 * TAB_WIDTH - strlen("\";");
 	}
-	fprintf(out, "%s;\n", text);
-}
-
-static bool ends_a_paragraph(const char *code)
-{
-	return !strncmp(code, "EXPECT_", strlen("EXPECT_")) &&
-	       strncmp(code, "EXPECT_STEP", strlen("EXPECT_STEP")) != 0;
+	fprintf(out, "%s%s", text, end);
 }
 
 void put_statements(FILE *out)
 {
-	struct variable *variables = find_variables();
-	bool needs_blank_line = false;
+	const char **names = name_variables();
+	bool ends_paragraph = false;
 
-	for (size_t i = 0; i < script.nr_statements; i++) {
-		const char *code = script.statements[i].code;
+	for (size_t i = 0; i < reproducer.nr_statements; i++) {
+		const struct statement *statement = &reproducer.statements[i];
 		char *text;
 
-		if (!is_kept(i, variables))
+		if (*statement->code == '#') {
+			fprintf(out, "%s\n", statement->code);
 			continue;
-		if (needs_blank_line)
+		}
+		if (!statement->comment &&
+		    (!*statement->code || (!statement->has_effect && !names[i])))
+			continue;
+		if (ends_paragraph || statement->comment)
 			fputc('\n', out);
-		text = spell_out(i, variables);
-		if (*code == '/')
-			fprintf(out, "\t%s\n", text);
-		else
-			put_wrapped(out, text);
+		if (statement->comment)
+			fprintf(out, "\t/* %s */\n", statement->comment);
+		text = spell_out(statement, names[i], names);
+		if (*text)
+			put_wrapped(out, TAB_WIDTH, text, ";\n");
+		ends_paragraph = !strncmp(text, "EXPECT_", strlen("EXPECT_"));
 		free(text);
-		needs_blank_line = ends_a_paragraph(code);
 	}
-	free(variables);
+	free(names);
 }

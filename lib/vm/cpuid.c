@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Describes a PMU to a guest in its CPUID. Each change also goes into the trace that --trace
+ * prints, and into a reproducer (the standalone C program that "vpmu-check reproduce" prints).
+ */
+#include "vm/internal.h"
+
+/* The room in a CPUID table for leaves that KVM does not list, and a test adds. */
+#define SPARE_LEAVES 4
+
+static struct cpuid_leaf get_leaf(const struct kvm_cpuid2 *table, uint32_t function)
+{
+	for (const struct kvm_cpuid_entry2 *e = table->entries; e < table->entries + table->nent;
+	     e++)
+		if (e->function == function && !e->index)
+			return (struct cpuid_leaf){ e->eax, e->ebx, e->ecx, e->edx };
+	return (struct cpuid_leaf){ 0 };
+}
+
+static void put_leaf(struct kvm_cpuid2 *table, uint32_t function, const struct cpuid_leaf *leaf)
+{
+	struct cpuid_leaf old = get_leaf(table, function);
+
+	/* A leaf that is absent reads as zeros, and stays absent. */
+	if (memcmp(&old, leaf, sizeof(old)) != 0)
+		memcpy(&cpuid_leaf(table, function)->eax, leaf, sizeof(*leaf));
+}
+
+static struct kvm_cpuid2 *copy_table(const struct kvm_cpuid2 *table)
+{
+	return memcpy(allocate_kvm_cpuid2((int)table->nent + SPARE_LEAVES), table,
+		      kvm_cpuid2_size((int)table->nent));
+}
+
+static const char *describe_pmu(char *text, const struct pmu *pmu)
+{
+	if (!pmu_is_intel(pmu))
+		return format_text(text, "%u counters, %s PerfCtrExtCore and %s PerfMonV2",
+				   pmu->nr_gp, pmu->core_msrs ? "with" : "without",
+				   pmu->version >= 2 ? "with" : "without");
+	return format_text(text, "version %u, %u GP counters of %u bits and %u fixed ones of %u",
+			   pmu->version, pmu->nr_gp, pmu->gp_width, pmu->nr_fixed,
+			   pmu->fixed_width);
+}
+
+static void record_leaf(const struct guest *g, uint32_t function, const struct cpuid_leaf *leaf)
+{
+	TRACE("VMM", "CPUID %#x is to be EAX %#x, EBX %#x, ECX %#x, EDX %#x", function, leaf->eax,
+	      leaf->ebx, leaf->ecx, leaf->edx);
+	REPRODUCER_DO("set_leaf(%s, %#x, %#x, %#x, %#x, %#x)", g->cpuid_variable, function,
+		      leaf->eax, leaf->ebx, leaf->ecx, leaf->edx);
+}
+
+static void record_flag(const struct guest *g, uint32_t function, const char *reg, const char *name,
+			uint32_t bits, bool on)
+{
+	TRACE("VMM", "CPUID %#x is to have %s %s", function, name, on ? "set" : "clear");
+	REPRODUCER_DO("cpuid_leaf(%s, %#x)->%s %s%s", g->cpuid_variable, function, reg,
+		      on ? "|= " : "&= ~", reproducer_constant(name, bits));
+}
+
+/* Records only what describes the PMU, so that a reproducer keeps the rest of its host's CPUID. */
+static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
+{
+	const struct pmu *pmu = &g->pmu_config;
+	bool is_as_offered = !memcmp(leaves, &g->t->host->kvm.leaves, sizeof(*leaves));
+	char text[TEXT_SIZE];
+
+	TRACE("VMM", "the guest's PMU is to have %s", describe_pmu(text, pmu));
+	g->cpuid_variable = REPRODUCER_CALL("struct kvm_cpuid2 *", "cpuid", "supported_cpuid()");
+	REPRODUCER_IF(is_as_offered, TEST_READS_THE_PMU);
+	reproducer_explain(REPRODUCER_DO("%s", ""), "The guest's PMU has %s.",
+			   describe_pmu(text, pmu));
+	if (pmu_is_intel(pmu)) {
+		record_leaf(g, LEAF_INTEL_PMU, &leaves->intel_pmu);
+		record_flag(g, LEAF_FEATURES, "ecx", "CPUID_PDCM", FEATURES_ECX_PDCM, pmu->pdcm);
+		if (!pmu->tsx)
+			record_flag(g, LEAF_MORE_FEATURES, "ebx", "CPUID_HLE_AND_RTM",
+				    MORE_FEATURES_EBX_TSX, false);
+	} else {
+		record_leaf(g, LEAF_AMD_PMU, &leaves->amd_pmu);
+		record_flag(g, LEAF_EXTENDED_FEATURES, "ecx", "CPUID_PERFCTR_CORE",
+			    EXTENDED_ECX_PERFCTR_CORE, pmu->core_msrs);
+	}
+	REPRODUCER_ENDIF();
+}
+
+void guest_make_cpuid(struct guest *g)
+{
+	static const uint32_t functions[] = { LEAF_FEATURES, LEAF_MORE_FEATURES, LEAF_INTEL_PMU,
+					      LEAF_EXTENDED_FEATURES, LEAF_AMD_PMU };
+	struct pmu_leaves leaves = g->t->host->kvm.leaves;
+
+	g->cpuid = copy_table(g->t->host->kvm.cpuid);
+	g->pmu = pmu_clamp(&g->pmu_config, &g->t->host->kvm.pmu);
+	pmu_to_cpuid(&g->pmu_config, &leaves);
+	for (size_t i = 0; i < COUNT_OF(functions); i++)
+		put_leaf(g->cpuid, functions[i], pmu_leaf(&leaves, functions[i]));
+	if (test_is_recorded())
+		record_pmu(g, &leaves);
+	reproducer.counters_in_cpuid |= pmu_counter_mask(&g->pmu);
+}
+
+/* Gives g->cpuid to KVM. If KVM refuses it, the guest goes back to being @before. */
+static struct quantity try_cpuid(struct guest *g, const struct guest *before)
+{
+	int error = vcpu_try_set_cpuid(g->vcpu, g->cpuid);
+	struct quantity result = REPRODUCER_RESULT(error, "error", "vcpu_try_set_cpuid(%s, %s)",
+						   g->vcpu_variable, g->cpuid_variable);
+
+	free(error ? g->cpuid : before->cpuid);
+	if (error)
+		*g = *before;
+	return result;
+}
+
+struct quantity vmm_try_pmu_config(struct guest *g, const struct pmu *pmu_config)
+{
+	struct guest before;
+
+	guest_run(g);
+	before = *g;
+	g->pmu_config = *pmu_config;
+	guest_make_cpuid(g);
+	return try_cpuid(g, &before);
+}
+
+struct quantity vmm_try_leaf(struct guest *g, uint32_t function, const struct cpuid_leaf *leaf)
+{
+	struct guest before;
+
+	guest_run(g);
+	before = *g;
+	g->cpuid = copy_table(g->cpuid);
+	put_leaf(g->cpuid, function, leaf);
+	record_leaf(g, function, leaf);
+	return try_cpuid(g, &before);
+}
+
+struct cpuid_leaf vmm_supported_leaf(const struct host *host, uint32_t function)
+{
+	return get_leaf(host->kvm.cpuid, function);
+}
+
+struct quantity observe_supported(const struct host *host, uint32_t function,
+				  enum cpuid_register reg, uint32_t mask)
+{
+	static const char *const names[] = { "eax", "ebx", "ecx", "edx" };
+	struct cpuid_leaf leaf = vmm_supported_leaf(host, function);
+	const uint32_t values[] = { leaf.eax, leaf.ebx, leaf.ecx, leaf.edx };
+	int shift = __builtin_ctz(mask);
+
+	return REPRODUCER_QUANTITY((values[reg] & mask) >> shift, NULL, "supported",
+				   "(cpuid_leaf(supported_cpuid(), %#x)->%s & %#x) >> %d", function,
+				   names[reg], mask, shift);
+}
