@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the subcommands of "vpmu-check events" share. If a table cannot be read, refuse() in
- * events/problems.h prints the cause and exits. events/pool.h owns all of a table's memory.
+ * events/problems.h prints the cause and exits. util/pool.h owns all of a table's memory.
  */
 #ifndef VPMU_CLI_EVENTS_H
 #define VPMU_CLI_EVENTS_H

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "events/pool.h"
+#include "util/pool.h"
 
 /* Trims @text in place, and turns each run of blanks and control characters into one space. */
 char *tidy_text(char *text);

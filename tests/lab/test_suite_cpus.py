@@ -105,4 +105,5 @@ def test_a_guest_does_not_count_firmware_unless_the_host_does() -> None:
 
 def test_doctor_shows_what_it_measured() -> None:
     text = " ".join(lab_shell("--cpu amd", "vpmu-check doctor").stdout.split())
-    assert "an entry adds 1, an exception 1, a far branch 0; skid 0 to 1000 (measured)" in text
+    assert ("may gain 1 for each VM entry, 1 for each exception and 0 for each far branch; "
+            "a PMI may come 0 to 1000 branches late (based on measurements on this host)") in text

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The pool owns all memory in lib/events, much as devres owns a driver's, so no caller frees what
- * a function returns. The memory lasts until the process exits, or until pool_release().
- * Only one thread may use the pool.
+ * The pool owns the memory of event tables and of reports, much as devres owns a driver's, so no
+ * caller frees what it gets from the pool. The memory lasts until the process exits, or until
+ * pool_release(). Only one thread may use the pool.
  */
-#ifndef VPMU_EVENTS_POOL_H
-#define VPMU_EVENTS_POOL_H
+#ifndef VPMU_UTIL_POOL_H
+#define VPMU_UTIL_POOL_H
 
 #include "util/multimap.h"
 #include "vpmu/util.h"

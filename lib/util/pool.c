@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The owner of all memory in lib/events: a stack of objects, each with the function to free it. */
-#include "events/pool.h"
+/* The pool of memory: a stack of objects, each with the function to free it. */
+#include "util/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
