@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The HTML report's style and script, and the benchmark of "report" and "compare".
 
-$(BUILD)/obj/lib/report/html/markup.o $(BUILD)/sanitized/lib/report/html/markup.o: \
+$(BUILD)/obj/lib/report/html/html.o $(BUILD)/sanitized/lib/report/html/html.o: \
 	lib/report/html/report.css lib/report/html/report.js
 
 .PHONY: bench-report

@@ -1,19 +1,113 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* "vpmu-check compare" shows what changed between two saved results, or two folders of them. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/options.h"
-#include "report/compare/pairing.h"
-#include "report/html/comparison.h"
-#include "report/read_ahead.h"
+#include "report/compare/comparison.h"
+#include "report/html/html.h"
+#include "report/junit.h"
 #include "report/result_files.h"
-#include "util/exit_status.h"
+
+struct host_pair {
+	const char *name;
+	const char *paths[NR_SIDES]; /* NULL where that folder has no result for the host */
+	bool pairs_by_file;	     /* a folder has several results with this host name */
+};
+
+/* Reads only the names, since a fleet's results do not all fit in memory. */
+static struct list read_hostnames(const struct list *paths, struct list *repeated)
+{
+	struct read_ahead *queue =
+		read_ahead_start((char **)paths->items, paths->count, READ_NO_MEASUREMENTS);
+	struct list hostnames = {}, seen = {};
+
+	for_each_in_list(char, path, paths) {
+		struct run_result run = read_ahead_next_quietly(queue);
+		const char *name = run.host.hostname;
+
+		/* scripts/fleet names each file after its host, so even a damaged one finds its
+		 * pair. */
+		name = name && *name ? pool_strdup(name) : file_stem(path);
+		if (list_find(&seen, name))
+			list_add_name(repeated, name);
+		list_add_name(&seen, name);
+		list_add(&hostnames, name);
+		run_result_free(&run);
+	}
+	read_ahead_finish(queue);
+	return hostnames;
+}
+
+/* Pairs each result in the folder OLD with the result of the same host in NEW. */
+static struct list pair_files(const struct list paths[NR_SIDES])
+{
+	struct list hostnames[NR_SIDES], repeated = {}, pairs = {};
+
+	for (enum side side = 0; side < NR_SIDES; side++)
+		hostnames[side] = read_hostnames(&paths[side], &repeated);
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		for (size_t i = 0; i < paths[side].count; i++) {
+			const char *path = paths[side].items[i],
+				   *hostname = hostnames[side].items[i];
+			bool by_file = list_find(&repeated, hostname);
+			/* No file's name has a slash, so two hosts cannot come to one key. */
+			struct host_pair *pair = list_getf(&pairs, sizeof(*pair), "%s/%s", hostname,
+							   by_file ? basename(path) : "");
+
+			pair->name = by_file ? qualified_host_name(hostname, path) : hostname;
+			pair->paths[side] = path;
+			pair->pairs_by_file = by_file;
+		}
+	}
+	return pairs;
+}
+
+static struct run_result next_result(struct read_ahead *queue, const struct host_pair *pair,
+				     enum side side)
+{
+	static const char unpaired[] =
+		"several results have this host's name, so they pair by file name, and no file has this one";
+
+	if (pair->paths[side])
+		return read_ahead_next(queue);
+	return (struct run_result){
+		.absent = xstrdup(pair->pairs_by_file ? unpaired : "no file is of this host")
+	};
+}
+
+/* Returns false if a file was unreadable. That host has no result, and the rest are compared. */
+static bool add_folders(struct comparison *comparison)
+{
+	struct list paths[NR_SIDES] = {}, pairs, queued = {};
+	struct read_ahead *queue;
+	bool listed = true;
+
+	for (enum side side = 0; side < NR_SIDES; side++)
+		listed &= result_files_add(&paths[side], comparison->folders[side]);
+	if (!listed)
+		return false;
+	pairs = pair_files(paths);
+	for_each_in_list(struct host_pair, pair, &pairs)
+		for (enum side side = 0; side < NR_SIDES; side++)
+			if (pair->paths[side])
+				list_add(&queued, pair->paths[side]);
+	queue = read_ahead_start((char **)queued.items, queued.count, READ_ALL_MEASUREMENTS);
+	for_each_in_list(struct host_pair, pair, &pairs) {
+		struct run_result old = next_result(queue, pair, SIDE_OLD);
+		struct run_result new = next_result(queue, pair, SIDE_NEW);
+
+		comparison_add(comparison, pair->name, &old, &new);
+		run_result_free(&old);
+		run_result_free(&new);
+	}
+	return !read_ahead_finish(queue);
+}
 
 /* Returns false, having compared nothing, if a file is unreadable. */
 static bool add_files(struct comparison *comparison, char *const *paths)
 {
-	struct read_ahead *queue = read_ahead_start(paths, NR_SIDES, READ_ALL_WHOLE);
+	struct read_ahead *queue = read_ahead_start(paths, NR_SIDES, READ_ALL_MEASUREMENTS);
 	struct run_result old = read_ahead_next(queue), new = read_ahead_next(queue);
 	bool readable = !read_ahead_finish(queue);
 
@@ -24,135 +118,41 @@ static bool add_files(struct comparison *comparison, char *const *paths)
 	return readable;
 }
 
-/* Keeps only the names, since a fleet's results do not all fit in memory. */
-static char **read_hostnames(const struct result_files *files)
-{
-	struct read_ahead *queue = read_ahead_start(files->paths, files->count, READ_NONE_WHOLE);
-	char **hostnames = xcalloc(files->count, sizeof(*hostnames));
-
-	for (size_t i = 0; i < files->count; i++) {
-		struct run_result run = read_ahead_next_quietly(queue);
-
-		hostnames[i] = xstrdup(run.host.hostname);
-		run_result_free(&run);
-	}
-	read_ahead_finish(queue);
-	return hostnames;
-}
-
-static struct run_result next_result(struct read_ahead *queue, const struct host_pair *pair,
-				     enum side side)
-{
-	if (pair->paths[side])
-		return read_ahead_next(queue);
-	return (struct run_result){
-		.absent = xstrdup(
-			pair->shares_hostname ?
-				"several results have this host's name, so they pair by file name, and no file has this one" :
-				"no file is of this host"),
-	};
-}
-
-/* Returns false if a file was unreadable. That host has no result, and the rest are compared. */
-static bool add_pairs(struct comparison *comparison, const struct host_pair *pairs, size_t nr_pairs)
-{
-	const char **paths = xcalloc(NR_SIDES * nr_pairs, sizeof(*paths));
-	struct read_ahead *queue;
-	size_t nr_paths = 0, nr_unreadable;
-
-	for (size_t i = 0; i < nr_pairs; i++)
-		for (enum side side = 0; side < NR_SIDES; side++)
-			if (pairs[i].paths[side])
-				paths[nr_paths++] = pairs[i].paths[side];
-	queue = read_ahead_start((char *const *)paths, nr_paths, READ_ALL_WHOLE);
-	for (size_t i = 0; i < nr_pairs; i++) {
-		struct run_result old = next_result(queue, &pairs[i], SIDE_OLD);
-		struct run_result new = next_result(queue, &pairs[i], SIDE_NEW);
-
-		comparison_add(comparison, pairs[i].name, &old, &new);
-		run_result_free(&old);
-		run_result_free(&new);
-	}
-	nr_unreadable = read_ahead_finish(queue);
-	free(paths);
-	return !nr_unreadable;
-}
-
-static bool add_listed(struct comparison *comparison, const struct result_files files[NR_SIDES])
-{
-	struct named_results sides[NR_SIDES];
-	struct host_pair *pairs;
-	size_t nr_pairs;
-	bool readable;
-
-	for (enum side side = 0; side < NR_SIDES; side++)
-		sides[side] =
-			(struct named_results){ files[side].paths, read_hostnames(&files[side]),
-						files[side].count };
-	pairs = pair_hosts(sides, &nr_pairs);
-	readable = add_pairs(comparison, pairs, nr_pairs);
-	for (size_t i = 0; i < nr_pairs; i++)
-		free(pairs[i].name);
-	free(pairs);
-	for (enum side side = 0; side < NR_SIDES; side++) {
-		for (size_t i = 0; i < sides[side].count; i++)
-			free(sides[side].hostnames[i]);
-		free(sides[side].hostnames);
-	}
-	return readable;
-}
-
-static bool add_folders(struct comparison *comparison, char *const *folders)
-{
-	struct result_files files[NR_SIDES] = {};
-	bool readable = true;
-
-	for (enum side side = 0; side < NR_SIDES; side++) {
-		comparison->folders[side] = folders[side];
-		readable &= result_files_add(&files[side], folders[side]);
-	}
-	readable = readable && add_listed(comparison, files);
-	for (enum side side = 0; side < NR_SIDES; side++)
-		result_files_free(&files[side]);
-	return readable;
-}
-
-static void print(const struct comparison *comparison, const struct arguments *args)
-{
-	if (args->format == FORMAT_JSON)
-		comparison_print_json(comparison, stdout);
-	else if (args->format == FORMAT_JUNIT)
-		comparison_print_junit(comparison, args->verbose, stdout);
-	else if (args->format == FORMAT_HTML)
-		comparison_print_html(comparison, args->verbose, stdout);
-	else
-		comparison_print_text(comparison, args->verbose, stdout);
-}
-
 static int compare_main(struct arguments *args)
 {
-	struct acceptance acceptance = { .any_known = args->accept_known, .listed = args->known };
-	struct comparison comparison = { .acceptance = &acceptance };
 	const char *old = args->operands[SIDE_OLD], *new = args->operands[SIDE_NEW];
 	bool are_folders = is_result_folder(old), readable;
-	int status;
+	struct comparison comparison = {
+		/* The policy is strict because a pass that became a known issue is a regression
+		   too. */
+		.doc.options = { args->format, args->verbose, .policy.strict = true },
+		.accepts_known = args->accept_known,
+		.accepted = &args->known,
+		.folders = are_folders ? args->operands : NULL,
+	};
 
 	if (are_folders != is_result_folder(new))
 		return usage_error(args, "%s is a directory, but there is no directory %s",
 				   are_folders ? old : new, are_folders ? new : old);
 	if (!strcmp(old, "-") && !strcmp(new, "-"))
 		return usage_error(args, "only one result can come from standard input");
-	readable = (are_folders ? add_folders : add_files)(&comparison, args->operands);
+	readable = are_folders ? add_folders(&comparison) : add_files(&comparison, args->operands);
+	if (!comparison.doc.hosts.count)
+		return EXIT_USAGE;
 	comparison_finish(&comparison);
-	if (comparison.nr_hosts)
-		print(&comparison, args);
-	status = verdict_exit_status(comparison_verdict(&comparison));
-	comparison_free(&comparison);
+	if (args->format == FORMAT_JSON)
+		comparison_print_json(&comparison, stdout);
+	else if (args->format == FORMAT_JUNIT)
+		junit_print(stdout, &comparison.doc);
+	else if (args->format == FORMAT_HTML)
+		html_print(stdout, &comparison.doc, NULL, NULL);
+	else
+		text_print(stdout, &comparison.doc);
 	if (fflush(stdout) || ferror(stdout)) {
 		complain("cannot write the comparison: %s", strerror(errno));
-		status = EXIT_SUITE_ERROR;
+		return readable ? EXIT_SUITE_ERROR : EXIT_USAGE;
 	}
-	return readable ? status : EXIT_USAGE;
+	return readable ? verdict_exit_status(comparison.doc.verdict) : EXIT_USAGE;
 }
 
 const struct command compare_command = {

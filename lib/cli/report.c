@@ -1,155 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* "vpmu-check report" sums up the saved results of one host or of many. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/options.h"
-#include "report/html/page.h"
+#include "report/html/html.h"
 #include "report/junit.h"
-#include "report/read_ahead.h"
 #include "report/result_files.h"
 #include "results/store.h"
-#include "util/buffer.h"
-#include "util/exit_status.h"
 
-/* GitLab refuses a JUnit file of over 30 MB. */
-#define MAX_UNFOLDED_JUNIT_BYTES 20000000
-
-struct report {
-	struct reporter_options options;
-	bool html;
-	struct result_files files;
-	size_t nr_unreadable;
-};
-
-static struct read_ahead *start_reading(const struct report *report)
+/* Measurements are slow to load, so only --verbose and a sample for HTML's plots ask for them. */
+static struct read_ahead *start_reading(const struct arguments *args, const struct list *paths)
 {
-	size_t whole_every = READ_NONE_WHOLE;
+	size_t measurements_every = READ_NO_MEASUREMENTS;
 
-	if (report->options.verbose)
-		whole_every = READ_ALL_WHOLE;
-	else if (report->html)
-		whole_every = (report->files.count + MAX_HOSTS_PLOTTED - 1) / MAX_HOSTS_PLOTTED;
-	return read_ahead_start(report->files.paths, report->files.count, whole_every);
+	if (args->verbose)
+		measurements_every = READ_ALL_MEASUREMENTS;
+	else if (args->format == FORMAT_HTML)
+		measurements_every = (paths->count + MAX_HOSTS_PLOTTED - 1) / MAX_HOSTS_PLOTTED;
+	return read_ahead_start((char **)paths->items, paths->count, measurements_every);
 }
 
-static int report_as_ktap(struct report *report)
+static int report_as_ktap(const struct reporter_options *options, struct read_ahead *queue,
+			  size_t *nr_unreadable)
 {
-	struct read_ahead *queue = start_reading(report);
 	struct run_result run = read_ahead_next(queue);
-	int status = run_exit_status(&run, &report->options.policy);
+	int status = run_exit_status(&run, &options->policy);
 
-	report->nr_unreadable = read_ahead_finish(queue);
-	if (!report->nr_unreadable)
-		reporter_replay(&report->options, &run, stdout);
+	*nr_unreadable = read_ahead_finish(queue);
+	if (!*nr_unreadable)
+		reporter_replay(options, &run, stdout);
 	run_result_free(&run);
 	return status;
 }
 
-/* A kernel or CPU that few hosts have could fall between those that are read whole. */
-static void plot(struct plots *plots, const struct report *report, const struct run_result *run,
-		 size_t host)
+/* The sample could miss a kernel or a CPU that few hosts have. Such a result is loaded again. */
+static void plot(struct plots *plots, const struct fleet_host *host, const struct run_result *run,
+		 const char *path, bool is_sampled)
 {
-	struct run_result whole = {};
+	struct run_result reloaded = {};
 	char *error = NULL;
 
-	if (report->files.count > MAX_HOSTS_PLOTTED && plots_lack_kind(plots, run) &&
-	    result_load(report->files.paths[host], &whole, &error))
-		run = &whole;
-	plots_add(plots, run, host);
-	run_result_free(&whole);
+	if (is_sampled && plots_need_measurements(plots, host, run) &&
+	    result_load(path, &reloaded, &error))
+		run = &reloaded;
+	plots_add(plots, host, run);
+	run_result_free(&reloaded);
 	free(error);
 }
 
-static bool fits(const struct buffer *junit)
+static int report_fleet(const struct reporter_options *options, struct read_ahead *queue,
+			const struct list *paths, size_t *nr_unreadable)
 {
-	return ftell(junit->file) <= MAX_UNFOLDED_JUNIT_BYTES;
-}
+	/* These are static because their memory is never freed, and must stay reachable. */
+	static struct fleet fleet;
+	static struct plots plots;
 
-/* Holds only a few results at a time, so what needs every case is made on the way. */
-static void read_fleet(struct report *report, struct fleet *fleet, struct plots *plots,
-		       struct buffer *junit)
-{
-	struct read_ahead *queue = start_reading(report);
-
-	for (size_t i = 0; i < report->files.count; i++) {
+	fleet.doc.options = *options;
+	for_each_in_list(char, path, paths) {
 		struct run_result run = read_ahead_next(queue);
-		const char *name;
+		const struct fleet_host *host = fleet_add(&fleet, &run, path);
 
-		if (report->html)
-			plot(plots, report, &run, i);
-		name = fleet_add(fleet, &run, report->files.paths[i]);
-		if (report->options.format == FORMAT_JUNIT && fits(junit)) {
-			struct run_result whole = run;
-
-			whole.host = fleet->hosts[i].facts;
-			junit_add_run(junit->file, name, &whole, &report->options);
-		}
+		if (options->format == FORMAT_HTML)
+			plot(&plots, host, &run, path, paths->count > MAX_HOSTS_PLOTTED);
 		run_result_free(&run);
 	}
-	report->nr_unreadable = read_ahead_finish(queue);
-	fleet_finish(fleet);
-}
-
-static void print_junit(const struct fleet *fleet, struct buffer *junit)
-{
-	junit_begin(stdout);
-	if (fits(junit) && !fflush(junit->file))
-		fputs(junit->text, stdout);
-	else
-		fleet_print_folded_junit(fleet, stdout);
-	junit_end(stdout);
-}
-
-static int report_fleet(struct report *report)
-{
-	struct fleet fleet = { .policy = report->options.policy,
-			       .verbose = report->options.verbose };
-	struct plots plots = {};
-	struct buffer junit;
-	int status;
-
-	buffer_open(&junit);
-	read_fleet(report, &fleet, &plots, &junit);
-	if (report->options.format == FORMAT_JUNIT)
-		print_junit(&fleet, &junit);
-	else if (report->html)
-		fleet_print_html(&fleet, &plots, stdout);
-	else if (report->nr_unreadable < report->files.count)
-		fleet_print_text(&fleet, stdout);
-	status = verdict_exit_status(fleet_verdict(&fleet));
-	free(buffer_close(&junit));
-	plots_free(&plots);
-	fleet_free(&fleet);
-	return status;
+	*nr_unreadable = read_ahead_finish(queue);
+	fleet_finish(&fleet);
+	if (options->format == FORMAT_JUNIT)
+		junit_print(stdout, &fleet.doc);
+	else if (options->format == FORMAT_HTML)
+		html_print(stdout, &fleet.doc, &fleet, &plots);
+	else if (*nr_unreadable < paths->count)
+		text_print(stdout, &fleet.doc);
+	return verdict_exit_status(fleet.doc.verdict);
 }
 
 static int report_main(struct arguments *args)
 {
-	struct report report = {
-		.options = { .format = args->format,
-			     .verbose = args->verbose,
-			     .policy = args->policy },
-		.html = args->format == FORMAT_HTML,
-	};
-	int status = EXIT_PASSED;
+	struct reporter_options options = { args->format, args->verbose, .policy = args->policy };
+	struct list paths = {};
+	size_t nr_unreadable;
+	int status;
 
-	for (size_t i = 0; i < args->nr_operands && status == EXIT_PASSED; i++)
-		if (!result_files_add(&report.files, args->operands[i]))
-			status = EXIT_USAGE;
-	if (status == EXIT_PASSED && args->format == FORMAT_KTAP && report.files.count > 1)
-		status = usage_error(args, "KTAP holds one host's result; use junit for %zu",
-				     report.files.count);
-	if (status == EXIT_PASSED)
-		status = args->format == FORMAT_KTAP ? report_as_ktap(&report) :
-						       report_fleet(&report);
+	for (size_t i = 0; i < args->nr_operands; i++)
+		if (!result_files_add(&paths, args->operands[i]))
+			return EXIT_USAGE;
+	if (args->format == FORMAT_KTAP && paths.count > 1)
+		return usage_error(args, "KTAP holds one host's result; use junit for %zu",
+				   paths.count);
+	if (args->format == FORMAT_KTAP)
+		status = report_as_ktap(&options, start_reading(args, &paths), &nr_unreadable);
+	else
+		status =
+			report_fleet(&options, start_reading(args, &paths), &paths, &nr_unreadable);
 	/* A failing fleet exits 1 anyway, but half a report must not pass for a whole one. */
 	if (fflush(stdout) || ferror(stdout)) {
 		complain("cannot write the report: %s", strerror(errno));
 		status = EXIT_SUITE_ERROR;
 	}
-	result_files_free(&report.files);
-	return report.nr_unreadable ? EXIT_USAGE : status;
+	return nr_unreadable ? EXIT_USAGE : status;
 }
 
 const struct command report_command = {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Prints text with colour and wrapping on a terminal, and as plain whole lines anywhere else. */
 #include "report/console.h"
 
 #include <stdlib.h>
@@ -85,22 +86,17 @@ void console_paragraph(const struct console *console, unsigned int column, const
 	put_lines(console, column, text, true);
 }
 
-/* A command has to survive being pasted, and a trace has one event on each line. */
-static bool may_wrap(const char *label)
-{
-	return strcmp(label, "rerun") != 0 && strcmp(label, "HINT") != 0 &&
-	       strcmp(label, "trace") != 0;
-}
-
 void console_field(const struct console *console, unsigned int column, const char *label,
 		   const char *text)
 {
+	/* A command has to survive being pasted, and a trace has one event on each line. */
+	bool may_wrap = strcmp(label, "rerun") != 0 && strcmp(label, "trace") != 0;
 	int padding = strlen(label) < LABEL_WIDTH ? LABEL_WIDTH - (int)strlen(label) : 2;
 
 	fprintf(console->out, "%*s", column, "");
 	console_put(console, COLOUR_DIM, label);
 	fprintf(console->out, "%*s", padding, "");
-	put_lines(console, column + strlen(label) + padding, text, may_wrap(label));
+	put_lines(console, column + strlen(label) + padding, text, may_wrap);
 }
 
 void console_field_owned(const struct console *console, unsigned int column, const char *label,
@@ -110,29 +106,11 @@ void console_field_owned(const struct console *console, unsigned int column, con
 	free(text);
 }
 
-void console_details(const struct console *console, unsigned int column, struct details *details)
+void console_commands(const struct console *console, const char *label, const char *commands)
 {
-	for (size_t i = 0; i < details->count; i++)
-		console_field(console, column, details->lines[i].label, details->lines[i].text);
-	details_free(details);
-}
-
-void console_remark(const struct console *console, enum colour colour, const char *label,
-		    const char *text)
-{
-	fputc('\n', console->out);
-	console_put(console, colour, label);
+	console_put(console, COLOUR_BOLD, label);
 	fputs("  ", console->out);
-	put_lines(console, strlen(label) + 2, text, may_wrap(label));
-}
-
-enum colour case_colour(const struct case_result *c)
-{
-	if (case_is_failure(c, &(struct verdict_policy){}) || c->status == STATUS_ERROR)
-		return COLOUR_RED;
-	if (c->status == STATUS_PASS)
-		return c->doubt ? COLOUR_YELLOW : COLOUR_GREEN;
-	return c->status == STATUS_SKIP ? COLOUR_DIM : COLOUR_YELLOW;
+	put_lines(console, strlen(label) + 2, commands, false);
 }
 
 void console_verdict(const struct console *console, enum verdict verdict, const char *text)

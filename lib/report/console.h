@@ -25,7 +25,7 @@ struct console {
 };
 
 struct console console_open(FILE *out);
-/* 0 unless it is interactive. */
+/* Returns the terminal's columns, or 0 if the console is not interactive. */
 unsigned int console_width(const struct console *console);
 
 /* Writes @text on the current line, with no control character. */
@@ -35,17 +35,11 @@ void console_paragraph(const struct console *console, unsigned int column, const
 /* "  label     text", with the label at @column. */
 void console_field(const struct console *console, unsigned int column, const char *label,
 		   const char *text);
-/* The same, and frees @text. */
+/* Like console_field(), and frees @text. */
 void console_field_owned(const struct console *console, unsigned int column, const char *label,
 			 char *text);
-/* A field for each line. Frees @details. */
-void console_details(const struct console *console, unsigned int column, struct details *details);
-
-/* An empty line, then "LABEL  text". */
-void console_remark(const struct console *console, enum colour colour, const char *label,
-		    const char *text);
-
-enum colour case_colour(const struct case_result *c);
+/* Writes @label and then lines for the user to paste, which it never wraps. */
+void console_commands(const struct console *console, const char *label, const char *commands);
 /* "Verdict: FAIL. @text" */
 void console_verdict(const struct console *console, enum verdict verdict, const char *text);
 

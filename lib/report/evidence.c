@@ -1,90 +1,214 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/evidence.h"
-
+/* Turns one case's result into a finding: the labelled rows that every format shows for it. */
 #include <inttypes.h>
+#include <string.h>
 
-#include "util/buffer.h"
+#include "report/compare/change.h"
+#include "report/describe.h"
+#include "report/document.h"
+#include "util/escape.h"
 
+#define RUN_COMMAND "vpmu-check run"
 /* No count in a case comes near this, so a larger value is a register's bits. */
 #define MAX_DECIMAL UINT32_MAX
 
-char *describe_values(const struct case_result *c)
+/* People paste this command, so a saved result may choose its arguments and nothing more. */
+static const char *rerun_command(const struct case_result *c,
+				 const struct reporter_options *options)
 {
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
+	bool is_safe = c->command && strstr(c->command, "vpmu-check ") == c->command &&
+		       is_shell_words(c->command);
 
-	for (size_t i = 0; i < c->nr_values; i++) {
-		const struct named_value *v = &c->values[i];
-
-		fprintf(out, "%s%s ", i ? ", " : "", v->name);
-		fprintf(out, v->value > MAX_DECIMAL ? "%#" PRIx64 : "%" PRIu64, v->value);
-	}
-	return buffer_close(&buffer);
+	return options->rerun_command ?: is_safe ? c->command : RUN_COMMAND;
 }
 
-void put_unit_and_bounds(FILE *out, const struct measurement *m)
+/* Returns @command, followed by the quoted arguments that select only @c. */
+static char *command_line(const char *command, const struct case_result *c)
 {
-	if (m->unit && *m->unit)
-		fprintf(out, " %s", m->unit);
+	char *rest = pool_strdup(c->rerun ?: c->name);
+	struct list words = {};
+
+	list_add(&words, command);
+	for (const char *word; (word = strsep(&rest, c->rerun ? " " : ""));)
+		if (*word)
+			list_add(&words, pool_text(shell_word(word)));
+	return list_join(&words, " ");
+}
+
+char *describe_next_steps(const struct case_result *c, const struct reporter_options *options)
+{
+	const char *trace;
+
+	/* Other subcommands make up their own cases, which "run" and "reproduce" do not know. */
+	if (!case_is_failure(c, &options->policy) || c->status == STATUS_BLOCKED ||
+	    strcmp(rerun_command(c, options), RUN_COMMAND) != 0)
+		return NULL;
+	trace = command_line(RUN_COMMAND " --trace", c);
+	/* Only an intermittent failure has ->noise, and one run of a reproducer would miss it. */
+	if (c->noise)
+		return pool_printf("%s   # all that the VMM and the guest did in a try that failed",
+				   trace);
+	return pool_printf("%s   # all that the VMM and the guest did\n"
+			   "%s   # a C program that shows the failure",
+			   trace, command_line("vpmu-check reproduce", c));
+}
+
+char *describe_unit_and_bounds(const struct measurement *m)
+{
+	char *unit = pool_printf("%s%s", m->unit && *m->unit ? " " : "", m->unit ?: "");
+
 	if (m->min == m->max)
-		fprintf(out, " (must be %" PRId64 ")", m->min);
-	else if (m->min != INT64_MIN && m->max != INT64_MAX)
-		fprintf(out, " (must be %" PRId64 " to %" PRId64 ")", m->min, m->max);
-	else if (m->min != INT64_MIN)
-		fprintf(out, " (must be at least %" PRId64 ")", m->min);
-	else if (m->max != INT64_MAX)
-		fprintf(out, " (must be at most %" PRId64 ")", m->max);
+		return pool_printf("%s (must be %" PRId64 ")", unit, m->min);
+	if (m->min != INT64_MIN && m->max != INT64_MAX)
+		return pool_printf("%s (must be %" PRId64 " to %" PRId64 ")", unit, m->min, m->max);
+	if (m->min != INT64_MIN)
+		return pool_printf("%s (must be at least %" PRId64 ")", unit, m->min);
+	return m->max == INT64_MAX ? unit :
+				     pool_printf("%s (must be at most %" PRId64 ")", unit, m->max);
 }
 
-void put_measurement_text(FILE *out, const struct measurement *m)
+char *describe_measurement(const struct measurement *m)
 {
-	fprintf(out, "%s: %" PRId64, m->name, m->value);
-	put_unit_and_bounds(out, m);
-	if (m->samples > 1)
-		fprintf(out,
-			"; in %u runs least %" PRId64 ", median %" PRId64 ", greatest %" PRId64,
-			m->samples, m->least, m->median, m->greatest);
+	char *text =
+		pool_printf("%s: %" PRId64 "%s", m->name, m->value, describe_unit_and_bounds(m));
+
+	if (m->samples <= 1)
+		return text;
+	return pool_printf("%s; in %u runs least %" PRId64 ", median %" PRId64
+			   ", greatest %" PRId64,
+			   text, m->samples, m->least, m->median, m->greatest);
 }
 
-char *describe_measurements(const struct case_result *c)
+void add_measurement_rows(struct list *rows, const struct case_result *c)
 {
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
+	struct list measured = {}, allowed = {};
 
-	for (size_t i = 0; i < c->nr_measurements; i++) {
-		fputs(i ? "\n" : "", out);
-		put_measurement_text(out, &c->measurements[i]);
-	}
-	return buffer_close(&buffer);
-}
-
-char *describe_allowances(const struct case_result *c)
-{
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
-
+	for (size_t i = 0; i < c->nr_measurements; i++)
+		list_add(&measured, describe_measurement(&c->measurements[i]));
 	for (size_t i = 0; i < c->nr_allowances; i++)
-		fprintf(out, "%s%s: up to %" PRIu64, i ? "\n" : "", c->allowances[i].name,
-			c->allowances[i].value);
-	return buffer_close(&buffer);
+		list_add_text(&allowed, "%s: up to %" PRIu64, c->allowances[i].name,
+			      c->allowances[i].value);
+	add_row(rows, "measured", list_join(&measured, "\n"));
+	add_row(rows, "tolerance", list_join(&allowed, "\n"));
 }
 
-char *describe_discarded(const struct case_result *c)
+static char *describe_discarded_try(const struct case_result *try)
 {
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
+	char *text = pool_strdup(try->check ?: "a failure");
 
-	for (size_t i = 0; i < c->nr_discarded; i++) {
-		const struct case_result *failure = &c->discarded[i];
+	if (try->source)
+		text = pool_printf("%s at %s", text, try->source);
+	if (try->expected && try->observed)
+		text = pool_printf("%s: expected %s; observed %s", text, try->expected,
+				   try->observed);
+	return try->reason ? pool_printf("%s; set aside: %s", text, try->reason) : text;
+}
 
-		fprintf(out, "%s%s", i ? "\n" : "", failure->check ?: "a failure");
-		if (failure->source)
-			fprintf(out, " at %s", failure->source);
-		if (failure->expected && failure->observed)
-			fprintf(out, ": expected %s; observed %s", failure->expected,
-				failure->observed);
-		if (failure->reason)
-			fprintf(out, "; set aside: %s", failure->reason);
-	}
-	return buffer_close(&buffer);
+/* A run (see --repeat) gives one verdict. Within a run, a disturbed case is tried again. */
+void add_retry_rows(struct list *rows, const struct case_result *c)
+{
+	struct list discarded = {};
+
+	if (case_is_flaky(c))
+		add_row(rows, "how often",
+			TEXT("intermittent: it failed %u of %u runs", c->runs - c->passes,
+			     c->runs));
+	add_row(rows, "baseline", c->noise); /* how often host perf errs alike, with no vPMU */
+	if (c->tries > 1 && c->tries > c->runs)
+		add_row(rows, "tries", TEXT("%u", c->tries));
+	for (size_t i = 0; i < c->nr_discarded; i++)
+		list_add(&discarded, describe_discarded_try(&c->discarded[i]));
+	if (discarded.count)
+		add_row(rows, "discarded", list_join(&discarded, "\n"));
+	add_row(rows, "in doubt", c->doubt); /* how the host disturbed even the last try */
+}
+
+static void add_failure_rows(struct list *rows, const struct case_result *c, bool verbose)
+{
+	struct list values = {};
+
+	add_row(rows, "at fault", pool_text(describe_blame(c)));
+	add_row(rows, "cause", c->cause);
+	add_row(rows, "where", c->where);
+	add_row(rows, "source", c->source);
+	add_row(rows, "check id", c->check);
+	if (!verbose)
+		return;
+	for (const struct named_value *v = c->values; v < c->values + c->nr_values; v++)
+		list_add_text(&values, v->value > MAX_DECIMAL ? "%s %#" PRIx64 : "%s %" PRIu64,
+			      v->name, v->value);
+	add_row(rows, "values", list_join(&values, ", "));
+}
+
+static void add_log_row(struct list *rows, const char *label, const char *lines)
+{
+	int length = lines ? strlen(lines) : 0;
+
+	if (length)
+		add_row(rows, label,
+			pool_printf("%.*s", length - (lines[length - 1] == '\n'), lines));
+}
+
+struct list evidence_rows(const struct case_result *c, const struct reporter_options *options)
+{
+	bool went_wrong = !case_passed(c) && c->status != STATUS_SKIP, verbose = options->verbose;
+	struct list rows = {};
+
+	add_row(&rows, "expected", c->expected);
+	add_row(&rows, "observed", c->observed);
+	if (went_wrong)
+		add_failure_rows(&rows, c, verbose);
+	if (verbose)
+		add_measurement_rows(&rows, c);
+	if (went_wrong || verbose || c->doubt)
+		add_retry_rows(&rows, c);
+	add_row(&rows, "issue", c->title);
+	add_row(&rows, "reason", c->reason);
+	add_row(&rows, "severity", c->severity);
+	add_row(&rows, "affects", c->affects);
+	add_row(&rows, "advice", c->advice);
+	add_row(&rows, "note", c->note);
+	if (c->similar_fixes && (c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT))
+		add_row(&rows, "similar", pool_printf("bugs were fixed by %s", c->similar_fixes));
+	if (went_wrong)
+		add_row(&rows, "rerun", command_line(rerun_command(c, options), c));
+	add_log_row(&rows, "dmesg", c->kernel_log);
+	if (went_wrong || verbose)
+		add_log_row(&rows, "trace", c->trace);
+	return rows;
+}
+
+enum ci_result case_ci_result(const struct case_result *c, const struct verdict_policy *policy)
+{
+	if (case_is_failure(c, policy))
+		return CI_FAILURE;
+	if (c->status == STATUS_ERROR)
+		return CI_ERROR;
+	/* A known or blocked case proved nothing, so it counts as skipped. */
+	return case_passed(c) ? CI_PASSED : CI_SKIPPED;
+}
+
+struct finding finding_of_case(const struct case_result *c, const struct reporter_options *options)
+{
+	struct measurement miss;
+	struct finding finding = {
+		.name = pool_strdup(c->name),
+		.proves = pool_strdup(c->proves),
+		.label = case_label(c),
+		.rank = case_rank(c),
+		.result = case_ci_result(c, &options->policy),
+		.outcome = pool_text(describe_outcome(c)),
+		.issue = pool_strdup(c->title),
+		.blame = pool_strdup(c->blame),
+		.next_steps = describe_next_steps(c, options),
+		.rows = evidence_rows(c, options),
+		.has_trace = c->trace,
+		.has_cause = c->cause && c->status == STATUS_FAIL,
+	};
+
+	if (case_passed(c) && (c->doubt || c->nr_discarded))
+		finding.label = c->doubt ? "DOUBT" : "RETRY";
+	if (case_is_wrong(c) && case_missed_bounds(c, &miss))
+		finding.miss = memcpy(pool_alloc(1, sizeof(miss)), &miss, sizeof(miss));
+	return finding;
 }

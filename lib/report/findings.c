@@ -1,224 +1,236 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/findings.h"
-
+/*
+ * Merges the cases that did not simply pass into a document's findings, so that one outcome shows
+ * once however many counters and hosts had it, and sorts the findings with the worst first.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "report/describe.h"
-#include "util/array.h"
-#include "util/buffer.h"
+#include "report/document.h"
 
-/* Joins the parts of a key. */
+/* Separates the parts of a key. */
 #define SEP "\x1f"
+/* The lines of a digest. On a noisy host, each passing case can be in doubt for its own reason. */
+#define MAX_DOUBT_LINES 3
+#define MAX_SKIP_LINES	2
 
-bool case_is_finding(const struct case_result *c, bool verbose)
+/* One outcome of one case, on every host that had it. */
+struct arrival {
+	struct finding finding;
+	const char *outcome_key, *topic_key;
+	const char *digest_text; /* set if the finding is in a digest */
+};
+
+/* Leaves out c->where, which names the counter and the CPU. The caller frees the key. */
+static char *outcome_key(const struct case_result *c)
 {
-	return !case_passed(c) || c->doubt || (verbose && (c->nr_discarded || c->trace));
+	const char *name = c->trace ? c->name : ""; /* each case shows its own trace */
+	const char *label = case_label(c), *reason = c->reason ?: "";
+
+	if (case_passed(c))
+		return xasprintf("%s" SEP "%s" SEP "%s", name, c->doubt ?: "",
+				 c->nr_discarded && !c->doubt ? c->discarded->reason ?: SEP : "");
+	/* Where the reason explains the status, the values do not matter. */
+	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || c->status == STATUS_KNOWN ||
+	    c->advice)
+		return xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", name, label, reason,
+				 c->title ?: "");
+	return xasprintf("%s" SEP "%s" SEP "%s" SEP "%s" SEP "%s" SEP "%s" SEP "%s", name, label,
+			 reason, c->expected ?: "", c->observed ?: "", c->blame ?: "",
+			 c->cause ?: "");
 }
 
-bool is_ruled_out(const struct run_result *run, const struct case_result *c)
-{
-	return run->untestable && (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED);
-}
-
-const char *finding_label(const struct case_result *c)
-{
-	if (case_passed(c) && (c->doubt || c->nr_discarded))
-		return c->doubt ? "DOUBT" : "RETRY";
-	return case_label(c);
-}
-
-static char *test_key(const struct case_result *c)
+/* Findings share a topic if they have one diagnosed cause, or else if they are of one test. */
+static const char *topic_key(const struct case_result *c)
 {
 	const char *last_dot = strrchr(c->name, '.');
 
+	/* These come from the state of the host and not from the test, so each label is one topic.
+	 */
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c) ||
 	    (c->status == STATUS_ERROR && c->advice))
-		return xstrdup(finding_label(c));
+		return "";
 	if (c->cause && c->status == STATUS_FAIL)
-		return xasprintf("%s" SEP SEP "%s", case_label(c), c->cause);
+		return pool_printf(SEP "%s", c->cause);
 	if (c->proves)
-		return xasprintf("%s" SEP "%s", case_label(c), c->proves);
-	return xasprintf("%s" SEP "%.*s", case_label(c), last_dot ? (int)(last_dot - c->name) : -1,
-			 c->name);
+		return pool_strdup(c->proves);
+	return pool_printf("%.*s", last_dot ? (int)(last_dot - c->name) : -1, c->name);
 }
 
-/* Leaves out ->where, which names the counter and the CPU. A traced case stands alone. */
-static char *outcome_key(const struct case_result *c)
+/* Returns the one line that a digest gives to @c, or NULL if @c needs more than that. */
+static const char *digest_text(const struct case_result *c, const struct reporter_options *options)
 {
-	bool explained = c->status == STATUS_SKIP || c->status == STATUS_BLOCKED ||
-			 c->status == STATUS_KNOWN || c->advice;
-	char *outcome, *key;
+	const char *text = c->title && *c->title ? c->title : c->reason;
 
-	if (case_passed(c))
-		outcome = describe_outcome(c);
-	else if (explained)
-		outcome = xstrdup(c->title ?: "");
-	else
-		outcome = xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", c->expected ?: "",
-				    c->observed ?: "", c->blame ?: "", c->cause ?: "");
-	key = xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", finding_label(c), c->reason ?: "", outcome,
-			c->trace ? c->name : "");
-	free(outcome);
-	return key;
+	if (options->verbose || case_is_failure(c, &options->policy) ||
+	    (c->status == STATUS_KNOWN && c->trace) || c->status == STATUS_BLOCKED ||
+	    c->status == STATUS_ERROR)
+		return NULL;
+	text = case_passed(c) ? c->doubt : text ?: "No reason was given.";
+	return pool_printf("%s%s%.*s", c->severity ?: "", c->severity ? ": " : "",
+			   (int)strcspn(text, "\n"), text);
 }
 
-static void add_case_name(struct finding *finding, char *name)
+void document_add_case(struct document *doc, const struct run_result *run,
+		       const struct case_result *c, const struct report_host *host)
 {
-	finding->cases = grow_array(finding->cases, finding->nr_cases, sizeof(*finding->cases));
-	finding->cases[finding->nr_cases++] = name;
-}
+	struct arrival *arrival;
+	char *key;
 
-void findings_add(struct findings *findings, const struct case_result *c, size_t host)
-{
-	char *outcome = outcome_key(c), *key = xasprintf("%s" SEP "%s", c->name, outcome);
-	size_t number = name_set_add(&findings->keys, key);
-	struct finding *finding;
-
-	free(outcome);
-	free(key);
-	if (number == findings->count) {
-		findings->items = grow_array(findings->items, findings->count++, sizeof(*finding));
-		findings->items[number] = (struct finding){ .example = case_result_copy(c) };
-		add_case_name(&findings->items[number], xstrdup(c->name));
+	if (case_passed(c) && !c->doubt && !(doc->options.verbose && (c->nr_discarded || c->trace)))
+		return;
+	/* If the host cannot be tested at all, the report gives the cause once, for the whole run.
+	 */
+	if (run->untestable && (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED))
+		return;
+	key = outcome_key(c);
+	arrival = list_getf(&doc->arrivals, sizeof(*arrival), "%s" SEP "%s", c->name, key);
+	if (!arrival->finding.name) {
+		*arrival = (struct arrival){ finding_of_case(c, &doc->options), pool_strdup(key),
+					     topic_key(c), digest_text(c, &doc->options) };
+		arrival->finding.is_in_digest = arrival->digest_text;
+		if (c->severity && !strcmp(c->severity, SEVERITY_LEAK))
+			list_add_name(&doc->leaks, c->title ?: c->name);
 	}
-	finding = &findings->items[number];
-	finding->hosts = grow_array(finding->hosts, finding->nr_hosts, sizeof(*finding->hosts));
-	finding->hosts[finding->nr_hosts++] = host;
+	if (host)
+		list_add(&arrival->finding.hosts, host);
+	free(key);
 }
 
-static void finding_free(struct finding *finding)
+static int compare_findings(const void *left, const void *right)
 {
-	case_result_free(&finding->example);
-	for (size_t i = 0; i < finding->nr_cases; i++)
-		free(finding->cases[i]);
-	free(finding->cases);
-	free(finding->hosts);
-}
-
-static char *sibling_key(const struct finding *finding)
-{
-	char *outcome = outcome_key(&finding->example);
-	struct buffer buffer;
-
-	fprintf(buffer_open(&buffer), "%zu" SEP "%s" SEP, finding->test, outcome);
-	for (size_t i = 0; i < finding->nr_hosts; i++)
-		fprintf(buffer.file, "%zx ", finding->hosts[i]);
-	free(outcome);
-	return buffer_close(&buffer);
-}
-
-/* @context has, for each test, the most hosts that one of its findings struck. */
-static int compare_findings(const void *left, const void *right, void *context)
-{
-	const size_t *reach = context;
 	const struct finding *a = left, *b = right;
 
-	if (case_rank(&a->example) != case_rank(&b->example))
-		return (int)case_rank(&b->example) - (int)case_rank(&a->example);
-	if (reach[a->test] != reach[b->test])
-		return reach[a->test] > reach[b->test] ? -1 : 1;
-	if (a->test != b->test)
-		return a->test < b->test ? -1 : 1;
-	if (a->nr_hosts != b->nr_hosts)
-		return a->nr_hosts > b->nr_hosts ? -1 : 1;
-	if (a->nr_cases != b->nr_cases)
-		return a->nr_cases > b->nr_cases ? -1 : 1;
-	return strverscmp(a->example.name, b->example.name) ?:
-		       (a->hosts[0] > b->hosts[0]) - (a->hosts[0] < b->hosts[0]);
+	return ASCENDING(b->hosts.count, a->hosts.count)	 ?:
+		       ASCENDING(b->cases.count, a->cases.count) ?:
+								   strverscmp(a->name, b->name);
 }
 
-static void sort_findings(struct findings *findings, size_t nr_tests)
+static int compare_topics(const void *left, const void *right)
 {
-	size_t *reach = xcalloc(nr_tests, sizeof(*reach));
+	const struct topic *a = left, *b = right;
+	const struct finding *x = a->findings.items[0], *y = b->findings.items[0];
 
-	for (const struct finding *f = findings->items; f < findings->items + findings->count; f++)
-		if (f->nr_hosts > reach[f->test])
-			reach[f->test] = f->nr_hosts;
-	qsort_r(findings->items, findings->count, sizeof(*findings->items), compare_findings,
-		reach);
-	free(reach);
+	return ASCENDING(y->rank, x->rank) ?: ASCENDING(y->hosts.count, x->hosts.count);
 }
 
-void findings_fold(struct findings *findings)
+/* Cases of one topic that had the same outcome on the same hosts become one finding. */
+static void form_topics(struct document *doc)
 {
-	struct name_set tests = {}, siblings = {};
-	size_t kept = 0;
+	struct list merged = {};
 
-	for (size_t i = 0; i < findings->count; i++) {
-		struct finding finding = findings->items[i];
-		size_t first;
+	for_each_in_list(struct arrival, arrival, &doc->arrivals) {
+		struct finding *finding = &arrival->finding, **first;
+		struct topic *topic =
+			list_getf(&doc->topics, sizeof(*topic), "%s %d %s", finding->label,
+				  finding->result, arrival->topic_key);
 
-		finding.test = name_set_take(&tests, test_key(&finding.example));
-		first = name_set_take(&siblings, sibling_key(&finding));
-		if (first == kept) {
-			findings->items[kept++] = finding;
-			continue;
+		first = list_get_for_hosts(&merged, sizeof(void *), &finding->hosts,
+					   pool_printf("%p %s", topic, arrival->outcome_key));
+		if (!*first) {
+			*first = finding;
+			list_add(&topic->findings, finding);
 		}
-		add_case_name(&findings->items[first], xstrdup(finding.example.name));
-		finding_free(&finding);
+		list_add(&(*first)->cases, finding->name);
 	}
-	findings->count = kept;
-	if (kept)
-		sort_findings(findings, tests.count);
-	name_set_free(&tests);
-	name_set_free(&siblings);
-	name_set_free(&findings->keys);
-}
-
-size_t findings_of_test(const struct findings *findings, size_t first)
-{
-	size_t end = first + 1;
-
-	while (end < findings->count && findings->items[end].test == findings->items[first].test)
-		end++;
-	return end - first;
-}
-
-void findings_gather(const struct finding *findings, size_t count, char *const *host_names,
-		     struct name_set *cases, struct name_set *hosts)
-{
-	for (const struct finding *finding = findings; finding < findings + count; finding++) {
-		for (size_t i = 0; i < finding->nr_cases; i++)
-			name_set_add(cases, finding->cases[i]);
-		for (size_t i = 0; host_names && i < finding->nr_hosts; i++)
-			name_set_add(hosts, host_names[finding->hosts[i]]);
+	for_each_in_list(struct topic, topic, &doc->topics)
+		list_sort(&topic->findings, compare_findings);
+	list_sort(&doc->topics, compare_topics);
+	for_each_in_list(struct topic, topic, &doc->topics) {
+		for_each_in_list(struct finding, finding, &topic->findings) {
+			finding->anchor = doc->findings.count;
+			list_add(&doc->findings, finding);
+		}
 	}
 }
 
-char *findings_next_steps(const struct findings *findings, const struct verdict_policy *policy,
-			  const char *rerun_command)
+static void merge_finding(struct row *sum, const struct finding *finding)
 {
-	char *steps = NULL;
-
-	for (size_t i = 0; i < findings->count && !steps; i++)
-		if (case_is_failure(&findings->items[i].example, policy))
-			steps = describe_next_steps(&findings->items[i].example, rerun_command);
-	return steps;
+	for_each_in_list(char, name, &finding->cases)
+		list_add_name(&sum->cases, name);
+	merge_hosts(&sum->hosts, &finding->hosts);
 }
 
-char *findings_leaks(const struct findings *findings)
+/* Known issues, passes in doubt and skips need no action, so each reason takes only one line. */
+static void add_digest(struct document *doc, enum rank rank, const char *label, size_t max_rows)
 {
-	struct name_set titles = {};
-	struct buffer buffer;
+	struct list rows = {};
 
-	for (const struct finding *f = findings->items; f < findings->items + findings->count; f++)
-		if (f->example.severity && !strcmp(f->example.severity, SEVERITY_LEAK))
-			name_set_add(&titles, f->example.title ?: f->example.name);
-	if (!titles.count)
-		return NULL;
-	fputs("Known bugs let a guest see the host's data", buffer_open(&buffer));
-	for (size_t i = 0; i < titles.count; i++)
-		fprintf(buffer.file, "%s %s", i ? ";" : ":", titles.names[i]);
-	name_set_free(&titles);
-	return buffer_close(&buffer);
+	for_each_in_list(struct arrival, arrival, &doc->arrivals)
+		if (arrival->digest_text && arrival->finding.rank == rank &&
+		    arrival->finding.cases.count)
+			merge_finding(add_host_row(&rows, arrival->digest_text, NULL),
+				      &arrival->finding);
+	document_add_digest(doc, rank, label, rows, max_rows);
 }
 
-void findings_free(struct findings *findings)
+static int most_cases_first(const void *left, const void *right)
 {
-	for (size_t i = 0; i < findings->count; i++)
-		finding_free(&findings->items[i]);
-	free(findings->items);
-	name_set_free(&findings->keys);
-	*findings = (struct findings){};
+	const struct row *a = left, *b = right;
+
+	return ASCENDING(b->cases.count, a->cases.count) ?: strcmp(a->text, b->text);
+}
+
+void document_add_digest(struct document *doc, enum rank tone, const char *label, struct list rows,
+			 size_t max_rows)
+{
+	list_sort(&rows, most_cases_first);
+	document_add_section(doc, (struct section){ SECTION_DIGEST, NOT_IN_HTML, tone, label,
+						    .rows = rows, .max_rows = max_rows });
+}
+
+/* Adds "kvm in 9 failures, cpu in 1 failure" to the conclusions. */
+static void add_blame_totals(struct document *doc)
+{
+	struct list parts = {};
+
+	for (enum blame blame = BLAME_KVM; blame < NR_BLAMES; blame++) {
+		size_t count = 0;
+
+		for_each_in_list(struct arrival, arrival, &doc->arrivals)
+			if (arrival->finding.result == CI_FAILURE &&
+			    !strcmp(arrival->finding.blame ?: "", blame_name(blame)))
+				count += arrival->finding.hosts.count ?: 1;
+		if (count)
+			list_add_text(&parts, "%s in %zu failure%s", blame_name(blame), count,
+				      plural(count));
+	}
+	add_row(&doc->conclusions, "At fault", list_join(&parts, ", "));
+}
+
+void document_add_findings(struct document *doc)
+{
+	form_topics(doc);
+	document_add_section(
+		doc, (struct section){ .kind = SECTION_FINDINGS, .heading = UNDER_PROBLEMS });
+	add_digest(doc, RANK_KNOWN, "KNOWN", 0);
+	add_digest(doc, RANK_PASS_IN_DOUBT, "DOUBT", MAX_DOUBT_LINES);
+	add_digest(doc, RANK_SKIP, "SKIP", MAX_SKIP_LINES);
+	add_blame_totals(doc);
+}
+
+struct row merge_findings(const struct list *findings, size_t first)
+{
+	struct row sum = {};
+
+	for (size_t i = first; i < findings->count; i++)
+		merge_finding(&sum, findings->items[i]);
+	return sum;
+}
+
+const char *document_next_steps(const struct document *doc)
+{
+	for_each_in_list(struct finding, finding, &doc->findings)
+		if (finding->next_steps)
+			return finding->next_steps;
+	return NULL;
+}
+
+const char *describe_leaks(const struct document *doc)
+{
+	if (!doc->leaks.count)
+		return "";
+	return pool_printf(". Known bugs let a guest see the host's data: %s",
+			   list_join(&doc->leaks, "; "));
 }

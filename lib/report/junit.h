@@ -1,32 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* JUnit XML, with one <testsuite> for each host. */
-#ifndef VPMU_JUNIT_H
-#define VPMU_JUNIT_H
+/*
+ * JUnit XML. A run is one suite with a test case for each of its cases. A comparison, or a fleet
+ * that is too large for a suite for each host, has merged suites instead: in those, one test case
+ * stands for the same case on all hosts.
+ */
+#ifndef VPMU_REPORT_JUNIT_H
+#define VPMU_REPORT_JUNIT_H
 
-#include <stdio.h>
+#include "report/document.h"
 
-#include "report/reporter.h"
-
-void junit_begin(FILE *out);
-/* @host_name must be unique in the file: GitLab drops a case whose class and name repeat. */
-void junit_add_run(FILE *out, const char *host_name, const struct run_result *run,
-		   const struct reporter_options *options);
-void junit_end(FILE *out);
-
-/* The parts that junit_fold.c shares. */
-
-enum junit_outcome {
-	JUNIT_PASSED,
-	JUNIT_SKIPPED,
-	JUNIT_ERROR,
-	JUNIT_FAILURE,
-	NR_JUNIT_OUTCOMES
+struct junit_suite {
+	const char *name; /* also the class of its test cases */
+	struct list tests;
+	bool keeps_every_text; /* junit_merge() keeps more than five texts for a test case */
+	size_t text_bytes;
 };
 
-enum junit_outcome junit_outcome_of(const struct case_result *c,
-				    const struct verdict_policy *policy);
-void junit_attribute(FILE *out, const char *name, const char *value);
-/* Leaves the tag open for more attributes. */
-void junit_open_suite(FILE *out, const char *name, const size_t counts[NR_JUNIT_OUTCOMES]);
+struct junit_suite *junit_add_suite(struct document *doc, const char *name);
+/*
+ * Merges a result into the test case @name, which keeps its worst result and the first message
+ * that came with that result. Its texts are joined, so merge what matters most first. @message
+ * and @text may each be NULL.
+ */
+void junit_merge(struct junit_suite *suite, const char *name, enum ci_result result,
+		 const char *message, const char *text);
+/* Returns the evidence, the hosts and the cases of @finding, as a @text for junit_merge(). */
+char *junit_finding_text(const struct finding *finding, bool verbose);
+
+/* Adds a suite for @run, and returns its size in bytes. No other suite may have the same @name. */
+size_t junit_add_run(struct document *doc, const char *name, const struct run_result *run);
+void junit_print(FILE *out, const struct document *doc);
 
 #endif

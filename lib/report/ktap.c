@@ -1,167 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* KTAP that kunit's parser, prove and LAVA all read alike: docs/using/formats.md gives the rules.
- */
+/* Prints KTAP that kunit's parser, prove and LAVA all read alike: see docs/using/formats.md. */
+#include "report/ktap.h"
+
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
-#include "report/format.h"
 #include "util/escape.h"
-#include "vpmu/util.h"
 
-/* LAVA finds "ok 3" anywhere in a line, even in "took 3 ms". */
-static void defuse_results(char *text)
+/* Returns a copy of @text in which no parser sees a result or the end of the stream. */
+static char *defuse(const char *text)
 {
-	for (char *ok = text; (ok = strstr(ok, "ok ")); ok++)
-		if (isdigit((unsigned char)ok[2 + strspn(ok + 2, " ")]))
-			ok[2] = '_';
-}
-
-/* kunit's parser stops reading wherever it finds one of these. */
-static void defuse_endings(char *text)
-{
+	/* kunit's parser stops reading wherever it finds one of these. */
 	static const char *const endings[] = {
 		"List of all partitions:",
 		"Kernel panic - not syncing: VFS:",
 		"reboot: System halted",
 	};
+	char *copy = pool_text(printable(text));
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		for (char *found; (found = strstr(text, endings[i]));)
+		for (char *found = copy; (found = strstr(found, endings[i]));)
 			*strchr(found, ' ') = '_';
+	/* LAVA finds "ok 3" anywhere in a line, even in "took 3 ms". */
+	for (char *ok = copy; (ok = strstr(ok, "ok ")); ok++)
+		if (isdigit((unsigned char)ok[2 + strspn(ok + 2, " ")]))
+			ok[2] = '_';
+	return copy;
 }
 
-static void put_diagnostic(FILE *out, const char *label, const char *text)
+void ktap_print_plan(const struct ktap *ktap, size_t nr_tests)
 {
-	char *clean = printable(text), *rest = clean;
-
-	defuse_results(clean);
-	defuse_endings(clean);
-	for (const char *line; (line = strsep(&rest, "\n"));)
-		fprintf(out, "# %s: %s\n", label, line);
-	free(clean);
+	fprintf(ktap->out, "KTAP version 1\n1..%zu\n", nr_tests);
 }
 
-static void put_owned_diagnostic(FILE *out, const char *label, char *text)
+void ktap_print_rows(const struct ktap *ktap, const struct list *rows)
 {
-	put_diagnostic(out, label, text);
-	free(text);
+	for_each_in_list(struct row, row, rows)
+		for (char *rest = defuse(row->text), *line; (line = strsep(&rest, "\n"));)
+			fprintf(ktap->out, "# %s: %s\n", row->label, line);
 }
 
-static void begin(struct reporter *reporter, const struct run_result *run)
+/* Returns a name of [a-z0-9_.-] that stays unique when LAVA turns each "." into "_". */
+static char *unique_name(struct ktap *ktap, const char *name, size_t number)
 {
-	FILE *out = reporter->out;
-
-	fprintf(out, "KTAP version 1\n1..%zu\n", reporter->nr_planned);
-	put_diagnostic(out, "host", run->host.hostname);
-	put_owned_diagnostic(out, "cpu", describe_cpu(&run->host));
-	put_owned_diagnostic(out, "kernel", describe_kernel(&run->host));
-	if (reporter->options.is_native)
-		put_owned_diagnostic(out, "PMU", describe_pmu(&run->host.hardware));
-	else
-		put_owned_diagnostic(out, "guest PMU", describe_guest_pmu(&run->host));
-	if (run->host.nr_biases)
-		put_owned_diagnostic(out, "counts", describe_biases(&run->host));
-	if (run->untestable)
-		put_diagnostic(out, "nothing could be tested", run->untestable);
-	if (run->untestable && run->remedy)
-		put_diagnostic(out, "remedy", run->remedy);
-}
-
-static void replace_all(char *text, char from, char to)
-{
-	while ((text = strchr(text, from)))
-		*text++ = to;
-}
-
-/* A name of [a-z0-9_.-] that stays unique when LAVA turns each "." into "_". */
-static char *safe_name(struct reporter *reporter, const char *name)
-{
-	char *safe = xstrdup(name);
+	char *safe = pool_strdup(name);
 
 	for (char *c = safe; *c; c++)
 		*c = isalnum((unsigned char)*c) || strchr(".-", *c) ? tolower(*c) : '_';
-	for (;;) {
-		size_t nr_seen = reporter->names.count;
-		char *flat = xstrdup(safe), *numbered;
-		bool is_new;
+	for (;; safe = pool_printf("%s-%zu", safe, number)) {
+		char *as_in_lava = pool_strdup(safe);
 
-		replace_all(flat, '.', '_');
-		is_new = name_set_add(&reporter->names, flat) == nr_seen;
-		free(flat);
-		if (is_new)
+		for (char *dot = as_in_lava; (dot = strchr(dot, '.'));)
+			*dot = '_';
+		if (name_set_add(&ktap->names, as_in_lava) + 1 == number)
 			return safe;
-		numbered = xasprintf("%s-%zu", safe, reporter->nr_done);
-		free(safe);
-		safe = numbered;
 	}
 }
 
-static void put_details(const struct reporter *reporter, const struct case_result *c)
+void ktap_print_test(struct ktap *ktap, const char *name, enum ci_result result)
 {
-	struct details details =
-		describe_case(c, reporter->options.rerun_command, reporter->options.verbose);
+	size_t number = ktap->names.count + 1;
 
-	if (c->status != STATUS_PASS && c->status != STATUS_SKIP) {
-		put_diagnostic(reporter->out, "status", status_name(c->status));
-		if (c->proves)
-			put_diagnostic(reporter->out, "test", c->proves);
-	}
-	for (size_t i = 0; i < details.count; i++)
-		put_diagnostic(reporter->out, details.lines[i].label, details.lines[i].text);
-	details_free(&details);
+	fprintf(ktap->out, "%s %zu %s%s\n", result >= CI_ERROR ? "not ok" : "ok", number,
+		unique_name(ktap, name, number), result == CI_SKIPPED ? " # SKIP" : "");
 }
 
-static void add_case(struct reporter *reporter, const struct case_result *c)
+void ktap_bail_out(const struct ktap *ktap, const char *reason)
 {
-	bool bad = case_is_failure(c, &reporter->options.policy) || c->status == STATUS_ERROR;
-	char *name = safe_name(reporter, c->name);
-
-	if (!reporter->untestable || c->status != STATUS_SKIP)
-		put_details(reporter, c);
-	/* Known and blocked cases proved nothing, and SKIP is the one directive that all read. */
-	fprintf(reporter->out, "%s %zu %s%s\n", bad ? "not ok" : "ok", reporter->nr_done, name,
-		bad || c->status == STATUS_PASS ? "" : " # SKIP");
-	free(name);
+	fputs("Bail out! ", ktap->out);
+	put_line_text(ktap->out, defuse(reason));
+	fputc('\n', ktap->out);
 }
-
-static void put_hint(const struct reporter *reporter, const struct run_result *run)
-{
-	char *steps = NULL;
-
-	for (size_t i = 0; i < run->nr_cases && !steps; i++)
-		if (case_is_failure(&run->cases[i], &reporter->options.policy))
-			steps = describe_next_steps(&run->cases[i],
-						    reporter->options.rerun_command);
-	if (steps)
-		put_owned_diagnostic(reporter->out, "hint", steps);
-}
-
-static void end(struct reporter *reporter, const struct run_result *run)
-{
-	struct status_counts counts = run_result_count(run);
-
-	for (size_t i = 0; i < run->nr_notices; i++)
-		put_diagnostic(reporter->out, "notice", run->notices[i]);
-	put_hint(reporter, run);
-	put_owned_diagnostic(reporter->out, "totals", describe_counts(&counts));
-	put_diagnostic(reporter->out, "verdict",
-		       verdict_name(run_verdict(run, &reporter->options.policy)));
-	if (!run->complete) {
-		char *interruption = describe_interruption(run);
-
-		defuse_results(interruption);
-		fputs("Bail out! ", reporter->out);
-		put_line_text(reporter->out, interruption);
-		fputc('\n', reporter->out);
-		free(interruption);
-	}
-}
-
-const struct output_format ktap_format = {
-	.name = "ktap",
-	.begin = begin,
-	.add_case = add_case,
-	.end = end,
-};

@@ -1,90 +1,274 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reports one run as it happens: a head, then progress or each case, and at the end a document. */
 #include "report/reporter.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format.h"
+#include "report/describe.h"
 #include "report/junit.h"
+#include "report/ktap.h"
 #include "results/json_output.h"
-#include "vpmu/util.h"
+#include "util/version.h"
 
-static void end_json(struct reporter *reporter, const struct run_result *run)
-{
-	result_write_json(run, reporter->out);
-}
+#define ERASE_LINE     "\r\033[K"
+#define BAR_WIDTH      24
+#define REDRAW_SECONDS 0.05
+/* --verbose lists each case's name at this column, after its status. */
+#define NAME_COLUMN 9
 
-static void end_junit(struct reporter *reporter, const struct run_result *run)
-{
-	junit_begin(reporter->out);
-	junit_add_run(reporter->out, run->host.hostname ?: "host", run, &reporter->options);
-	junit_end(reporter->out);
-}
-
-static const struct output_format json_format = { .name = "json", .end = end_json };
-static const struct output_format junit_format = { .name = "junit", .end = end_junit };
-
-static const struct output_format *const formats[] = {
-	[FORMAT_TEXT] = &text_format,
-	[FORMAT_KTAP] = &ktap_format,
-	[FORMAT_JSON] = &json_format,
-	[FORMAT_JUNIT] = &junit_format,
+struct reporter {
+	struct reporter_options options;
+	struct console console;
+	struct ktap ktap;
+	size_t nr_planned, nr_done, nr_failed;
+	bool untestable;
+	double progress_drawn_at;
+	int error;
 };
 
 struct reporter *reporter_create(const struct reporter_options *options, FILE *out)
 {
 	struct reporter *reporter = xcalloc(1, sizeof(*reporter));
 
-	reporter->options = *options;
-	reporter->out = out;
-	reporter->console = console_open(out);
+	*reporter = (struct reporter){ *options, console_open(out), .ktap.out = out };
 	return reporter;
 }
 
 void reporter_free(struct reporter *reporter)
 {
 	if (reporter)
-		name_set_free(&reporter->names);
+		name_set_free(&reporter->ktap.names);
 	free(reporter);
 }
 
-static int flush(struct reporter *reporter)
+/* Flushes the output, and frees what the step has put in the pool since @mark. */
+static int finish_step(struct reporter *reporter, size_t mark)
 {
-	if ((fflush(reporter->out) || ferror(reporter->out)) && !reporter->error)
+	if ((fflush(reporter->console.out) || ferror(reporter->console.out)) && !reporter->error)
 		reporter->error = -(errno ?: EIO);
+	pool_release(mark);
 	return reporter->error;
+}
+
+static void erase_progress(const struct reporter *reporter)
+{
+	if (reporter->console.interactive)
+		fputs(ERASE_LINE, reporter->console.out);
+}
+
+/* Never fills the terminal's last column, since a line that wraps cannot be erased. */
+static void draw_progress(struct reporter *reporter, const char *name)
+{
+	const struct console *console = &reporter->console;
+	size_t room = console_width(console), bar_room = BAR_WIDTH + strlen("[] ");
+	char bar[BAR_WIDTH + 1] = {}, *counts;
+
+	if (!room || reporter->untestable)
+		return;
+	counts = pool_printf("%zu/%zu%s", reporter->nr_done, reporter->nr_planned,
+			     reporter->nr_failed ? TEXT(", %zu failed", reporter->nr_failed) : "");
+	erase_progress(reporter);
+	if (bar_room + strlen(counts) < room) {
+		for (size_t i = 0; i < BAR_WIDTH; i++)
+			bar[i] = i < reporter->nr_done * BAR_WIDTH / (reporter->nr_planned ?: 1) ?
+					 '#' :
+					 '.';
+		fputc('[', console->out);
+		console_put(console, reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN, bar);
+		fputs("] ", console->out);
+		room -= bar_room;
+	}
+	console_put(console, COLOUR_NONE,
+		    pool_printf("%.*s", (int)room - 1, pool_printf("%s  %s", counts, name)));
+	reporter->progress_drawn_at = monotonic_seconds();
 }
 
 int reporter_begin(struct reporter *reporter, const struct run_result *run, size_t nr_planned)
 {
-	const struct output_format *format = formats[reporter->options.format];
+	size_t mark = pool_mark();
+	const struct reporter_options *options = &reporter->options;
+	const struct host_summary *host = &run->host;
+	const char *kernel = pool_text(describe_kernel(host));
+	bool is_ktap = options->format == FORMAT_KTAP;
+	struct document doc = {};
 
 	reporter->nr_planned = nr_planned;
 	reporter->untestable = run->untestable;
-	if (format->begin)
-		format->begin(reporter, run);
-	return flush(reporter);
+	doc.title =
+		pool_printf("vpmu-check %s on %s, Linux %s", run->suite_version ?: suite_version,
+			    host->hostname ?: "an unnamed host", kernel);
+	/* KTAP has no title, so it gives the host and the kernel as facts. */
+	add_row(&doc.facts, "host", is_ktap ? host->hostname : NULL);
+	add_row(&doc.facts, is_ktap ? "cpu" : "CPU", pool_text(describe_cpu(host)));
+	add_row(&doc.facts, "kernel", is_ktap ? kernel : NULL);
+	if (options->is_native)
+		add_row(&doc.facts, "PMU", pool_text(describe_pmu(&host->hardware)));
+	else
+		add_row(&doc.facts, "guest PMU", pool_text(describe_guest_pmu(host)));
+	if (options->verbose)
+		add_row(&doc.facts, "tolerance", pool_text(describe_biases(host)));
+	if (is_ktap) {
+		add_row(&doc.facts, "nothing could be tested", run->untestable);
+		add_row(&doc.facts, "remedy", run->untestable ? run->remedy : NULL);
+		ktap_print_plan(&reporter->ktap, nr_planned);
+		ktap_print_rows(&reporter->ktap, &doc.facts);
+	} else if (options->format == FORMAT_TEXT) {
+		text_print_head(&reporter->console, &doc);
+		fputs(options->verbose ? "\n" : "", reporter->console.out);
+		draw_progress(reporter, "");
+	}
+	return finish_step(reporter, mark);
+}
+
+static void show_case_as_text(struct reporter *reporter, const struct case_result *c, bool failed)
+{
+	const struct console *console = &reporter->console;
+	const char *remark = c->status != STATUS_SKIP ? c->note :
+			     reporter->untestable     ? NULL :
+							c->reason;
+	struct list rows = {};
+
+	if (reporter->options.verbose) {
+		erase_progress(reporter);
+		console_put(console, tone_colour(case_rank(c)),
+			    TEXT("%-*s", NAME_COLUMN, case_label(c)));
+		console_put(console, COLOUR_NONE, c->name);
+		if (remark)
+			console_put(console, COLOUR_DIM, pool_printf("   %s", remark));
+		fputc('\n', console->out);
+		add_measurement_rows(&rows, c);
+		add_retry_rows(&rows, c);
+		text_print_rows(console, NAME_COLUMN + 2, &rows);
+	}
+	if (reporter->options.verbose || failed ||
+	    monotonic_seconds() - reporter->progress_drawn_at >= REDRAW_SECONDS)
+		draw_progress(reporter, c->name);
+}
+
+static void show_case_as_ktap(struct reporter *reporter, const struct case_result *c)
+{
+	struct list status = {}, evidence = evidence_rows(c, &reporter->options);
+
+	if (c->status != STATUS_PASS && c->status != STATUS_SKIP) {
+		add_row(&status, "status", status_name(c->status));
+		add_row(&status, "test", c->proves);
+	}
+	ktap_print_rows(&reporter->ktap, &status);
+	/* If the host cannot be tested, the head has already said why every case is skipped. */
+	if (!reporter->untestable || c->status != STATUS_SKIP)
+		ktap_print_rows(&reporter->ktap, &evidence);
+	ktap_print_test(&reporter->ktap, c->name, case_ci_result(c, &reporter->options.policy));
 }
 
 int reporter_case(struct reporter *reporter, const struct case_result *c)
 {
-	const struct output_format *format = formats[reporter->options.format];
+	size_t mark = pool_mark();
+	bool failed = case_is_failure(c, &reporter->options.policy);
 
 	reporter->nr_done++;
-	reporter->nr_failed += case_is_failure(c, &reporter->options.policy);
-	if (format->add_case)
-		format->add_case(reporter, c);
-	return flush(reporter);
+	reporter->nr_failed += failed;
+	if (reporter->options.format == FORMAT_TEXT)
+		show_case_as_text(reporter, c, failed);
+	else if (reporter->options.format == FORMAT_KTAP)
+		show_case_as_ktap(reporter, c);
+	return finish_step(reporter, mark);
+}
+
+static char *summarize(const struct document *doc, const struct run_result *run, size_t nr_failed)
+{
+	struct status_counts counts = run_result_count(run);
+	const char *advice = NULL;
+	struct list parts = {};
+
+	list_add_text(&parts, "%s in %.1f s", pool_text(describe_counts(&counts)), run->seconds);
+	if (!run->complete)
+		list_add_text(&parts, "incomplete: %s", pool_text(describe_interruption(run)));
+	else if (!run->untestable && !nr_failed && why_untested(run))
+		list_add(&parts, why_untested(run));
+	for (size_t i = 0; i < run->nr_cases && !advice; i++)
+		if (doc->verdict == VERDICT_INCONCLUSIVE && run->cases[i].status == STATUS_ERROR)
+			advice = run->cases[i].advice;
+	if (advice)
+		list_add_text(&parts, "to tell, %s", advice);
+	if (doc->verdict == VERDICT_FAILED && !nr_failed)
+		list_add(&parts, "--require-pmu makes that a failure");
+	if (doc->options.policy.strict && (counts.of[STATUS_KNOWN] || counts.of[STATUS_BLOCKED]))
+		list_add(&parts, "--strict makes known and blocked cases failures");
+	return pool_printf("%s%s", list_join(&parts, "; "), describe_leaks(doc));
+}
+
+static void end_text(const struct reporter *reporter, struct document *doc,
+		     const struct run_result *run)
+{
+	struct status_counts counts = run_result_count(run);
+	struct section untestable = { SECTION_TABLE, .tone = RANK_KNOWN,
+				      .title = "Nothing could be tested." };
+	struct section notices = { SECTION_NOTES, .tone = RANK_KNOWN, .label = "NOTICE" };
+	struct list notes = {};
+
+	if (counts.of[STATUS_SKIP] + counts.of[STATUS_BLOCKED] < counts.total)
+		untestable.title =
+			"Nothing could be tested, except that KVM gives its guests no PMU.";
+	add_row(&untestable.rows, "cause", run->untestable);
+	add_row(&untestable.rows, "remedy", run->untestable ? run->remedy : NULL);
+	document_add_section(doc, untestable);
+	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+		document_add_case(doc, run, c, NULL);
+		if (c->status == STATUS_PASS && c->note)
+			list_add(&add_host_row(&notes, c->note, NULL)->cases, c->name);
+	}
+	document_add_findings(doc);
+	/* --verbose has listed each note with its case. Otherwise only the commonest one shows. */
+	if (!doc->options.verbose && !doc->options.brief_notes)
+		document_add_digest(doc, RANK_KNOWN, "NOTE", notes, 1);
+	for (size_t i = 0; i < run->nr_notices; i++)
+		add_row(&notices.rows, NULL, run->notices[i]);
+	document_add_section(doc, notices);
+	doc->summary = summarize(doc, run, reporter->nr_failed);
+	erase_progress(reporter);
+	text_print_body(&reporter->console, doc);
+}
+
+static void end_ktap(const struct reporter *reporter, struct document *doc,
+		     const struct run_result *run)
+{
+	struct status_counts counts = run_result_count(run);
+	const char *steps = NULL;
+
+	for (size_t i = 0; i < run->nr_notices; i++)
+		add_row(&doc->conclusions, "notice", run->notices[i]);
+	for (size_t i = 0; i < run->nr_cases && !steps; i++)
+		steps = describe_next_steps(&run->cases[i], &doc->options);
+	add_row(&doc->conclusions, "hint", steps);
+	add_row(&doc->conclusions, "totals", pool_text(describe_counts(&counts)));
+	add_row(&doc->conclusions, "verdict", verdict_name(doc->verdict));
+	ktap_print_rows(&reporter->ktap, &doc->conclusions);
+	if (!run->complete)
+		ktap_bail_out(&reporter->ktap, pool_text(describe_interruption(run)));
 }
 
 int reporter_end(struct reporter *reporter, const struct run_result *run)
 {
+	size_t mark = pool_mark();
+	struct document doc = { reporter->options,
+				.verdict = run_verdict(run, &reporter->options.policy) };
 	struct run_result with_plan = *run;
+	FILE *out = reporter->console.out;
 
 	with_plan.nr_planned = reporter->nr_planned;
-	formats[reporter->options.format]->end(reporter, &with_plan);
-	return flush(reporter);
+	if (doc.options.format == FORMAT_JUNIT)
+		junit_add_run(&doc, run->host.hostname ?: "host", &with_plan);
+	if (doc.options.format == FORMAT_JSON)
+		result_write_json(&with_plan, out);
+	else if (doc.options.format == FORMAT_JUNIT)
+		junit_print(out, &doc);
+	else if (doc.options.format == FORMAT_KTAP)
+		end_ktap(reporter, &doc, &with_plan);
+	else
+		end_text(reporter, &doc, &with_plan);
+	return finish_step(reporter, mark);
 }
 
 int reporter_replay(const struct reporter_options *options, const struct run_result *run, FILE *out)

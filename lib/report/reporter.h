@@ -20,7 +20,7 @@ enum report_format {
 struct reporter_options {
 	enum report_format format;
 	bool verbose;	  /* show every case, with its measurements */
-	bool brief_notes; /* the notes are routine, so only verbose text shows them */
+	bool brief_notes; /* leave out the NOTE line, which gives the commonest remark on a pass */
 	bool is_native;	  /* the cases are about this machine's own PMU, not a guest's */
 	struct verdict_policy policy; /* so that the output agrees with the exit status */
 	const char *rerun_command;    /* what precedes a case's name; NULL: "vpmu-check run" */

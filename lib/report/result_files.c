@@ -1,13 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Lists saved results, and loads the next few in threads, since parsing is most of a report's time.
+ */
 #include "report/result_files.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/array.h"
+#include "results/store.h"
+
+/* Two results may always load at once. More may only while their files are small together. */
+#define MIN_LOADS	2
+#define MAX_LOADS	6
+#define MAX_BYTES_AHEAD (16 << 20)
+
+struct read_ahead {
+	char *const *paths;
+	size_t count, measurements_every;
+	size_t nr_started, nr_taken, nr_unreadable, bytes_ahead;
+	struct load {
+		const char *path;
+		size_t bytes;
+		pthread_t thread;
+		bool with_measurements, has_thread;
+		struct run_result run;
+		char *error;
+	} loads[MAX_LOADS];
+};
 
 bool is_result_folder(const char *path)
 {
@@ -16,47 +38,117 @@ bool is_result_folder(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static void add_path(struct result_files *files, char *path)
-{
-	files->paths = grow_array(files->paths, files->count, sizeof(*files->paths));
-	files->paths[files->count++] = path;
-}
-
 static int is_result_name(const struct dirent *entry)
 {
-	const char *dot = strrchr(entry->d_name, '.');
-
-	return entry->d_name[0] != '.' && dot && !strcmp(dot, ".json");
+	return entry->d_name[0] != '.' && !strcmp(strrchr(entry->d_name, '.') ?: "", ".json");
 }
 
-bool result_files_add(struct result_files *files, const char *path)
+bool result_files_add(struct list *paths, const char *path)
 {
-	struct dirent **entries;
+	struct dirent **entries = NULL;
 	int count;
 
 	if (!is_result_folder(path)) {
-		add_path(files, xstrdup(path));
+		list_add(paths, path);
 		return true;
 	}
 	count = scandir(path, &entries, is_result_name, versionsort);
-	if (count < 0) {
-		complain("%s: %s", path, strerror(errno));
-		return false;
-	}
+	if (count <= 0)
+		complain("%s: %s", path,
+			 count ? strerror(errno) : "the directory has no *.json file");
 	for (int i = 0; i < count; i++) {
-		add_path(files, xasprintf("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
-					  entries[i]->d_name));
+		list_add_text(paths, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
+			      entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	if (!count)
-		complain("%s: the directory has no *.json file", path);
-	return count;
+	return count > 0;
 }
 
-void result_files_free(struct result_files *files)
+char *file_stem(const char *path)
 {
-	for (size_t i = 0; i < files->count; i++)
-		free(files->paths[i]);
-	free(files->paths);
+	char *stem = pool_strdup(basename(path)), *dot = strrchr(stem, '.');
+
+	if (dot && dot != stem && !strcmp(dot, ".json"))
+		*dot = '\0';
+	return stem;
+}
+
+char *qualified_host_name(const char *hostname, const char *path)
+{
+	char *stem = file_stem(path);
+
+	return !hostname || strstr(stem, hostname) == stem ? stem :
+							     pool_printf("%s:%s", hostname, stem);
+}
+
+static void *run_load(void *argument)
+{
+	struct load *load = argument;
+
+	(load->with_measurements ? result_load : result_load_verdicts)(load->path, &load->run,
+								       &load->error);
+	return NULL;
+}
+
+static void start_loads(struct read_ahead *queue)
+{
+	for (size_t i; (i = queue->nr_started) < queue->count; queue->nr_started++) {
+		struct load *load = &queue->loads[i % MAX_LOADS];
+		struct stat status = {};
+
+		if (i - queue->nr_taken >=
+		    (queue->bytes_ahead > MAX_BYTES_AHEAD ? MIN_LOADS : MAX_LOADS))
+			break;
+		stat(queue->paths[i], &status);
+		*load = (struct load){ queue->paths[i], status.st_size,
+				       .with_measurements = queue->measurements_every &&
+							    i % queue->measurements_every == 0 };
+		load->has_thread = !pthread_create(&load->thread, NULL, run_load, load);
+		queue->bytes_ahead += load->bytes;
+	}
+}
+
+struct read_ahead *read_ahead_start(char *const *paths, size_t count, size_t measurements_every)
+{
+	struct read_ahead *queue = xcalloc(1, sizeof(*queue));
+
+	*queue = (struct read_ahead){ paths, count, .measurements_every = measurements_every };
+	start_loads(queue);
+	return queue;
+}
+
+struct run_result read_ahead_next_quietly(struct read_ahead *queue)
+{
+	struct load *load = &queue->loads[queue->nr_taken++ % MAX_LOADS];
+	struct run_result run;
+
+	if (load->has_thread)
+		pthread_join(load->thread, NULL);
+	else
+		run_load(load);
+	run = load->run;
+	run.absent = load->error ?: run.absent;
+	queue->nr_unreadable += !!load->error;
+	queue->bytes_ahead -= load->bytes;
+	start_loads(queue);
+	return run;
+}
+
+struct run_result read_ahead_next(struct read_ahead *queue)
+{
+	size_t nr_unreadable = queue->nr_unreadable;
+	struct run_result run = read_ahead_next_quietly(queue);
+
+	if (queue->nr_unreadable > nr_unreadable)
+		complain("%s", run.absent);
+	return run;
+}
+
+size_t read_ahead_finish(struct read_ahead *queue)
+{
+	size_t nr_unreadable = queue->nr_unreadable;
+
+	free(queue);
+	return nr_unreadable;
 }

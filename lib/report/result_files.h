@@ -1,21 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The results that a command line names. */
-#ifndef VPMU_RESULT_FILES_H
-#define VPMU_RESULT_FILES_H
+/* Finds the saved results that a command line names, and loads them in order on several cores. */
+#ifndef VPMU_REPORT_RESULT_FILES_H
+#define VPMU_REPORT_RESULT_FILES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-/* Zeroed, this is empty. */
-struct result_files {
-	char **paths;
-	size_t count;
-};
+#include "report/list.h"
+#include "results/result.h"
 
 bool is_result_folder(const char *path);
-/* A folder stands for its *.json files. If it has none or cannot be read, this says so and fails.
+/* Adds @path, or a folder's *.json files. Complains and returns false if a folder gives none. */
+bool result_files_add(struct list *paths, const char *path);
+
+/* Returns "node1" for "results/node1.json". */
+char *file_stem(const char *path);
+/*
+ * Returns a name for one of several results of one host. That is the file's stem if it starts with
+ * @hostname, as those from "run --output" do; otherwise "node1:before" for node1's before.json.
  */
-bool result_files_add(struct result_files *files, const char *path);
-void result_files_free(struct result_files *files);
+char *qualified_host_name(const char *hostname, const char *path);
+
+/* Values for @measurements_every. */
+#define READ_NO_MEASUREMENTS  0
+#define READ_ALL_MEASUREMENTS 1
+
+/*
+ * Starts loading @paths. Measurements take most of the time that a result takes to load, so only
+ * the first result and then one in each @measurements_every is sure to have them.
+ */
+struct read_ahead *read_ahead_start(char *const *paths, size_t count, size_t measurements_every);
+/* Call this once for each path. For an unreadable file, the result's ->absent is the error. */
+struct run_result read_ahead_next_quietly(struct read_ahead *queue);
+/* Like read_ahead_next_quietly(), and it also prints that error. */
+struct run_result read_ahead_next(struct read_ahead *queue);
+/* Frees @queue, and returns how many files were unreadable. */
+size_t read_ahead_finish(struct read_ahead *queue);
 
 #endif

@@ -1,251 +1,295 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One run, for a person. */
-#include <stdlib.h>
+/* Prints a document as text for a person. Without --verbose, long lists are cut short. */
 #include <string.h>
 
-#include "report/digest.h"
-#include "report/evidence.h"
-#include "report/findings_text.h"
-#include "report/format.h"
-#include "util/buffer.h"
-#include "util/version.h"
-#include "vpmu/util.h"
+#include "report/describe.h"
+#include "report/document.h"
+#include "util/names.h"
 
-#define ERASE_LINE	 "\r\033[K"
-#define BAR_WIDTH	 24
-#define REDRAW_SECONDS	 0.05
-#define VERBOSE_COLUMN	 9
-#define HOST_FACT_COLUMN 2
+/* The columns at which the rows of a table, and those of a finding or a note, start. */
+#define TABLE_COLUMN	   2
+#define DETAIL_COLUMN	   6
+#define DIGEST_LABEL_WIDTH 5
+#define DIGEST_HOSTS_WIDTH 60
+/* One bug can fail a test with another wrong value in each case; a few of them make the point. */
+#define MAX_FINDINGS_PER_TEST 3
 
-static void erase_progress(const struct reporter *reporter)
-{
-	if (reporter->console.interactive)
-		fputs(ERASE_LINE, reporter->out);
-}
-
-/* Never fills the last column: a line that wraps cannot be erased. */
-static void draw_progress(struct reporter *reporter, const char *name)
-{
-	size_t width = console_width(&reporter->console), used = 0;
-	size_t planned = reporter->nr_planned ?: 1;
-	char bar[BAR_WIDTH + 1] = {}, *counts, *tail;
-
-	if (!width)
-		return;
-	counts = reporter->nr_failed ?
-			 xasprintf("%zu/%zu, %zu failed", reporter->nr_done, reporter->nr_planned,
-				   reporter->nr_failed) :
-			 xasprintf("%zu/%zu", reporter->nr_done, reporter->nr_planned);
-	erase_progress(reporter);
-	if (BAR_WIDTH + strlen("[] ") + strlen(counts) < width) {
-		for (size_t i = 0; i < BAR_WIDTH; i++)
-			bar[i] = i < reporter->nr_done * BAR_WIDTH / planned ? '#' : '.';
-		fputc('[', reporter->out);
-		console_put(&reporter->console, reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN,
-			    bar);
-		fputs("] ", reporter->out);
-		used = BAR_WIDTH + strlen("[] ");
-	}
-	tail = xasprintf("%s  %s", counts, name);
-	tail[strnlen(tail, width - used - 1)] = '\0';
-	console_put(&reporter->console, COLOUR_NONE, tail);
-	free(counts);
-	free(tail);
-	reporter->progress_drawn_at = monotonic_seconds();
-}
-
-static void begin(struct reporter *reporter, const struct run_result *run)
-{
-	const struct console *console = &reporter->console;
-	char *kernel = describe_kernel(&run->host);
-	char *title =
-		xasprintf("vpmu-check %s on %s, Linux %s", run->suite_version ?: suite_version,
-			  run->host.hostname ?: "an unnamed host", kernel);
-
-	console_put(console, COLOUR_BOLD, title);
-	free(title);
-	free(kernel);
-	fputc('\n', reporter->out);
-	console_field_owned(console, HOST_FACT_COLUMN, "CPU", describe_cpu(&run->host));
-	if (reporter->options.is_native)
-		console_field_owned(console, HOST_FACT_COLUMN, "PMU",
-				    describe_pmu(&run->host.hardware));
-	else
-		console_field_owned(console, HOST_FACT_COLUMN, "guest PMU",
-				    describe_guest_pmu(&run->host));
-	if (run->host.nr_biases)
-		console_field_owned(console, HOST_FACT_COLUMN, "counts",
-				    describe_biases(&run->host));
-	if (reporter->options.verbose)
-		fputc('\n', reporter->out);
-	if (!reporter->untestable)
-		draw_progress(reporter, "");
-}
-
-static void list_case(const struct reporter *reporter, const struct case_result *c)
-{
-	const struct console *console = &reporter->console;
-	const char *remark = c->status == STATUS_SKIP ? c->reason : c->note;
-	struct details details = {};
-
-	erase_progress(reporter);
-	console_put(console, case_colour(c), case_label(c));
-	fprintf(reporter->out, "%*s", VERBOSE_COLUMN - (int)strlen(case_label(c)), "");
-	console_put(console, COLOUR_NONE, c->name);
-	if (remark && (!reporter->untestable || c->status != STATUS_SKIP)) {
-		fputs("   ", reporter->out);
-		console_put(console, COLOUR_DIM, remark);
-	}
-	fputc('\n', reporter->out);
-	details_add(&details, "measured", describe_measurements(c));
-	details_add(&details, "allowed", describe_allowances(c));
-	details_add_tries(&details, c);
-	console_details(console, VERBOSE_COLUMN + 2, &details);
-}
-
-static void add_case(struct reporter *reporter, const struct case_result *c)
-{
-	bool due = monotonic_seconds() - reporter->progress_drawn_at >= REDRAW_SECONDS ||
-		   case_is_failure(c, &reporter->options.policy);
-
-	if (reporter->options.verbose)
-		list_case(reporter, c);
-	if (!reporter->untestable && (due || reporter->options.verbose))
-		draw_progress(reporter, c->name);
-}
-
-/* Returns whether any needed more than a line. */
-static bool print_findings(const struct reporter *reporter, const struct run_result *run,
-			   char **leaks)
-{
-	struct findings findings = {};
-	struct findings_style style = {
-		.verbose = reporter->options.verbose,
-		.policy = reporter->options.policy,
-		.rerun_command = reporter->options.rerun_command,
-	};
-	bool printed_blocks;
-
-	for (size_t i = 0; i < run->nr_cases; i++)
-		if (case_is_finding(&run->cases[i], style.verbose) &&
-		    !is_ruled_out(run, &run->cases[i]))
-			findings_add(&findings, &run->cases[i], 0);
-	findings_fold(&findings);
-	printed_blocks = findings_print_blocks(&reporter->console, &findings, &style);
-	findings_print_digest(&reporter->console, &findings, &style, printed_blocks);
-	*leaks = findings_leaks(&findings);
-	findings_free(&findings);
-	return printed_blocks;
-}
-
-static void print_commonest_note(const struct console *console, const struct run_result *run)
-{
-	struct digest notes = {};
-
-	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++)
-		if (c->status == STATUS_PASS && c->note)
-			name_set_add(&digest_line(&notes, c->note)->cases, c->name);
-	digest_flush(&notes, console, COLOUR_YELLOW, "NOTE", 1);
-}
-
-static void print_untestable(const struct console *console, const struct run_result *run)
-{
-	struct status_counts counts = run_result_count(run);
-
-	fputc('\n', console->out);
-	console_put(console, COLOUR_YELLOW,
-		    counts.of[STATUS_SKIP] + counts.of[STATUS_BLOCKED] == counts.total ?
-			    "Nothing could be tested." :
-			    "Nothing could be tested but what KVM owes a host with no guest PMU.");
-	fputc('\n', console->out);
-	console_field(console, HOST_FACT_COLUMN, "cause", run->untestable);
-	if (run->remedy)
-		console_field(console, HOST_FACT_COLUMN, "remedy", run->remedy);
-}
-
-static void print_blame(const struct reporter *reporter, const struct run_result *run)
-{
-	const char *separator = "Blame:   ";
-
-	for (enum blame blame = BLAME_KVM; blame < NR_BLAMES; blame++) {
-		size_t count = 0;
-
-		for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++)
-			count += case_is_failure(c, &reporter->options.policy) &&
-				 case_is_blamed_on(c, blame);
-		if (!count)
-			continue;
-		fprintf(reporter->out, "%s%s for %zu", separator, blame_name(blame), count);
-		separator = ", ";
-	}
-	if (*separator == ',')
-		fputc('\n', reporter->out);
-}
-
-/* What the first case that could not be judged would need, or NULL. */
-static const char *first_lack(const struct run_result *run)
-{
-	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++)
-		if (c->status == STATUS_ERROR && c->advice)
-			return c->advice;
-	return NULL;
-}
-
-static void print_summary(const struct reporter *reporter, const struct run_result *run,
-			  const char *leaks)
-{
-	const struct verdict_policy *policy = &reporter->options.policy;
-	struct status_counts counts = run_result_count(run);
-	enum verdict verdict = run_verdict(run, policy);
-	char *text = describe_counts(&counts);
-	struct buffer buffer;
-
-	fprintf(buffer_open(&buffer), "%s in %.1f s", text, run->seconds);
-	free(text);
-	if (!run->complete) {
-		text = describe_interruption(run);
-		fprintf(buffer.file, "; incomplete: %s", text);
-		free(text);
-	}
-	if (run->complete && !run->untestable && !reporter->nr_failed && why_untested(run))
-		fprintf(buffer.file, "; %s", why_untested(run));
-	if (verdict == VERDICT_INCONCLUSIVE && first_lack(run))
-		fprintf(buffer.file, "; to tell, %s", first_lack(run));
-	if (verdict == VERDICT_FAILED && !reporter->nr_failed)
-		fputs("; --require-pmu makes that a failure", buffer.file);
-	if (policy->strict && (counts.of[STATUS_KNOWN] || counts.of[STATUS_BLOCKED]))
-		fputs("; --strict makes known and blocked cases failures", buffer.file);
-	if (leaks)
-		fprintf(buffer.file, ". %s", leaks);
-	text = buffer_close(&buffer);
-	console_verdict(&reporter->console, verdict, text);
-	free(text);
-}
-
-static void end(struct reporter *reporter, const struct run_result *run)
-{
-	bool printed_blocks;
-	char *leaks;
-
-	erase_progress(reporter);
-	if (run->untestable)
-		print_untestable(&reporter->console, run);
-	printed_blocks = print_findings(reporter, run, &leaks) || run->untestable;
-	if (!reporter->options.verbose && !reporter->options.brief_notes)
-		print_commonest_note(&reporter->console, run);
-	for (size_t i = 0; i < run->nr_notices; i++)
-		console_remark(&reporter->console, COLOUR_YELLOW, "NOTICE", run->notices[i]);
-	/* A healthy run has no empty line, so that two of them fit on a screen. */
-	if (printed_blocks || run->nr_notices || reporter->options.verbose)
-		fputc('\n', reporter->out);
-	print_blame(reporter, run);
-	print_summary(reporter, run, leaks);
-	free(leaks);
-}
-
-const struct output_format text_format = {
-	.name = "text",
-	.begin = begin,
-	.add_case = add_case,
-	.end = end,
+struct page {
+	const struct console *console;
+	const struct document *doc;
+	/* Until a paragraph is printed there is no empty line, so a healthy run stays compact. */
+	bool has_paragraphs, is_in_digest;
 };
+
+enum colour tone_colour(enum rank tone)
+{
+	if (tone >= RANK_ERROR)
+		return COLOUR_RED;
+	if (tone > RANK_PASS)
+		return COLOUR_YELLOW;
+	return tone == RANK_PASS ? COLOUR_GREEN : COLOUR_DIM;
+}
+
+static size_t names_width(const struct page *page, size_t width)
+{
+	return page->doc->options.verbose ? FOLD_ALL : width;
+}
+
+/* Prints an empty line and then @label, if there is one, and returns the column that it reached. */
+static unsigned int start_paragraph(struct page *page, enum rank tone, const char *label)
+{
+	page->has_paragraphs = true;
+	page->is_in_digest = false;
+	fputc('\n', page->console->out);
+	if (!label)
+		return 0;
+	console_put(page->console, tone_colour(tone), label);
+	fputs("  ", page->console->out);
+	return strlen(label) + 2;
+}
+
+static void print_line(const struct console *console, enum colour colour, const char *text)
+{
+	console_put(console, colour, text);
+	fputc('\n', console->out);
+}
+
+static void print_indented(const struct page *page, int column, const char *text)
+{
+	fprintf(page->console->out, "%*s", column, "");
+	console_paragraph(page->console, column, text);
+}
+
+void text_print_rows(const struct console *console, unsigned int column, const struct list *rows)
+{
+	for_each_in_list(struct row, row, rows)
+		console_field(console, column, row->label, row->text);
+}
+
+/* Prints "host  node1" or "hosts  3: node[1-3]". */
+static void print_names(const struct page *page, const char *noun, size_t count, const char *names)
+{
+	if (count)
+		console_field(page->console, DETAIL_COLUMN, TEXT("%s%s", noun, plural(count)),
+			      count > 1 ? pool_printf("%zu: %s", count, names) : names);
+}
+
+static void print_cases_and_hosts(const struct page *page, const struct list *cases,
+				  const struct list *hosts)
+{
+	size_t width = names_width(page, NAMES_WIDTH);
+
+	if (cases)
+		print_names(page, "case", cases->count, format_names(cases, width));
+	print_names(page, "host", hosts->count, format_hosts(hosts, width));
+}
+
+static void print_finding(struct page *page, const struct finding *finding)
+{
+	const struct console *console = page->console;
+	size_t column = start_paragraph(page, finding->rank, finding->label);
+	size_t width = console_width(console);
+
+	if (finding->rank == RANK_SKIP && !finding->has_trace) {
+		console_paragraph(console, column, finding->outcome);
+		print_cases_and_hosts(page, &finding->cases, &finding->hosts);
+		return;
+	}
+	console_put(console, COLOUR_BOLD, finding->name);
+	column += strlen(finding->name) + strlen("   ");
+	if (finding->proves && width && column + strlen(finding->proves) > width)
+		fprintf(console->out, "\n%*s", DETAIL_COLUMN, "");
+	else if (finding->proves)
+		fputs("   ", console->out);
+	console_paragraph(console, DETAIL_COLUMN, finding->proves);
+	print_cases_and_hosts(page, finding->cases.count > 1 ? &finding->cases : NULL,
+			      &finding->hosts);
+	text_print_rows(console, DETAIL_COLUMN, &finding->rows);
+}
+
+static void print_topic(struct page *page, const struct list *findings)
+{
+	const struct finding *first = findings->items[0];
+	size_t limit = first->has_cause ? 1 : MAX_FINDINGS_PER_TEST, shown = findings->count;
+	bool shows_all = page->doc->options.verbose || first->is_in_digest;
+	struct row rest;
+
+	for_each_in_list(struct finding, finding, findings)
+		shows_all |= finding->has_trace;
+	/* The paragraph that sums up the rest takes the place of one finding. */
+	if (!shows_all && shown > limit)
+		shown = MAX(limit - 1, 1);
+	for (size_t i = 0; i < shown; i++)
+		if (!((struct finding *)findings->items[i])->is_in_digest)
+			print_finding(page, findings->items[i]);
+	if (shown == findings->count)
+		return;
+	rest = merge_findings(findings, shown);
+	start_paragraph(page, first->rank, first->label);
+	if (first->has_cause)
+		fprintf(page->console->out,
+			"%zu more case%s with that cause; --verbose shows each\n", rest.cases.count,
+			plural(rest.cases.count));
+	else
+		fprintf(page->console->out,
+			"%zu more outcomes of the same test; --verbose shows them\n",
+			findings->count - shown);
+	print_cases_and_hosts(page, &rest.cases, &rest.hosts);
+}
+
+static void print_findings(struct page *page)
+{
+	const char *steps = document_next_steps(page->doc);
+
+	for_each_in_list(struct topic, topic, &page->doc->topics)
+		print_topic(page, &topic->findings);
+	if (steps) {
+		fputc('\n', page->console->out);
+		console_commands(page->console, "HINT", steps);
+	}
+}
+
+/* Returns "9 cases of overflow.on_hlt", for overflow.on_hlt.gp0, overflow.on_hlt.fixed0 and so on.
+ */
+static const char *describe_cases(const struct list *cases)
+{
+	const char *first = cases->items[0];
+	int length = strlen(first);
+
+	if (cases->count == 1)
+		return first;
+	for_each_in_list(char, name, cases)
+		while (length && (first[length] != '.' || strncmp(first, name, length + 1) != 0))
+			length--;
+	return pool_printf("%zu cases%s%.*s", cases->count, length ? " of " : "", length, first);
+}
+
+static void print_digest(struct page *page, const struct section *section, size_t shown)
+{
+	const struct console *console = page->console;
+	size_t hidden = section->rows.count - shown;
+
+	if (page->has_paragraphs && !page->is_in_digest)
+		fputc('\n', console->out);
+	page->is_in_digest = true;
+	for (size_t i = 0; i < shown; i++) {
+		const struct row *row = section->rows.items[i];
+
+		console_put(console, tone_colour(section->tone),
+			    TEXT("%-*s  ", DIGEST_LABEL_WIDTH, section->label));
+		console_put(console, COLOUR_NONE, row->text);
+		console_put(console, COLOUR_DIM,
+			    pool_printf(" (%s%s%s)", describe_cases(&row->cases),
+					row->hosts.count ? " on " : "",
+					format_hosts(&row->hosts, DIGEST_HOSTS_WIDTH)));
+		if (hidden && i + 1 == shown)
+			fprintf(console->out, "; --verbose shows %zu more %s line%s", hidden,
+				section->label, plural(hidden));
+		fputc('\n', console->out);
+	}
+}
+
+static void print_row(struct page *page, const struct section *section, const struct row *row,
+		      int label_width)
+{
+	const struct console *console = page->console;
+	size_t width = section->names_every_host ? FOLD_ALL : names_width(page, NAMES_WIDTH);
+	const char *hosts = format_hosts(&row->hosts, width);
+
+	if (section->kind == SECTION_TABLE) {
+		bool is_of_some = row->hosts.count && row->hosts.count < page->doc->hosts.count;
+
+		console_field(console, TABLE_COLUMN, pool_printf("%-*s", label_width, row->label),
+			      is_of_some ? pool_printf("%s\non %s", row->text, hosts) : row->text);
+	} else if (section->kind == SECTION_LIST) {
+		print_indented(page, TABLE_COLUMN, row->text);
+		/* The cases are the point of such a row, so they get four times the usual room. */
+		if (row->cases.count)
+			print_indented(
+				page, DETAIL_COLUMN,
+				format_names(&row->cases, names_width(page, 4 * NAMES_WIDTH)));
+		if (row->hosts.count)
+			print_indented(page, DETAIL_COLUMN, pool_printf("on %s", hosts));
+	} else if (section->hosts_first) {
+		start_paragraph(page, section->tone, section->label);
+		print_line(console, COLOUR_BOLD, hosts);
+		print_indented(page, DETAIL_COLUMN, row->text);
+	} else {
+		console_paragraph(console, start_paragraph(page, section->tone, section->label),
+				  row->text);
+		if (row->hosts.count)
+			console_field(console, DETAIL_COLUMN,
+				      TEXT("host%s", plural(row->hosts.count)), hosts);
+	}
+}
+
+static void print_section(struct page *page, const struct section *section, size_t shown)
+{
+	struct list other_hosts = {};
+	int label_width = 0;
+
+	if (section->title) {
+		/* Only a warning needs its label, since no other title could be taken for harmless.
+		 */
+		start_paragraph(page, section->tone,
+				section->tone == RANK_KNOWN ? section->label : NULL);
+		print_line(page->console,
+			   section->tone > RANK_SKIP ? tone_colour(section->tone) : COLOUR_BOLD,
+			   section->title);
+	}
+	for_each_in_list(struct row, row, &section->rows)
+		label_width = MAX(label_width, (int)strlen(row->label ?: ""));
+	for (size_t i = 0; i < section->rows.count; i++) {
+		const struct row *row = section->rows.items[i];
+
+		if (i < shown)
+			print_row(page, section, row, label_width);
+		else
+			merge_hosts(&other_hosts, &row->hosts);
+	}
+	if (shown < section->rows.count)
+		print_indented(page, TABLE_COLUMN,
+			       pool_printf("--verbose shows %zu more%s%s",
+					   section->rows.count - shown,
+					   other_hosts.count ? ", on " : "",
+					   format_hosts(&other_hosts, NAMES_WIDTH)));
+}
+
+void text_print_head(const struct console *console, const struct document *doc)
+{
+	print_line(console, COLOUR_BOLD, doc->title);
+	text_print_rows(console, TABLE_COLUMN, &doc->facts);
+}
+
+void text_print_body(const struct console *console, const struct document *doc)
+{
+	struct page page = { console, doc, .has_paragraphs = doc->options.verbose };
+
+	for_each_in_list(struct section, section, &doc->sections) {
+		size_t shown = section->rows.count;
+
+		if (section->max_rows && !doc->options.verbose)
+			shown = MIN(shown, section->max_rows);
+		if (section->kind == SECTION_FINDINGS)
+			print_findings(&page);
+		else if (section->kind == SECTION_DIGEST)
+			print_digest(&page, section, shown);
+		else
+			print_section(&page, section, shown);
+	}
+	if (page.has_paragraphs)
+		fputc('\n', console->out);
+	for_each_in_list(struct row, row, &doc->conclusions) {
+		fprintf(console->out, "%s: ", row->label);
+		console_paragraph(console, strlen(row->label) + strlen(": "), row->text);
+	}
+	console_verdict(console, doc->verdict, doc->summary);
+}
+
+void text_print(FILE *out, const struct document *doc)
+{
+	struct console console = console_open(out);
+
+	text_print_head(&console, doc);
+	text_print_body(&console, doc);
+}

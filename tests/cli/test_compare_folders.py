@@ -77,7 +77,7 @@ def test_identical_changes_show_once(upgrade):
                  "Regressed (4 cases on 4 hosts)", "pass -> fail count.branches.gp0 on n[1-4]",
                  "count.branches.gp[0-3] hosts 3: n[1-3] expected 1000 observed 999",
                  "host n4 expected 1000 observed 5", "pass -> known: Old. x.known on n[1-5]",
-                 "-> 3000 (2995 to 3005) ns on n[4-5]", "did not pass failed n[1-4]",
+                 "-> 3000 (2995 to 3005) ns on n[4-5]", "Failed hosts: n[1-4]",
                  "FAIL. 5 hosts: 1 passed, 4 failed. In all, 13 regressions, 5 accepted"):
         assert text.count(part) == 1, part
 

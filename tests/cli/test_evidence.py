@@ -57,7 +57,7 @@ def test_a_known_bug_takes_one_line_unless_more_is_asked_for():
     assert "\nKNOWN  The global control resets to 0 (msr.reset on fixture)\nDOUBT" in shown(
         "text", EVIDENCE)
     for option in ("-v", "--strict"):
-        assert "check     rdmsr.MSR_CORE_PERF_GLOBAL_CTRL" in shown("text", option, EVIDENCE)
+        assert "check id  rdmsr.MSR_CORE_PERF_GLOBAL_CTRL" in shown("text", option, EVIDENCE)
 
 
 def test_each_failing_case_keeps_its_own_trace(tmp_path):
@@ -81,7 +81,7 @@ def test_only_verbose_shows_the_trace_of_a_case_that_did_not_fail(tmp_path, outp
 def test_a_regression_has_its_source_and_check(tmp_path):
     evidence = {"source": "x86/a.c:7", "check": "rdpmc#2"}
     files = save(tmp_path, result("old", {"a.b": {}}), result("new", {"a.b": failure() | evidence}))
-    assert "source    x86/a.c:7\n      check     rdpmc#2\n" in vpmu("compare", *files).stdout
+    assert "source    x86/a.c:7\n      check id  rdpmc#2\n" in vpmu("compare", *files).stdout
     assert json.loads(vpmu("compare", "--format", "json", *files).stdout)["regressed"] == [
         {"name": "a.b", "old": "pass", "new": "fail", **evidence}]
 

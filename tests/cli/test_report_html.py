@@ -215,7 +215,7 @@ def test_a_comparison_leads_with_what_got_worse_and_folds_what_was_fixed(browser
     open_page(browser, tmp_path, "compare", tmp_path / "old", tmp_path / "new", width=800)
     assert visible(browser, "summary") == [
         "NOT RUN Results that are missing or not whole", "FAIL Regressed (1 case on 2 hosts)",
-        "FAIL filter.deny blame: kvm 2 hosts", "FIXED Fixed (1 case on 2 hosts)"]
+        "FAIL filter.deny at fault: kvm 2 hosts", "FIXED Fixed (1 case on 2 hosts)"]
     assert visible(browser, ".changes li") == ["NEW has no result: no file is of this host on n3",
                                                "pass -> fail filter.deny on n[1-2]"]
     assert browser.get_log("browser") == []

@@ -45,7 +45,7 @@ static void siblings_skips_and_notes_fold(void **state)
 				"      expected  0 branches\n"
 				"      observed  1000\n"
 				"      where     counter gp0\n"
-				"      like      abc\n"
+				"      similar   bugs were fixed by abc\n"
 				"                def\n"
 				"      rerun     vpmu-check run filter.running.gp0\n"
 				"\nHINT  vpmu-check run --trace filter.running.gp0"
@@ -102,7 +102,7 @@ static void a_healthy_run_takes_a_line_for_each_cause(void **state)
 				"KNOWN  Untitled. (b.old)\n"
 				"DOUBT  0 SMIs (c.gp0)\n"
 				"DOUBT  1 SMIs (c.gp1)\n"
-				"DOUBT  2 SMIs (c.gp2); --verbose shows 2 more\n"
+				"DOUBT  2 SMIs (c.gp2); --verbose shows 2 more DOUBT lines\n"
 				"Verdict: PASS. 5 passed (5 in doubt), 3 known in 0.0 s\n");
 	free(output);
 	run_result_free(&run);
@@ -118,7 +118,7 @@ static void verbose_text_lists_each_cases_evidence(void **state)
 	output = sample_output(&run, &(struct reporter_options){ .verbose = true });
 	assert_has_text(output, "FAIL     evidence.failed\n"
 				"           measured  count.branches: 16 branches (must be 15)\n");
-	assert_has_text(output, "           allowed   amd-vmrun: up to 2\n"
+	assert_has_text(output, "           tolerance amd-vmrun: up to 2\n"
 				"PASS     evidence.retried\n"
 				"           tries     2\n"
 				"           discarded pmi.count at x86/b.c:7: expected one PMI;");

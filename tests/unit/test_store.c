@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "report/read_ahead.h"
+#include "report/result_files.h"
 #include "results/json_input.h"
 #include "results/json_output.h"
 #include "results/store.h"
@@ -337,7 +337,7 @@ UNIT_TEST(reading_ahead_keeps_the_order_and_the_errors)
 	for (run.seed = 0; run.seed < COUNT_OF(paths); run.seed++)
 		paths[run.seed] =
 			run.seed == 7 ? xstrdup("r.json") : result_save(&run, ".", &error);
-	queue = read_ahead_start(paths, COUNT_OF(paths), READ_ALL_WHOLE);
+	queue = read_ahead_start(paths, COUNT_OF(paths), READ_ALL_MEASUREMENTS);
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		struct run_result loaded = read_ahead_next_quietly(queue);
 

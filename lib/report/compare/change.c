@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Judges whether a case, or a measured cost, got worse from the result OLD to the result NEW. */
 #include "report/compare/change.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "util/buffer.h"
 #include "vpmu/util.h"
 
 /* A count that is wrong for one reason still varies from run to run. */
 #define MOST_GROWTH_OF_A_MISS 2
 /* Standard errors. Two samples of one rate of failure differ by more about once in 700 times. */
 #define MOST_GROWTH_OF_A_RATE 3
+/* One run's samples share its caches and its clock rate, so their range is not all the noise. */
+#define LEAST_GROWTH_OF_A_COST 1.1
 
 bool case_is_wrong(const struct case_result *c)
 {
@@ -64,7 +66,7 @@ static bool fails_more_often(const struct case_result *old, const struct case_re
 	       MOST_GROWTH_OF_A_RATE *error;
 }
 
-/* A case shows only its first failure, so an old one can give way to a new bug. Else NULL. */
+/* A case shows only its first failure, so a new bug can replace it. NULL if none did. */
 static const char *new_way_to_fail(const struct case_result *old, const struct case_result *new)
 {
 	if (!case_is_wrong(old) || !case_is_wrong(new) || guest_was_lost(old))
@@ -93,8 +95,8 @@ enum change_kind classify_change(const struct case_result *old, const struct cas
 {
 	if (case_got_worse(old, new))
 		return case_is_flaky(new) ? CHANGE_FLAKY : CHANGE_REGRESSED;
-	if (!old)
-		return CHANGE_NEW;
+	if (!old || !new)
+		return old ? CHANGE_MISSING : CHANGE_NEW;
 	if (case_judged_kvm(old) && !case_judged_kvm(new))
 		return old->status == STATUS_PASS && new->status == STATUS_SKIP ?
 			       CHANGE_PASS_BECAME_SKIP :
@@ -106,29 +108,31 @@ enum change_kind classify_change(const struct case_result *old, const struct cas
 	return case_is_wrong(old) && new->status == STATUS_PASS ? CHANGE_FIXED : CHANGE_OTHER;
 }
 
-static void put_state(FILE *out, const struct case_result *c)
+static const char *describe_state(char text[TEXT_SIZE], const struct case_result *c)
 {
-	if (!c)
-		fputs("absent", out);
-	else if (case_is_flaky(c))
-		fprintf(out, "passed %u of %u", c->passes, c->runs);
-	else
-		fputs(status_name(c->status), out);
+	if (c && case_is_flaky(c))
+		return format_text(text, "passed %u of %u", c->passes, c->runs);
+	return c ? status_name(c->status) : "absent";
 }
 
 char *describe_change(const struct case_result *old, const struct case_result *new)
 {
-	const char *way = new_way_to_fail(old, new);
-	const char *reason = new ? new->title ?: new->reason : NULL;
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
+	const char *way = new_way_to_fail(old, new),
+		   *reason = new ? new->title ?: new->reason : NULL;
+	char before[TEXT_SIZE], after[TEXT_SIZE];
 
-	put_state(out, old);
-	fputs(" -> ", out);
-	put_state(out, new);
-	if (way)
-		fprintf(out, ", and %s", way);
-	if (reason)
-		fprintf(out, ": %s", reason);
-	return buffer_close(&buffer);
+	return xasprintf("%s -> %s%s%s%s%s", describe_state(before, old),
+			 describe_state(after, new), way ? ", and " : "", way ?: "",
+			 reason ? ": " : "", reason ?: "");
+}
+
+/* scripts/vpmu_bisect/cost.py has the same rule. */
+bool cost_grew(const struct measurement *old, const struct measurement *new)
+{
+	int64_t old_greatest = old->samples ? old->greatest : old->value;
+	int64_t new_least = new->samples ? new->least : new->value;
+
+	return !strcmp(old->name, new->name) && !strcmp(old->unit ?: "", new->unit ?: "") &&
+	       new_least > old_greatest &&
+	       (double)cost_median(new) > (double)cost_median(old) * LEAST_GROWTH_OF_A_COST;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How one case changed between two results, and whether for the worse. */
-#ifndef VPMU_CHANGE_H
-#define VPMU_CHANGE_H
+/* Judges how one case changed from the result OLD to the result NEW. NULL is a missing case. */
+#ifndef VPMU_REPORT_CHANGE_H
+#define VPMU_REPORT_CHANGE_H
+
+#include <string.h>
 
 #include "results/result.h"
 
@@ -20,18 +22,31 @@ enum change_kind {
 	CHANGE_NONE = NR_CHANGE_KINDS
 };
 
-/* In all of these, NULL stands for a case that the result lacks. */
-
-/* It failed at least once. A known issue is still wrong in the guest, whatever a list says. */
+/* Did @c fail at least once? A known issue counts, since the guest still sees it. */
 bool case_is_wrong(const struct case_result *c);
+/* Did @c pass or fail, as opposed to being skipped, blocked, missing or in error? */
 bool case_judged_kvm(const struct case_result *c);
 bool case_got_worse(const struct case_result *old, const struct case_result *new);
-/* Of a case that NEW has, and never CHANGE_ACCEPTED. */
+/* Never returns CHANGE_ACCEPTED, which depends on the user's options. */
 enum change_kind classify_change(const struct case_result *old, const struct case_result *new);
-/* "pass -> skip: the reason" */
+/* Returns "pass -> skip: the reason", which the caller frees. */
 char *describe_change(const struct case_result *old, const struct case_result *new);
-
-/* The number that a failure held to bounds, with those. False if it was within them or had none. */
+/* If the check that failed found a value outside its bounds, this puts all three in @missed. */
 bool case_missed_bounds(const struct case_result *c, struct measurement *missed);
+
+/* A cost measures KVM's overhead for one operation: its time, its host instructions or its exits.
+ */
+static inline bool is_cost(const struct measurement *m)
+{
+	return !strncmp(m->name, "cost.", strlen("cost."));
+}
+
+static inline int64_t cost_median(const struct measurement *m)
+{
+	return m->samples ? m->median : m->value;
+}
+
+/* Is @new the same cost as @old, and greater by more than the noise between their samples? */
+bool cost_grew(const struct measurement *old, const struct measurement *new);
 
 #endif

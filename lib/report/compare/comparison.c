@@ -1,217 +1,213 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Compares one host's results OLD and NEW, and adds what changed to a comparison. */
 #include "report/compare/comparison.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "report/describe.h"
-#include "util/array.h"
-#include "vpmu/util.h"
+#include "report/host_diff.h"
+#include "util/names.h"
 
-/* Joins the parts of a key. */
+/* Separates the parts of a key. */
 #define SEP "\x1f"
-
-/* Adds to one of the current host's counts, and to the total. */
-#define COUNT(pair, field, n)                                                  \
-	do {                                                                   \
-		(pair)->comparison->hosts[(pair)->number].counts.field += (n); \
-		(pair)->comparison->counts.field += (n);                       \
-	} while (0)
 
 /* The two results of one host. */
 struct pair {
 	struct comparison *comparison;
-	size_t number;
 	const struct run_result *old, *new;
+	struct compared_host *host;
+	const struct report_host *named_host; /* for rows to list; NULL if two files are compared */
 };
 
-/* Takes over @text. */
-static void add_gap(const struct pair *pair, enum verdict verdict, char *text)
+static void add_host_to(struct row *row, const struct pair *pair)
 {
-	struct compared_host *host = &pair->comparison->hosts[pair->number];
+	if (pair->named_host)
+		list_add_unless_last(&row->hosts, pair->named_host);
+}
 
-	if (verdict > host->verdict) {
-		host->verdict = verdict;
-		free(host->gap);
-		host->gap = xstrdup(text);
+static void add_unusable(const struct pair *pair, enum verdict verdict, const char *text)
+{
+	if (verdict > pair->host->base.verdict) {
+		pair->host->base.verdict = verdict;
+		pair->host->problem = text;
 	}
-	remarks_add(&pair->comparison->gaps, text, pair->number);
+	add_host_row(&pair->comparison->unusable, text, pair->named_host);
 }
 
 static void add_side(const struct pair *pair, enum side side, const struct run_result *run)
 {
 	struct side_totals *totals = &pair->comparison->sides[side];
 	size_t nr_errors = run_result_count(run).of[STATUS_ERROR];
-	const char *name = side_name(side);
+	const char *name = side_name(side), *why_not_tested = run->untestable ?: why_untested(run);
 
 	if (!totals->first)
-		totals->first = xasprintf("%s%s%s", run->host.hostname ?: "an unnamed host",
-					  run->started ? ", " : "", run->started ?: "");
+		totals->first = pool_printf("%s%s%s", run->host.hostname ?: "an unnamed host",
+					    run->started ? ", " : "", run->started ?: "");
 	if (run->absent) {
 		/* A host that an upgrade has lost got worse. With no OLD, nobody can say. */
-		add_gap(pair, side == SIDE_NEW ? VERDICT_FAILED : VERDICT_INCONCLUSIVE,
-			xasprintf("%s has no result: %s", name, run->absent));
+		add_unusable(pair, side == SIDE_NEW ? VERDICT_FAILED : VERDICT_INCONCLUSIVE,
+			     pool_printf("%s has no result: %s", name, run->absent));
 		return;
 	}
 	totals->nr_results++;
 	for (size_t i = 0; i < run->nr_cases; i++)
 		status_counts_add(&totals->counts, &run->cases[i]);
-
-	if (!run->complete) {
-		char *how = describe_interruption(run);
-
-		add_gap(pair, VERDICT_INCONCLUSIVE, xasprintf("%s was %s", name, how));
-		free(how);
-	} else if (side == SIDE_NEW && nr_errors) {
-		add_gap(pair, VERDICT_INCONCLUSIVE,
-			xasprintf("%s has %zu case%s in error", name, nr_errors,
-				  plural(nr_errors)));
-	} else if (run->untestable || why_untested(run)) {
-		add_gap(pair, VERDICT_UNTESTED,
-			xasprintf("%s tested nothing: %s", name,
-				  run->untestable ?: why_untested(run)));
-	}
+	if (!run->complete)
+		add_unusable(pair, VERDICT_INCONCLUSIVE,
+			     pool_printf("%s was %s", name, pool_text(describe_interruption(run))));
+	else if (side == SIDE_NEW && nr_errors)
+		add_unusable(
+			pair, VERDICT_INCONCLUSIVE,
+			pool_printf("NEW has %zu case%s in error", nr_errors, plural(nr_errors)));
+	else if (why_not_tested)
+		add_unusable(pair, VERDICT_UNTESTED,
+			     pool_printf("%s tested nothing: %s", name, why_not_tested));
 }
 
-/* Only a warning, since one may compare with an old result on purpose, before a roll-back. */
+/* Only a warning, since one may compare with an older result on purpose, before a roll-back. */
 static void check_dates(const struct pair *pair)
 {
-	const char *old = pair->old->started, *new = pair->new->started;
-	char *text;
+	const char *old = pair->old->started, *new = pair->new->started, *dates;
 
 	/* ISO 8601 in UTC sorts as text. */
 	if (!old || !new || strcmp(old, new) <= 0)
 		return;
 	/* Each host of a fleet has dates of its own, and all should share one warning. */
-	text = xasprintf("NEW ran before OLD%s. If the two are swapped, regressions show as fixed",
-			 compares_folders(pair->comparison) ? "" :
-							      TEXT(" (%s, against %s)", new, old));
-	remarks_add(&pair->comparison->warnings, text, pair->number);
+	dates = pair->named_host ? "" : pool_printf(" (%s, against %s)", new, old);
+	add_host_row(
+		&pair->comparison->warnings,
+		pool_printf(
+			"NEW ran before OLD%s. If the two are swapped, regressions show as fixed",
+			dates),
+		pair->named_host);
 }
 
-/* Frees @diff. */
-static void add_differences(struct host_changes *changes, struct host_diff diff, size_t host)
+static void add_host_changes(const struct pair *pair, struct list *changes, struct list differences)
 {
-	for (const struct host_difference *d = diff.items; d < diff.items + diff.count; d++) {
-		size_t count = changes->seen.texts.count;
-		char *key = xasprintf("%s" SEP "%s" SEP "%s", d->what, d->before, d->after);
+	/* Two values that are longer than this together go on a line each. */
+	const size_t side_by_side_width = 64;
 
-		if (remarks_add(&changes->seen, key, host) < count)
-			continue;
-		changes->items = grow_array(changes->items, count, sizeof(*d));
-		changes->items[count] =
-			(struct host_difference){ xstrdup(d->what), xstrdup(d->before),
-						  xstrdup(d->after) };
+	for_each_in_list(struct host_difference, d, &differences) {
+		struct change *change = list_getf(changes, sizeof(*change), "%s" SEP "%s" SEP "%s",
+						  d->what, d->before, d->after);
+		bool fits = strlen(d->before) + strlen(d->after) <= side_by_side_width;
+
+		if (!change->old)
+			*change = (struct change){
+				{ d->what, .text = pool_printf("%s%s-> %s", d->before,
+							       fits ? " " : "\n", d->after) },
+				.old = d->before,
+				.new = d->after
+			};
+		add_host_to(&change->row, pair);
 	}
-	host_diff_free(&diff);
+}
+
+static char *describe_cost(const struct measurement *m)
+{
+	if (!m->samples || m->least == m->greatest)
+		return pool_printf("%" PRId64, cost_median(m));
+	return pool_printf("%" PRId64 " (%" PRId64 " to %" PRId64 ")", m->median, m->least,
+			   m->greatest);
+}
+
+static void add_grown_cost(const struct pair *pair, const char *name, const struct measurement *old,
+			   const struct measurement *new)
+{
+	struct grown_cost *cost = list_getf(&pair->comparison->grown_costs, sizeof(*cost),
+					    "%s" SEP "%s", name, new->name);
+
+	pair->host->tallies[TALLY_COSTLIER]++;
+	add_host_to(&cost->row, pair);
+	/* Keep an earlier host's values unless this host's ratio of NEW to OLD is greater. */
+	if (cost->row.text && (double)cost_median(new) * (double)cost->old <=
+				      (double)cost->new *(double)cost_median(old))
+		return;
+	cost->row.label = pool_strdup(name);
+	cost->row.text =
+		pool_printf("%s -> %s %s", describe_cost(old), describe_cost(new), new->unit ?: "");
+	*cost = (struct grown_cost){ cost->row, pool_strdup(new->name), pool_strdup(new->unit),
+				     cost_median(old), cost_median(new) };
 }
 
 static void add_costs(const struct pair *pair, const struct case_result *old,
 		      const struct case_result *new)
 {
-	struct cost_changes *costs = &pair->comparison->costs;
-
-	for (size_t i = 0; i < new->nr_measurements; i++) {
-		size_t count = costs->seen.texts.count, number;
-		struct grown_cost cost;
-
-		if (!find_grown_cost(old, &new->measurements[i], &cost))
-			continue;
-		COUNT(pair, costlier, 1);
-		number = remarks_add(&costs->seen,
-				     xasprintf("%s" SEP "%s", cost.name, cost.new.name),
-				     pair->number);
-		if (number == count) {
-			costs->items = grow_array(costs->items, count, sizeof(cost));
-			costs->items[number] = cost;
-		} else if (cost_grew_more(&cost, &costs->items[number])) {
-			grown_cost_free(&costs->items[number]);
-			costs->items[number] = cost;
-		} else {
-			grown_cost_free(&cost);
-		}
-	}
+	for (size_t i = 0; i < new->nr_measurements; i++)
+		for (size_t j = 0; is_cost(&new->measurements[i]) && j < old->nr_measurements; j++)
+			if (cost_grew(&old->measurements[j], &new->measurements[i]))
+				add_grown_cost(pair, new->name, &old->measurements[j],
+					       &new->measurements[i]);
 }
 
-static void add_change(const struct pair *pair, enum change_kind kind, bool fails, const char *name,
-		       const struct case_result *old, const struct case_result *new)
+static void add_case_change(const struct pair *pair, enum change_kind kind, bool fails,
+			    const struct case_result *old, const struct case_result *new)
 {
-	struct changes *changes = &pair->comparison->changes[kind];
-	const char *check = new ? new->check : NULL;
+	const char *name = (new ?: old)->name, *check = new ? new->check : NULL;
 	char *text = describe_change(old, new);
-	char *key = xasprintf("%s" SEP "%s" SEP "%s" SEP "%d", name, text, check ?: "", fails);
-	size_t count = changes->seen.texts.count;
+	struct change *change =
+		list_getf(&pair->comparison->case_changes[kind], sizeof(*change),
+			  "%s" SEP "%s" SEP "%s" SEP "%d", name, text, check ?: "", fails);
 
-	if (remarks_add(&changes->seen, key, pair->number) < count) {
-		free(text);
-		return;
-	}
-	changes->items = grow_array(changes->items, count, sizeof(*changes->items));
-	changes->items[count] = (struct change){
-		.name = xstrdup(name),
-		.text = text,
-		.old = old ? status_name(old->status) : NULL,
-		.new = new ? status_name(new->status) : NULL,
-		.source = xstrdup(new ? new->source : NULL),
-		.check = xstrdup(check),
-		.fails = fails,
-	};
+	if (!change->row.text)
+		*change = (struct change){
+			.row = { .label = pool_strdup(name), .text = pool_strdup(text) },
+			.old = old ? status_name(old->status) : NULL,
+			.new = new ? status_name(new->status) : NULL,
+			.source = pool_strdup(new ? new->source : NULL),
+			.check = pool_strdup(check),
+			.fails = fails,
+		};
+	add_host_to(&change->row, pair);
+	free(text);
 }
 
-/* Adds the change as accepted, if it is. */
+/* If the user's options let this regression through, adds it as accepted and returns true. */
 static bool try_to_accept(const struct pair *pair, const struct case_result *old,
 			  const struct case_result *new)
 {
-	const struct acceptance *acceptance = pair->comparison->acceptance;
 	struct case_result copy = case_result_copy(new);
 	bool accepted;
 
-	/* A list describes only plain failures, and NEW's run may have had a list of its own. */
-	if (copy.status == STATUS_KNOWN && !acceptance->any_known)
+	/* NEW's run may have had other known issues. The user's list matches only a plain failure.
+	 */
+	if (copy.status == STATUS_KNOWN && !pair->comparison->accepts_known)
 		copy.status = STATUS_FAIL;
-	known_issues_apply(&acceptance->listed, &pair->new->host, &copy);
+	known_issues_apply(pair->comparison->accepted, &pair->new->host, &copy);
 	accepted = copy.status == STATUS_KNOWN && !copy.crashed;
 	if (accepted)
-		add_change(pair, CHANGE_ACCEPTED, false, new->name, old, &copy);
+		add_case_change(pair, CHANGE_ACCEPTED, false, old, &copy);
 	case_result_free(&copy);
 	return accepted;
 }
 
-/* @old may be NULL. */
+/* One of @old and @new is NULL if only one result has the case. */
 static void add_case(const struct pair *pair, const struct case_result *old,
 		     const struct case_result *new)
 {
+	struct comparison *comparison = pair->comparison;
 	enum change_kind kind = classify_change(old, new);
-	bool lost = case_judged_kvm(old) && !case_judged_kvm(new);
-	bool worse = case_got_worse(old, new);
+	bool lost = case_judged_kvm(old) && !case_judged_kvm(new), worse = case_got_worse(old, new);
+	size_t *tallies = pair->host->tallies;
 
-	if (case_judged_kvm(new))
-		name_set_add(&pair->comparison->judged, new->name);
+	if (comparison->doc.options.format == FORMAT_JUNIT && case_judged_kvm(new))
+		list_add_name(&comparison->judged, new->name);
 	if (kind == CHANGE_NONE) {
-		COUNT(pair, unchanged, 1);
-		COUNT(pair, still_wrong, case_is_wrong(new));
-		COUNT(pair, still_not_run, !case_judged_kvm(new) && new->status != STATUS_SKIP);
-		return;
+		tallies[TALLY_UNCHANGED]++;
+		tallies[TALLY_STILL_WRONG] += case_is_wrong(new);
+		tallies[TALLY_STILL_UNJUDGED] +=
+			!case_judged_kvm(new) && case_rank(new) != RANK_SKIP;
+	} else if (worse && try_to_accept(pair, old, new)) {
+		tallies[TALLY_ACCEPTED]++;
+	} else {
+		tallies[TALLY_REGRESSED] += worse;
+		tallies[TALLY_ACCEPTABLE] += worse && case_rank(new) == RANK_KNOWN;
+		tallies[TALLY_NO_LONGER_TESTED] += lost;
+		add_case_change(pair, kind, worse || lost, old, new);
+		if (worse)
+			document_add_case(&comparison->doc, pair->new, new, pair->named_host);
 	}
-	if (worse && try_to_accept(pair, old, new)) {
-		COUNT(pair, accepted, 1);
-		return;
-	}
-	if (worse) {
-		COUNT(pair, regressions, 1);
-		COUNT(pair, acceptable, new->status == STATUS_KNOWN);
-		findings_add(&pair->comparison->regressions, new, pair->number);
-	}
-	COUNT(pair, lost, lost);
-	add_change(pair, kind, worse || lost, new->name, old, new);
-}
-
-static void add_missing_case(const struct pair *pair, const struct case_result *old)
-{
-	bool lost = case_judged_kvm(old);
-
-	COUNT(pair, lost, lost);
-	add_change(pair, CHANGE_MISSING, lost, old->name, old, NULL);
 }
 
 static void add_cases(const struct pair *pair)
@@ -222,114 +218,47 @@ static void add_cases(const struct pair *pair)
 
 	for (size_t i = 0; i < old->nr_cases; i++)
 		name_set_add(&old_names, old->cases[i].name);
-	for (const struct case_result *c = new->cases; c < new->cases + new->nr_cases; c++) {
-		size_t number;
+	for (size_t i = 0, number; i < new->nr_cases; i++) {
+		bool found = name_set_find(&old_names, new->cases[i].name, &number);
 
-		if (!name_set_find(&old_names, c->name, &number)) {
-			add_case(pair, NULL, c);
-			continue;
+		add_case(pair, found ? &old->cases[number] : NULL, &new->cases[i]);
+		if (found) {
+			paired[number] = true;
+			add_costs(pair, &old->cases[number], &new->cases[i]);
 		}
-		paired[number] = true;
-		add_case(pair, &old->cases[number], c);
-		add_costs(pair, &old->cases[number], c);
 	}
 	for (size_t i = 0; i < old->nr_cases; i++)
 		if (!paired[i])
-			add_missing_case(pair, &old->cases[i]);
+			add_case(pair, &old->cases[i], NULL);
 	name_set_free(&old_names);
 	free(paired);
-}
-
-/* With no OLD every case would be new. Only those that fail NEW's own run are worth showing. */
-static void add_failures(const struct pair *pair)
-{
-	for (size_t i = 0; i < pair->new->nr_cases; i++)
-		if (case_is_failure(&pair->new->cases[i], &(struct verdict_policy){}))
-			add_case(pair, NULL, &pair->new->cases[i]);
 }
 
 void comparison_add(struct comparison *comparison, const char *host_name,
 		    const struct run_result *old, const struct run_result *new)
 {
-	size_t number = comparison->nr_hosts++;
-	struct pair pair = { comparison, number, old, new };
-	struct compared_host *host;
+	struct compared_host *host = pool_alloc(1, sizeof(*host));
+	struct pair pair = { comparison, old, new, host, comparison->folders ? &host->base : NULL };
 
-	comparison->host_names = grow_array(comparison->host_names, number, sizeof(char *));
-	comparison->host_names[number] = xstrdup(host_name);
-	comparison->hosts = grow_array(comparison->hosts, number, sizeof(*host));
-	host = &comparison->hosts[number];
-	*host = (struct compared_host){};
-
+	host->base.name = pool_strdup(host_name);
+	list_add(&comparison->doc.hosts, host);
 	add_side(&pair, SIDE_OLD, old);
 	add_side(&pair, SIDE_NEW, new);
 	if (!old->absent && !new->absent) {
 		check_dates(&pair);
-		add_differences(&comparison->differences, diff_hosts(&old->host, &new->host),
-				number);
-		add_differences(&comparison->guest_losses,
-				diff_guest_losses(&old->host, &new->host), number);
+		add_host_changes(&pair, &comparison->host_changes,
+				 diff_hosts(&old->host, &new->host));
+		add_host_changes(&pair, &comparison->lost_pmu_features,
+				 diff_guest_pmus(&old->host, &new->host));
 		add_cases(&pair);
-	} else if (old->absent) {
-		add_failures(&pair);
 	}
-	if (host->counts.regressions || host->counts.lost)
-		host->verdict = VERDICT_FAILED;
-}
-
-void comparison_finish(struct comparison *comparison)
-{
-	findings_fold(&comparison->regressions);
-}
-
-enum verdict comparison_verdict(const struct comparison *comparison)
-{
-	enum verdict worst = VERDICT_PASSED;
-
-	for (size_t i = 0; i < comparison->nr_hosts; i++)
-		if (comparison->hosts[i].verdict > worst)
-			worst = comparison->hosts[i].verdict;
-	return worst;
-}
-
-static void host_changes_free(struct host_changes *changes)
-{
-	host_diff_free(&(struct host_diff){ changes->items, changes->seen.texts.count });
-	remarks_free(&changes->seen);
-}
-
-static void changes_free(struct changes *changes)
-{
-	for (size_t i = 0; i < changes->seen.texts.count; i++) {
-		free(changes->items[i].name);
-		free(changes->items[i].text);
-		free(changes->items[i].source);
-		free(changes->items[i].check);
-	}
-	free(changes->items);
-	remarks_free(&changes->seen);
-}
-
-void comparison_free(struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->nr_hosts; i++) {
-		free(comparison->hosts[i].gap);
-		free(comparison->host_names[i]);
-	}
-	free(comparison->hosts);
-	free(comparison->host_names);
-	for (enum side side = 0; side < NR_SIDES; side++)
-		free(comparison->sides[side].first);
-	remarks_free(&comparison->gaps);
-	remarks_free(&comparison->warnings);
-	host_changes_free(&comparison->differences);
-	host_changes_free(&comparison->guest_losses);
-	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++)
-		changes_free(&comparison->changes[kind]);
-	findings_free(&comparison->regressions);
-	for (size_t i = 0; i < comparison->costs.seen.texts.count; i++)
-		grown_cost_free(&comparison->costs.items[i]);
-	free(comparison->costs.items);
-	remarks_free(&comparison->costs.seen);
-	name_set_free(&comparison->judged);
+	/* With no OLD every case would be new. Only those that fail NEW's own run are worth
+	 * showing. */
+	for (size_t i = 0; old->absent && i < new->nr_cases; i++)
+		if (case_is_failure(&new->cases[i], &(struct verdict_policy){}))
+			add_case(&pair, NULL, &new->cases[i]);
+	if (host->tallies[TALLY_REGRESSED] || host->tallies[TALLY_NO_LONGER_TESTED])
+		host->base.verdict = VERDICT_FAILED;
+	for (enum tally tally = 0; tally < NR_TALLIES; tally++)
+		comparison->tallies[tally] += host->tallies[tally];
 }

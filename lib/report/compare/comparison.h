@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What changed from one result to another, on one host or on many. It keeps no result: what is the
- * same on several hosts is kept once, with their numbers.
+ * What changed from the result OLD to the result NEW, on one host or on many. A comparison keeps no
+ * result. It keeps each change once, with the hosts that had it, and is all in the pool.
  */
-#ifndef VPMU_COMPARISON_H
-#define VPMU_COMPARISON_H
-
-#include <stdio.h>
+#ifndef VPMU_REPORT_COMPARISON_H
+#define VPMU_REPORT_COMPARISON_H
 
 #include "report/compare/change.h"
-#include "report/compare/costs.h"
-#include "report/compare/host_diff.h"
-#include "report/compare/remarks.h"
-#include "report/findings.h"
+#include "report/document.h"
 #include "results/known.h"
 
 enum side {
@@ -26,90 +21,66 @@ static inline const char *side_name(enum side side)
 	return side == SIDE_OLD ? "OLD" : "NEW";
 }
 
-/* Which regressions to let through. */
-struct acceptance {
-	bool any_known; /* all that NEW itself marks as known */
-	struct known_issues listed;
-};
-
+/* Something that differs between OLD and NEW: a case's status, a fact about the host, or a cost. */
 struct change {
-	char *name, *text;     /* of the case; describe_change() */
-	const char *old, *new; /* the statuses; NULL where the result lacks the case */
-	char *source, *check;  /* of NEW's failure */
-	bool fails;	       /* it got worse, or it is no longer tested */
+	struct row row;		    /* its name as the label, the change in words, and its hosts */
+	const char *old, *new;	    /* the statuses or values; NULL where a result lacks the case */
+	const char *source, *check; /* the source line and the id of the check that failed in NEW */
+	bool fails;		    /* the case got worse, or is no longer tested */
 };
 
-/* In each of these, item N happened on the hosts in seen.hosts[N]. */
-struct changes {
-	struct remarks seen;
-	struct change *items;
+/* A measurement of KVM's overhead that rose. The values are of the host where it rose most. */
+struct grown_cost {
+	struct row row;
+	const char *measurement, *unit;
+	int64_t old, new;
 };
 
-struct host_changes {
-	struct remarks seen;
-	struct host_difference *items;
-};
-
-struct cost_changes {
-	struct remarks seen;
-	struct grown_cost *items; /* each from the host on which it grew most */
-};
-
-struct change_counts {
-	size_t regressions, lost; /* either makes the comparison fail */
-	size_t accepted, costlier;
-	size_t acceptable; /* the regressions that --accept-known would let through */
-	size_t unchanged;
-	size_t still_wrong, still_not_run; /* among the unchanged; a skip is neither */
+/* What a comparison counts, for each host and over all hosts. */
+enum tally {
+	TALLY_REGRESSED, /* this and the next make the comparison fail */
+	TALLY_NO_LONGER_TESTED,
+	TALLY_ACCEPTED,
+	TALLY_ACCEPTABLE, /* the regressions that --accept-known would let through */
+	TALLY_UNCHANGED,
+	TALLY_STILL_WRONG,    /* of the unchanged cases */
+	TALLY_STILL_UNJUDGED, /* of the unchanged cases: blocked or in error */
+	TALLY_COSTLIER,
+	NR_TALLIES
 };
 
 struct compared_host {
-	enum verdict verdict;
-	struct change_counts counts;
-	char *gap; /* the worst of its gaps, or NULL */
+	struct report_host base;
+	size_t tallies[NR_TALLIES];
+	const char *problem; /* the worst of its rows in ->unusable, or NULL */
 };
 
-/* Zeroed, but for its first two fields, this is empty. */
+/* Zero a comparison, set the first four members, add each host's results, and then finish it. */
 struct comparison {
-	const struct acceptance *acceptance;
-	const char *folders[NR_SIDES]; /* NULL for two files */
+	struct document doc; /* each of doc.hosts is a struct compared_host; set only doc.options */
+	bool accepts_known;  /* let through the regressions that NEW itself marks as known */
+	const struct known_issues *accepted; /* let through the regressions that these describe */
+	char *const *folders; /* by side; NULL for two files, in which case no row names a host */
 
-	struct compared_host *hosts;
-	char **host_names;
-	size_t nr_hosts;
 	struct side_totals {
-		char *first; /* the host and time of the first result */
+		const char *first; /* the host and the time of the first result */
 		size_t nr_results;
 		struct status_counts counts;
 	} sides[NR_SIDES];
-
-	struct remarks gaps;	 /* why a result, as a whole, cannot pass a gate */
-	struct remarks warnings; /* about two results as a pair; they change no verdict */
-	struct host_changes differences, guest_losses;
-	struct changes changes[NR_CHANGE_KINDS];
-	struct findings regressions; /* NEW's evidence for all that got worse and is not accepted */
-	struct cost_changes costs;
-	struct name_set judged; /* the cases that gave a verdict in NEW, on any host */
-	struct change_counts counts;
+	size_t tallies[NR_TALLIES];
+	struct list
+		unusable; /* rows: a result is missing, cut short or in error, or tested nothing */
+	struct list warnings; /* rows about two results as a pair, which change no verdict */
+	struct list host_changes, lost_pmu_features, case_changes[NR_CHANGE_KINDS];
+	struct list grown_costs;
+	struct list judged; /* for JUnit, the names of the cases that passed or failed in NEW */
 };
 
-/* A side with no result is one whose ->absent says why. */
+/* If a side has no result, its ->absent says why. */
 void comparison_add(struct comparison *comparison, const char *host_name,
 		    const struct run_result *old, const struct run_result *new);
-/* Once, after the last comparison_add(). */
+/* Fills in the rest of ->doc. */
 void comparison_finish(struct comparison *comparison);
-void comparison_free(struct comparison *comparison);
-
-/* The worst of the hosts' verdicts. */
-enum verdict comparison_verdict(const struct comparison *comparison);
-
-static inline bool compares_folders(const struct comparison *comparison)
-{
-	return comparison->folders[SIDE_OLD];
-}
-
-void comparison_print_text(const struct comparison *comparison, bool verbose, FILE *out);
 void comparison_print_json(const struct comparison *comparison, FILE *out);
-void comparison_print_junit(const struct comparison *comparison, bool verbose, FILE *out);
 
 #endif

@@ -1,147 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A card for each cost, with a line for each kind of host and a dot for each host. */
-#include <inttypes.h>
+/*
+ * Plots costs, which measure KVM's overhead. Each cost gets a card, with a line for each platform
+ * (a CPU model and kernel) and a dot for each host. A position is a percentage of a line's width.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "report/findings_text.h"
-#include "report/html/page.h"
-#include "report/html/strip.h"
+#include "report/compare/change.h"
+#include "report/describe.h"
+#include "report/html/html.h"
 #include "util/array.h"
 
-/* The hosts that fell on one place. */
-struct cost_dot {
-	struct host_list hosts;
-	int64_t least, greatest;
+/* Far above what the suite has. It keeps a damaged result from asking for an endless page. */
+#define MAX_COSTS 200
+
+struct cost_plot {
+	const char *case_name, *name, *unit;
+	struct cost_point {
+		const struct fleet_host *host;
+		const struct platform *platform;
+		int64_t value;
+	} * points;
+	size_t nr_points;
+	int64_t greatest;
+	bool varies;
 };
 
-static unsigned int place_of(int64_t value, int64_t greatest)
+void plot_cost(struct plots *plots, const struct fleet_host *host, const struct platform *platform,
+	       const char *case_name, const struct measurement *m)
 {
-	return value > 0 ? lround((NR_PLACES - 1) * ((double)value / greatest)) : 0;
+	char *key = xasprintf("%s %s %s", case_name, m->name, m->unit ?: "");
+	bool has_room = plots->costs.count < MAX_COSTS;
+	struct cost_plot *plot = has_room ? list_get(&plots->costs, sizeof(*plot), key) :
+					    list_find(&plots->costs, key);
+
+	free(key);
+	plots->nr_left_out += !plot;
+	if (!plot)
+		return;
+	if (!plot->name)
+		*plot = (struct cost_plot){ pool_strdup(case_name), pool_strdup(m->name),
+					    .unit = pool_strdup(m->unit) };
+	plot->points = grow_array(plot->points, plot->nr_points, sizeof(*plot->points));
+	plot->points[plot->nr_points++] = (struct cost_point){ host, platform, cost_median(m) };
+	plot->greatest = MAX(plot->greatest, cost_median(m));
+	plot->varies |= cost_median(m) != plot->points[0].value;
 }
 
-static void put_dot(const struct html_page *page, const struct cost_dot *dot, unsigned int place)
+static size_t position_of(int64_t value, int64_t scale)
 {
-	char *hosts = fold_hosts(page->fleet->host_names, dot->hosts.numbers, dot->hosts.count,
-				 NAMES_WIDTH / 2);
-
-	strip_dot(page->out, "host", place, dot->hosts.count,
-		  xasprintf("%s: %" PRId64 "%s", hosts, dot->least,
-			    dot->greatest > dot->least ? TEXT(" to %" PRId64, dot->greatest) : ""));
-	free(hosts);
+	return value > 0 ? lround((NR_POSITIONS - 1) * ((double)value / scale)) : 0;
 }
 
-static void put_line(const struct html_page *page, const struct cost_row *row, size_t kind,
-		     int64_t greatest)
+static void print_line(FILE *out, const struct cost_plot *plot, const struct platform *platform,
+		       int64_t scale)
 {
-	int64_t *values = xcalloc(row->nr_points, sizeof(*values));
-	struct cost_dot dots[NR_PLACES] = {};
+	int64_t *values = pool_alloc(plot->nr_points, sizeof(*values));
+	struct dot {
+		struct list hosts;
+		int64_t least, greatest;
+	} dots[NR_POSITIONS] = {};
 	struct measurement spread;
-	FILE *out = page->out;
 	size_t count = 0;
 
-	for (const struct cost_point *p = row->points; p < row->points + row->nr_points; p++) {
-		struct cost_dot *dot = &dots[place_of(p->value, greatest)];
+	for (const struct cost_point *p = plot->points; p < plot->points + plot->nr_points; p++) {
+		struct dot *dot = &dots[position_of(p->value, scale)];
 
-		if (p->kind != kind)
+		if (p->platform != platform)
 			continue;
 		dot->least = dot->hosts.count ? MIN(dot->least, p->value) : p->value;
 		dot->greatest = dot->hosts.count ? MAX(dot->greatest, p->value) : p->value;
-		host_list_add(&dot->hosts, p->host);
+		list_add(&dot->hosts, p->host);
 		values[count++] = p->value;
 	}
-	if (count) {
-		measurement_summarize(&spread, values, count);
-		fputs("<div>", out);
-		html_host_kind(out, &page->plots->kinds[kind]);
-		strip_open(out);
-		fprintf(out, "<rect class=\"bar\" y=\"25%%\" width=\"%u%%\" height=\"50%%\"/>",
-			place_of(spread.median, greatest));
-		for (unsigned int place = 0; place < NR_PLACES; place++) {
-			if (dots[place].hosts.count)
-				put_dot(page, &dots[place], place);
-			free(dots[place].hosts.numbers);
-		}
-		strip_close(out);
-		fprintf(out, "<span>%" PRId64 "</span></div>", spread.median);
-	}
-	free(values);
-}
-
-/* With one kind of host a card has a single bar, which tells something only beside the others. */
-static bool shares_scales(const struct plots *plots)
-{
-	return plots->kind_keys.count == 1;
-}
-
-static int64_t end_of_scale(const struct plots *plots, const struct cost_row *row)
-{
-	int64_t greatest = 1;
-
-	for (const struct cost_row *r = plots->costs; r < plots->costs + plots->cost_keys.count;
-	     r++) {
-		if (r != row && (!shares_scales(plots) || strcmp(r->name, row->name) != 0))
-			continue;
-		for (size_t i = 0; i < r->nr_points; i++)
-			greatest = MAX(greatest, r->points[i].value);
-	}
-	return greatest;
-}
-
-static void put_card(const struct html_page *page, const struct cost_row *row)
-{
-	int64_t greatest = end_of_scale(page->plots, row);
-
-	html_element(page->out, "<figure class=\"card plot\"><figcaption><code>", row->case_name,
-		     "</code>");
-	html_element(page->out, "<span>", row->unit ?: row->name, "</span></figcaption>");
-	for (size_t kind = 0; kind < page->plots->kind_keys.count; kind++)
-		put_line(page, row, kind, greatest);
-	fputs("</figure>\n", page->out);
+	if (!count)
+		return;
+	measurement_summarize(&spread, values, count);
+	fputs("<div>", out);
+	html_platform(out, platform);
+	markup(out,
+	       "<svg class=\"strip\"><rect class=\"bar\" y=\"25%%\" width=\"%zu%%\" height=\"50%%\"/>",
+	       position_of(spread.median, scale));
+	for (const struct dot *dot = dots; dot < dots + NR_POSITIONS; dot++)
+		if (dot->hosts.count)
+			html_dot(out, "host", dot - dots, dot->hosts.count,
+				 pool_printf("%s: %ld%s",
+					     format_hosts(&dot->hosts, NAMES_WIDTH / 2), dot->least,
+					     dot->greatest > dot->least ?
+						     TEXT(" to %ld", dot->greatest) :
+						     ""));
+	markup(out, "</svg><span>%ld</span></div>", spread.median);
 }
 
 /* Most counts of exits and of perf events are 0 or 1 everywhere, which is not worth a look. */
-static bool is_dull(const struct cost_row *row)
+static bool is_dull(const struct cost_plot *plot)
 {
-	for (size_t i = 0; i < row->nr_points; i++)
-		if (row->points[i].value != row->points[0].value || row->points[i].value > 1)
-			return false;
-	return true;
+	return !plot->varies && plot->greatest <= 1;
 }
 
-static void put_cards(const struct html_page *page, bool dull)
+static void print_cards(FILE *out, const struct plots *plots, bool dull)
 {
-	fputs("<div class=\"cards\">", page->out);
-	for (size_t i = 0; i < page->plots->cost_keys.count; i++)
-		if (is_dull(&page->plots->costs[i]) == dull)
-			put_card(page, &page->plots->costs[i]);
-	fputs("</div>\n", page->out);
-}
+	fputs("<div class=\"cards\">", out);
+	for_each_in_list(struct cost_plot, plot, &plots->costs) {
+		int64_t scale = MAX(plot->greatest, 1);
+		size_t mark = pool_mark();
 
-void html_cost_plots(const struct html_page *page)
-{
-	size_t count = page->plots->cost_keys.count, nr_dull = 0;
-
-	if (!count)
-		return;
-	fprintf(page->out,
-		"<h3>Costs by host and kernel</h3>\n<p class=\"hint\">A bar and its number are the "
-		"median of those hosts, and a dot is a host; point at it for its name. %s, from 0."
-		"</p>\n<div id=\"costs\">",
-		shares_scales(page->plots) ? "Cards of one unit share a scale" :
-					     "Each card has a scale of its own");
-	put_cards(page, false);
-	for (size_t i = 0; i < count; i++)
-		nr_dull += is_dull(&page->plots->costs[i]);
-	if (nr_dull) {
-		fprintf(page->out,
-			"<details class=\"more\"><summary>%zu cost%s of 0 or 1, the same on every host"
-			"</summary>",
-			nr_dull, plural(nr_dull));
-		put_cards(page, true);
-		fputs("</details>", page->out);
+		if (is_dull(plot) != dull)
+			continue;
+		/* With one platform a card has one bar, which means something only beside other
+		 * cards. */
+		for_each_in_list(struct cost_plot, other, &plots->costs)
+			if (plots->platforms.count == 1 && !strcmp(other->name, plot->name))
+				scale = MAX(scale, other->greatest);
+		markup(out,
+		       "<figure class=\"card plot\"><figcaption><code>%s</code><span>%s</span></figcaption>",
+		       plot->case_name, plot->unit ?: plot->name);
+		for_each_in_list(struct platform, platform, &plots->platforms)
+			print_line(out, plot, platform, scale);
+		fputs("</figure>\n", out);
+		pool_release(mark);
 	}
-	fputs("</div>\n", page->out);
+	fputs("</div>\n", out);
+}
+
+void html_costs(FILE *out, const struct plots *plots)
+{
+	size_t nr_dull = 0;
+
+	if (!plots->costs.count)
+		return;
+	markup(out,
+	       "<h3>Costs by host and kernel</h3>\n<p class=\"hint\">A bar and its number are the "
+	       "median of those hosts, and a dot is a host; point at it for its name. %s, from 0."
+	       "</p>\n<div id=\"costs\">",
+	       plots->platforms.count == 1 ? "Cards of one unit share a scale" :
+					     "Each card has a scale of its own");
+	print_cards(out, plots, false);
+	for_each_in_list(struct cost_plot, plot, &plots->costs)
+		nr_dull += is_dull(plot);
+	if (nr_dull) {
+		markup(out,
+		       "<details class=\"more\"><summary>%zu cost%s of 0 or 1, the same on every host</summary>",
+		       nr_dull, plural(nr_dull));
+		print_cards(out, plots, true);
+		fputs("</details>", out);
+	}
+	fputs("</div>\n", out);
 }

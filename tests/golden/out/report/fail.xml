@@ -81,11 +81,11 @@
     <testcase classname="two" name="count.branches.gp0" time="0.013"><failure type="fail" message="expected 2503 branches in a plain loop: 2500 from the loop, 3 from the steps around it; observed 2504, which is 1 too many">Every counter counts each architectural event: instructions and branches exactly.
 expected  2503 branches in a plain loop: 2500 from the loop, 3 from the steps around it
 observed  2504, which is 1 too many
-blame     kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high
 where     counter gp0, selector 0x4300c4, host CPU 0
 source    x86/count.c:46
-check     count.branches
+check id  count.branches
 tries     8
 rerun     vpmu-check run count.branches.gp0
 trace     VMM        takes vm2, which it has already&#10;VMM        KVM_CREATE_VCPU (24) on vm2 = 36&#10;VMM        KVM_GET_STATS_FD on vm2.vcpu24 = 37&#10;VMM        the PMU of vm2.vcpu24 is to have version 2, with 8 GP counters of 48 bits and 3 fixed ones of 48&#10;VMM        CPUID 0xa for vm2.vcpu24: EAX 0x8300802, EBX 0, ECX 0, EDX 0x8603&#10;VMM        CPUID 0x1 for vm2.vcpu24: FEATURES_ECX_PDCM is set&#10;VMM        CPUID 0x7 for vm2.vcpu24: MORE_FEATURES_EBX_TSX is clear&#10;VMM        KVM_SET_CPUID2 on vm2.vcpu24 = 0&#10;VMM        KVM_SET_MSRS (1) on vm2.vcpu24 = 1&#10;VMM          MSR_IA32_PERF_CAPABILITIES (0x345) &#60;- 0x2000&#10;VMM        KVM_GET_SREGS on vm2.vcpu24 = 0&#10;VMM        KVM_SET_SREGS on vm2.vcpu24 = 0&#10;VMM        KVM_SET_REGS on vm2.vcpu24 = 0&#10;VMM        KVM_SET_MP_STATE on vm2.vcpu24 = 0&#10;VMM        KVM_RUN on vm2.vcpu24&#10;vm2.vcpu24 WRMSR MSR_IA32_PMC0 (0x4c1) &#60;- 0 (x86/count.c:44)&#10;vm2.vcpu24 WRMSR MSR_CORE_PERF_GLOBAL_CTRL (0x38f) &#60;- 0x1 (x86/count.c:45)&#10;vm2.vcpu24 WRMSR MSR_P6_EVNTSEL0 (0x186) &#60;- 0x4300c4 (x86/count.c:45)&#10;vm2.vcpu24 a plain loop, 2500 times (x86/count.c:45)&#10;vm2.vcpu24 WRMSR MSR_P6_EVNTSEL0 (0x186) &#60;- 0x300c4 (x86/count.c:45)&#10;vm2.vcpu24 RDMSR MSR_IA32_PMC0 (0x4c1) -&#62; 0x9c8 (x86/count.c:46)&#10;vm2.vcpu24 the exit to the VMM (x86/count.c:46)&#10;VMM        KVM_RUN on vm2.vcpu24 is over, after 6 VM exits; its steps cause 6&#10;FAILED     count.branches: expected 2503 branches in a plain loop: 2500 from the loop, 3 from the steps around it; observed 2504, which is 1 too many (x86/count.c:46)
@@ -93,11 +93,11 @@ trace     VMM        takes vm2, which it has already&#10;VMM        KVM_CREATE_V
     <testcase classname="two" name="count.branches.gp1" time="0.002"><failure type="fail" message="expected 2503 branches in a plain loop: 2500 from the loop, 3 from the steps around it; observed 2504, which is 1 too many">Every counter counts each architectural event: instructions and branches exactly.
 expected  2503 branches in a plain loop: 2500 from the loop, 3 from the steps around it
 observed  2504, which is 1 too many
-blame     kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high
 where     counter gp1, selector 0x4300c4, host CPU 1
 source    x86/count.c:46
-check     count.branches
+check id  count.branches
 rerun     vpmu-check run count.branches.gp1
 </failure></testcase>
     <testcase classname="two" name="count.slots.fixed3" time="0"><skipped message="KVM does not offer counter fixed3 on this CPU and kernel"/></testcase>
@@ -111,13 +111,13 @@ rerun     vpmu-check run count.branches.gp1
     <testcase classname="two" name="emulate.instruction.rep_native" time="0.017"><failure type="fail" message="expected 15 branches in a loop of 12, each with REP MOVS: 12 from the loop, 3 from the steps around it; observed 16, which is 1 too many">An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.
 expected  15 branches in a loop of 12, each with REP MOVS: 12 from the loop, 3 from the steps around it
 observed  16, which is 1 too many
-blame     kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high
 where     counter gp5, selector 0x4300c4, host CPU 0
 source    x86/emulate.c:124
-check     count.branches
+check id  count.branches
 tries     8
-like      018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
+similar   bugs were fixed by 018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
 rerun     vpmu-check run emulate.instruction.rep_native
 </failure></testcase>
     <testcase classname="two" name="emulate.instruction.rep_outs" time="0.008"><skipped message="known: KVM counts a REP instruction each time that its emulator stops partway, as it does for every byte that goes to the VMM."/></testcase>
@@ -125,47 +125,47 @@ rerun     vpmu-check run emulate.instruction.rep_native
     <testcase classname="two" name="emulate.instruction.rep_scas" time="0.007"><failure type="fail" message="expected 15 branches in a loop of 12, each with emulated REPNE SCAS: 12 from the loop, 3 from the steps around it; observed 28, about 1 too many each time">An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.
 expected  15 branches in a loop of 12, each with emulated REPNE SCAS: 12 from the loop, 3 from the steps around it
 observed  28, about 1 too many each time
-blame     kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high each time
 where     counter gp3, selector 0x4300c4, host CPU 1
 source    x86/emulate.c:124
-check     count.branches
-like      018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
+check id  count.branches
+similar   bugs were fixed by 018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
 rerun     vpmu-check run emulate.instruction.rep_scas
 </failure></testcase>
     <testcase classname="two" name="emulate.instruction.rep_empty" time="0.003"><failure type="fail" message="expected 15 branches in a loop of 12, each with an empty emulated REP STOS: 12 from the loop, 3 from the steps around it; observed 28, about 1 too many each time">An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.
 expected  15 branches in a loop of 12, each with an empty emulated REP STOS: 12 from the loop, 3 from the steps around it
 observed  28, about 1 too many each time
-blame     kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high each time
 where     counter gp5, selector 0x4300c4, host CPU 0
 source    x86/emulate.c:124
-check     count.branches
-like      018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
+check id  count.branches
+similar   bugs were fixed by 018d70ffcfec (&#34;KVM: x86: Update vPMCs when retiring branch instructions&#34;)&#10;e8f85d7884e0 (&#34;KVM: x86: Don&#39;t treat ENTER and LEAVE as branches, because they aren&#39;t&#34;)
 rerun     vpmu-check run emulate.instruction.rep_empty
 </failure></testcase>
     <testcase classname="two" name="filter.running.gp0" time="0.044"><failure type="fail" message="expected 1203 branches before the filter was set: 1200 from the loop, 3 from the steps around it; observed 1204, which is 1 too many">A new filter stops a counter that is already running, and lifting it restarts the counter.
 expected  1203 branches before the filter was set: 1200 from the loop, 3 from the steps around it
 observed  1204, which is 1 too many
-blame     kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high
 where     counter gp0, selector 0x4300c4, host CPU 1
 source    x86/filter_live.c:28
-check     count.branches
+check id  count.branches
 tries     8
-like      f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
+similar   bugs were fixed by f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
 rerun     vpmu-check run filter.running.gp0
 trace     VMM        KVM_CHECK_EXTENSION (136) on /dev/kvm = 1&#10;VMM        KVM_CREATE_VM on /dev/kvm = 71&#10;VMM        KVM_ENABLE_CAP (KVM_CAP_SPLIT_IRQCHIP, 0x18) on vm9 = 0&#10;VMM        KVM_CHECK_EXTENSION (3) on /dev/kvm = 1&#10;VMM        KVM_SET_USER_MEMORY_REGION on vm9 = 0&#10;VMM        KVM_CREATE_VCPU (0) on vm9 = 72&#10;VMM        KVM_GET_STATS_FD on vm9.vcpu0 = 73&#10;VMM        the PMU of vm9.vcpu0 is to have version 2, with 8 GP counters of 48 bits and 3 fixed ones of 48&#10;VMM        CPUID 0xa for vm9.vcpu0: EAX 0x8300802, EBX 0, ECX 0, EDX 0x8603&#10;VMM        CPUID 0x1 for vm9.vcpu0: FEATURES_ECX_PDCM is set&#10;VMM        CPUID 0x7 for vm9.vcpu0: MORE_FEATURES_EBX_TSX is clear&#10;VMM        KVM_SET_CPUID2 on vm9.vcpu0 = 0&#10;VMM        KVM_SET_MSRS (1) on vm9.vcpu0 = 1&#10;VMM          MSR_IA32_PERF_CAPABILITIES (0x345) &#60;- 0x2000&#10;VMM        KVM_GET_SREGS on vm9.vcpu0 = 0&#10;VMM        KVM_SET_SREGS on vm9.vcpu0 = 0&#10;VMM        KVM_SET_REGS on vm9.vcpu0 = 0&#10;VMM        KVM_SET_MP_STATE on vm9.vcpu0 = 0&#10;VMM        KVM_RUN on vm9.vcpu0&#10;vm9.vcpu0  touching a page, 5 times (x86/filter_live.c:16)&#10;vm9.vcpu0  touching a page, 6 times (x86/filter_live.c:16)&#10;vm9.vcpu0  WRMSR MSR_IA32_PMC0 (0x4c1) &#60;- 0 (x86/filter_live.c:16)&#10;vm9.vcpu0  WRMSR MSR_CORE_PERF_GLOBAL_CTRL (0x38f) &#60;- 0x1 (x86/filter_live.c:19)&#10;vm9.vcpu0  WRMSR MSR_P6_EVNTSEL0 (0x186) &#60;- 0x4300c4 (x86/filter_live.c:19)&#10;vm9.vcpu0  a plain loop, 1200 times (x86/filter_live.c:20)&#10;vm9.vcpu0  the exit to the VMM (x86/filter_live.c:11)&#10;VMM        KVM_RUN on vm9.vcpu0 is over, after 25 VM exits; its steps cause 4&#10;VMM        KVM_SET_PMU_EVENT_FILTER on vm9 = 0&#10;VMM          KVM_PMU_EVENT_DENY, flags 0, fixed counters 0, 1 events&#10;VMM          0xc4&#10;VMM        KVM_RUN on vm9.vcpu0&#10;vm9.vcpu0  RDMSR MSR_IA32_PMC0 (0x4c1) -&#62; 0x4b4 (x86/filter_live.c:23)&#10;vm9.vcpu0  the exit to the VMM (x86/filter_live.c:23)&#10;VMM        KVM_RUN on vm9.vcpu0 is over, after 2 VM exits; its steps cause 2&#10;VMM        KVM_RUN on vm9.vcpu0&#10;vm9.vcpu0  a plain loop, 1200 times (x86/filter_live.c:24)&#10;vm9.vcpu0  RDMSR MSR_IA32_PMC0 (0x4c1) -&#62; 0x4b4 (x86/filter_live.c:25)&#10;vm9.vcpu0  the exit to the VMM (x86/filter_live.c:25)&#10;VMM        KVM_RUN on vm9.vcpu0 is over, after 2 VM exits; its steps cause 2&#10;ok         count.stopped: expected the counter stops, with no write by the guest; observed 1204 (x86/filter_live.c:25)&#10;VMM        KVM_RUN on vm9.vcpu0&#10;vm9.vcpu0  RDMSR MSR_IA32_PMC0 (0x4c1) -&#62; 0x4b4 (x86/filter_live.c:28)&#10;vm9.vcpu0  the exit to the VMM (x86/filter_live.c:28)&#10;VMM        KVM_RUN on vm9.vcpu0 is over, after 2 VM exits; its steps cause 2&#10;FAILED     count.branches: expected 1203 branches before the filter was set: 1200 from the loop, 3 from the steps around it; observed 1204, which is 1 too many (x86/filter_live.c:28)
 </failure></testcase>
     <testcase classname="two" name="filter.running.gp2" time="0.004"><failure type="fail" message="expected 1203 branches before the filter was set: 1200 from the loop, 3 from the steps around it; observed 1204, which is 1 too many">A new filter stops a counter that is already running, and lifting it restarts the counter.
 expected  1203 branches before the filter was set: 1200 from the loop, 3 from the steps around it
 observed  1204, which is 1 too many
-blame     kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 1 too high
 where     counter gp2, selector 0x4300c4, host CPU 1
 source    x86/filter_live.c:28
-check     count.branches
-like      f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
+check id  count.branches
+similar   bugs were fixed by f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
 rerun     vpmu-check run filter.running.gp2
 </failure></testcase>
     <testcase classname="two" name="mediated.claim.plain" time="0"><skipped message="it is for the mediated vPMU (enable_mediated_pmu=1)"/></testcase>
@@ -177,11 +177,11 @@ rerun     vpmu-check run filter.running.gp2
     <testcase classname="two" name="overflow.pmi.vector.gp0" time="0.018"><failure type="fail" message="expected 1403 to 1412 branches across an overflow and its PMI: 1400 from the loop, 3 from the steps around it, 0 to 9 from the PMI handler; observed 1414, which is 2 too many">An overflow raises exactly one PMI, on time, as a vector or as an NMI.
 expected  1403 to 1412 branches across an overflow and its PMI: 1400 from the loop, 3 from the steps around it, 0 to 9 from the PMI handler
 observed  1414, which is 2 too many
-blame     kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 1 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 2 too high
 where     counter gp0, selector 0x5300c4, host CPU 1
 source    x86/overflow_pmi.c:35
-check     count.branches
+check id  count.branches
 tries     8
 note      allows for erratum pmi-skid
 rerun     vpmu-check run overflow.pmi.vector.gp0
@@ -189,11 +189,11 @@ rerun     vpmu-check run overflow.pmi.vector.gp0
     <testcase classname="two" name="overflow.pmi.nmi.gp0" time="0.002"><failure type="fail" message="expected 1403 to 1410 branches across an overflow and its PMI: 1400 from the loop, 3 from the steps around it, 0 to 7 from the PMI handler; observed 1412, which is 2 too many">An overflow raises exactly one PMI, on time, as a vector or as an NMI.
 expected  1403 to 1410 branches across an overflow and its PMI: 1400 from the loop, 3 from the steps around it, 0 to 7 from the PMI handler
 observed  1412, which is 2 too many
-blame     kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
+at fault  kvm: host perf on CPU 0 counts exactly and gets its PMIs, inside a guest and outside
 cause     A count of branches is 2 too high
 where     counter gp0, selector 0x5300c4, host CPU 0
 source    x86/overflow_pmi.c:35
-check     count.branches
+check id  count.branches
 note      allows for erratum pmi-skid
 rerun     vpmu-check run overflow.pmi.nmi.gp0
 </failure></testcase>

@@ -54,10 +54,10 @@
     <testcase classname="old-amd" name="cost.idle.untouched" time="0.011"><failure type="known" message="Before Linux 6.18, KVM looks at each counter&#39;s selector whenever it completes an instruction.&#10;Fix: 5dfd498bad5f (&#34;KVM: x86/pmu: Calculate set of to-be-emulated PMCs at time of WRMSRs&#34;)">An idle PMU adds next to nothing to the cost of an exit.
 expected  at most 64 more instructions on the host for a CPUID exit with a PMU as it is at reset than with no PMU
 observed  2734 against 2546
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     host CPU 1
 source    x86/cost_idle.c:93
-check     instructions.more
+check id  instructions.more
 issue     Every exit walks the counters of an idle PMU
 reason    Before Linux 6.18, KVM looks at each counter&#39;s selector whenever it completes an instruction.&#10;Fix: 5dfd498bad5f (&#34;KVM: x86/pmu: Calculate set of to-be-emulated PMCs at time of WRMSRs&#34;)
 rerun     vpmu-check run cost.idle.untouched
@@ -97,10 +97,10 @@ rerun     vpmu-check run cost.idle.untouched
     <testcase classname="old-amd" name="overflow.on_hlt.gp0" time="0.010"><failure type="known" message="KVM looks for an overflow from HLT&#39;s own count only at the next VM entry, which never comes.">An overflow that HLT itself causes wakes the vCPU.
 expected  the PMI of an overflow on HLT itself wakes the vCPU from HLT
 observed  it slept until the VMM woke it
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp0, selector 0x5300c0, host CPU 1
 source    x86/overflow_emulated.c:154
-check     halt.sleeps
+check id  halt.sleeps
 issue     An overflow on HLT does not wake the vCPU
 reason    KVM looks for an overflow from HLT&#39;s own count only at the next VM entry, which never comes.
 rerun     vpmu-check run overflow.on_hlt.gp0
@@ -173,10 +173,10 @@ rerun     vpmu-check run overflow.on_hlt.gp0
     <testcase classname="old-intel" name="cost.idle.untouched" time="0.048"><failure type="known" message="Before Linux 6.18, KVM looks at each counter&#39;s selector whenever it completes an instruction.&#10;Fix: 5dfd498bad5f (&#34;KVM: x86/pmu: Calculate set of to-be-emulated PMCs at time of WRMSRs&#34;)">An idle PMU adds next to nothing to the cost of an exit.
 expected  at most 64 more instructions on the host for a CPUID exit with a PMU as it is at reset than with no PMU
 observed  3116 against 2385
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     host CPU 0
 source    x86/cost_idle.c:93
-check     instructions.more
+check id  instructions.more
 issue     Every exit walks the counters of an idle PMU
 reason    Before Linux 6.18, KVM looks at each counter&#39;s selector whenever it completes an instruction.&#10;Fix: 5dfd498bad5f (&#34;KVM: x86/pmu: Calculate set of to-be-emulated PMCs at time of WRMSRs&#34;)
 rerun     vpmu-check run cost.idle.untouched
@@ -184,10 +184,10 @@ rerun     vpmu-check run cost.idle.untouched
     <testcase classname="old-intel" name="cost.idle.stopped" time="0.011"><failure type="known" message="Before Linux 6.9, KVM does so even for counters that the global control has off.&#10;Fix: d2b321ea9380 (&#34;KVM: x86/pmu: Process only enabled PMCs when emulating events in software&#34;)">An idle PMU adds next to nothing to the cost of an exit.
 expected  at most 64 more instructions on the host for a CPUID exit with a global control of 0 than with no PMU
 observed  3109 against 2377
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     host CPU 0
 source    x86/cost_idle.c:93
-check     instructions.more
+check id  instructions.more
 issue     Every exit walks the counters of an idle PMU
 reason    Before Linux 6.9, KVM does so even for counters that the global control has off.&#10;Fix: d2b321ea9380 (&#34;KVM: x86/pmu: Process only enabled PMCs when emulating events in software&#34;)
 rerun     vpmu-check run cost.idle.stopped
@@ -223,10 +223,10 @@ rerun     vpmu-check run cost.idle.stopped
     <testcase classname="old-intel" name="emulate.instruction.rep_outs" time="0.056"><failure type="known" message="KVM counts a REP instruction each time that its emulator stops partway, as it does for every byte that goes to the VMM.">An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.
 expected  103 instructions in a loop of 12, each with REP OUTS: 84 from the loop, 19 from the steps around it
 observed  151, about 4 too many each time
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp6, selector 0x4300c0, host CPU 1
 source    x86/emulate.c:124
-check     count.instructions
+check id  count.instructions
 tries     8
 issue     An emulated REP counts several times
 reason    KVM counts a REP instruction each time that its emulator stops partway, as it does for every byte that goes to the VMM.
@@ -235,10 +235,10 @@ rerun     vpmu-check run emulate.instruction.rep_outs
     <testcase classname="old-intel" name="emulate.instruction.rep_stos" time="0.003"><failure type="known" message="KVM counts a REP instruction when its emulator has done the last iteration, and again when the guest finds none left.">An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.
 expected  91 instructions in a loop of 12, each with emulated REP STOS: 72 from the loop, 19 from the steps around it
 observed  103, about 1 too many each time
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp0, selector 0x4300c0, host CPU 0
 source    x86/emulate.c:124
-check     count.instructions
+check id  count.instructions
 issue     An emulated REP counts several times
 reason    KVM counts a REP instruction when its emulator has done the last iteration, and again when the guest finds none left.
 rerun     vpmu-check run emulate.instruction.rep_stos
@@ -248,10 +248,10 @@ rerun     vpmu-check run emulate.instruction.rep_stos
     <testcase classname="old-intel" name="filter.running.gp0" time="0.051"><failure type="known" message="Linux 6.1 applies a new filter only when the guest next programs the counter.&#10;Fix: f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)">A new filter stops a counter that is already running, and lifting it restarts the counter.
 expected  the counter stops, with no write by the guest
 observed  it ran on under the new filter
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp0, selector 0x4300c4, host CPU 1
 source    x86/filter_live.c:25
-check     count.stopped
+check id  count.stopped
 tries     8
 issue     Filters miss running counters
 reason    Linux 6.1 applies a new filter only when the guest next programs the counter.&#10;Fix: f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
@@ -261,10 +261,10 @@ trace     VMM        KVM_CHECK_EXTENSION (136) on /dev/kvm = 1&#10;VMM        KV
     <testcase classname="old-intel" name="filter.running.gp2" time="0.030"><failure type="known" message="Linux 6.1 applies a new filter only when the guest next programs the counter.&#10;Fix: f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)">A new filter stops a counter that is already running, and lifting it restarts the counter.
 expected  the counter stops, with no write by the guest
 observed  it ran on under the new filter
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp2, selector 0x4300c4, host CPU 0
 source    x86/filter_live.c:25
-check     count.stopped
+check id  count.stopped
 issue     Filters miss running counters
 reason    Linux 6.1 applies a new filter only when the guest next programs the counter.&#10;Fix: f1c5651fda43 (&#34;KVM: x86/pmu: Force reprogramming of all counters on PMU filter change&#34;)
 rerun     vpmu-check run filter.running.gp2
@@ -275,10 +275,10 @@ rerun     vpmu-check run filter.running.gp2
     <testcase classname="old-intel" name="msr.rdpmc_vmware" time="0.004"><failure type="known" message="KVM answers RDPMC for VMware&#39;s pseudo-counters without looking at kvm.enable_vmware_backdoor.">RDPMC does not read the host&#39;s clocks unless kvm.enable_vmware_backdoor is on.
 expected  RDPMC of index 0x10000 raises #GP: VMware&#39;s backdoor to the host&#39;s clocks is off
 observed  0x9b704345
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     host CPU 0
 source    x86/msr_rdpmc.c:84
-check     rdpmc
+check id  rdpmc
 issue     RDPMC reads the host&#39;s clocks
 reason    KVM answers RDPMC for VMware&#39;s pseudo-counters without looking at kvm.enable_vmware_backdoor.
 rerun     vpmu-check run msr.rdpmc_vmware
@@ -287,10 +287,10 @@ rerun     vpmu-check run msr.rdpmc_vmware
     <testcase classname="old-intel" name="overflow.on_hlt.gp0" time="0.064"><failure type="known" message="KVM looks for an overflow from HLT&#39;s own count only at the next VM entry, which never comes.">An overflow that HLT itself causes wakes the vCPU.
 expected  the PMI of an overflow on HLT itself wakes the vCPU from HLT
 observed  it slept until the VMM woke it
-blame     kvm: it fails just as a bug does that was traced in KVM&#39;s source
+at fault  kvm: it fails just as a bug does that was traced in KVM&#39;s source
 where     counter gp0, selector 0x5300c0, host CPU 1
 source    x86/overflow_emulated.c:154
-check     halt.sleeps
+check id  halt.sleeps
 tries     8
 issue     An overflow on HLT does not wake the vCPU
 reason    KVM looks for an overflow from HLT&#39;s own count only at the next VM entry, which never comes.

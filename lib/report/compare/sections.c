@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes a document of a finished comparison: its sections, its summary and its JUnit suites. */
+#include "report/compare/comparison.h"
+#include "report/describe.h"
+#include "report/junit.h"
+#include "util/names.h"
+
+#define SMALLER_PMU_WARNING \
+	"NEW's vPMU is smaller than OLD's, so a guest that uses OLD's could not migrate there"
+/* On a large fleet each host can have a change of its own. */
+#define MAX_ROWS_SHOWN 20
+
+/* The cases that changed in one way on the same hosts. */
+struct change_row {
+	struct row row;
+	bool fails, is_known;
+};
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct change_row *a = left, *b = right;
+
+	return b->fails - a->fails		 ?:
+		       a->is_known - b->is_known ?:
+						   ASCENDING(b->row.hosts.count, a->row.hosts.count);
+}
+
+static void add_case_changes(struct comparison *comparison, enum change_kind kind)
+{
+	static const struct section looks[NR_CHANGE_KINDS] = {
+		[CHANGE_REGRESSED] = { .title = "Regressed" },
+		[CHANGE_ACCEPTED] = { .title = "Accepted as known",
+				      .label = "KNOWN",
+				      .tone = RANK_KNOWN },
+		[CHANGE_FIXED] = { .title = "Fixed", .label = "FIXED", .tone = RANK_PASS },
+		[CHANGE_PASS_BECAME_SKIP] = { .title = "Pass became skip" },
+		[CHANGE_NO_LONGER_TESTED] = { .title = "No longer tested" },
+		[CHANGE_MISSING] = { .title = "Missing" },
+		[CHANGE_NEW] = { .title = "New" },
+		[CHANGE_FLAKY] = { .title = "Flaky" },
+		[CHANGE_OTHER] = { .title = "Other changes" },
+	};
+	struct section section = { SECTION_LIST,
+				   UNDER_CHANGES,
+				   looks[kind].tone ?: RANK_SKIP,
+				   looks[kind].label ?: "NOTE",
+				   .max_rows = MAX_ROWS_SHOWN,
+				   .starts_collapsed = kind != CHANGE_ACCEPTED };
+	struct row all = {};
+
+	for_each_in_list(struct change, change, &comparison->case_changes[kind]) {
+		struct change_row *sum =
+			list_get_for_hosts(&section.rows, sizeof(*sum), &change->row.hosts,
+					   pool_printf("%d %s", change->fails, change->row.text));
+
+		sum->row.text = change->row.text;
+		sum->row.hosts = change->row.hosts;
+		sum->fails = change->fails;
+		sum->is_known = change->new == status_name(STATUS_KNOWN);
+		list_add(&sum->row.cases, change->row.label);
+		list_add_name(&all.cases, change->row.label);
+		if (change->fails)
+			section = (struct section){
+				SECTION_LIST, UNDER_PROBLEMS,	    RANK_FAIL,
+				"FAIL",	      .rows = section.rows, .max_rows = MAX_ROWS_SHOWN
+			};
+	}
+	for_each_in_list(struct row, row, &section.rows)
+		merge_hosts(&all.hosts, &row->hosts);
+	list_sort(&section.rows, worst_first);
+	if (comparison->folders)
+		section.title = pool_printf("%s (%zu case%s on %zu host%s)", looks[kind].title,
+					    all.cases.count, plural(all.cases.count),
+					    all.hosts.count, plural(all.hosts.count));
+	else
+		section.title = pool_printf("%s (%zu)", looks[kind].title, all.cases.count);
+	document_add_section(&comparison->doc, section);
+}
+
+static void add_sections(struct comparison *comparison)
+{
+	struct document *doc = &comparison->doc;
+	const char *costs_title =
+		pool_printf("Costlier (%zu)%s", comparison->grown_costs.count,
+			    comparison->folders ? ", each where it grew most" : "");
+
+	document_add_section(doc, (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_SKIP, "NOTE",
+						    "The hosts differ",
+						    .rows = comparison->host_changes });
+	document_add_section(doc, (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_KNOWN,
+						    "WARNING", SMALLER_PMU_WARNING,
+						    .rows = comparison->lost_pmu_features });
+	document_add_section(doc,
+			     (struct section){ SECTION_LIST, UNDER_PROBLEMS, RANK_FAIL, "NOT RUN",
+					       "Results that are missing or not whole",
+					       comparison->unusable, .names_every_host = true });
+	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++) {
+		add_case_changes(comparison, kind);
+		if (kind == CHANGE_REGRESSED)
+			document_add_findings(doc);
+	}
+	document_add_section(doc,
+			     (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_KNOWN, "WARNING",
+					       costs_title, .rows = comparison->grown_costs });
+}
+
+static char *describe_side(const struct comparison *comparison, enum side side)
+{
+	const struct side_totals *totals = &comparison->sides[side];
+	const char *counts =
+		totals->nr_results ? pool_text(describe_counts(&totals->counts)) : "no result";
+
+	if (!comparison->folders)
+		return pool_printf("%s: %s", totals->first, counts);
+	return pool_printf("%s, %zu result%s: %s", comparison->folders[side], totals->nr_results,
+			   plural(totals->nr_results), counts);
+}
+
+/* "2 regressions, 0 cases of lost coverage, 1322 unchanged", after @problem if there is one. */
+static char *describe_tallies(const size_t *tallies, const char *problem)
+{
+	size_t regressed = tallies[TALLY_REGRESSED], lost = tallies[TALLY_NO_LONGER_TESTED];
+	size_t costlier = tallies[TALLY_COSTLIER];
+	struct list parts = {}, still = {};
+
+	list_add_text(&parts, "%s%s%zu regression%s", problem ?: "", problem ? "; " : "", regressed,
+		      plural(regressed));
+	if (tallies[TALLY_ACCEPTED])
+		list_add_text(&parts, ", %zu accepted as known", tallies[TALLY_ACCEPTED]);
+	list_add_text(&parts, ", %zu case%s of lost coverage, %zu unchanged", lost, plural(lost),
+		      tallies[TALLY_UNCHANGED]);
+	if (tallies[TALLY_STILL_WRONG])
+		list_add_text(&still, "%zu still wrong", tallies[TALLY_STILL_WRONG]);
+	if (tallies[TALLY_STILL_UNJUDGED])
+		list_add_text(&still, "%zu still without a verdict", tallies[TALLY_STILL_UNJUDGED]);
+	if (still.count)
+		list_add_text(&parts, " (%s)", list_join(&still, ", "));
+	if (costlier)
+		list_add_text(&parts, "; %zu cost%s grew", costlier, plural(costlier));
+	return list_join(&parts, "");
+}
+
+static char *with_hosts(const struct row *row, size_t width)
+{
+	return pool_printf("%s%s%s", row->text, row->hosts.count ? "\non " : "",
+			   format_hosts(&row->hosts, width));
+}
+
+static void add_conclusions(struct comparison *comparison)
+{
+	static const char *const labels[] = {
+		[VERDICT_UNTESTED] = "Untested hosts",
+		[VERDICT_INCONCLUSIVE] = "Inconclusive hosts",
+		[VERDICT_FAILED] = "Failed hosts",
+	};
+	struct document *doc = &comparison->doc;
+	size_t regressed = comparison->tallies[TALLY_REGRESSED],
+	       known = comparison->tallies[TALLY_ACCEPTABLE];
+
+	for (enum verdict verdict = VERDICT_FAILED; comparison->folders && verdict > VERDICT_PASSED;
+	     verdict--) {
+		struct list hosts = {};
+
+		for_each_in_list(struct report_host, host, &doc->hosts)
+			if (host->verdict == verdict)
+				list_add(&hosts, host);
+		add_row(&doc->conclusions, labels[verdict], format_hosts(&hosts, FOLD_ALL));
+	}
+	for_each_in_list(struct row, warning, &comparison->warnings)
+		add_row(&doc->conclusions, "Warning",
+			with_hosts(warning, doc->options.verbose ? FOLD_ALL : NAMES_WIDTH));
+	if (known)
+		add_row(&doc->conclusions, "Hint",
+			TEXT("--accept-known would let through what is known: %zu of %zu regression%s",
+			     known, regressed, plural(regressed)));
+}
+
+/* Merges into @suite either the changes that fail the comparison, or all the others. */
+static void merge_changes(struct junit_suite *suite, const struct comparison *comparison,
+			  bool failing)
+{
+	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++) {
+		enum ci_result harmless = kind == CHANGE_ACCEPTED ? CI_SKIPPED : CI_PASSED;
+
+		/* A case that no host ran must not show as a pass. */
+		for_each_in_list(struct change, change, &comparison->case_changes[kind])
+			if (change->fails == failing &&
+			    (failing || list_find(&comparison->judged, change->row.label)))
+				junit_merge(suite, change->row.label,
+					    failing ? CI_FAILURE : harmless, change->row.text,
+					    with_hosts(&change->row, NAMES_WIDTH));
+	}
+}
+
+/* The suites have a failure or an error exactly when the comparison's verdict is not PASS. */
+static void add_suites(struct comparison *comparison)
+{
+	struct document *doc = &comparison->doc;
+	struct junit_suite *hosts = junit_add_suite(doc, "hosts"),
+			   *cases = junit_add_suite(doc, "cases");
+	struct junit_suite *warnings = junit_add_suite(doc, "warnings");
+
+	for_each_in_list(struct compared_host, host, &doc->hosts) {
+		enum ci_result problem =
+			host->base.verdict == VERDICT_FAILED ? CI_FAILURE : CI_ERROR;
+		const char *text = describe_tallies(host->tallies, host->problem);
+
+		junit_merge(hosts, host->base.name,
+			    host->base.verdict == VERDICT_PASSED ? CI_PASSED : problem, text, text);
+	}
+	merge_changes(cases, comparison, true);
+	for_each_in_list(struct finding, finding, &doc->findings) {
+		const char *text = junit_finding_text(finding, doc->options.verbose);
+
+		for_each_in_list(char, name, &finding->cases)
+			junit_merge(cases, name, CI_FAILURE, NULL, text);
+	}
+	merge_changes(cases, comparison, false);
+	for_each_in_list(char, name, &comparison->judged)
+		junit_merge(cases, name, CI_PASSED, NULL, NULL);
+
+	warnings->keeps_every_text = true;
+	for_each_in_list(struct row, row, &comparison->warnings)
+		junit_merge(warnings, "results", CI_SKIPPED, row->text,
+			    with_hosts(row, NAMES_WIDTH));
+	for_each_in_list(struct row, row, &comparison->lost_pmu_features)
+		junit_merge(warnings, "guest PMU", CI_SKIPPED, SMALLER_PMU_WARNING,
+			    pool_printf("%s: %s", row->label, with_hosts(row, NAMES_WIDTH)));
+	for_each_in_list(struct row, row, &comparison->grown_costs)
+		junit_merge(warnings, row->label, CI_SKIPPED,
+			    "KVM's overhead grew by more than it varies within a run",
+			    with_hosts(row, NAMES_WIDTH));
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	struct document *doc = &comparison->doc;
+	const struct compared_host *first = doc->hosts.items[0];
+	size_t nr_hosts = doc->hosts.count;
+
+	doc->title = pool_printf("What changed in the KVM guest PMU on %zu host%s", nr_hosts,
+				 plural(nr_hosts));
+	doc->verdict = worst_verdict(&doc->hosts);
+	if (comparison->folders)
+		doc->summary = pool_printf("%zu host%s: %s. In all, %s", nr_hosts, plural(nr_hosts),
+					   describe_verdicts(&doc->hosts),
+					   describe_tallies(comparison->tallies, NULL));
+	else
+		doc->summary = describe_tallies(first->tallies, first->problem);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		add_row(&doc->facts, side_name(side), describe_side(comparison, side));
+	if (!comparison->host_changes.count && !comparison->unusable.count)
+		add_row(&doc->facts, "hosts", "OLD and NEW have the same CPU, kernel and settings");
+	add_sections(comparison);
+	add_conclusions(comparison);
+	if (doc->options.format == FORMAT_JUNIT)
+		add_suites(comparison);
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Adds the results of many hosts to a fleet, one at a time, and then makes a document of it. */
+#include "report/fleet/fleet.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "report/describe.h"
+#include "report/junit.h"
+#include "report/result_files.h"
+
+/* GitLab refuses a JUnit file of over 30 MB. Past this size, the hosts' suites are merged. */
+#define MAX_UNMERGED_JUNIT_BYTES 20000000
+/* How many ways of being an odd host the text shows without --verbose. */
+#define MAX_ODD_SHOWN 10
+
+static void widen_ranges(struct fleet_case *sum, const struct case_result *c)
+{
+	for (const struct measurement *m = c->measurements;
+	     m < c->measurements + c->nr_measurements; m++) {
+		struct measurement_range *range = list_get(&sum->ranges, sizeof(*range), m->name);
+		struct measurement *widest = &range->widest;
+		int64_t least = m->samples ? m->least : m->value;
+		int64_t greatest = m->samples ? m->greatest : m->value;
+
+		if (!range->nr_hosts++) {
+			*widest = *m;
+			widest->name = pool_strdup(m->name);
+			widest->unit = pool_strdup(m->unit);
+			widest->least = least;
+			widest->greatest = greatest;
+		}
+		widest->least = MIN(widest->least, least);
+		widest->greatest = MAX(widest->greatest, greatest);
+		widest->min = MIN(widest->min, m->min);
+		widest->max = MAX(widest->max, m->max);
+	}
+	for (const struct named_value *a = c->allowances; a < c->allowances + c->nr_allowances;
+	     a++) {
+		struct named_value *most = list_get(&sum->tolerances, sizeof(*most), a->name);
+
+		*most = (struct named_value){ most->name ?: pool_strdup(a->name),
+					      MAX(most->value, a->value) };
+	}
+}
+
+char *describe_range(const struct measurement_range *range)
+{
+	const struct measurement *m = &range->widest;
+
+	if (range->nr_hosts == 1)
+		return describe_measurement(m);
+	return pool_printf("%s: %" PRId64 "%s%s on %zu hosts", m->name, m->least,
+			   m->greatest == m->least ? "" : TEXT(" to %" PRId64, m->greatest),
+			   describe_unit_and_bounds(m), range->nr_hosts);
+}
+
+char *describe_tolerances(const struct fleet_case *c)
+{
+	struct list lines = {};
+
+	for_each_in_list(struct named_value, most, &c->tolerances)
+		list_add_text(&lines, "%s: up to %" PRIu64, most->name, most->value);
+	return list_join(&lines, "\n");
+}
+
+static void add_case(struct fleet *fleet, struct fleet_host *host, const struct case_result *c)
+{
+	struct fleet_case *sum = list_get(&fleet->cases, sizeof(*sum), c->name);
+
+	if (!sum->name) {
+		char *area = xasprintf("%.*s", (int)strcspn(c->name, "."), c->name);
+
+		*sum = (struct fleet_case){ pool_strdup(c->name), fleet->cases.count - 1,
+					    .area = name_set_take(&fleet->areas, area),
+					    .event = NO_NUMBER, .counter = NO_NUMBER };
+	}
+	if (sum->event == NO_NUMBER && c->event && c->counter) {
+		sum->event = name_set_add(&fleet->events, c->event);
+		sum->counter = name_set_add(&fleet->counters, c->counter);
+	}
+	if (fleet->doc.options.verbose)
+		widen_ranges(sum, c);
+	host->ranks[sum->number] = case_rank(c);
+	status_counts_add(&fleet->counts, c);
+}
+
+static void add_remark(struct list *rows, struct fleet_host *host, const char *text)
+{
+	list_add(&host->remarks, add_host_row(rows, text, &host->base)->text);
+}
+
+/* Returns false if an earlier host has taken @name. */
+static bool take_name(struct fleet *fleet, struct fleet_host *host, const char *name)
+{
+	size_t nr_taken = fleet->host_names.count;
+
+	if (!name || !*name || name_set_add(&fleet->host_names, name) < nr_taken)
+		return false;
+	host->base.name = fleet->host_names.names[nr_taken];
+	return true;
+}
+
+struct fleet_host *fleet_add(struct fleet *fleet, struct run_result *run, const char *path)
+{
+	struct document *doc = &fleet->doc;
+	struct fleet_host *host = pool_alloc(1, sizeof(*host));
+
+	*host = (struct fleet_host){
+		.base = { .verdict = run_verdict(run, &doc->options.policy),
+			  .gave_no_result = run->absent },
+		.facts = run->host,
+		.qualified_name = qualified_host_name(run->host.hostname, path),
+		.counts = run_result_count(run),
+		.complete = run->complete,
+		.untestable = run->untestable,
+		.ranks = pool_alloc(fleet->cases.count + run->nr_cases, sizeof(*host->ranks)),
+	};
+	list_add(&doc->hosts, host);
+	if (!take_name(fleet, host, run->host.hostname) &&
+	    !take_name(fleet, host, host->qualified_name) && !take_name(fleet, host, path))
+		host->base.name = pool_printf("%s#%zu", path, doc->hosts.count);
+	for (size_t i = 0; i < run->nr_cases; i++) {
+		add_case(fleet, host, &run->cases[i]);
+		document_add_case(doc, run, &run->cases[i], &host->base);
+	}
+	host->nr_ranks = fleet->cases.count;
+	if (run->absent || !run->complete)
+		add_remark(run->absent ? &fleet->absent : &fleet->incomplete, host,
+			   pool_text(describe_interruption(run)));
+	if (run->untestable)
+		add_remark(&fleet->untestable, host,
+			   pool_printf("%s\n%s", run->untestable, run->remedy ?: ""));
+	for (size_t i = 0; i < run->nr_notices; i++)
+		add_remark(&fleet->notices, host, run->notices[i]);
+	if (doc->options.format == FORMAT_JUNIT && fleet->junit_bytes <= MAX_UNMERGED_JUNIT_BYTES)
+		fleet->junit_bytes += junit_add_run(doc, host->base.name, run);
+	run->host = (struct host_summary){};
+	return host;
+}
+
+/* The first result with a host name took that name. If others followed, it needs a longer one. */
+static void qualify_shared_names(struct fleet *fleet)
+{
+	struct list shared = {};
+
+	for (size_t i = fleet->doc.hosts.count; i--;) {
+		struct fleet_host *host = fleet->doc.hosts.items[i];
+		const char *hostname = host->facts.hostname ?: "";
+
+		if (strcmp(host->base.name, hostname) != 0)
+			list_add_name(&shared, hostname);
+		else if (list_find(&shared, hostname))
+			take_name(fleet, host, host->qualified_name);
+	}
+}
+
+static void add_hosts_suite(struct document *doc)
+{
+	static const enum ci_result results[] = {
+		[VERDICT_PASSED] = CI_PASSED,
+		[VERDICT_UNTESTED] = CI_SKIPPED,
+		[VERDICT_INCONCLUSIVE] = CI_ERROR,
+		[VERDICT_FAILED] = CI_FAILURE,
+	};
+	struct junit_suite *suite = junit_add_suite(doc, "hosts");
+
+	for_each_in_list(struct fleet_host, host, &doc->hosts) {
+		bool is_absent = host->base.gave_no_result;
+		const char *counts = pool_text(describe_counts(&host->counts));
+		const char *message = is_absent || !host->complete || host->untestable ?
+					      host->remarks.items[0] :
+					      counts;
+
+		for_each_in_list(char, remark, &host->remarks)
+			junit_merge(suite, host->base.name, CI_PASSED, NULL, remark);
+		junit_merge(suite, host->base.name,
+			    is_absent ? CI_ERROR : results[host->base.verdict], message,
+			    is_absent ? NULL : counts);
+	}
+}
+
+/* A case that some hosts skipped counts as skipped only if it passed on no host. */
+static void add_cases_suite(struct fleet *fleet)
+{
+	struct junit_suite *suite = junit_add_suite(&fleet->doc, "cases");
+	bool *passed = pool_alloc(fleet->cases.count, sizeof(*passed));
+
+	for_each_in_list(struct fleet_host, host, &fleet->doc.hosts)
+		for (size_t i = 0; i < host->nr_ranks; i++)
+			passed[i] |= host_rank(host, i) == RANK_PASS;
+	for_each_in_list(struct finding, finding, &fleet->doc.findings) {
+		bool is_skip = finding->rank == RANK_SKIP;
+		const char *text =
+			is_skip ? NULL : junit_finding_text(finding, fleet->doc.options.verbose);
+		const char *message = pool_printf("%s on %zu host%s: %s", rank_name(finding->rank),
+						  finding->hosts.count,
+						  plural(finding->hosts.count), finding->outcome);
+
+		for_each_in_list(char, name, &finding->cases)
+			if (!is_skip ||
+			    !passed[((struct fleet_case *)list_find(&fleet->cases, name))->number])
+				junit_merge(suite, name, finding->result, message, text);
+	}
+	for_each_in_list(struct fleet_case, c, &fleet->cases)
+		junit_merge(suite, c->name, passed[c->number] ? CI_PASSED : CI_SKIPPED,
+			    "no host was tested", NULL);
+}
+
+/* These sections are only for text. HTML has grids and plots in their place. */
+static void add_groups_and_measurements(struct fleet *fleet)
+{
+	size_t width = fleet->doc.options.verbose ? FOLD_ALL : NAMES_WIDTH;
+
+	for_each_in_list(struct group, group, &fleet->groups) {
+		const char *title = pool_printf("Group %zu: %s", group->number,
+						format_hosts(&group->hosts, width));
+
+		document_add_section(&fleet->doc, (struct section){ SECTION_TABLE, .title = title,
+								    .rows = group->facts });
+	}
+	for_each_in_list(struct fleet_case, c, &fleet->cases) {
+		struct section section = { SECTION_TABLE, .title = c->name };
+		struct list lines = {};
+
+		if (!c->ranges.count && !c->tolerances.count)
+			continue;
+		for_each_in_list(struct measurement_range, range, &c->ranges)
+			list_add(&lines, describe_range(range));
+		add_row(&section.rows, "measured", list_join(&lines, "\n"));
+		add_row(&section.rows, "tolerance", describe_tolerances(c));
+		document_add_section(&fleet->doc, section);
+	}
+}
+
+static void link_finding(const struct finding *finding)
+{
+	for_each_in_list(struct fleet_host, host, &finding->hosts) {
+		if (host->cohort) {
+			list_add_unless_last(&host->cohort->findings, finding);
+			list_add_unless_last(&host->cohort->group->findings, finding);
+		}
+	}
+}
+
+static void add_host_problems(struct document *doc, enum rank tone, const char *label,
+			      struct list rows)
+{
+	document_add_section(doc, (struct section){ SECTION_NOTES, UNDER_PROBLEMS, tone, label,
+						    .rows = rows, .names_every_host = true });
+}
+
+void fleet_finish(struct fleet *fleet)
+{
+	struct document *doc = &fleet->doc;
+	size_t nr_hosts = doc->hosts.count;
+
+	qualify_shared_names(fleet);
+	form_groups(fleet);
+	add_groups_and_measurements(fleet);
+	add_host_problems(doc, RANK_FAIL, "NO RESULT", fleet->absent);
+	add_host_problems(doc, RANK_ERROR, "INCOMPLETE", fleet->incomplete);
+	add_host_problems(doc, RANK_KNOWN, "NOT TESTED", fleet->untestable);
+	document_add_findings(doc);
+	for_each_in_list(struct finding, finding, &doc->findings)
+		link_finding(finding);
+	document_add_section(doc,
+			     (struct section){ SECTION_NOTES, UNDER_PROBLEMS, RANK_KNOWN,
+					       "ODD HOST", .rows = fleet->odd,
+					       .max_rows = MAX_ODD_SHOWN, .hosts_first = true });
+	document_add_section(doc, (struct section){ SECTION_NOTES, UNDER_PROBLEMS, RANK_KNOWN,
+						    "NOTICE", .rows = fleet->notices });
+	doc->title = pool_printf("KVM guest PMU on %zu host%s", nr_hosts, plural(nr_hosts));
+	doc->verdict = worst_verdict(&doc->hosts);
+	doc->summary = pool_printf("%zu host%s: %s. Cases: %s%s", nr_hosts, plural(nr_hosts),
+				   describe_verdicts(&doc->hosts),
+				   pool_text(describe_counts(&fleet->counts)), describe_leaks(doc));
+	if (fleet->junit_bytes > MAX_UNMERGED_JUNIT_BYTES) {
+		doc->run_suites = (struct list){};
+		add_hosts_suite(doc);
+		add_cases_suite(fleet);
+	}
+}

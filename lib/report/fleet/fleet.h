@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A fleet is the saved results of many hosts. It keeps one byte for each case of each host, and
+ * only once whatever several hosts share. Its memory lasts until the process exits.
+ */
+#ifndef VPMU_REPORT_FLEET_H
+#define VPMU_REPORT_FLEET_H
+
+#include "report/document.h"
+#include "util/names.h"
+
+#define NO_NUMBER SIZE_MAX
+
+/* One measurement of one case over all hosts, with the widest bounds that any host had. */
+struct measurement_range {
+	struct measurement widest;
+	size_t nr_hosts;
+};
+
+struct fleet_case {
+	const char *name;
+	size_t number;
+	size_t area, event, counter; /* numbers in the fleet's sets of those names, or NO_NUMBER */
+	/* Under --verbose: each measurement_range, and the most that each tolerance added to a
+	 * bound. */
+	struct list ranges, tolerances;
+};
+
+struct fleet_host {
+	struct report_host base;
+	struct host_summary facts;
+	const char
+		*qualified_name; /* differs from that of another result with the same host name */
+	struct status_counts counts;
+	bool complete, untestable;
+	struct list remarks; /* texts about the run as a whole; the first is the most serious */
+	uint8_t *ranks;	     /* the status of each case, as an enum rank, by the case's number */
+	size_t nr_ranks;
+	struct cohort *cohort; /* NULL if the host gave no result */
+};
+
+/* The hosts that have one CPU model, microcode, kernel and set of module parameters. */
+struct group {
+	struct list hosts, findings, cohorts; /* the largest cohort is first */
+	size_t number;			      /* from 1, for the largest */
+	const char *title; /* its CPU and kernel, and whatever else makes the title unique */
+	struct list facts; /* rows about its CPU, kernel and settings */
+};
+
+/* Those hosts of a group that have the same guest PMU, and the same status in every case. */
+struct cohort {
+	struct list hosts, findings;
+	struct group *group;
+	bool is_odd; /* it differs from the majority of the group */
+};
+
+/* Zero a fleet, set doc.options, add each result, and then finish it. */
+struct fleet {
+	struct document doc; /* each of doc.hosts is a struct fleet_host */
+	struct name_set host_names, areas, events,
+		counters; /* an area is a case name's first word */
+	struct list cases, groups;
+	struct status_counts counts;
+	struct list absent, incomplete, untestable, notices, odd; /* rows, each with its hosts */
+	size_t junit_bytes;
+};
+
+/* Takes over run->host. @path is the file that @run came from. */
+struct fleet_host *fleet_add(struct fleet *fleet, struct run_result *run, const char *path);
+void fleet_finish(struct fleet *fleet);
+
+/* "pmi.position: 193 to 260 iterations (must be 185 to 1200) on 3 hosts" */
+char *describe_range(const struct measurement_range *range);
+/* A line for each tolerance of @c: "amd-vmrun: up to 2". */
+char *describe_tolerances(const struct fleet_case *c);
+
+/* fleet_finish() calls these. The second adds rows to fleet->odd and to group->facts. */
+void form_groups(struct fleet *fleet);
+void find_odd_hosts(struct fleet *fleet, struct group *group);
+
+static inline struct fleet_host *first_host(const struct list *hosts)
+{
+	return hosts->items[0];
+}
+
+/* For comparing hosts. A pass that noise on the host left in doubt counts as a pass here. */
+static inline enum rank host_rank(const struct fleet_host *host, size_t case_number)
+{
+	enum rank rank = case_number < host->nr_ranks ? host->ranks[case_number] : RANK_ABSENT;
+
+	return rank == RANK_PASS_IN_DOUBT ? RANK_PASS : rank;
+}
+
+#endif

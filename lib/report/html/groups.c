@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Prints a card for each group of like hosts. A card has a row for each cohort (hosts with the same
+ * results), with a tile for each area (the cases whose names have the same first word), and then a
+ * table of events by counter. Tiles wrap where a table would scroll, so none can be out of sight.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/describe.h"
+#include "report/html/html.h"
+
+/* The bytes of host names that fit in a row's heading. */
+#define ROW_NAMES_WIDTH 36
+#define MAX_OPEN_GROUPS 6
+#define MAX_ROWS_SHOWN	8
+/* A cell is green only while at most one of its cases in this many was skipped. */
+#define CASES_PER_SKIP 4
+/* Far above any PMU. They keep a damaged result from asking for an endless table. */
+#define MAX_EVENTS   256
+#define MAX_COUNTERS 64
+
+/* A tile, or a cell of the table of events: what some cases did on some hosts. */
+struct cell {
+	size_t counts[NR_RANKS]; /* each case counts once, under its worst status on those hosts */
+	struct list findings;
+};
+
+/* An item to sort, such as a group, a cohort or an area. */
+struct weighted {
+	void *item;
+	size_t number;
+	int weight; /* the heaviest comes first */
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct weighted *a = left, *b = right;
+
+	return b->weight - a->weight ?: ASCENDING(a->number, b->number);
+}
+
+/* Returns a cell for each area or, if @by_event, one for each counter of each event. */
+static struct cell *fill_cells(const struct fleet *fleet, const struct list *hosts,
+			       const struct list *findings, bool by_event)
+{
+	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS),
+	       nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
+	struct cell *cells =
+		pool_alloc(by_event ? nr_events * nr_counters : fleet->areas.count, sizeof(*cells));
+	struct cell **cell_of_case = xcalloc(fleet->cases.count, sizeof(void *));
+
+	for_each_in_list(struct fleet_case, c, &fleet->cases) {
+		uint8_t worst = RANK_ABSENT;
+
+		if (by_event && (c->event >= nr_events || c->counter >= nr_counters))
+			continue;
+		for_each_in_list(struct fleet_host, host, hosts)
+			if (c->number < host->nr_ranks)
+				worst = MAX(worst, host->ranks[c->number]);
+		cell_of_case[c->number] =
+			&cells[by_event ? c->event * nr_counters + c->counter : c->area];
+		cell_of_case[c->number]->counts[worst]++;
+	}
+	for_each_in_list(struct finding, finding, findings) {
+		for_each_in_list(char, name, &finding->cases) {
+			const struct fleet_case *c = list_find(&fleet->cases, name);
+
+			if (cell_of_case[c->number])
+				list_add_unless_last(&cell_of_case[c->number]->findings, finding);
+		}
+	}
+	free(cell_of_case);
+	return cells;
+}
+
+/* Returns the worst status in @cell, but RANK_SKIP if too many skips keep it from being a pass. */
+static enum rank cell_rank(const struct cell *cell)
+{
+	size_t nr_skips = cell->counts[RANK_SKIP];
+	enum rank worst = NR_RANKS - 1;
+
+	while (worst > RANK_ABSENT && !cell->counts[worst])
+		worst--;
+	if (worst == RANK_PASS && CASES_PER_SKIP * nr_skips > cell->counts[RANK_PASS] + nr_skips)
+		return RANK_SKIP;
+	return worst;
+}
+
+static void add_counts(struct cell *sum, const struct cell *cell)
+{
+	for (enum rank rank = 0; rank < NR_RANKS; rank++)
+		sum->counts[rank] += cell->counts[rank];
+}
+
+/* Prints @cell as an element @tag, which links to its findings. @label may be NULL. */
+static void print_cell(FILE *out, const char *tag, const char *label, const struct cell *cell)
+{
+	size_t nr_passes = cell->counts[RANK_PASS], nr_skips = cell->counts[RANK_SKIP];
+	struct list counts = {}, anchors = {};
+	enum rank rank = cell_rank(cell);
+
+	for (enum rank each = NR_RANKS - 1; each > RANK_ABSENT; each--)
+		if (cell->counts[each])
+			list_add_text(&counts, "%zu %s", cell->counts[each], rank_name(each));
+	for_each_in_list(struct finding, finding, &cell->findings)
+		list_add_name(&anchors, TEXT("%zu", finding->anchor));
+	markup(out, "<%s class=\"%s\" title=\"%s\">", tag, rank_name(rank),
+	       list_join(&counts, ", "));
+	if (anchors.count)
+		markup(out, "<a href=\"#f%s\" data-findings=\"%s\">", (char *)anchors.items[0],
+		       list_join(&anchors, " "));
+	if (label)
+		markup(out, "<small>%s</small> %s", label, rank == RANK_ABSENT ? "not run" : "");
+	/* Colour is never the only sign, and a bare tick means that every case ran and passed. */
+	if (rank > RANK_PASS)
+		markup(out, "%zu %s", cell->counts[rank],
+		       rank == RANK_PASS_IN_DOUBT ? "in doubt" : rank_name(rank));
+	else if (nr_passes && nr_skips)
+		markup(out, "%zu/%zu ran", nr_passes, nr_passes + nr_skips);
+	else if (rank != RANK_ABSENT)
+		fputs(nr_passes ? "&#10003;" : "skip", out);
+	fprintf(out, "%s</%s>", anchors.count ? "</a>" : "", tag);
+}
+
+/* gp0 to gp10 come first, and then the fixed counters. */
+static int compare_counters(const void *left, const void *right)
+{
+	const char *a = ((const struct weighted *)left)->item,
+		   *b = ((const struct weighted *)right)->item;
+
+	return (*b == 'g') - (*a == 'g') ?: strverscmp(a, b);
+}
+
+/* Leaves out the events and counters that only other groups have. It starts open if one failed. */
+static void print_events(FILE *out, const struct fleet *fleet, const struct cell *cells)
+{
+	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS),
+	       nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
+	bool has_event[MAX_EVENTS] = {}, has_counter[MAX_COUNTERS] = {};
+	struct weighted columns[MAX_COUNTERS];
+	size_t nr_columns = 0;
+	struct cell sum = {};
+
+	for (size_t i = 0; i < nr_events * nr_counters; i++) {
+		add_counts(&sum, &cells[i]);
+		if (cell_rank(&cells[i]) != RANK_ABSENT)
+			has_event[i / nr_counters] = has_counter[i % nr_counters] = true;
+	}
+	for (size_t i = 0; i < nr_counters; i++)
+		if (has_counter[i])
+			columns[nr_columns++] =
+				(struct weighted){ fleet->counters.names[i], .number = i };
+	if (!nr_columns)
+		return;
+	qsort(columns, nr_columns, sizeof(*columns), compare_counters);
+	markup(out, "<details class=\"more\"%s><summary>Events by counter ",
+	       cell_rank(&sum) > RANK_KNOWN ? " open" : "");
+	print_cell(out, "b", NULL, &sum);
+	fputs("</summary><div class=\"scroll\"><table class=\"events\"><thead><tr><th>event</th>",
+	      out);
+	for (size_t i = 0; i < nr_columns; i++)
+		markup(out, "<th scope=\"col\">%s</th>", (char *)columns[i].item);
+	fputs("</tr></thead>\n", out);
+	for (size_t event = 0; event < nr_events; event++) {
+		if (!has_event[event])
+			continue;
+		markup(out, "<tr><th scope=\"row\"><span class=\"name\">%s</span></th>",
+		       fleet->events.names[event]);
+		for (size_t i = 0; i < nr_columns; i++)
+			print_cell(out, "td", NULL,
+				   &cells[event * nr_counters + columns[i].number]);
+		fputs("</tr>\n", out);
+	}
+	fputs("</table></div></details>\n", out);
+}
+
+/* An area's weight is its worst status in any cohort, except that a pass weighs less than a skip.
+ */
+#define WEIGHT_OF_PASS RANK_SKIP
+#define WEIGHT_OF_SKIP RANK_PASS
+
+struct card {
+	const struct group *group;
+	struct weighted *rows;	/* one for each cohort; the item is its cell for each area */
+	struct weighted *areas; /* followed by one with a weight of 0 */
+	bool open;
+};
+
+static int weigh_area(const struct card *card, size_t area)
+{
+	bool some_lack_it = false;
+	int weight = 0;
+
+	for (size_t i = 0; i < card->group->cohorts.count; i++) {
+		int rank = cell_rank((struct cell *)card->rows[i].item + area);
+
+		some_lack_it |= rank == RANK_ABSENT;
+		rank = rank == RANK_PASS ? WEIGHT_OF_PASS :
+		       rank == RANK_SKIP ? WEIGHT_OF_SKIP :
+					   rank;
+		weight = MAX(weight, rank);
+	}
+	/* If only some hosts ran the area, it keeps its tile, or the others would seem to have
+	 * passed. */
+	return weight && some_lack_it ? MAX(weight, WEIGHT_OF_SKIP) : weight;
+}
+
+static struct card *plan_card(const struct fleet *fleet, const struct group *group)
+{
+	size_t nr_rows = group->cohorts.count, nr_areas = fleet->areas.count;
+	struct card *card = pool_alloc(1, sizeof(*card));
+
+	*card = (struct card){ group, pool_alloc(nr_rows, sizeof(*card->rows)),
+			       .areas = pool_alloc(nr_areas + 1, sizeof(*card->areas)) };
+	for (size_t i = 0; i < nr_rows; i++) {
+		const struct cohort *cohort = group->cohorts.items[i];
+
+		card->rows[i] = (struct weighted){
+			fill_cells(fleet, &cohort->hosts, &cohort->findings, false), i,
+			2 * first_host(&cohort->hosts)->base.verdict + cohort->is_odd
+		};
+	}
+	for (size_t i = 0; i < nr_areas; i++)
+		card->areas[i] = (struct weighted){ fleet->areas.names[i], i, weigh_area(card, i) };
+	qsort(card->rows, nr_rows, sizeof(*card->rows), heaviest_first);
+	qsort(card->areas, nr_areas, sizeof(*card->areas), heaviest_first);
+	/* If any group did not pass, only such groups are open. Otherwise all but the green ones
+	 * are. */
+	card->open =
+		worst_verdict(&group->hosts) != VERDICT_PASSED ||
+		(fleet->doc.verdict == VERDICT_PASSED && card->areas[0].weight > WEIGHT_OF_PASS);
+	return card;
+}
+
+static void print_row(FILE *out, const struct card *card, const struct weighted *row)
+{
+	const struct cohort *cohort = card->group->cohorts.items[row->number];
+	const struct cell *cells = row->item;
+	struct list names = {}, green_areas = {};
+	struct cell green = {};
+
+	for_each_in_list(struct report_host, host, &cohort->hosts)
+		list_add(&names, host->name);
+	/* The search box reads data-hosts. */
+	markup(out,
+	       "<div class=\"row\" data-hosts=\"%s\"><div title=\"%s\"><span class=\"name\">%s</span> ",
+	       list_join(&names, " "), format_names(&names, 4 * NAMES_WIDTH),
+	       format_names(&names, ROW_NAMES_WIDTH));
+	if (names.count > 1)
+		markup(out, "<small>%zu hosts</small> ", names.count);
+	if (cohort->is_odd)
+		html_badge(out, RANK_KNOWN, "ODD");
+	if (!first_host(&cohort->hosts)->complete)
+		html_badge(out, RANK_ERROR, "INCOMPLETE");
+	if (first_host(&cohort->hosts)->untestable)
+		html_badge(out, RANK_KNOWN, "NOT TESTED");
+	fputs("</div><ul class=\"tiles\">", out);
+	for (const struct weighted *area = card->areas; area->weight; area++) {
+		if (area->weight > WEIGHT_OF_PASS) {
+			print_cell(out, "li", area->item, &cells[area->number]);
+		} else {
+			add_counts(&green, &cells[area->number]);
+			list_add(&green_areas, area->item);
+		}
+	}
+	/* The areas that are green on every host of the group share the last tile. */
+	if (green_areas.count)
+		print_cell(out, "li",
+			   green_areas.count > 1 ? TEXT("%zu areas", green_areas.count) :
+						   green_areas.items[0],
+			   &green);
+	fputs("</ul></div>\n", out);
+}
+
+static void print_card(FILE *out, const struct fleet *fleet, const struct card *card, bool may_open)
+{
+	const struct group *group = card->group;
+	enum verdict verdict = worst_verdict(&group->hosts);
+	size_t nr_rows = group->cohorts.count, mark = pool_mark();
+
+	markup(out, "<details class=\"group\"%s><summary>", may_open && card->open ? " open" : "");
+	html_badge(out, verdict_tone(verdict), verdict_name(verdict));
+	markup(out,
+	       "<b>Group %zu</b><span class=\"title\">%s</span><span class=\"count\">%s: %s</span></summary>\n",
+	       group->number, group->title, format_hosts(&group->hosts, ROW_NAMES_WIDTH / 2),
+	       describe_verdicts(&group->hosts));
+	for (size_t i = 0; i < nr_rows; i++) {
+		if (i == MAX_ROWS_SHOWN)
+			markup(out, "<details class=\"more\"><summary>%zu more row%s</summary>",
+			       nr_rows - i, plural(nr_rows - i));
+		print_row(out, card, &card->rows[i]);
+	}
+	fputs(nr_rows > MAX_ROWS_SHOWN ? "</details>\n" : "", out);
+	print_events(out, fleet, fill_cells(fleet, &group->hosts, &group->findings, true));
+	fputs("<details class=\"more\"><summary>CPU, kernel and settings</summary><dl>", out);
+	html_rows(out, &group->facts);
+	markup(out, "<dt>hosts</dt><dd>%s</dd></dl></details>\n</details>\n",
+	       format_hosts(&group->hosts, FOLD_ALL));
+	pool_release(mark);
+}
+
+void html_groups(FILE *out, const struct fleet *fleet)
+{
+	struct weighted *cards = pool_alloc(fleet->groups.count, sizeof(*cards));
+
+	for (size_t i = 0; i < fleet->groups.count; i++) {
+		struct card *card = plan_card(fleet, fleet->groups.items[i]);
+
+		cards[i] = (struct weighted){ card, i,
+					      2 * worst_verdict(&card->group->hosts) + card->open };
+	}
+	qsort(cards, fleet->groups.count, sizeof(*cards), heaviest_first);
+	fputs("<section id=\"hosts\"><h2>Hosts</h2>\n"
+	      "<input type=\"search\" placeholder=\"Find a host\" aria-label=\"Find a host\" hidden>"
+	      "<p class=\"hint\">A group has one CPU model, microcode, kernel and set of module "
+	      "parameters. A tile counts an area's cases with the worst status; click an underlined "
+	      "one for the details.</p>\n",
+	      out);
+	for (size_t i = 0; i < fleet->groups.count; i++)
+		print_card(out, fleet, cards[i].item, i < MAX_OPEN_GROUPS);
+	fputs("<p class=\"hint\" id=\"no-match\" hidden>No host that gave a result has that name.</p></section>\n",
+	      out);
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Prints a document as an HTML page: the verdict, what is wrong, and then the rest. */
+#include "report/html/html.h"
+
+#include "util/embed.h"
+#include "util/version.h"
+
+/* The notes of one section after these are collapsed, so that they hide nothing below them. */
+#define MAX_NOTES_SHOWN 4
+
+EMBED_TEXT(report_css, "lib/report/html/report.css");
+EMBED_TEXT(report_js, "lib/report/html/report.js");
+
+void html_badge(FILE *out, enum rank tone, const char *label)
+{
+	markup(out, "<span class=\"badge %s\">%s</span> ", rank_name(tone), label);
+}
+
+void html_rows(FILE *out, const struct list *rows)
+{
+	for_each_in_list(struct row, row, rows)
+		markup(out, "<dt>%s</dt><dd>%s</dd>", row->label, row->text);
+}
+
+static void print_notes(FILE *out, const struct section *section)
+{
+	size_t count = section->rows.count;
+
+	fputs("<ul class=\"notes\">", out);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = section->rows.items[i];
+
+		if (i == MAX_NOTES_SHOWN)
+			markup(out,
+			       "</ul><details class=\"more\"><summary>%zu more like these</summary>"
+			       "<ul class=\"notes\">",
+			       count - i);
+		fputs("<li>", out);
+		html_badge(out, section->tone, section->label);
+		markup(out, "<div><b>%s</b><p>%s</p></div></li>\n",
+		       format_hosts(&row->hosts, FOLD_ALL), row->text);
+	}
+	fputs(count > MAX_NOTES_SHOWN ? "</ul></details>\n" : "</ul>\n", out);
+}
+
+static void print_table(FILE *out, const struct section *section)
+{
+	markup(out, "<details class=\"changes\"%s><summary>",
+	       section->starts_collapsed ? "" : " open");
+	html_badge(out, section->tone, section->label);
+	markup(out, "<span class=\"title\">%s</span></summary><ul>\n", section->title);
+	for_each_in_list(struct row, row, &section->rows) {
+		markup(out, "<li><b>%s</b>", row->label ?: row->text);
+		if (row->label || row->cases.count)
+			markup(out, "<code>%s</code>",
+			       row->label ? row->text : format_names(&row->cases, FOLD_ALL));
+		if (row->hosts.count)
+			markup(out, "<span class=\"count\">on %s</span>",
+			       format_hosts(&row->hosts, FOLD_ALL));
+		fputs("</li>\n", out);
+	}
+	fputs("</ul></details>\n", out);
+}
+
+static void print_sections(FILE *out, const struct document *doc, enum html_heading heading)
+{
+	for_each_in_list(struct section, section, &doc->sections) {
+		if (section->heading != heading)
+			continue;
+		if (section->kind == SECTION_FINDINGS)
+			html_failures(out, doc);
+		else if (section->kind == SECTION_NOTES)
+			print_notes(out, section);
+		else
+			print_table(out, section);
+	}
+}
+
+void html_print(FILE *out, const struct document *doc, const struct fleet *fleet,
+		const struct plots *plots)
+{
+	markup(out,
+	       "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+	       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	       "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>%s: %s</title>\n",
+	       verdict_name(doc->verdict), doc->title);
+	fprintf(out, "<style>\n%s</style>\n<header><h1>", report_css);
+	html_badge(out, verdict_tone(doc->verdict), verdict_name(doc->verdict));
+	markup(out, "%s</h1>\n<dl><dt>Summary</dt><dd>%s</dd>", doc->title, doc->summary);
+	html_rows(out, &doc->facts);
+	html_rows(out, &doc->conclusions);
+	fputs("</dl>\n", out);
+	if (fleet)
+		fprintf(out,
+			"<nav><a href=\"#findings\">Findings</a> <a href=\"#hosts\">Hosts</a>%s</nav>",
+			plots->nr_hosts ? " <a href=\"#measurements\">Measurements</a>" : "");
+	markup(out, "</header>\n<main>\n<section id=\"findings\"><h2>%s</h2>\n",
+	       doc->verdict == VERDICT_PASSED ? "Nothing fails" : "What is wrong");
+	print_sections(out, doc, UNDER_PROBLEMS);
+	html_other_findings(out, doc);
+	fputs("</section>\n", out);
+	if (fleet) {
+		html_groups(out, fleet);
+	} else {
+		/* The style sheet hides this section if it is empty. */
+		fputs("<section><h2>Changes that do not fail the comparison</h2>\n", out);
+		print_sections(out, doc, UNDER_CHANGES);
+		fputs("</section>\n", out);
+	}
+	if (fleet && plots->nr_hosts)
+		html_plots(out, fleet, plots);
+	markup(out,
+	       "</main>\n<dialog><form method=\"dialog\"><h2></h2><button>Close</button></form>"
+	       "<div></div></dialog>\n<footer>vpmu-check %s</footer>\n",
+	       suite_version);
+	fprintf(out, "<script>\n%s</script>\n</html>\n", report_js);
+}

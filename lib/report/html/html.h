@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A document as one HTML page that needs no other file, and that reads well without its script. */
+#ifndef VPMU_REPORT_HTML_H
+#define VPMU_REPORT_HTML_H
+
+#include "report/fleet/fleet.h"
+#include "report/markup.h"
+
+/* A larger fleet is sampled, since measurements take most of the time that a result takes to load.
+ */
+#define MAX_HOSTS_PLOTTED 100
+
+/* What a fleet's page plots. It is gathered one result at a time, and starts zeroed. */
+struct plots {
+	size_t nr_hosts;    /* that gave measurements */
+	size_t nr_left_out; /* measurements for which there was no room */
+	struct list platforms, checks, costs;
+};
+
+/* Adds the measurements of @run, which is @host's result. */
+void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run);
+/* Is @run without measurements, although no host with its CPU and kernel has been plotted yet? */
+bool plots_need_measurements(const struct plots *plots, const struct fleet_host *host,
+			     const struct run_result *run);
+
+/* @fleet and @plots are NULL unless @doc is a fleet's. */
+void html_print(FILE *out, const struct document *doc, const struct fleet *fleet,
+		const struct plots *plots);
+
+/* The rest is only for the files of this folder. */
+
+/* The hosts that have one kernel, one CPU model and one kind of vPMU. */
+struct platform {
+	const char *kernel, *cpu, *cpu_name;
+	int64_t *skids, skid_allowed; /* by how many branches each PMI came late, and may have */
+	size_t nr_skids;
+};
+
+/* A position in a plot is a whole percentage of its width, from 0 to 100. */
+#define NR_POSITIONS 101
+
+void html_badge(FILE *out, enum rank tone, const char *label);
+/* Prints each row as a term and its definition, for the inside of a <dl>. */
+void html_rows(FILE *out, const struct list *rows);
+/* Prints the failures and errors. */
+void html_failures(FILE *out, const struct document *doc);
+/* Prints all other findings, in a collapsible box for each status. */
+void html_other_findings(FILE *out, const struct document *doc);
+void html_groups(FILE *out, const struct fleet *fleet);
+void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots);
+void html_platform(FILE *out, const struct platform *platform);
+/* Prints an SVG circle that grows with @count. @tooltip may be NULL. */
+void html_dot(FILE *out, const char *class, size_t position, size_t count, const char *tooltip);
+
+/* counts.c plots values against their bounds. */
+void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
+			 const struct case_result *c);
+void html_counts(FILE *out, struct list checks);
+void html_ranges(FILE *out, const struct fleet *fleet);
+void html_miss(FILE *out, const struct measurement *m, enum rank rank);
+
+/* costs.c plots KVM's overhead. */
+void plot_cost(struct plots *plots, const struct fleet_host *host, const struct platform *platform,
+	       const char *case_name, const struct measurement *m);
+void html_costs(FILE *out, const struct plots *plots);
+
+#endif

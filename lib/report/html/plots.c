@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Gathers a fleet's measurements and prints the section of the page that plots them. The
+ * histograms of PMI skid are here, and the other two plots are in counts.c and costs.c.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "report/compare/change.h"
+#include "report/describe.h"
+#include "report/html/html.h"
+#include "util/array.h"
+
+/* A reader cannot tell more platforms than this apart, so the last one takes all other hosts. */
+#define MAX_PLATFORMS 12
+/* A dot's radius in pixels, which grows with the logarithm of the count that it stands for. */
+#define MIN_RADIUS	  3.5
+#define MAX_RADIUS	  8
+#define RADIUS_PER_DECADE 1.3
+/* A histogram has a bucket for 0, and one for each power of two. */
+#define NR_BUCKETS 64
+/* In percent of the tallest bar. Even one PMI among thousands must show. */
+#define MIN_BAR_HEIGHT 4
+
+static const char *platform_key(const struct plots *plots, const struct host_summary *host)
+{
+	const char *key = pool_printf("%d %u %u %s %s", host->mediated, host->family, host->model,
+				      host->vendor ?: "", host->kernel_release ?: "");
+
+	return list_find(&plots->platforms, key) || plots->platforms.count < MAX_PLATFORMS - 1 ?
+		       key :
+		       "";
+}
+
+static struct platform *get_platform(struct plots *plots, const struct host_summary *host)
+{
+	const char *key = platform_key(plots, host);
+	struct platform *platform = list_get(&plots->platforms, sizeof(*platform), key);
+
+	if (!*key) {
+		platform->kernel = "all other hosts";
+	} else if (!platform->kernel) {
+		platform->kernel = pool_printf("%s%s", host->mediated ? "mediated, " : "",
+					       host->kernel_release ?: "an unknown kernel");
+		platform->cpu =
+			pool_printf("%s %x-%x", host->vendor ?: "CPU", host->family, host->model);
+		platform->cpu_name = host->cpu_name;
+	}
+	return platform;
+}
+
+/*
+ * "pmi.position" is the iteration of a loop in which a PMI came. Its upper bound is the counter's
+ * period plus the skid that the case allowed, which gives the period and so the actual skid.
+ */
+static void plot_skid(struct platform *platform, const struct case_result *c,
+		      const struct measurement *m)
+{
+	if (strncmp(m->name, "pmi.position", strlen("pmi.position")) != 0 || m->min >= m->max)
+		return;
+	for (size_t i = 0; i < c->nr_allowances; i++) {
+		int64_t allowed = c->allowances[i].value, period, skid;
+
+		if (!strstr(c->allowances[i].name, "skid") ||
+		    __builtin_sub_overflow(m->max, allowed, &period) ||
+		    __builtin_sub_overflow(m->value, period, &skid))
+			continue;
+		platform->skids = grow_array(platform->skids, platform->nr_skids, sizeof(skid));
+		/* The guest's code before the loop counts too, so a prompt PMI seems a little
+		 * early. */
+		platform->skids[platform->nr_skids++] = MAX(skid, 0);
+		platform->skid_allowed = MAX(platform->skid_allowed, allowed);
+		return;
+	}
+}
+
+static bool has_measurements(const struct run_result *run)
+{
+	for (size_t i = 0; i < run->nr_cases; i++)
+		if (run->cases[i].nr_measurements)
+			return true;
+	return false;
+}
+
+bool plots_need_measurements(const struct plots *plots, const struct fleet_host *host,
+			     const struct run_result *run)
+{
+	return !run->absent && !run->untestable && !has_measurements(run) &&
+	       !list_find(&plots->platforms, platform_key(plots, &host->facts));
+}
+
+void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run)
+{
+	struct platform *platform;
+
+	if (run->absent || run->untestable)
+		return;
+	platform = get_platform(plots, &host->facts);
+	plots->nr_hosts += has_measurements(run);
+	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+		plot_counts_of_case(plots, host, c);
+		for (size_t i = 0; i < c->nr_measurements; i++) {
+			if (is_cost(&c->measurements[i]))
+				plot_cost(plots, host, platform, c->name, &c->measurements[i]);
+			plot_skid(platform, c, &c->measurements[i]);
+		}
+	}
+}
+
+void html_dot(FILE *out, const char *class, size_t position, size_t count, const char *tooltip)
+{
+	markup(out, "<circle class=\"%s\" cx=\"%zu%%\" cy=\"50%%\" r=\"%s\">", class, position,
+	       TEXT("%.1f", fmin(MIN_RADIUS + RADIUS_PER_DECADE * log10(count), MAX_RADIUS)));
+	markup(out, tooltip ? "<title>%s</title></circle>" : "%s</circle>", tooltip);
+}
+
+void html_platform(FILE *out, const struct platform *platform)
+{
+	markup(out, "<span class=\"platform\" title=\"%s%s%s\"><small>%s</small> %s</span>",
+	       platform->kernel, platform->cpu_name ? " on " : "", platform->cpu_name,
+	       platform->cpu, platform->kernel);
+}
+
+/* The buckets are 0, 1, 2 to 3, 4 to 7 and so on. */
+static size_t bucket_of(int64_t skid)
+{
+	return skid > 0 ? 64 - __builtin_clzll(skid) : 0;
+}
+
+static void print_histogram(FILE *out, const struct platform *platform, size_t nr_buckets)
+{
+	size_t counts[NR_BUCKETS] = {}, tallest = 1;
+	struct measurement spread;
+
+	measurement_summarize(&spread, platform->skids, platform->nr_skids);
+	for (size_t i = 0; i < platform->nr_skids; i++)
+		counts[bucket_of(platform->skids[i])]++;
+	for (size_t i = 0; i < nr_buckets; i++)
+		tallest = MAX(tallest, counts[i]);
+	fputs("<figure class=\"card\"><figcaption>", out);
+	html_platform(out, platform);
+	markup(out,
+	       "<span>%zu PMI%s: median %ld, greatest %ld, allowed %ld</span></figcaption><div class=\"histogram\">",
+	       platform->nr_skids, plural(platform->nr_skids), spread.median, spread.greatest,
+	       platform->skid_allowed);
+	for (size_t i = 0; i < nr_buckets; i++) {
+		size_t start = (1ul << i) / 2, end = (1ul << i) - 1;
+
+		markup(out, "<div class=\"%s\" title=\"%zu PMI%s %zu to %zu late\"><div>",
+		       start <= (size_t)platform->skid_allowed ? "allowed" : "", counts[i],
+		       plural(counts[i]), start, end);
+		if (counts[i])
+			markup(out, "<i style=\"height:%zu%%\"></i>",
+			       MAX(MIN_BAR_HEIGHT, 100 * counts[i] / tallest));
+		markup(out, "</div>%zu%s</div>", start < 1024 ? start : start / 1024,
+		       start < 1024 ? "" : "k");
+	}
+	fputs("</div></figure>\n", out);
+}
+
+static void print_skids(FILE *out, const struct list *platforms)
+{
+	int64_t widest = -1;
+
+	for_each_in_list(struct platform, platform, platforms)
+		for (size_t i = 0; i < platform->nr_skids; i++)
+			widest = MAX(widest, MAX(platform->skids[i], platform->skid_allowed));
+	if (widest < 0)
+		return;
+	fputs("<h3>Skid</h3>\n<p class=\"hint\">How many branches of the loop had retired past the "
+	      "counter's period when its PMI came. Each bar runs from its number to the next; what "
+	      "the CPU is allowed is shaded.</p>\n<div class=\"cards\" id=\"skid\">",
+	      out);
+	for_each_in_list(struct platform, platform, platforms)
+		if (platform->nr_skids)
+			print_histogram(out, platform, bucket_of(widest) + 1);
+	fputs("</div>\n", out);
+}
+
+void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots)
+{
+	size_t nr_hosts = fleet->doc.hosts.count;
+	bool verbose = fleet->doc.options.verbose;
+	struct list cpus = {};
+
+	markup(out,
+	       "<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %zu host%s.",
+	       plots->nr_hosts, nr_hosts, plural(nr_hosts));
+	if (plots->nr_hosts < nr_hosts && nr_hosts > MAX_HOSTS_PLOTTED && !verbose)
+		fputs(" A fleet this large is sampled, but for the counts that failed; --verbose takes every host.",
+		      out);
+	if (plots->nr_left_out)
+		markup(out, " There is no room for %zu more measurement%s.", plots->nr_left_out,
+		       plural(plots->nr_left_out));
+	/* The plots' labels have room only for a CPU's numbers. */
+	for_each_in_list(struct platform, platform, &plots->platforms)
+		if (platform->cpu_name)
+			list_add_name(&cpus,
+				      pool_printf("%s is %s", platform->cpu, platform->cpu_name));
+	if (cpus.count)
+		markup(out, " By family and model, %s.", list_join(&cpus, "; "));
+	fputs("</p>\n", out);
+	html_counts(out, plots->checks);
+	print_skids(out, &plots->platforms);
+	html_costs(out, plots);
+	if (verbose)
+		html_ranges(out, fleet);
+	fputs("</section>\n", out);
+}
