@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Commits of Linux that fixed vPMU bugs, each named for its bug. */
+/*
+ * Linux commits that fixed vPMU bugs, for a test's .similar_fixes. Each name ends with the bug that
+ * the commit removed. A test that fails prints its commits, as hints.
+ */
 #ifndef VPMU_COMMITS_H
 #define VPMU_COMMITS_H
 

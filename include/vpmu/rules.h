@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* For a test's .rule. Sections go by their titles, since their numbers change with each edition. */
+/*
+ * Citations for a test's .rule, which says where the behaviour that it checks is specified.
+ * Sections go by their titles, since their numbers change with each edition.
+ */
 #ifndef VPMU_RULES_H
 #define VPMU_RULES_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How a case gives its verdict, and the evidence for it. */
+/*
+ * How a case checks values and gives its verdict. A quantity is a number that remembers how it was
+ * computed, so that "vpmu-check reproduce" can write a standalone program that computes it again.
+ */
 #ifndef VPMU_TEST_VERDICT_H
 #define VPMU_TEST_VERDICT_H
 
@@ -13,25 +16,24 @@ struct test_run;
 struct expectation {
 	const char *id;
 	struct quantity_range range;
-	bool needs_counters;
-	bool is_setup; /* it can fail the case, but is not what the case is about */
+	bool needs_counters, is_setup; /* see EXPECT_COUNT() and EXPECT_SETUP() */
 };
 
 /*
- * Expects a quantity in a range, such as IS_EXACTLY(count, 0), and returns whether it is. One with
- * a unit is kept as a measurement. @id names the check in results and known issues, so it must
- * never change. @expected and @observed are worked out only when they are needed; an @observed of
- * NULL is the value in decimal.
+ * Expects a quantity in a range, such as IS_EXACTLY(count, 0), and returns whether it is. The
+ * result keeps the quantity as a measurement if it has a unit. @id names the check in results and
+ * in lists of known bugs, so it must never change. @expected and @observed are strings, evaluated
+ * only when needed. An @observed of NULL prints the value in decimal.
  *
  * A case's verdict is its first failed expectation. It need not return early: whatever it does
- * after that is harmless. One that checks nothing is an error.
+ * after that is harmless. A case that checks nothing is an error.
  */
 #define EXPECT_THAT(t, id, range, expected, observed) \
 	EXPECTATION(t, expected, observed, id, range, false, false)
-/* The same, where the host's use of the hardware counters could explain too small a value. */
+/* EXPECT_THAT() for a value that would be too small if the host's perf held the counters. */
 #define EXPECT_COUNT(t, id, range, expected, observed) \
 	EXPECTATION(t, expected, observed, id, range, true, false)
-/* The same, for what only sets the scene. A case that has no other check is an error. */
+/* EXPECT_THAT() for a precondition. A case that has no other check is an error. */
 #define EXPECT_SETUP(t, id, range, expected, observed) \
 	EXPECTATION(t, expected, observed, id, range, false, true)
 
@@ -45,50 +47,51 @@ struct expectation {
 		met_;                                                                        \
 	})
 
-/* The two halves of those, and whether a trace or a reproducer wants the words for a pass. */
+/* Only EXPECTATION() calls these. A trace or a reproducer records the words of a pass too. */
 bool test_compare(struct test_run *t, const struct expectation *e);
 void test_describe(struct test_run *t, const struct expectation *e, const char *expected,
 		   const char *observed);
 bool test_is_recorded(void);
 
-/* Adds a number to the failure just given, for known issues to match. @name must be a literal. */
+/* Adds a number to the latest failure, for known bugs to be matched on. @name must be a literal. */
 void test_failure_value(struct test_run *t, const char *name, uint64_t value);
-/* Says that no noise could explain the failure just given. */
+/* Says that the host's noise, such as an SMI, cannot have caused the latest failure. */
 void test_failure_is_certain(struct test_run *t);
-/* Says what is wrong in it, where the unit and the side of the range do not tell. */
+/* Overrides the latest failure's symptom, which otherwise follows from its unit and range. */
 void test_failure_shows(struct test_run *t, enum symptom symptom);
-/* Of a failed case: @counters count nothing. The host must hold as many to be the excuse. */
-void test_failure_counts_nothing_on(struct test_run *t, unsigned int counters);
+/* Says how many counters counted nothing. The host is blamed only if it holds as many. */
+void test_failure_counts_nothing_on(struct test_run *t, unsigned int nr_counters);
 /* Keeps a measurement that no expectation bounds. */
 void test_measure(struct test_run *t, const char *name, struct quantity value);
-/* The same for several samples of one thing, which it sorts. It keeps their median and range. */
+/* Keeps the median and the range of @samples as a measurement. Sorts @samples. */
 void test_measure_samples(struct test_run *t, const char *name, const char *unit, int64_t *samples,
 			  size_t count);
 
 bool test_has_verdict(const struct test_run *t);
 
-/* Only for what the host lacks, never for how KVM behaves. The case then returns. */
+/* Skip only for what the host lacks, never for how KVM behaves. The case should then return. */
 void test_skip(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The host's own use of the PMU starved the case, as host perf has shown. */
+/* Ends the case as "blocked": the host's own perf events hold the counters that it needs. */
 void test_blocked(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The suite itself could not do its part. */
+/* Ends the case with an error of the suite's own, which says nothing about KVM. */
 void test_error(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The feature is not offered, and the case checks just that. Its pass does not test the feature. */
+/* Says that the case checks only that KVM does not offer a feature, and so does not test it. */
 void test_checks_only_absence(struct test_run *t);
-/* A remark for people. */
+/* Adds a remark to the case's result. */
 void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Says that a bound was moved by up to @events, for the reason @name. */
+/* Records that a bound was widened by up to @events, for the reason @name. */
 void test_allowed(struct test_run *t, const char *name, uint64_t events);
+/* Adds a note that the bounds allow for @erratum. */
 void test_used_erratum(struct test_run *t, const struct erratum *erratum);
-/* Names the counter in a failure. */
+/* Sets the counter, and its selector or fixed control bits, that a failure's message names. */
 void test_set_counter_under_test(struct test_run *t, struct counter c, uint64_t control);
 /*
- * The case has seen the host get in the way of the verdict so far, by @cause, a literal. It is
- * tried again, a few times. The last verdict stands, and the result says if that is still in doubt.
+ * Says that the host has interfered with the case, as @cause, a literal, describes. The case is run
+ * again, a few times. The last verdict stands, with @cause if that run was disturbed too.
  */
 void test_disturbed_by(struct test_run *t, const char *cause);
-/* For a case that no straight-line program could follow. @why completes "has no reproducer: ". */
+/* Says that no standalone program can repeat this case. @why completes "has no reproducer: ". */
 void test_has_no_reproducer(const char *why);
 
 struct source_line {
@@ -96,7 +99,7 @@ struct source_line {
 	int line;
 };
 
-/* The macros of lines.h call this. */
+/* Sets the line of source that a failure will name. The macros of lines.h call this. */
 void test_is_at(const char *file, int line);
 
 #define OBSERVED_SIZE	   2000
@@ -107,9 +110,9 @@ struct failure {
 	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
 	enum symptom symptom;
 	bool is_of_overflow;	   /* it is about a PMI or a status bit, and not a count */
-	bool crashed;		   /* the guest died, which no known issue hides */
-	bool has_repeated;	   /* the case has itself seen it come several times in a row */
-	unsigned int not_counting; /* counters, if the case saw several that count nothing */
+	bool crashed;		   /* the guest died, which no known bug excuses */
+	bool has_repeated;	   /* the case saw it several times, so it is not tried again */
+	unsigned int not_counting; /* see test_failure_counts_nothing_on() */
 	char check[CHECK_ID_SIZE], where[96];
 	struct source_line source;
 	struct {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a guest did, and what a counter that watched it must therefore show. */
+/*
+ * What a guest executed, and the bounds on what a counter must therefore show. A guest runs only
+ * steps, each a loop around a few instructions, so the suite can add up its work in advance.
+ */
 #ifndef VPMU_WORK_H
 #define VPMU_WORK_H
 
@@ -15,47 +18,37 @@ enum ring {
 #define IN_USER	      (1u << RING_USER)
 #define IN_BOTH_RINGS (IN_KERNEL | IN_USER)
 
-/* The guest itself, and a guest of its own. */
-enum nesting_level {
-	NESTING_L1,
-	NESTING_L2,
-	NR_NESTING_LEVELS
-};
-
-#define AT_EVERY_LEVEL ((1u << NR_NESTING_LEVELS) - 1)
-
-/* A ring at a level. L1's are the rings themselves. */
-#define WORK_PLACE(level, ring) ((level)*NR_RINGS + (ring))
-#define NR_WORK_PLACES		(NR_NESTING_LEVELS * NR_RINGS)
+#define NR_WORK_PLACES NR_RINGS
 
 struct ring_work {
 	uint64_t instructions, branches;
-	uint64_t entries;		   /* one after each instruction that exits */
-	uint64_t cache_misses, coin_flips; /* provoked on purpose */
-	uint64_t loop_instructions,
-		loop_branches; /* the part that is of loops, not of single steps */
+	uint64_t loop_instructions, loop_branches; /* the part of those in steps that repeat */
+	uint64_t entries;      /* VM entries, one after each instruction that exits */
+	uint64_t cache_misses; /* caused on purpose */
+	uint64_t coin_flips;   /* branches that go a random way, so that half are mispredicted */
 };
 
-/* Known from the guest's program, before it runs. */
+/* What is known before the guest runs. */
 struct work {
-	struct ring_work in[NR_WORK_PLACES];
-	uint64_t crossings; /* branches to another ring; either side may count them */
-	uint64_t faults;    /* and traps. Each is a delivery and an IRET */
-	/* WRMSRs that start or stop the count with no exit. No manual says whether they count. */
+	struct ring_work in[NR_RINGS];
+	uint64_t crossings;	 /* branches to the other ring; either ring may count them */
+	uint64_t faults;	 /* and traps. Each is a delivery and an IRET */
+	uint64_t possible_traps; /* #DBs that may come, in code that can set the trap flag */
+	uint64_t nested_entries; /* VMLAUNCH, VMRESUME and VMRUN */
+	/* WRMSRs that may start or stop the counter with no exit. No manual says if they count. */
 	uint64_t direct_starts, direct_stops;
-	uint64_t possible_traps; /* of ops that may single-step, and do not give their .traps */
-	uint64_t nested_entries; /* each is certainly an instruction, or a branch, but not both */
 };
 
-/* Known only afterwards. */
+/* What is known only after the guest has run. */
 struct noise {
-	uint64_t extra_exits;	/* host interrupts and page faults, by KVM's own statistics */
-	uint64_t missing_exits; /* where KVM lets a guest reach a register directly */
-	uint64_t pmis, handler_writes;
-	uint64_t ticks; /* of the host's TSC, from before the work until after it */
+	uint64_t extra_exits;	/* that no step caused: host interrupts and page faults */
+	uint64_t missing_exits; /* expected, but KVM let the guest reach the register directly */
+	uint64_t pmis;
+	uint64_t handler_writes; /* WRMSRs that the guest's PMI handler made */
+	uint64_t ticks;		 /* of the host's TSC, from before the work until after it */
 };
 
-/* What an exact count is the sum of. All but the first two are allowances. */
+/* The parts that add up to an exact count. bounds.c has the words for each. */
 enum count_term {
 	TERM_LOOPS,
 	TERM_OTHER_STEPS,
@@ -73,23 +66,25 @@ enum count_term {
 struct bounds {
 	uint64_t min, max;
 	uint64_t quiet_max;	       /* what max would be, had there been no extra exits */
-	const struct erratum *erratum; /* if one moved them */
+	const struct erratum *erratum; /* the one that makes VM entries count, if any */
 	struct {
 		int64_t min, max;
-	} terms[NR_COUNT_TERMS]; /* all 0 for an event that is not exact */
+	} terms[NR_COUNT_TERMS]; /* all 0 for an event with no exact count, such as cycles */
 };
 
-/* The work that one counter has watched, over all the times that it ran. */
+/* The work that a guest did while one counter was enabled, over all the times that it was. */
 struct tally {
-	bool counting, has_counted;
-	struct work work, began;
+	bool counting;
+	bool has_counted;  /* it has been started since it was last written */
+	struct work work;  /* up to the latest stop */
+	struct work began; /* the guest's running total at the latest start */
 };
 
-/* Adds to @sum the work between two running totals. */
+/* Adds to @sum the difference between two running totals. */
 void work_add_between(struct work *sum, const struct work *from, const struct work *to);
 struct noise noise_between(const struct noise *from, const struct noise *to);
-
-/* For a counter of @rings at every level. */
+/* @rings is a mask of IN_KERNEL and IN_USER. */
+struct ring_work work_in_rings(const struct work *work, unsigned int rings);
 struct bounds event_bounds(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
 			   const struct work *work, const struct noise *noise);
 

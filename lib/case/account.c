@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Adds up what a guest must retire (its account), and the part of that during which one counter
+ * was enabled (a tally). A guest runs a list of steps, and each step has the same code:
+ *
+ *	DISPATCH_*	loads the step, and jumps to its op
+ *	the op		the few instructions that a test is about
+ *	LOOP_*		DEC and JNZ, back to the op
+ *	STORE_*		saves RAX and RDX for the host
+ */
 #include "case/account.h"
-
-static struct ring_work *work_here(struct account *account)
-{
-	return &account->done.in[WORK_PLACE(account->level, account->ring)];
-}
-
-static struct ring_work *work_in_kernel(struct account *account)
-{
-	return &account->done.in[WORK_PLACE(account->level, RING_KERNEL)];
-}
 
 static void retire(struct ring_work *work, uint64_t instructions, uint64_t branches)
 {
@@ -17,13 +16,13 @@ static void retire(struct ring_work *work, uint64_t instructions, uint64_t branc
 	work->branches += branches;
 }
 
-/* A mediated vPMU may pass any register through, but for those that the event filter guards. */
+/* A mediated vPMU may pass any PMU register through, but for those that the event filter guards. */
 static bool may_be_direct(const struct request *request)
 {
 	const struct op *op = request->op;
 	uint32_t msr = request->ecx;
 
-	if (op->forced)
+	if (op->forced) /* it has KVM's forced emulation prefix */
 		return false;
 	if (op->access != ACCESS_RDMSR && op->access != ACCESS_WRMSR)
 		return op->access == ACCESS_RDPMC || op->is_rdpmc;
@@ -31,39 +30,24 @@ static bool may_be_direct(const struct request *request)
 	       msr != MSR_CORE_PERF_FIXED_CTR_CTRL;
 }
 
-static void add_fault(struct account *account)
-{
-	retire(work_in_kernel(account), FAULT_INSTRUCTIONS, FAULT_BRANCHES);
-	account->done.faults++;
-}
-
-static void add_crossing(struct account *account, const struct op *op)
-{
-	/* Whichever way a ring is crossed, the code that does it is in ring 0. */
-	retire(work_in_kernel(account), op->instructions, op->branches);
-	account->done.crossings++;
-	account->ring = op->transfer == TRANSFER_TO_USER ? RING_USER : RING_KERNEL;
-	retire(work_here(account), LOOP_INSTRUCTIONS + STORE_INSTRUCTIONS, LOOP_BRANCHES);
-}
-
-static void retire_level_change(struct account *account, const struct op *op)
-{
-	retire(work_here(account), op->instructions, op->branches);
-	account->done.nested_entries += op->transfer == TRANSFER_TO_L2;
-}
-
-/* The mark is where the change takes effect, which may start or stop a counter. */
+/* A nested entry or exit may start or stop a counter, so the mark is where it takes effect. */
 static void add_level_change(struct account *account, const struct op *op)
 {
-	if (op->counts_in_l1)
-		retire_level_change(account, op);
-	account->mark = account->done;
+	struct work *done = &account->done;
+
+	if (op->counts_in_l1) {
+		retire(&done->in[account->ring], op->instructions, op->branches);
+		done->nested_entries++;
+	}
+	account->mark = *done;
 	account->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
 	account->ring = RING_KERNEL;
-	work_here(account)->entries += op->exits;
+	done->in[RING_KERNEL].entries += op->exits;
 	account->exits += op->exits;
-	if (!op->counts_in_l1)
-		retire_level_change(account, op);
+	if (!op->counts_in_l1) {
+		retire(&done->in[RING_KERNEL], op->instructions, op->branches);
+		done->nested_entries += op->transfer == TRANSFER_TO_L2;
+	}
 }
 
 static void add_loop(struct ring_work *work, const struct op *op, uint64_t iterations)
@@ -77,7 +61,7 @@ static void add_loop(struct ring_work *work, const struct op *op, uint64_t itera
 		work->loop_branches += branches;
 	}
 	work->cache_misses += iterations * op->cache_misses;
-	work->coin_flips += iterations * op->coin_flips;
+	work->coin_flips += iterations * op->coin_flips; /* branches that go a random way */
 }
 
 void account_add(struct account *account, const struct request *request)
@@ -86,13 +70,13 @@ void account_add(struct account *account, const struct request *request)
 	bool faults = !request->outcome.may_succeed, direct = may_be_direct(request);
 	/* A fault ends its step in the first iteration. */
 	uint64_t iterations = faults ? 1 : request->iterations ?: 1;
-	bool may_not_exit = direct && (account->mediated || (faults && op->access == ACCESS_RDPMC &&
-							     account->rdpmc_faults_first));
-	uint64_t exits = may_not_exit ? 0 : iterations * op->exits;
-	struct ring_work *work = work_here(account);
+	/* On AMD, the CPU checks an RDPMC, and raises its #GP, before it checks the intercept. */
+	bool faults_first = faults && op->access == ACCESS_RDPMC && account->rdpmc_faults_first;
+	uint64_t exits = direct && (account->mediated || faults_first) ? 0 : iterations * op->exits;
+	struct work *done = &account->done;
 
-	retire(work, DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
-	account->mark = account->done;
+	retire(&done->in[account->ring], DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
+	account->mark = *done;
 	account->may_write_directly = direct && op->access == ACCESS_WRMSR;
 	if (op->transfer == TRANSFER_TO_L2 || op->transfer == TRANSFER_TO_L1) {
 		add_level_change(account, op);
@@ -100,18 +84,94 @@ void account_add(struct account *account, const struct request *request)
 	}
 
 	/* Even to inject a fault, KVM enters the ring that exited. */
-	work->entries += exits;
+	done->in[account->ring].entries += exits;
 	account->exits += exits;
-	if (faults)
-		add_fault(account);
-	else if (op->transfer != TRANSFER_NONE)
-		add_crossing(account, op);
-	else
-		add_loop(work, op, iterations);
-	if (!faults) {
-		account->done.faults += iterations * op->traps;
-		if (!op->traps && op_may_single_step(op))
-			account->done.possible_traps += iterations;
-		account->done.crossings += iterations * op->system_calls * 2;
+	if (faults) {
+		retire(&done->in[RING_KERNEL], FAULT_INSTRUCTIONS, FAULT_BRANCHES);
+		done->faults++;
+		return;
 	}
+	if (op->transfer == TRANSFER_NONE) {
+		add_loop(&done->in[account->ring], op, iterations);
+	} else {
+		/* Whichever way the ring changes, the code that does it is in ring 0. */
+		retire(&done->in[RING_KERNEL], op->instructions, op->branches);
+		done->crossings++;
+		account->ring = op->transfer == TRANSFER_TO_USER ? RING_USER : RING_KERNEL;
+		retire(&done->in[account->ring], LOOP_INSTRUCTIONS + STORE_INSTRUCTIONS,
+		       LOOP_BRANCHES);
+	}
+	done->faults += iterations * op->traps;
+	if (!op->traps && op_may_single_step(op))
+		done->possible_traps += iterations;
+	done->crossings += iterations * op->system_calls * 2; /* SYSCALL and SYSRET */
+}
+
+static void ring_work_add_between(struct ring_work *sum, const struct ring_work *from,
+				  const struct ring_work *to)
+{
+	sum->instructions += to->instructions - from->instructions;
+	sum->branches += to->branches - from->branches;
+	sum->entries += to->entries - from->entries;
+	sum->cache_misses += to->cache_misses - from->cache_misses;
+	sum->coin_flips += to->coin_flips - from->coin_flips;
+	sum->loop_instructions += to->loop_instructions - from->loop_instructions;
+	sum->loop_branches += to->loop_branches - from->loop_branches;
+}
+
+void work_add_between(struct work *sum, const struct work *from, const struct work *to)
+{
+	for (int ring = 0; ring < NR_RINGS; ring++)
+		ring_work_add_between(&sum->in[ring], &from->in[ring], &to->in[ring]);
+	sum->crossings += to->crossings - from->crossings;
+	sum->faults += to->faults - from->faults;
+	sum->nested_entries += to->nested_entries - from->nested_entries;
+	sum->possible_traps += to->possible_traps - from->possible_traps;
+}
+
+struct ring_work work_in_rings(const struct work *work, unsigned int rings)
+{
+	struct ring_work sum = rings & IN_KERNEL ? work->in[RING_KERNEL] : (struct ring_work){ 0 };
+
+	if (rings & IN_USER)
+		ring_work_add_between(&sum, &(struct ring_work){ 0 }, &work->in[RING_USER]);
+	return sum;
+}
+
+struct noise noise_between(const struct noise *from, const struct noise *to)
+{
+	return (struct noise){
+		.extra_exits = to->extra_exits - from->extra_exits,
+		.missing_exits = to->missing_exits - from->missing_exits,
+		.pmis = to->pmis - from->pmis,
+		.handler_writes = to->handler_writes - from->handler_writes,
+		.ticks = to->ticks - from->ticks,
+	};
+}
+
+void tally_begin(struct tally *tally, const struct account *account)
+{
+	if (tally->counting)
+		return;
+	tally->began = account->mark;
+	tally->work.direct_starts += account->may_write_directly;
+	tally->counting = tally->has_counted = true;
+}
+
+void tally_end(struct tally *tally, const struct account *account)
+{
+	if (!tally->counting)
+		return;
+	work_add_between(&tally->work, &tally->began, &account->mark);
+	tally->work.direct_stops += account->may_write_directly;
+	tally->counting = false;
+}
+
+struct work tally_until(const struct tally *tally, const struct work *mark)
+{
+	struct work work = tally->work;
+
+	if (tally->counting)
+		work_add_between(&work, &tally->began, mark);
+	return work;
 }

@@ -1,47 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The account: steps go in, and what must retire comes out. It needs no VM. */
+/*
+ * A guest's account is the running total of the instructions, branches and VM entries that its
+ * steps must cause. A step is a loop around an op, the few instructions that a test is about.
+ */
 #ifndef VPMU_ACCOUNT_H
 #define VPMU_ACCOUNT_H
 
 #include "vpmu/request.h"
 #include "vpmu/work.h"
 
-/* Starts as all zeros, in ring 0 of L1. */
+enum nesting_level {
+	NESTING_L1,
+	NESTING_L2,
+};
+
+/* All zeros is a guest that has run nothing, and is in ring 0 of L1. */
 struct account {
-	bool mediated;
-	bool rdpmc_faults_first; /* before its intercept, as on AMD */
+	bool mediated;		 /* KVM's mediated vPMU is on */
+	bool rdpmc_faults_first; /* a bad RDPMC raises #GP without an exit, as on AMD */
 	enum nesting_level level;
 	enum ring ring;
 
-	/* Running totals: after the latest step, and just before its op. */
-	struct work done, mark;
-	uint64_t exits; /* those that are certain */
-	/* The latest step is a WRMSR that a mediated vPMU need not intercept. */
-	bool may_write_directly;
+	struct work done;	 /* the total after the latest step */
+	struct work mark;	 /* the total just before that step's op */
+	uint64_t exits;		 /* VM exits that are certain */
+	bool may_write_directly; /* that op is a WRMSR which a mediated vPMU need not intercept */
 };
 
 void account_add(struct account *account, const struct request *request);
 
-void ring_work_add_between(struct ring_work *sum, const struct ring_work *from,
-			   const struct ring_work *to);
-
-/* The counter started or stopped at the latest step's op. Neither minds being told twice. */
+/* A tally is the work done while one counter was enabled. The latest op started or stopped it. */
 void tally_begin(struct tally *tally, const struct account *account);
 void tally_end(struct tally *tally, const struct account *account);
-/* What it had watched at the account's @mark. Its direct writes are those that may be. */
+/* Returns the counter's work up to the moment when the account's total was @mark. */
 struct work tally_until(const struct tally *tally, const struct work *mark);
 
-/* event_bounds(), for a counter that sees only the nesting levels in the mask @levels. */
-struct bounds event_bounds_at(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
-			      unsigned int levels, const struct work *work,
-			      const struct noise *noise);
 void bounds_add(struct bounds *sum, const struct bounds *more);
-
-/* Each of these fills @text, of TEXT_SIZE. "15", or "15 to 17". */
+/* Writes "15" or "15 to 17" to @text, which has TEXT_SIZE bytes. */
 const char *describe_bounds(char *text, const struct bounds *bounds);
-/* "12 from the loop, 3 from the steps around it"; empty where that would say nothing more. */
+/* Writes "12 from the loop, 3 from the steps around it"; or nothing, if there is only one part. */
 const char *describe_sum(char *text, const struct bounds *bounds);
-/* In results. NULL for a term that is no allowance. */
+/* The name by which a saved result says that @term widened a bound. NULL if it never widens one. */
 const char *allowance_name(const struct bounds *bounds, enum count_term term);
 
 #endif

@@ -1,8 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a counter must show for some work. */
+/*
+ * Computes the least and the most that a counter may show for a guest's work, and explains them in
+ * words. Instructions and branches are exact, but for the terms below. Other events get wide
+ * bounds.
+ *
+ * A guest's work is a list of steps, each a loop around a few instructions. An erratum here is
+ * either from the suite's table, or was measured on this host with perf before the cases ran.
+ */
 #include "case/account.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
+
+#include "vpmu/util.h"
 
 /*
  * Limits that no x86 core comes near. They bound the events that are not exact, and are still
@@ -16,6 +27,22 @@
 #define MAX_REFERENCES_PER_MISS	 8 /* prefetches, and the flush itself */
 /* After an exit the host may have evicted the guest's lines, translations and predictions. */
 #define MAX_COLD_EVENTS 256
+
+static const struct {
+	const char *allowance; /* the term's name in a saved result */
+	const char *words;
+} terms[NR_COUNT_TERMS] = {
+	[TERM_LOOPS] = { NULL, "from the loop" },
+	[TERM_OTHER_STEPS] = { NULL, "from the steps around it" },
+	[TERM_CROSSINGS] = { "crossings", "from crossing rings" },
+	[TERM_FAULTS] = { "faults", "from delivering faults" },
+	[TERM_DIRECT_WRITES] = { "direct-writes", "from WRMSRs that need not exit" },
+	[TERM_PMIS] = { "pmi-handler", "from the PMI handler" },
+	[TERM_ENTRIES] = { NULL, "from VM entries" }, /* the erratum gives it its name */
+	[TERM_EXTRA_EXITS] = { "extra-exits", "from exits that no step caused" },
+	[TERM_FAR_BRANCHES] = { "far-branches", "from miscounted far branches" },
+	[TERM_NESTED_ENTRIES] = { "nested-entries", "from entering L2" },
+};
 
 static struct bounds between(uint64_t min, uint64_t max)
 {
@@ -43,6 +70,7 @@ static void add_term(struct bounds *bounds, enum count_term term, uint64_t min, 
 	bounds->terms[term].max += (int64_t)max;
 	bounds->min += min;
 	bounds->max += max;
+	/* ->quiet_max is the maximum for a host that never interrupted the guest. */
 	if (term != TERM_EXTRA_EXITS)
 		bounds->quiet_max += max;
 }
@@ -51,10 +79,11 @@ static void add_entries(struct bounds *bounds, uint64_t entries, const struct wo
 			const struct noise *noise)
 {
 	const struct erratum *erratum = bounds->erratum;
+	/* Missing exits were expected, but KVM's statistics show that they never came. */
 	uint64_t certain = entries - MIN(entries, noise->missing_exits);
 
 	add_term(bounds, TERM_ENTRIES, erratum->min * certain, erratum->max * entries);
-	/* After a direct start comes an exit with no entry before it, and exits may count too. */
+	/* Exits may count too, and a counter that starts with no exit sees one more of them. */
 	add_term(bounds, TERM_ENTRIES, 0, (erratum->max - erratum->min) * work->direct_starts);
 	add_term(bounds, TERM_EXTRA_EXITS, 0, erratum->max * noise->extra_exits);
 }
@@ -65,38 +94,40 @@ static struct bounds delivery_bounds(const struct cpu_model *cpu, enum event_id 
 
 	if (erratum)
 		return between(erratum->min, erratum->max);
-	/* No manual says whether a delivery is a branch. */
+	/* No manual says whether a delivery is a branch. Allow it, unless perf saw none. */
 	return between(0,
 		       event == EVENT_BRANCHES && !cpu_is_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
 }
 
 static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id event,
-				  unsigned int rings, bool sees_all, const struct ring_work *seen,
+				  unsigned int rings, const struct ring_work *seen,
 				  const struct work *work, const struct noise *noise)
 {
-	bool branches = event == EVENT_BRANCHES;
+	bool branches = event == EVENT_BRANCHES, sees_all = rings == IN_BOTH_RINGS;
 	uint64_t in_loops = branches ? seen->loop_branches : seen->loop_instructions;
 	uint64_t others = (branches ? seen->branches : seen->instructions) - in_loops;
 	struct bounds bounds = { .erratum = find_erratum(cpu, ERRATUM_ENTRY_COUNTS, event) };
 	const struct erratum *far = find_erratum(cpu, ERRATUM_FAR_COUNTS, event);
 	struct bounds delivery = delivery_bounds(cpu, event);
-	uint64_t most_faults = work->faults + work->possible_traps;
+	uint64_t most_faults = work->faults + work->possible_traps; /* single-step #DBs may come */
 
 	add_term(&bounds, TERM_LOOPS, in_loops, in_loops);
 	add_term(&bounds, TERM_OTHER_STEPS, others, others);
+	/* A crossing is a branch to the other ring. Either of the two rings may count it. */
 	if (sees_all)
 		add_term(&bounds, TERM_OTHER_STEPS, work->crossings, work->crossings);
 	else
 		add_term(&bounds, TERM_CROSSINGS, 0, work->crossings);
 	add_term(&bounds, TERM_FAULTS, sees_all ? delivery.min * work->faults : 0,
 		 delivery.max * most_faults);
+	/* A WRMSR that starts or stops the counter with no exit may or may not count itself. */
 	if (!branches && (rings & IN_KERNEL))
 		add_term(&bounds, TERM_DIRECT_WRITES, -work->direct_starts, work->direct_stops);
 	/* KVM counts VMLAUNCH as a branch and VMRUN as an instruction. A CPU may count both. */
 	if (branches != (cpu->vendor == VENDOR_INTEL) && (rings & IN_KERNEL))
 		add_term(&bounds, TERM_NESTED_ENTRIES, 0, work->nested_entries);
 	add_term(&bounds, TERM_PMIS, 0, most_from_pmis(branches, rings, delivery.max, noise));
-	if (far)
+	if (far) /* each far branch may lose up to far->loss counts, or add up to far->max */
 		add_term(&bounds, TERM_FAR_BRANCHES, -MIN(far->loss * work->crossings, bounds.min),
 			 far->max * (work->crossings + most_faults + noise->pmis));
 	if (bounds.erratum)
@@ -115,6 +146,7 @@ static struct bounds inexact_bounds(enum event_id event, const struct ring_work 
 	uint64_t operations = seen->instructions - seen->branches;
 	uint64_t cold = (seen->entries + noise->extra_exits + 1) * MAX_COLD_EVENTS;
 
+	/* Each divisor and factor here is a generous margin, and not an architectural value. */
 	switch (event) {
 	case EVENT_CYCLES:
 		return between(min_cycles, max_cycles);
@@ -124,7 +156,7 @@ static struct bounds inexact_bounds(enum event_id event, const struct ring_work 
 	case EVENT_LLC_MISSES:
 		return between(seen->cache_misses / 2,
 			       seen->cache_misses * MAX_REFERENCES_PER_MISS + cold);
-	case EVENT_BRANCH_MISSES:
+	case EVENT_BRANCH_MISSES: /* a coin flip is a branch that goes a random way */
 		return between(seen->coin_flips / 8, seen->coin_flips + seen->branches / 8 + cold);
 	case EVENT_SLOTS:
 		return between(MAX(operations, min_cycles * MIN_WIDTH), max_slots);
@@ -141,31 +173,17 @@ static struct bounds inexact_bounds(enum event_id event, const struct ring_work 
 	}
 }
 
-struct bounds event_bounds_at(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
-			      unsigned int levels, const struct work *work,
-			      const struct noise *noise)
-{
-	static const struct ring_work nothing;
-	bool sees_all = rings == IN_BOTH_RINGS && levels == AT_EVERY_LEVEL;
-	bool crossed = rings && work->crossings;
-	struct ring_work seen = nothing;
-
-	for (int level = 0; level < NR_NESTING_LEVELS; level++)
-		for (int ring = 0; ring < NR_RINGS; ring++)
-			if ((levels & (1u << level)) && (rings & (1u << ring)))
-				ring_work_add_between(&seen, &nothing,
-						      &work->in[WORK_PLACE(level, ring)]);
-	if (!seen.instructions && !crossed && !((rings & IN_KERNEL) && noise->pmis))
-		return between(0, 0);
-	if (event_is_exact(event))
-		return exact_bounds(cpu, event, rings, sees_all, &seen, work, noise);
-	return inexact_bounds(event, &seen, noise);
-}
-
 struct bounds event_bounds(const struct cpu_model *cpu, enum event_id event, unsigned int rings,
 			   const struct work *work, const struct noise *noise)
 {
-	return event_bounds_at(cpu, event, rings, AT_EVERY_LEVEL, work, noise);
+	struct ring_work seen = work_in_rings(work, rings);
+
+	if (!seen.instructions && !(rings && work->crossings) &&
+	    !((rings & IN_KERNEL) && noise->pmis))
+		return between(0, 0);
+	if (event_is_exact(event))
+		return exact_bounds(cpu, event, rings, &seen, work, noise);
+	return inexact_bounds(event, &seen, noise);
 }
 
 void bounds_add(struct bounds *sum, const struct bounds *more)
@@ -178,4 +196,47 @@ void bounds_add(struct bounds *sum, const struct bounds *more)
 		sum->terms[term].min += more->terms[term].min;
 		sum->terms[term].max += more->terms[term].max;
 	}
+}
+
+const char *allowance_name(const struct bounds *bounds, enum count_term term)
+{
+	return term == TERM_ENTRIES && bounds->erratum ? bounds->erratum->name :
+							 terms[term].allowance;
+}
+
+static const char *describe_range(char *text, int64_t min, int64_t max)
+{
+	if (min == max)
+		return format_text(text, "%" PRId64, min);
+	return format_text(text, "%" PRId64 " to %" PRId64, min, max);
+}
+
+const char *describe_bounds(char *text, const struct bounds *bounds)
+{
+	return describe_range(text, (int64_t)bounds->min, (int64_t)bounds->max);
+}
+
+const char *describe_sum(char *text, const struct bounds *bounds)
+{
+	unsigned int count = 0;
+	int64_t total = 0;
+
+	*text = '\0';
+	for (int term = 0; term < NR_COUNT_TERMS; term++) {
+		int64_t min = bounds->terms[term].min, max = bounds->terms[term].max;
+		bool no_loop = term == TERM_OTHER_STEPS && !count;
+		size_t used = strlen(text);
+		char range[TEXT_SIZE];
+
+		if (!min && !max)
+			continue;
+		snprintf(text + used, TEXT_SIZE - used, "%s%s %s", count++ ? ", " : "",
+			 describe_range(range, min, max),
+			 no_loop ? "from steps outside any loop" : terms[term].words);
+		total += max;
+	}
+	/* The terms fall short of the sum if the counter once had an event such as cycles. */
+	if (count < 2 || total != (int64_t)bounds->max)
+		*text = '\0';
+	return text;
 }

@@ -1,22 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Lists the cases that a run will have: each test, on each of its variants and counters. */
 #include "case/plan.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/diagnosis.h"
+#include "util/array.h"
 
 extern const struct test_entry *const __start_vpmu_tests[], *const __stop_vpmu_tests[];
 
 struct planner {
 	struct plan *plan;
-	const struct test *test;
 	const struct pmu *hardware;
 	const struct selection *selection;
+	unsigned int unwanted_needs; /* a case that has any of these needs is left out */
+	const struct test *test;
 };
 
-/* These name the cases where the host has no PMU, and those that only other hosts have. */
+/* Case names depend on the PMU. These stand in for a host with none, and for other hosts. */
 static const struct pmu typical_intel = { .vendor = VENDOR_INTEL,
 					  .version = 5,
 					  .nr_gp = 8,
@@ -100,94 +104,67 @@ char *glob_without_cpu(const char *glob)
 	return cpu ? xasprintf("%.*s", (int)(cpu - glob), glob) : xstrdup(glob);
 }
 
-static bool is_selected(const struct selection *selection, const char *name)
-{
-	for (size_t i = 0; i < selection->nr_globs; i++)
-		if (glob_selects(selection->globs[i], name))
-			return true;
-	return !selection->nr_globs;
-}
-
-static bool is_named(const struct selection *selection, const struct test *test, const char *name)
-{
-	for (size_t i = 0; i < selection->nr_globs; i++)
-		if (!strncmp(selection->globs[i], test->name, strlen(test->name)) &&
-		    glob_selects(selection->globs[i], name))
-			return true;
-	return false;
-}
-
 void plan_add(struct plan *plan, const struct planned_case *c)
 {
-	if (plan->count == plan->room) {
-		plan->room = plan->room * 2 + 64;
-		plan->cases = xreallocarray(plan->cases, plan->room, sizeof(*plan->cases));
-	}
+	plan->cases = grow_array(plan->cases, plan->count, sizeof(*plan->cases));
 	plan->cases[plan->count++] = *c;
 }
 
-static void consider(struct planner *planner, const struct case_args *args, const char *stem,
-		     struct counter c)
+/* Adds the case TEST.VARIANT.COUNTER, if a glob selects it. */
+void plan_variant_on(struct planner *planner, const struct case_args *args, struct counter counter,
+		     const char *variant)
 {
-	char *name = xasprintf("%s%s%s", stem, *c.name ? "." : "", c.name);
+	const struct selection *selection = planner->selection;
+	const char *test = planner->test->name;
+	struct planned_case c = { .test = planner->test,
+				  .name = xasprintf("%s%s%s%s%s", test, variant ? "." : "",
+						    variant ?: "", *counter.name ? "." : "",
+						    counter.name),
+				  .counter = counter,
+				  .args = *args,
+				  .cpu = ANY_CPU };
+	bool is_selected = !selection->nr_globs;
 
-	if (is_selected(planner->selection, name))
-		plan_add(planner->plan,
-			 &(struct planned_case){
-				 .test = planner->test,
-				 .name = name,
-				 .counter = c,
-				 .args = *args,
-				 .cpu = ANY_CPU,
-				 .is_named = is_named(planner->selection, planner->test, name) });
-	else
-		free(name);
-}
-
-static uint64_t counters_in_scope(enum counter_scope scope, const struct pmu *pmu)
-{
-	switch (scope) {
-	case EACH_GP_COUNTER:
-		return pmu_gp_mask(pmu);
-	case EACH_FIXED_COUNTER:
-		return pmu_fixed_mask(pmu);
-	case EACH_INSTRUCTION_COUNTER:
-		return pmu_gp_mask(pmu) | (pmu_fixed_mask(pmu) & BIT64(INTEL_PMC_IDX_FIXED));
-	default:
-		return pmu_counter_mask(pmu);
+	for (size_t i = 0; i < selection->nr_globs; i++) {
+		if (glob_selects(selection->globs[i], c.name)) {
+			is_selected = true;
+			/* A glob that spells out the test's name also permits an intrusive case. */
+			c.is_named |= !strncmp(selection->globs[i], test, strlen(test));
+		}
 	}
+	if (is_selected && !(planned_case_needs(&c) & planner->unwanted_needs))
+		plan_add(planner->plan, &c);
+	else
+		free(c.name);
 }
 
-static void plan_counters(struct planner *planner, const struct case_args *args, const char *stem)
+static void plan_counters(struct planner *planner, const struct case_args *args,
+			  const char *variant)
 {
 	enum counter_scope scope = args->counters ?: planner->test->counters;
+	uint64_t gp = pmu_gp_mask(planner->hardware), fixed = pmu_fixed_mask(planner->hardware);
+	const uint64_t masks[] = {
+		[EACH_COUNTER] = gp | fixed,
+		[EACH_GP_COUNTER] = gp,
+		[EACH_FIXED_COUNTER] = fixed,
+		[EACH_INSTRUCTION_COUNTER] = gp | (fixed & BIT64(INTEL_PMC_IDX_FIXED)),
+	};
 
-	if (scope == NO_COUNTER) {
-		consider(planner, args, stem, next_counter(0, 0));
-		return;
-	}
-	for_each_counter(c, counters_in_scope(scope, planner->hardware))
-		consider(planner, args, stem, c);
+	if (scope == NO_COUNTER)
+		plan_variant_on(planner, args, counter_none(), variant);
+	for_each_counter(c, masks[scope])
+		plan_variant_on(planner, args, c, variant);
 }
 
 void plan_variant(struct planner *planner, const struct case_args *args, const char *format, ...)
 {
+	char variant[TEXT_SIZE];
 	va_list list;
-	char *variant;
 
 	va_start(list, format);
-	variant = xvasprintf(format, list);
+	vsnprintf(variant, sizeof(variant), format, list);
 	va_end(list);
-	plan_counters(planner, args, TEXT("%s.%s", planner->test->name, variant));
-	free(variant);
-}
-
-void plan_variant_on(struct planner *planner, const struct case_args *args, struct counter c,
-		     const char *variant)
-{
-	const char *test = planner->test->name;
-
-	consider(planner, args, variant ? TEXT("%s.%s", test, variant) : test, c);
+	plan_counters(planner, args, variant);
 }
 
 static bool is_for(enum vendor vendor, const struct pmu *hardware)
@@ -195,17 +172,17 @@ static bool is_for(enum vendor vendor, const struct pmu *hardware)
 	return vendor == VENDOR_ANY || vendor == hardware->vendor;
 }
 
-static void plan_test(struct planner *planner)
+static void plan_test(struct planner *planner, const struct test *test)
 {
-	const struct test *test = planner->test;
 	const struct variants *variants = &test->variants;
 
+	planner->test = test;
 	if (!is_for(test->vendor, planner->hardware))
 		return;
 	if (test->plan)
 		test->plan(planner, planner->hardware, planner->selection->thorough);
 	else if (!variants->count)
-		plan_counters(planner, &(struct case_args){ 0 }, test->name);
+		plan_counters(planner, &(struct case_args){ 0 }, NULL);
 	for (size_t i = 0; i < variants->count; i++) {
 		const struct variant *row =
 			(const void *)((const char *)variants->rows + i * variants->row_size);
@@ -214,18 +191,17 @@ static void plan_test(struct planner *planner)
 					  .counters = row->counters };
 
 		if (is_for(row->vendor, planner->hardware))
-			plan_variant(planner, &args, "%s", row->name);
+			plan_counters(planner, &args, row->name);
 	}
 }
 
-static void plan_for(struct plan *plan, const struct pmu *hardware,
-		     const struct selection *selection)
+static void plan_all_tests(struct planner planner)
 {
 	size_t count;
 	const struct test **tests = all_tests(&count);
 
 	for (size_t i = 0; i < count; i++)
-		plan_test(&(struct planner){ plan, tests[i], hardware, selection });
+		plan_test(&planner, tests[i]);
 	free(tests);
 }
 
@@ -237,112 +213,69 @@ static bool plan_matches(const struct plan *plan, const char *glob)
 	return false;
 }
 
-/* Adds what @glob selects on @hardware. */
-static void plan_more(struct plan *plan, const struct pmu *hardware, char *glob, bool foreign)
-{
-	struct plan more = { 0 };
-
-	plan_for(&more, hardware, &(struct selection){ &glob, 1, true });
-	for (size_t i = 0; i < more.count; i++) {
-		more.cases[i].foreign = foreign;
-		if (plan_matches(plan, more.cases[i].name))
-			free(more.cases[i].name);
-		else
-			plan_add(plan, &more.cases[i]);
-	}
-	free(more.cases);
-}
-
-const struct pmu *plan_hardware(const struct host *host)
+static const struct pmu *hardware_of(const struct host *host)
 {
 	if (host->hardware.version)
 		return &host->hardware;
 	return host->cpu.vendor == VENDOR_AMD ? &typical_amd : &typical_intel;
 }
 
-static void drop_cases(struct plan *plan, bool (*drops)(const struct planned_case *, const void *),
-		       const void *context)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < plan->count; i++)
-		if (drops(&plan->cases[i], context))
-			free(plan->cases[i].name);
-		else
-			plan->cases[kept++] = plan->cases[i];
-	plan->count = kept;
-}
-
-static bool needs_no_pmu(const struct planned_case *c, const void *context)
-{
-	(void)context;
-	return planned_case_needs(c) & NEEDS_NO_PMU;
-}
-
-static bool is_excluded(const struct planned_case *c, const void *context)
-{
-	const struct selection *excluded = context;
-	bool matches = false;
-
-	for (size_t i = 0; i < excluded->nr_globs && !matches; i++) {
-		const char *cpu = glob_cpu_part(excluded->globs[i]);
-		char *stem = glob_without_cpu(excluded->globs[i]);
-
-		matches = glob_selects(stem, c->name) &&
-			  (!cpu || (c->cpu != ANY_CPU && !fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0)));
-		free(stem);
-	}
-	return matches;
-}
-
-void plan_exclude(struct plan *plan, const struct selection *excluded)
-{
-	drop_cases(plan, is_excluded, excluded);
-}
-
 const char *plan_select(struct plan *plan, const struct host *host,
 			const struct selection *selection)
 {
-	const struct pmu *hardware = plan_hardware(host);
-	/* Where else a name may come from: a thorough run here, then other hosts. */
-	const struct pmu *fallbacks[] = { hardware, &typical_intel, &typical_amd, &largest_intel };
+	/* A glob that matches nothing is tried on a thorough run here, and then on other hosts. */
+	const struct pmu *pmus[] = { hardware_of(host), &typical_intel, &typical_amd,
+				     &largest_intel };
 
 	*plan = (struct plan){ 0 };
-	plan_for(plan, hardware, selection);
-	if (!host_find_obstacle(host))
-		drop_cases(plan, needs_no_pmu, NULL);
+	/* If guests can have a PMU, leave out the cases for hosts where they cannot. */
+	plan_all_tests(
+		(struct planner){ plan, pmus[0], selection,
+				  .unwanted_needs = host_find_obstacle(host) ? 0 : NEEDS_NO_PMU });
 	for (size_t i = 0; i < selection->nr_globs; i++) {
-		char *glob = selection->globs[i];
+		struct selection one = { &selection->globs[i], 1, .thorough = true };
 
-		for (size_t f = 0; !plan_matches(plan, glob); f++) {
-			if (f == COUNT_OF(fallbacks))
-				return glob;
-			plan_more(plan, fallbacks[f], glob, f > 0);
+		for (size_t n = 0, first = plan->count; !plan_matches(plan, *one.globs); n++) {
+			if (n == COUNT_OF(pmus))
+				return *one.globs;
+			plan_all_tests((struct planner){ plan, pmus[n], .selection = &one });
+			for (size_t added = first; added < plan->count; added++)
+				plan->cases[added].foreign = n > 0;
 		}
 	}
 	return NULL;
 }
 
-const char *plan_select_among(struct plan *plan, const struct test *const *tests, size_t count,
-			      const struct pmu *hardware, const struct selection *selection)
+const char *plan_select_among(struct plan *plan, const struct test *tests, size_t count,
+			      const struct host *host, const struct selection *selection)
 {
 	*plan = (struct plan){ 0 };
 	for (size_t i = 0; i < count; i++)
-		plan_test(&(struct planner){ plan, tests[i], hardware, selection });
+		plan_test(&(struct planner){ plan, hardware_of(host), .selection = selection },
+			  &tests[i]);
 	for (size_t i = 0; i < selection->nr_globs; i++)
 		if (!plan_matches(plan, selection->globs[i]))
 			return selection->globs[i];
 	return NULL;
 }
 
-static void add_copies(struct plan *plan, const struct planned_case *cases, size_t count, int cpu)
+void plan_exclude(struct plan *plan, const struct selection *excluded)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct planned_case copy = cases[i];
+	for (size_t i = 0; i < excluded->nr_globs; i++) {
+		const char *cpu = glob_cpu_part(excluded->globs[i]);
+		char *stem = glob_without_cpu(excluded->globs[i]);
+		size_t kept = 0;
 
-		copy.name = xstrdup(copy.name);
-		copy.cpu = cpu;
-		plan_add(plan, &copy);
+		for (struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
+			if (glob_selects(stem, c->name) &&
+			    (!cpu ||
+			     (c->cpu != ANY_CPU && !fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0))))
+				free(c->name);
+			else
+				plan->cases[kept++] = *c;
+		}
+		plan->count = kept;
+		free(stem);
 	}
 }
 
@@ -365,9 +298,13 @@ void plan_spread(struct plan *plan, const struct cpu_list *cpus)
 		bool per_cpu = plan->cases[first].test->per_cpu;
 
 		count = plan_test_length(plan, first);
-		for (size_t i = 0; i < (per_cpu ? cpus->count : 1); i++)
-			add_copies(&spread, plan->cases + first, count,
-				   per_cpu ? cpus->cpus[i] : ANY_CPU);
+		for (size_t i = 0; i < count * (per_cpu ? cpus->count : 1); i++) {
+			struct planned_case copy = plan->cases[first + i % count];
+
+			copy.name = xstrdup(copy.name);
+			copy.cpu = per_cpu ? cpus->cpus[i / count] : ANY_CPU;
+			plan_add(&spread, &copy);
+		}
 	}
 	plan_free(plan);
 	*plan = spread;

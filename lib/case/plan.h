@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The cases of a run, named before anything runs. */
+/* A plan is the list of cases that a run will have. A case is a test on one variant and counter. */
 #ifndef VPMU_PLAN_H
 #define VPMU_PLAN_H
 
@@ -14,18 +14,18 @@ struct planned_case {
 	struct counter counter; /* its bit is NR_COUNTER_BITS if there is none */
 	struct case_args args;
 	int cpu;
-	bool is_named; /* a glob asks for its test by name, and not only for its area */
-	bool foreign;  /* asked for by name, but for another kind of host */
+	bool is_named; /* a glob spells out its test's name, so it runs without --intrusive */
+	bool foreign;  /* a glob asked for it, but it is for another kind of host, and will skip */
 };
 
 /* The cases of one test on one CPU are next to each other. */
 struct plan {
 	struct planned_case *cases;
-	size_t count, room;
+	size_t count;
 };
 
 struct selection {
-	char *const *globs; /* none selects everything */
+	char *const *globs; /* with none, every case is selected */
 	size_t nr_globs;
 	bool thorough;
 };
@@ -40,36 +40,34 @@ static inline bool planned_case_uses_filters(const struct planned_case *c)
 	return planned_case_needs(c) & (NEEDS_FILTER | NEEDS_MASKED_FILTER);
 }
 
-/* Every test in the binary, by name. The caller frees the array. */
+/* Returns every VPMU_TEST() in the binary, sorted by name. The caller frees the array. */
 const struct test **all_tests(size_t *count);
-/* Where @test is described; nowhere, for one that is not in that list. */
+/* Returns the line of @test's VPMU_TEST(), or zeros if it has none. */
 struct source_line test_source(const struct test *test);
 
 /* A glob also selects what lies under it: "count" is "count.*". */
 bool glob_selects(const char *glob, const char *name);
-/* Where @glob ends in the ".cpuN" that plan_spread() gives a name, or NULL. */
+/* If @glob ends in ".cpuN", as the name of a case on one CPU does, returns that part; else NULL. */
 const char *glob_cpu_part(const char *glob);
 char *glob_without_cpu(const char *glob);
 
-/* The host's PMU or, to name cases where it has none, a typical one. */
-const struct pmu *plan_hardware(const struct host *host);
-/* Returns the first glob that matches nothing on any host, or NULL. */
+/* Fills @plan from all_tests(). Returns the first glob that matches nothing on any host, or NULL.
+ */
 const char *plan_select(struct plan *plan, const struct host *host,
 			const struct selection *selection);
-/* The same among @tests, which need not be in the binary's list, and for this host alone. */
-const char *plan_select_among(struct plan *plan, const struct test *const *tests, size_t count,
-			      const struct pmu *hardware, const struct selection *selection);
-/* Drops the cases that the globs of @excluded select. One may name a CPU. */
+/* Fills @plan from @tests. Returns the first glob that matches nothing on this host, or NULL. */
+const char *plan_select_among(struct plan *plan, const struct test *tests, size_t count,
+			      const struct host *host, const struct selection *selection);
+/* Drops the cases that the globs of @excluded select. A glob may end in ".cpuN". */
 void plan_exclude(struct plan *plan, const struct selection *excluded);
 /* Repeats each per-CPU test on each of @cpus. */
 void plan_spread(struct plan *plan, const struct cpu_list *cpus);
-
-/* How many cases from @first on are of the same test, on the same CPU. */
+/* Returns how many cases from @first on are of the same test, on the same CPU. */
 size_t plan_test_length(const struct plan *plan, size_t first);
 
-/* Takes over @c->name. */
+/* Takes ownership of @c->name. */
 void plan_add(struct plan *plan, const struct planned_case *c);
-/* With the CPU, if it has one. The caller frees it. */
+/* Returns the name with its ".cpuN", if it has a CPU. The caller frees it. */
 char *planned_case_name(const struct planned_case *c);
 void plan_free(struct plan *plan);
 

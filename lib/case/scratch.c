@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Memory that lasts for one execution of a case, and is then freed all at once. */
 #include "case/scratch.h"
 
 #include <obstack.h>
@@ -13,50 +14,38 @@
 
 #define CHUNK_SIZE (32 << 10)
 
-/* They take turns, so that a pointer which a test kept from its last case matches nothing live. */
-static struct arena {
-	struct obstack stack;
-	void *start;
-} arenas[2];
-static unsigned int turn;
-
-static struct obstack *stack(void)
-{
-	struct arena *arena = &arenas[turn];
-
-	if (!arena->start) {
-		obstack_alloc_failed_handler = out_of_memory;
-		obstack_begin(&arena->stack, CHUNK_SIZE);
-		arena->start = obstack_alloc(&arena->stack, 1);
-	}
-	return &arena->stack;
-}
+/* The two take turns, so that a pointer which a test kept from its last case matches nothing. */
+static struct obstack stacks[2], *current = stacks;
+static void *starts[2];
 
 void scratch_start_over(void)
 {
-	struct arena *arena = &arenas[turn ^= 1];
+	int turn = current == stacks;
 
-	if (arena->start) {
-		obstack_free(&arena->stack, arena->start);
-		arena->start = obstack_alloc(&arena->stack, 1);
-	}
+	current = &stacks[turn];
+	obstack_alloc_failed_handler = out_of_memory;
+	if (starts[turn])
+		obstack_free(current, starts[turn]);
+	else
+		obstack_begin(current, CHUNK_SIZE);
+	starts[turn] = obstack_alloc(current, 1);
 }
 
 void *scratch_alloc(size_t size)
 {
-	return obstack_alloc(stack(), size);
+	return obstack_alloc(current, size);
 }
 
 const char *scratch_copy(const char *text)
 {
-	return text ? obstack_copy0(stack(), text, strlen(text)) : NULL;
+	return text ? obstack_copy0(current, text, strlen(text)) : NULL;
 }
 
 const char *scratch_vprintf(const char *format, va_list args)
 {
-	obstack_vprintf(stack(), format, args);
-	obstack_printf(stack(), "%c", '\0');
-	return obstack_finish(stack());
+	obstack_vprintf(current, format, args);
+	obstack_printf(current, "%c", '\0');
+	return obstack_finish(current);
 }
 
 const char *scratch_printf(const char *format, ...)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Begins and ends a try, which is one execution of a case, and turns its state into a result. */
 #include "case/try_state.h"
 
 #include <stdlib.h>
@@ -8,23 +9,23 @@
 #include "case/script.h"
 #include "case/trace.h"
 
-/* An SMI can come during the microcode of a VM entry too, which lasts about as long as these. */
+/* An SMI can also come during a VM exit or a fault, which lasts about this many instructions. */
 #define INSTRUCTIONS_PER_TRANSITION 200
 
 static struct test_run *current;
-static struct exit_message unshared_words, *exit_message = &unshared_words;
+static struct exit_message unshared_message, *exit_message = &unshared_message;
 
-uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *guest_activity)
+/* Returns the denominator for the rate at which noise causes @symptom. */
+uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *activity)
 {
 	if (symptom == SYMPTOM_OVERCOUNT)
-		return guest_activity->instructions +
-		       INSTRUCTIONS_PER_TRANSITION * guest_activity->transitions;
-	return symptom == SYMPTOM_LATE_PMI ? guest_activity->timed_pmis : 1;
+		return activity->instructions + INSTRUCTIONS_PER_TRANSITION * activity->transitions;
+	return symptom == SYMPTOM_LATE_PMI ? activity->timed_pmis : 1;
 }
 
-void try_set_exit_message(struct exit_message *words)
+void try_set_exit_message(struct exit_message *message)
 {
-	exit_message = words;
+	exit_message = message;
 }
 
 struct test_run *test_current(void)
@@ -51,6 +52,7 @@ void test_fail_if_cut_short(struct test_run *t, const struct failure *failure)
 	__atomic_store_n(&exit_message->has_failure, true, __ATOMIC_SEQ_CST);
 }
 
+/* ->half_time is the moment when half of the case's time limit is spent. */
 bool test_has_time(const struct test_run *t)
 {
 	return monotonic_seconds() < t->try_state->half_time;
@@ -58,25 +60,23 @@ bool test_has_time(const struct test_run *t)
 
 void try_start_over(struct test_run *t)
 {
-	struct try_state *try_state = t->try_state;
-	struct case_result old = try_state->evidence;
+	struct try_state *state = t->try_state;
+	struct case_result old = state->evidence;
 
-	try_state->evidence = (struct case_result){ .discarded = old.discarded,
-						    .nr_discarded = old.nr_discarded };
-	old.discarded = NULL;
-	old.nr_discarded = 0;
+	state->evidence = (struct case_result){ 0 };
+	case_move_discarded(&state->evidence, &old);
 	case_result_free(&old);
-	try_state->disturbance = NULL;
-	try_state->nr_sites = 0;
+	state->disturbance = NULL;
+	state->nr_sites = 0; /* the lines of source that have made checks */
 	scratch_start_over();
 	trace_start_over();
-	script_start_over();
+	script_start_over(); /* the recording that a reproducer is made from */
 }
 
-void try_begin(struct test_run *t, struct try_state *try_state)
+void try_begin(struct test_run *t, struct try_state *state)
 {
-	*try_state = (struct try_state){ .status = STATUS_PASS, .watched.bit = NR_COUNTER_BITS };
-	t->try_state = try_state;
+	*state = (struct try_state){ .status = STATUS_PASS, .watched.bit = NR_COUNTER_BITS };
+	t->try_state = state;
 	current = t;
 	try_start_over(t);
 }
@@ -125,23 +125,21 @@ void test_discard(struct test_run *t, const struct failure *failure, const char 
 
 struct case_result try_end(struct test_run *t)
 {
-	struct try_state *try_state = t->try_state;
-	struct case_result result = try_state->evidence;
+	struct try_state *state = t->try_state;
+	struct case_result result = state->evidence;
 
-	result.status = try_state->status;
-	result.reason = text_or_null(try_state->reason);
-	result.note = text_or_null(try_state->note);
-	result.doubt = xstrdup(try_state->disturbance);
-	result_set_failure(&result, &try_state->failure);
-	result.blame_inputs = try_state->blame_inputs;
-	result.blame_inputs.symptom = try_state->failure.symptom;
-	result.blame_inputs.is_of_overflow = try_state->failure.is_of_overflow;
-	result.checked = try_state->checks_only_absence ? CHECKED_ONLY_ABSENCE :
-			 try_state->verified_a_count	? CHECKED_COUNTS :
-							  CHECKED_INTERFACE;
-	if (result.status == STATUS_ERROR && !result.source)
-		result.source = source_text(try_state->error_source);
-	free(try_state->sites);
+	result.status = state->status;
+	result.reason = text_or_null(state->reason);
+	result.note = text_or_null(state->note);
+	result.doubt = xstrdup(state->disturbance); /* how the host interfered, if it did */
+	result_set_failure(&result, &state->failure);
+	result.blame_inputs = state->blame_inputs;
+	result.blame_inputs.symptom = state->failure.symptom;
+	result.blame_inputs.is_of_overflow = state->failure.is_of_overflow;
+	result.checked = state->checks_only_absence ? CHECKED_ONLY_ABSENCE :
+			 state->verified_a_count    ? CHECKED_COUNTS :
+						      CHECKED_INTERFACE;
+	free(state->sites);
 	exit_message->has_failure = false;
 	current = NULL;
 	return result;

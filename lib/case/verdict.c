@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A case's verdict, and its remarks. */
+/*
+ * The calls by which a case fails, skips or adds notes and evidence. They act on the current try,
+ * which is one execution of the case. The first verdict stands, and later ones are ignored.
+ */
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "case/script.h"
 #include "case/trace.h"
@@ -27,47 +31,45 @@ struct failure failure_of(const char *id, const char *expected, const char *obse
 
 void failure_set_where(struct failure *failure, struct counter c, const uint64_t *control)
 {
-	const char *counter = "", *setting = "";
-	char texts[2][TEXT_SIZE];
+	bool has_counter = c.bit < NR_COUNTER_BITS;
+	const char *kind = c.fixed ? "control" : "selector";
 
-	if (c.bit < NR_COUNTER_BITS)
-		counter = format_text(texts[0], "counter %s, ", c.name);
-	if (c.bit < NR_COUNTER_BITS && control)
-		setting = format_text(texts[1], "%s %#" PRIx64 ", ",
-				      c.fixed ? "control" : "selector", *control);
-	snprintf(failure->where, sizeof(failure->where), "%s%shost CPU %d", counter, setting,
+	snprintf(failure->where, sizeof(failure->where), "%s%shost CPU %d",
+		 has_counter ? TEXT("counter %s, ", c.name) : "",
+		 has_counter && control ? TEXT("%s %#" PRIx64 ", ", kind, *control) : "",
 		 sched_getcpu());
 }
 
 void test_fail_with(struct test_run *t, const struct failure *failure)
 {
-	struct try_state *try_state = t->try_state;
-	struct failure *kept = &try_state->failure;
+	struct try_state *state = t->try_state;
+	struct failure *kept = &state->failure;
 
-	try_state->failure_takes_values = !test_has_verdict(t);
+	state->failure_takes_values = !test_has_verdict(t);
 	/* The first failure stands, but a crash after it must not be hidden by a known issue. */
 	if (test_has_verdict(t)) {
 		kept->crashed |= failure->crashed;
 		return;
 	}
-	try_state->status = STATUS_FAIL;
+	state->status = STATUS_FAIL;
 	*kept = *failure;
-	if (!try_state->counter_demand.count)
+	/* If no guest has enabled a counter, the failure can only be in KVM's interface. */
+	if (!state->counter_demand.count)
 		kept->symptom = SYMPTOM_INTERFACE;
 	if (!*kept->check)
 		strcpy(kept->check, "expect");
 	if (!kept->source.file)
 		kept->source = test_line();
 	if (!*kept->where)
-		failure_set_where(kept, try_state->watched, &try_state->watched_control);
-	/* An earlier doubt about a pass must not buy this failure another try. */
-	if (!try_state->disturbance_failed_it)
-		try_state->disturbance = NULL;
+		failure_set_where(kept, state->watched, &state->watched_control);
+	/* If the host interfered only with an earlier check, that does not excuse this failure. */
+	if (!state->disturbance_failed_it)
+		state->disturbance = NULL;
 
 	TRACE("FAILED", "%s: expected %s; observed %s (%s:%d)", kept->check, kept->expected,
 	      kept->observed, kept->source.file, kept->source.line);
 	trace_stop();
-	script_stop();
+	script_stop(); /* the recording that a reproducer is made from */
 }
 
 void test_failure_value(struct test_run *t, const char *name, uint64_t value)
@@ -82,10 +84,10 @@ void test_failure_value(struct test_run *t, const char *name, uint64_t value)
 
 void test_failure_shows(struct test_run *t, enum symptom symptom)
 {
-	struct try_state *try_state = t->try_state;
+	struct try_state *state = t->try_state;
 
-	if (try_state->failure_takes_values && try_state->failure.symptom != SYMPTOM_INTERFACE)
-		try_state->failure.symptom = symptom;
+	if (state->failure_takes_values && state->failure.symptom != SYMPTOM_INTERFACE)
+		state->failure.symptom = symptom;
 }
 
 void test_failure_is_certain(struct test_run *t)
@@ -94,21 +96,22 @@ void test_failure_is_certain(struct test_run *t)
 		test_failure_shows(t, SYMPTOM_WRONG);
 }
 
-void test_failure_counts_nothing_on(struct test_run *t, unsigned int counters)
+void test_failure_counts_nothing_on(struct test_run *t, unsigned int nr_counters)
 {
-	t->try_state->failure.not_counting = counters;
+	t->try_state->failure.not_counting = nr_counters;
 }
 
 static void give_up(struct test_run *t, enum status status, const char *format, va_list args)
 {
-	struct try_state *try_state = t->try_state;
+	struct try_state *state = t->try_state;
 
 	if (test_has_verdict(t))
 		return;
-	try_state->status = status;
-	try_state->error_source = test_line();
-	vsnprintf(try_state->reason, sizeof(try_state->reason), format, args);
-	TRACE(status_name(status), "%s", try_state->reason);
+	state->status = status;
+	if (status == STATUS_ERROR)
+		state->failure.source = test_line();
+	vsnprintf(state->reason, sizeof(state->reason), format, args);
+	TRACE(status_name(status), "%s", state->reason);
 	trace_stop();
 }
 
@@ -157,6 +160,7 @@ void test_note(struct test_run *t, const char *format, ...)
 	va_end(args);
 }
 
+/* Records that a bound was widened by @events, for the reason @name. It keeps the largest. */
 void test_allowed(struct test_run *t, const char *name, uint64_t events)
 {
 	struct case_result *evidence = &t->try_state->evidence;
@@ -166,11 +170,10 @@ void test_allowed(struct test_run *t, const char *name, uint64_t events)
 	for (size_t i = 0; i < evidence->nr_allowances; i++) {
 		struct named_value *allowance = &evidence->allowances[i];
 
-		if (strcmp(allowance->name, name) != 0)
-			continue;
-		if (events > allowance->value)
-			allowance->value = events;
-		return;
+		if (!strcmp(allowance->name, name)) {
+			allowance->value = MAX(allowance->value, events);
+			return;
+		}
 	}
 	evidence->allowances = grow_array(evidence->allowances, evidence->nr_allowances,
 					  sizeof(*evidence->allowances));
@@ -180,11 +183,14 @@ void test_allowed(struct test_run *t, const char *name, uint64_t events)
 
 void test_used_erratum(struct test_run *t, const struct erratum *erratum)
 {
-	char words[TEXT_SIZE];
-
-	stpcpy(stpcpy(words, "allows for erratum "), erratum->name);
-	if (!strstr(t->try_state->note, words))
-		test_note(t, "%s", words);
+	if (strstr(t->try_state->note, erratum->name))
+		return;
+	if (erratum->kind == ERRATUM_SKID)
+		test_note(t, "a PMI may come up to %u branches late on this CPU (%s)", erratum->max,
+			  erratum->name);
+	else
+		test_note(t, "each %s may add up to %u to a count on this CPU (%s)",
+			  erratum_occasion(erratum->kind), erratum->max, erratum->name);
 }
 
 void test_set_counter_under_test(struct test_run *t, struct counter c, uint64_t control)
@@ -197,28 +203,30 @@ void test_disturbed_by(struct test_run *t, const char *cause)
 {
 	t->try_state->disturbance = cause;
 	t->try_state->disturbance_failed_it = t->try_state->check_failed;
-	TRACE("doubt", "%s", cause);
+	TRACE("doubt", "the host may have disturbed the case: %s", cause);
 }
 
+/* Puts @cpu first in the list of CPUs that the case ran on. A full list loses its oldest. */
 void test_ran_on(struct test_run *t, int cpu)
 {
-	struct blame_inputs *blame_inputs = &t->try_state->blame_inputs;
+	struct blame_inputs *seen = &t->try_state->blame_inputs;
 	unsigned int at = 0;
 
 	if (test_has_verdict(t))
 		return;
-	while (at < blame_inputs->nr_cpus && blame_inputs->cpus[at] != cpu)
+	while (at < seen->nr_cpus && seen->cpus[at] != cpu)
 		at++;
 	if (at == MAX_BLAME_CPUS)
 		at--;
-	else if (at == blame_inputs->nr_cpus)
-		blame_inputs->nr_cpus++;
-	memmove(blame_inputs->cpus + 1, blame_inputs->cpus, at * sizeof(*blame_inputs->cpus));
-	blame_inputs->cpus[0] = cpu;
+	else if (at == seen->nr_cpus)
+		seen->nr_cpus++;
+	memmove(seen->cpus + 1, seen->cpus, at * sizeof(*seen->cpus));
+	seen->cpus[0] = cpu;
 }
 
-void test_needs_counters(struct test_run *t, const struct counter_demand *counter_demand)
+/* Keeps the largest set of counters that a guest has had enabled at once. */
+void test_needs_counters(struct test_run *t, const struct counter_demand *demand)
 {
-	if (counter_demand->count >= t->try_state->counter_demand.count && !test_has_verdict(t))
-		t->try_state->counter_demand = *counter_demand;
+	if (demand->count >= t->try_state->counter_demand.count && !test_has_verdict(t))
+		t->try_state->counter_demand = *demand;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* "vpmu-check native": tests this machine's own PMU through perf, with no VM. */
 #include "cli/options.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "diagnose/native/events.h"
 #include "diagnose/native/tests.h"
 
 static int native_main(struct arguments *args)
@@ -22,7 +22,6 @@ static int native_main(struct arguments *args)
 	} else {
 		if (args->cpus.count)
 			plan_spread(&plan, &args->cpus);
-		session.obstacle = native_find_obstacle(&host);
 		session.report.rerun_command = "vpmu-check native";
 		session.report.is_native = true;
 		status = session_run(&session, &host, &plan);

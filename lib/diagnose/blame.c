@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * KVM is blamed only once the hardware has been cleared: host perf has counted the same thing
- * rightly on every CPU that the case could have run on, and inside a guest too.
+ * Says whether KVM, the CPU or the host caused a failure. KVM is blamed only after host perf has
+ * counted the same thing correctly: with no VM on every CPU that the case could have used, and in a
+ * control run, where it counts a guest that leaves its vPMU alone. The preflight has the control
+ * run, which was made before the first case.
  */
 #include "diagnose/blame.h"
 
@@ -11,267 +13,180 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/array.h"
 #include "vpmu/perf.h"
 
 /* A longer count is not worth repeating only to compare the two shortfalls. */
 #define MAX_REPEATED_BRANCHES 1000000
+#define SILENCE_LOOP_LENGTH   1000
 
-struct suspect {
-	struct blamer *blamer;
+struct failed_case {
+	struct preflight *preflight;
 	const struct host *host;
 	const struct planned_case *c;
 	struct case_result *result;
-	int cpu; /* one that it ran on */
-	/* What the check compared, if it was a number. */
-	int64_t observed, min, max;
+	const struct blame_inputs *inputs;
+	int cpu; /* a host CPU that the case ran on */
+	/* In a virtual machine, what seems to be the CPU is the work of another hypervisor. */
+	enum blame hardware;
+	int64_t observed, min, max; /* what the failed check compared, if that was a number */
 };
 
-struct exam blamer_examine(struct blamer *blamer, int cpu)
+/* Always returns true. @cause groups failures in reports, and may be NULL. */
+static PRINTF_LIKE(4, 5) bool conclude(struct failed_case *f, enum blame blame, const char *cause,
+				       const char *evidence_format, ...)
 {
-	for (size_t i = 0; i < blamer->nr_exams; i++)
-		if (blamer->exams[i].cpu == cpu)
-			return blamer->exams[i];
-	blamer->exams = grow_array(blamer->exams, blamer->nr_exams, sizeof(*blamer->exams));
-	return blamer->exams[blamer->nr_exams++] = examine_cpu(&blamer->survey->host, cpu);
-}
+	va_list args;
 
-void blamer_free(struct blamer *blamer)
-{
-	free(blamer->exams);
-}
-
-static bool check_is(const struct suspect *s, const char *prefix)
-{
-	return !strncmp(s->result->check ?: "", prefix, strlen(prefix));
-}
-
-static bool is_about_overflow(const struct suspect *s)
-{
-	return s->result->blame_inputs.is_of_overflow;
-}
-
-/* No flaw of a counter's makes it run while KVM is to keep it off, or gives it an interrupt. */
-static bool counted_with_no_work(const struct suspect *s)
-{
-	/* Of these, a flaw can cause more than none: a late PMI, a sleep, a count that a mask lets
-	 * by. */
-	if (check_is(s, "pmi.position") || check_is(s, "halt.") || check_is(s, "software."))
-		return false;
-	return !s->max && s->observed > 0 && !s->result->blame_inputs.op;
-}
-
-static bool conclude(struct suspect *s, enum blame blame, const char *evidence, const char *cause)
-{
-	case_set_blame(s->result, blame, xstrdup(evidence), xstrdup(cause));
+	va_start(args, evidence_format);
+	case_set_blame(f->result, blame, xvasprintf(evidence_format, args), xstrdup(cause));
+	va_end(args);
 	return true;
 }
 
-/* In a virtual machine, what seems to be the CPU is the work of another hypervisor. */
-static enum blame hardware(const struct suspect *s)
+static bool check_id_starts_with(const struct failed_case *f, const char *prefix)
 {
-	return s->host->is_virtual_machine ? BLAME_HOST : BLAME_CPU;
+	return !strncmp(f->result->check ?: "", prefix, strlen(prefix));
 }
 
-static bool ran_on(const struct suspect *s, int cpu)
+/* Whether a counter counted or interrupted while KVM had to keep it off. No CPU defect does that.
+ */
+static bool counted_while_off(const struct failed_case *f)
 {
-	const struct blame_inputs *blame_inputs = &s->result->blame_inputs;
-
-	for (unsigned int i = 0; i < blame_inputs->nr_cpus; i++)
-		if (blame_inputs->cpus[i] == cpu)
-			return true;
-	return false;
+	/* These also expect 0, but of skid, of sleeps at HLT, and of a masked hardware counter. */
+	if (check_id_starts_with(f, "pmi.position") || check_id_starts_with(f, "halt.") ||
+	    check_id_starts_with(f, "software."))
+		return false;
+	/* ->op is set if the counter was on, for a loop of that op. */
+	return !f->max && f->observed > 0 && !f->inputs->op;
 }
 
-static char *evidence_of_flaw(const struct suspect *s, const struct exam *exam)
+static bool blame_defect(struct failed_case *f, struct cpu_check check)
 {
-	int64_t shortfall = s->min - s->observed;
-	struct exam again;
+	bool ran_there = false;
+	struct cpu_check again;
 
-	if (exam->flaw != FLAW_LOSES_EVENTS || !check_is(s, "count.branches") || shortfall <= 0 ||
-	    s->min > MAX_REPEATED_BRANCHES)
-		return exam_evidence(exam);
-	again = examine_branches(s->host, exam->cpu, s->min);
-	if (again.flaw != FLAW_LOSES_EVENTS)
-		return exam_evidence(exam);
-	if ((int64_t)(again.expected - again.observed) != shortfall)
-		return exam_evidence(&again);
-	return xasprintf("host perf on CPU %d is short by the same %" PRId64 ", with no VM",
-			 exam->cpu, shortfall);
-}
-
-static bool could_explain(const struct suspect *s, const struct exam *exam)
-{
-	if (exam->flaw == FLAW_NO_PMI)
-		return is_about_overflow(s) && !counted_with_no_work(s);
-	return exam->flaw == FLAW_GAINS_EVENTS ||
-	       (exam->flaw == FLAW_LOSES_EVENTS && !counted_with_no_work(s));
-}
-
-static void blame_flaw(struct suspect *s, const struct exam *exam)
-{
-	char *evidence = evidence_of_flaw(s, exam), *cause = exam_cause(exam);
-
+	if (check.defect <= DEFECT_UNKNOWN ||
+	    (check.defect != DEFECT_GAINS_EVENTS && counted_while_off(f)) ||
+	    (check.defect == DEFECT_NO_PMI && !f->inputs->is_of_overflow))
+		return false;
+	/* The best evidence is that host perf loses just as many branches of the same number. */
+	if (check.defect == DEFECT_LOSES_EVENTS && check_id_starts_with(f, "count.branches") &&
+	    f->observed < f->min && f->min <= MAX_REPEATED_BRANCHES) {
+		again = check_cpu_branches(f->host, check.cpu, f->min);
+		if (again.defect == DEFECT_LOSES_EVENTS && again.shortfall == f->min - f->observed)
+			format_text(check.evidence,
+				    "host perf on CPU %d is short by the same %" PRId64
+				    ", with no VM",
+				    check.cpu, again.shortfall);
+		else if (again.defect == DEFECT_LOSES_EVENTS)
+			memcpy(check.evidence, again.evidence, TEXT_SIZE);
+	}
+	for (unsigned int i = 0; i < f->inputs->nr_cpus; i++)
+		ran_there |= f->inputs->cpus[i] == check.cpu;
+	if (ran_there)
+		return conclude(f, f->hardware, check.cause, "%s", check.evidence);
 	/* A thread can visit a CPU and leave it again within one KVM_RUN. */
-	if (ran_on(s, exam->cpu))
-		conclude(s, hardware(s), evidence, cause);
-	else
-		conclude(s, BLAME_UNKNOWN,
-			 TEXT("%s; the case was not seen on that CPU, and --cpus would keep it off",
-			      evidence),
-			 cause);
-	free(evidence);
-	free(cause);
+	return conclude(f, BLAME_UNKNOWN, check.cause,
+			"%s; the case was not seen on that CPU, and --cpus would keep it off",
+			check.evidence);
 }
 
-static bool blame_unexamined(struct suspect *s, const struct exam *exam)
+static bool blame_cpu(struct failed_case *f, int cpu)
 {
-	bool is_refused = exam->error == EACCES || exam->error == EPERM;
+	const struct cpu_check *check = preflight_check_cpu(f->preflight, cpu);
 
-	return conclude(
-		s, BLAME_UNKNOWN,
-		is_refused ? "host perf may not be asked what the hardware counts; " PERF_REMEDY :
-			     TEXT("host perf cannot count on CPU %d: %s", exam->cpu,
-				  strerror(exam->error)),
-		NULL);
+	if (check->defect != DEFECT_UNKNOWN)
+		return blame_defect(f, *check);
+	if (check->error == EACCES || check->error == EPERM)
+		return conclude(
+			f, BLAME_UNKNOWN, NULL,
+			"this user may not check the hardware with host perf; " PERF_REMEDY);
+	return conclude(f, BLAME_UNKNOWN, NULL, "host perf cannot count on CPU %d: %s", cpu,
+			strerror(check->error));
 }
 
 /* Looks first at the CPUs that the case was seen on, and then at all that it could have used. */
-static bool blame_counters(struct suspect *s)
+static bool blame_any_cpu(struct failed_case *f)
 {
-	const struct blame_inputs *blame_inputs = &s->result->blame_inputs;
-	struct cpu_list others = s->c->cpu == ANY_CPU ? cpus_allowed() : (struct cpu_list){ 0 };
+	struct cpu_list others = f->c->cpu == ANY_CPU ? cpus_allowed() : (struct cpu_list){ 0 };
 	bool blamed = false;
 
-	for (size_t i = 0; i < blame_inputs->nr_cpus + others.count && !blamed; i++) {
-		struct exam exam =
-			blamer_examine(s->blamer, i < blame_inputs->nr_cpus ?
-							  blame_inputs->cpus[i] :
-							  others.cpus[i - blame_inputs->nr_cpus]);
-
-		if (exam.flaw == FLAW_NOT_EXAMINED) {
-			blamed = blame_unexamined(s, &exam);
-		} else if (could_explain(s, &exam)) {
-			blame_flaw(s, &exam);
-			blamed = true;
-		}
-	}
+	for (size_t i = 0; i < f->inputs->nr_cpus && !blamed; i++)
+		blamed = blame_cpu(f, f->inputs->cpus[i]);
+	for (size_t i = 0; i < others.count && !blamed; i++)
+		blamed = blame_cpu(f, others.cpus[i]);
 	free(others.cpus);
 	return blamed;
 }
 
-static bool blame_by_control_run(struct suspect *s)
+static bool blame_by_control_run(struct failed_case *f)
 {
-	const struct survey *survey = s->blamer->survey;
-	enum control_finding finding = survey->measured.finding;
+	const char *cause = "Host perf's own counts of a guest are wrong";
+	const struct preflight *preflight = f->preflight;
+	enum control_finding finding = preflight->measured.finding;
 	/* On Intel KVM switches perf's counters at each entry and exit. On AMD the CPU does. */
-	bool kvm_has_a_part = pmu_is_intel(&s->host->hardware) && finding != CONTROL_EXCEEDS_CAP;
+	bool may_be_kvm = pmu_is_intel(&f->host->hardware) && finding != CONTROL_EXCEEDS_CAP;
+	enum blame blame = may_be_kvm ? BLAME_UNKNOWN : f->hardware;
 
-	if (s->result->blame_inputs.control_failed_too)
+	if (f->inputs->control_failed_too)
 		return conclude(
-			s, kvm_has_a_part ? BLAME_UNKNOWN : hardware(s),
-			"in a guest that has no use for its PMU, host perf too loses a count or a PMI now and then",
-			"Host perf's own counts of a guest are wrong");
-	if (finding == CONTROL_IS_SOUND || counted_with_no_work(s) ||
-	    (finding == CONTROL_GETS_NO_PMI && !is_about_overflow(s)) ||
-	    (finding == CONTROL_EXCEEDS_CAP && s->observed < s->min))
+			f, blame, cause,
+			"host perf also loses a count or a PMI now and then, in a guest that "
+			"leaves its PMU alone");
+	/* CONTROL_EXCEEDS_CAP means that the CPU overcounts, which explains no low count. */
+	if (finding == CONTROL_IS_SOUND || counted_while_off(f) ||
+	    (finding == CONTROL_GETS_NO_PMI && !f->inputs->is_of_overflow) ||
+	    (finding == CONTROL_EXCEEDS_CAP && f->observed < f->min))
 		return false;
 	if (finding == CONTROL_DID_NOT_RUN)
 		return conclude(
-			s, BLAME_UNKNOWN,
-			TEXT("host perf counts rightly outside a guest, but was not tried in one: %s",
-			     survey->reason),
-			NULL);
+			f, BLAME_UNKNOWN, NULL,
+			"host perf counts correctly outside a guest, but was not tried in one: %s",
+			preflight->why_unmeasured);
 	return conclude(
-		s, kvm_has_a_part ? BLAME_UNKNOWN : hardware(s),
-		TEXT("in a guest that has no use for its PMU, host perf on CPU %d %s too%s",
-		     survey->cpu, survey->measured.detail,
-		     kvm_has_a_part ? "; the CPU and KVM's switch of the counters share that" : ""),
-		"Host perf's own counts of a guest are wrong");
+		f, blame, cause,
+		"in a guest that leaves its PMU alone, host perf on CPU %d also %s%s",
+		preflight->control_cpu, preflight->measured.detail,
+		may_be_kvm ? "; the cause may be the CPU, or how KVM switches the counters" : "");
 }
 
-/* For an event or a selector bit that neither the exam nor the control run has tried. */
-static bool blame_by_same_loop(struct suspect *s)
+/* A "software." check sets a counter mask that no cycle reaches, so that only KVM should count. */
+static bool blame_software_count(struct failed_case *f)
 {
-	const struct blame_inputs *blame_inputs = &s->result->blame_inputs;
-	bool is_too_small = s->observed < s->min;
+	uint64_t config = f->inputs->config, count;
+
+	if (!check_id_starts_with(f, "software.") ||
+	    !count_loop_on_cpu(f->cpu, config, &op_loop, SILENCE_LOOP_LENGTH, &count))
+		return false;
+	return conclude(
+		f, count ? f->hardware : BLAME_KVM,
+		count ? "A counter mask that no cycle reaches does not silence the counter" : NULL,
+		"host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
+		", so the count is %sKVM's own",
+		f->cpu, count, config, count ? "not only " : "");
+}
+
+/* Has host perf count the case's own loop, for an event that nothing else has checked. */
+static bool blame_by_same_loop(struct failed_case *f)
+{
+	const struct blame_inputs *inputs = f->inputs;
+	bool is_too_low = f->observed < f->min;
+	char evidence[TEXT_SIZE];
 	uint64_t count;
 
-	if (!blame_inputs->op || !examine_loop(s->cpu, blame_inputs->config, blame_inputs->op,
-					       blame_inputs->iterations, &count))
+	if (!inputs->op ||
+	    !count_loop_on_cpu(f->cpu, inputs->config, inputs->op, inputs->iterations, &count))
 		return false;
-	if (is_too_small ? (int64_t)count < s->min : (int64_t)count > s->max)
-		return conclude(s, hardware(s),
-				TEXT("host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
-				     " in the same loop, with no VM, which is too %s as well",
-				     s->cpu, count, blame_inputs->config,
-				     is_too_small ? "few" : "many"),
-				TEXT("Event %#" PRIx64 " does not count as the suite expects",
-				     blame_inputs->config));
-	return conclude(s, BLAME_KVM,
-			TEXT("host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
-			     " in the same loop",
-			     s->cpu, count, blame_inputs->config),
-			NULL);
-}
-
-/* These counts are KVM's alone, provided that the counter mask silences the hardware. */
-static bool blame_software_count(struct suspect *s)
-{
-	uint64_t config = s->result->blame_inputs.config, count;
-
-	if (!check_is(s, "software.") || !examine_loop(s->cpu, config, &op_loop, MIN_SKID, &count))
-		return false;
+	format_text(evidence,
+		    "host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
+		    " in the same loop",
+		    f->cpu, count, inputs->config);
+	if (is_too_low ? (int64_t)count >= f->min : (int64_t)count <= f->max)
+		return conclude(f, BLAME_KVM, NULL, "%s", evidence);
 	return conclude(
-		s, count ? hardware(s) : BLAME_KVM,
-		TEXT("host perf on CPU %d counts %" PRIu64 " for event %#" PRIx64
-		     ", so the count is %sKVM's own",
-		     s->cpu, count, config, count ? "not only " : ""),
-		count ? "A counter mask that no cycle reaches does not silence the counter" : NULL);
-}
-
-/* Failures that are wrong by the same amount of the same event most likely have one cause. */
-static const char *describe_miscount(char *text, const struct suspect *s)
-{
-	const char *unit = check_is(s, "count.instructions") ? "instructions" : "branches";
-	const char *each = " each time";
-	int64_t excess;
-
-	if (!check_is(s, TEXT("count.%s", unit)) || !s->max)
-		return NULL;
-	if (!s->observed)
-		return format_text(text, "A counter that should count %s stays at 0", unit);
-	if (!case_value(s->result, "excess_each", (uint64_t *)&excess) || !excess) {
-		each = "";
-		if (!case_value(s->result, "excess", (uint64_t *)&excess))
-			return NULL;
-	}
-	return format_text(text, "A count of %s is %ld too %s%s", unit, labs(excess),
-			   excess < 0 ? "low" : "high", each);
-}
-
-static void blame_count(struct suspect *s)
-{
-	const struct pmu *pmu = &s->host->hardware;
-	uint64_t config = s->result->blame_inputs.config;
-	bool is_plain = config == pmu_event_code(pmu, EVENT_INSTRUCTIONS) ||
-			config == pmu_event_code(pmu, EVENT_BRANCHES);
-	char text[TEXT_SIZE];
-
-	if (blame_counters(s) || blame_by_control_run(s) || blame_software_count(s) ||
-	    (!is_plain && !is_about_overflow(s) && blame_by_same_loop(s)))
-		return;
-	if (is_plain || is_about_overflow(s) || counted_with_no_work(s))
-		conclude(
-			s, BLAME_KVM,
-			TEXT("host perf on CPU %d counts exactly and gets its PMIs, inside a guest and outside",
-			     s->cpu),
-			describe_miscount(text, s));
-	else
-		conclude(
-			s, BLAME_UNKNOWN,
-			"host perf counts instructions and branches exactly, but this case rests on what other events count",
-			NULL);
+		f, f->hardware,
+		TEXT("Event %#" PRIx64 " does not count as the suite expects", inputs->config),
+		"%s, with no VM, which is too %s as well", evidence, is_too_low ? "few" : "many");
 }
 
 static int64_t value_or(const struct case_result *result, const char *name, int64_t otherwise)
@@ -281,69 +196,99 @@ static int64_t value_or(const struct case_result *result, const char *name, int6
 	return case_value(result, name, &value) ? (int64_t)value : otherwise;
 }
 
-/* Returns whether there is a failure that is still to be blamed. */
-static bool begin(struct suspect *s, struct blamer *blamer, const struct planned_case *c,
-		  struct case_result *result)
+/* Failures that are wrong by the same amount of the same event most likely have one cause. */
+static const char *cause_of_miscount(char *text, const struct failed_case *f)
 {
-	*s = (struct suspect){ .blamer = blamer,
-			       .host = &blamer->survey->host,
-			       .c = c,
-			       .result = result,
-			       .cpu = result->blame_inputs.nr_cpus ? result->blame_inputs.cpus[0] :
-								     sched_getcpu(),
-			       .observed = value_or(result, "observed", 0),
-			       .min = value_or(result, "min", INT64_MIN),
-			       .max = value_or(result, "max", INT64_MAX) };
-	if (result->blame)
-		return false;
-	if (result->status == STATUS_BLOCKED)
-		conclude(s, BLAME_HOST, "host perf cannot get the counters either", NULL);
-	if (result->status == STATUS_TIMEOUT)
-		conclude(s, BLAME_UNKNOWN, "a hang leaves nothing to compare with host perf", NULL);
-	return result->status == STATUS_FAIL || result->status == STATUS_KNOWN;
+	const char *unit =
+		check_id_starts_with(f, "count.instructions") ? "instructions" : "branches";
+	int64_t each = value_or(f->result, "excess_each", 0);
+	int64_t excess = each ?: value_or(f->result, "excess", 0);
+
+	if (!check_id_starts_with(f, TEXT("count.%s", unit)) || !f->max)
+		return NULL;
+	if (!f->observed)
+		return format_text(text, "A counter that should count %s stays at 0", unit);
+	if (!excess)
+		return NULL;
+	return format_text(text, "A count of %s is %ld too %s%s", unit, labs(excess),
+			   excess < 0 ? "low" : "high", each ? " each time" : "");
 }
 
-void blame_case(struct blamer *blamer, const struct planned_case *c, struct case_result *result)
+static void blame_counter_failure(struct failed_case *f)
 {
-	struct suspect s;
+	const struct pmu *pmu = &f->host->hardware;
+	/* The checks of each CPU, and the control run, cover only these. */
+	bool is_covered = f->inputs->config == pmu_event_code(pmu, EVENT_INSTRUCTIONS) ||
+			  f->inputs->config == pmu_event_code(pmu, EVENT_BRANCHES) ||
+			  f->inputs->is_of_overflow;
+	char text[TEXT_SIZE];
 
-	if (!begin(&s, blamer, c, result))
+	if (blame_any_cpu(f) || blame_by_control_run(f) || blame_software_count(f) ||
+	    (!is_covered && blame_by_same_loop(f)))
 		return;
-	if (c->test->rests_on)
-		conclude(&s, BLAME_UNKNOWN,
-			 TEXT("host perf is not asked about %s", c->test->rests_on), NULL);
-	else if (result->blame_inputs.symptom != SYMPTOM_INTERFACE)
-		blame_count(&s);
-	else if (s.host->is_virtual_machine && (planned_case_needs(c) & NEEDS_LBR))
-		conclude(&s, BLAME_UNKNOWN,
-			 "KVM passes the LBR registers on to this host's own hypervisor", NULL);
-	else
-		conclude(&s, BLAME_KVM,
-			 "no hardware counter bears on this answer, which is KVM's alone", NULL);
-}
-
-void blame_native_case(struct blamer *blamer, const struct planned_case *c,
-		       struct case_result *result)
-{
-	struct suspect s;
-	struct exam exam;
-
-	if (!begin(&s, blamer, c, result))
-		return;
-	if (s.host->is_virtual_machine) {
+	if (is_covered || counted_while_off(f))
 		conclude(
-			&s, BLAME_UNKNOWN,
-			"a guest cannot tell its hypervisor's fault from the CPU's; 'vpmu-check run' on its host can",
-			NULL);
-		return;
-	}
-	exam = blamer_examine(blamer, s.cpu);
-	if (could_explain(&s, &exam))
-		blame_flaw(&s, &exam);
-	else if (result->blame_inputs.symptom != SYMPTOM_INTERFACE)
-		conclude(&s, BLAME_CPU,
-			 "no hypervisor takes part, so the CPU does not count as the suite expects",
-			 NULL);
+			f, BLAME_KVM, cause_of_miscount(text, f),
+			"host perf on CPU %d counts exactly and gets its PMIs, inside a guest and outside",
+			f->cpu);
 	else
-		conclude(&s, BLAME_HOST, "the kernel's perf driver refuses it", NULL);
+		conclude(
+			f, BLAME_UNKNOWN, NULL,
+			"host perf counts instructions and branches exactly, but this case depends on other events");
+}
+
+/* A case of "vpmu-check native" uses this machine's perf, and no VM. */
+static void blame_native_failure(struct failed_case *f)
+{
+	if (f->host->is_virtual_machine)
+		conclude(
+			f, BLAME_UNKNOWN, NULL,
+			"a guest cannot tell its hypervisor's fault from the CPU's; 'vpmu-check run' on its host can");
+	else if (blame_defect(f, *preflight_check_cpu(f->preflight, f->cpu)))
+		return;
+	else if (f->inputs->symptom == SYMPTOM_INTERFACE)
+		conclude(f, BLAME_HOST, NULL, "the kernel's perf driver refuses the event");
+	else
+		conclude(
+			f, BLAME_CPU, NULL,
+			"no hypervisor takes part, so the CPU does not count as the suite expects");
+}
+
+void blame_case(struct preflight *preflight, const struct planned_case *c,
+		struct case_result *result)
+{
+	const struct blame_inputs *inputs = &result->blame_inputs;
+	struct failed_case f = { preflight,
+				 &preflight->host,
+				 c,
+				 result,
+				 inputs,
+				 .cpu = inputs->nr_cpus ? inputs->cpus[0] : sched_getcpu(),
+				 .hardware = preflight->host.is_virtual_machine ? BLAME_HOST :
+										  BLAME_CPU,
+				 .observed = value_or(result, "observed", 0),
+				 .min = value_or(result, "min", INT64_MIN),
+				 .max = value_or(result, "max", INT64_MAX) };
+
+	if (result->blame || result->status == STATUS_PASS || result->status == STATUS_SKIP ||
+	    result->status == STATUS_ERROR)
+		return;
+	if (result->status == STATUS_BLOCKED)
+		conclude(&f, BLAME_HOST, NULL, "host perf cannot get the counters either");
+	else if (result->status == STATUS_TIMEOUT)
+		conclude(&f, BLAME_UNKNOWN, NULL,
+			 "a hang leaves nothing to compare with host perf");
+	else if (preflight->is_native)
+		blame_native_failure(&f);
+	else if (c->test->rests_on)
+		conclude(&f, BLAME_UNKNOWN, NULL, "the suite does not check %s with host perf",
+			 c->test->rests_on);
+	else if (inputs->symptom != SYMPTOM_INTERFACE)
+		blame_counter_failure(&f);
+	else if (f.host->is_virtual_machine && (planned_case_needs(c) & NEEDS_LBR))
+		conclude(&f, BLAME_UNKNOWN, NULL,
+			 "KVM passes the LBR registers on to this host's own hypervisor");
+	else
+		conclude(&f, BLAME_KVM, NULL,
+			 "no hardware counter is involved, so only KVM decides this");
 }

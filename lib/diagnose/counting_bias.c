@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Works out a CPU's counting bias: how many extra instructions and branches it counts at each VM
+ * entry, exception and far branch, and how late its PMIs come. The input is a control run, in which
+ * host perf counted a guest with no vPMU. Each result is a struct erratum, and the cases' bounds
+ * use it in place of the suite's table of errata.
+ */
 #include "diagnose/counting_bias.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* No erratum adds this many instructions to an entry, and no hypervisor's exit path has fewer. */
 #define HOST_WORK_PER_ENTRY 64
-/* Of a plain loop's events in each iteration. */
+/* The largest error, in events for each iteration of a plain loop, that a working counter has. */
 #define LOOP_TOLERANCE 0.05
 
-/* What one occurrence of something adds. */
-struct cost {
-	double median;
+/* The extra events that one VM entry, exception or ring change adds to a count. */
+struct extra {
+	double median; /* over the rounds, of each round's mean */
 	bool is_exact; /* the same whole number in every round, or all but one that met noise */
 };
 
-/* For one that is not as the errata table has it. */
+/* The names for a measured bias that matches no erratum in the table. */
 static const char *const names[NR_ERRATUM_KINDS] = {
 	[ERRATUM_ENTRY_COUNTS] = "measured-entry",
 	[ERRATUM_EXCEPTION_COUNTS] = "measured-exception",
@@ -29,7 +36,7 @@ struct analysis {
 	const struct control_run *run;
 	const struct cpu_model *cpu;
 	enum control_event event;
-	struct cost entry;
+	struct extra entry;
 };
 
 static int compare_doubles(const void *a, const void *b)
@@ -38,47 +45,44 @@ static int compare_doubles(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-static int compare_unsigned(const void *a, const void *b)
-{
-	return (int)*(const unsigned int *)a - (int)*(const unsigned int *)b;
-}
-
-/* Of each entry or, once that is known, of each repeat without its entries. */
-static struct cost cost_of(const struct analysis *a, enum control_workload workload)
+/* For CONTROL_ENTRIES, the result is for each VM entry. Otherwise it leaves the entries out. */
+static struct extra extra_in(const struct analysis *a, enum control_workload workload)
 {
 	double each[CONTROL_ROUNDS], median;
 	int agreeing = 0;
 
 	for (int round = 0; round < CONTROL_ROUNDS; round++) {
-		const struct slope *slope = &a->run->slopes[workload][round];
-		double excess = (double)slope->excess[a->event];
+		const struct excess *e = &a->run->excess[workload][round];
+		double excess = (double)e->counts[a->event];
 
-		each[round] = workload == CONTROL_ENTRIES ?
-				      excess / (double)MAX(slope->exits, 1) :
-				      (excess - a->entry.median * (double)slope->exits) /
-					      (double)slope->repeats;
+		each[round] =
+			workload == CONTROL_ENTRIES ?
+				excess / (double)MAX(e->exits, 1) :
+				(excess - a->entry.median * (double)e->exits) / (double)e->repeats;
 	}
 	qsort(each, CONTROL_ROUNDS, sizeof(*each), compare_doubles);
 	median = each[CONTROL_ROUNDS / 2];
 	for (int round = 0; round < CONTROL_ROUNDS; round++)
 		agreeing += each[round] == median;
-	return (struct cost){ median, agreeing >= CONTROL_ROUNDS - 1 && median == round(median) };
+	return (struct extra){ median, agreeing >= CONTROL_ROUNDS - 1 && median == round(median) };
 }
 
-/* A cost that varies is known only by its mean, so each occurrence is allowed over twice that. */
-static unsigned int most_of(struct cost cost)
+/* If the extra count varies, only its mean is known, so allow a little over twice that. */
+static unsigned int most_of(struct extra extra)
 {
-	double mean = MAX(cost.median, 0);
+	double mean = MAX(extra.median, 0);
 
-	return (unsigned int)(cost.is_exact ? mean : ceil(2 * mean) + 1);
+	return (unsigned int)(extra.is_exact ? mean : ceil(2 * mean) + 1);
 }
 
-static unsigned int least_of(struct cost cost)
+static unsigned int least_of(struct extra extra)
 {
-	return cost.is_exact ? most_of(cost) : 0;
+	return extra.is_exact ? most_of(extra) : 0;
 }
 
-static void find(struct measured_cpu *measured, enum control_finding finding, const char *detail)
+/* Keeps only the first problem. */
+static void record_problem(struct measured_cpu *measured, enum control_finding finding,
+			   const char *detail)
 {
 	if (measured->finding != CONTROL_IS_SOUND)
 		return;
@@ -98,6 +102,7 @@ static const char *describe_range(char *text, const struct erratum *e)
 	return format_text(text, "%d to %u", (int)e->min - (int)e->loss, e->max);
 }
 
+/* Gives @bias the table's name for it if the two agree, and otherwise records how they differ. */
 static void cross_check(struct analysis *a, struct erratum *bias)
 {
 	const struct erratum *listed =
@@ -125,9 +130,10 @@ static void set_bias(struct analysis *a, struct erratum bias, double seen)
 	struct counting_bias *biases = &a->measured->biases;
 
 	if (seen > MAX_OVERCOUNT)
-		find(a->measured, CONTROL_EXCEEDS_CAP,
-		     TEXT("counts %.0f %s too many for each %s, and the suite allows no CPU more than %d",
-			  seen, unit(a), erratum_occasion(bias.kind), MAX_OVERCOUNT));
+		record_problem(
+			a->measured, CONTROL_EXCEEDS_CAP,
+			TEXT("counts %.0f %s too many for each %s, and the suite allows no CPU more than %d",
+			     seen, unit(a), erratum_occasion(bias.kind), MAX_OVERCOUNT));
 	bias.name = names[bias.kind];
 	bias.description = "Control runs measured it on this CPU.";
 	bias.events = BIT64(control_event_id(a->event));
@@ -151,7 +157,7 @@ static void set_entries(struct analysis *a)
 				.min = least_of(a->entry),
 				.max = most_of(a->entry) };
 
-	/* A mean says nothing of the least, but VMRUN counts every time. */
+	/* A mean gives no minimum. The table does: AMD counts VMRUN every time. */
 	if (!a->entry.is_exact && listed && a->entry.median >= listed->min)
 		bias.min = listed->min;
 	set_bias(a, bias, a->entry.median);
@@ -160,14 +166,14 @@ static void set_entries(struct analysis *a)
 /* Returns whether far branches are miscounted. */
 static bool set_far_branches(struct analysis *a)
 {
-	struct cost both = cost_of(a, CONTROL_ROUND_TRIPS);
+	struct extra both = extra_in(a, CONTROL_ROUND_TRIPS);
 	struct erratum bias = { .kind = ERRATUM_FAR_COUNTS,
 				.max = most_of(both),
 				.loss = lround(both.median) < 0 };
 
-	/* A counter of one ring may see either of a round trip's two crossings, or both. */
+	/* A counter of one ring may rightly count up to two ring changes in each round trip. */
 	for (int w = CONTROL_ROUND_TRIPS_IN_USER; w <= CONTROL_ROUND_TRIPS_IN_KERNEL; w++) {
-		long seen = lround(cost_of(a, w).median);
+		long seen = lround(extra_in(a, w).median);
 
 		bias.loss |= seen < 0;
 		bias.max = MAX((long)bias.max, seen - 2);
@@ -178,15 +184,18 @@ static bool set_far_branches(struct analysis *a)
 
 static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 {
-	struct cost raised = cost_of(a, CONTROL_FAULTS);
-	struct cost injected = cost_of(a, CONTROL_INJECTED_FAULTS);
+	struct extra raised = extra_in(a, CONTROL_FAULTS);
+	struct extra injected = extra_in(a, CONTROL_INJECTED_FAULTS);
 	struct erratum bias = { .kind = ERRATUM_EXCEPTION_COUNTS,
 				.min = least_of(raised),
 				.max = most_of(raised) };
 
-	/* What blurs the entry or the IRET hides the delivery too, and is allowed already. */
+	/*
+	 * If IRET or VM entry adds a varying count, the delivery's share cannot be told apart. The
+	 * bounds that allow for the first two then cover it.
+	 */
 	if (iret_is_miscounted) {
-		double round_trip = cost_of(a, CONTROL_ROUND_TRIPS).median;
+		double round_trip = extra_in(a, CONTROL_ROUND_TRIPS).median;
 
 		raised.median = MAX(raised.median - round_trip / 2, 0);
 		bias = (struct erratum){ .kind = bias.kind, .max = lround(raised.median) };
@@ -202,39 +211,38 @@ static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 static void set_skid(struct analysis *a)
 {
 	const struct control_run *run = a->run;
-	unsigned int skids[SKID_SAMPLES], greatest;
+	struct erratum bias = { .kind = ERRATUM_SKID };
+	int64_t skids[SKID_SAMPLES];
+	struct measurement spread;
 
 	if (!run->nr_skids) {
-		find(a->measured, CONTROL_GETS_NO_PMI, "gets no PMI for an overflow");
+		record_problem(a->measured, CONTROL_GETS_NO_PMI, "gets no PMI for an overflow");
 		return;
 	}
-	for (unsigned int i = 0; i < run->nr_skids; i++)
-		skids[i] = run->skids[i];
-	qsort(skids, run->nr_skids, sizeof(*skids), compare_unsigned);
-	greatest = skids[run->nr_skids - 1];
-	a->measured->biases.skid_varies = greatest != skids[0] || run->lost_pmis;
+	/* This also sorts the copy. */
+	measurement_summarize(&spread, memcpy(skids, run->skids, sizeof(skids)), run->nr_skids);
+	a->measured->biases.skid_varies = spread.greatest != spread.least || run->lost_pmis;
 	a->measured->biases.usual_skid = skids[run->nr_skids * 3 / 4];
-	set_bias(a,
-		 (struct erratum){ .kind = ERRATUM_SKID,
-				   .max = MIN(MAX(2 * greatest, MIN_SKID), MAX_SKID) },
-		 0);
-	a->measured->seen[ERRATUM_SKID][a->event] = greatest;
+	bias.max = MIN(MAX(2 * spread.greatest, MIN_SKID), MAX_SKID);
+	set_bias(a, bias, 0);
+	a->measured->seen[ERRATUM_SKID][a->event] = spread.greatest;
 }
 
-/* Nothing can be learnt from counters that fail these. */
+/* No bias can be learnt from counters that count the host, or miscount a plain loop. */
 static void check_soundness(struct analysis *a)
 {
 	double error;
 
-	a->entry = cost_of(a, CONTROL_ENTRIES);
+	a->entry = extra_in(a, CONTROL_ENTRIES);
 	if (a->entry.median > HOST_WORK_PER_ENTRY)
-		find(a->measured, CONTROL_COUNTS_HOST,
-		     TEXT("counts %.0f of the host's %s at each exit", a->entry.median, unit(a)));
-	error = cost_of(a, CONTROL_LOOP).median;
+		record_problem(a->measured, CONTROL_COUNTS_HOST,
+			       TEXT("counts %.0f of the host's %s at each exit", a->entry.median,
+				    unit(a)));
+	error = extra_in(a, CONTROL_LOOP).median;
 	if (fabs(error) > LOOP_TOLERANCE)
-		find(a->measured, CONTROL_MISCOUNTS,
-		     TEXT("counts %.2f %s too %s in each iteration of a plain loop", fabs(error),
-			  unit(a), error < 0 ? "few" : "many"));
+		record_problem(a->measured, CONTROL_MISCOUNTS,
+			       TEXT("counts %.2f %s too %s in each iteration of a plain loop",
+				    fabs(error), unit(a), error < 0 ? "few" : "many"));
 }
 
 void bias_from_control_run(struct measured_cpu *measured, const struct control_run *run,
@@ -248,7 +256,7 @@ void bias_from_control_run(struct measured_cpu *measured, const struct control_r
 	if (measured->finding != CONTROL_IS_SOUND)
 		return;
 	for (a.event = 0; a.event < NR_CONTROL_EVENTS; a.event++) {
-		a.entry = cost_of(&a, CONTROL_ENTRIES);
+		a.entry = extra_in(&a, CONTROL_ENTRIES);
 		set_entries(&a);
 		set_exceptions(&a, set_far_branches(&a));
 		set_skid(&a);

@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Control runs, in the sense of an experiment's control. A guest runs known code and leaves its PMU
+ * alone, while guest-only perf events on the host count it. One kind measures the CPU's bias: what
+ * it adds at each VM entry, exception and ring change, and its skid. The other measures noise.
+ *
+ * An op is a few guest instructions. guest_mark() gives the suite's own running total of what the
+ * guest's ops must have retired.
+ */
 #include "runner/control_run.h"
 
 #include <errno.h>
@@ -15,19 +23,17 @@
 #include "vpmu/pmi.h"
 #include "vpmu/vmm.h"
 
-#define REPEATS		  24
-#define LOOP_REPEATS	  500
-#define HOST_LOOP_REPEATS 10000
+#define REPEATS	     24
+#define LOOP_REPEATS 500
 /* If this many PMIs fail to come before any does, none will. */
 #define MAX_LOST_PMIS 3
 #define DE_VECTOR     0
 
-#define NOISE_LOOPS	       64
-#define NOISE_LOOP_LENGTH      10000
-#define NOISE_MISSES	       200
-#define CYCLES_STRAY_BY_ONE_IN 16
-
-#define CONTROL_REMEDY "run as root, or set kernel.perf_event_paranoid to 1 or less"
+#define NOISE_LOOPS	   64
+#define NOISE_LOOP_LENGTH  10000
+#define NOISE_CACHE_MISSES 200
+/* A count of cycles is an outlier if it differs from the median by a sixteenth. */
+#define OUTLIER_DIVISOR 16
 
 GUEST_OP(op_divide_by_zero, "div %rcx", .name = "a division by zero");
 
@@ -35,12 +41,11 @@ struct control {
 	struct test_run *t;
 	struct control_run *run;
 	struct guest *guest;
-	unsigned int rings;
-	int fds[NR_CONTROL_EVENTS];
+	int fds[2]; /* the perf events that are open */
+	int nr_fds;
 };
 
-static int open_guest_event(struct control *c, enum event_id event, unsigned int rings,
-			    uint64_t period)
+static void open_event(struct control *c, enum event_id event, unsigned int rings, uint64_t period)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_RAW,
 					.config = pmu_event_code(&c->t->host->hardware, event),
@@ -54,15 +59,23 @@ static int open_guest_event(struct control *c, enum event_id event, unsigned int
 
 	if (fd < 0)
 		c->run->perf_error = errno;
-	return fd;
+	else
+		c->fds[c->nr_fds++] = fd;
 }
 
-static int64_t read_event(struct control *c, int fd)
+/* Reads the open event of that @number, counting from 0 in the order of opening. */
+static int64_t read_event(struct control *c, int number)
 {
 	uint64_t count = 0;
 
-	c->run->had_no_counter |= !perf_read(fd, &count);
+	c->run->had_no_counter |= number < c->nr_fds && !perf_read(c->fds[number], &count);
 	return (int64_t)count;
+}
+
+static void close_events(struct control *c)
+{
+	while (c->nr_fds)
+		close(c->fds[--c->nr_fds]);
 }
 
 static bool can_go_on(const struct control *c)
@@ -70,46 +83,39 @@ static bool can_go_on(const struct control *c)
 	return !c->run->perf_error && !c->run->had_no_counter && !test_has_verdict(c->t);
 }
 
-/* It takes a VM, since AMD heeds the guest-only bit only while SVM is on. No guest runs. */
+static struct control begin(struct test_run *t)
+{
+	struct control_run *run = (struct control_run *)t->args.row;
+	struct pmu pmu = t->pmu;
+
+	test_count_check(t, true); /* a case that checks nothing would be an error */
+	run->cpu = sched_getcpu();
+	host_move_to_cpu(t, run->cpu);
+	/* Perf refuses events that see guests while a VM with a mediated vPMU exists. */
+	if (t->host->mediated)
+		vmm_close_vms();
+	pmu.disabled = t->host->mediated;
+	return (struct control){ .t = t, .run = run, .guest = guest_new(t, &pmu) };
+}
+
+/* No guest runs during this, but a VM must exist: AMD heeds the guest-only bit only with SVM on. */
 static void count_host_loop(struct control *c)
 {
-	int fd = open_guest_event(c, EVENT_BRANCHES, IN_USER, 0);
+	int64_t seen;
 
-	if (fd < 0)
-		return;
-	for (int i = 0; i < HOST_LOOP_REPEATS; i++)
+	open_event(c, EVENT_BRANCHES, IN_USER, 0);
+	for (int i = 0; i < CONTROL_HOST_LOOP_LENGTH; i++)
 		asm volatile("");
-	c->run->host_loop = HOST_LOOP_REPEATS;
-	c->run->host_loop_seen = read_event(c, fd);
-	close(fd);
-}
-
-static void close_events(struct control *c)
-{
-	for (enum control_event event = 0; c->rings && event < NR_CONTROL_EVENTS; event++)
-		if (c->fds[event] >= 0)
-			close(c->fds[event]);
-	c->rings = 0;
-}
-
-static void watch_rings(struct control *c, unsigned int rings)
-{
-	if (rings == c->rings)
-		return;
+	seen = read_event(c, 0);
+	c->run->host_branches_seen = seen > CONTROL_HOST_LOOP_LENGTH / 2 ? seen : 0;
 	close_events(c);
-	c->rings = rings;
-	for (enum control_event event = 0; event < NR_CONTROL_EVENTS; event++)
-		c->fds[event] = open_guest_event(c, control_event_id(event), rings, 0);
 }
 
-/* Returns how many of its instructions KVM completes, so that the hardware never sees them. */
-static int64_t queue_workload(struct guest *g, enum control_workload workload, int64_t repeats)
+static void run_workload(struct guest *g, enum control_workload workload, int64_t repeats)
 {
-	if (workload == CONTROL_LOOP || workload == CONTROL_ENTRIES) {
+	if (workload == CONTROL_LOOP || workload == CONTROL_ENTRIES)
 		guest_do(g, workload == CONTROL_LOOP ? &op_loop : &op_cpuid, repeats);
-		return workload == CONTROL_LOOP ? 0 : repeats;
-	}
-	for (int64_t i = 0; i < repeats; i++) {
+	for (int64_t i = 0; workload >= CONTROL_FAULTS && i < repeats; i++) {
 		if (workload == CONTROL_FAULTS) {
 			guest_queue(g, &(struct request){ .op = &op_divide_by_zero,
 							  .outcome = RAISES(DE_VECTOR) });
@@ -121,54 +127,48 @@ static int64_t queue_workload(struct guest *g, enum control_workload workload, i
 			guest_enter_ring(g, RING_KERNEL);
 		}
 	}
-	return 0;
+	guest_run(g);
 }
 
-/* What the events have counted so far, less what the account says has retired in their rings. */
-static struct slope excess_so_far(struct control *c)
+/* Adds @factor times the running totals: VM exits, and counts beyond what retired in @rings. */
+static void add_totals(struct control *c, struct excess *sum, unsigned int rings, int64_t factor)
 {
-	const struct work *work = guest_mark(c->guest);
-	struct slope total = { .exits = (int64_t)guest_exits(c->guest) };
+	struct ring_work seen = work_in_rings(guest_mark(c->guest), rings);
+	/* The branches that change ring belong to neither ring alone. */
+	uint64_t ring_changes = rings == IN_BOTH_RINGS ? guest_mark(c->guest)->crossings : 0;
+	const uint64_t retired[] = { seen.instructions + ring_changes,
+				     seen.branches + ring_changes };
 
-	for (enum control_event event = 0; event < NR_CONTROL_EVENTS; event++) {
-		uint64_t retired = c->rings == IN_BOTH_RINGS ? work->crossings : 0;
-
-		for (enum ring ring = 0; ring < NR_RINGS; ring++)
-			if (c->rings & BIT64(ring))
-				retired += event == CONTROL_BRANCHES ? work->in[ring].branches :
-								       work->in[ring].instructions;
-		total.excess[event] = read_event(c, c->fds[event]) - (int64_t)retired;
-	}
-	return total;
+	sum->exits += factor * (int64_t)guest_exits(c->guest);
+	for (int event = 0; event < NR_CONTROL_EVENTS; event++)
+		sum->counts[event] += factor * (read_event(c, event) - (int64_t)retired[event]);
 }
 
-static struct slope measure_slope(struct control *c, enum control_workload workload)
+/* Subtracts a run of N repeats from a run of 2N, which cancels the fixed cost of a run. */
+static struct excess measure_excess(struct control *c, enum control_workload workload,
+				    unsigned int rings)
 {
-	int64_t repeats = workload == CONTROL_LOOP ? LOOP_REPEATS : REPEATS, intercepted[3];
-	struct slope totals[3] = { excess_so_far(c) }, slope = { .repeats = repeats };
+	struct excess excess = { .repeats = workload == CONTROL_LOOP ? LOOP_REPEATS : REPEATS };
 
-	for (int times = 1; times <= 2; times++) {
-		intercepted[times] = queue_workload(c->guest, workload, times * repeats);
-		guest_run(c->guest);
-		totals[times] = excess_so_far(c);
-	}
+	add_totals(c, &excess, rings, 1);
+	run_workload(c->guest, workload, excess.repeats);
+	add_totals(c, &excess, rings, -2);
+	run_workload(c->guest, workload, 2 * excess.repeats);
+	add_totals(c, &excess, rings, 1);
+	/* KVM completes each CPUID, so the hardware is right not to count it. */
+	if (workload == CONTROL_ENTRIES)
+		excess.counts[CONTROL_INSTRUCTIONS] += excess.repeats;
+	return excess;
+}
+
+static void measure_workloads(struct control *c, enum control_workload first,
+			      enum control_workload last, unsigned int rings)
+{
 	for (enum control_event event = 0; event < NR_CONTROL_EVENTS; event++)
-		slope.excess[event] = totals[2].excess[event] - 2 * totals[1].excess[event] +
-				      totals[0].excess[event];
-	slope.excess[CONTROL_INSTRUCTIONS] += intercepted[2] - intercepted[1];
-	slope.exits = totals[2].exits - 2 * totals[1].exits + totals[0].exits;
-	return slope;
-}
-
-static void measure_slopes(struct control *c)
-{
-	for (enum control_workload workload = 0; workload < NR_CONTROL_WORKLOADS; workload++) {
-		watch_rings(c, workload == CONTROL_ROUND_TRIPS_IN_USER	 ? IN_USER :
-			       workload == CONTROL_ROUND_TRIPS_IN_KERNEL ? IN_KERNEL :
-									   IN_BOTH_RINGS);
+		open_event(c, control_event_id(event), rings, 0);
+	for (enum control_workload workload = first; workload <= last; workload++)
 		for (int round = 0; round < CONTROL_ROUNDS && can_go_on(c); round++)
-			c->run->slopes[workload][round] = measure_slope(c, workload);
-	}
+			c->run->excess[workload][round] = measure_excess(c, workload, rings);
 	close_events(c);
 }
 
@@ -177,190 +177,157 @@ static void measure_skids(struct control *c)
 {
 	const int64_t length = OVERFLOW_PERIOD + MAX_SKID + OVERFLOW_PERIOD;
 	struct control_run *run = c->run;
-	int fd = -1;
 
-	for (int i = 0; i < SKID_SAMPLES && (run->nr_skids || run->lost_pmis < MAX_LOST_PMIS);
-	     i++) {
+	while (run->nr_skids + run->lost_pmis < (run->nr_skids ? SKID_SAMPLES : MAX_LOST_PMIS)) {
 		int64_t count;
 
-		if (fd < 0)
-			fd = open_guest_event(c, EVENT_BRANCHES, IN_BOTH_RINGS, OVERFLOW_PERIOD);
+		if (!c->nr_fds)
+			open_event(c, EVENT_BRANCHES, IN_BOTH_RINGS, OVERFLOW_PERIOD);
 		if (!can_go_on(c))
 			break;
-		ioctl(fd, PERF_EVENT_IOC_RESET, 0);
-		ioctl(fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ OVERFLOW_PERIOD });
-		ioctl(fd, PERF_EVENT_IOC_REFRESH, 1);
-		guest_do(c->guest, &op_loop, length);
-		guest_run(c->guest);
-		count = read_event(c, fd);
+		ioctl(c->fds[0], PERF_EVENT_IOC_RESET, 0);
+		ioctl(c->fds[0], PERF_EVENT_IOC_PERIOD, &(uint64_t){ OVERFLOW_PERIOD });
+		ioctl(c->fds[0], PERF_EVENT_IOC_REFRESH, 1);
+		run_workload(c->guest, CONTROL_LOOP, length);
+		count = read_event(c, 0);
 		if (count >= OVERFLOW_PERIOD && count < length) {
 			run->skids[run->nr_skids++] = count - OVERFLOW_PERIOD;
-			continue;
+		} else {
+			run->lost_pmis++;
+			close_events(c);
 		}
-		run->lost_pmis++;
-		close(fd);
-		fd = -1;
 	}
-	if (fd >= 0)
-		close(fd);
+	close_events(c);
 }
 
-static struct control begin(struct test_run *t, struct control_run *run)
+void control_run_for_bias(struct test_run *t)
 {
-	struct pmu pmu_config = t->pmu;
-
-	*run = (struct control_run){ .cpu = sched_getcpu() };
-	host_move_to_cpu(t, run->cpu);
-	/* Perf refuses events that see guests while a VM with a mediated vPMU exists. */
-	if (t->host->mediated)
-		vmm_close_vms();
-	pmu_config.disabled = t->host->mediated;
-	return (struct control){ .t = t, .run = run, .guest = guest_new(t, &pmu_config) };
-}
-
-void control_run(struct test_run *t, struct control_run *run)
-{
-	struct control c = begin(t, run);
+	struct control c = begin(t);
 
 	count_host_loop(&c);
-	if (!can_go_on(&c) || control_counts_host(run))
+	if (!can_go_on(&c) || c.run->host_branches_seen)
 		return;
-	/* Gets the page faults of a new VM out of the way. */
-	guest_do(c.guest, &op_loop, 1);
-	guest_run(c.guest);
-	measure_slopes(&c);
+	/* This gets the page faults of a new VM out of the way. */
+	run_workload(c.guest, CONTROL_LOOP, 1);
+	measure_workloads(&c, CONTROL_LOOP, CONTROL_ROUND_TRIPS, IN_BOTH_RINGS);
+	measure_workloads(&c, CONTROL_ROUND_TRIPS_IN_USER, CONTROL_ROUND_TRIPS_IN_USER, IN_USER);
+	measure_workloads(&c, CONTROL_ROUND_TRIPS_IN_KERNEL, CONTROL_ROUND_TRIPS_IN_KERNEL,
+			  IN_KERNEL);
 	measure_skids(&c);
-	run->is_complete = can_go_on(&c);
+	c.run->is_complete = can_go_on(&c);
 }
 
-struct loop_counts {
-	unsigned int too_high, too_low;
-};
-
 /*
- * Each loop is held to the bounds that a case's would be. Ring 3 alone sees no VM entry, which may
- * blur a count, and both rings together see an SMI.
+ * Returns how many loops count more branches (if @too_high) or fewer than a case would accept. An
+ * event of ring 3 alone is unaffected by VM entries, and an event of both rings sees SMIs.
  */
-static struct loop_counts count_loops(struct control *c)
+static uint64_t count_wrong_loops(struct control *c, bool too_high)
 {
 	const unsigned int rings[] = { IN_USER, IN_BOTH_RINGS };
-	struct loop_counts loops = { 0 };
-	int64_t before[COUNT_OF(rings)] = { 0 };
-	int fds[COUNT_OF(rings)];
+	uint64_t before[] = { 0, 0 }, nr_wrong = 0;
 
 	guest_run(c->guest);
-	for (size_t i = 0; i < COUNT_OF(rings); i++)
-		fds[i] = open_guest_event(c, EVENT_BRANCHES, rings[i], 0);
+	for (int i = 0; i < 2; i++)
+		open_event(c, EVENT_BRANCHES, rings[i], 0);
 	for (int loop = 0; loop <= NOISE_LOOPS && can_go_on(c); loop++) {
 		struct work from = *guest_mark(c->guest), work = { 0 };
 		struct noise noise = { .extra_exits = -observe_extra_exits(c->guest).n };
-		bool too_high = false, too_low = false;
+		bool is_wrong = false;
 
 		guest_enter_ring(c->guest, RING_USER);
 		guest_do(c->guest, &op_loop, NOISE_LOOP_LENGTH);
 		guest_enter_ring(c->guest, RING_KERNEL);
 		noise.extra_exits += observe_extra_exits(c->guest).n;
 		work_add_between(&work, &from, guest_mark(c->guest));
-		for (size_t i = 0; i < COUNT_OF(rings); i++) {
+		for (int i = 0; i < 2; i++) {
 			struct bounds bounds = event_bounds(&c->t->host->cpu, EVENT_BRANCHES,
 							    rings[i], &work, &noise);
-			uint64_t count = read_event(c, fds[i]) - before[i];
+			uint64_t count = read_event(c, i) - before[i];
 
-			before[i] += (int64_t)count;
-			too_high |= count > bounds.max;
-			too_low |= count < bounds.min;
+			before[i] += count;
+			is_wrong |= too_high ? count > bounds.max : count < bounds.min;
 		}
-		/* The first does not start where a run of the guest has ended. */
-		loops.too_high += loop && too_high;
-		loops.too_low += loop && too_low;
+		/* Loop 0 is a warm-up: the guest does not begin it where it begins the others. */
+		nr_wrong += loop && is_wrong;
 	}
-	for (size_t i = 0; i < COUNT_OF(rings); i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
-	return loops;
+	close_events(c);
+	return nr_wrong;
 }
 
-static struct rate count_late_pmis(struct control *c)
+/* Returns how many loops have an unusual count of cycles, or were interrupted by the host. */
+static uint64_t count_outliers(struct control *c)
 {
-	const struct erratum *skid = find_erratum(&c->t->host->cpu, ERRATUM_SKID, EVENT_BRANCHES);
-	const struct control_run *run = c->run;
-	struct rate rate;
-
-	measure_skids(c);
-	rate = (struct rate){ run->lost_pmis, run->lost_pmis + run->nr_skids };
-	for (unsigned int i = 0; i < run->nr_skids; i++)
-		rate.failures += run->skids[i] > skid->max;
-	return rate;
-}
-
-/* A loop strays if its cycles are far from the median, or the host interrupted it. */
-static struct rate count_strays(struct control *c)
-{
-	int fd = open_guest_event(c, EVENT_CYCLES, IN_BOTH_RINGS, 0);
-	struct rate rate = { .opportunities = NOISE_LOOPS };
-	int64_t cycles[NOISE_LOOPS];
+	int64_t cycles[NOISE_LOOPS] = { 0 };
 	struct measurement spread;
+	uint64_t outliers = 0;
 
+	open_event(c, EVENT_CYCLES, IN_BOTH_RINGS, 0);
 	for (int loop = 0; loop < NOISE_LOOPS && can_go_on(c); loop++) {
 		uint64_t exits = observe_extra_exits(c->guest).n;
-		int64_t before = read_event(c, fd);
+		int64_t before = read_event(c, 0);
 
-		guest_do(c->guest, &op_cache_miss, NOISE_MISSES);
-		cycles[loop] =
-			observe_extra_exits(c->guest).n == exits ? read_event(c, fd) - before : 0;
+		guest_do(c->guest, &op_cache_miss, NOISE_CACHE_MISSES);
+		if (observe_extra_exits(c->guest).n == exits)
+			cycles[loop] = read_event(c, 0) - before;
 	}
-	if (fd >= 0)
-		close(fd);
-	if (!can_go_on(c))
-		return rate;
+	close_events(c);
 	measurement_summarize(&spread, cycles, NOISE_LOOPS);
 	for (int loop = 0; loop < NOISE_LOOPS; loop++)
-		rate.failures += labs(cycles[loop] - spread.median) >=
-				 spread.median / CYCLES_STRAY_BY_ONE_IN;
-	return rate;
+		outliers += labs(cycles[loop] - spread.median) >= spread.median / OUTLIER_DIVISOR;
+	return outliers;
 }
 
-struct rate control_noise(struct test_run *t, enum symptom symptom, struct control_run *run)
+void control_run_for_noise(struct test_run *t)
 {
-	struct control c = begin(t, run);
-	struct rate rate;
+	const struct erratum *skid = find_erratum(&t->host->cpu, ERRATUM_SKID, EVENT_BRANCHES);
+	struct control c = begin(t);
+	struct control_run *run = c.run;
 
-	/* Gets the page faults of a new VM out of the way. */
+	/* This gets the page faults of a new VM out of the way. */
 	guest_do(c.guest, &op_cache_miss, 1);
-	if (symptom == SYMPTOM_OVERCOUNT) {
-		rate.failures = count_loops(&c).too_high;
-		rate.opportunities = noise_opportunities(symptom, &t->try_state->guest_activity);
-	} else if (symptom == SYMPTOM_LATE_PMI) {
-		rate = count_late_pmis(&c);
-	} else if (symptom == SYMPTOM_OUTLIER) {
-		rate = count_strays(&c);
+	if (run->symptom == SYMPTOM_OVERCOUNT) {
+		run->noise.failures = count_wrong_loops(&c, true);
+		/* The rate is for each instruction that this guest has run. */
+		run->noise.opportunities =
+			noise_opportunities(run->symptom, &t->try_state->guest_activity);
+	} else if (run->symptom == SYMPTOM_OUTLIER) {
+		run->noise = (struct rate){ count_outliers(&c), NOISE_LOOPS };
 	} else {
 		measure_skids(&c);
-		rate = (struct rate){ count_loops(&c).too_low + run->lost_pmis,
-				      NOISE_LOOPS + run->nr_skids + run->lost_pmis };
+		run->noise = (struct rate){ run->lost_pmis, run->lost_pmis + run->nr_skids };
+		for (unsigned int i = 0; run->symptom == SYMPTOM_LATE_PMI && i < run->nr_skids; i++)
+			run->noise.failures += run->skids[i] > skid->max;
+		if (run->symptom != SYMPTOM_LATE_PMI)
+			rate_add(&run->noise,
+				 (struct rate){ count_wrong_loops(&c, false), NOISE_LOOPS });
 	}
 	run->is_complete = can_go_on(&c);
-	return rate;
 }
 
-struct lack control_explain_failure(const struct control_run *run, const struct host *host,
-				    const char *trouble)
+struct missing_evidence control_run_explain_failure(const struct control_run *run,
+						    const struct host *host, const char *trouble)
 {
-	struct lack lack = { .remedy = "run 'vpmu-check doctor'" };
-	int error = run->perf_error;
+	struct missing_evidence other = { .remedy = "run 'vpmu-check doctor'" };
 
-	if (error == EACCES || error == EPERM)
-		return (struct lack){ "perf may not count a guest's ring 0", CONTROL_REMEDY };
-	if (error && host->mediated)
-		return (struct lack){ "perf cannot count guests while a VM has a mediated vPMU",
-				      "stop the host's other VMs, and run with --jobs 1" };
+	if (run->perf_error == EACCES || run->perf_error == EPERM)
+		return (struct missing_evidence){
+			"perf may not count a guest's ring 0",
+			"run as root, or set kernel.perf_event_paranoid to 1 or less"
+		};
+	if (run->perf_error && host->mediated)
+		return (struct missing_evidence){
+			"perf cannot count guests while a VM has a mediated vPMU",
+			"stop the host's other VMs, and run with --jobs 1"
+		};
 	if (run->had_no_counter)
-		return (struct lack){ "the host's own events leave too few counters free",
-				      "stop whatever has pinned perf events on the host" };
-	if (error)
-		format_text(lack.cause, "perf_event_open: %s", strerror(error));
+		return (struct missing_evidence){
+			"the host's own events leave too few counters free",
+			"stop whatever has pinned perf events on the host"
+		};
+	if (run->perf_error)
+		format_text(other.cause, "perf_event_open: %s", strerror(run->perf_error));
 	else
-		format_text(lack.cause, "the control run failed: %.300s",
+		format_text(other.cause, "the control run failed: %.300s",
 			    trouble ?: "it did not finish");
-	return lack;
+	return other;
 }

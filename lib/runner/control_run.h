@@ -1,32 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A control run puts a guest through the suite's own steps while its PMU is idle, and counts them
- * with host perf events that see only the guest. So it shows what the CPU does, whatever KVM's
- * vPMU would have made of that.
+ * A control run is the control of an experiment. A guest runs known code and leaves its PMU alone,
+ * while guest-only perf events on the host count it. That shows what the CPU does with no vPMU.
  */
 #ifndef VPMU_CONTROL_RUN_H
 #define VPMU_CONTROL_RUN_H
 
-#include "results/judge.h"
+#include "runner/run_evidence.h"
 #include "vpmu/test.h"
 
-#define CONTROL_ROUNDS 6
+#define CONTROL_ROUNDS 6 /* measurements of each workload */
 #define SKID_SAMPLES   48
-
-/* What keeps the suite from measuring something. Its cause is empty if nothing does. */
-struct lack {
-	char cause[TEXT_SIZE];
-	const char *remedy; /* a literal */
-};
 
 enum control_workload {
 	CONTROL_LOOP,
-	CONTROL_ENTRIES,
-	CONTROL_FAULTS,		 /* that the CPU raises */
-	CONTROL_INJECTED_FAULTS, /* that KVM does */
-	CONTROL_ROUND_TRIPS,	 /* to ring 3 and back */
-	CONTROL_ROUND_TRIPS_IN_USER,
-	CONTROL_ROUND_TRIPS_IN_KERNEL,
+	CONTROL_ENTRIES,	       /* VM entries, each after a CPUID */
+	CONTROL_FAULTS,		       /* exceptions that the CPU raises */
+	CONTROL_INJECTED_FAULTS,       /* exceptions that KVM injects */
+	CONTROL_ROUND_TRIPS,	       /* from ring 0 to ring 3 and back */
+	CONTROL_ROUND_TRIPS_IN_USER,   /* round trips, with only ring 3 counted */
+	CONTROL_ROUND_TRIPS_IN_KERNEL, /* round trips, with only ring 0 counted */
 	NR_CONTROL_WORKLOADS
 };
 
@@ -36,41 +29,40 @@ enum control_event {
 	NR_CONTROL_EVENTS
 };
 
-/* The difference between 2N repeats of a workload and N, which cancels all that surrounds them. */
-struct slope {
-	int64_t excess[NR_CONTROL_EVENTS]; /* over what must retire */
+/* What perf counted beyond what must retire, in ->repeats of a workload that had ->exits. */
+struct excess {
+	int64_t counts[NR_CONTROL_EVENTS];
 	int64_t repeats, exits;
 };
 
 struct control_run {
-	int cpu;
-	int perf_error; /* an errno, if perf refused */
-	bool had_no_counter;
 	bool is_complete;
-	uint64_t host_loop, host_loop_seen; /* its branches; how many a guest-only event counted */
-	struct slope slopes[NR_CONTROL_WORKLOADS][CONTROL_ROUNDS];
-	unsigned int skids[SKID_SAMPLES], nr_skids; /* in branches */
-	unsigned int lost_pmis;
+	int cpu;
+	int perf_error;	     /* an errno, if perf_event_open() failed */
+	bool had_no_counter; /* perf could not schedule an event */
+	/* If perf ignores "guest only": how many branches it saw in a loop on the host. Else 0. */
+	uint64_t host_branches_seen;
+	struct excess excess[NR_CONTROL_WORKLOADS][CONTROL_ROUNDS];
+	int64_t skids[SKID_SAMPLES]; /* in branches */
+	unsigned int nr_skids, lost_pmis;
+
+	enum symptom symptom; /* the input of control_run_for_noise() */
+	struct rate noise;    /* and its output: how often the symptom came */
 };
+
+#define CONTROL_HOST_LOOP_LENGTH 10000
 
 static inline enum event_id control_event_id(enum control_event event)
 {
 	return event == CONTROL_BRANCHES ? EVENT_BRANCHES : EVENT_INSTRUCTIONS;
 }
 
-static inline bool control_counts_host(const struct control_run *run)
-{
-	return run->host_loop_seen > run->host_loop / 2;
-}
+/* Each is the body of a case whose @t->args.row points to the struct control_run to fill in. */
+void control_run_for_bias(struct test_run *t);
+void control_run_for_noise(struct test_run *t);
 
-void control_run(struct test_run *t, struct control_run *run);
-/*
- * A shorter control run, to see how often host perf shows @symptom. Afterwards @run says whether it
- * was complete, and if not, why; it has no slopes.
- */
-struct rate control_noise(struct test_run *t, enum symptom symptom, struct control_run *run);
-/* Why @run is not complete. @trouble is what else went wrong, if anything did. */
-struct lack control_explain_failure(const struct control_run *run, const struct host *host,
-				    const char *trouble);
+/* Says why @run is not complete. @trouble is how its case failed, or NULL. */
+struct missing_evidence control_run_explain_failure(const struct control_run *run,
+						    const struct host *host, const char *trouble);
 
 #endif

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runner/known_issues.h"
-
+/* Loads the list of known KVM bugs that is built into the binary. */
 #include <stdlib.h>
 
+#include "runner/runner.h"
 #include "util/embed.h"
 #include "util/exit_status.h"
-#include "vpmu/util.h"
 
 EMBED_TEXT(built_in_known_issues, "x86/known-issues.json");
 

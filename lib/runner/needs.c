@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A case skips for what this host cannot have, and fails for what KVM ought to offer here. */
-#include "runner/needs.h"
-
-#include "host/contention.h"
+/*
+ * Checks that the host has what a case needs. The case is skipped for what this host cannot have,
+ * but fails if KVM withholds something that it must offer on this CPU and kernel.
+ * host_least_vpmu() returns the PMU that KVM must offer at the least.
+ */
 #include "host/diagnosis.h"
 #include "host/sampling.h"
+#include "runner/worker.h"
 #include "vpmu/cost.h"
 
-static void require(struct test_run *t, bool offered, bool owed, const char *what)
+static void require(struct test_run *t, bool is_offered, bool must_be_offered, const char *what)
 {
-	if (offered)
-		return;
-	if (owed)
-		EXPECT_SETUP(t, "kvm.offers", IS_TRUE(offered),
+	if (!is_offered && must_be_offered)
+		EXPECT_SETUP(t, "kvm.offers", IS_TRUE(is_offered),
 			     TEXT("KVM offers %s, as it can on this CPU and kernel", what),
 			     "it does not");
-	else
+	else if (!is_offered)
 		test_skip(t, "KVM does not offer %s on this CPU and kernel", what);
 }
 
@@ -48,7 +48,9 @@ bool test_require_exact_overflow(struct test_run *t)
 		find_erratum(&t->host->cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS);
 
 	if (erratum_varies(erratum))
-		test_skip(t, "with erratum %s, no overflow can be aimed at one instruction",
+		test_skip(t,
+			  "VM entries add a varying count here (erratum %s), so no counter can be "
+			  "preset to overflow on one chosen instruction",
 			  erratum->name);
 	return !test_has_verdict(t);
 }
@@ -60,32 +62,41 @@ unsigned int test_free_counters(struct test_run *t)
 
 bool test_require_free_counters(struct test_run *t)
 {
-	int free_counters = host_free_counters(t->host);
+	int nr_free = host_free_counters(t->host), nr_gp = (int)t->host->hardware.nr_gp;
 
-	/* Where perf refuses to say, the case runs, and its failure says that too. */
-	if (free_counters >= 0 && free_counters < (int)t->host->hardware.nr_gp)
-		test_blocked(
-			t,
-			"the case needs each counter on the hardware's of the same number, and the host holds %d; look for pinned perf events on the host",
-			(int)t->host->hardware.nr_gp - free_counters);
+	/* If perf may not be asked (-1), the case runs, and any failure mentions that. */
+	if (nr_free >= 0 && nr_free < nr_gp)
+		test_blocked(t,
+			     "the case needs guest counter N to be on hardware counter N, but the "
+			     "host holds %d; look for pinned perf events on the host",
+			     nr_gp - nr_free);
 	return !test_has_verdict(t);
 }
 
-/* Whether the CPU has a kind that KVM owes its guests is in an MSR, so neither is ever owed. */
-static void require_sampling(struct test_run *t, unsigned int needs)
+/*
+ * Whether KVM supports this CPU's format of LBRs or PEBS depends on PERF_CAPABILITIES, which a
+ * process cannot read. So their absence never fails a case.
+ */
+static void require_sampling(struct test_run *t, unsigned int needs, bool needs_real_records)
 {
 	const struct host_kvm *kvm = &t->host->kvm;
-	unsigned int lbr_format = pmu_lbr_format(&kvm->pmu);
-	unsigned int pebs_format = pmu_pebs_format(&kvm->pmu);
 
-	if (needs & NEEDS_LBR)
-		require(t, lbr_format || kvm->has_last_branch, false, "LBRs");
-	if ((needs & NEEDS_LBR) && lbr_format > LAST_LBR_FORMAT)
-		test_skip(t, "KVM's architectural LBRs are newer than this suite");
-	if (needs & NEEDS_PEBS)
-		require(t, pebs_format, false, "PEBS");
-	if ((needs & NEEDS_PEBS) && pebs_format > LAST_PEBS_FORMAT)
-		test_skip(t, "KVM's PEBS format is newer than this suite");
+	if (needs & NEEDS_LBR) {
+		require(t, pmu_lbr_format(&kvm->pmu) || kvm->has_last_branch, false, "LBRs");
+		if (pmu_lbr_format(&kvm->pmu) > LAST_LBR_FORMAT)
+			test_skip(t, "KVM's architectural LBRs are newer than this suite");
+		if (needs_real_records && host_may_lose_lbrs(t->host))
+			test_skip(t, "this host is a virtual machine, whose hypervisor may drop "
+				     "branch records");
+	}
+	if (needs & NEEDS_PEBS) {
+		require(t, pmu_pebs_format(&kvm->pmu), false, "PEBS");
+		if (pmu_pebs_format(&kvm->pmu) > LAST_PEBS_FORMAT)
+			test_skip(t, "KVM's PEBS format is newer than this suite");
+		if (needs_real_records && host_keeps_pebs_off(t->host))
+			test_skip(t, "guests get no PEBS records here: on a PMU before version 5, "
+				     "perf turns PEBS off in them");
+	}
 }
 
 bool check_needs(struct test_run *t, const struct planned_case *c)
@@ -123,15 +134,7 @@ bool check_needs(struct test_run *t, const struct planned_case *c)
 		test_skip(t, "it needs the module parameter nested=1");
 	if ((needs & NEEDS_MEDIATED) && !test_is_mediated(t))
 		test_skip(t, "it is for the mediated vPMU (enable_mediated_pmu=1)");
-	require_sampling(t, needs);
-	if ((needs & NEEDS_LBR) && c->test->rests_on && host_may_lose_lbrs(host))
-		test_skip(
-			t,
-			"this host is a virtual machine, whose hypervisor may drop branch records");
-	if ((needs & NEEDS_PEBS) && c->test->rests_on && host_keeps_pebs_off(host))
-		test_skip(
-			t,
-			"guests get no PEBS records here: on a PMU before version 5, perf turns PEBS off in them");
+	require_sampling(t, needs, c->test->rests_on);
 	if (needs & NEEDS_EXACT_OVERFLOW)
 		test_require_exact_overflow(t);
 	if ((needs & NEEDS_INTRUSIVE) && !t->may_intrude)

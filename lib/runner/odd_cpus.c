@@ -1,67 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runner/odd_cpus.h"
-
-#include <stdio.h>
+/* After "run --cpus", names each CPU on which a case fails that passes on another CPU. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "runner/runner.h"
 #include "util/names.h"
-#include "vpmu/util.h"
 
-#define NAMES_WIDTH 120
+#define NAMES_WIDTH 120 /* characters */
 
-/* Splits count.x.gp0.cpu3. Returns NULL for a case that was not tied to a CPU. */
-static char *name_without_cpu(const char *name, int *cpu)
+/* A case's name ends in ".cpuN" if it was tied to a CPU. @passed has names without that ending. */
+static void notice_cpu(struct run_result *run, int cpu, const struct name_set *passed)
 {
-	const char *suffix = strrchr(name, '.');
-	int length = 0;
-
-	if (!suffix || sscanf(suffix, ".cpu%d%n", cpu, &length) != 1 || suffix[length])
-		return NULL;
-	return xasprintf("%.*s", (int)(suffix - name), name);
-}
-
-static void notice_cpu(struct run_result *run, int cpu, const struct name_set *odd)
-{
+	struct name_set odd = { 0 };
+	size_t number;
 	char *names;
 
-	if (!odd->count)
+	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+		char *name = NULL;
+
+		if ((c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT) &&
+		    !strcmp(glob_cpu_part(c->name) ?: "", TEXT(".cpu%d", cpu)))
+			name = glob_without_cpu(c->name);
+		if (name && name_set_find(passed, name, &number))
+			name_set_add(&odd, name);
+		free(name);
+	}
+	if (!odd.count)
 		return;
-	names = fold_names(odd->names, odd->count, NAMES_WIDTH);
-	run_result_add_notice(
-		run,
-		xasprintf(
-			"CPU %d differs from the rest. These fail there and pass on other CPUs: %s",
-			cpu, names));
+	names = fold_names(odd.names, odd.count, NAMES_WIDTH);
+	run_result_add_notice(run, xasprintf("CPU %d differs from the rest. These fail there and "
+					     "pass on other CPUs: %s",
+					     cpu, names));
 	free(names);
+	name_set_free(&odd);
 }
 
 void notice_odd_cpus(struct run_result *run, const struct cpu_list *cpus)
 {
 	struct name_set passed = { 0 };
-	struct name_set *odd;
-	size_t number;
-	int cpu;
 
-	if (cpus->count < 2)
-		return;
-	odd = xcalloc(cpus->cpus[cpus->count - 1] + 1, sizeof(*odd));
-	/* First gather what passes anywhere, then what fails although it does. */
-	for (size_t i = 0; i < 2 * run->nr_cases; i++) {
-		const struct case_result *c = &run->cases[i % run->nr_cases];
-		char *name = name_without_cpu(c->name, &cpu);
-		bool failed = c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT;
-
-		if (name && i < run->nr_cases && c->status == STATUS_PASS)
-			name_set_add(&passed, name);
-		if (name && i >= run->nr_cases && failed && name_set_find(&passed, name, &number))
-			name_set_add(&odd[cpu], name);
-		free(name);
-	}
-	for (size_t i = 0; i < cpus->count; i++) {
-		notice_cpu(run, cpus->cpus[i], &odd[cpus->cpus[i]]);
-		name_set_free(&odd[cpus->cpus[i]]);
-	}
+	for (size_t i = 0; cpus->count > 1 && i < run->nr_cases; i++)
+		if (run->cases[i].status == STATUS_PASS)
+			name_set_take(&passed, glob_without_cpu(run->cases[i].name));
+	for (size_t i = 0; passed.count && i < cpus->count; i++)
+		notice_cpu(run, cpus->cpus[i], &passed);
 	name_set_free(&passed);
-	free(odd);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Sets up the state that a run's processes share, and fails a case for a warning of the kernel's.
+ */
 #include "runner/run_evidence.h"
 
 #include <errno.h>
@@ -7,13 +9,19 @@
 
 #include "host/limits.h"
 
+void *shared_alloc(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		give_up_for_lack("cannot map memory", errno);
+	return memory;
+}
+
 struct run_evidence *run_evidence_new(void)
 {
-	struct run_evidence *evidence = mmap(NULL, sizeof(*evidence), PROT_READ | PROT_WRITE,
-					     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct run_evidence *evidence = shared_alloc(sizeof(*evidence));
 
-	if (evidence == MAP_FAILED)
-		give_up_for_lack("cannot map memory", errno);
 	kernel_watch_begin(&evidence->kernel);
 	return evidence;
 }
@@ -24,36 +32,20 @@ void run_evidence_free(struct run_evidence *evidence)
 	munmap(evidence, sizeof(*evidence));
 }
 
-void run_evidence_assume_control(struct run_evidence *evidence)
-{
-	/* So many failures that these rates count as certain. */
-	const uint64_t many = 1000;
-
-	evidence->in_control[SYMPTOM_OVERCOUNT] = (struct rate){ many, many * 1000000 };
-	evidence->in_control[SYMPTOM_LATE_PMI] = (struct rate){ many, many * 16 };
-	evidence->in_control[SYMPTOM_OUTLIER] = (struct rate){ many, many * 16 };
-	evidence->control_is_assumed = true;
-}
-
-void rate_add(struct rate *sum, struct rate more)
-{
-	__atomic_fetch_add(&sum->opportunities, more.opportunities, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&sum->failures, more.failures, __ATOMIC_RELAXED);
-}
-
-/* No known issue for the earlier failure may hide the report. */
+/* The earlier failure is only kept on the side, so that its known issue cannot hide the warning. */
 static void replace_outcome(struct case_result *result, enum status status)
 {
 	struct case_result old = *result;
 
-	*result = (struct case_result){ .status = status,
+	*result = (struct case_result){ .name = xstrdup(old.name),
+					.status = status,
 					.crashed = old.crashed,
 					.tries = old.tries,
 					.seconds = old.seconds,
 					.trace = xstrdup(old.trace) };
 	case_move_discarded(result, &old);
 	if (old.check || old.status == STATUS_ERROR)
-		case_discard(result, &old, old.reason ?: "the kernel's report is graver");
+		case_discard(result, &old, old.reason ?: "the kernel's warning is more serious");
 	case_result_free(&old);
 }
 
@@ -71,13 +63,15 @@ void take_kernel_report(struct run_evidence *evidence, struct case_result *resul
 	}
 	if (!report.lines)
 		return;
-	/* The access that faulted in the host is then the one that the case has complained of. */
+	/* An "unchecked MSR access error" only repeats what a case that has failed already says. */
 	if (report.kind == REPORT_FROM_KVM || !has_failed) {
 		replace_outcome(result, STATUS_FAIL);
 		result->check = xstrdup("kernel.report");
 		result->expected = xasprintf("no warning or oops from KVM or perf %s", when);
 		result->observed = xstrdup(report.headline);
-		case_set_blame(result, BLAME_KVM, xstrdup("the kernel's own log says so"), NULL);
+		case_set_blame(result, BLAME_KVM,
+			       xstrdup("the kernel logged a warning or an oops in KVM or perf"),
+			       NULL);
 	}
 	free(result->kernel_log);
 	result->kernel_log = report.lines;

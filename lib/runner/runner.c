@@ -1,300 +1,443 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runner/runner.h"
-
+/*
+ * The parent process of a run. It divides the plan into jobs, forks a worker process for each, and
+ * reads results from memory that it shares with the worker (struct mailbox). A worker that dies or
+ * hangs loses only the case that it was on, and a new worker runs the rest of its job.
+ */
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runner/job.h"
+#include "host/limits.h"
+#include "runner/worker.h"
 #include "util/array.h"
 
-#define REAP_SECONDS	    5
-#define REPEATS_PER_FAILURE 10
+#define POLL_MS		  200
+#define KILL_WAIT_SECONDS 1
+#define REAP_WAIT_SECONDS 5
+/* The rerun command repeats a case often enough to expect its failure this many times. */
+#define FAILURES_IN_RERUN 10
+/* A test that keeps hanging would otherwise cost the time limit for each of its cases. */
+#define MAX_CASES_LOST 3
+
+/* Consecutive cases of the plan, which run one after another on the same CPU. */
+struct job {
+	const struct planned_case *next, *end; /* the cases that have no result yet */
+	struct case_result *result;	       /* where the result of ->next goes */
+	const struct test *lost_test;	       /* the latest test to kill or hang a worker */
+	unsigned int nr_lost;		       /* how many of its cases have done so */
+
+	pid_t pid; /* of the worker, or 0. The members below are valid only with a worker */
+	struct mailbox *mailbox;
+	size_t bytes_read;
+	int output_fd; /* the worker's stdout and stderr */
+	char output[TEXT_SIZE / 2];
+	unsigned int heartbeat;
+	double seconds_silent; /* since the heartbeat last changed */
+};
 
 struct runner {
+	const struct plan *plan;
 	const struct host *host;
-	const struct runner_options *options;
+	struct runner_options options;
 	case_done_fn *case_done;
 	void *context;
 
-	struct job *jobs;
-	size_t nr_jobs;
-	size_t first_unreported; /* job */
-	size_t nr_reported;	 /* cases of that job */
-	struct job *running[MAX_JOBS];
-	size_t nr_running;
-
+	struct case_result *results; /* one for each case; ->name is NULL until it has finished */
+	size_t nr_reported;
+	struct job *jobs, *running[MAX_JOBS];
+	size_t nr_jobs, nr_running;
+	size_t first_unfinished; /* an index into ->jobs */
 	int signal_fd;
 	bool stopping;
 	struct runner_totals totals;
 };
 
-static char *text_or_null(const char *text)
+static void add_description(struct case_result *result, const struct planned_case *c)
 {
-	return text && *text ? xstrdup(text) : NULL;
-}
-
-static void name_result(struct case_result *result, const struct planned_case *c)
-{
-	result->name = planned_case_name(c);
 	result->proves = xstrdup(c->test->proves);
-	result->event = text_or_null(c->args.event);
-	result->counter = c->args.event ? text_or_null(c->counter.name) : NULL;
+	result->event = xstrdup(c->args.event);
+	result->counter = c->args.event && *c->counter.name ? xstrdup(c->counter.name) : NULL;
 }
 
 struct case_result case_result_for(const struct planned_case *c, enum status status)
 {
-	struct case_result result = { .status = status };
+	struct case_result result = { .name = planned_case_name(c), .status = status };
 
-	name_result(&result, c);
+	add_description(&result, c);
 	return result;
-}
-
-/* Enough for an intermittent failure to come again, even if its rate was overestimated. */
-static unsigned int repeats_to_show(const struct case_result *result)
-{
-	return REPEATS_PER_FAILURE * result->runs / (result->runs - result->passes);
 }
 
 static char *rerun_arguments(const struct planned_case *c, const struct case_result *result,
 			     const struct case_options *options)
 {
+	/* Only an intermittent failure has ->noise, the rate that it was compared with. */
+	unsigned int repeat =
+		result->noise ? FAILURES_IN_RERUN * result->runs / (result->runs - result->passes) :
+				0;
+
 	return xasprintf("%s%s%s%s%s", c->cpu == ANY_CPU ? "" : TEXT("--cpus %d ", c->cpu),
 			 options->seed == DEFAULT_SEED ? "" : TEXT("--seed %lu ", options->seed),
 			 options->thorough ? "--thorough " : "",
-			 result->noise ? TEXT("--repeat %u ", repeats_to_show(result)) : "",
-			 c->name);
+			 repeat ? TEXT("--repeat %u ", repeat) : "", c->name);
 }
 
-static void report_case(struct runner *r, const struct planned_case *c, struct case_result *result)
+/* Reports the next case of the plan, if it has a result. */
+static void report_next(struct runner *r)
 {
-	const char *similar_fixes = c->test->similar_fixes;
+	const struct planned_case *c = &r->plan->cases[r->nr_reported];
+	struct case_result *result = &r->results[r->nr_reported++];
+	const char *fixes = c->test->similar_fixes;
 
-	name_result(result, c);
+	if (!result->name)
+		return;
+	add_description(result, c);
 	if (result->status != STATUS_PASS && result->status != STATUS_SKIP)
-		result->rerun = rerun_arguments(c, result, &r->options->cases);
-	if (result->status == STATUS_FAIL && similar_fixes)
-		result->similar_fixes =
-			xasprintf("%.*s", (int)strlen(similar_fixes) - 1, similar_fixes);
-	if (!r->case_done(c, result, r->context))
-		r->stopping = true;
+		result->rerun = rerun_arguments(c, result, &r->options.cases);
+	if (result->status == STATUS_FAIL && fixes) /* without the final newline */
+		result->similar_fixes = xasprintf("%.*s", (int)strlen(fixes) - 1, fixes);
+	r->stopping |= !r->case_done(c, result, r->context);
 }
 
-static bool is_done(const struct job *job)
+/* No known issue may hide a result that is marked ->crashed. */
+static void finish_without_worker(struct job *job, struct case_result result)
 {
-	return !job->pid && job->nr_finished == job->count;
+	result.name = planned_case_name(job->next++);
+	result.crashed = true;
+	*job->result++ = result;
 }
 
-/* The last case waits until its VMs are gone, since the kernel may report a fault even then. */
-static size_t nr_reportable(const struct runner *r, const struct job *job, bool all)
+static void give_up_on_test(struct job *job, const struct test *test, const char *reason)
 {
-	bool holds_last = job == r->jobs + r->nr_jobs - 1 && job->nr_finished == job->count;
-
-	return job->nr_finished - (holds_last && !all);
+	while (job->next < job->end && job->next->test == test)
+		finish_without_worker(job, (struct case_result){ .status = STATUS_ERROR,
+								 .reason = xstrdup(reason) });
 }
 
-/* With @all, passes over the cases that have no verdict instead of waiting for them. */
-static void report_finished(struct runner *r, bool all)
+/* Gives a result to the case that a dead worker was on, from what it left in its mailbox. */
+static void lose_case(struct runner *r, struct job *job, enum status status, const char *reason)
 {
-	for (; r->first_unreported < r->nr_jobs; r->first_unreported++, r->nr_reported = 0) {
-		struct job *job = &r->jobs[r->first_unreported];
+	const struct mailbox *mailbox = job->mailbox;
+	struct case_result result = { .status = status, .tries = 1 };
 
-		for (; r->nr_reported < nr_reportable(r, job, all); r->nr_reported++)
-			report_case(r, &job->cases[r->nr_reported], &job->results[r->nr_reported]);
-		if (!all && (job->pid || r->nr_reported < job->count))
-			return;
-		r->totals.vms_made += job->vms_made;
-		free(job->results);
+	if (job->next == job->end)
+		return;
+	if (mailbox->exit_message.has_failure) {
+		result.status = STATUS_FAIL;
+		result_set_failure(&result, &mailbox->exit_message.failure);
+		result.note =
+			xasprintf("the search for a shorter failure was cut short: %s", reason);
+	} else {
+		result.reason = xstrdup(reason);
+		result.source = source_text(mailbox->exit_message.source);
+		result.check = status == STATUS_TIMEOUT ? xstrdup("case.finishes") : NULL;
+		if (*mailbox->trace.text)
+			result.trace = xasprintf("%.*s", TRACE_SIZE - 1, mailbox->trace.text);
 	}
-}
-
-static bool has_work_left(const struct runner *r)
-{
-	return !r->stopping && r->first_unreported < r->nr_jobs &&
-	       !(r->first_unreported == r->nr_jobs - 1 && is_done(&r->jobs[r->nr_jobs - 1]));
-}
-
-static void check_kernel_after_last_case(struct runner *r)
-{
-	struct job *last = r->nr_jobs ? &r->jobs[r->nr_jobs - 1] : NULL;
-
-	if (last && is_done(last))
-		take_kernel_report(r->options->cases.evidence, &last->results[last->count - 1],
-				   "while the run's last VMs are destroyed");
-}
-
-static void make_jobs(struct runner *r, const struct plan *plan)
-{
-	for (size_t first = 0, count; first < plan->count; first += count) {
-		count = plan_test_length(plan, first);
-		/* With no second job to share the tests with, one process keeps its VMs for all. */
-		while (r->options->jobs == 1 && first + count < plan->count &&
-		       plan->cases[first + count].cpu == plan->cases[first].cpu)
-			count++;
-		r->jobs = grow_array(r->jobs, r->nr_jobs, sizeof(*r->jobs));
-		r->jobs[r->nr_jobs++] =
-			(struct job){ .cases = plan->cases + first, .count = count };
+	if (mailbox->runs) {
+		/* A process that died says nothing about KVM, so it is not a failed run. */
+		result.runs = mailbox->runs + (result.status != STATUS_ERROR);
+		result.passes = mailbox->passes;
 	}
+	/* An oops kills the process that met it. */
+	take_kernel_report(r->options.cases.evidence, &result, "while the case runs");
+	job->nr_lost = job->next->test == job->lost_test ? job->nr_lost + 1 : 1;
+	job->lost_test = job->next->test;
+	finish_without_worker(job, result);
+	if (job->nr_lost == MAX_CASES_LOST)
+		give_up_on_test(job, job->lost_test,
+				TEXT("it was not run, since %d cases of this test crashed or hung",
+				     MAX_CASES_LOST));
 }
 
-static bool cpu_is_taken(const struct runner *r, int cpu)
+/* Returns NULL; or what could not be done, with errno set. */
+static const char *fork_worker(struct runner *r, struct job *job)
 {
-	for (size_t i = 0; cpu != ANY_CPU && i < r->nr_running; i++)
-		if (r->running[i]->cases->cpu == cpu)
-			return true;
-	return false;
-}
+	pid_t parent = getpid(), pid;
+	int fds[2];
 
-static bool runs_alone(const struct job *job)
-{
-	return planned_case_needs(job->cases) & NEEDS_TO_RUN_ALONE;
-}
-
-static void start_jobs(struct runner *r)
-{
-	for (size_t i = r->first_unreported; i < r->nr_jobs && r->nr_running < r->options->jobs;
-	     i++) {
-		struct job *job = &r->jobs[i];
-
-		if (job->pid || job->nr_finished == job->count || cpu_is_taken(r, job->cases->cpu))
-			continue;
-		if (r->nr_running && (runs_alone(job) || runs_alone(r->running[0])))
-			return;
-		job_start(job, r->host, &r->options->cases);
-		if (job->pid)
-			r->running[r->nr_running++] = job;
+	if (job->mailbox == MAP_FAILED)
+		return "map memory";
+	if (pipe2(fds, O_CLOEXEC))
+		return "make a pipe";
+	pid = fork();
+	close(fds[pid != 0]); /* the child keeps the end that writes */
+	if (!pid)
+		worker_main(&(struct worker){ r->host, &r->options.cases, job->mailbox, job->next,
+					      .end = job->end },
+			    parent, fds[1]);
+	if (pid < 0) {
+		close(fds[0]);
+		return "start a process";
 	}
+	job->pid = pid;
+	job->output_fd = fds[0];
+	return NULL;
 }
 
-static void take_signal(struct runner *r)
+static void start_job(struct runner *r, struct job *job)
 {
-	struct signalfd_siginfo info;
+	const char *failed;
+	char cause[TEXT_SIZE];
 
-	if (read(r->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		r->totals.signal = (int)info.ssi_signo;
-		r->stopping = true;
+	*job = (struct job){ job->next,
+			     job->end,
+			     job->result,
+			     job->lost_test,
+			     job->nr_lost,
+			     .mailbox = mmap(NULL, sizeof(*job->mailbox), PROT_READ | PROT_WRITE,
+					     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) };
+	failed = fork_worker(r, job);
+	if (!failed) {
+		r->running[r->nr_running++] = job;
+		return;
 	}
+	give_up_on_test(job, job->next->test,
+			TEXT("cannot %s: %s", failed, describe_limit(cause, errno)));
+	munmap(job->mailbox, sizeof(*job->mailbox));
+}
+
+/* Returns whether there were new results. */
+static bool collect_results(struct job *job)
+{
+	const char *bytes = job->mailbox->results, *at = bytes + job->bytes_read;
+	const struct planned_case *before = job->next;
+
+	for (job->bytes_read = job->mailbox->filled; at < bytes + job->bytes_read; job->next++)
+		at = case_result_unpack(job->result++, at);
+	return job->next != before;
+}
+
+/* The process may still be destroying its VMs. reap_children() collects it later. */
+static void release_worker(struct runner *r, struct job *job)
+{
+	r->totals.vms_made += job->mailbox->vms_made;
+	munmap(job->mailbox, sizeof(*job->mailbox));
+	close(job->output_fd);
+	job->pid = 0;
+}
+
+/* Returns whether the worker posted more results before it died. It may be stuck in the kernel. */
+static bool kill_worker(struct job *job)
+{
+	double deadline = monotonic_seconds() + KILL_WAIT_SECONDS;
+
+	kill(job->pid, SIGKILL);
+	while (!waitpid(job->pid, NULL, WNOHANG) && monotonic_seconds() < deadline)
+		usleep(10000);
+	return collect_results(job);
+}
+
+static void read_output(struct runner *r, struct job *job)
+{
+	size_t used = strlen(job->output);
+	char text[1024];
+	int size = (int)read(job->output_fd, text, sizeof(text)), status = 0;
+
+	if (size > 0) {
+		snprintf(job->output + used, sizeof(job->output) - used, "%.*s", size, text);
+		return;
+	}
+	collect_results(job);
+	if (!job->mailbox->exited_on_purpose) {
+		waitpid(job->pid, &status, 0);
+		if (WIFSIGNALED(status))
+			format_text(text, "was killed by SIG%s",
+				    sigabbrev_np(WTERMSIG(status)) ?: "RT");
+		else
+			format_text(text, "exited with status %d", WEXITSTATUS(status));
+		lose_case(r, job, STATUS_ERROR,
+			  TEXT("the test's process %s%s%s", text, used ? ": " : "", job->output));
+	}
+	release_worker(r, job);
+}
+
+static void check_progress(struct runner *r, struct job *job, double seconds_waited)
+{
+	unsigned int heartbeat = job->mailbox->heartbeat;
+	double timeout = r->options.cases.timeout;
+
+	job->seconds_silent += seconds_waited;
+	if (collect_results(job) || heartbeat != job->heartbeat)
+		job->seconds_silent = 0;
+	job->heartbeat = heartbeat;
+	if (job->seconds_silent <= timeout)
+		return;
+	if (!kill_worker(job))
+		lose_case(r, job, STATUS_TIMEOUT,
+			  TEXT("no verdict after %g seconds: the guest or KVM hung", timeout));
+	release_worker(r, job);
 }
 
 static void watch_jobs(struct runner *r)
 {
 	struct pollfd fds[MAX_JOBS + 1];
+	double waited = -monotonic_seconds();
 	size_t count = r->nr_running;
+	struct signalfd_siginfo info;
 
-	for (size_t i = 0; i < count; i++)
-		fds[i] = (struct pollfd){ .fd = r->running[i]->output_fd, .events = POLLIN };
-	fds[count] = (struct pollfd){ .fd = r->signal_fd, .events = POLLIN };
-	poll(fds, count + 1, count ? (int)(JOB_CHECK_SECONDS * 1000) : 0);
-	if (fds[count].revents)
-		take_signal(r);
+	for (size_t i = 0; i <= count; i++)
+		fds[i] = (struct pollfd){ i < count ? r->running[i]->output_fd : r->signal_fd,
+					  .events = POLLIN };
+	poll(fds, count + 1, count ? POLL_MS : 0);
+	/* After a longer wait, the whole run was stopped or frozen, and the workers with it. */
+	waited = MIN(waited + monotonic_seconds(), 1.25 * POLL_MS / 1000);
+	if (fds[count].revents && read(r->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		r->totals.signal = (int)info.ssi_signo;
+		r->stopping = true;
+	}
 
 	r->nr_running = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct job *job = r->running[i];
 
 		if (fds[i].revents)
-			job_read(job);
+			read_output(r, job);
 		if (job->pid)
-			job_check(job, r->options->cases.timeout);
+			check_progress(r, job, waited);
 		if (job->pid)
 			r->running[r->nr_running++] = job;
 	}
 }
 
-static bool is_running(const struct runner *r, pid_t pid)
+/* Makes a job of each test. With --jobs 1, tests share a job, so that they share its VMs. */
+static void make_jobs(struct runner *r)
 {
-	for (size_t i = 0; i < r->nr_running; i++)
-		if (r->running[i]->pid == pid)
-			return true;
-	return false;
+	const struct planned_case *cases = r->plan->cases;
+
+	for (size_t first = 0, end; first < r->plan->count; first = end) {
+		end = first + plan_test_length(r->plan, first);
+		while (r->options.jobs == 1 && end < r->plan->count &&
+		       cases[end].cpu == cases[first].cpu)
+			end++;
+		r->jobs = grow_array(r->jobs, r->nr_jobs, sizeof(*r->jobs));
+		r->jobs[r->nr_jobs++] =
+			(struct job){ cases + first, cases + end, .result = r->results + first };
+	}
 }
 
-/* Returns whether any child is left. A job that is still watched collects its own status. */
-static bool reap_finished(const struct runner *r)
+/* All cases of a job have the same CPU; and, where jobs run side by side, the same test. */
+static int job_cpu(const struct job *job)
+{
+	return job->end[-1].cpu;
+}
+
+static bool runs_alone(const struct job *job)
+{
+	return planned_case_needs(job->end - 1) & NEEDS_TO_RUN_ALONE;
+}
+
+static void start_jobs(struct runner *r)
+{
+	for (size_t i = r->first_unfinished; i < r->nr_jobs && r->nr_running < r->options.jobs;
+	     i++) {
+		struct job *job = &r->jobs[i];
+		bool can_start = !job->pid && job->next < job->end;
+
+		if (i == r->first_unfinished && job->next == job->end)
+			r->first_unfinished++;
+		for (size_t j = 0; can_start && job_cpu(job) != ANY_CPU && j < r->nr_running; j++)
+			can_start = job_cpu(r->running[j]) != job_cpu(job);
+		if (can_start && r->nr_running && (runs_alone(job) || runs_alone(r->running[0])))
+			return;
+		if (can_start)
+			start_job(r, job);
+	}
+}
+
+/* Returns whether any child is left. read_output() needs the status of a worker that it watches. */
+static bool reap_children(const struct runner *r)
 {
 	for (;;) {
 		siginfo_t info = { 0 };
 
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
 			return false;
-		if (!info.si_pid || is_running(r, info.si_pid))
+		for (size_t i = 0; i < r->nr_running; i++)
+			if (r->running[i]->pid == info.si_pid)
+				return true;
+		if (!info.si_pid)
 			return true;
 		waitpid(info.si_pid, NULL, 0);
 	}
 }
 
-static void end_processes(struct runner *r)
+static void end_workers(struct runner *r)
 {
-	double deadline = monotonic_seconds() + REAP_SECONDS;
+	double deadline = monotonic_seconds() + REAP_WAIT_SECONDS;
 
-	while (r->nr_running)
-		job_kill(r->running[--r->nr_running]);
-	while (reap_finished(r) && monotonic_seconds() < deadline)
+	while (r->nr_running) {
+		kill_worker(r->running[--r->nr_running]);
+		release_worker(r, r->running[r->nr_running]);
+	}
+	while (reap_children(r) && monotonic_seconds() < deadline)
 		usleep(1000);
 }
 
-/* Workers inherit the blocked signals, and so leave them to this process. */
+/* Returns a signalfd. Workers inherit the blocked signals, and so leave them to this process. */
 static int catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction hangup;
 	sigset_t set;
 
 	/* An ignored SIGCHLD is inherited, and would lose a crashed worker's status. */
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&set);
-	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		struct sigaction action;
-
-		/* nohup ignores SIGHUP, and a blocked signal is delivered even so. */
-		sigaction(signals[i], NULL, &action);
-		if (signals[i] != SIGHUP || action.sa_handler != SIG_IGN)
-			sigaddset(&set, signals[i]);
-	}
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	/* nohup ignores SIGHUP, but a signalfd would report a blocked one even so. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
-}
-
-static unsigned long peak_memory_kib(unsigned int jobs)
-{
-	struct rusage self, children;
-
-	getrusage(RUSAGE_SELF, &self);
-	getrusage(RUSAGE_CHILDREN, &children);
-	return self.ru_maxrss + jobs * children.ru_maxrss;
 }
 
 struct runner_totals run_plan(const struct plan *plan, const struct host *host,
 			      const struct runner_options *options, case_done_fn *case_done,
 			      void *context)
 {
-	struct runner_options own = *options;
-	struct runner r = { .host = host,
-			    .options = &own,
-			    .case_done = case_done,
-			    .context = context,
-			    .signal_fd = catch_signals() };
+	struct runner r = {
+		plan, host, *options, case_done, context, .signal_fd = catch_signals()
+	};
+	struct run_evidence *evidence = options->cases.evidence ?: run_evidence_new();
+	struct rusage self, children;
 
-	own.cases.evidence = options->cases.evidence ?: run_evidence_new();
-	make_jobs(&r, plan);
-	while (has_work_left(&r)) {
+	r.options.cases.evidence = evidence;
+	r.results = xcalloc(plan->count, sizeof(*r.results));
+	make_jobs(&r);
+	while (!r.stopping && (r.nr_running || r.first_unfinished < r.nr_jobs)) {
 		start_jobs(&r);
 		watch_jobs(&r);
-		report_finished(&r, false);
-		reap_finished(&r);
+		/* The last case waits: the kernel may yet warn while the VMs are destroyed. */
+		while (r.nr_reported + 1 < plan->count && r.results[r.nr_reported].name)
+			report_next(&r);
+		reap_children(&r);
 	}
-	end_processes(&r);
-	check_kernel_after_last_case(&r);
-	report_finished(&r, true);
+	end_workers(&r);
+	if (plan->count && r.results[plan->count - 1].name)
+		take_kernel_report(evidence, &r.results[plan->count - 1],
+				   "while the run's last VMs are destroyed");
+	while (r.nr_reported < plan->count)
+		report_next(&r);
 
 	if (!options->cases.evidence)
-		run_evidence_free(own.cases.evidence);
+		run_evidence_free(evidence);
 	close(r.signal_fd);
 	free(r.jobs);
-	r.totals.peak_memory_kib = peak_memory_kib(options->jobs);
+	free(r.results);
+	getrusage(RUSAGE_SELF, &self);
+	getrusage(RUSAGE_CHILDREN, &children);
+	r.totals.peak_memory_kib = self.ru_maxrss + options->jobs * children.ru_maxrss;
 	return r.totals;
 }

@@ -1,27 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sums up the runs of one case as one result. It takes no more memory for a million than for few.
- */
+/* Sums up many runs of one case, as under --repeat, as one result. It uses bounded memory. */
 #ifndef VPMU_RUNS_H
 #define VPMU_RUNS_H
 
 #include "results/judge.h"
-#include "runner/samples.h"
+#include "util/names.h"
 
 /* Starts as all zeros. */
 struct runs {
-	bool are_unlike; /* they measure different things, so their values have no spread */
+	bool seeds_differ; /* the runs then measure different things, so no median is kept */
 	struct case_result worst;
 	enum rank worst_rank;
-	struct case_result
-		totals; /* only its runs, passes, tries, seconds and discarded failures */
-	struct samples samples;
+	struct case_result totals;    /* uses only runs, passes, tries, seconds and discarded */
+	struct name_set names;	      /* of the measurements */
+	struct histogram *histograms; /* one for each name */
 };
 
-/* Whether @run would be the one that stands for them all. @is_known: a known issue describes it. */
+/* Whether @run is worse than all so far. @is_known says that it is a known bug's failure. */
 bool runs_would_worsen(const struct runs *runs, const struct case_result *run, bool is_known);
-/* Takes over the strings of @run. */
+/* Takes ownership of the strings in @run. */
 void runs_add(struct runs *runs, struct case_result *run, bool is_known);
-/* The first of the worst runs, with the totals of all. Frees the rest. */
+/* Returns the first of the worst runs, with the totals of all. Frees the rest of @runs. */
 struct case_result runs_sum_up(struct runs *runs);
 
 #endif

@@ -1,73 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gathers the tries and the control runs that the judge asks for. */
-#include "runner/tries.h"
-
+/*
+ * Executes one case until it has a verdict. After each execution (a try), judge_tries() asks for
+ * another try, asks for a control run, or gives its ruling. A control run counts a guest with host
+ * perf in place of the vPMU, to see how often the host's own noise causes the same symptom.
+ *
+ * A try is disturbed if the case saw the host interfere with it, as by an interrupt that adds to a
+ * count. The result's ->doubt then says how.
+ */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "case/script.h"
-#include "case/trace.h"
-#include "case/try_state.h"
-#include "runner/runs.h"
-#include "runner/try.h"
+#include "runner/worker.h"
 
-/* For each symptom, in the whole run. */
+/* For each symptom, over all cases. */
 #define MAX_CONTROL_RUNS 32
 
-#define NOISE_REASON "the noise that this host shows with no vPMU explains it"
-
-/* One case, and its tries so far. */
 struct tries {
-	const struct host *host;
-	const struct planned_case *c;
-	const struct case_options *options;
-	struct pulse *pulse;
-
-	struct try_history history;
+	struct worker *worker;
+	struct try_history history; /* all that judge_tries() sees */
 	struct case_try latest;
-	struct case_try suspect;	      /* the failure that would stand */
-	struct case_result disturbed, failed; /* only their discarded failures */
+	struct case_result failure;	 /* the failed try to report, if the case fails */
+	struct missing_evidence missing; /* why that failure cannot be judged, if it cannot */
+	/* These two only hold lists, in ->discarded, of the failures of earlier tries. */
+	struct case_result disturbed, undisturbed;
+	struct rate rates[NR_SYMPTOMS]; /* failures, and the opportunities for noise to cause one */
 	unsigned int count;
 	bool cannot_split_runs;
-	struct rate rates[NR_SYMPTOMS];
-	double started;
 };
 
-/* The latest failure in this process to have lasted through all its tries. */
-static struct {
-	const struct test *test;
-	char check[CHECK_ID_SIZE];
-} repeated;
-
-static bool is_known(const struct planned_case *c, const struct case_result *result,
-		     const struct case_options *options)
+/* A known bug's symptom, such as a missing PMI, is often also the symptom of a dead PMU. */
+static bool is_excused_as_known(struct tries *tries, struct case_result *result)
 {
-	struct case_result named = *result;
-	bool known;
-
-	if (!options->is_known || result->status != STATUS_FAIL)
+	if (!is_known_failure(tries->worker, result))
 		return false;
-	named.name = planned_case_name(c);
-	known = options->is_known(&named, options->is_known_context);
-	free(named.name);
-	return known;
-}
-
-bool fails_fast(const struct planned_case *c, const struct case_result *result,
-		const struct case_options *options)
-{
-	return options->fail_fast && result->status == STATUS_FAIL &&
-	       (options->known_is_failure || !is_known(c, result, options));
-}
-
-/* A known bug's failure, such as a missing PMI, is often also that of a PMU which is dead. */
-static bool is_excused_as_known(const struct tries *tries, struct case_result *result)
-{
-	if (!is_known(tries->c, result, tries->options))
-		return false;
-	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE || result->kernel_log ||
-	    !counter_is_broken(tries->host, tries->c, tries->options))
+	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE ||
+	    !counter_is_broken(tries->worker, tries->latest.c))
 		return true;
 	result->blame_inputs.pmu_is_broken = true;
 	free(result->note);
@@ -76,60 +46,82 @@ static bool is_excused_as_known(const struct tries *tries, struct case_result *r
 	return false;
 }
 
-static enum try_outcome outcome_of(struct tries *tries)
+static enum try_outcome outcome_of(struct tries *tries, struct case_result *result)
 {
-	struct case_result *result = &tries->latest.result;
+	bool passed = result->status == STATUS_PASS;
 
 	if (result->crashed || result->kernel_log)
 		return TRY_IS_FINAL;
-	if (result->status != STATUS_PASS && result->status != STATUS_FAIL)
+	if (!passed && result->status != STATUS_FAIL)
 		return TRY_GAVE_UP;
-	/* A pass in doubt is good enough to show that an earlier failure does not always come. */
+	/* Even a disturbed pass shows that an earlier failure does not come every time. */
 	if (result->doubt && tries->history.disturbed + 1 < MAX_DISTURBED_TRIES &&
-	    !(result->status == STATUS_PASS && tries->history.failed))
+	    !(passed && tries->history.failed))
 		return TRY_DISTURBED;
-	return result->status == STATUS_PASS || is_excused_as_known(tries, result) ? TRY_PASSED :
-										     TRY_FAILED;
+	/* A known bug's failure needs no more tries than a pass does. */
+	return passed || is_excused_as_known(tries, result) ? TRY_PASSED : TRY_FAILED;
 }
 
-/* One that noise cannot cause outranks any that it can. */
-static void consider_as_suspect(struct tries *tries)
+/* Makes the latest failure the one to report, unless an earlier one with another symptom stays. */
+static void keep_failure(struct tries *tries, const struct case_result *result)
 {
-	const struct case_result *result = &tries->latest.result;
-	struct try_history *history = &tries->history;
+	const struct worker *worker = tries->worker;
 	enum symptom symptom = result->blame_inputs.symptom;
+	struct try_history *history = &tries->history;
+	bool is_first = history->failed == 1;
 
-	if (history->failed > 1 && symptom != history->symptom &&
-	    (symptom_may_be_noise(symptom) || !symptom_may_be_noise(history->symptom)))
-		return;
-	if (history->failed > 1 && symptom == history->symptom)
+	/* A symptom that noise cannot cause replaces one that it can. */
+	if (is_first || (!symptom_may_be_noise(symptom) && symptom_may_be_noise(history->symptom)))
+		history->noise.own = (struct rate){ 0 };
+	else if (symptom == history->symptom)
 		history->noise.own.failures++;
 	else
-		history->noise.own = (struct rate){ 0 };
-	case_result_free(&tries->suspect.result);
-	tries->suspect = tries->latest;
-	tries->suspect.result = case_result_copy(result);
+		return;
+	case_result_free(&tries->failure);
+	tries->failure = case_result_copy(result);
+	tries->missing = tries->latest.missing;
 	history->symptom = symptom;
-	history->needs_privileges = *tries->latest.lack.cause;
-	history->has_failed_before =
-		tries->latest.has_repeated ||
-		(repeated.test == tries->c->test && !strcmp(repeated.check, result->check));
+	history->needs_privileges = *tries->missing.cause;
+	history->has_failed_before = tries->latest.state.failure.has_repeated ||
+				     (worker->failing_test == tries->latest.c->test &&
+				      !strcmp(worker->failing_check, result->check));
+}
+
+/*
+ * After two disturbed passes, the guest exits to the VMM at each start and stop of a counter, to
+ * show whether the host's interrupts came while the counter ran. That is not done sooner, nor in
+ * the last try, since it changes the case from how it was written.
+ */
+static void try_with_split_runs_if_disturbed(struct tries *tries)
+{
+	const struct try_history *history = &tries->history;
+	struct case_try *try = &tries->latest;
+
+	try->splits_runs = history->latest == TRY_DISTURBED && try->result.status == STATUS_PASS &&
+			   history->disturbed > 1 && history->disturbed + 1 < MAX_DISTURBED_TRIES &&
+			   !tries->cannot_split_runs;
+	case_result_free(&try->result);
+	try_case(try);
+	tries->cannot_split_runs |= try->state.has_changed_step;
+	/* Only bounds that were computed from the guest's steps allow for those added exits. */
+	if (try->splits_runs && try->result.status == STATUS_FAIL &&
+	    !try->state.failed_by_account) {
+		free(try->result.doubt);
+		try->result.doubt =
+			xstrdup("the suite added exits, to locate the host's interrupts");
+		tries->cannot_split_runs = true;
+	}
 }
 
 static void try_again(struct tries *tries)
 {
-	const struct case_options *options = tries->options;
-	struct try_history *history = &tries->history;
+	const struct case_options *options = tries->worker->options;
+	const struct guest_activity *activity = &tries->latest.state.guest_activity;
 	struct case_result *result = &tries->latest.result;
-	/* One quiet try is the simpler way out of a doubt, and keeps the case as it was written. */
-	bool split_runs = history->disturbed > 1 && history->disturbed + 1 < MAX_DISTURBED_TRIES &&
-			  history->latest == TRY_DISTURBED && result->status == STATUS_PASS &&
-			  !tries->cannot_split_runs;
+	struct try_history *history = &tries->history;
 
-	case_result_free(result);
-	tries->latest = try_case(tries->host, tries->c, options, split_runs);
+	try_with_split_runs_if_disturbed(tries);
 	tries->count += tries->latest.ran;
-	tries->cannot_split_runs |= !tries->latest.can_split_runs;
 	if (options->tracing == TRACE_EVERY_CASE ||
 	    (result->status != STATUS_PASS && result->status != STATUS_SKIP))
 		result->trace = xstrdup(trace_text());
@@ -137,173 +129,136 @@ static void try_again(struct tries *tries)
 		take_kernel_report(options->evidence, result, "while the case runs");
 	case_move_discarded(&tries->disturbed, result);
 
-	history->latest = outcome_of(tries);
+	history->latest = outcome_of(tries, result);
 	history->passed += history->latest == TRY_PASSED;
 	history->failed += history->latest == TRY_FAILED;
 	history->disturbed += history->latest == TRY_DISTURBED;
-	history->noise.own.opportunities += tries->latest.opportunities[history->symptom];
+	history->noise.own.opportunities += noise_opportunities(history->symptom, activity);
 	for (enum symptom symptom = 0; symptom < NR_SYMPTOMS; symptom++)
-		tries->rates[symptom].opportunities += tries->latest.opportunities[symptom];
+		tries->rates[symptom].opportunities += noise_opportunities(symptom, activity);
 	if (history->latest == TRY_DISTURBED && result->check)
 		case_discard(&tries->disturbed, result, result->doubt);
 	if (history->latest == TRY_FAILED) {
 		tries->rates[result->blame_inputs.symptom].failures++;
-		case_discard(&tries->failed, result, NOISE_REASON);
-		consider_as_suspect(tries);
+		case_discard(&tries->undisturbed, result,
+			     "the noise that this host shows with no vPMU explains it");
+		keep_failure(tries, result);
 	}
 }
 
-static enum ruling ask_judge(struct tries *tries)
+static enum ruling ask_judge(struct tries *tries, double started)
 {
-	const struct run_evidence *evidence = tries->options->evidence;
+	const struct case_options *options = tries->worker->options;
+	const struct run_evidence *evidence = options->evidence;
 	struct try_history *history = &tries->history;
 	enum symptom symptom = history->symptom;
 
+	/* A reproducer is recorded from the latest try, so no earlier try may be the result. */
+	if (reproducer_is_wanted() && history->passed)
+		return RULING_LATEST_STANDS;
 	if (history->failed) {
+		history->is_one_of_many = options->repeat > 1 || options->is_soak;
+		history->is_out_of_time = monotonic_seconds() - started > options->timeout;
 		history->noise.pooled = evidence->in_cases[symptom];
 		rate_add(&history->noise.pooled, tries->rates[symptom]);
 		history->noise.control = evidence->in_control[symptom];
 		history->can_measure_noise = !*evidence->no_control.cause &&
 					     !evidence->control_is_assumed &&
 					     evidence->control_runs[symptom] < MAX_CONTROL_RUNS;
-		history->is_out_of_time =
-			monotonic_seconds() - tries->started > tries->options->timeout;
 	}
 	return judge_tries(history);
 }
 
-static char *describe_control(const struct run_evidence *evidence, enum symptom symptom)
+/* Says how often @symptom comes without a vPMU, for an intermittent failure's result. */
+static char *describe_noise(const struct run_evidence *evidence, enum symptom symptom)
 {
 	static const struct {
-		const char *what, *opportunities;
+		const char *what, *unit;
 	} words[NR_SYMPTOMS] = {
 		[SYMPTOM_OVERCOUNT] = { "counted too much", "instructions" },
 		[SYMPTOM_LATE_PMI] = { "got a PMI late", "overflows" },
-		[SYMPTOM_OUTLIER] = { "saw a loop's cycles stray", "loops" },
+		[SYMPTOM_OUTLIER] = { "counted an unusual number of cycles", "loops" },
 	};
 	const struct rate *control = &evidence->in_control[symptom];
 	const struct rate *cases = &evidence->in_cases[symptom];
+	const char *cause = evidence->no_control.cause;
 
 	if (symptom == SYMPTOM_INTERFACE)
-		return xstrdup("no hardware counter bears on it, so no noise does");
+		return xstrdup(
+			"no hardware counter is involved, so noise cannot cause this failure");
 	if (!control->opportunities)
-		return xasprintf("no noise looks like this; there was no control run%s%s",
-				 *evidence->no_control.cause ? ": " : "",
-				 evidence->no_control.cause);
+		return xasprintf("noise cannot cause this failure; there was no control run%s%s",
+				 *cause ? ": " : "", cause);
 	if (!symptom_may_be_noise(symptom))
 		return xasprintf("with no vPMU, host perf lost a count or a PMI %" PRIu64
 				 " times in %" PRIu64 " loops",
 				 control->failures, control->opportunities);
-	return xasprintf("%s %s %" PRIu64 " times in %" PRIu64 " %s; the run's cases, %" PRIu64
-			 " times in %" PRIu64,
-			 evidence->control_is_assumed ? "a CPU is allowed to have" :
+	return xasprintf("%s %s %" PRIu64 " times in %" PRIu64
+			 " %s; this run's cases did so %" PRIu64 " times in %" PRIu64,
+			 evidence->control_is_assumed ? "a healthy CPU could have" :
 							"with no vPMU, host perf",
 			 words[symptom].what, control->failures, control->opportunities,
-			 words[symptom].opportunities, cases->failures, cases->opportunities);
+			 words[symptom].unit, cases->failures, cases->opportunities);
 }
 
-static struct case_result take_result(struct case_try *try)
+static void apply_ruling(struct tries *tries, enum ruling ruling, struct case_result *result)
 {
-	struct case_result result = try->result;
-
-	try->result = (struct case_result){ 0 };
-	return result;
-}
-
-static struct case_result apply_ruling(struct tries *tries, enum ruling ruling)
-{
-	struct run_evidence *evidence = tries->options->evidence;
 	const struct try_history *history = &tries->history;
-	struct case_result result =
-		take_result(ruling == RULING_LATEST_STANDS ? &tries->latest : &tries->suspect);
+	struct worker *worker = tries->worker;
+	struct run_evidence *evidence = worker->options->evidence;
 
-	/* A failure that comes every time says nothing about how often noise does. */
+	/* A failure that comes every time says nothing about how often noise comes. */
 	for (enum symptom symptom = 0; history->passed && symptom < NR_SYMPTOMS; symptom++)
 		rate_add(&evidence->in_cases[symptom], tries->rates[symptom]);
-	if (ruling == RULING_LATEST_STANDS)
-		case_move_discarded(&result, &tries->failed);
-	if (ruling == RULING_FAILS) {
-		repeated.test = tries->c->test;
-		*stpncpy(repeated.check, result.check, sizeof(repeated.check) - 1) = '\0';
-	}
-	if (ruling == RULING_CANNOT_TELL) {
-		result.status = STATUS_ERROR;
-		result.advice = xstrdup(tries->suspect.lack.remedy ?: evidence->no_control.remedy);
-		result.reason =
-			*tries->suspect.lack.cause ?
-				xstrdup(tries->suspect.lack.cause) :
-				xasprintf(
-					"it failed %u of %u tries, and only a control run can tell that from noise, but %s",
-					history->failed, history->failed + history->passed,
-					evidence->no_control.cause);
-	}
-	if (ruling == RULING_INTERMITTENT) {
-		result.runs = history->passed + history->failed;
-		result.passes = history->passed;
-		result.noise = describe_control(evidence, history->symptom);
-		result.blame_inputs.control_failed_too =
+	if (ruling == RULING_LATEST_STANDS) {
+		case_move_discarded(result, &tries->undisturbed);
+	} else if (ruling == RULING_FAILS) {
+		worker->failing_test = tries->latest.c->test;
+		snprintf(worker->failing_check, CHECK_ID_SIZE, "%s", result->check);
+	} else if (ruling == RULING_INTERMITTENT) {
+		result->runs = history->passed + history->failed;
+		result->passes = history->passed;
+		result->noise = describe_noise(evidence, history->symptom);
+		result->blame_inputs.control_failed_too =
 			!symptom_may_be_noise(history->symptom) && history->noise.control.failures;
+	} else {
+		result->status = STATUS_ERROR;
+		/* The privilege for control runs covers all else, so a user gets one remedy. */
+		result->advice = xstrdup(evidence->no_control.remedy ?: tries->missing.remedy);
+		if (history->needs_privileges)
+			result->reason = xstrdup(tries->missing.cause);
+		else
+			result->reason =
+				xasprintf("it failed %u of %u tries, and only a control run "
+					  "can tell that from noise, but %s",
+					  history->failed, history->failed + history->passed,
+					  evidence->no_control.cause);
 	}
-	return result;
+	case_move_discarded(result, &tries->disturbed);
 }
 
-static struct case_result try_until_judged(struct tries tries)
+struct case_result try_until_judged(struct worker *worker, const struct planned_case *c)
 {
+	struct tries tries = { .worker = worker, .latest = { .worker = worker, .c = c } };
 	enum ruling ruling = RULING_TRY_AGAIN;
+	double started = monotonic_seconds();
 	struct case_result result;
 
-	tries.started = monotonic_seconds();
-	tries.history.is_one_of_many = tries.options->repeat > 1 || tries.options->is_soak;
 	while (ruling == RULING_TRY_AGAIN || ruling == RULING_MEASURE_NOISE) {
 		if (ruling == RULING_TRY_AGAIN) {
 			try_again(&tries);
 		} else {
-			measure_noise(tries.host, tries.options, tries.history.symptom);
+			measure_noise(worker, tries.history.symptom);
 			tries.history.control_runs++;
 		}
-		atomic_fetch_add(&tries.pulse->tries, 1);
-		ruling = ask_judge(&tries);
-		/* A reproducer is recorded from the latest try, so that one must stand. */
-		if (reproducer_is_wanted() && tries.history.latest != TRY_DISTURBED &&
-		    tries.history.passed)
-			ruling = RULING_LATEST_STANDS;
+		worker->mailbox->heartbeat++;
+		ruling = ask_judge(&tries, started);
 	}
-	result = apply_ruling(&tries, ruling);
+	result = ruling == RULING_LATEST_STANDS ? tries.latest.result : tries.failure;
+	case_result_free(ruling == RULING_LATEST_STANDS ? &tries.failure : &tries.latest.result);
+	apply_ruling(&tries, ruling, &result);
 	result.tries = tries.count;
-	result.seconds = monotonic_seconds() - tries.started;
-	case_move_discarded(&result, &tries.disturbed);
-	case_result_free(&tries.failed);
-	case_result_free(&tries.latest.result);
-	case_result_free(&tries.suspect.result);
-	return result;
-}
-
-static struct case_result repeat_case(const struct tries *fresh)
-{
-	const struct case_options *options = fresh->options;
-	struct runs runs = { 0 };
-	bool is_last = false;
-
-	for (unsigned int i = 0; i < options->repeat && !is_last; i++) {
-		struct case_result run = try_until_judged(*fresh);
-
-		is_last = run.status == STATUS_SKIP || fails_fast(fresh->c, &run, options);
-		runs_add(&runs, &run, is_known(fresh->c, &run, options));
-		atomic_store(&fresh->pulse->runs, runs.totals.runs);
-		atomic_store(&fresh->pulse->passes, runs.totals.passes);
-	}
-	atomic_store(&fresh->pulse->runs, 0);
-	return runs_sum_up(&runs);
-}
-
-struct case_result run_case(const struct host *host, const struct planned_case *c,
-			    const struct case_options *options, struct pulse *pulse)
-{
-	struct tries tries = { .host = host, .c = c, .options = options, .pulse = pulse };
-	struct case_result result =
-		options->repeat > 1 ? repeat_case(&tries) : try_until_judged(tries);
-
-	if (options->use_script)
-		options->use_script(c, host, &result);
+	result.seconds = monotonic_seconds() - started;
+	case_result_free(&tries.undisturbed);
 	return result;
 }

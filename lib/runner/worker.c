@@ -1,52 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The main loop of a worker: a child process that runs cases, and posts their results to memory
+ * that it shares with its parent (the mailbox). Cases reuse VMs from a pool. The pool is "tainted"
+ * after a failure, when its vCPUs may still hold hardware counters for the current thread.
+ */
 #include "runner/worker.h"
 
 #include <errno.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "case/script.h"
-#include "results/pack.h"
-#include "runner/new_thread.h"
+#include "runner/runs.h"
 #include "util/exit_status.h"
 #include "vm/pool.h"
 
-#define KEPT_HEAP (4 << 20)
+#define KEPT_HEAP_BYTES (4 << 20)
 
-struct worker {
-	struct mailbox *mailbox;
-	const struct planned_case *next, *end;
-	const struct host *host;
-	const struct case_options *options;
-};
-
-static void stay_on(int cpu)
+static bool fails_fast(const struct worker *worker, const struct case_result *result)
 {
-	if (!run_on_cpu(cpu)) {
-		fprintf(stderr, "cannot run on CPU %d: %s", cpu,
-			errno == EINVAL ? "it is offline, or not allowed" : strerror(errno));
-		_exit(EXIT_SUITE_ERROR);
-	}
-	prefer_memory_near(cpu);
+	return worker->options->fail_fast && result->status == STATUS_FAIL &&
+	       (worker->options->known_is_failure || !is_known_failure(worker, result));
 }
 
-static void post(struct mailbox *mailbox, struct case_result result)
+static struct case_result repeat_case(struct worker *worker, const struct planned_case *c)
 {
-	char *end = case_result_pack(&result, mailbox->results + atomic_load(&mailbox->filled));
+	struct runs runs = { 0 };
+	bool is_last = false;
 
-	atomic_store(&mailbox->vms_made, pool_vms_made());
-	atomic_store(&mailbox->filled, end - mailbox->results);
+	for (unsigned int i = 0; i < worker->options->repeat && !is_last; i++) {
+		struct case_result run = try_until_judged(worker, c);
+
+		is_last = run.status == STATUS_SKIP || fails_fast(worker, &run);
+		runs_add(&runs, &run, is_known_failure(worker, &run));
+		worker->mailbox->runs = runs.totals.runs;
+		worker->mailbox->passes = runs.totals.passes;
+	}
+	worker->mailbox->runs = 0;
+	return runs_sum_up(&runs);
+}
+
+static void run_next_case(struct worker *worker)
+{
+	const struct case_options *options = worker->options;
+	const struct planned_case *c = worker->next++;
+	struct mailbox *mailbox = worker->mailbox;
+	struct case_result result =
+		options->repeat > 1 ? repeat_case(worker, c) : try_until_judged(worker, c);
+
+	if (options->use_script)
+		options->use_script(c, worker->host, &result);
+	/* Before the parent could stop us, more cases would overwrite ftrace's record of this. */
+	if (fails_fast(worker, &result))
+		worker->end = worker->next;
+	mailbox->vms_made = pool_vms_made();
+	mailbox->filled =
+		case_result_pack(&result, mailbox->results + mailbox->filled) - mailbox->results;
 	case_result_free(&result);
 }
 
-static bool has_more(const struct worker *worker)
+static bool can_run_more(const struct worker *worker)
 {
-	const struct mailbox *mailbox = worker->mailbox;
-
 	return worker->next < worker->end &&
-	       atomic_load(&mailbox->filled) <= sizeof(mailbox->results) - LARGEST_RESULT;
+	       worker->mailbox->filled + LARGEST_RESULT <= sizeof(worker->mailbox->results);
 }
 
 static void *run_until_test_ends_or_fails(void *arg)
@@ -54,43 +74,52 @@ static void *run_until_test_ends_or_fails(void *arg)
 	struct worker *worker = arg;
 	const struct test *test = worker->next->test;
 
-	do {
-		const struct planned_case *c = worker->next++;
-		struct case_result result =
-			run_case(worker->host, c, worker->options, &worker->mailbox->pulse);
-
-		/* The runner would stop us a moment later, with the kernel's trace buffer moved on.
-		 */
-		if (fails_fast(c, &result, worker->options))
-			worker->end = worker->next;
-		post(worker->mailbox, result);
-	} while (has_more(worker) && worker->next->test == test && !pool_is_tainted());
+	do
+		run_next_case(worker);
+	while (can_run_more(worker) && worker->next->test == test && !pool_is_tainted());
 	return NULL;
 }
 
-void work(struct mailbox *mailbox, const struct planned_case *cases, size_t count,
-	  const struct host *host, const struct case_options *options)
+void worker_main(struct worker *worker, pid_t parent, int output_fd)
 {
-	struct worker worker = { mailbox, cases, cases + count, host, options };
+	const struct case_options *options = worker->options;
+	int cpu = worker->next->cpu;
 	void *stack = NULL;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(EXIT_SUITE_ERROR);
+	dup2(output_fd, STDOUT_FILENO);
+	dup2(output_fd, STDERR_FILENO);
+	close(output_fd);
+	if (cpu != ANY_CPU && !run_on_cpu(cpu)) {
+		fprintf(stderr, "cannot run on CPU %d: %s", cpu,
+			errno == EINVAL ? "it is offline, or not allowed" : strerror(errno));
+		_exit(EXIT_SUITE_ERROR);
+	}
+	if (cpu != ANY_CPU)
+		prefer_memory_near(cpu);
 
 	/* One thread runs at a time, and a heap for each would only cost system calls. */
 	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
-	try_set_exit_message(&mailbox->exit_message);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+	try_set_exit_message(&worker->mailbox->exit_message);
 	if (options->tracing != TRACE_NOTHING)
-		trace_into(&mailbox->trace);
+		trace_into(&worker->mailbox->trace);
 	if (options->use_script)
-		script_record();
-	if (cases->cpu != ANY_CPU)
-		stay_on(cases->cpu);
+		script_record(); /* what each case does is recorded, to make its reproducer from */
+
+	/*
+	 * The pool says whether its VMs can serve the next test. A VM that has had an event filter
+	 * serves only tests of filters. If a new process would be better, the parent starts one.
+	 */
 	do
-		run_on_new_thread(&stack, run_until_test_ends_or_fails, &worker);
-	while (has_more(&worker) && pool_change_thread(planned_case_uses_filters(worker.next)) &&
-	       !options->use_script);
+		run_on_new_thread(&stack, run_until_test_ends_or_fails, worker);
+	while (can_run_more(worker) &&
+	       pool_change_thread(planned_case_uses_filters(worker->next)) && !options->use_script);
 
 	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
-	atomic_store(&mailbox->handed_over, true);
+	worker->mailbox->exited_on_purpose = true;
 	close(STDOUT_FILENO);
 	close(STDERR_FILENO);
 	_exit(EXIT_PASSED);

@@ -92,7 +92,7 @@ UNIT_TEST(a_mediated_vpmu_need_not_exit_for_a_counter_whichever_op_writes_it)
 	assert_int_equal(account.exits, 2);
 }
 
-UNIT_TEST(a_nested_guests_work_is_kept_apart)
+UNIT_TEST(a_nested_guests_work_is_counted_in_its_ring)
 {
 	struct account account = { 0 };
 	struct bounds l2;
@@ -102,10 +102,9 @@ UNIT_TEST(a_nested_guests_work_is_kept_apart)
 	add(&account, &op_loop, 100);
 	add(&account, &op_l2_vmcall, 1);
 	add(&account, &op_loop, 7);
-	assert_int_equal(account.done.in[WORK_PLACE(NESTING_L2, RING_USER)].loop_branches, 100);
-	assert_int_equal(account.done.in[WORK_PLACE(NESTING_L1, RING_KERNEL)].loop_branches, 7);
-	l2 = event_bounds_at(&ice_lake, EVENT_BRANCHES, IN_USER, 1u << NESTING_L2, &account.done,
-			     &no_noise);
+	assert_int_equal(account.done.in[RING_USER].loop_branches, 100);
+	assert_int_equal(account.done.in[RING_KERNEL].loop_branches, 7);
+	l2 = event_bounds(&ice_lake, EVENT_BRANCHES, IN_USER, &account.done, &no_noise);
 	assert_sum(l2, "103 to 104",
 		   "100 from the loop, 3 from the steps around it, 0 to 1 from crossing rings");
 }
@@ -130,9 +129,9 @@ UNIT_TEST(vmlaunch_counts_before_the_entry_and_vmrun_after_it)
 	assert_sum(from_entry(&ice_lake, &op_vmlaunch, EVENT_INSTRUCTIONS), "6", "");
 	assert_sum(from_entry(&ice_lake, &op_vmlaunch, EVENT_BRANCHES), "1", "");
 	assert_sum(from_entry(&zen4, &op_vmrun, EVENT_INSTRUCTIONS), "8",
-		   "7 from single steps, 1 from VM entries");
+		   "7 from steps outside any loop, 1 from VM entries");
 	assert_sum(from_entry(&zen4, &op_vmrun, EVENT_BRANCHES), "2 to 3",
-		   "1 from single steps, 1 from VM entries, 0 to 1 from entering L2");
+		   "1 from steps outside any loop, 1 from VM entries, 0 to 1 from entering L2");
 }
 
 /*
@@ -142,7 +141,7 @@ UNIT_TEST(vmlaunch_counts_before_the_entry_and_vmrun_after_it)
 struct machine {
 	unsigned short dice[3];
 	bool counts_entries, counts_branches, counting;
-	unsigned int rings, levels;
+	unsigned int rings;
 	enum ring ring;
 	enum nesting_level level;
 	uint64_t count, extra_exits;
@@ -157,7 +156,7 @@ static void retire(struct machine *m, unsigned int instructions, unsigned int br
 {
 	for (unsigned int i = 0; i < instructions; i++)
 		m->count += m->counting && (m->rings >> m->ring & 1) &&
-			    (m->levels >> m->level & 1) && (!m->counts_branches || i < branches);
+			    (!m->counts_branches || i < branches);
 }
 
 static void enter(struct machine *m, unsigned int times)
@@ -275,7 +274,6 @@ static void check_seed(unsigned int seed)
 	m.counts_entries = !is_plain && roll(&m, 2);
 	m.counts_branches = roll(&m, 2);
 	m.rings = roll(&m, IN_BOTH_RINGS + 1);
-	m.levels = 1 + roll(&m, AT_EVERY_LEVEL);
 	for (int i = 0; i < MAX_PLAYED; i++) {
 		struct request request = roll_request(&m, is_plain);
 		bool counting = i < MAX_PLAYED - 1 && m.counting != !roll(&m, 8);
@@ -285,9 +283,9 @@ static void check_seed(unsigned int seed)
 		play(&m, &request, counting);
 	}
 	work = tally_until(&tally, &account.mark);
-	bounds = event_bounds_at(m.counts_entries ? &zen4 : &ice_lake,
-				 m.counts_branches ? EVENT_BRANCHES : EVENT_INSTRUCTIONS, m.rings,
-				 m.levels, &work, &(struct noise){ .extra_exits = m.extra_exits });
+	bounds = event_bounds(m.counts_entries ? &zen4 : &ice_lake,
+			      m.counts_branches ? EVENT_BRANCHES : EVENT_INSTRUCTIONS, m.rings,
+			      &work, &(struct noise){ .extra_exits = m.extra_exits });
 	if (m.count < bounds.min || m.count > bounds.max || (is_plain && bounds.min != bounds.max))
 		fail_msg("seed %u: %lu, and bounds of %lu to %lu", seed, m.count, bounds.min,
 			 bounds.max);
@@ -312,7 +310,7 @@ int main(void)
 		cmocka_unit_test(a_fault_retires_its_handler_in_ring_0_and_none_of_its_op),
 		cmocka_unit_test(
 			a_mediated_vpmu_need_not_exit_for_a_counter_whichever_op_writes_it),
-		cmocka_unit_test(a_nested_guests_work_is_kept_apart),
+		cmocka_unit_test(a_nested_guests_work_is_counted_in_its_ring),
 		cmocka_unit_test(vmlaunch_counts_before_the_entry_and_vmrun_after_it),
 		cmocka_unit_test(
 			any_lawful_cpu_is_within_the_bounds_and_they_are_the_sum_of_their_terms),

@@ -22,10 +22,10 @@ static struct control_run run_with(int entry, int exception, int round_trip)
 			   (w == CONTROL_FAULTS || w == CONTROL_INJECTED_FAULTS) * exception;
 
 		for (int round = 0; round < CONTROL_ROUNDS; round++)
-			run.slopes[w][round] = (struct slope){ { (int64_t)each * REPEATS,
-								 (int64_t)each * REPEATS },
-							       REPEATS,
-							       (int64_t)exits * REPEATS };
+			run.excess[w][round] = (struct excess){ { (int64_t)each * REPEATS,
+								  (int64_t)each * REPEATS },
+								REPEATS,
+								(int64_t)exits * REPEATS };
 	}
 	return run;
 }
@@ -64,7 +64,7 @@ UNIT_TEST(a_constant_cost_stays_exact_and_takes_the_tables_name)
 	struct control_run run = run_with(1, 1, 0);
 	struct measured_cpu measured;
 
-	run.slopes[CONTROL_ENTRIES][2].excess[CONTROL_INSTRUCTIONS] += 3000; /* an SMI */
+	run.excess[CONTROL_ENTRIES][2].counts[CONTROL_INSTRUCTIONS] += 3000; /* an SMI */
 	measured = measure(&run, &zen_4);
 	assert_bias(&measured, ERRATUM_ENTRY_COUNTS, 1, 1);
 	assert_bias(&measured, ERRATUM_EXCEPTION_COUNTS, 1, 1);
@@ -78,7 +78,7 @@ UNIT_TEST(a_cost_that_varies_gets_a_margin_and_is_held_against_the_table)
 	struct measured_cpu measured;
 
 	for (int round = 0; round < CONTROL_ROUNDS; round++)
-		run.slopes[CONTROL_ENTRIES][round].excess[CONTROL_INSTRUCTIONS] += round - 3;
+		run.excess[CONTROL_ENTRIES][round].counts[CONTROL_INSTRUCTIONS] += round - 3;
 	measured = measure(&run, &ice_lake);
 	assert_bias(&measured, ERRATUM_ENTRY_COUNTS, 0, 3);
 	assert_non_null(strstr(measured.disagreement, "each VM entry adds 0 to 3"));
@@ -110,7 +110,7 @@ UNIT_TEST(nothing_is_learnt_from_counters_that_are_not_sound)
 
 	run = run_with(0, 0, 0);
 	for (int round = 0; round < CONTROL_ROUNDS; round++)
-		run.slopes[CONTROL_LOOP][round].excess[CONTROL_BRANCHES] = -REPEATS / 8;
+		run.excess[CONTROL_LOOP][round].counts[CONTROL_BRANCHES] = -REPEATS / 8;
 	measured = measure(&run, &ice_lake);
 	assert_int_equal(measured.finding, CONTROL_MISCOUNTS);
 	assert_false(measured.biases.is_measured[ERRATUM_ENTRY_COUNTS]);

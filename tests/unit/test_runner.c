@@ -11,9 +11,8 @@
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "results/judge.h"
-#include "runner/odd_cpus.h"
 #include "runner/runner.h"
-#include "runner/samples.h"
+#include "runner/runs.h"
 
 #define SHORT_TIMEOUT 0.5
 
@@ -334,21 +333,27 @@ UNIT_TEST(a_known_failure_hides_no_other_and_does_not_fail_fast)
 
 UNIT_TEST(a_median_of_many_values_is_close_and_the_ends_are_exact)
 {
-	struct measurement m = { .name = "n" };
-	struct case_result result = { .measurements = &m, .nr_measurements = 1 };
 	/* A prime, so that each step visits every value once: rising, falling and scattered. */
 	const int64_t count = 20011, steps[] = { 1, count - 1, 7919 };
 
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
-		struct samples samples = { 0 };
+		struct runs runs = { 0 };
+		struct case_result result;
+		struct measurement *m;
 
 		for (int64_t n = 0; n < count; n++) {
-			m.value = n * steps[i] % count;
-			samples_add(&samples, &result);
+			m = xcalloc(1, sizeof(*m));
+			*m = (struct measurement){ .name = xstrdup("n"),
+						   .value = n * steps[i] % count };
+			runs_add(&runs,
+				 &(struct case_result){ .measurements = m, .nr_measurements = 1 },
+				 false);
 		}
-		samples_summarize(&samples, &result);
-		assert_true(m.samples == count && m.least == 0 && m.greatest == count - 1);
-		assert_in_range(m.median, count * 48 / 100, count * 52 / 100);
+		result = runs_sum_up(&runs);
+		m = result.measurements;
+		assert_true(m->samples == count && m->least == 0 && m->greatest == count - 1);
+		assert_in_range(m->median, count * 48 / 100, count * 52 / 100);
+		case_result_free(&result);
 	}
 }
 

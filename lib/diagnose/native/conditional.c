@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The event for conditional branches is not architectural. A test holds these to Linux's tables. */
+/*
+ * Each CPU model's event for retired conditional branches, which is not architectural.
+ * tests/cli/test_conditional_event.py checks these codes against Linux's tables.
+ */
 #include "diagnose/native/conditional.h"
 
 #include <string.h>

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The tests of "vpmu-check native". They check this machine's own PMU through perf, with no VM.
+ * Each counts loops of an op, a few instructions whose counts are known, and compares with those
+ * counts.
+ */
 #include "diagnose/native/tests.h"
 
 #include <errno.h>
@@ -10,56 +15,51 @@
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "diagnose/native/conditional.h"
-#include "diagnose/native/events.h"
-#include "diagnose/native/steps.h"
+#include "diagnose/native/perf_run.h"
 #include "host/limits.h"
 #include "vpmu.h"
 #include "vpmu/perf.h"
 
-#define QUIET_LOOP_LENGTH  2500
-#define PROVOCATIONS	   200
+#define SHORT_LOOP_LENGTH  2500 /* so that an interrupt seldom comes during the loop */
+#define WORKLOAD_LENGTH	   200	/* iterations of an op that was chosen to cause some event */
 #define EXITS		   12
 #define SYSTEM_CALLS	   20
 #define SAMPLES		   4
-#define LOOP_CODE_SIZE	   16 /* of op_loop, up to its JNZ */
-#define LAST_FIXED_COUNTER 3  /* that perf has a raw event for on every kernel */
+#define LOOP_CODE_SIZE	   16 /* bytes of op_loop, up to its JNZ */
+#define LAST_FIXED_COUNTER 3  /* not every kernel's perf has a raw event for later ones */
 
-/* Zen's locked instructions that retired by way of SpecLockMap. rr asks the same event. */
+/* Zen's event for locked instructions that retired by way of SpecLockMap. rr uses it too. */
 #define SPEC_LOCK_MAP_COMMITS 0x0825
 #define SPEC_LOCK_MAP_REMEDY \
 	"rr needs it off: set bit 54 of MSR 0xc0011020 on every CPU of the physical machine, as rr's zen_workaround.py does"
 
-/* The events of one try. They are closed after it. */
-static struct native_event events[MAX_GP_COUNTERS + 1];
-static unsigned int nr_events;
-
-static struct native_event *open_event(struct test_run *t, uint64_t config, uint64_t period)
+static struct native_event *open_event(struct test_run *t, struct native_run *run, uint64_t config,
+				       uint64_t period)
 {
-	struct native_event *event = &events[nr_events++];
-	int error = native_event_open(event, config, period) ? 0 : errno;
-	struct counter_demand counter_demand = t->try_state->counter_demand;
+	struct counter_demand demand = t->try_state->counter_demand;
+	struct native_event *event;
+	int error;
 
+	if (!run->nr_events)
+		host_move_to_cpu(t, sched_getcpu());
+	event = native_open(run, config, period);
+	error = event->fd < 0 ? errno : 0;
 	TRACE("host", "perf_event_open of event %#lx for ring 3, pinned = %d", config, event->fd);
 	if (error_is_a_limit(error))
 		test_error(t, "perf_event_open: %s", describe_limit((char[TEXT_SIZE]){ 0 }, error));
 	EXPECT_SETUP(t, "perf.open", IS_EXACTLY(error, 0),
 		     TEXT("perf takes event %#" PRIx64 ", which CPUID offers", config),
 		     strerror(error));
+	/* After a failure, the runner checks whether other users of perf held these counters. */
 	test_ran_on(t, sched_getcpu());
-	demand_add_event(&counter_demand, config);
-	test_needs_counters(t, &counter_demand);
+	demand_add_event(&demand, config);
+	test_needs_counters(t, &demand);
 	return event;
-}
-
-static void close_events(void)
-{
-	while (nr_events)
-		native_event_close(&events[--nr_events]);
 }
 
 static bool map_event(struct test_run *t, struct native_event *event)
 {
-	if (!test_has_verdict(t) && !native_event_map(event))
+	if (!test_has_verdict(t) && !native_map(event))
 		test_error(t, "cannot map a perf event: %s; raise kernel.perf_event_mlock_kb",
 			   strerror(errno));
 	return !test_has_verdict(t);
@@ -83,10 +83,11 @@ static uint64_t read_event(struct test_run *t, const struct native_event *event)
 	return count;
 }
 
-static void expect_count(struct test_run *t, uint64_t count, const struct native_steps *list,
+/* Noise only ever adds to a count, so it cannot be the cause of one that is too low. */
+static void expect_count(struct test_run *t, uint64_t count, const struct native_run *run,
 			 enum event_id event, const char *when)
 {
-	struct bounds bounds = native_bounds(list, t->host, event);
+	struct bounds bounds = native_bounds(run, t->host, event);
 	const char *unit = arch_events[event].unit;
 	char range[TEXT_SIZE], sum[TEXT_SIZE];
 
@@ -106,13 +107,12 @@ static void expect_count(struct test_run *t, uint64_t count, const struct native
 static void measure(struct test_run *t, enum event_id event, const struct op *op,
 		    uint64_t iterations, uint64_t rax)
 {
-	const struct native_event *counter = open_event(t, code_of(t, event), 0);
-	struct native_steps list;
+	NATIVE_RUN(run);
 
-	native_measure(&list, op, iterations, rax);
-	expect_count(t, read_event(t, counter), &list, event,
+	open_event(t, &run, code_of(t, event), 0);
+	native_measure(&run, op, iterations, rax);
+	expect_count(t, read_event(t, run.events), &run, event,
 		     TEXT("in %" PRIu64 " iterations of %s", iterations, op->name));
-	close_events();
 }
 
 static void native_count(struct test_run *t)
@@ -122,8 +122,8 @@ static void native_count(struct test_run *t)
 
 	if (erratum)
 		test_skip(t, "erratum %s makes the event unreliable", erratum->name);
-	measure(t, event, &op_loop, QUIET_LOOP_LENGTH, 0);
-	measure(t, event, workload_for_event(event), PROVOCATIONS, 0);
+	measure(t, event, &op_loop, SHORT_LOOP_LENGTH, 0);
+	measure(t, event, workload_for_event(event), WORKLOAD_LENGTH, 0);
 }
 
 /* In a guest each CPUID exits, and only the hypervisor can count it. */
@@ -142,36 +142,38 @@ static const struct conditional_workload {
 	const struct op *op;
 	uint64_t iterations, rax;
 } conditional_workloads[] = {
-	{ { .name = "loop" }, &op_loop, QUIET_LOOP_LENGTH, 0 },
-	{ { .name = "random" }, &op_coin_flip, PROVOCATIONS, 0 },
+	{ { .name = "loop" }, &op_loop, SHORT_LOOP_LENGTH, 0 },
+	{ { .name = "random" }, &op_coin_flip, WORKLOAD_LENGTH, 0 },
 	{ { .name = "exits" }, &op_cpuid, EXITS, 0 },
 	{ { .name = "system_calls" }, &op_system_call, SYSTEM_CALLS, SYS_getppid },
-	{ { .name = "locks" }, &op_locked, QUIET_LOOP_LENGTH, 0 },
+	{ { .name = "locks" }, &op_locked, SHORT_LOOP_LENGTH, 0 },
 };
 
-/* rr finds its place in a replay by this count, so it gets no allowance at all. */
+/* The debugger rr finds its place in a replay by this count, so no erratum is allowed for. */
 static void native_conditional(struct test_run *t)
 {
 	const struct conditional_workload *row = t->args.row;
-	uint64_t code = conditional_branch_code(&t->host->cpu, is_on_atom_core()), count;
 	/* Each iteration ends in a JNZ, as does the step that starts the event. */
 	uint64_t expected = 1 + row->iterations * (LOOP_BRANCHES + row->op->coin_flips);
 	bool is_intel = pmu_is_intel(&t->host->hardware);
-	const struct native_event *event, *commits = NULL;
-	struct native_steps list;
-	uint64_t nr_commits = 0;
+	const struct native_event *commits = NULL;
+	uint64_t code, count, nr_commits = 0;
+	NATIVE_RUN(run);
 
+	/* The two kinds of core of a hybrid CPU have different events. */
+	host_move_to_cpu(t, sched_getcpu());
+	code = conditional_branch_code(&t->host->cpu, is_on_atom_core());
 	if (!code) {
 		test_skip(t, "the suite does not know this CPU's event for conditional branches");
 		return;
 	}
-	event = open_event(t, code, 0);
+	open_event(t, &run, code, 0);
 	if (!is_intel && row->op == &op_locked)
-		commits = open_event(t, SPEC_LOCK_MAP_COMMITS, 0);
-	native_measure(&list, row->op, row->iterations, row->rax);
-	count = read_event(t, event);
-	/* Branches count twice only when a speculative LOCK is undone, which one thread rarely
-	 * sees. */
+		commits = open_event(t, &run, SPEC_LOCK_MAP_COMMITS, 0);
+	native_measure(&run, row->op, row->iterations, row->rax);
+	count = read_event(t, run.events);
+	/* Branches count twice only if a speculative LOCK is undone, which is rare on one thread.
+	 */
 	if (commits && perf_read(commits->fd, &nr_commits) && nr_commits)
 		test_note(t, "SpecLockMap is on, and " SPEC_LOCK_MAP_REMEDY);
 	if (test_has_verdict(t) ||
@@ -187,35 +189,35 @@ static void native_conditional(struct test_run *t)
 	else if (commits && !nr_commits)
 		test_note(t, "if SpecLockMap is on, " SPEC_LOCK_MAP_REMEDY);
 	if (is_intel && t->host->is_virtual_machine)
-		test_note(
-			t,
-			"the event is that of model %#x, and this guest's CPU model may not be the host's; try QEMU's -cpu host",
-			t->host->cpu.model);
+		test_note(t,
+			  "the event is that of model %#x, and this guest's CPU model may not be "
+			  "the host's; try QEMU's -cpu host",
+			  t->host->cpu.model);
 }
 
 /* Perf chooses the counters, so gp3 is the fourth of as many events as there are GP counters. */
 static void native_together(struct test_run *t)
 {
 	struct counter own = next_counter(BIT64(t->args.number), 0);
-	const struct native_event *event = &events[own.index];
-	struct native_steps list;
+	NATIVE_RUN(run);
+	const struct native_event *event = &run.events[own.index];
 
 	for_each_counter(c, pmu_gp_mask(&t->host->hardware))
-		open_event(t, code_of(t, EVENT_BRANCHES), 0);
+		open_event(t, &run, code_of(t, EVENT_BRANCHES), 0);
 	if (own.fixed)
-		event = open_event(t, perf_fixed_code(own), 0);
-	native_measure(&list, &op_loop, QUIET_LOOP_LENGTH, 0);
-	expect_count(t, read_event(t, event), &list, usual_event(own),
+		event = open_event(t, &run, perf_fixed_code(own), 0);
+	native_measure(&run, &op_loop, SHORT_LOOP_LENGTH, 0);
+	expect_count(t, read_event(t, event), &run, usual_event(own),
 		     "while every GP counter counts branches");
 }
 
 static void native_rdpmc(struct test_run *t)
 {
 	enum event_id id = t->args.number;
-	struct native_event *event = open_event(t, code_of(t, id), 0);
+	NATIVE_RUN(run);
+	struct native_event *event = open_event(t, &run, code_of(t, id), 0);
 	const volatile struct perf_event_mmap_page *page;
 	const struct step *first, *second;
-	struct native_steps list;
 	uint32_t generation, index;
 
 	if (!map_event(t, event))
@@ -230,18 +232,18 @@ static void native_rdpmc(struct test_run *t)
 	if (test_has_verdict(t))
 		return;
 
-	native_begin(&list);
-	native_queue(&list, &op_loop, 1, 0, 0);
-	first = native_queue(&list, &op_fenced_rdpmc, 1, 0, index - 1);
-	tally_begin(&list.tally, &list.account);
-	native_queue(&list, &op_loop, QUIET_LOOP_LENGTH, 0, 0);
-	second = native_queue(&list, &op_fenced_rdpmc, 1, 0, index - 1);
-	tally_end(&list.tally, &list.account);
-	native_run(&list);
+	/* The tally is the work that must be counted: all that lies between the two RDPMCs. */
+	native_queue(&run, &op_loop, 1, 0, 0);
+	first = native_queue(&run, &op_fenced_rdpmc, 1, 0, index - 1);
+	tally_begin(&run.tally, &run.account);
+	native_queue(&run, &op_loop, SHORT_LOOP_LENGTH, 0, 0);
+	second = native_queue(&run, &op_fenced_rdpmc, 1, 0, index - 1);
+	tally_end(&run.tally, &run.account);
+	native_run_steps(&run);
 	expect_count(t,
 		     ((second->rdx << 32 | second->rax) - (first->rdx << 32 | first->rax)) &
 			     LOW_BITS(page->pmc_width),
-		     &list, id, "between two RDPMCs");
+		     &run, id, "between two RDPMCs");
 	if (test_has_verdict(t) && page->lock != generation)
 		test_disturbed_by(t, "perf wrote the counter between the two reads");
 }
@@ -250,17 +252,19 @@ static void native_sampling(struct test_run *t)
 {
 	/* Each PMI comes before the next overflow, and the last before the loop ends. */
 	uint64_t skid = pmi_skid(t), period = 2 * skid, length = SAMPLES * period + skid;
-	struct native_event *event = open_event(t, code_of(t, EVENT_BRANCHES), period);
+	NATIVE_RUN(run);
+	struct native_event *event = open_event(t, &run, code_of(t, EVENT_BRANCHES), period);
 	unsigned int samples, inside;
-	struct native_steps list;
 	struct bounds bounds;
 	uint64_t count;
 
 	if (!map_event(t, event))
 		return;
-	native_measure(&list, &op_loop, length, 0);
+	native_measure(&run, &op_loop, length, 0);
 	count = read_event(t, event);
-	samples = native_event_samples(event, op_loop.code, op_loop.code + LOOP_CODE_SIZE, &inside);
+	samples = native_samples(event, 0, UINTPTR_MAX);
+	inside = native_samples(event, (uintptr_t)op_loop.code,
+				(uintptr_t)op_loop.code + LOOP_CODE_SIZE);
 	EXPECT_THAT(t, "pmi.count", IS_EXACTLY(quantity_in(QUANTITY(samples), "samples"), SAMPLES),
 		    TEXT("%d samples in %" PRIu64 " branches, at one in %" PRIu64, SAMPLES, length,
 			 period),
@@ -268,9 +272,9 @@ static void native_sampling(struct test_run *t)
 	EXPECT_THAT(t, "pmi.place", IS_EXACTLY(quantity_in(QUANTITY(inside), "samples"), SAMPLES),
 		    TEXT("all %d samples point into the loop", SAMPLES), NULL);
 
-	/* A PMI is a fault to the account, and in a guest it takes a few entries too. */
-	list.tally.work.faults += samples;
-	bounds = native_bounds(&list, t->host, EVENT_BRANCHES);
+	/* Each PMI may add to the count as a fault does and, in a guest, as VM entries do. */
+	run.tally.work.faults += samples;
+	bounds = native_bounds(&run, t->host, EVENT_BRANCHES);
 	EXPECT_THAT(t, "count.branches",
 		    IS_BETWEEN(quantity_in(QUANTITY(count), "branches"), bounds.min,
 			       bounds.max + samples * MAX_OVERCOUNT),
@@ -303,44 +307,34 @@ static void plan_counters(struct planner *planner, const struct pmu *hardware, b
 			plan_variant(planner, &(struct case_args){ .number = c.bit }, "%s", c.name);
 }
 
-static void run_natively(struct test_run *t, void (*body)(struct test_run *t))
-{
-	test_on_one_cpu(t, body);
-	close_events();
-}
+#define NATIVE_TEST(id, ...)                                                     \
+	{                                                                        \
+		.name = "native." #id, .needs = NEEDS_NO_GUEST, .per_cpu = true, \
+		.run = native_##id, __VA_ARGS__                                  \
+	}
 
-#define NATIVE_TEST(id, ...)                                            \
-	static void run_##id(struct test_run *t)                        \
-	{                                                               \
-		run_natively(t, native_##id);                           \
-	}                                                               \
-	static const struct test id##_test = { .name = "native." #id,   \
-					       .needs = NEEDS_NO_GUEST, \
-					       .per_cpu = true,         \
-					       .run = run_##id,         \
-					       __VA_ARGS__ }
-
-NATIVE_TEST(count, .plan = plan_events,
-	    .proves = "Perf counts each architectural event: instructions and branches exactly.");
-NATIVE_TEST(conditional, .variants = VARIANTS(conditional_workloads),
-	    .proves = "Retired conditional branches are exact, as rr needs.");
-NATIVE_TEST(exits, .plan = plan_exact_events,
-	    .proves = "An instruction that a hypervisor intercepts counts once.");
-NATIVE_TEST(rdpmc, .plan = plan_exact_events,
-	    .proves = "RDPMC in a process reads the running counter.");
-NATIVE_TEST(rings, .plan = plan_exact_events,
-	    .proves = "An event of ring 3 does not count the kernel's work in a system call.");
-NATIVE_TEST(sampling, .proves = "Sampling takes one sample for each period, and loses no count.");
-NATIVE_TEST(together, .plan = plan_counters,
-	    .proves = "Every counter counts while all the GP counters are in use.");
+static const struct test tests[] = {
+	NATIVE_TEST(
+		count, .plan = plan_events,
+		.proves =
+			"Perf counts each architectural event: instructions and branches exactly."),
+	NATIVE_TEST(conditional, .variants = VARIANTS(conditional_workloads),
+		    .proves = "Retired conditional branches are exact, as rr needs."),
+	NATIVE_TEST(exits, .plan = plan_exact_events,
+		    .proves = "An instruction that a hypervisor intercepts counts once."),
+	NATIVE_TEST(rdpmc, .plan = plan_exact_events,
+		    .proves = "RDPMC in a process reads the running counter."),
+	NATIVE_TEST(
+		rings, .plan = plan_exact_events,
+		.proves = "An event of ring 3 does not count the kernel's work in a system call."),
+	NATIVE_TEST(sampling,
+		    .proves = "Sampling takes one sample for each period, and loses no count."),
+	NATIVE_TEST(together, .plan = plan_counters,
+		    .proves = "Every counter counts while all the GP counters are in use."),
+};
 
 const char *native_plan(struct plan *plan, const struct host *host,
 			const struct selection *selection)
 {
-	static const struct test *const tests[] = { &count_test,   &conditional_test,
-						    &exits_test,   &rdpmc_test,
-						    &rings_test,   &sampling_test,
-						    &together_test };
-
-	return plan_select_among(plan, tests, COUNT_OF(tests), plan_hardware(host), selection);
+	return plan_select_among(plan, tests, COUNT_OF(tests), host, selection);
 }
