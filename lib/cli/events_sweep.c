@@ -8,7 +8,7 @@
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "events/sweep/sweep.h"
-#include "runner/known_issues.h"
+#include "runner/runner.h"
 #include "util/escape.h"
 
 struct sweep_run {

@@ -10,8 +10,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/session_soak.h"
 #include "events/table.h"
-#include "runner/soak.h"
 
 #define MAX_REPEAT	     1000000
 #define MAX_TIMEOUT_SECONDS  86400

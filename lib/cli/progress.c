@@ -11,15 +11,6 @@ void progress_apply_known_issues(const struct progress *progress, struct case_re
 	known_issues_apply(&progress->session->args->known, &progress->run.host, result);
 }
 
-void progress_blame(struct progress *progress, const struct planned_case *c,
-		    struct case_result *result)
-{
-	if (progress->session->report.is_native)
-		blame_native_case(&progress->blamer, c, result);
-	else
-		blame_case(&progress->blamer, c, result);
-}
-
 void progress_report(struct progress *progress, struct case_result *result)
 {
 	result->command = xstrdup(progress->session->report.rerun_command);
@@ -48,7 +39,7 @@ bool progress_take_case(const struct planned_case *c, struct case_result *result
 	}
 	progress_apply_known_issues(progress, result);
 	if (c)
-		progress_blame(progress, c, result);
+		blame_case(&progress->preflight, c, result);
 	progress_report(progress, result);
 	return progress_may_go_on(progress, result);
 }

@@ -8,8 +8,7 @@
 
 struct progress {
 	const struct session *session;
-	struct survey survey;
-	struct blamer blamer;
+	struct preflight preflight;
 	struct run_result run;
 	struct reporter *reporter;
 	int write_error; /* a negative errno */
@@ -19,8 +18,6 @@ struct progress {
 void progress_note_write(struct progress *progress, int error);
 
 void progress_apply_known_issues(const struct progress *progress, struct case_result *result);
-void progress_blame(struct progress *progress, const struct planned_case *c,
-		    struct case_result *result);
 /* Takes over the strings of @result. */
 void progress_report(struct progress *progress, struct case_result *result);
 bool progress_may_go_on(struct progress *progress, const struct case_result *result);

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "diagnose/survey.h"
+#include "diagnose/preflight.h"
 #include "runner/reproduce/program.h"
 #include "util/exit_status.h"
 
@@ -42,11 +42,11 @@ static int print_reproducer(const struct case_result *best)
 	return best->status == STATUS_ERROR || best->crashed ? EXIT_SUITE_ERROR : EXIT_UNTESTABLE;
 }
 
-static int record(const struct plan *plan, const struct survey *survey,
+static int record(const struct plan *plan, const struct preflight *preflight,
 		  struct runner_options *runner)
 {
-	const struct obstacle *obstacle = survey->obstacle;
-	const struct host *host = &survey->host;
+	const struct obstacle *obstacle = preflight->obstacle;
+	const struct host *host = &preflight->host;
 	struct case_result best = { 0 };
 	int status = EXIT_SUITE_ERROR;
 
@@ -60,7 +60,7 @@ static int record(const struct plan *plan, const struct survey *survey,
 		return EXIT_UNTESTABLE;
 	}
 	runner->cases.use_script = write_reproducer;
-	runner->cases.evidence = survey->evidence;
+	runner->cases.evidence = preflight->evidence;
 	if (run_plan(plan, host, runner, keep_best, &best).signal)
 		complain("interrupted");
 	else
@@ -73,7 +73,7 @@ static int reproduce_main(struct arguments *args)
 {
 	struct session session = session_new(args);
 	struct run_result remarks = { 0 };
-	struct survey survey;
+	struct preflight preflight;
 	struct host host;
 	struct plan plan;
 	int status;
@@ -81,9 +81,9 @@ static int reproduce_main(struct arguments *args)
 	host_read(&host);
 	if (!select_cases(args, &plan, &host))
 		return EXIT_USAGE;
-	survey_host(&survey, &host, false);
-	status = record(&plan, &survey, &session.runner);
-	survey_finish(&survey, &remarks);
+	preflight_for_guests(&preflight, &host, false);
+	status = record(&plan, &preflight, &session.runner);
+	preflight_finish(&preflight, &remarks);
 	for (size_t i = 0; i < remarks.nr_notices; i++)
 		complain("%s", remarks.notices[i]);
 	run_result_free(&remarks);

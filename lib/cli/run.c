@@ -7,7 +7,7 @@
 #include "cli/session.h"
 #include "report/describe.h"
 #include "results/store.h"
-#include "runner/known_issues.h"
+#include "runner/runner.h"
 
 static bool case_exists(const char *glob, void *context)
 {

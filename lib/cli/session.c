@@ -14,8 +14,6 @@
 #include "cli/session_soak.h"
 #include "report/describe.h"
 #include "results/store.h"
-#include "runner/needs.h"
-#include "runner/odd_cpus.h"
 #include "util/exit_status.h"
 #include "util/version.h"
 
@@ -53,20 +51,20 @@ static void report_settled(struct progress *progress)
 static struct plan skip_for_obstacle(struct progress *progress, const struct plan *plan)
 {
 	bool has_contract = !progress->session->report.is_native &&
-			    host_has_kvm_without_pmu(&progress->survey.host);
+			    host_has_kvm_without_pmu(&progress->preflight.host);
 	struct plan rest = { 0 };
 
 	for (const struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
 		struct case_result result;
 
-		if (!progress->survey.obstacle ||
+		if (!progress->preflight.obstacle ||
 		    (has_contract && (planned_case_needs(c) & NEEDS_NO_PMU))) {
 			plan_add(&rest, c);
 			continue;
 		}
-		result = case_result_for(c, progress->survey.counters_are_taken ? STATUS_BLOCKED :
-										  STATUS_SKIP);
-		result.reason = xstrdup(progress->survey.obstacle->cause);
+		result = case_result_for(
+			c, progress->preflight.counters_are_taken ? STATUS_BLOCKED : STATUS_SKIP);
+		result.reason = xstrdup(progress->preflight.obstacle->cause);
 		progress_take_case(c, &result, progress);
 	}
 	return rest;
@@ -104,13 +102,13 @@ static void run_cases(struct session *session, struct progress *progress, const 
 	options->is_known = is_known;
 	options->is_known_context = progress;
 	options->known_is_failure = session->report.policy.strict;
-	options->evidence = progress->survey.evidence;
+	options->evidence = progress->preflight.evidence;
 	if (session->args->duration || (session->args->random_seeds && options->repeat > 1))
 		totals = session_soak(progress, plan);
 	else
-		totals = run_plan(plan, &progress->survey.host, &session->runner,
+		totals = run_plan(plan, &progress->preflight.host, &session->runner,
 				  progress_take_case, progress);
-	progress->run.vms_created = progress->survey.vms_made + totals.vms_made;
+	progress->run.vms_created = progress->preflight.vms_made + totals.vms_made;
 	progress->run.peak_memory_kib = totals.peak_memory_kib;
 	session->report.policy.ctrl_c = totals.signal == SIGINT;
 	notice_left_out(&progress->run);
@@ -143,7 +141,7 @@ static void describe_run(struct progress *progress, const struct plan *plan)
 	const struct session *session = progress->session;
 	/* "Nothing could be tested" would hide that failure. */
 	const struct obstacle *obstacle =
-		has_settled_failure(session) ? NULL : progress->survey.obstacle;
+		has_settled_failure(session) ? NULL : progress->preflight.obstacle;
 	struct run_result *run = &progress->run;
 
 	*run = (struct run_result){ .suite_version = xstrdup(suite_version),
@@ -152,7 +150,7 @@ static void describe_run(struct progress *progress, const struct plan *plan)
 				    .nr_planned = session->nr_settled + plan->count,
 				    .untestable = obstacle ? xstrdup(obstacle->cause) : NULL,
 				    .remedy = obstacle ? xstrdup(obstacle->remedy) : NULL };
-	survey_summarize(&progress->survey, &run->host);
+	preflight_summarize(&progress->preflight, &run->host);
 }
 
 static bool may_start(const struct session *session)
@@ -212,10 +210,10 @@ static int run_and_report(struct session *session, struct progress *progress,
 	report_settled(progress);
 	runnable = skip_for_obstacle(progress, plan);
 	if (!progress->write_error && !progress->failed_fast &&
-	    (runnable.count || !progress->survey.obstacle))
+	    (runnable.count || !progress->preflight.obstacle))
 		run_cases(session, progress, &runnable);
 	free(runnable.cases);
-	survey_finish(&progress->survey, run);
+	preflight_finish(&progress->preflight, run);
 	run->complete = run->nr_cases == run->nr_planned && !progress->soak_was_interrupted;
 	if (progress->failed_fast)
 		run_result_add_notice(run,
@@ -231,7 +229,7 @@ static int run_and_report(struct session *session, struct progress *progress,
 
 int session_run(struct session *session, const struct host *host, const struct plan *plan)
 {
-	struct progress progress = { .session = session, .blamer.survey = &progress.survey };
+	struct progress progress = { .session = session };
 	double started = monotonic_seconds();
 	int status;
 
@@ -241,16 +239,15 @@ int session_run(struct session *session, const struct host *host, const struct p
 	if (!may_start(session))
 		return usage_exit_status(&session->report.policy);
 	if (session->report.is_native)
-		survey_skip(&progress.survey, host);
+		preflight_for_native(&progress.preflight, host);
 	else
-		survey_host(&progress.survey, host, session->runner.cases.intrusive);
-	progress.survey.obstacle = progress.survey.obstacle ?: session->obstacle;
+		preflight_for_guests(&progress.preflight, host, session->runner.cases.intrusive);
+	progress.preflight.obstacle = progress.preflight.obstacle ?: session->obstacle;
 
 	describe_run(&progress, plan);
 	progress.reporter = reporter_create(&session->report, stdout);
 	status = run_and_report(session, &progress, plan, started);
 	reporter_free(progress.reporter);
-	blamer_free(&progress.blamer);
 	run_result_free(&progress.run);
 	return status;
 }

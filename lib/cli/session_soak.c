@@ -1,99 +1,138 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A soak's result comes only at its end. Until then, standard error keeps the user posted. */
+/*
+ * A soak runs the whole plan round after round, and keeps the worst result of each case. The
+ * results are reported only at the end. Until then, standard error shows the round and each new
+ * failure.
+ */
 #include "cli/session_soak.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
 
 #include "report/console.h"
-#include "report/describe.h"
-#include "runner/soak.h"
+#include "runner/runs.h"
 
-struct watch {
+struct soak {
 	struct progress *progress;
-	bool on_terminal;
+	const struct plan *plan;
+	struct runs *runs; /* one for each case of the plan */
+	struct runner_options options;
 	double started;
-	uint64_t seed; /* of this round */
+	bool on_terminal, round_ran_a_case, was_ended;
 };
 
-static void erase_line(const struct watch *watch)
+/*
+ * This uses the clock, since getrandom() may block in an initramfs, and repeats itself in machines
+ * that start from one snapshot. The multiplier, 2^64 over the golden ratio, mixes the bits.
+ */
+uint64_t random_seed(void)
 {
-	if (watch->on_terminal)
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (((uint64_t)now.tv_sec << 30) + now.tv_nsec) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+static bool time_is_up(const struct soak *s)
+{
+	double duration = s->progress->session->args->duration;
+
+	return duration && monotonic_seconds() - s->started >= duration;
+}
+
+static void erase_line(const struct soak *s)
+{
+	if (s->on_terminal)
 		fputs("\r\033[K", stderr);
 }
 
-static void put_round(const struct watch *watch)
+static void put_round(const struct soak *s)
 {
-	erase_line(watch);
-	fprintf(stderr, "Round %u, seed %" PRIu64 ", after %.0f s", watch->progress->run.rounds,
-		watch->seed, monotonic_seconds() - watch->started);
+	erase_line(s);
+	fprintf(stderr, "Round %u, seed %" PRIu64 ", after %.0f s", s->progress->run.rounds,
+		s->options.cases.seed, monotonic_seconds() - s->started);
 }
 
-static void round_begins(unsigned int round, uint64_t seed, void *context)
+static bool take_result(const struct planned_case *c, struct case_result *result, void *context)
 {
-	struct watch *watch = context;
-	bool verbose = watch->progress->session->report.verbose;
+	struct soak *s = context;
+	struct runs *runs = &s->runs[c - s->plan->cases];
+	struct progress *progress = s->progress;
 
-	watch->progress->run.rounds = round;
-	watch->seed = seed;
-	if (verbose || watch->on_terminal)
-		put_round(watch);
-	/* So that the seed outlives a crash of the host. */
-	if (verbose)
-		fputc('\n', stderr);
-}
-
-static void judge(struct case_result *result, void *context)
-{
-	const struct watch *watch = context;
-
-	progress_apply_known_issues(watch->progress, result);
-}
-
-/* The blame is sought at once, while the host is as it was. */
-static bool case_worsens(const struct planned_case *c, struct case_result *result, void *context)
-{
-	const struct watch *watch = context;
-	struct progress *progress = watch->progress;
-
-	progress_blame(progress, c, result);
-	if (case_is_failure(result, &progress->session->report.policy) ||
-	    result->status == STATUS_ERROR) {
-		put_round(watch);
-		fprintf(stderr, ": %s %s\n", case_label(result), result->name);
+	if (s->was_ended) {
+		case_result_free(result);
+		return false;
 	}
-	return progress_may_go_on(progress, result);
+	progress_apply_known_issues(progress, result);
+	s->round_ran_a_case |= result->status != STATUS_SKIP;
+	if (runs_would_worsen(runs, result, result->status == STATUS_KNOWN)) {
+		/* Look for the cause at once, while the host is still as it was. */
+		blame_case(&progress->preflight, c, result);
+		if (case_is_failure(result, &progress->session->report.policy) ||
+		    result->status == STATUS_ERROR) {
+			put_round(s);
+			fprintf(stderr, ": %s %s\n", case_label(result), result->name);
+		}
+		s->was_ended = !progress_may_go_on(progress, result);
+	}
+	runs->seeds_differ = progress->session->args->random_seeds;
+	runs_add(runs, result, result->status == STATUS_KNOWN);
+	/* The first round always runs to its end. */
+	return !s->was_ended && (progress->run.rounds == 1 || !time_is_up(s));
 }
 
-static bool case_done(const struct planned_case *c, struct case_result *result, void *context)
+static void report_case(struct progress *progress, struct case_result result)
 {
-	const struct watch *watch = context;
+	/* A known bug that only some seeds reach does not make its case flaky. */
+	if (result.status == STATUS_KNOWN && result.passes) {
+		char *old = result.note;
 
-	(void)c;
-	erase_line(watch);
-	progress_report(watch->progress, result);
-	return true;
+		result.note = xasprintf("%s%sit passed in %u of %u rounds", old ?: "",
+					old ? "; " : "", result.passes, result.runs);
+		result.runs -= result.passes;
+		result.passes = 0;
+		free(old);
+	}
+	/* A case that no round reached has no name. */
+	if (result.name)
+		progress_report(progress, &result);
 }
 
 struct runner_totals session_soak(struct progress *progress, const struct plan *plan)
 {
-	const struct session *session = progress->session;
-	struct watch watch = { .progress = progress,
-			       .on_terminal = console_open(stderr).interactive,
-			       .started = monotonic_seconds() };
-	struct soak soak = { .seconds = session->args->duration,
-			     .rounds = session->args->duration ? 0 : session->runner.cases.repeat,
-			     .new_seeds = session->args->random_seeds,
-			     .round_begins = round_begins,
-			     .judge = judge,
-			     .case_worsens = case_worsens,
-			     .case_done = case_done,
-			     .context = &watch };
-	struct runner_totals totals =
-		run_soak(plan, &progress->survey.host, &session->runner, &soak);
+	const struct arguments *args = progress->session->args;
+	struct soak s = { progress,
+			  plan,
+			  xcalloc(plan->count, sizeof(*s.runs)),
+			  progress->session->runner,
+			  monotonic_seconds(),
+			  .on_terminal = console_open(stderr).interactive };
+	unsigned int *rounds = &progress->run.rounds, vms_made = 0;
+	struct runner_totals totals;
 
+	s.options.cases.repeat = 1;
+	s.options.cases.is_soak = true;
+	do {
+		if ((*rounds)++ && args->random_seeds)
+			s.options.cases.seed = random_seed();
+		if (args->verbose || s.on_terminal)
+			put_round(&s);
+		/* The line then stays, so that the seed outlives a crash of the host. */
+		if (args->verbose)
+			fputc('\n', stderr);
+		s.round_ran_a_case = false;
+		totals = run_plan(plan, &progress->preflight.host, &s.options, take_result, &s);
+		vms_made += totals.vms_made;
+	} while (!totals.signal && !s.was_ended && s.round_ran_a_case && *rounds != args->repeat &&
+		 !time_is_up(&s));
+
+	erase_line(&s);
+	for (size_t i = 0; i < plan->count; i++)
+		report_case(progress, runs_sum_up(&s.runs[i]));
+	free(s.runs);
+	fprintf(stderr, "Soaked for %u round%s.\n", *rounds, plural(*rounds));
 	progress->soak_was_interrupted = totals.signal;
-	erase_line(&watch);
-	fprintf(stderr, "Soaked for %u round%s.\n", progress->run.rounds,
-		plural(progress->run.rounds));
+	totals.vms_made = vms_made;
 	return totals;
 }

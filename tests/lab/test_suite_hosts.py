@@ -11,8 +11,10 @@ def test_a_result_says_which_erratum_loosened_it() -> None:
     result = lab_result("--cpu atom --param ignore_msrs=1",
                         "count.branches.gp0", "count.cycles.gp0")
     notes = {name: case.get("note") for name, case in cases(result, "pass").items()}
-    assert notes == {"count.branches.gp0": "allows for erratum atom-overcount",
-                     "count.cycles.gp0": None}
+    assert notes == {
+        "count.branches.gp0": "each VM entry may add up to 3 to a count on this CPU "
+                              "(atom-overcount)",
+        "count.cycles.gp0": None}
 
 
 def test_contention_is_blocked_with_evidence_and_fails_only_under_strict() -> None:

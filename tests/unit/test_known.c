@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "results/known_entry.h"
-#include "runner/known_issues.h"
+#include "runner/runner.h"
 #include "vpmu/util.h"
 
 #define ENTRY(more) "{\"case\": \"a.*\", \"observed\": \"1000 *\", \"reason\": \"why\"" more "}"

@@ -3,7 +3,7 @@
 #ifndef VPMU_PROGRAM_H
 #define VPMU_PROGRAM_H
 
-#include "runner/tries.h"
+#include "runner/runner.h"
 
 /* Stores the program's source in result->trace. If no program can be made, ->reason says why. */
 use_script_fn write_reproducer;
