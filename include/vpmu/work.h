@@ -20,6 +20,7 @@ enum ring {
 
 #define NR_WORK_PLACES NR_RINGS
 
+/* This and the next two structs may hold only uint64_t, so that one loop can subtract them. */
 struct ring_work {
 	uint64_t instructions, branches;
 	uint64_t loop_instructions, loop_branches; /* the part of those in steps that repeat */

@@ -76,7 +76,7 @@ void account_add(struct account *account, const struct request *request)
 	struct work *done = &account->done;
 
 	retire(&done->in[account->ring], DISPATCH_INSTRUCTIONS, DISPATCH_BRANCHES);
-	account->mark = *done;
+	account->mark = *done; /* the total just before the op */
 	account->may_write_directly = direct && op->access == ACCESS_WRMSR;
 	if (op->transfer == TRANSFER_TO_L2 || op->transfer == TRANSFER_TO_L1) {
 		add_level_change(account, op);
@@ -103,30 +103,20 @@ void account_add(struct account *account, const struct request *request)
 	}
 	done->faults += iterations * op->traps;
 	if (!op->traps && op_may_single_step(op))
-		done->possible_traps += iterations;
+		done->possible_traps += iterations;	      /* it may set TF, and so raise #DB */
 	done->crossings += iterations * op->system_calls * 2; /* SYSCALL and SYSRET */
 }
 
-static void ring_work_add_between(struct ring_work *sum, const struct ring_work *from,
-				  const struct ring_work *to)
+/* Adds *@to - *@from to *@sum, member by member, for a struct that holds only uint64_t. */
+static void add_difference(void *sum, const void *from, const void *to, size_t size)
 {
-	sum->instructions += to->instructions - from->instructions;
-	sum->branches += to->branches - from->branches;
-	sum->entries += to->entries - from->entries;
-	sum->cache_misses += to->cache_misses - from->cache_misses;
-	sum->coin_flips += to->coin_flips - from->coin_flips;
-	sum->loop_instructions += to->loop_instructions - from->loop_instructions;
-	sum->loop_branches += to->loop_branches - from->loop_branches;
+	for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+		((uint64_t *)sum)[i] += ((const uint64_t *)to)[i] - ((const uint64_t *)from)[i];
 }
 
 void work_add_between(struct work *sum, const struct work *from, const struct work *to)
 {
-	for (int ring = 0; ring < NR_RINGS; ring++)
-		ring_work_add_between(&sum->in[ring], &from->in[ring], &to->in[ring]);
-	sum->crossings += to->crossings - from->crossings;
-	sum->faults += to->faults - from->faults;
-	sum->nested_entries += to->nested_entries - from->nested_entries;
-	sum->possible_traps += to->possible_traps - from->possible_traps;
+	add_difference(sum, from, to, sizeof(*sum));
 }
 
 struct ring_work work_in_rings(const struct work *work, unsigned int rings)
@@ -134,19 +124,16 @@ struct ring_work work_in_rings(const struct work *work, unsigned int rings)
 	struct ring_work sum = rings & IN_KERNEL ? work->in[RING_KERNEL] : (struct ring_work){ 0 };
 
 	if (rings & IN_USER)
-		ring_work_add_between(&sum, &(struct ring_work){ 0 }, &work->in[RING_USER]);
+		add_difference(&sum, &(struct ring_work){ 0 }, &work->in[RING_USER], sizeof(sum));
 	return sum;
 }
 
 struct noise noise_between(const struct noise *from, const struct noise *to)
 {
-	return (struct noise){
-		.extra_exits = to->extra_exits - from->extra_exits,
-		.missing_exits = to->missing_exits - from->missing_exits,
-		.pmis = to->pmis - from->pmis,
-		.handler_writes = to->handler_writes - from->handler_writes,
-		.ticks = to->ticks - from->ticks,
-	};
+	struct noise noise = { 0 };
+
+	add_difference(&noise, from, to, sizeof(noise));
+	return noise;
 }
 
 void tally_begin(struct tally *tally, const struct account *account)
@@ -154,6 +141,7 @@ void tally_begin(struct tally *tally, const struct account *account)
 	if (tally->counting)
 		return;
 	tally->began = account->mark;
+	/* A WRMSR that starts or stops a counter with no exit may or may not count itself. */
 	tally->work.direct_starts += account->may_write_directly;
 	tally->counting = tally->has_counted = true;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Computes the least and the most that a counter may show for a guest's work, and explains them in
- * words. Instructions and branches are exact, but for the terms below. Other events get wide
- * bounds.
+ * Computes the least and the most that a counter may show for a guest's work, and puts that into
+ * words. Instructions and branches are exact, but for the terms below. Other events are not.
  *
  * A guest's work is a list of steps, each a loop around a few instructions. An erratum here is
  * either from the suite's table, or was measured on this host with perf before the cases ran.

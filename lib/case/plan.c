@@ -79,15 +79,13 @@ bool glob_selects(const char *glob, const char *name)
 {
 	char prefix[TEXT_SIZE];
 
-	for (size_t length = 0; length < sizeof(prefix); length++) {
-		prefix[length] = '\0';
-		if ((name[length] == '.' || !name[length]) && !fnmatch(glob, prefix, 0))
-			return true;
-		if (!name[length])
-			break;
-		prefix[length] = name[length];
+	*(char *)mempcpy(prefix, name, strnlen(name, sizeof(prefix) - 1)) = '\0';
+	while (fnmatch(glob, prefix, 0)) {
+		if (!strchr(prefix, '.'))
+			return false;
+		*strrchr(prefix, '.') = '\0';
 	}
-	return false;
+	return true;
 }
 
 const char *glob_cpu_part(const char *glob)
@@ -226,12 +224,11 @@ const char *plan_select(struct plan *plan, const struct host *host,
 	/* A glob that matches nothing is tried on a thorough run here, and then on other hosts. */
 	const struct pmu *pmus[] = { hardware_of(host), &typical_intel, &typical_amd,
 				     &largest_intel };
+	/* If guests can have a PMU, leave out the cases for hosts where they cannot. */
+	unsigned int unwanted = host_find_obstacle(host) ? 0 : NEEDS_NO_PMU;
 
 	*plan = (struct plan){ 0 };
-	/* If guests can have a PMU, leave out the cases for hosts where they cannot. */
-	plan_all_tests(
-		(struct planner){ plan, pmus[0], selection,
-				  .unwanted_needs = host_find_obstacle(host) ? 0 : NEEDS_NO_PMU });
+	plan_all_tests((struct planner){ plan, pmus[0], selection, .unwanted_needs = unwanted });
 	for (size_t i = 0; i < selection->nr_globs; i++) {
 		struct selection one = { &selection->globs[i], 1, .thorough = true };
 

@@ -51,8 +51,7 @@ bool glob_selects(const char *glob, const char *name);
 const char *glob_cpu_part(const char *glob);
 char *glob_without_cpu(const char *glob);
 
-/* Fills @plan from all_tests(). Returns the first glob that matches nothing on any host, or NULL.
- */
+/* Fills @plan from all_tests(). Returns the first glob that matches on no host, or NULL. */
 const char *plan_select(struct plan *plan, const struct host *host,
 			const struct selection *selection);
 /* Fills @plan from @tests. Returns the first glob that matches nothing on this host, or NULL. */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "host/sampling.h"
+#include "host/offers.h"
 #include "report/console.h"
 #include "results/json_output.h"
 #include "util/version.h"
@@ -106,10 +106,9 @@ static void print_guest_pmu(const struct console *console, const struct diagnosi
 	print_offer(console, "LBRs", host_lbr_offer(&d->preflight.host));
 	print_offer(console, "PEBS", host_pebs_offer(&d->preflight.host));
 	fputc('\n', console->out);
-	console_paragraph(console, 0,
-			  "A guest with this whole PMU cannot migrate to a host whose guest PMU is "
-			  "smaller. To learn that beforehand, save a run on each and use "
-			  "'vpmu-check compare'.");
+	console_paragraph(
+		console, 0,
+		"A guest with this whole PMU cannot migrate to a host whose guest PMU is smaller. To learn that beforehand, save a run on each and use 'vpmu-check compare'.");
 }
 
 static const char *conclusion_of(const struct diagnosis *d)

@@ -17,7 +17,8 @@
 
 /* A longer count is not worth repeating only to compare the two shortfalls. */
 #define MAX_REPEATED_BRANCHES 1000000
-#define SILENCE_LOOP_LENGTH   1000
+/* Any loop shows whether a counter that should be silent counts. */
+#define SILENCE_LOOP_LENGTH 1000
 
 struct failed_case {
 	struct preflight *preflight;
@@ -48,8 +49,7 @@ static bool check_id_starts_with(const struct failed_case *f, const char *prefix
 	return !strncmp(f->result->check ?: "", prefix, strlen(prefix));
 }
 
-/* Whether a counter counted or interrupted while KVM had to keep it off. No CPU defect does that.
- */
+/* Whether a counter counted or raised a PMI while it should be off. No CPU defect does that. */
 static bool counted_while_off(const struct failed_case *f)
 {
 	/* These also expect 0, but of skid, of sleeps at HLT, and of a masked hardware counter. */
@@ -69,7 +69,7 @@ static bool blame_defect(struct failed_case *f, struct cpu_check check)
 	    (check.defect != DEFECT_GAINS_EVENTS && counted_while_off(f)) ||
 	    (check.defect == DEFECT_NO_PMI && !f->inputs->is_of_overflow))
 		return false;
-	/* The best evidence is that host perf loses just as many branches of the same number. */
+	/* The best evidence is that host perf, on as many branches, loses exactly as many. */
 	if (check.defect == DEFECT_LOSES_EVENTS && check_id_starts_with(f, "count.branches") &&
 	    f->observed < f->min && f->min <= MAX_REPEATED_BRANCHES) {
 		again = check_cpu_branches(f->host, check.cpu, f->min);
@@ -131,8 +131,7 @@ static bool blame_by_control_run(struct failed_case *f)
 	if (f->inputs->control_failed_too)
 		return conclude(
 			f, blame, cause,
-			"host perf also loses a count or a PMI now and then, in a guest that "
-			"leaves its PMU alone");
+			"host perf also loses a count or a PMI now and then, in a guest that leaves its PMU alone");
 	/* CONTROL_EXCEEDS_CAP means that the CPU overcounts, which explains no low count. */
 	if (finding == CONTROL_IS_SOUND || counted_while_off(f) ||
 	    (finding == CONTROL_GETS_NO_PMI && !f->inputs->is_of_overflow) ||
@@ -201,6 +200,7 @@ static const char *cause_of_miscount(char *text, const struct failed_case *f)
 {
 	const char *unit =
 		check_id_starts_with(f, "count.instructions") ? "instructions" : "branches";
+	/* A failure has its error in total, and may have it for each repeat of its work. */
 	int64_t each = value_or(f->result, "excess_each", 0);
 	int64_t excess = each ?: value_or(f->result, "excess", 0);
 
@@ -280,10 +280,10 @@ void blame_case(struct preflight *preflight, const struct planned_case *c,
 			 "a hang leaves nothing to compare with host perf");
 	else if (preflight->is_native)
 		blame_native_failure(&f);
-	else if (c->test->rests_on)
+	else if (c->test->rests_on) /* hardware besides the counters, such as LBRs */
 		conclude(&f, BLAME_UNKNOWN, NULL, "the suite does not check %s with host perf",
 			 c->test->rests_on);
-	else if (inputs->symptom != SYMPTOM_INTERFACE)
+	else if (inputs->symptom != SYMPTOM_INTERFACE) /* a hardware counter is involved */
 		blame_counter_failure(&f);
 	else if (f.host->is_virtual_machine && (planned_case_needs(c) & NEEDS_LBR))
 		conclude(&f, BLAME_UNKNOWN, NULL,

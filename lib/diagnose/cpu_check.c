@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Checks one CPU's counters through host perf, with no VM, so that a defect of the hardware is not
- * blamed on KVM. The code that is counted is a list of steps, each a loop around a few
- * instructions.
+ * blamed on KVM. It counts a list of steps, each of which is a loop around a few instructions.
  */
 #include "diagnose/cpu_check.h"
 
@@ -106,22 +105,11 @@ static void check_exact(struct cpu_check *check, const struct host *host, enum e
 			    readings))
 		return;
 	bounds = native_bounds(&run, host, event);
-	/* The SYSRET after the start and the SYSCALL of the stop may each meet the worst erratum.
-	 */
+	/* The start's SYSRET and the stop's SYSCALL may each add what the worst erratum does. */
 	bounds.max += 2 * (uint64_t)MAX_OVERCOUNT;
 	for (const struct reading *r = readings; r < readings + count; r++)
 		if (r->is_valid && (r->count < bounds.min || r->count > bounds.max))
 			record_miscount(check, event, r, bounds.min);
-}
-
-static void check_branches(struct cpu_check *check, const struct host *host)
-{
-	check_exact(check, host, EVENT_BRANCHES, LOOP_ITERATIONS);
-}
-
-static void check_instructions(struct cpu_check *check, const struct host *host)
-{
-	check_exact(check, host, EVENT_INSTRUCTIONS, LOOP_ITERATIONS);
 }
 
 /* Perf puts the first event on fixed counter 1, if there is one, and the second on a GP counter. */
@@ -180,29 +168,38 @@ static void check_pmi(struct cpu_check *check, const struct host *host)
 		    check->cpu, count);
 }
 
+/* A part of the check runs if no earlier part found a defect, and again while it finds one. */
+static bool should_try(struct cpu_check *check, int tries)
+{
+	if (!tries || tries == TRIES || check->defect <= DEFECT_UNKNOWN)
+		return !tries && check->defect == DEFECT_NONE;
+	check->defect = DEFECT_NONE;
+	return true;
+}
+
 struct cpu_check check_cpu(const struct host *host, int cpu)
 {
-	static void (*const parts[])(struct cpu_check *, const struct host *) = {
-		check_branches, check_instructions, check_cycles, check_ref_cycles, check_pmi
-	};
 	struct cpu_check check = { .cpu = cpu };
 	KEEP_AFFINITY();
 
 	if (!run_on_cpu(cpu))
 		cannot_check(&check);
-	for (size_t part = 0; part < COUNT_OF(parts) && check.defect == DEFECT_NONE; part++) {
-		for (int i = 0; i < TRIES && (!i || check.defect > DEFECT_UNKNOWN); i++) {
-			check.defect = DEFECT_NONE;
-			parts[part](&check, host);
-		}
-	}
+	for (int i = 0; should_try(&check, i); i++)
+		check_exact(&check, host, EVENT_BRANCHES, LOOP_ITERATIONS);
+	for (int i = 0; should_try(&check, i); i++)
+		check_exact(&check, host, EVENT_INSTRUCTIONS, LOOP_ITERATIONS);
+	for (int i = 0; should_try(&check, i); i++)
+		check_cycles(&check, host);
+	for (int i = 0; should_try(&check, i); i++)
+		check_ref_cycles(&check, host);
+	for (int i = 0; should_try(&check, i); i++)
+		check_pmi(&check, host);
 	return check;
 }
 
 struct cpu_check check_cpu_branches(const struct host *host, int cpu, uint64_t branches)
 {
-	/* These are the branches that count_together() adds: one step for each event, and two more.
-	 */
+	/* count_together() adds these branches: a step for each event, and two more steps. */
 	uint64_t overhead = (host->hardware.nr_gp + 1) * (DISPATCH_BRANCHES + LOOP_BRANCHES) +
 			    DISPATCH_BRANCHES;
 	struct cpu_check check = { .cpu = cpu };

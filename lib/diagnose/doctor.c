@@ -91,14 +91,11 @@ static const char *describe_counting(char *text, const struct outcome_of_topic *
 	if (case_is_flaky(&o->worst))
 		return "Counters miscount now and then.";
 	if (!pmu_gp_mask(&o->preflight->host.kvm.pmu))
-		return "KVM offers guests no PMU, although the host has one and kvm.enable_pmu is on. "
-		       "Look for KVM's messages in dmesg, and try another kernel.";
+		return "KVM offers guests no PMU, although the host has one and kvm.enable_pmu is on. Look for KVM's messages in dmesg, and try another kernel.";
 	if (!strcmp(o->worst.check ?: "", "cpuid.nr_gp"))
 		return "KVM tells guests of the wrong number of counters.";
 	if (miscount_of(&o->worst) == NEARLY_NOTHING && !o->passed)
-		return "The PMU is enumerated but the hardware is not counting. A guest sees only the "
-		       "few instructions that KVM counts in software. If this host is a virtual "
-		       "machine, its own hypervisor may not count for nested guests.";
+		return "The PMU is enumerated but the hardware is not counting. A guest sees only the few instructions that KVM counts in software. If this host is a virtual machine, its own hypervisor may not count for nested guests.";
 	return format_text(text, "%s %s.", o->passed ? "Some counters" : "Counters",
 			   words[miscount_of(&o->worst)]);
 }
@@ -142,6 +139,7 @@ static const char *describe_exits(char *text, const struct outcome_of_topic *o)
 				   "this CPU's known errata");
 }
 
+/* The rows of topics[] that need special handling. */
 enum {
 	TOPIC_COUNTING,
 	TOPIC_AT_ONCE
@@ -149,7 +147,7 @@ enum {
 
 static const struct topic {
 	const char *name;
-	char *globs[MAX_GLOBS];
+	char *globs[MAX_GLOBS]; /* select its cases */
 	const char *good, *bad; /* where either is NULL, ->describe() gives the words */
 	const char *(*describe)(char *text, const struct outcome_of_topic *o);
 } topics[MAX_DOCTOR_FINDINGS - 1] = {

@@ -28,8 +28,7 @@ struct doctor_report {
 	enum health health;
 	enum verdict verdict;
 	bool host_pmu_is_broken; /* it miscounts even with no VM */
-	/* Masks, as in PERF_GLOBAL_CTRL: the counters that count singly, and when all are enabled.
-	 */
+	/* Bits as in PERF_GLOBAL_CTRL: the counters that work singly, and all at once. */
 	uint64_t work_alone, work_together;
 };
 

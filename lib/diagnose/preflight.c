@@ -11,12 +11,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "case/try_state.h"
 #include "diagnose/native/perf_run.h"
-#include "host/kvm.h"
-#include "host/sample_rate.h"
+#include "host/contention.h"
+#include "host/probe.h"
 #include "runner/runner.h"
 #include "util/array.h"
 #include "vpmu/guest.h"
@@ -26,12 +27,6 @@
 #define UD_VECTOR	6
 #define WORKLOAD_LENGTH 200
 #define COUNTER_READS	32
-
-/* The child processes that run guests write their findings here, in shared memory. */
-struct findings {
-	struct control_run control;
-	struct host host;
-};
 
 static enum setting on_unless_it_faults(struct guest *g, struct request request,
 					unsigned int vector)
@@ -82,12 +77,16 @@ static bool describe_trouble(const struct planned_case *c, struct case_result *r
 	return true;
 }
 
-/* Runs @body as a case, in a child process, so that we survive a hang or a crash in it. */
-static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), void *output,
-			 char trouble[TEXT_SIZE])
+/*
+ * Runs @body as a case, in a child process, so that we survive a hang or a crash in it. @body gets
+ * the @size bytes of @data as t->args.row, and its changes come back. @trouble says how it failed.
+ */
+static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), void *data,
+			 size_t size, char trouble[TEXT_SIZE])
 {
+	void *shared = memcpy(shared_alloc(size), data, size);
 	struct planned_case c = { &(struct test){ .needs = NEEDS_NO_GUEST, .run = body },
-				  "preflight", counter_none(), .args.row = output, .cpu = ANY_CPU };
+				  "preflight", counter_none(), .args.row = shared, .cpu = ANY_CPU };
 	struct runner_options options = { .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
 					  .jobs = 1 };
 	struct runner_totals totals;
@@ -95,6 +94,8 @@ static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), 
 	format_text(trouble, "it was interrupted");
 	totals = run_plan(&(struct plan){ &c, 1 }, &p->host, &options, describe_trouble, trouble);
 	p->vms_made += totals.vms_made;
+	memcpy(data, shared, size);
+	munmap(shared, size);
 	if (totals.signal)
 		raise(totals.signal);
 	return !*trouble;
@@ -111,8 +112,7 @@ static bool host_perf_counts_nothing(const struct host *host, enum event_id even
 	return perf_read(run.events->fd, &count) && !count;
 }
 
-/* Some clouds count last-level cache events only as a paid option, but list them in CPUID anyway.
- */
+/* Some clouds count last-level cache events only as a paid option, but list them in CPUID. */
 static void find_withheld_events(struct host *host)
 {
 	if (!host->is_virtual_machine || host_perf_counts_nothing(host, EVENT_BRANCHES))
@@ -148,8 +148,7 @@ static void report_pmu_taken(struct preflight *p)
 		p->host.nmi_watchdog == SETTING_ON ?
 			"Run 'sysctl kernel.nmi_watchdog=0' and stop any agent that uses perf, or reload KVM without enable_mediated_pmu." :
 			"Stop whatever uses perf without exclude_guest, or reload KVM without enable_mediated_pmu.",
-		"KVM's mediated vPMU is on, and KVM_CREATE_VCPU gives EBUSY, as it does while a "
-		"host perf event counts guests too. %s. %s%s.",
+		"KVM's mediated vPMU is on, and KVM_CREATE_VCPU gives EBUSY, as it does while a host perf event counts guests too. %s. %s%s.",
 		watchdog[p->host.nmi_watchdog],
 		users ? "These have perf events open: " :
 			"No process that this user can see has a perf event open",
@@ -165,8 +164,7 @@ static void report_counters_taken(struct preflight *p)
 	set_obstacle(
 		p, "counters-taken",
 		"Stop whatever has pinned perf events on the host, such as a monitoring agent.",
-		"The host's own pinned perf events hold every counter, so a guest's would count "
-		"nothing%s%s.",
+		"The host's own pinned perf events hold every counter, so a guest's would count nothing%s%s.",
 		users ? ". These have perf events open: " : "", users ?: "");
 	free(users);
 }
@@ -178,8 +176,7 @@ static void report_host_counted(struct preflight *p, const char *evidence)
 		p->host.is_virtual_machine ?
 			"Run on bare metal. This machine is a virtual machine, and its hypervisor does not keep a nested guest's counts apart; 'vpmu-check native' checks the PMU that it has itself. " TRY_THE_LAB :
 			"Check the firmware and the microcode, and report it to the CPU's vendor. " TRY_THE_LAB,
-		"Counters that should see only guests count this host's own work too, so a "
-		"guest's counts would be too high: %s.",
+		"Counters that should see only guests count this host's own work too, so a guest's counts would be too high: %s.",
 		evidence);
 	p->found.in_hardware = true;
 }
@@ -190,27 +187,28 @@ static void set_no_control_run(struct preflight *p, struct missing_evidence why)
 	format_text(p->why_unmeasured, "%.300s; %s", why.cause, why.remedy);
 }
 
-static void make_control_run(struct preflight *p, struct control_run *run)
+static void make_control_run(struct preflight *p)
 {
+	struct control_run run = { 0 };
 	struct measured_cpu *measured = &p->measured;
 	char trouble[TEXT_SIZE];
 
-	run_in_child(p, control_run_for_bias, run, trouble);
-	p->control_cpu = run->cpu;
-	if (run->host_branches_seen) {
-		report_host_counted(p, TEXT("a guest-only perf event saw %lu branches in a loop of "
-					    "%d, with no guest running",
-					    run->host_branches_seen, CONTROL_HOST_LOOP_LENGTH));
+	run_in_child(p, control_run_for_bias, &run, sizeof(run), trouble);
+	p->control_cpu = run.cpu;
+	if (run.host_branches_seen) {
+		report_host_counted(
+			p,
+			TEXT("a guest-only perf event saw %lu branches in a loop of %d, with no guest running",
+			     run.host_branches_seen, CONTROL_HOST_LOOP_LENGTH));
 		return;
 	}
-	if (!run->is_complete) {
-		set_no_control_run(p, control_run_explain_failure(run, &p->host, trouble));
+	if (!run.is_complete) {
+		set_no_control_run(p, control_run_explain_failure(&run, &p->host, trouble));
 		return;
 	}
-	bias_from_control_run(measured, run, &p->host.cpu);
+	bias_from_control_run(measured, &run, &p->host.cpu);
 	p->host.cpu.biases = &measured->biases;
-	/* CONTROL_EXCEEDS_CAP still gives usable figures, cut down to the most that is tolerated.
-	 */
+	/* CONTROL_EXCEEDS_CAP gives usable figures, cut down to the most that is tolerated. */
 	if (measured->finding != CONTROL_IS_SOUND && measured->finding != CONTROL_EXCEEDS_CAP)
 		format_text(p->why_unmeasured, "in a guest, host perf %s", measured->detail);
 	/* On bare metal that may be a bug in KVM's switch of the counters: let cases show it. */
@@ -218,9 +216,9 @@ static void make_control_run(struct preflight *p, struct control_run *run)
 		report_host_counted(p, p->why_unmeasured);
 }
 
-static void probe_with_guests(struct preflight *p, struct findings *findings, bool may_intrude)
+static void probe_with_guests(struct preflight *p, bool may_intrude)
 {
-	struct host *host = &p->host;
+	struct host *host = &p->host, probed;
 	char trouble[TEXT_SIZE];
 
 	host->kvm.pmu_is_taken = (host->mediated || !host->has_parameters) && kvm_finds_pmu_taken();
@@ -228,16 +226,17 @@ static void probe_with_guests(struct preflight *p, struct findings *findings, bo
 		report_pmu_taken(p);
 		return;
 	}
-	findings->host = *host;
-	if (!host->has_parameters && run_in_child(p, probe_settings, &findings->host, trouble))
-		*host = findings->host;
+	probed = *host;
+	if (!host->has_parameters &&
+	    run_in_child(p, probe_settings, &probed, sizeof(probed), trouble))
+		*host = probed;
 	if (!p->obstacle && !host->mediated && host_holds_every_counter(host))
 		report_counters_taken(p);
 	if (p->obstacle)
 		return;
 	find_withheld_events(host);
 	if (!host->mediated || may_intrude)
-		make_control_run(p, &findings->control);
+		make_control_run(p);
 	else
 		set_no_control_run(
 			p,
@@ -256,16 +255,14 @@ static void begin(struct preflight *p, const struct host *host)
 
 void preflight_for_guests(struct preflight *p, const struct host *host, bool may_intrude)
 {
-	struct findings *findings;
-
 	begin(p, host);
 	p->obstacle = host_find_obstacle(host);
+	/* A KVM that offers no PMU is still tested, for whether it really hides the PMU. */
 	if (p->obstacle && !host_has_kvm_without_pmu(host))
 		return;
-	findings = shared_alloc(sizeof(*findings));
 	*p->why_unmeasured = '\0';
-	probe_with_guests(p, findings, may_intrude);
-	munmap(findings, sizeof(*findings));
+	probe_with_guests(p, may_intrude);
+	/* Later NMIs on the host may be PMIs that a guest has lost. */
 	if (p->host.mediated)
 		p->evidence->host_nmis = host_count_nmis();
 }

@@ -16,14 +16,13 @@ struct preflight {
 	struct host host; /* with the measured errata, and any settings that /sys did not show */
 	bool is_native;	  /* for "vpmu-check native", which runs no guest */
 	const struct obstacle *obstacle; /* why nothing can be tested, or NULL */
-	bool counters_are_taken; /* by the host's perf events; cases are then blocked, not skipped
-				  */
+	/* The obstacle is that host perf holds every counter. Cases are blocked, not skipped. */
+	bool counters_are_taken;
 	struct measured_cpu measured;	/* the result of the control run */
 	int control_cpu;		/* where the control run was made */
 	char why_unmeasured[TEXT_SIZE]; /* why the table of errata is used instead, if it is */
 	unsigned int vms_made;
-	struct run_evidence
-		*evidence; /* the noise rates and kernel log that the cases will share */
+	struct run_evidence *evidence; /* noise rates and the kernel log, for all the cases */
 
 	/* The rest is private. */
 	unsigned long sample_rate; /* kernel.perf_event_max_sample_rate, before the run */

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "diagnose/preflight.h"
-#include "host/sample_rate.h"
+#include "host/contention.h"
+#include "host/offers.h"
 #include "host/summary.h"
-#include "host/untested.h"
 #include "util/array.h"
 
 #define OLDEST_TRIED_KVM      LINUX_VERSION(6, 1)
@@ -59,29 +59,24 @@ void preflight_finish(struct preflight *p, struct run_result *run)
 	unsigned long rate = perf_sample_rate();
 
 	if (!p->obstacle && *p->measured.disagreement)
-		NOTICE("On this CPU %s. The bounds follow what was measured. Please send the saved "
-		       "result to the suite's maintainers.",
+		NOTICE("On this CPU %s. The bounds follow what was measured. Please send the saved result to the suite's maintainers.",
 		       p->measured.disagreement);
 	if (!p->obstacle && !p->host.kvm.open_error && p->host.kernel < OLDEST_TRIED_KVM)
-		NOTICE("This KVM is older than Linux 6.1's, the oldest that the suite knows, so a "
-		       "failure may be a bug that was fixed long ago.%s",
+		NOTICE("This KVM is older than Linux 6.1's, the oldest that the suite knows, so a failure may be a bug that was fixed long ago.%s",
 		       p->host.kernel < SOFTWARE_COUNTS_SINCE ?
 			       " Before 5.17, KVM did not count the instructions that it intercepts." :
 			       "");
 	if (untested)
 		run_result_add_notice(run, untested);
 	if (*kernel->earlier)
-		NOTICE("KVM or perf had already warned before this run, and most warnings come only "
-		       "once between reboots: %s",
+		NOTICE("KVM or perf had already warned before this run, and most warnings come only once between reboots: %s",
 		       kernel->earlier);
 	if (*kernel->elsewhere)
 		NOTICE("During the run the kernel reported a fault outside KVM and perf: %s",
 		       kernel->elsewhere);
 	/* Any guest that takes samples can lower the rate, and only root can put it back. */
 	if (rate && rate < p->sample_rate && !perf_set_sample_rate(p->sample_rate))
-		NOTICE("The kernel found the run's PMIs slow to handle, and lowered perf's highest "
-		       "sample rate to %lu. To put it back, run as root: "
-		       "sysctl kernel.perf_event_max_sample_rate=%lu",
+		NOTICE("The kernel found the run's PMIs slow to handle, and lowered perf's highest sample rate to %lu. To put it back, run as root: sysctl kernel.perf_event_max_sample_rate=%lu",
 		       rate, p->sample_rate);
 	run_evidence_free(p->evidence);
 	free(p->cpu_checks);

@@ -5,7 +5,7 @@
  * host_least_vpmu() returns the PMU that KVM must offer at the least.
  */
 #include "host/diagnosis.h"
-#include "host/sampling.h"
+#include "host/offers.h"
 #include "runner/worker.h"
 #include "vpmu/cost.h"
 
@@ -48,10 +48,10 @@ bool test_require_exact_overflow(struct test_run *t)
 		find_erratum(&t->host->cpu, ERRATUM_ENTRY_COUNTS, EVENT_INSTRUCTIONS);
 
 	if (erratum_varies(erratum))
-		test_skip(t,
-			  "VM entries add a varying count here (erratum %s), so no counter can be "
-			  "preset to overflow on one chosen instruction",
-			  erratum->name);
+		test_skip(
+			t,
+			"VM entries add a varying count here (erratum %s), so no counter can be preset to overflow on one chosen instruction",
+			erratum->name);
 	return !test_has_verdict(t);
 }
 
@@ -66,10 +66,10 @@ bool test_require_free_counters(struct test_run *t)
 
 	/* If perf may not be asked (-1), the case runs, and any failure mentions that. */
 	if (nr_free >= 0 && nr_free < nr_gp)
-		test_blocked(t,
-			     "the case needs guest counter N to be on hardware counter N, but the "
-			     "host holds %d; look for pinned perf events on the host",
-			     nr_gp - nr_free);
+		test_blocked(
+			t,
+			"the case needs guest counter N to be on hardware counter N, but the host holds %d; look for pinned perf events on the host",
+			nr_gp - nr_free);
 	return !test_has_verdict(t);
 }
 
@@ -86,16 +86,18 @@ static void require_sampling(struct test_run *t, unsigned int needs, bool needs_
 		if (pmu_lbr_format(&kvm->pmu) > LAST_LBR_FORMAT)
 			test_skip(t, "KVM's architectural LBRs are newer than this suite");
 		if (needs_real_records && host_may_lose_lbrs(t->host))
-			test_skip(t, "this host is a virtual machine, whose hypervisor may drop "
-				     "branch records");
+			test_skip(
+				t,
+				"this host is a virtual machine, whose hypervisor may drop branch records");
 	}
 	if (needs & NEEDS_PEBS) {
 		require(t, pmu_pebs_format(&kvm->pmu), false, "PEBS");
 		if (pmu_pebs_format(&kvm->pmu) > LAST_PEBS_FORMAT)
 			test_skip(t, "KVM's PEBS format is newer than this suite");
 		if (needs_real_records && host_keeps_pebs_off(t->host))
-			test_skip(t, "guests get no PEBS records here: on a PMU before version 5, "
-				     "perf turns PEBS off in them");
+			test_skip(
+				t,
+				"guests get no PEBS records here: on a PMU before version 5, perf turns PEBS off in them");
 	}
 }
 
@@ -134,6 +136,7 @@ bool check_needs(struct test_run *t, const struct planned_case *c)
 		test_skip(t, "it needs the module parameter nested=1");
 	if ((needs & NEEDS_MEDIATED) && !test_is_mediated(t))
 		test_skip(t, "it is for the mediated vPMU (enable_mediated_pmu=1)");
+	/* A test sets ->rests_on if it needs the hardware to really write records. */
 	require_sampling(t, needs, c->test->rests_on);
 	if (needs & NEEDS_EXACT_OVERFLOW)
 		test_require_exact_overflow(t);

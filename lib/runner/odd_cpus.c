@@ -28,9 +28,11 @@ static void notice_cpu(struct run_result *run, int cpu, const struct name_set *p
 	if (!odd.count)
 		return;
 	names = fold_names(odd.names, odd.count, NAMES_WIDTH);
-	run_result_add_notice(run, xasprintf("CPU %d differs from the rest. These fail there and "
-					     "pass on other CPUs: %s",
-					     cpu, names));
+	run_result_add_notice(
+		run,
+		xasprintf(
+			"CPU %d differs from the rest. These fail there and pass on other CPUs: %s",
+			cpu, names));
 	free(names);
 	name_set_free(&odd);
 }

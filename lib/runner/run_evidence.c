@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sets up the state that a run's processes share, and fails a case for a warning of the kernel's.
- */
+/* Sets up the state that a run's processes share, and fails a case if the kernel has warned. */
 #include "runner/run_evidence.h"
 
 #include <errno.h>

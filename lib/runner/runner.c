@@ -39,11 +39,11 @@ struct job {
 
 	pid_t pid; /* of the worker, or 0. The members below are valid only with a worker */
 	struct mailbox *mailbox;
-	size_t bytes_read;
-	int output_fd; /* the worker's stdout and stderr */
+	size_t bytes_read; /* of the mailbox's results */
+	int output_fd;	   /* the worker's stdout and stderr */
 	char output[TEXT_SIZE / 2];
-	unsigned int heartbeat;
-	double seconds_silent; /* since the heartbeat last changed */
+	unsigned int heartbeat; /* the mailbox's progress counter, as last seen */
+	double seconds_silent;	/* since the heartbeat last changed */
 };
 
 struct runner {
@@ -109,7 +109,7 @@ static void report_next(struct runner *r)
 	r->stopping |= !r->case_done(c, result, r->context);
 }
 
-/* No known issue may hide a result that is marked ->crashed. */
+/* ->crashed keeps the list of known bugs from excusing the result. */
 static void finish_without_worker(struct job *job, struct case_result result)
 {
 	result.name = planned_case_name(job->next++);
@@ -132,6 +132,7 @@ static void lose_case(struct runner *r, struct job *job, enum status status, con
 
 	if (job->next == job->end)
 		return;
+	/* A case that has failed may have gone on to look for a shorter way to that failure. */
 	if (mailbox->exit_message.has_failure) {
 		result.status = STATUS_FAIL;
 		result_set_failure(&result, &mailbox->exit_message.failure);
@@ -144,8 +145,8 @@ static void lose_case(struct runner *r, struct job *job, enum status status, con
 		if (*mailbox->trace.text)
 			result.trace = xasprintf("%.*s", TRACE_SIZE - 1, mailbox->trace.text);
 	}
+	/* Under --repeat, keep the earlier runs. A mere crash is not counted as a failed run. */
 	if (mailbox->runs) {
-		/* A process that died says nothing about KVM, so it is not a failed run. */
 		result.runs = mailbox->runs + (result.status != STATUS_ERROR);
 		result.passes = mailbox->passes;
 	}

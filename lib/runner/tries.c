@@ -36,7 +36,7 @@ static bool is_excused_as_known(struct tries *tries, struct case_result *result)
 {
 	if (!is_known_failure(tries->worker, result))
 		return false;
-	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE ||
+	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE || /* no counter is involved */
 	    !counter_is_broken(tries->worker, tries->latest.c))
 		return true;
 	result->blame_inputs.pmu_is_broken = true;
@@ -70,7 +70,10 @@ static void keep_failure(struct tries *tries, const struct case_result *result)
 	struct try_history *history = &tries->history;
 	bool is_first = history->failed == 1;
 
-	/* A symptom that noise cannot cause replaces one that it can. */
+	/*
+	 * A symptom that noise cannot cause replaces one that it can. ->noise.own is this case's
+	 * rate of the symptom since it first came.
+	 */
 	if (is_first || (!symptom_may_be_noise(symptom) && symptom_may_be_noise(history->symptom)))
 		history->noise.own = (struct rate){ 0 };
 	else if (symptom == history->symptom)
@@ -102,8 +105,9 @@ static void try_with_split_runs_if_disturbed(struct tries *tries)
 			   !tries->cannot_split_runs;
 	case_result_free(&try->result);
 	try_case(try);
+	/* A case that edits guest code which it has queued cannot have that code run early. */
 	tries->cannot_split_runs |= try->state.has_changed_step;
-	/* Only bounds that were computed from the guest's steps allow for those added exits. */
+	/* Only bounds that were computed from the guest's code allow for those added exits. */
 	if (try->splits_runs && try->result.status == STATUS_FAIL &&
 	    !try->state.failed_by_account) {
 		free(try->result.doubt);
@@ -159,6 +163,7 @@ static enum ruling ask_judge(struct tries *tries, double started)
 	if (history->failed) {
 		history->is_one_of_many = options->repeat > 1 || options->is_soak;
 		history->is_out_of_time = monotonic_seconds() - started > options->timeout;
+		/* The rates of all cases so far with this one, and of the control runs. */
 		history->noise.pooled = evidence->in_cases[symptom];
 		rate_add(&history->noise.pooled, tries->rates[symptom]);
 		history->noise.control = evidence->in_control[symptom];

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "case/script.h"
-#include "host/sample_rate.h"
+#include "host/contention.h"
 #include "runner/control_run.h"
 #include "runner/worker.h"
 #include "vm/host_work.h"
@@ -33,10 +33,10 @@ static void consider_contention(struct case_try *try)
 
 	contention.throttles_overflows = !contention.held && pmis && perf_throttles(pmis + 1);
 	if (contention.throttles_overflows)
-		format_text(evidence,
-			    "host perf stops a counter that overflows this often; raise "
-			    "kernel.perf_event_max_sample_rate from %lu",
-			    perf_sample_rate());
+		format_text(
+			evidence,
+			"host perf stops a counter that overflows this often; raise kernel.perf_event_max_sample_rate from %lu",
+			perf_sample_rate());
 	if (contention_explains(state->failure.symptom, state->failure.not_counting, &contention)) {
 		try->result.status = STATUS_BLOCKED;
 		try->result.reason = xstrdup(evidence);
@@ -68,6 +68,7 @@ static void consider_late_pmi(struct test_run *t, struct case_try *try)
 		cause = "this CPU's skid can outlast a VM exit, and the host took an NMI";
 	else
 		return;
+	/* A result with a ->doubt was disturbed by the host, so the case is tried again. */
 	free(try->result.doubt);
 	try->result.doubt = xstrdup(cause);
 }
@@ -106,10 +107,10 @@ static void look_for_excuses(struct test_run *t, struct case_try *try)
 		*symptom = SYMPTOM_OVERCOUNT;
 	/* ->biases is NULL unless a control run has measured this CPU's errata with host perf. */
 	if (!t->host->cpu.biases && *no_control->cause && could_be_an_erratum(try))
-		format_text(try->missing.cause,
-			    "some healthy CPUs count like this, and only a control run can tell, "
-			    "but %.300s",
-			    no_control->cause);
+		format_text(
+			try->missing.cause,
+			"some healthy CPUs count like this, and only a control run can tell, but %.300s",
+			no_control->cause);
 }
 
 /* The kernel resets the affinity of a thread whose CPU goes offline, and never restores it. */
@@ -146,13 +147,14 @@ static void *try_on_this_thread(void *context)
 	try_begin(&t, &try->state);
 	try->missing = (struct missing_evidence){ 0 };
 	try->state.splits_runs = try->splits_runs;
+	/* A case that searches for a shorter failure stops doing so at this time. */
 	try->state.half_time = monotonic_seconds() + options->timeout / 2;
-	test_is_at(source.file, source.line);
+	test_is_at(source.file, source.line); /* the line that a failure will name */
 	try->ran = check_needs(&t, c);
 	if (try->ran) {
 		try->state.watches_preemptions = !t.host->mediated && skid_may_be_long(&t);
 		c->test->run(&t);
-		pool_finish_steps();
+		pool_finish_steps(); /* runs whatever the case left queued for its guests */
 		test_is_at(source.file, source.line);
 		if (!try->state.nr_checks)
 			test_error(&t, "the case checked nothing");
@@ -249,6 +251,7 @@ void measure_noise(struct worker *worker, enum symptom symptom)
 	case_result_free(&result);
 }
 
+/* These two are for a case that looks for a shorter failure, on one new guest after another. */
 void test_begin_trial(struct test_run *t)
 {
 	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */

@@ -12,12 +12,12 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "host/cpuid.h"
+#include "host/probe.h"
 #include "vpmu/perf.h"
 
 #define PAGE_BYTES	4096
 #define MAPPED_BYTES	(2 * (size_t)PAGE_BYTES)
-#define CORE_TYPE_SHIFT 24
+#define CORE_TYPE_SHIFT 24 /* in CPUID.1AH:EAX */
 #define CORE_TYPE_ATOM	0x20
 
 /* clang-format off */
@@ -146,8 +146,7 @@ struct bounds native_bounds(const struct native_run *run, const struct host *hos
 	/* On bare metal no instruction exits, so there are no VM entries to allow for. */
 	if (!host->is_virtual_machine)
 		work.in[RING_USER].entries = 0;
-	/* An RDPMC's exit may not happen: a hypervisor with a mediated vPMU does not intercept it.
-	 */
+	/* An RDPMC may not exit after all, since a mediated vPMU does not intercept it. */
 	for (unsigned int i = 1; i <= run->nr_steps; i++)
 		noise.missing_exits += run->steps[i].code == (uint64_t)op_fenced_rdpmc.code;
 	return event_bounds(&host->cpu, event, IN_USER, &work, &noise);

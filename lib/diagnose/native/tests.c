@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The tests of "vpmu-check native". They check this machine's own PMU through perf, with no VM.
- * Each counts loops of an op, a few instructions whose counts are known, and compares with those
- * counts.
+ * Each counts loops of an op, which is a few instructions whose true counts are known.
  */
 #include "diagnose/native/tests.h"
 
@@ -41,7 +40,7 @@ static struct native_event *open_event(struct test_run *t, struct native_run *ru
 	int error;
 
 	if (!run->nr_events)
-		host_move_to_cpu(t, sched_getcpu());
+		host_move_to_cpu(t, sched_getcpu()); /* ties the thread to where it is */
 	event = native_open(run, config, period);
 	error = event->fd < 0 ? errno : 0;
 	TRACE("host", "perf_event_open of event %#lx for ring 3, pinned = %d", config, event->fd);
@@ -91,6 +90,7 @@ static void expect_count(struct test_run *t, uint64_t count, const struct native
 	const char *unit = arch_events[event].unit;
 	char range[TEXT_SIZE], sum[TEXT_SIZE];
 
+	/* The result lists each reason for which the bounds are wider than the exact count. */
 	for (int term = 0; term < NR_COUNT_TERMS; term++)
 		if (allowance_name(&bounds, term))
 			test_allowed(t, allowance_name(&bounds, term), bounds.terms[term].max);
@@ -153,7 +153,7 @@ static const struct conditional_workload {
 static void native_conditional(struct test_run *t)
 {
 	const struct conditional_workload *row = t->args.row;
-	/* Each iteration ends in a JNZ, as does the step that starts the event. */
+	/* Each iteration has its random branches and a JNZ. Starting the event adds one JNZ. */
 	uint64_t expected = 1 + row->iterations * (LOOP_BRANCHES + row->op->coin_flips);
 	bool is_intel = pmu_is_intel(&t->host->hardware);
 	const struct native_event *commits = NULL;
@@ -172,8 +172,7 @@ static void native_conditional(struct test_run *t)
 		commits = open_event(t, &run, SPEC_LOCK_MAP_COMMITS, 0);
 	native_measure(&run, row->op, row->iterations, row->rax);
 	count = read_event(t, run.events);
-	/* Branches count twice only if a speculative LOCK is undone, which is rare on one thread.
-	 */
+	/* Branches count twice only if a speculative LOCK is undone. One thread rarely sees it. */
 	if (commits && perf_read(commits->fd, &nr_commits) && nr_commits)
 		test_note(t, "SpecLockMap is on, and " SPEC_LOCK_MAP_REMEDY);
 	if (test_has_verdict(t) ||
@@ -189,16 +188,16 @@ static void native_conditional(struct test_run *t)
 	else if (commits && !nr_commits)
 		test_note(t, "if SpecLockMap is on, " SPEC_LOCK_MAP_REMEDY);
 	if (is_intel && t->host->is_virtual_machine)
-		test_note(t,
-			  "the event is that of model %#x, and this guest's CPU model may not be "
-			  "the host's; try QEMU's -cpu host",
-			  t->host->cpu.model);
+		test_note(
+			t,
+			"the event is that of model %#x, and this guest's CPU model may not be the host's; try QEMU's -cpu host",
+			t->host->cpu.model);
 }
 
 /* Perf chooses the counters, so gp3 is the fourth of as many events as there are GP counters. */
 static void native_together(struct test_run *t)
 {
-	struct counter own = next_counter(BIT64(t->args.number), 0);
+	struct counter own = next_counter(BIT64(t->args.number), 0); /* the case's counter */
 	NATIVE_RUN(run);
 	const struct native_event *event = &run.events[own.index];
 
