@@ -28,7 +28,7 @@ static struct list read_hostnames(const struct list *paths, struct list *repeate
 
 		/* scripts/fleet names each file after its host, so even a damaged one finds its
 		 * pair. */
-		name = name && *name ? pool_strdup(name) : file_stem(path);
+		name = name && *name ? pool_strdup(name) : qualified_host_name(NULL, path);
 		if (list_find(&seen, name))
 			list_add_name(repeated, name);
 		list_add_name(&seen, name);

@@ -115,15 +115,11 @@ void console_commands(const struct console *console, const char *label, const ch
 
 void console_verdict(const struct console *console, enum verdict verdict, const char *text)
 {
-	static const enum colour colours[] = {
-		[VERDICT_PASSED] = COLOUR_GREEN,
-		[VERDICT_UNTESTED] = COLOUR_YELLOW,
-		[VERDICT_INCONCLUSIVE] = COLOUR_YELLOW,
-		[VERDICT_FAILED] = COLOUR_RED,
-	};
+	enum colour colour = verdict == VERDICT_FAILED ? COLOUR_RED : COLOUR_YELLOW;
 
 	fputs("Verdict: ", console->out);
-	console_put(console, colours[verdict], verdict_name(verdict));
+	console_put(console, verdict == VERDICT_PASSED ? COLOUR_GREEN : colour,
+		    verdict_name(verdict));
 	fputs(". ", console->out);
 	console_put(console, COLOUR_NONE, text);
 	fputc('\n', console->out);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "util/buffer.h"
-#include "util/names.h"
 
 void add_row(struct list *rows, const char *label, const char *text)
 {
@@ -23,18 +22,24 @@ struct row *add_host_row(struct list *rows, const char *text, const struct repor
 	struct row *row = list_get(rows, sizeof(*row), text);
 
 	row->text = row->text ?: pool_strdup(text);
-	if (host)
-		list_add_unless_last(&row->hosts, host);
+	list_add_unless_last(&row->hosts, host);
 	return row;
 }
 
-void document_add_section(struct document *doc, struct section section)
+struct section *add_section(struct document *doc, enum section_kind kind, enum rank tone,
+			    const char *label, const char *title, struct list rows)
 {
-	struct section *copy = pool_alloc(1, sizeof(*copy));
+	struct section *section = pool_alloc(1, sizeof(*section));
 
-	*copy = section;
-	if (section.rows.count || section.kind == SECTION_FINDINGS)
-		list_add(&doc->sections, copy);
+	*section = (struct section){ kind, tone, label, title, .rows = rows };
+	if (rows.count || kind == SECTION_FINDINGS)
+		list_add(&doc->sections, section);
+	return section;
+}
+
+char *counted(size_t count, const char *noun)
+{
+	return pool_printf("%zu %s%s", count, noun, plural(count));
 }
 
 void merge_hosts(struct list *sum, const struct list *hosts)
@@ -56,15 +61,18 @@ char *format_names(const struct list *names, size_t width)
 
 char *format_hosts(const struct list *hosts, size_t width)
 {
-	const char **names = xcalloc(hosts->count, sizeof(*names));
-	char *text;
+	char **names = xcalloc(hosts->count, sizeof(*names)), *text;
 
 	for (size_t i = 0; i < hosts->count; i++)
-		names[i] = ((struct report_host *)hosts->items[i])->name;
-	text = format_names(&(struct list){ .items = (void **)names, .count = hosts->count },
-			    width);
+		names[i] = (char *)((struct report_host *)hosts->items[i])->name;
+	text = fold_names(names, hosts->count, width);
 	free(names);
-	return text;
+	return pool_text(text);
+}
+
+const char *on_hosts(const char *separator, const struct list *hosts, size_t width)
+{
+	return hosts->count ? pool_printf("%son %s", separator, format_hosts(hosts, width)) : "";
 }
 
 void *list_get_for_hosts(struct list *list, size_t size, const struct list *hosts, const char *key)
@@ -93,21 +101,14 @@ enum verdict worst_verdict(const struct list *hosts)
 
 char *describe_verdicts(const struct list *hosts)
 {
-	enum {
-		NO_RESULT = VERDICT_FAILED + 1
-	};
-	static const char *const words[] = {
-		[VERDICT_PASSED] = "passed",
-		[VERDICT_UNTESTED] = "not tested",
-		[VERDICT_INCONCLUSIVE] = "inconclusive",
-		[VERDICT_FAILED] = "failed",
-		[NO_RESULT] = "gave no result",
-	};
+	/* By verdict, and then for a host that gave no result. */
+	static const char *const words[] = { "passed", "not tested", "inconclusive", "failed",
+					     "gave no result" };
 	size_t counts[COUNT_OF(words)] = {};
 	struct list parts = {};
 
 	for_each_in_list(struct report_host, host, hosts)
-		counts[host->gave_no_result ? NO_RESULT : host->verdict]++;
+		counts[host->gave_no_result ? VERDICT_FAILED + 1 : host->verdict]++;
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (counts[i])
 			list_add_text(&parts, "%zu %s", counts[i], words[i]);

@@ -10,11 +10,14 @@
 #include <sys/param.h>
 
 #include "report/console.h"
+#include "report/describe.h"
 #include "report/list.h"
 #include "report/reporter.h"
+#include "util/names.h"
 
 /* The bytes to which a list of case or host names is cut, where it is not shown whole. */
-#define NAMES_WIDTH 160
+#define NAMES_WIDTH	 160
+#define LONG_NAMES_WIDTH 640
 
 /* The results that a CI server knows, from best to worst. */
 enum ci_result {
@@ -51,40 +54,27 @@ struct finding {
 	struct measurement *miss; /* the value that was outside its bounds, if one was */
 	struct list rows, cases, hosts; /* the evidence; the cases' names; where they ran */
 	bool has_trace, has_cause;	/* a row has the output of --trace; a diagnosed cause */
-	bool is_in_digest; /* it needs no action, so text has it only in a SECTION_DIGEST */
-	size_t anchor;	   /* in HTML, the element with the id "f<anchor>" shows it */
-};
-
-/* The findings with one label that are about one test, or that have one diagnosed cause. */
-struct topic {
-	struct list findings; /* those on the most hosts first */
+	const char *digest_line; /* if set, it needs no action, and text shows only this line */
+	size_t anchor;		 /* in HTML, the element with the id "f<anchor>" shows it */
 };
 
 enum section_kind {
-	SECTION_TABLE,	/* a title, and each row's label and text side by side */
-	SECTION_LIST,	/* a title, and each row's text above its cases */
-	SECTION_NOTES,	/* no title: each row is a paragraph that starts with the section's label */
-	SECTION_DIGEST, /* no title: each row is one line that starts with the section's label */
-	SECTION_FINDINGS, /* no rows: the document's topics go here */
-};
-
-/* Text prints the sections in their order. HTML sorts them under two headings. */
-enum html_heading {
-	NOT_IN_HTML, /* the page shows the same facts in a plot, a grid or a finding */
-	UNDER_PROBLEMS,
-	UNDER_CHANGES, /* the changes that do not fail a comparison */
+	SECTION_TABLE,	  /* a title, and each row's label and text side by side */
+	SECTION_LIST,	  /* a title, and each row's text above its cases */
+	SECTION_NOTES,	  /* each row is a paragraph that starts with the section's label */
+	SECTION_DIGEST,	  /* only in text: each row is one line that starts with the label */
+	SECTION_FINDINGS, /* has no rows, and stands for the document's findings */
 };
 
 struct section {
 	enum section_kind kind;
-	enum html_heading heading;
-	enum rank tone; /* the section has the colour of cases with this status */
-	const char *label, *title;
+	enum rank tone;	   /* the section has the colour of cases with this status */
+	const char *label; /* WARNING, NOTE and so on; HTML leaves out a table that has none */
+	const char *title;
 	struct list rows;
 	size_t max_rows;       /* text shows no more without --verbose; 0 is no limit */
 	bool names_every_host; /* someone must look at each host, so no list of them is cut */
 	bool hosts_first;      /* a note in text has its hosts before its text */
-	bool starts_collapsed; /* in HTML */
 };
 
 struct document {
@@ -94,15 +84,13 @@ struct document {
 	struct list sections;
 	struct list conclusions; /* rows that go beside the verdict */
 	enum verdict verdict;
-	const char *summary; /* the sentence that follows the verdict */
-	struct list hosts;   /* empty for a single run */
-	struct list topics,
-		findings; /* the worst first; the findings are those of all the topics */
+	const char *summary;  /* the sentence that follows the verdict */
+	struct list hosts;    /* empty for a single run */
+	struct list findings; /* the worst first */
+	struct list topics;   /* the findings again, in a list for each test or diagnosed cause */
 	struct list suites, run_suites; /* only for JUnit: see junit.h */
-
-	/* document_add_case() collects these, and document_add_findings() uses them. */
-	struct list arrivals; /* for each case and outcome */
-	struct list leaks;    /* titles of known issues that let a guest see the host's data */
+	struct list outcomes;		/* what document_add_case() has collected */
+	struct list leaks; /* titles of known issues that let a guest see the host's data */
 };
 
 /* document.c */
@@ -111,14 +99,19 @@ struct document {
 void add_row(struct list *rows, const char *label, const char *text);
 /* Returns the row that has @text, which it adds if there is none, and adds @host unless NULL. */
 struct row *add_host_row(struct list *rows, const char *text, const struct report_host *host);
-/* Leaves out a section that should have rows and has none. */
-void document_add_section(struct document *doc, struct section section);
+/* Returns the new section. The document leaves it out if it should have rows and has none. */
+struct section *add_section(struct document *doc, enum section_kind kind, enum rank tone,
+			    const char *label, const char *title, struct list rows);
 /* Adds to @sum those of @hosts that no earlier call has added. */
 void merge_hosts(struct list *sum, const struct list *hosts);
 
+/* Returns "1 host" or "3 hosts". */
+char *counted(size_t count, const char *noun);
 /* These return "node[1-3,7]", cut to about @width bytes unless that is FOLD_ALL. */
 char *format_names(const struct list *names, size_t width);
 char *format_hosts(const struct list *hosts, size_t width);
+/* Returns "on node[1-3,7]" after @separator, or "" if there are no hosts. */
+const char *on_hosts(const char *separator, const struct list *hosts, size_t width);
 /* Like list_get(), but the same @key with other hosts is another item. */
 void *list_get_for_hosts(struct list *list, size_t size, const struct list *hosts, const char *key);
 enum verdict worst_verdict(const struct list *hosts);
@@ -129,7 +122,6 @@ enum rank verdict_tone(enum verdict verdict);
 
 /* evidence.c */
 
-struct finding finding_of_case(const struct case_result *c, const struct reporter_options *options);
 enum ci_result case_ci_result(const struct case_result *c, const struct verdict_policy *policy);
 /* Returns all the rows of a finding: expected, observed and so on. */
 struct list evidence_rows(const struct case_result *c, const struct reporter_options *options);
@@ -154,9 +146,9 @@ void document_add_findings(struct document *doc);
 /* Adds a SECTION_DIGEST, in which the row with the most cases comes first. */
 void document_add_digest(struct document *doc, enum rank tone, const char *label, struct list rows,
 			 size_t max_rows);
-/* Returns a row with the cases and the hosts of @findings, from number @first on. */
-struct row merge_findings(const struct list *findings, size_t first);
-/* The next steps of the worst failure that has any, or NULL. */
+/* Returns one finding, without evidence, that stands for @findings from number @first on. */
+struct finding merge_findings(const struct list *findings, size_t first);
+/* Returns ->next_steps of the worst failure that has any, or NULL. */
 const char *document_next_steps(const struct document *doc);
 /* A sentence for the end of the summary, or "" if no known issue leaks the host's data. */
 const char *describe_leaks(const struct document *doc);
@@ -168,5 +160,14 @@ void text_print_head(const struct console *console, const struct document *doc);
 void text_print_body(const struct console *console, const struct document *doc);
 void text_print_rows(const struct console *console, unsigned int column, const struct list *rows);
 enum colour tone_colour(enum rank tone);
+
+/* ktap.c prints a test at a time, so that a run can show each case as it ends. */
+
+/* Prints each row as "# label: text". */
+void ktap_print_rows(FILE *out, const struct list *rows);
+/* @names has the names of the tests so far, and gets this one's. */
+void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum ci_result result);
+/* Ends a stream that has fewer tests than its plan. */
+void ktap_bail_out(FILE *out, const char *reason);
 
 #endif

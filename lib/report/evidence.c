@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns one case's result into a finding: the labelled rows that every format shows for it. */
+/* Words the evidence in one case's result, as the labelled rows that every format shows. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/compare/change.h"
-#include "report/describe.h"
 #include "report/document.h"
 #include "util/escape.h"
 
@@ -44,7 +42,7 @@ char *describe_next_steps(const struct case_result *c, const struct reporter_opt
 	    strcmp(rerun_command(c, options), RUN_COMMAND) != 0)
 		return NULL;
 	trace = command_line(RUN_COMMAND " --trace", c);
-	/* Only an intermittent failure has ->noise, and one run of a reproducer would miss it. */
+	/* Only an intermittent failure has ->noise, and a reproducer would rarely show it. */
 	if (c->noise)
 		return pool_printf("%s   # all that the VMM and the guest did in a try that failed",
 				   trace);
@@ -85,9 +83,9 @@ void add_measurement_rows(struct list *rows, const struct case_result *c)
 
 	for (size_t i = 0; i < c->nr_measurements; i++)
 		list_add(&measured, describe_measurement(&c->measurements[i]));
-	for (size_t i = 0; i < c->nr_allowances; i++)
-		list_add_text(&allowed, "%s: up to %" PRIu64, c->allowances[i].name,
-			      c->allowances[i].value);
+	/* An allowance is a named reason, such as an erratum, for which the bounds were widened. */
+	for_each_item(allowance, c->allowances, c->nr_allowances)
+		list_add_text(&allowed, "%s: up to %" PRIu64, allowance->name, allowance->value);
 	add_row(rows, "measured", list_join(&measured, "\n"));
 	add_row(rows, "tolerance", list_join(&allowed, "\n"));
 }
@@ -107,12 +105,12 @@ static char *describe_discarded_try(const struct case_result *try)
 /* A run (see --repeat) gives one verdict. Within a run, a disturbed case is tried again. */
 void add_retry_rows(struct list *rows, const struct case_result *c)
 {
+	unsigned int nr_failures = c->runs - c->passes;
 	struct list discarded = {};
 
 	if (case_is_flaky(c))
 		add_row(rows, "how often",
-			TEXT("intermittent: it failed %u of %u runs", c->runs - c->passes,
-			     c->runs));
+			TEXT("intermittent: it failed %u of %u runs", nr_failures, c->runs));
 	add_row(rows, "baseline", c->noise); /* how often host perf errs alike, with no vPMU */
 	if (c->tries > 1 && c->tries > c->runs)
 		add_row(rows, "tries", TEXT("%u", c->tries));
@@ -134,7 +132,7 @@ static void add_failure_rows(struct list *rows, const struct case_result *c, boo
 	add_row(rows, "check id", c->check);
 	if (!verbose)
 		return;
-	for (const struct named_value *v = c->values; v < c->values + c->nr_values; v++)
+	for_each_item(v, c->values, c->nr_values)
 		list_add_text(&values, v->value > MAX_DECIMAL ? "%s %#" PRIx64 : "%s %" PRIu64,
 			      v->name, v->value);
 	add_row(rows, "values", list_join(&values, ", "));
@@ -186,29 +184,4 @@ enum ci_result case_ci_result(const struct case_result *c, const struct verdict_
 		return CI_ERROR;
 	/* A known or blocked case proved nothing, so it counts as skipped. */
 	return case_passed(c) ? CI_PASSED : CI_SKIPPED;
-}
-
-struct finding finding_of_case(const struct case_result *c, const struct reporter_options *options)
-{
-	struct measurement miss;
-	struct finding finding = {
-		.name = pool_strdup(c->name),
-		.proves = pool_strdup(c->proves),
-		.label = case_label(c),
-		.rank = case_rank(c),
-		.result = case_ci_result(c, &options->policy),
-		.outcome = pool_text(describe_outcome(c)),
-		.issue = pool_strdup(c->title),
-		.blame = pool_strdup(c->blame),
-		.next_steps = describe_next_steps(c, options),
-		.rows = evidence_rows(c, options),
-		.has_trace = c->trace,
-		.has_cause = c->cause && c->status == STATUS_FAIL,
-	};
-
-	if (case_passed(c) && (c->doubt || c->nr_discarded))
-		finding.label = c->doubt ? "DOUBT" : "RETRY";
-	if (case_is_wrong(c) && case_missed_bounds(c, &miss))
-		finding.miss = memcpy(pool_alloc(1, sizeof(miss)), &miss, sizeof(miss));
-	return finding;
 }

@@ -6,20 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
+#include "report/compare/change.h"
 #include "report/document.h"
 
 /* Separates the parts of a key. */
 #define SEP "\x1f"
-/* The lines of a digest. On a noisy host, each passing case can be in doubt for its own reason. */
+/* A pass is in doubt if the host disturbed every try. A noisy host gives many reasons for that. */
 #define MAX_DOUBT_LINES 3
 #define MAX_SKIP_LINES	2
 
 /* One outcome of one case, on every host that had it. */
-struct arrival {
+struct case_outcome {
 	struct finding finding;
 	const char *outcome_key, *topic_key;
-	const char *digest_text; /* set if the finding is in a digest */
 };
 
 /* Leaves out c->where, which names the counter and the CPU. The caller frees the key. */
@@ -46,8 +45,7 @@ static const char *topic_key(const struct case_result *c)
 {
 	const char *last_dot = strrchr(c->name, '.');
 
-	/* These come from the state of the host and not from the test, so each label is one topic.
-	 */
+	/* These statuses are due to the host and not to the test, so each is one topic. */
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c) ||
 	    (c->status == STATUS_ERROR && c->advice))
 		return "";
@@ -58,8 +56,8 @@ static const char *topic_key(const struct case_result *c)
 	return pool_printf("%.*s", last_dot ? (int)(last_dot - c->name) : -1, c->name);
 }
 
-/* Returns the one line that a digest gives to @c, or NULL if @c needs more than that. */
-static const char *digest_text(const struct case_result *c, const struct reporter_options *options)
+/* A known issue, a pass in doubt or a skip needs no action. Returns its one line, or else NULL. */
+static const char *digest_line(const struct case_result *c, const struct reporter_options *options)
 {
 	const char *text = c->title && *c->title ? c->title : c->reason;
 
@@ -72,29 +70,52 @@ static const char *digest_text(const struct case_result *c, const struct reporte
 			   (int)strcspn(text, "\n"), text);
 }
 
+static struct finding new_finding(const struct case_result *c,
+				  const struct reporter_options *options)
+{
+	struct measurement miss;
+	struct finding finding = {
+		.name = pool_strdup(c->name),
+		.proves = pool_strdup(c->proves),
+		.label = case_label(c),
+		.rank = case_rank(c),
+		.result = case_ci_result(c, &options->policy),
+		.outcome = pool_text(describe_outcome(c)),
+		.issue = pool_strdup(c->title),
+		.blame = pool_strdup(c->blame),
+		.next_steps = describe_next_steps(c, options),
+		.rows = evidence_rows(c, options),
+		.has_trace = c->trace,
+		.has_cause = c->cause && c->status == STATUS_FAIL,
+		.digest_line = digest_line(c, options),
+	};
+
+	if (case_passed(c) && (c->doubt || c->nr_discarded))
+		finding.label = c->doubt ? "DOUBT" : "RETRY";
+	if (case_is_wrong(c) && case_missed_bounds(c, &miss))
+		finding.miss = memcpy(pool_alloc(1, sizeof(miss)), &miss, sizeof(miss));
+	return finding;
+}
+
 void document_add_case(struct document *doc, const struct run_result *run,
 		       const struct case_result *c, const struct report_host *host)
 {
-	struct arrival *arrival;
+	struct case_outcome *outcome;
 	char *key;
 
 	if (case_passed(c) && !c->doubt && !(doc->options.verbose && (c->nr_discarded || c->trace)))
 		return;
-	/* If the host cannot be tested at all, the report gives the cause once, for the whole run.
-	 */
+	/* If the host cannot be tested at all, the report gives the cause only once. */
 	if (run->untestable && (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED))
 		return;
 	key = outcome_key(c);
-	arrival = list_getf(&doc->arrivals, sizeof(*arrival), "%s" SEP "%s", c->name, key);
-	if (!arrival->finding.name) {
-		*arrival = (struct arrival){ finding_of_case(c, &doc->options), pool_strdup(key),
-					     topic_key(c), digest_text(c, &doc->options) };
-		arrival->finding.is_in_digest = arrival->digest_text;
-		if (c->severity && !strcmp(c->severity, SEVERITY_LEAK))
-			list_add_name(&doc->leaks, c->title ?: c->name);
-	}
-	if (host)
-		list_add(&arrival->finding.hosts, host);
+	outcome = list_getf(&doc->outcomes, sizeof(*outcome), "%s" SEP "%s", c->name, key);
+	if (!outcome->finding.name)
+		*outcome = (struct case_outcome){ new_finding(c, &doc->options), pool_strdup(key),
+						  topic_key(c) };
+	if (c->severity && !strcmp(c->severity, SEVERITY_LEAK))
+		list_add_name(&doc->leaks, c->title ?: c->name);
+	list_add_unless_last(&outcome->finding.hosts, host);
 	free(key);
 }
 
@@ -102,17 +123,17 @@ static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
-	return ASCENDING(b->hosts.count, a->hosts.count)	 ?:
-		       ASCENDING(b->cases.count, a->cases.count) ?:
-								   strverscmp(a->name, b->name);
+	if (a->hosts.count != b->hosts.count)
+		return ASCENDING(b->hosts.count, a->hosts.count);
+	return ASCENDING(b->cases.count, a->cases.count) ?: strverscmp(a->name, b->name);
 }
 
 static int compare_topics(const void *left, const void *right)
 {
-	const struct topic *a = left, *b = right;
-	const struct finding *x = a->findings.items[0], *y = b->findings.items[0];
+	const struct finding *a = ((const struct list *)left)->items[0];
+	const struct finding *b = ((const struct list *)right)->items[0];
 
-	return ASCENDING(y->rank, x->rank) ?: ASCENDING(y->hosts.count, x->hosts.count);
+	return ASCENDING(b->rank, a->rank) ?: ASCENDING(b->hosts.count, a->hosts.count);
 }
 
 /* Cases of one topic that had the same outcome on the same hosts become one finding. */
@@ -120,48 +141,48 @@ static void form_topics(struct document *doc)
 {
 	struct list merged = {};
 
-	for_each_in_list(struct arrival, arrival, &doc->arrivals) {
-		struct finding *finding = &arrival->finding, **first;
-		struct topic *topic =
-			list_getf(&doc->topics, sizeof(*topic), "%s %d %s", finding->label,
-				  finding->result, arrival->topic_key);
+	for_each_in_list(struct case_outcome, outcome, &doc->outcomes) {
+		struct finding *finding = &outcome->finding, **first;
+		struct list *topic = list_getf(&doc->topics, sizeof(*topic), "%s %d %s",
+					       finding->label, finding->result, outcome->topic_key);
 
 		first = list_get_for_hosts(&merged, sizeof(void *), &finding->hosts,
-					   pool_printf("%p %s", topic, arrival->outcome_key));
+					   pool_printf("%p %s", topic, outcome->outcome_key));
 		if (!*first) {
 			*first = finding;
-			list_add(&topic->findings, finding);
+			list_add(topic, finding);
 		}
 		list_add(&(*first)->cases, finding->name);
 	}
-	for_each_in_list(struct topic, topic, &doc->topics)
-		list_sort(&topic->findings, compare_findings);
+	for_each_in_list(struct list, topic, &doc->topics)
+		list_sort(topic, compare_findings);
 	list_sort(&doc->topics, compare_topics);
-	for_each_in_list(struct topic, topic, &doc->topics) {
-		for_each_in_list(struct finding, finding, &topic->findings) {
+	for_each_in_list(struct list, topic, &doc->topics) {
+		for_each_in_list(struct finding, finding, topic) {
 			finding->anchor = doc->findings.count;
 			list_add(&doc->findings, finding);
 		}
 	}
 }
 
-static void merge_finding(struct row *sum, const struct finding *finding)
+static void merge_into(struct list *cases, struct list *hosts, const struct finding *finding)
 {
 	for_each_in_list(char, name, &finding->cases)
-		list_add_name(&sum->cases, name);
-	merge_hosts(&sum->hosts, &finding->hosts);
+		list_add_name(cases, name);
+	merge_hosts(hosts, &finding->hosts);
 }
 
-/* Known issues, passes in doubt and skips need no action, so each reason takes only one line. */
 static void add_digest(struct document *doc, enum rank rank, const char *label, size_t max_rows)
 {
 	struct list rows = {};
 
-	for_each_in_list(struct arrival, arrival, &doc->arrivals)
-		if (arrival->digest_text && arrival->finding.rank == rank &&
-		    arrival->finding.cases.count)
-			merge_finding(add_host_row(&rows, arrival->digest_text, NULL),
-				      &arrival->finding);
+	for_each_in_list(struct finding, finding, &doc->findings) {
+		if (finding->digest_line && finding->rank == rank) {
+			struct row *row = add_host_row(&rows, finding->digest_line, NULL);
+
+			merge_into(&row->cases, &row->hosts, finding);
+		}
+	}
 	document_add_digest(doc, rank, label, rows, max_rows);
 }
 
@@ -176,8 +197,7 @@ void document_add_digest(struct document *doc, enum rank tone, const char *label
 			 size_t max_rows)
 {
 	list_sort(&rows, most_cases_first);
-	document_add_section(doc, (struct section){ SECTION_DIGEST, NOT_IN_HTML, tone, label,
-						    .rows = rows, .max_rows = max_rows });
+	add_section(doc, SECTION_DIGEST, tone, label, NULL, rows)->max_rows = max_rows;
 }
 
 /* Adds "kvm in 9 failures, cpu in 1 failure" to the conclusions. */
@@ -188,13 +208,12 @@ static void add_blame_totals(struct document *doc)
 	for (enum blame blame = BLAME_KVM; blame < NR_BLAMES; blame++) {
 		size_t count = 0;
 
-		for_each_in_list(struct arrival, arrival, &doc->arrivals)
-			if (arrival->finding.result == CI_FAILURE &&
-			    !strcmp(arrival->finding.blame ?: "", blame_name(blame)))
-				count += arrival->finding.hosts.count ?: 1;
+		for_each_in_list(struct finding, f, &doc->findings)
+			if (f->result == CI_FAILURE && !strcmp(f->blame ?: "", blame_name(blame)))
+				count += f->cases.count * (f->hosts.count ?: 1);
 		if (count)
-			list_add_text(&parts, "%s in %zu failure%s", blame_name(blame), count,
-				      plural(count));
+			list_add_text(&parts, "%s in %s", blame_name(blame),
+				      counted(count, "failure"));
 	}
 	add_row(&doc->conclusions, "At fault", list_join(&parts, ", "));
 }
@@ -202,20 +221,22 @@ static void add_blame_totals(struct document *doc)
 void document_add_findings(struct document *doc)
 {
 	form_topics(doc);
-	document_add_section(
-		doc, (struct section){ .kind = SECTION_FINDINGS, .heading = UNDER_PROBLEMS });
+	add_section(doc, SECTION_FINDINGS, RANK_FAIL, NULL, NULL, (struct list){});
 	add_digest(doc, RANK_KNOWN, "KNOWN", 0);
 	add_digest(doc, RANK_PASS_IN_DOUBT, "DOUBT", MAX_DOUBT_LINES);
 	add_digest(doc, RANK_SKIP, "SKIP", MAX_SKIP_LINES);
 	add_blame_totals(doc);
 }
 
-struct row merge_findings(const struct list *findings, size_t first)
+struct finding merge_findings(const struct list *findings, size_t first)
 {
-	struct row sum = {};
+	const struct finding *lead = findings->items[first];
+	struct finding sum = { .label = lead->label, .rank = lead->rank, .anchor = lead->anchor };
 
 	for (size_t i = first; i < findings->count; i++)
-		merge_finding(&sum, findings->items[i]);
+		merge_into(&sum.cases, &sum.hosts, findings->items[i]);
+	sum.outcome = pool_printf("%s %s", counted(findings->count - first, "more outcome"),
+				  lead->has_cause ? "with that cause" : "of the same test");
 	return sum;
 }
 

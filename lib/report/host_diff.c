@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/document.h"
 #include "vpmu/registers.h"
 
@@ -44,18 +43,15 @@ static void add_settings(struct list *diff, const struct host_summary *before,
 	/* Another kernel or vendor has dozens of other parameters, so they share one line. */
 	struct list only_before = {}, only_after = {};
 
-	for (size_t i = 0; i < before->nr_settings; i++) {
-		const struct host_setting *old = &before->settings[i],
-					  *new = find_setting(after, old->name);
+	for_each_item(old, before->settings, before->nr_settings) {
+		const struct host_setting *new = find_setting(after, old->name);
 
 		if (new || !is_module_parameter(old))
 			add(diff, old->name, old->value, new ? new->value : NULL);
 		else
 			list_add(&only_before, old->name);
 	}
-	for (size_t i = 0; i < after->nr_settings; i++) {
-		const struct host_setting *new = &after->settings[i];
-
+	for_each_item(new, after->settings, after->nr_settings) {
 		if (find_setting(before, new->name))
 			continue;
 		if (is_module_parameter(new))
@@ -69,8 +65,8 @@ static void add_settings(struct list *diff, const struct host_summary *before,
 
 struct list diff_hosts(const struct host_summary *before, const struct host_summary *after)
 {
-	const char *old_kernel = pool_text(describe_kernel(before)),
-		   *new_kernel = pool_text(describe_kernel(after));
+	const char *old_kernel = pool_text(describe_kernel(before));
+	const char *new_kernel = pool_text(describe_kernel(after));
 	struct list diff = {};
 
 	add(&diff, "CPU", pool_text(describe_cpu(before)), pool_text(describe_cpu(after)));

@@ -4,10 +4,8 @@
 
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/markup.h"
 #include "util/buffer.h"
-#include "util/names.h"
 
 /* The limits of a merged suite. Escaping can turn one byte into five, and GitLab takes 30 MB. */
 #define MAX_MESSAGE_BYTES	 200

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints KTAP that kunit's parser, prove and LAVA all read alike: see docs/using/formats.md. */
-#include "report/ktap.h"
-
 #include <ctype.h>
 #include <string.h>
 
+#include "report/document.h"
 #include "util/escape.h"
 
 /* Returns a copy of @text in which no parser sees a result or the end of the stream. */
@@ -28,20 +27,15 @@ static char *defuse(const char *text)
 	return copy;
 }
 
-void ktap_print_plan(const struct ktap *ktap, size_t nr_tests)
-{
-	fprintf(ktap->out, "KTAP version 1\n1..%zu\n", nr_tests);
-}
-
-void ktap_print_rows(const struct ktap *ktap, const struct list *rows)
+void ktap_print_rows(FILE *out, const struct list *rows)
 {
 	for_each_in_list(struct row, row, rows)
 		for (char *rest = defuse(row->text), *line; (line = strsep(&rest, "\n"));)
-			fprintf(ktap->out, "# %s: %s\n", row->label, line);
+			fprintf(out, "# %s: %s\n", row->label, line);
 }
 
 /* Returns a name of [a-z0-9_.-] that stays unique when LAVA turns each "." into "_". */
-static char *unique_name(struct ktap *ktap, const char *name, size_t number)
+static char *unique_name(struct name_set *names, const char *name, size_t number)
 {
 	char *safe = pool_strdup(name);
 
@@ -52,22 +46,22 @@ static char *unique_name(struct ktap *ktap, const char *name, size_t number)
 
 		for (char *dot = as_in_lava; (dot = strchr(dot, '.'));)
 			*dot = '_';
-		if (name_set_add(&ktap->names, as_in_lava) + 1 == number)
+		if (name_set_add(names, as_in_lava) + 1 == number)
 			return safe;
 	}
 }
 
-void ktap_print_test(struct ktap *ktap, const char *name, enum ci_result result)
+void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum ci_result result)
 {
-	size_t number = ktap->names.count + 1;
+	size_t number = names->count + 1;
 
-	fprintf(ktap->out, "%s %zu %s%s\n", result >= CI_ERROR ? "not ok" : "ok", number,
-		unique_name(ktap, name, number), result == CI_SKIPPED ? " # SKIP" : "");
+	fprintf(out, "%s %zu %s%s\n", result >= CI_ERROR ? "not ok" : "ok", number,
+		unique_name(names, name, number), result == CI_SKIPPED ? " # SKIP" : "");
 }
 
-void ktap_bail_out(const struct ktap *ktap, const char *reason)
+void ktap_bail_out(FILE *out, const char *reason)
 {
-	fputs("Bail out! ", ktap->out);
-	put_line_text(ktap->out, defuse(reason));
-	fputc('\n', ktap->out);
+	fputs("Bail out! ", out);
+	put_line_text(out, defuse(reason));
+	fputc('\n', out);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lists of pointers, which can also find an item by its key, sort stably and join strings. */
+/* Lists of pointers, which can also find an item by its key,  sort, and join strings. */
 #include "report/list.h"
 
 #include <search.h>
@@ -17,7 +17,7 @@ void list_add(struct list *list, const void *item)
 
 void list_add_unless_last(struct list *list, const void *item)
 {
-	if (!list->count || list->items[list->count - 1] != item)
+	if (item && (!list->count || list->items[list->count - 1] != item))
 		list_add(list, item);
 }
 
@@ -82,30 +82,18 @@ void list_add_name(struct list *list, const char *name)
 	list_get(list, 0, name);
 }
 
-/* qsort() need not keep equal items in order, so each item is sorted with its old position. */
-struct sort_slot {
-	void *item;
-	size_t position;
-};
-
-static int compare_slots(const void *left, const void *right, void *context)
+static int compare_items(const void *a, const void *b, void *context)
 {
 	int (*compare)(const void *, const void *) = context;
-	const struct sort_slot *a = left, *b = right;
 
-	return compare(a->item, b->item) ?: ASCENDING(a->position, b->position);
+	return compare(*(void *const *)a, *(void *const *)b);
 }
 
 void list_sort(struct list *list, int (*compare)(const void *, const void *))
 {
-	struct sort_slot *slots = xcalloc(list->count, sizeof(*slots));
-
-	for (size_t i = 0; i < list->count; i++)
-		slots[i] = (struct sort_slot){ list->items[i], i };
-	qsort_r(slots, list->count, sizeof(*slots), compare_slots, compare);
-	for (size_t i = 0; i < list->count; i++)
-		list->items[i] = slots[i].item;
-	free(slots);
+	/* glibc's qsort_r() is a merge sort, so it keeps equal items in their order. */
+	if (list->count)
+		qsort_r(list->items, list->count, sizeof(*list->items), compare_items, compare);
 }
 
 char *list_join(const struct list *list, const char *separator)

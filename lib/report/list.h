@@ -19,7 +19,7 @@ struct list {
 	     item##_slot++)
 
 void list_add(struct list *list, const void *item);
-/* Does not add @item if it is already the last one. */
+/* Does not add @item if it is NULL, or if it is already the last one. */
 void list_add_unless_last(struct list *list, const void *item);
 #define list_add_text(list, ...) list_add(list, pool_printf(__VA_ARGS__))
 

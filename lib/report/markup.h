@@ -7,8 +7,7 @@
 
 #include "vpmu/util.h"
 
-/* Like fprintf(), but it escapes each string, prints NULL as "", and knows only %s, %zu, %ld, %%.
- */
+/* Like fprintf() with only %s, %zu, %ld and %%. It escapes each string, and takes NULL as "". */
 void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/junit.h"
-#include "report/ktap.h"
 #include "results/json_output.h"
 #include "util/version.h"
 
@@ -21,7 +19,7 @@
 struct reporter {
 	struct reporter_options options;
 	struct console console;
-	struct ktap ktap;
+	struct name_set ktap_names;
 	size_t nr_planned, nr_done, nr_failed;
 	bool untestable;
 	double progress_drawn_at;
@@ -32,14 +30,14 @@ struct reporter *reporter_create(const struct reporter_options *options, FILE *o
 {
 	struct reporter *reporter = xcalloc(1, sizeof(*reporter));
 
-	*reporter = (struct reporter){ *options, console_open(out), .ktap.out = out };
+	*reporter = (struct reporter){ .options = *options, .console = console_open(out) };
 	return reporter;
 }
 
 void reporter_free(struct reporter *reporter)
 {
 	if (reporter)
-		name_set_free(&reporter->ktap.names);
+		name_set_free(&reporter->ktap_names);
 	free(reporter);
 }
 
@@ -63,6 +61,7 @@ static void draw_progress(struct reporter *reporter, const char *name)
 {
 	const struct console *console = &reporter->console;
 	size_t room = console_width(console), bar_room = BAR_WIDTH + strlen("[] ");
+	size_t filled = reporter->nr_done * BAR_WIDTH / (reporter->nr_planned ?: 1);
 	char bar[BAR_WIDTH + 1] = {}, *counts;
 
 	if (!room || reporter->untestable)
@@ -72,9 +71,7 @@ static void draw_progress(struct reporter *reporter, const char *name)
 	erase_progress(reporter);
 	if (bar_room + strlen(counts) < room) {
 		for (size_t i = 0; i < BAR_WIDTH; i++)
-			bar[i] = i < reporter->nr_done * BAR_WIDTH / (reporter->nr_planned ?: 1) ?
-					 '#' :
-					 '.';
+			bar[i] = i < filled ? '#' : '.';
 		fputc('[', console->out);
 		console_put(console, reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN, bar);
 		fputs("] ", console->out);
@@ -112,8 +109,8 @@ int reporter_begin(struct reporter *reporter, const struct run_result *run, size
 	if (is_ktap) {
 		add_row(&doc.facts, "nothing could be tested", run->untestable);
 		add_row(&doc.facts, "remedy", run->untestable ? run->remedy : NULL);
-		ktap_print_plan(&reporter->ktap, nr_planned);
-		ktap_print_rows(&reporter->ktap, &doc.facts);
+		fprintf(reporter->console.out, "KTAP version 1\n1..%zu\n", nr_planned);
+		ktap_print_rows(reporter->console.out, &doc.facts);
 	} else if (options->format == FORMAT_TEXT) {
 		text_print_head(&reporter->console, &doc);
 		fputs(options->verbose ? "\n" : "", reporter->console.out);
@@ -125,9 +122,7 @@ int reporter_begin(struct reporter *reporter, const struct run_result *run, size
 static void show_case_as_text(struct reporter *reporter, const struct case_result *c, bool failed)
 {
 	const struct console *console = &reporter->console;
-	const char *remark = c->status != STATUS_SKIP ? c->note :
-			     reporter->untestable     ? NULL :
-							c->reason;
+	const char *remark = c->status == STATUS_SKIP ? c->reason : c->note;
 	struct list rows = {};
 
 	if (reporter->options.verbose) {
@@ -135,7 +130,7 @@ static void show_case_as_text(struct reporter *reporter, const struct case_resul
 		console_put(console, tone_colour(case_rank(c)),
 			    TEXT("%-*s", NAME_COLUMN, case_label(c)));
 		console_put(console, COLOUR_NONE, c->name);
-		if (remark)
+		if (remark && !(reporter->untestable && c->status == STATUS_SKIP))
 			console_put(console, COLOUR_DIM, pool_printf("   %s", remark));
 		fputc('\n', console->out);
 		add_measurement_rows(&rows, c);
@@ -155,11 +150,12 @@ static void show_case_as_ktap(struct reporter *reporter, const struct case_resul
 		add_row(&status, "status", status_name(c->status));
 		add_row(&status, "test", c->proves);
 	}
-	ktap_print_rows(&reporter->ktap, &status);
+	ktap_print_rows(reporter->console.out, &status);
 	/* If the host cannot be tested, the head has already said why every case is skipped. */
 	if (!reporter->untestable || c->status != STATUS_SKIP)
-		ktap_print_rows(&reporter->ktap, &evidence);
-	ktap_print_test(&reporter->ktap, c->name, case_ci_result(c, &reporter->options.policy));
+		ktap_print_rows(reporter->console.out, &evidence);
+	ktap_print_test(reporter->console.out, &reporter->ktap_names, c->name,
+			case_ci_result(c, &reporter->options.policy));
 }
 
 int reporter_case(struct reporter *reporter, const struct case_result *c)
@@ -203,29 +199,28 @@ static void end_text(const struct reporter *reporter, struct document *doc,
 		     const struct run_result *run)
 {
 	struct status_counts counts = run_result_count(run);
-	struct section untestable = { SECTION_TABLE, .tone = RANK_KNOWN,
-				      .title = "Nothing could be tested." };
-	struct section notices = { SECTION_NOTES, .tone = RANK_KNOWN, .label = "NOTICE" };
-	struct list notes = {};
+	bool some_ran = counts.of[STATUS_SKIP] + counts.of[STATUS_BLOCKED] < counts.total;
+	struct list causes = {}, notes = {}, notices = {};
 
-	if (counts.of[STATUS_SKIP] + counts.of[STATUS_BLOCKED] < counts.total)
-		untestable.title =
-			"Nothing could be tested, except that KVM gives its guests no PMU.";
-	add_row(&untestable.rows, "cause", run->untestable);
-	add_row(&untestable.rows, "remedy", run->untestable ? run->remedy : NULL);
-	document_add_section(doc, untestable);
-	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+	add_row(&causes, "cause", run->untestable);
+	add_row(&causes, "remedy", run->untestable ? run->remedy : NULL);
+	add_section(doc, SECTION_TABLE, RANK_KNOWN, NULL,
+		    some_ran ?
+			    "Nothing could be tested, except how KVM behaves with no guest PMU." :
+			    "Nothing could be tested.",
+		    causes);
+	for_each_item(c, run->cases, run->nr_cases) {
 		document_add_case(doc, run, c, NULL);
 		if (c->status == STATUS_PASS && c->note)
 			list_add(&add_host_row(&notes, c->note, NULL)->cases, c->name);
 	}
 	document_add_findings(doc);
-	/* --verbose has listed each note with its case. Otherwise only the commonest one shows. */
+	/* A note is a remark on a pass. --verbose has listed them all; otherwise one is shown. */
 	if (!doc->options.verbose && !doc->options.brief_notes)
 		document_add_digest(doc, RANK_KNOWN, "NOTE", notes, 1);
 	for (size_t i = 0; i < run->nr_notices; i++)
-		add_row(&notices.rows, NULL, run->notices[i]);
-	document_add_section(doc, notices);
+		add_row(&notices, NULL, run->notices[i]);
+	add_section(doc, SECTION_NOTES, RANK_KNOWN, "NOTICE", NULL, notices);
 	doc->summary = summarize(doc, run, reporter->nr_failed);
 	erase_progress(reporter);
 	text_print_body(&reporter->console, doc);
@@ -244,9 +239,9 @@ static void end_ktap(const struct reporter *reporter, struct document *doc,
 	add_row(&doc->conclusions, "hint", steps);
 	add_row(&doc->conclusions, "totals", pool_text(describe_counts(&counts)));
 	add_row(&doc->conclusions, "verdict", verdict_name(doc->verdict));
-	ktap_print_rows(&reporter->ktap, &doc->conclusions);
+	ktap_print_rows(reporter->console.out, &doc->conclusions);
 	if (!run->complete)
-		ktap_bail_out(&reporter->ktap, pool_text(describe_interruption(run)));
+		ktap_bail_out(reporter->console.out, pool_text(describe_interruption(run)));
 }
 
 int reporter_end(struct reporter *reporter, const struct run_result *run)

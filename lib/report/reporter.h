@@ -26,8 +26,6 @@ struct reporter_options {
 	const char *rerun_command;    /* what precedes a case's name; NULL: "vpmu-check run" */
 };
 
-struct reporter;
-
 struct reporter *reporter_create(const struct reporter_options *options, FILE *out);
 void reporter_free(struct reporter *reporter);
 
@@ -36,7 +34,7 @@ void reporter_free(struct reporter *reporter);
  * caller ignores SIGPIPE if it wants to hear of a closed pipe.
  */
 
-/* Reads the host, the seed and ->untestable. */
+/* Needs only the host, the version, ->untestable and ->remedy of @run. */
 int reporter_begin(struct reporter *reporter, const struct run_result *run, size_t nr_planned);
 /* Once for each finished case, in the order of the plan, after known_issues_apply(). */
 int reporter_case(struct reporter *reporter, const struct case_result *c);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lists saved results, and loads the next few in threads, since parsing is most of a report's time.
- */
+/* Lists saved results, and loads the next few in threads, since parsing them is slow. */
 #include "report/result_files.h"
 
 #include <dirent.h>
@@ -12,18 +11,17 @@
 
 #include "results/store.h"
 
-/* Two results may always load at once. More may only while their files are small together. */
-#define MIN_LOADS	2
-#define MAX_LOADS	6
-#define MAX_BYTES_AHEAD (16 << 20)
+/* How many results load at once. To save memory, fewer do if a file is far above the usual size. */
+#define MAX_LOADS	 6
+#define MAX_LARGE_LOADS	 2
+#define LARGE_FILE_BYTES (4 << 20)
 
 struct read_ahead {
 	char *const *paths;
 	size_t count, measurements_every;
-	size_t nr_started, nr_taken, nr_unreadable, bytes_ahead;
+	size_t nr_started, nr_taken, nr_unreadable;
 	struct load {
 		const char *path;
-		size_t bytes;
 		pthread_t thread;
 		bool with_measurements, has_thread;
 		struct run_result run;
@@ -65,21 +63,15 @@ bool result_files_add(struct list *paths, const char *path)
 	return count > 0;
 }
 
-char *file_stem(const char *path)
+char *qualified_host_name(const char *hostname, const char *path)
 {
 	char *stem = pool_strdup(basename(path)), *dot = strrchr(stem, '.');
 
 	if (dot && dot != stem && !strcmp(dot, ".json"))
 		*dot = '\0';
-	return stem;
-}
-
-char *qualified_host_name(const char *hostname, const char *path)
-{
-	char *stem = file_stem(path);
-
-	return !hostname || strstr(stem, hostname) == stem ? stem :
-							     pool_printf("%s:%s", hostname, stem);
+	if (!hostname || strstr(stem, hostname) == stem)
+		return stem;
+	return pool_printf("%s:%s", hostname, stem);
 }
 
 static void *run_load(void *argument)
@@ -95,17 +87,15 @@ static void start_loads(struct read_ahead *queue)
 {
 	for (size_t i; (i = queue->nr_started) < queue->count; queue->nr_started++) {
 		struct load *load = &queue->loads[i % MAX_LOADS];
-		struct stat status = {};
+		struct stat file;
+		bool is_large = !stat(queue->paths[i], &file) && file.st_size > LARGE_FILE_BYTES;
 
-		if (i - queue->nr_taken >=
-		    (queue->bytes_ahead > MAX_BYTES_AHEAD ? MIN_LOADS : MAX_LOADS))
+		if (i - queue->nr_taken >= (is_large ? MAX_LARGE_LOADS : MAX_LOADS))
 			break;
-		stat(queue->paths[i], &status);
-		*load = (struct load){ queue->paths[i], status.st_size,
-				       .with_measurements = queue->measurements_every &&
-							    i % queue->measurements_every == 0 };
+		*load = (struct load){ .path = queue->paths[i] };
+		load->with_measurements =
+			queue->measurements_every && !(i % queue->measurements_every);
 		load->has_thread = !pthread_create(&load->thread, NULL, run_load, load);
-		queue->bytes_ahead += load->bytes;
 	}
 }
 
@@ -130,7 +120,6 @@ struct run_result read_ahead_next_quietly(struct read_ahead *queue)
 	run = load->run;
 	run.absent = load->error ?: run.absent;
 	queue->nr_unreadable += !!load->error;
-	queue->bytes_ahead -= load->bytes;
 	start_loads(queue);
 	return run;
 }

@@ -10,11 +10,9 @@ bool is_result_folder(const char *path);
 /* Adds @path, or a folder's *.json files. Complains and returns false if a folder gives none. */
 bool result_files_add(struct list *paths, const char *path);
 
-/* Returns "node1" for "results/node1.json". */
-char *file_stem(const char *path);
 /*
- * Returns a name for one of several results of one host. That is the file's stem if it starts with
- * @hostname, as those from "run --output" do; otherwise "node1:before" for node1's before.json.
+ * Names a result after its file: "node1:before" for the host node1's before.json. It leaves out
+ * @hostname if that is NULL, or if the file's name starts with it, as "run --output" has it.
  */
 char *qualified_host_name(const char *hostname, const char *path);
 

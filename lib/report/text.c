@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Prints a document as text for a person. Without --verbose, long lists are cut short. */
+/*
+ * Prints a document as text for a person. Without --verbose, long lists are cut short, and what
+ * needs no action is in a digest, with one line for each reason. A tone is the status of a case,
+ * used to choose a colour.
+ */
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/document.h"
-#include "util/names.h"
 
 /* The columns at which the rows of a table, and those of a finding or a note, start. */
 #define TABLE_COLUMN	   2
@@ -90,7 +92,8 @@ static void print_finding(struct page *page, const struct finding *finding)
 	size_t column = start_paragraph(page, finding->rank, finding->label);
 	size_t width = console_width(console);
 
-	if (finding->rank == RANK_SKIP && !finding->has_trace) {
+	/* A skip has no evidence to show, and nor has a finding that stands for others. */
+	if (!finding->name || (finding->rank == RANK_SKIP && !finding->has_trace)) {
 		console_paragraph(console, column, finding->outcome);
 		print_cases_and_hosts(page, &finding->cases, &finding->hosts);
 		return;
@@ -107,12 +110,13 @@ static void print_finding(struct page *page, const struct finding *finding)
 	text_print_rows(console, DETAIL_COLUMN, &finding->rows);
 }
 
+/* A topic is a list of findings that are about one test, or that have one diagnosed cause. */
 static void print_topic(struct page *page, const struct list *findings)
 {
 	const struct finding *first = findings->items[0];
 	size_t limit = first->has_cause ? 1 : MAX_FINDINGS_PER_TEST, shown = findings->count;
-	bool shows_all = page->doc->options.verbose || first->is_in_digest;
-	struct row rest;
+	bool shows_all = page->doc->options.verbose || first->digest_line;
+	struct finding rest;
 
 	for_each_in_list(struct finding, finding, findings)
 		shows_all |= finding->has_trace;
@@ -120,37 +124,28 @@ static void print_topic(struct page *page, const struct list *findings)
 	if (!shows_all && shown > limit)
 		shown = MAX(limit - 1, 1);
 	for (size_t i = 0; i < shown; i++)
-		if (!((struct finding *)findings->items[i])->is_in_digest)
+		if (!((struct finding *)findings->items[i])->digest_line)
 			print_finding(page, findings->items[i]);
 	if (shown == findings->count)
 		return;
 	rest = merge_findings(findings, shown);
-	start_paragraph(page, first->rank, first->label);
-	if (first->has_cause)
-		fprintf(page->console->out,
-			"%zu more case%s with that cause; --verbose shows each\n", rest.cases.count,
-			plural(rest.cases.count));
-	else
-		fprintf(page->console->out,
-			"%zu more outcomes of the same test; --verbose shows them\n",
-			findings->count - shown);
-	print_cases_and_hosts(page, &rest.cases, &rest.hosts);
+	rest.outcome = pool_printf("%s; --verbose shows each", rest.outcome);
+	print_finding(page, &rest);
 }
 
 static void print_findings(struct page *page)
 {
 	const char *steps = document_next_steps(page->doc);
 
-	for_each_in_list(struct topic, topic, &page->doc->topics)
-		print_topic(page, &topic->findings);
+	for_each_in_list(struct list, topic, &page->doc->topics)
+		print_topic(page, topic);
 	if (steps) {
 		fputc('\n', page->console->out);
 		console_commands(page->console, "HINT", steps);
 	}
 }
 
-/* Returns "9 cases of overflow.on_hlt", for overflow.on_hlt.gp0, overflow.on_hlt.fixed0 and so on.
- */
+/* Returns "9 cases of overflow.on_hlt", for overflow.on_hlt.gp0 and its like. */
 static const char *describe_cases(const struct list *cases)
 {
 	const char *first = cases->items[0];
@@ -174,14 +169,13 @@ static void print_digest(struct page *page, const struct section *section, size_
 	page->is_in_digest = true;
 	for (size_t i = 0; i < shown; i++) {
 		const struct row *row = section->rows.items[i];
+		const char *hosts = on_hosts(" ", &row->hosts, DIGEST_HOSTS_WIDTH);
 
 		console_put(console, tone_colour(section->tone),
 			    TEXT("%-*s  ", DIGEST_LABEL_WIDTH, section->label));
 		console_put(console, COLOUR_NONE, row->text);
 		console_put(console, COLOUR_DIM,
-			    pool_printf(" (%s%s%s)", describe_cases(&row->cases),
-					row->hosts.count ? " on " : "",
-					format_hosts(&row->hosts, DIGEST_HOSTS_WIDTH)));
+			    pool_printf(" (%s%s)", describe_cases(&row->cases), hosts));
 		if (hidden && i + 1 == shown)
 			fprintf(console->out, "; --verbose shows %zu more %s line%s", hidden,
 				section->label, plural(hidden));
@@ -195,6 +189,7 @@ static void print_row(struct page *page, const struct section *section, const st
 	const struct console *console = page->console;
 	size_t width = section->names_every_host ? FOLD_ALL : names_width(page, NAMES_WIDTH);
 	const char *hosts = format_hosts(&row->hosts, width);
+	const char *cases = format_names(&row->cases, names_width(page, LONG_NAMES_WIDTH));
 
 	if (section->kind == SECTION_TABLE) {
 		bool is_of_some = row->hosts.count && row->hosts.count < page->doc->hosts.count;
@@ -203,11 +198,8 @@ static void print_row(struct page *page, const struct section *section, const st
 			      is_of_some ? pool_printf("%s\non %s", row->text, hosts) : row->text);
 	} else if (section->kind == SECTION_LIST) {
 		print_indented(page, TABLE_COLUMN, row->text);
-		/* The cases are the point of such a row, so they get four times the usual room. */
-		if (row->cases.count)
-			print_indented(
-				page, DETAIL_COLUMN,
-				format_names(&row->cases, names_width(page, 4 * NAMES_WIDTH)));
+		if (*cases)
+			print_indented(page, DETAIL_COLUMN, cases);
 		if (row->hosts.count)
 			print_indented(page, DETAIL_COLUMN, pool_printf("on %s", hosts));
 	} else if (section->hosts_first) {
@@ -225,16 +217,15 @@ static void print_row(struct page *page, const struct section *section, const st
 
 static void print_section(struct page *page, const struct section *section, size_t shown)
 {
-	struct list other_hosts = {};
+	size_t hidden = section->rows.count - shown;
+	enum rank tone = section->tone;
+	struct list others = {};
 	int label_width = 0;
 
 	if (section->title) {
-		/* Only a warning needs its label, since no other title could be taken for harmless.
-		 */
-		start_paragraph(page, section->tone,
-				section->tone == RANK_KNOWN ? section->label : NULL);
-		print_line(page->console,
-			   section->tone > RANK_SKIP ? tone_colour(section->tone) : COLOUR_BOLD,
+		/* The title of a warning does not say that it is one, so it follows its label. */
+		start_paragraph(page, tone, tone == RANK_KNOWN ? section->label : NULL);
+		print_line(page->console, tone > RANK_SKIP ? tone_colour(tone) : COLOUR_BOLD,
 			   section->title);
 	}
 	for_each_in_list(struct row, row, &section->rows)
@@ -245,14 +236,12 @@ static void print_section(struct page *page, const struct section *section, size
 		if (i < shown)
 			print_row(page, section, row, label_width);
 		else
-			merge_hosts(&other_hosts, &row->hosts);
+			merge_hosts(&others, &row->hosts);
 	}
-	if (shown < section->rows.count)
+	if (hidden)
 		print_indented(page, TABLE_COLUMN,
-			       pool_printf("--verbose shows %zu more%s%s",
-					   section->rows.count - shown,
-					   other_hosts.count ? ", on " : "",
-					   format_hosts(&other_hosts, NAMES_WIDTH)));
+			       pool_printf("--verbose shows %zu more%s", hidden,
+					   on_hosts(", ", &others, NAMES_WIDTH)));
 }
 
 void text_print_head(const struct console *console, const struct document *doc)

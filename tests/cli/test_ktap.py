@@ -64,3 +64,11 @@ def test_names_and_messages_stay_text(kunit, tmp_path):
     assert len({name.replace(".", "_") for name in names}) == len(names) == 12
     assert all(re.fullmatch(r"[a-z0-9_.-]+", name) for name in names)
     assert "\x1b" not in text
+
+
+def test_only_verbose_gives_the_tolerance_for_the_cpu_and_does_so_with_units():
+    path = ROOT / "results/reference/6.12-amd.json"
+    assert "VM entry" not in ktap(path).split("\nok 1 ")[0]
+    assert ("# tolerance: a count of instructions or branches may gain 1 for each VM entry, "
+            "1 for each exception and 0 for each far branch; a PMI may come 0 to 1000 branches late"
+            in ktap(path, "-v"))

@@ -234,3 +234,12 @@ def test_names_and_messages_stay_text(browser, tmp_path):
     assert "<script>alert(1)</script>\"'&]]>" in find(browser, "dialog").text
     assert len(browser.find_elements(By.TAG_NAME, "script")) == 1
     assert browser.get_log("browser") == []
+
+
+def test_past_3000_findings_a_test_shows_its_share_and_no_link_is_dead(browser, tmp_path):
+    noisy = {f"a.noisy.gp{number}": failure(str(number)) for number in range(3100)}
+    show(browser, tmp_path, result("n1", noisy | {"z.other": failure() | {"proves": "Other."}}))
+    ids = browser.execute_script("return [...document.querySelectorAll('.finding')].map(f => f.id)")
+    linked = " ".join(visible(browser, "[data-findings]", "it.dataset.findings")).split()
+    assert sorted(f"f{number}" for number in linked) == sorted(ids) and len(ids) == 1505 + 1 + 1
+    assert "1595 more outcomes of the same test" in browser.page_source

@@ -3,16 +3,27 @@
 #include "report/compare/change.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "vpmu/util.h"
 
 /* A count that is wrong for one reason still varies from run to run. */
 #define MOST_GROWTH_OF_A_MISS 2
-/* Standard errors. Two samples of one rate of failure differ by more about once in 700 times. */
+/* In standard errors. By chance, a rate of failure grows by more about once in 700 times. */
 #define MOST_GROWTH_OF_A_RATE 3
 /* One run's samples share its caches and its clock rate, so their range is not all the noise. */
 #define LEAST_GROWTH_OF_A_COST 1.1
+
+const struct change_name change_names[NR_CHANGE_KINDS] = {
+	[CHANGE_REGRESSED] = { "regressed", "Regressed" },
+	[CHANGE_ACCEPTED] = { "accepted", "Accepted as known" },
+	[CHANGE_FIXED] = { "fixed", "Fixed" },
+	[CHANGE_PASS_BECAME_SKIP] = { "pass_became_skip", "Pass became skip" },
+	[CHANGE_NO_LONGER_TESTED] = { "no_longer_tested", "No longer tested" },
+	[CHANGE_MISSING] = { "missing", "Missing" },
+	[CHANGE_NEW] = { "new", "New" },
+	[CHANGE_FLAKY] = { "flaky", "Flaky" },
+	[CHANGE_OTHER] = { "other", "Other changes" },
+};
 
 bool case_is_wrong(const struct case_result *c)
 {
@@ -33,12 +44,11 @@ bool case_missed_bounds(const struct case_result *c, struct measurement *missed)
 		return false;
 	case_value(c, "min", &min);
 	case_value(c, "max", &max);
-	*missed =
-		(struct measurement){ .name = c->check, .value = observed, .min = min, .max = max };
+	*missed = (struct measurement){ .value = observed, .min = min, .max = max };
 	return missed->value < missed->min || missed->value > missed->max;
 }
 
-/* Negative for too few, and 0 if it missed no bound. */
+/* Returns how far the failed check's value is outside its bounds: negative if below, or 0. */
 static double miss(const struct case_result *c)
 {
 	struct measurement m;

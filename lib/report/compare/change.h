@@ -22,6 +22,11 @@ enum change_kind {
 	CHANGE_NONE = NR_CHANGE_KINDS
 };
 
+/* What JSON and people call each kind of change. */
+extern const struct change_name {
+	const char *key, *title;
+} change_names[NR_CHANGE_KINDS];
+
 /* Did @c fail at least once? A known issue counts, since the guest still sees it. */
 bool case_is_wrong(const struct case_result *c);
 /* Did @c pass or fail, as opposed to being skipped, blocked, missing or in error? */
@@ -34,8 +39,7 @@ char *describe_change(const struct case_result *old, const struct case_result *n
 /* If the check that failed found a value outside its bounds, this puts all three in @missed. */
 bool case_missed_bounds(const struct case_result *c, struct measurement *missed);
 
-/* A cost measures KVM's overhead for one operation: its time, its host instructions or its exits.
- */
+/* A cost is KVM's overhead for one operation, in time, host instructions or exits. */
 static inline bool is_cost(const struct measurement *m)
 {
 	return !strncmp(m->name, "cost.", strlen("cost."));

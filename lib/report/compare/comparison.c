@@ -5,9 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "report/describe.h"
 #include "report/host_diff.h"
-#include "util/names.h"
 
 /* Separates the parts of a key. */
 #define SEP "\x1f"
@@ -20,12 +18,7 @@ struct pair {
 	const struct report_host *named_host; /* for rows to list; NULL if two files are compared */
 };
 
-static void add_host_to(struct row *row, const struct pair *pair)
-{
-	if (pair->named_host)
-		list_add_unless_last(&row->hosts, pair->named_host);
-}
-
+/* Records that a result is missing, cut short or in error, or that it tested nothing. */
 static void add_unusable(const struct pair *pair, enum verdict verdict, const char *text)
 {
 	if (verdict > pair->host->base.verdict) {
@@ -57,9 +50,8 @@ static void add_side(const struct pair *pair, enum side side, const struct run_r
 		add_unusable(pair, VERDICT_INCONCLUSIVE,
 			     pool_printf("%s was %s", name, pool_text(describe_interruption(run))));
 	else if (side == SIDE_NEW && nr_errors)
-		add_unusable(
-			pair, VERDICT_INCONCLUSIVE,
-			pool_printf("NEW has %zu case%s in error", nr_errors, plural(nr_errors)));
+		add_unusable(pair, VERDICT_INCONCLUSIVE,
+			     pool_printf("NEW has %s in error", counted(nr_errors, "case")));
 	else if (why_not_tested)
 		add_unusable(pair, VERDICT_UNTESTED,
 			     pool_printf("%s tested nothing: %s", name, why_not_tested));
@@ -68,19 +60,16 @@ static void add_side(const struct pair *pair, enum side side, const struct run_r
 /* Only a warning, since one may compare with an older result on purpose, before a roll-back. */
 static void check_dates(const struct pair *pair)
 {
-	const char *old = pair->old->started, *new = pair->new->started, *dates;
+	const char *old = pair->old->started, *new = pair->new->started, *text;
 
 	/* ISO 8601 in UTC sorts as text. */
 	if (!old || !new || strcmp(old, new) <= 0)
 		return;
 	/* Each host of a fleet has dates of its own, and all should share one warning. */
-	dates = pair->named_host ? "" : pool_printf(" (%s, against %s)", new, old);
-	add_host_row(
-		&pair->comparison->warnings,
-		pool_printf(
-			"NEW ran before OLD%s. If the two are swapped, regressions show as fixed",
-			dates),
-		pair->named_host);
+	text = pool_printf(
+		"NEW ran before OLD%s. If the two are swapped, regressions show as fixed",
+		pair->named_host ? "" : pool_printf(" (%s, against %s)", new, old));
+	add_host_row(&pair->comparison->warnings, text, pair->named_host);
 }
 
 static void add_host_changes(const struct pair *pair, struct list *changes, struct list differences)
@@ -93,17 +82,15 @@ static void add_host_changes(const struct pair *pair, struct list *changes, stru
 						  d->what, d->before, d->after);
 		bool fits = strlen(d->before) + strlen(d->after) <= side_by_side_width;
 
-		if (!change->old)
-			*change = (struct change){
-				{ d->what, .text = pool_printf("%s%s-> %s", d->before,
-							       fits ? " " : "\n", d->after) },
-				.old = d->before,
-				.new = d->after
-			};
-		add_host_to(&change->row, pair);
+		change->row.label = d->what;
+		change->row.text = pool_printf("%s%s-> %s", d->before, fits ? " " : "\n", d->after);
+		change->old = d->before;
+		change->new = d->after;
+		list_add_unless_last(&change->row.hosts, pair->named_host);
 	}
 }
 
+/* A cost is a measurement of KVM's overhead. Returns its median, and the range of its samples. */
 static char *describe_cost(const struct measurement *m)
 {
 	if (!m->samples || m->least == m->greatest)
@@ -112,33 +99,30 @@ static char *describe_cost(const struct measurement *m)
 			   m->greatest);
 }
 
-static void add_grown_cost(const struct pair *pair, const char *name, const struct measurement *old,
-			   const struct measurement *new)
+/* Adds the cost @new if it has grown since the case @c of OLD measured it. */
+static void add_cost(const struct pair *pair, const struct case_result *c,
+		     const struct measurement *new)
 {
-	struct grown_cost *cost = list_getf(&pair->comparison->grown_costs, sizeof(*cost),
-					    "%s" SEP "%s", name, new->name);
+	const struct measurement *old = c->measurements, *end = old + c->nr_measurements;
+	struct grown_cost *cost;
 
-	pair->host->tallies[TALLY_COSTLIER]++;
-	add_host_to(&cost->row, pair);
-	/* Keep an earlier host's values unless this host's ratio of NEW to OLD is greater. */
-	if (cost->row.text && (double)cost_median(new) * (double)cost->old <=
-				      (double)cost->new *(double)cost_median(old))
+	while (old < end && !cost_grew(old, new))
+		old++;
+	if (old == end)
 		return;
-	cost->row.label = pool_strdup(name);
+	pair->host->tallies[TALLY_COSTLIER]++;
+	cost = list_getf(&pair->comparison->grown_costs, sizeof(*cost), "%s" SEP "%s", c->name,
+			 new->name);
+	list_add_unless_last(&cost->row.hosts, pair->named_host);
+	/* Keep an earlier host's values unless this host's ratio of NEW to OLD is greater. */
+	if (cost->row.text &&
+	    (double)cost_median(new) * cost->old <= (double)cost_median(old) * cost->new)
+		return;
+	cost->row.label = pool_strdup(c->name);
 	cost->row.text =
 		pool_printf("%s -> %s %s", describe_cost(old), describe_cost(new), new->unit ?: "");
 	*cost = (struct grown_cost){ cost->row, pool_strdup(new->name), pool_strdup(new->unit),
 				     cost_median(old), cost_median(new) };
-}
-
-static void add_costs(const struct pair *pair, const struct case_result *old,
-		      const struct case_result *new)
-{
-	for (size_t i = 0; i < new->nr_measurements; i++)
-		for (size_t j = 0; is_cost(&new->measurements[i]) && j < old->nr_measurements; j++)
-			if (cost_grew(&old->measurements[j], &new->measurements[i]))
-				add_grown_cost(pair, new->name, &old->measurements[j],
-					       &new->measurements[i]);
 }
 
 static void add_case_change(const struct pair *pair, enum change_kind kind, bool fails,
@@ -159,7 +143,7 @@ static void add_case_change(const struct pair *pair, enum change_kind kind, bool
 			.check = pool_strdup(check),
 			.fails = fails,
 		};
-	add_host_to(&change->row, pair);
+	list_add_unless_last(&change->row.hosts, pair->named_host);
 	free(text);
 }
 
@@ -170,8 +154,7 @@ static bool try_to_accept(const struct pair *pair, const struct case_result *old
 	struct case_result copy = case_result_copy(new);
 	bool accepted;
 
-	/* NEW's run may have had other known issues. The user's list matches only a plain failure.
-	 */
+	/* The user's known issues match only a failure, so undo what NEW's own ones did. */
 	if (copy.status == STATUS_KNOWN && !pair->comparison->accepts_known)
 		copy.status = STATUS_FAIL;
 	known_issues_apply(pair->comparison->accepted, &pair->new->host, &copy);
@@ -191,6 +174,9 @@ static void add_case(const struct pair *pair, const struct case_result *old,
 	bool lost = case_judged_kvm(old) && !case_judged_kvm(new), worse = case_got_worse(old, new);
 	size_t *tallies = pair->host->tallies;
 
+	for (size_t i = 0; old && new &&i < new->nr_measurements; i++)
+		if (is_cost(&new->measurements[i]))
+			add_cost(pair, old, &new->measurements[i]);
 	if (comparison->doc.options.format == FORMAT_JUNIT && case_judged_kvm(new))
 		list_add_name(&comparison->judged, new->name);
 	if (kind == CHANGE_NONE) {
@@ -222,10 +208,8 @@ static void add_cases(const struct pair *pair)
 		bool found = name_set_find(&old_names, new->cases[i].name, &number);
 
 		add_case(pair, found ? &old->cases[number] : NULL, &new->cases[i]);
-		if (found) {
+		if (found)
 			paired[number] = true;
-			add_costs(pair, &old->cases[number], &new->cases[i]);
-		}
 	}
 	for (size_t i = 0; i < old->nr_cases; i++)
 		if (!paired[i])
@@ -252,8 +236,7 @@ void comparison_add(struct comparison *comparison, const char *host_name,
 				 diff_guest_pmus(&old->host, &new->host));
 		add_cases(&pair);
 	}
-	/* With no OLD every case would be new. Only those that fail NEW's own run are worth
-	 * showing. */
+	/* With no OLD every case would be new, so only the failures are worth showing. */
 	for (size_t i = 0; old->absent && i < new->nr_cases; i++)
 		if (case_is_failure(&new->cases[i], &(struct verdict_policy){}))
 			add_case(&pair, NULL, &new->cases[i]);

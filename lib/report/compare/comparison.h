@@ -21,7 +21,7 @@ static inline const char *side_name(enum side side)
 	return side == SIDE_OLD ? "OLD" : "NEW";
 }
 
-/* Something that differs between OLD and NEW: a case's status, a fact about the host, or a cost. */
+/* Something that differs between OLD and NEW: a case's status, or a fact about the host. */
 struct change {
 	struct row row;		    /* its name as the label, the change in words, and its hosts */
 	const char *old, *new;	    /* the statuses or values; NULL where a result lacks the case */
@@ -52,7 +52,7 @@ enum tally {
 struct compared_host {
 	struct report_host base;
 	size_t tallies[NR_TALLIES];
-	const char *problem; /* the worst of its rows in ->unusable, or NULL */
+	const char *problem; /* the worst reason why one of its results is unusable, or NULL */
 };
 
 /* Zero a comparison, set the first four members, add each host's results, and then finish it. */
@@ -68,8 +68,7 @@ struct comparison {
 		struct status_counts counts;
 	} sides[NR_SIDES];
 	size_t tallies[NR_TALLIES];
-	struct list
-		unusable; /* rows: a result is missing, cut short or in error, or tested nothing */
+	struct list unusable; /* rows on results that are missing, cut short, in error or empty */
 	struct list warnings; /* rows about two results as a pair, which change no verdict */
 	struct list host_changes, lost_pmu_features, case_changes[NR_CHANGE_KINDS];
 	struct list grown_costs;

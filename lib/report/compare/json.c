@@ -5,48 +5,41 @@
 
 #define COMPARISON_FORMAT_VERSION 1
 
-static json_t *reason_json(const struct row *row)
+/* Each of these three makes an object whose first member has the key @name_key. */
+static json_t *text_json(const struct row *row, const char *name_key)
 {
-	return json_pack("{s:o}", "reason", json_text(row->text));
+	return json_pack("{s:o}", name_key, json_text(row->text));
 }
 
-static json_t *host_change_json(const struct row *row)
-{
-	const struct change *change = (const struct change *)row;
-
-	return json_pack("{s:o, s:o, s:o}", "what", json_text(row->label), "old",
-			 json_text(change->old), "new", json_text(change->new));
-}
-
-static json_t *case_change_json(const struct row *row)
+static json_t *change_json(const struct row *row, const char *name_key)
 {
 	const struct change *change = (const struct change *)row;
 
 	/* jansson leaves out an "o*" member whose value is NULL. */
-	return json_pack("{s:o, s:o, s:o, s:o*, s:o*}", "name", json_text(row->label), "old",
+	return json_pack("{s:o, s:o, s:o, s:o*, s:o*}", name_key, json_text(row->label), "old",
 			 json_text(change->old), "new", json_text(change->new), "source",
 			 change->source ? json_text(change->source) : NULL, "check",
 			 change->check ? json_text(change->check) : NULL);
 }
 
-static json_t *cost_json(const struct row *row)
+static json_t *cost_json(const struct row *row, const char *name_key)
 {
 	const struct grown_cost *cost = (const struct grown_cost *)row;
 
-	return json_pack("{s:o, s:o, s:I, s:I, s:o}", "name", json_text(row->label), "measurement",
-			 json_text(cost->measurement), "old", (json_int_t)cost->old, "new",
-			 (json_int_t)cost->new, "unit", json_text(cost->unit));
+	return json_pack("{s:o, s:o, s:I, s:I, s:o}", name_key, json_text(row->label),
+			 "measurement", json_text(cost->measurement), "old", (json_int_t)cost->old,
+			 "new", (json_int_t)cost->new, "unit", json_text(cost->unit));
 }
 
-/* Each item of @rows starts with a struct row. Its object also gets the names of the row's hosts.
- */
+/* Each item of @rows starts with a struct row. Its object also gets the row's hosts. */
 static void add_array(json_t *root, const char *key, const struct list *rows,
-		      json_t *(*to_json)(const struct row *row))
+		      json_t *(*to_json)(const struct row *, const char *), const char *name_key)
 {
 	json_t *array = json_array();
 
 	for_each_in_list(struct row, row, rows) {
-		json_t *object = to_json(row), *names = row->hosts.count ? json_array() : NULL;
+		json_t *object = to_json(row, name_key),
+		       *names = row->hosts.count ? json_array() : NULL;
 
 		for_each_in_list(struct report_host, host, &row->hosts)
 			json_array_append_new(names, json_text(host->name));
@@ -59,17 +52,6 @@ static void add_array(json_t *root, const char *key, const struct list *rows,
 
 void comparison_print_json(const struct comparison *comparison, FILE *out)
 {
-	static const char *const keys[NR_CHANGE_KINDS] = {
-		[CHANGE_REGRESSED] = "regressed",
-		[CHANGE_ACCEPTED] = "accepted",
-		[CHANGE_FIXED] = "fixed",
-		[CHANGE_PASS_BECAME_SKIP] = "pass_became_skip",
-		[CHANGE_NO_LONGER_TESTED] = "no_longer_tested",
-		[CHANGE_MISSING] = "missing",
-		[CHANGE_NEW] = "new",
-		[CHANGE_FLAKY] = "flaky",
-		[CHANGE_OTHER] = "other",
-	};
 	json_t *hosts = comparison->folders ? json_array() : NULL;
 	json_t *root = json_pack("{s:i, s:s, s:o*}", "format_version", COMPARISON_FORMAT_VERSION,
 				 "verdict", verdict_name(comparison->doc.verdict), "hosts", hosts);
@@ -79,13 +61,14 @@ void comparison_print_json(const struct comparison *comparison, FILE *out)
 			json_array_append_new(hosts,
 					      json_pack("{s:o, s:s}", "name", json_text(host->name),
 							"verdict", verdict_name(host->verdict)));
-	add_array(root, "not_run", &comparison->unusable, reason_json);
-	add_array(root, "warnings", &comparison->warnings, reason_json);
-	add_array(root, "host_differences", &comparison->host_changes, host_change_json);
-	add_array(root, "smaller_guest_pmu", &comparison->lost_pmu_features, host_change_json);
+	add_array(root, "not_run", &comparison->unusable, text_json, "reason");
+	add_array(root, "warnings", &comparison->warnings, text_json, "reason");
+	add_array(root, "host_differences", &comparison->host_changes, change_json, "what");
+	add_array(root, "smaller_guest_pmu", &comparison->lost_pmu_features, change_json, "what");
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++)
-		add_array(root, keys[kind], &comparison->case_changes[kind], case_change_json);
-	add_array(root, "costlier", &comparison->grown_costs, cost_json);
+		add_array(root, change_names[kind].key, &comparison->case_changes[kind],
+			  change_json, "name");
+	add_array(root, "costlier", &comparison->grown_costs, cost_json, "name");
 	json_object_set_new(root, "unchanged", json_integer(comparison->tallies[TALLY_UNCHANGED]));
 	json_dumpf(root, out, JSON_INDENT(2));
 	fputc('\n', out);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes a document of a finished comparison: its sections, its summary and its JUnit suites. */
 #include "report/compare/comparison.h"
-#include "report/describe.h"
 #include "report/junit.h"
-#include "util/names.h"
 
 #define SMALLER_PMU_WARNING \
 	"NEW's vPMU is smaller than OLD's, so a guest that uses OLD's could not migrate there"
@@ -20,61 +18,44 @@ static int worst_first(const void *left, const void *right)
 {
 	const struct change_row *a = left, *b = right;
 
-	return b->fails - a->fails		 ?:
-		       a->is_known - b->is_known ?:
-						   ASCENDING(b->row.hosts.count, a->row.hosts.count);
+	if (a->fails != b->fails)
+		return b->fails - a->fails;
+	return a->is_known - b->is_known ?: ASCENDING(b->row.hosts.count, a->row.hosts.count);
 }
 
 static void add_case_changes(struct comparison *comparison, enum change_kind kind)
 {
-	static const struct section looks[NR_CHANGE_KINDS] = {
-		[CHANGE_REGRESSED] = { .title = "Regressed" },
-		[CHANGE_ACCEPTED] = { .title = "Accepted as known",
-				      .label = "KNOWN",
-				      .tone = RANK_KNOWN },
-		[CHANGE_FIXED] = { .title = "Fixed", .label = "FIXED", .tone = RANK_PASS },
-		[CHANGE_PASS_BECAME_SKIP] = { .title = "Pass became skip" },
-		[CHANGE_NO_LONGER_TESTED] = { .title = "No longer tested" },
-		[CHANGE_MISSING] = { .title = "Missing" },
-		[CHANGE_NEW] = { .title = "New" },
-		[CHANGE_FLAKY] = { .title = "Flaky" },
-		[CHANGE_OTHER] = { .title = "Other changes" },
-	};
-	struct section section = { SECTION_LIST,
-				   UNDER_CHANGES,
-				   looks[kind].tone ?: RANK_SKIP,
-				   looks[kind].label ?: "NOTE",
-				   .max_rows = MAX_ROWS_SHOWN,
-				   .starts_collapsed = kind != CHANGE_ACCEPTED };
-	struct row all = {};
+	static const char *const labels[NR_RANKS] = { [RANK_SKIP] = "NOTE",
+						      [RANK_PASS] = "FIXED",
+						      [RANK_KNOWN] = "KNOWN",
+						      [RANK_FAIL] = "FAIL" };
+	enum rank tone = kind == CHANGE_ACCEPTED ? RANK_KNOWN : RANK_SKIP; /* chooses the colour */
+	struct list rows = {}, cases = {}, hosts = {};
+	const char *title;
 
 	for_each_in_list(struct change, change, &comparison->case_changes[kind]) {
+		const char *key = pool_printf("%d %s", change->fails, change->row.text);
 		struct change_row *sum =
-			list_get_for_hosts(&section.rows, sizeof(*sum), &change->row.hosts,
-					   pool_printf("%d %s", change->fails, change->row.text));
+			list_get_for_hosts(&rows, sizeof(*sum), &change->row.hosts, key);
 
 		sum->row.text = change->row.text;
 		sum->row.hosts = change->row.hosts;
 		sum->fails = change->fails;
-		sum->is_known = change->new == status_name(STATUS_KNOWN);
+		sum->is_known = !strcmp(change->new ?: "", status_name(STATUS_KNOWN));
 		list_add(&sum->row.cases, change->row.label);
-		list_add_name(&all.cases, change->row.label);
-		if (change->fails)
-			section = (struct section){
-				SECTION_LIST, UNDER_PROBLEMS,	    RANK_FAIL,
-				"FAIL",	      .rows = section.rows, .max_rows = MAX_ROWS_SHOWN
-			};
+		list_add_name(&cases, change->row.label);
+		if (change->fails || kind == CHANGE_FIXED)
+			tone = change->fails ? RANK_FAIL : RANK_PASS;
 	}
-	for_each_in_list(struct row, row, &section.rows)
-		merge_hosts(&all.hosts, &row->hosts);
-	list_sort(&section.rows, worst_first);
-	if (comparison->folders)
-		section.title = pool_printf("%s (%zu case%s on %zu host%s)", looks[kind].title,
-					    all.cases.count, plural(all.cases.count),
-					    all.hosts.count, plural(all.hosts.count));
-	else
-		section.title = pool_printf("%s (%zu)", looks[kind].title, all.cases.count);
-	document_add_section(&comparison->doc, section);
+	for_each_in_list(struct row, row, &rows)
+		merge_hosts(&hosts, &row->hosts);
+	list_sort(&rows, worst_first);
+	title = hosts.count ? pool_printf("%s on %s", counted(cases.count, "case"),
+					  counted(hosts.count, "host")) :
+			      pool_printf("%zu", cases.count);
+	title = pool_printf("%s (%s)", change_names[kind].title, title);
+	add_section(&comparison->doc, SECTION_LIST, tone, labels[tone], title, rows)->max_rows =
+		MAX_ROWS_SHOWN;
 }
 
 static void add_sections(struct comparison *comparison)
@@ -84,24 +65,20 @@ static void add_sections(struct comparison *comparison)
 		pool_printf("Costlier (%zu)%s", comparison->grown_costs.count,
 			    comparison->folders ? ", each where it grew most" : "");
 
-	document_add_section(doc, (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_SKIP, "NOTE",
-						    "The hosts differ",
-						    .rows = comparison->host_changes });
-	document_add_section(doc, (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_KNOWN,
-						    "WARNING", SMALLER_PMU_WARNING,
-						    .rows = comparison->lost_pmu_features });
-	document_add_section(doc,
-			     (struct section){ SECTION_LIST, UNDER_PROBLEMS, RANK_FAIL, "NOT RUN",
-					       "Results that are missing or not whole",
-					       comparison->unusable, .names_every_host = true });
+	add_section(doc, SECTION_TABLE, RANK_SKIP, "NOTE", "The hosts differ",
+		    comparison->host_changes);
+	add_section(doc, SECTION_TABLE, RANK_KNOWN, "WARNING", SMALLER_PMU_WARNING,
+		    comparison->lost_pmu_features);
+	add_section(doc, SECTION_LIST, RANK_FAIL, "NOT RUN",
+		    "Results that are missing or not whole", comparison->unusable)
+		->names_every_host = true;
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++) {
 		add_case_changes(comparison, kind);
 		if (kind == CHANGE_REGRESSED)
 			document_add_findings(doc);
 	}
-	document_add_section(doc,
-			     (struct section){ SECTION_TABLE, UNDER_CHANGES, RANK_KNOWN, "WARNING",
-					       costs_title, .rows = comparison->grown_costs });
+	add_section(doc, SECTION_TABLE, RANK_KNOWN, "WARNING", costs_title,
+		    comparison->grown_costs);
 }
 
 static char *describe_side(const struct comparison *comparison, enum side side)
@@ -112,38 +89,36 @@ static char *describe_side(const struct comparison *comparison, enum side side)
 
 	if (!comparison->folders)
 		return pool_printf("%s: %s", totals->first, counts);
-	return pool_printf("%s, %zu result%s: %s", comparison->folders[side], totals->nr_results,
-			   plural(totals->nr_results), counts);
+	return pool_printf("%s, %s: %s", comparison->folders[side],
+			   counted(totals->nr_results, "result"), counts);
 }
 
 /* "2 regressions, 0 cases of lost coverage, 1322 unchanged", after @problem if there is one. */
 static char *describe_tallies(const size_t *tallies, const char *problem)
 {
-	size_t regressed = tallies[TALLY_REGRESSED], lost = tallies[TALLY_NO_LONGER_TESTED];
-	size_t costlier = tallies[TALLY_COSTLIER];
+
 	struct list parts = {}, still = {};
 
-	list_add_text(&parts, "%s%s%zu regression%s", problem ?: "", problem ? "; " : "", regressed,
-		      plural(regressed));
+	list_add_text(&parts, "%s%s%s", problem ?: "", problem ? "; " : "",
+		      counted(tallies[TALLY_REGRESSED], "regression"));
 	if (tallies[TALLY_ACCEPTED])
 		list_add_text(&parts, ", %zu accepted as known", tallies[TALLY_ACCEPTED]);
-	list_add_text(&parts, ", %zu case%s of lost coverage, %zu unchanged", lost, plural(lost),
-		      tallies[TALLY_UNCHANGED]);
+	list_add_text(&parts, ", %s of lost coverage, %zu unchanged",
+		      counted(tallies[TALLY_NO_LONGER_TESTED], "case"), tallies[TALLY_UNCHANGED]);
 	if (tallies[TALLY_STILL_WRONG])
 		list_add_text(&still, "%zu still wrong", tallies[TALLY_STILL_WRONG]);
 	if (tallies[TALLY_STILL_UNJUDGED])
 		list_add_text(&still, "%zu still without a verdict", tallies[TALLY_STILL_UNJUDGED]);
 	if (still.count)
 		list_add_text(&parts, " (%s)", list_join(&still, ", "));
-	if (costlier)
-		list_add_text(&parts, "; %zu cost%s grew", costlier, plural(costlier));
+	if (tallies[TALLY_COSTLIER])
+		list_add_text(&parts, "; %s grew", counted(tallies[TALLY_COSTLIER], "cost"));
 	return list_join(&parts, "");
 }
 
 static char *with_hosts(const struct row *row, size_t width)
 {
-	return pool_printf("%s%s%s", row->text, row->hosts.count ? "\non " : "",
-			   format_hosts(&row->hosts, width));
+	return pool_printf("%s%s", row->text, on_hosts("\n", &row->hosts, width));
 }
 
 static void add_conclusions(struct comparison *comparison)
@@ -154,8 +129,7 @@ static void add_conclusions(struct comparison *comparison)
 		[VERDICT_FAILED] = "Failed hosts",
 	};
 	struct document *doc = &comparison->doc;
-	size_t regressed = comparison->tallies[TALLY_REGRESSED],
-	       known = comparison->tallies[TALLY_ACCEPTABLE];
+	const size_t *tallies = comparison->tallies;
 
 	for (enum verdict verdict = VERDICT_FAILED; comparison->folders && verdict > VERDICT_PASSED;
 	     verdict--) {
@@ -169,10 +143,11 @@ static void add_conclusions(struct comparison *comparison)
 	for_each_in_list(struct row, warning, &comparison->warnings)
 		add_row(&doc->conclusions, "Warning",
 			with_hosts(warning, doc->options.verbose ? FOLD_ALL : NAMES_WIDTH));
-	if (known)
+	if (tallies[TALLY_ACCEPTABLE])
 		add_row(&doc->conclusions, "Hint",
-			TEXT("--accept-known would let through what is known: %zu of %zu regression%s",
-			     known, regressed, plural(regressed)));
+			TEXT("--accept-known would let through what is known: %zu of %s",
+			     tallies[TALLY_ACCEPTABLE],
+			     counted(tallies[TALLY_REGRESSED], "regression")));
 }
 
 /* Merges into @suite either the changes that fail the comparison, or all the others. */
@@ -196,8 +171,8 @@ static void merge_changes(struct junit_suite *suite, const struct comparison *co
 static void add_suites(struct comparison *comparison)
 {
 	struct document *doc = &comparison->doc;
-	struct junit_suite *hosts = junit_add_suite(doc, "hosts"),
-			   *cases = junit_add_suite(doc, "cases");
+	struct junit_suite *hosts = junit_add_suite(doc, "hosts");
+	struct junit_suite *cases = junit_add_suite(doc, "cases");
 	struct junit_suite *warnings = junit_add_suite(doc, "warnings");
 
 	for_each_in_list(struct compared_host, host, &doc->hosts) {
@@ -236,15 +211,14 @@ void comparison_finish(struct comparison *comparison)
 {
 	struct document *doc = &comparison->doc;
 	const struct compared_host *first = doc->hosts.items[0];
-	size_t nr_hosts = doc->hosts.count;
+	const char *hosts = counted(doc->hosts.count, "host");
 
-	doc->title = pool_printf("What changed in the KVM guest PMU on %zu host%s", nr_hosts,
-				 plural(nr_hosts));
+	doc->title = pool_printf("What changed in the KVM guest PMU on %s", hosts);
 	doc->verdict = worst_verdict(&doc->hosts);
 	if (comparison->folders)
-		doc->summary = pool_printf("%zu host%s: %s. In all, %s", nr_hosts, plural(nr_hosts),
-					   describe_verdicts(&doc->hosts),
-					   describe_tallies(comparison->tallies, NULL));
+		doc->summary =
+			pool_printf("%s: %s. In all, %s", hosts, describe_verdicts(&doc->hosts),
+				    describe_tallies(comparison->tallies, NULL));
 	else
 		doc->summary = describe_tallies(first->tallies, first->problem);
 	for (enum side side = 0; side < NR_SIDES; side++)

@@ -5,42 +5,38 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/junit.h"
 #include "report/result_files.h"
 
 /* GitLab refuses a JUnit file of over 30 MB. Past this size, the hosts' suites are merged. */
 #define MAX_UNMERGED_JUNIT_BYTES 20000000
-/* How many ways of being an odd host the text shows without --verbose. */
+/* An odd host differs from most hosts like it. Text shows this many without --verbose. */
 #define MAX_ODD_SHOWN 10
 
 static void widen_ranges(struct fleet_case *sum, const struct case_result *c)
 {
-	for (const struct measurement *m = c->measurements;
-	     m < c->measurements + c->nr_measurements; m++) {
+	for_each_item(m, c->measurements, c->nr_measurements) {
 		struct measurement_range *range = list_get(&sum->ranges, sizeof(*range), m->name);
 		struct measurement *widest = &range->widest;
-		int64_t least = m->samples ? m->least : m->value;
-		int64_t greatest = m->samples ? m->greatest : m->value;
 
 		if (!range->nr_hosts++) {
 			*widest = *m;
 			widest->name = pool_strdup(m->name);
 			widest->unit = pool_strdup(m->unit);
-			widest->least = least;
-			widest->greatest = greatest;
+			widest->least = INT64_MAX;
+			widest->greatest = INT64_MIN;
 		}
-		widest->least = MIN(widest->least, least);
-		widest->greatest = MAX(widest->greatest, greatest);
+		widest->least = MIN(widest->least, m->samples ? m->least : m->value);
+		widest->greatest = MAX(widest->greatest, m->samples ? m->greatest : m->value);
 		widest->min = MIN(widest->min, m->min);
 		widest->max = MAX(widest->max, m->max);
 	}
-	for (const struct named_value *a = c->allowances; a < c->allowances + c->nr_allowances;
-	     a++) {
+	/* An allowance is a named reason, such as an erratum, for which the bounds were widened. */
+	for_each_item(a, c->allowances, c->nr_allowances) {
 		struct named_value *most = list_get(&sum->tolerances, sizeof(*most), a->name);
 
-		*most = (struct named_value){ most->name ?: pool_strdup(a->name),
-					      MAX(most->value, a->value) };
+		most->name = most->name ?: pool_strdup(a->name);
+		most->value = MAX(most->value, a->value);
 	}
 }
 
@@ -64,6 +60,7 @@ char *describe_tolerances(const struct fleet_case *c)
 	return list_join(&lines, "\n");
 }
 
+/* An area is the first word of a case's name. A rank is its status, ordered by severity. */
 static void add_case(struct fleet *fleet, struct fleet_host *host, const struct case_result *c)
 {
 	struct fleet_case *sum = list_get(&fleet->cases, sizeof(*sum), c->name);
@@ -167,10 +164,9 @@ static void add_hosts_suite(struct document *doc)
 
 	for_each_in_list(struct fleet_host, host, &doc->hosts) {
 		bool is_absent = host->base.gave_no_result;
+		bool has_problem = is_absent || !host->complete || host->untestable;
 		const char *counts = pool_text(describe_counts(&host->counts));
-		const char *message = is_absent || !host->complete || host->untestable ?
-					      host->remarks.items[0] :
-					      counts;
+		const char *message = has_problem ? host->remarks.items[0] : counts;
 
 		for_each_in_list(char, remark, &host->remarks)
 			junit_merge(suite, host->base.name, CI_PASSED, NULL, remark);
@@ -193,9 +189,9 @@ static void add_cases_suite(struct fleet *fleet)
 		bool is_skip = finding->rank == RANK_SKIP;
 		const char *text =
 			is_skip ? NULL : junit_finding_text(finding, fleet->doc.options.verbose);
-		const char *message = pool_printf("%s on %zu host%s: %s", rank_name(finding->rank),
-						  finding->hosts.count,
-						  plural(finding->hosts.count), finding->outcome);
+		const char *message =
+			pool_printf("%s on %s: %s", rank_name(finding->rank),
+				    counted(finding->hosts.count, "host"), finding->outcome);
 
 		for_each_in_list(char, name, &finding->cases)
 			if (!is_skip ||
@@ -213,26 +209,25 @@ static void add_groups_and_measurements(struct fleet *fleet)
 	size_t width = fleet->doc.options.verbose ? FOLD_ALL : NAMES_WIDTH;
 
 	for_each_in_list(struct group, group, &fleet->groups) {
-		const char *title = pool_printf("Group %zu: %s", group->number,
-						format_hosts(&group->hosts, width));
+		const char *hosts = format_hosts(&group->hosts, width);
 
-		document_add_section(&fleet->doc, (struct section){ SECTION_TABLE, .title = title,
-								    .rows = group->facts });
+		add_section(&fleet->doc, SECTION_TABLE, RANK_SKIP, NULL,
+			    pool_printf("Group %zu: %s", group->number, hosts), group->facts);
 	}
 	for_each_in_list(struct fleet_case, c, &fleet->cases) {
-		struct section section = { SECTION_TABLE, .title = c->name };
-		struct list lines = {};
+		struct list lines = {}, rows = {};
 
 		if (!c->ranges.count && !c->tolerances.count)
 			continue;
 		for_each_in_list(struct measurement_range, range, &c->ranges)
 			list_add(&lines, describe_range(range));
-		add_row(&section.rows, "measured", list_join(&lines, "\n"));
-		add_row(&section.rows, "tolerance", describe_tolerances(c));
-		document_add_section(&fleet->doc, section);
+		add_row(&rows, "measured", list_join(&lines, "\n"));
+		add_row(&rows, "tolerance", describe_tolerances(c));
+		add_section(&fleet->doc, SECTION_TABLE, RANK_SKIP, NULL, c->name, rows);
 	}
 }
 
+/* Lists @finding in the cohort and the group of each of its hosts, for links in HTML. */
 static void link_finding(const struct finding *finding)
 {
 	for_each_in_list(struct fleet_host, host, &finding->hosts) {
@@ -243,37 +238,33 @@ static void link_finding(const struct finding *finding)
 	}
 }
 
-static void add_host_problems(struct document *doc, enum rank tone, const char *label,
-			      struct list rows)
+static void add_problems(struct document *doc, enum rank tone, const char *label, struct list rows)
 {
-	document_add_section(doc, (struct section){ SECTION_NOTES, UNDER_PROBLEMS, tone, label,
-						    .rows = rows, .names_every_host = true });
+	add_section(doc, SECTION_NOTES, tone, label, NULL, rows)->names_every_host = true;
 }
 
 void fleet_finish(struct fleet *fleet)
 {
 	struct document *doc = &fleet->doc;
-	size_t nr_hosts = doc->hosts.count;
+	const char *hosts = counted(doc->hosts.count, "host");
+	struct section *odd;
 
 	qualify_shared_names(fleet);
 	form_groups(fleet);
 	add_groups_and_measurements(fleet);
-	add_host_problems(doc, RANK_FAIL, "NO RESULT", fleet->absent);
-	add_host_problems(doc, RANK_ERROR, "INCOMPLETE", fleet->incomplete);
-	add_host_problems(doc, RANK_KNOWN, "NOT TESTED", fleet->untestable);
+	add_problems(doc, RANK_FAIL, "NO RESULT", fleet->absent);
+	add_problems(doc, RANK_ERROR, "INCOMPLETE", fleet->incomplete);
+	add_problems(doc, RANK_KNOWN, "NOT TESTED", fleet->untestable);
 	document_add_findings(doc);
 	for_each_in_list(struct finding, finding, &doc->findings)
 		link_finding(finding);
-	document_add_section(doc,
-			     (struct section){ SECTION_NOTES, UNDER_PROBLEMS, RANK_KNOWN,
-					       "ODD HOST", .rows = fleet->odd,
-					       .max_rows = MAX_ODD_SHOWN, .hosts_first = true });
-	document_add_section(doc, (struct section){ SECTION_NOTES, UNDER_PROBLEMS, RANK_KNOWN,
-						    "NOTICE", .rows = fleet->notices });
-	doc->title = pool_printf("KVM guest PMU on %zu host%s", nr_hosts, plural(nr_hosts));
+	odd = add_section(doc, SECTION_NOTES, RANK_KNOWN, "ODD HOST", NULL, fleet->odd);
+	odd->max_rows = MAX_ODD_SHOWN;
+	odd->hosts_first = true;
+	add_section(doc, SECTION_NOTES, RANK_KNOWN, "NOTICE", NULL, fleet->notices);
+	doc->title = pool_printf("KVM guest PMU on %s", hosts);
 	doc->verdict = worst_verdict(&doc->hosts);
-	doc->summary = pool_printf("%zu host%s: %s. Cases: %s%s", nr_hosts, plural(nr_hosts),
-				   describe_verdicts(&doc->hosts),
+	doc->summary = pool_printf("%s: %s. Cases: %s%s", hosts, describe_verdicts(&doc->hosts),
 				   pool_text(describe_counts(&fleet->counts)), describe_leaks(doc));
 	if (fleet->junit_bytes > MAX_UNMERGED_JUNIT_BYTES) {
 		doc->run_suites = (struct list){};

@@ -7,7 +7,6 @@
 #define VPMU_REPORT_FLEET_H
 
 #include "report/document.h"
-#include "util/names.h"
 
 #define NO_NUMBER SIZE_MAX
 
@@ -21,16 +20,14 @@ struct fleet_case {
 	const char *name;
 	size_t number;
 	size_t area, event, counter; /* numbers in the fleet's sets of those names, or NO_NUMBER */
-	/* Under --verbose: each measurement_range, and the most that each tolerance added to a
-	 * bound. */
-	struct list ranges, tolerances;
+	struct list ranges;	     /* under --verbose, a measurement_range for each measurement */
+	struct list tolerances; /* and by how much, at most, each erratum or such widened a bound */
 };
 
 struct fleet_host {
 	struct report_host base;
 	struct host_summary facts;
-	const char
-		*qualified_name; /* differs from that of another result with the same host name */
+	const char *qualified_name; /* for use if another result has the same host name */
 	struct status_counts counts;
 	bool complete, untestable;
 	struct list remarks; /* texts about the run as a whole; the first is the most serious */
@@ -57,8 +54,8 @@ struct cohort {
 /* Zero a fleet, set doc.options, add each result, and then finish it. */
 struct fleet {
 	struct document doc; /* each of doc.hosts is a struct fleet_host */
-	struct name_set host_names, areas, events,
-		counters; /* an area is a case name's first word */
+	struct name_set host_names, events, counters;
+	struct name_set areas; /* the first words of the cases' names */
 	struct list cases, groups;
 	struct status_counts counts;
 	struct list absent, incomplete, untestable, notices, odd; /* rows, each with its hosts */
@@ -74,8 +71,8 @@ char *describe_range(const struct measurement_range *range);
 /* A line for each tolerance of @c: "amd-vmrun: up to 2". */
 char *describe_tolerances(const struct fleet_case *c);
 
-/* fleet_finish() calls these. The second adds rows to fleet->odd and to group->facts. */
 void form_groups(struct fleet *fleet);
+/* Adds to fleet->odd the hosts that differ from the majority of @group. */
 void find_odd_hosts(struct fleet *fleet, struct group *group);
 
 static inline struct fleet_host *first_host(const struct list *hosts)

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/fleet/fleet.h"
 #include "report/host_diff.h"
 
@@ -38,10 +37,9 @@ static struct list describe_trait(const struct host_summary *host, enum trait tr
 		list_add_text(&phrases, "microcode %s", host->microcode ?: "unknown");
 	if (trait == TRAIT_BUILD)
 		list_add_text(&phrases, "build %s", host->kernel_build ?: "unknown");
-	for (size_t i = 0; trait == TRAIT_PARAMETERS && i < host->nr_settings; i++)
-		if (is_module_parameter(&host->settings[i]))
-			list_add_text(&phrases, "%s=%s", host->settings[i].name,
-				      host->settings[i].value ?: "");
+	for_each_item(s, host->settings, host->nr_settings)
+		if (trait == TRAIT_PARAMETERS && is_module_parameter(s))
+			list_add_text(&phrases, "%s=%s", s->name, s->value ?: "");
 	list_sort(&phrases, by_text);
 	return phrases;
 }
@@ -52,22 +50,6 @@ static char *short_title(const struct host_summary *host)
 
 	return pool_printf("%s, Linux %s%s", cpu ?: "unknown CPU", pool_text(describe_kernel(host)),
 			   host->mediated ? ", mediated vPMU" : "");
-}
-
-/* The caller frees the key. */
-static char *group_key(const struct host_summary *host)
-{
-	size_t mark = pool_mark();
-	char *key = short_title(host);
-
-	for (enum trait trait = 0; trait < NR_TRAITS; trait++) {
-		struct list phrases = describe_trait(host, trait);
-
-		key = pool_printf("%s\n%s", key, list_join(&phrases, "\n"));
-	}
-	key = xstrdup(key);
-	pool_release(mark);
-	return key;
 }
 
 /* Counts the groups that have one title and one phrase. Every group has the empty phrase. */
@@ -109,8 +91,7 @@ static struct list parameters_to_show(const struct list *groups)
 	for_each_in_list(struct group, group, groups) {
 		const struct host_summary *host = &first_host(&group->hosts)->facts;
 
-		for (const struct host_setting *s = host->settings;
-		     s < host->settings + host->nr_settings; s++) {
+		for_each_item(s, host->settings, host->nr_settings) {
 			const char **first = list_get(&first_values, sizeof(*first), s->name);
 
 			*first = *first ?: s->value ?: "";
@@ -127,8 +108,7 @@ static void add_facts(struct group *group, const struct list *shown_parameters)
 	const struct host_summary *host = &first_host(&largest->hosts)->facts;
 	struct list modules = {};
 
-	for (const struct host_setting *s = host->settings; s < host->settings + host->nr_settings;
-	     s++)
+	for_each_item(s, host->settings, host->nr_settings)
 		if (list_find(shown_parameters, s->name))
 			list_add_text(&modules, "%s=%s", s->name, s->value ?: "");
 	list_sort(&modules, by_text);
@@ -143,11 +123,21 @@ static void add_facts(struct group *group, const struct list *shown_parameters)
 
 static void add_host(struct fleet *fleet, struct fleet_host *host)
 {
-	char *key = group_key(&host->facts), *ranks = xcalloc(fleet->cases.count + 1, 1);
-	struct group *group = list_get(&fleet->groups, sizeof(*group), key);
+	size_t mark = pool_mark();
+	char *key = short_title(&host->facts), *ranks = xcalloc(fleet->cases.count + 1, 1);
+	struct group *group;
 
+	for (enum trait trait = 0; trait < NR_TRAITS; trait++) {
+		struct list phrases = describe_trait(&host->facts, trait);
+
+		key = pool_printf("%s\n%s", key, list_join(&phrases, "\n"));
+	}
+	/* The phrases take kilobytes for each host, so only the key outlives them. */
+	key = xstrdup(key);
+	pool_release(mark);
+	group = list_get(&fleet->groups, sizeof(*group), key);
 	for (size_t i = 0; i < fleet->cases.count; i++)
-		ranks[i] = 'a' + host_rank(host, i);
+		ranks[i] = 'a' + host_rank(host, i); /* a letter for each case's status */
 	host->cohort =
 		list_getf(&group->cohorts, sizeof(*host->cohort), "%d %d %s %s", host->complete,
 			  host->untestable, pool_text(describe_pmu(&host->facts.virtual)), ranks);

@@ -5,7 +5,6 @@
  */
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/fleet/fleet.h"
 #include "report/host_diff.h"
 
@@ -23,15 +22,14 @@ static bool has_vote(const struct fleet_host *host, size_t case_number)
 	return !host->untestable && (host->complete || host_rank(host, case_number) != RANK_ABSENT);
 }
 
-static struct norm find_norm(const struct group *group, size_t case_number)
+static struct norm find_norm(const struct group *group, size_t number)
 {
 	size_t votes[NR_RANKS] = {}, nr_ran = 0;
 	struct norm norm = { .rank = NO_MAJORITY };
 
 	for_each_in_list(struct cohort, cohort, &group->cohorts)
-		if (has_vote(first_host(&cohort->hosts), case_number))
-			votes[host_rank(first_host(&cohort->hosts), case_number)] +=
-				cohort->hosts.count;
+		if (has_vote(first_host(&cohort->hosts), number))
+			votes[host_rank(first_host(&cohort->hosts), number)] += cohort->hosts.count;
 	for (enum rank rank = RANK_ABSENT + 1; rank < NR_RANKS; rank++)
 		nr_ran += votes[rank];
 	for (enum rank rank = RANK_ABSENT + 1; rank < NR_RANKS; rank++)
@@ -86,6 +84,7 @@ void find_odd_hosts(struct fleet *fleet, struct group *group)
 {
 	const struct cohort *largest = group->cohorts.items[0];
 	const struct fleet_host *typical = first_host(&largest->hosts);
+	const char *usual_pmu = pool_text(describe_pmu(&typical->facts.virtual));
 	bool has_majority = 2 * largest->hosts.count > group->hosts.count;
 	size_t nr_split = 0;
 	struct norm *norms;
@@ -99,20 +98,19 @@ void find_odd_hosts(struct fleet *fleet, struct group *group)
 	}
 	if (nr_split)
 		add_row(&group->facts, "split",
-			TEXT("these hosts disagree on %zu case%s, with no majority", nr_split,
-			     plural(nr_split)));
+			TEXT("these hosts disagree on %s, with no majority",
+			     counted(nr_split, "case")));
 	for_each_in_list(struct cohort, cohort, &group->cohorts) {
 		const struct fleet_host *host = first_host(&cohort->hosts);
 		struct list lines = describe_odd_cases(fleet, host, norms);
-		bool has_other_pmu = strcmp(pool_text(describe_pmu(&host->facts.virtual)),
-					    pool_text(describe_pmu(&typical->facts.virtual))) != 0;
+		const char *pmu = pool_text(describe_pmu(&host->facts.virtual)), *text;
 
-		if (lines.count || (has_other_pmu && has_majority && !host->untestable))
+		if (lines.count ||
+		    (has_majority && !host->untestable && strcmp(pmu, usual_pmu) != 0))
 			add_odd_facts(&lines, &cohort->hosts, typical);
 		cohort->is_odd = lines.count;
-		if (cohort->is_odd)
-			merge_hosts(
-				&add_host_row(&fleet->odd, list_join(&lines, "\n"), NULL)->hosts,
-				&cohort->hosts);
+		text = list_join(&lines, "\n");
+		for (size_t i = 0; cohort->is_odd && i < cohort->hosts.count; i++)
+			add_host_row(&fleet->odd, text, cohort->hosts.items[i]);
 	}
 }

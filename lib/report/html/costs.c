@@ -8,9 +8,7 @@
 #include <string.h>
 
 #include "report/compare/change.h"
-#include "report/describe.h"
 #include "report/html/html.h"
-#include "util/array.h"
 
 /* Far above what the suite has. It keeps a damaged result from asking for an endless page. */
 #define MAX_COSTS 200
@@ -31,6 +29,7 @@ void plot_cost(struct plots *plots, const struct fleet_host *host, const struct 
 	       const char *case_name, const struct measurement *m)
 {
 	char *key = xasprintf("%s %s %s", case_name, m->name, m->unit ?: "");
+	int64_t value = cost_median(m);
 	bool has_room = plots->costs.count < MAX_COSTS;
 	struct cost_plot *plot = has_room ? list_get(&plots->costs, sizeof(*plot), key) :
 					    list_find(&plots->costs, key);
@@ -42,10 +41,9 @@ void plot_cost(struct plots *plots, const struct fleet_host *host, const struct 
 	if (!plot->name)
 		*plot = (struct cost_plot){ pool_strdup(case_name), pool_strdup(m->name),
 					    .unit = pool_strdup(m->unit) };
-	plot->points = grow_array(plot->points, plot->nr_points, sizeof(*plot->points));
-	plot->points[plot->nr_points++] = (struct cost_point){ host, platform, cost_median(m) };
-	plot->greatest = MAX(plot->greatest, cost_median(m));
-	plot->varies |= cost_median(m) != plot->points[0].value;
+	pool_append(plot->points, plot->nr_points, (struct cost_point){ host, platform, value });
+	plot->greatest = MAX(plot->greatest, value);
+	plot->varies |= value != plot->points[0].value;
 }
 
 static size_t position_of(int64_t value, int64_t scale)
@@ -64,7 +62,7 @@ static void print_line(FILE *out, const struct cost_plot *plot, const struct pla
 	struct measurement spread;
 	size_t count = 0;
 
-	for (const struct cost_point *p = plot->points; p < plot->points + plot->nr_points; p++) {
+	for_each_item(p, plot->points, plot->nr_points) {
 		struct dot *dot = &dots[position_of(p->value, scale)];
 
 		if (p->platform != platform)
@@ -82,14 +80,16 @@ static void print_line(FILE *out, const struct cost_plot *plot, const struct pla
 	markup(out,
 	       "<svg class=\"strip\"><rect class=\"bar\" y=\"25%%\" width=\"%zu%%\" height=\"50%%\"/>",
 	       position_of(spread.median, scale));
-	for (const struct dot *dot = dots; dot < dots + NR_POSITIONS; dot++)
+	for_each_item(dot, dots, NR_POSITIONS) {
+		const char *range =
+			dot->greatest > dot->least ? TEXT(" to %ld", dot->greatest) : "";
+
 		if (dot->hosts.count)
 			html_dot(out, "host", dot - dots, dot->hosts.count,
 				 pool_printf("%s: %ld%s",
 					     format_hosts(&dot->hosts, NAMES_WIDTH / 2), dot->least,
-					     dot->greatest > dot->least ?
-						     TEXT(" to %ld", dot->greatest) :
-						     ""));
+					     range));
+	}
 	markup(out, "</svg><span>%ld</span></div>", spread.median);
 }
 
@@ -108,8 +108,7 @@ static void print_cards(FILE *out, const struct plots *plots, bool dull)
 
 		if (is_dull(plot) != dull)
 			continue;
-		/* With one platform a card has one bar, which means something only beside other
-		 * cards. */
+		/* With one platform a card has one bar, so cards share a scale to be compared. */
 		for_each_in_list(struct cost_plot, other, &plots->costs)
 			if (plots->platforms.count == 1 && !strcmp(other->name, plot->name))
 				scale = MAX(scale, other->greatest);
@@ -141,8 +140,8 @@ void html_costs(FILE *out, const struct plots *plots)
 		nr_dull += is_dull(plot);
 	if (nr_dull) {
 		markup(out,
-		       "<details class=\"more\"><summary>%zu cost%s of 0 or 1, the same on every host</summary>",
-		       nr_dull, plural(nr_dull));
+		       "<details class=\"more\"><summary>%s of 0 or 1, the same on every host</summary>",
+		       counted(nr_dull, "cost"));
 		print_cards(out, plots, true);
 		fputs("</details>", out);
 	}

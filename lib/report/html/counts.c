@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "report/compare/change.h"
-#include "report/describe.h"
 #include "report/html/html.h"
 
 /* Far above what the suite has. It keeps a damaged result from asking for an endless page. */
@@ -25,8 +24,7 @@ struct dot {
 	size_t count;
 	enum rank rank;
 	const struct report_host *host;
-	const char *case_name;
-	struct measurement example;
+	const char *case_name, *value;
 };
 
 /* All the values that one check, such as count.branches, compared with bounds. */
@@ -74,10 +72,9 @@ static void add_value(struct check_plot *plot, const struct fleet_host *host,
 	plot->nr_outside += outside;
 	plot->has_range |= m->min != m->max;
 	plot->worst = MAX(plot->worst, rank);
-	if (rank > dot->rank) {
-		*dot = (struct dot){ dot->count, rank, &host->base, pool_strdup(c->name), *m };
-		dot->example.unit = pool_strdup(m->unit);
-	}
+	if (rank > dot->rank)
+		*dot = (struct dot){ dot->count, rank, &host->base, pool_strdup(c->name),
+				     pool_printf("%ld%s", m->value, describe_unit_and_bounds(m)) };
 }
 
 /* The measurement "count.branches#2[3]" belongs to the check "count.branches". */
@@ -89,8 +86,7 @@ void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 	struct check_plot *plot;
 	struct measurement missed;
 
-	for (const struct measurement *m = c->measurements;
-	     m < c->measurements + c->nr_measurements; m++) {
+	for_each_item(m, c->measurements, c->nr_measurements) {
 		const char *check = CHECK_OF(m->name);
 
 		if (m->min == INT64_MIN && m->max == INT64_MAX)
@@ -104,9 +100,8 @@ void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 		add_value(plot, host, c, m);
 	}
 	/* A result that was loaded without its measurements still has the value that failed. */
-	plot = !c->nr_measurements && c->check ? list_find(&plots->checks, CHECK_OF(c->check)) :
-						 NULL;
-	if (plot && case_missed_bounds(c, &missed))
+	plot = c->check ? list_find(&plots->checks, CHECK_OF(c->check)) : NULL;
+	if (plot && !c->nr_measurements && case_missed_bounds(c, &missed))
 		add_value(plot, host, c, &missed);
 }
 
@@ -121,15 +116,15 @@ static void print_check(FILE *out, const struct check_plot *plot)
 {
 	markup(out, "<div><code>%s</code>", plot->name);
 	open_strip(out);
-	for (const struct dot *dot = plot->dots; dot < plot->dots + NR_POSITIONS; dot++)
+	for_each_item(dot, plot->dots, NR_POSITIONS) {
+		const char *more =
+			dot->count > 1 ? TEXT(", and %zu more here", dot->count - 1) : "";
+
 		if (dot->count)
 			html_dot(out, rank_name(dot->rank), dot - plot->dots, dot->count,
-				 pool_printf("%s on %s: %ld%s%s", dot->case_name, dot->host->name,
-					     dot->example.value,
-					     describe_unit_and_bounds(&dot->example),
-					     dot->count > 1 ?
-						     TEXT(", and %zu more here", dot->count - 1) :
-						     ""));
+				 pool_printf("%s on %s: %s%s", dot->case_name, dot->host->name,
+					     dot->value, more));
+	}
 	if (plot->nr_outside)
 		markup(out, "</svg><span><b>%zu of %zu outside</b></span></div>\n",
 		       plot->nr_outside, plot->count);
@@ -147,9 +142,9 @@ static int worst_first(const void *left, const void *right)
 {
 	const struct check_plot *a = left, *b = right;
 
-	return is_all_exact(a) - is_all_exact(b)     ?:
-		       ASCENDING(b->worst, a->worst) ?:
-						       strcmp(a->name, b->name);
+	if (is_all_exact(a) != is_all_exact(b))
+		return is_all_exact(a) - is_all_exact(b);
+	return ASCENDING(b->worst, a->worst) ?: strcmp(a->name, b->name);
 }
 
 void html_counts(FILE *out, struct list checks)
@@ -171,8 +166,8 @@ void html_counts(FILE *out, struct list checks)
 	for (size_t i = 0; i < checks.count; i++) {
 		if (!collapsed && is_all_exact(checks.items[i]))
 			markup(out,
-			       "<details class=\"more\"><summary>%zu check%s whose counts were all exact</summary>\n",
-			       checks.count - i, plural(checks.count - i));
+			       "<details class=\"more\"><summary>%s whose counts were all exact</summary>\n",
+			       counted(checks.count - i, "check"));
 		collapsed = is_all_exact(checks.items[i]);
 		print_check(out, checks.items[i]);
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Prints each of a document's findings as a line of HTML that opens to show its evidence. */
-#include "report/describe.h"
+/*
+ * Prints each of a document's findings as a line of HTML that opens to show its evidence. A topic
+ * is a list of findings that are about one test, or that have one diagnosed cause.
+ */
 #include "report/html/html.h"
 
 /* With more findings than this a page is slow to open, so each topic then gets only its share. */
@@ -41,68 +43,47 @@ static void print_finding(FILE *out, const struct finding *finding, bool open)
 	fputs("</dl></details>\n", out);
 }
 
-/* How many findings of one topic the page shows in full. */
-static size_t findings_per_topic(const struct document *doc)
-{
-	if (doc->findings.count <= MAX_FINDINGS)
-		return MAX_FINDINGS;
-	return MIN_FINDINGS_PER_TOPIC + MAX_FINDINGS / doc->topics.count;
-}
-
-/* Prints @findings from number @first on. One line stands for all those past the topic's share. */
-static void print_topic(FILE *out, const struct document *doc, const struct list *findings,
+/* Prints @topic from number @first on. One line stands for all that are past its share. */
+static void print_topic(FILE *out, const struct document *doc, const struct list *topic,
 			size_t first)
 {
-	size_t shown = MIN(findings->count, findings_per_topic(doc));
-	struct row sum = merge_findings(findings, shown);
-	struct finding *lead, rest;
+	size_t share = MIN_FINDINGS_PER_TOPIC + MAX_FINDINGS / doc->topics.count;
+	size_t shown = doc->findings.count > MAX_FINDINGS ? MIN(topic->count, share) : topic->count;
+	struct finding rest;
 
 	for (size_t i = first; i < shown; i++)
-		print_finding(out, findings->items[i], false);
-	if (shown == findings->count)
+		print_finding(out, topic->items[i], false);
+	if (shown == topic->count)
 		return;
-	lead = findings->items[shown];
-	rest = (struct finding){ .label = lead->label,
-				 .rank = lead->rank,
-				 .proves = lead->proves,
-				 .outcome =
-					 pool_printf("%zu more outcomes", findings->count - shown),
-				 .cases = sum.cases,
-				 .hosts = sum.hosts,
-				 .anchor = lead->anchor };
+	rest = merge_findings(topic, shown);
 	add_row(&rest.rows, "values", "The text format's --verbose lists them all.");
 	print_finding(out, &rest, false);
 	/* Links to any of the rest lead to the line that stands for them. */
-	for (size_t i = shown; i < findings->count; i++)
-		((struct finding *)findings->items[i])->anchor = lead->anchor;
+	for (size_t i = shown; i < topic->count; i++)
+		((struct finding *)topic->items[i])->anchor = rest.anchor;
 }
 
+/* One bug can fail in many ways. Only the first shows, so as not to bury the next bug. */
 void html_failures(FILE *out, const struct document *doc)
 {
 	const char *steps = document_next_steps(doc);
 	size_t nr_printed = 0;
 
-	for_each_in_list(struct topic, topic, &doc->topics) {
-		const struct finding *first = topic->findings.items[0];
-		size_t nr_more = topic->findings.count - 1;
-		struct row more;
+	for_each_in_list(struct list, topic, &doc->topics) {
+		const struct finding *first = topic->items[0];
+		struct finding more;
 
-		if (first->result < CI_ERROR)
+		if (first->result >= CI_ERROR)
+			print_finding(out, first, nr_printed++ < MAX_OPEN_FAILURES);
+		if (first->result < CI_ERROR || topic->count == 1)
 			continue;
-		print_finding(out, first, nr_printed++ < MAX_OPEN_FAILURES);
-		if (!nr_more)
-			continue;
-		/* One bug can fail in many ways, which must not push the next bug off the screen.
-		 */
-		more = merge_findings(&topic->findings, 1);
+		more = merge_findings(topic, 1);
 		markup(out,
-		       "<details class=\"more\"><summary>%zu more outcome%s %s<span class=\"gist\">%s</span>"
+		       "<details class=\"more\"><summary>%s<span class=\"gist\">%s</span>"
 		       "<span class=\"count\">%s</span></summary>\n",
-		       nr_more, plural(nr_more),
-		       first->has_cause ? "with that cause" : "of the same test",
-		       format_names(&more.cases, NAMES_WIDTH),
+		       more.outcome, format_names(&more.cases, NAMES_WIDTH),
 		       format_hosts(&more.hosts, SHORT_NAMES_WIDTH));
-		print_topic(out, doc, &topic->findings, 1);
+		print_topic(out, doc, topic, 1);
 		fputs("</details>\n", out);
 	}
 	if (steps)
@@ -114,7 +95,7 @@ static void print_status_box(FILE *out, const struct document *doc, enum rank ra
 {
 	struct list findings = {};
 	bool open = rank == RANK_KNOWN || rank == RANK_BLOCKED;
-	struct row sum;
+	struct finding sum;
 
 	for_each_in_list(struct finding, finding, &doc->findings) {
 		if (finding->result >= CI_ERROR)
@@ -129,14 +110,13 @@ static void print_status_box(FILE *out, const struct document *doc, enum rank ra
 	       open && findings.count <= MAX_OPEN_LINES ? " open" : "");
 	html_badge(out, rank, label);
 	markup(out,
-	       "<b>%zu case%s</b><span class=\"gist\">%s</span><span class=\"count\">%zu host%s</span></summary>\n",
-	       sum.cases.count, plural(sum.cases.count), meaning, sum.hosts.count,
-	       plural(sum.hosts.count));
-	for_each_in_list(struct topic, topic, &doc->topics) {
-		const struct finding *first = topic->findings.items[0];
+	       "<b>%s</b><span class=\"gist\">%s</span><span class=\"count\">%s</span></summary>\n",
+	       counted(sum.cases.count, "case"), meaning, counted(sum.hosts.count, "host"));
+	for_each_in_list(struct list, topic, &doc->topics) {
+		const struct finding *first = topic->items[0];
 
 		if (first->result < CI_ERROR && first->rank == rank)
-			print_topic(out, doc, &topic->findings, 0);
+			print_topic(out, doc, topic, 0);
 	}
 	fputs("</details>\n", out);
 }

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/describe.h"
 #include "report/html/html.h"
 
 /* The bytes of host names that fit in a row's heading. */
@@ -44,8 +43,8 @@ static int heaviest_first(const void *left, const void *right)
 static struct cell *fill_cells(const struct fleet *fleet, const struct list *hosts,
 			       const struct list *findings, bool by_event)
 {
-	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS),
-	       nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
+	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS);
+	size_t nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
 	struct cell *cells =
 		pool_alloc(by_event ? nr_events * nr_counters : fleet->areas.count, sizeof(*cells));
 	struct cell **cell_of_case = xcalloc(fleet->cases.count, sizeof(void *));
@@ -135,8 +134,8 @@ static int compare_counters(const void *left, const void *right)
 /* Leaves out the events and counters that only other groups have. It starts open if one failed. */
 static void print_events(FILE *out, const struct fleet *fleet, const struct cell *cells)
 {
-	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS),
-	       nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
+	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS);
+	size_t nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
 	bool has_event[MAX_EVENTS] = {}, has_counter[MAX_COUNTERS] = {};
 	struct weighted columns[MAX_COUNTERS];
 	size_t nr_columns = 0;
@@ -175,8 +174,7 @@ static void print_events(FILE *out, const struct fleet *fleet, const struct cell
 	fputs("</table></div></details>\n", out);
 }
 
-/* An area's weight is its worst status in any cohort, except that a pass weighs less than a skip.
- */
+/* An area's weight is its worst status in any cohort, but a pass weighs less than a skip. */
 #define WEIGHT_OF_PASS RANK_SKIP
 #define WEIGHT_OF_SKIP RANK_PASS
 
@@ -196,13 +194,11 @@ static int weigh_area(const struct card *card, size_t area)
 		int rank = cell_rank((struct cell *)card->rows[i].item + area);
 
 		some_lack_it |= rank == RANK_ABSENT;
-		rank = rank == RANK_PASS ? WEIGHT_OF_PASS :
-		       rank == RANK_SKIP ? WEIGHT_OF_SKIP :
-					   rank;
+		if (rank == RANK_PASS || rank == RANK_SKIP)
+			rank = rank == RANK_PASS ? WEIGHT_OF_PASS : WEIGHT_OF_SKIP;
 		weight = MAX(weight, rank);
 	}
-	/* If only some hosts ran the area, it keeps its tile, or the others would seem to have
-	 * passed. */
+	/* An area that some hosts did not run keeps its tile, so as not to seem a pass. */
 	return weight && some_lack_it ? MAX(weight, WEIGHT_OF_SKIP) : weight;
 }
 
@@ -225,8 +221,7 @@ static struct card *plan_card(const struct fleet *fleet, const struct group *gro
 		card->areas[i] = (struct weighted){ fleet->areas.names[i], i, weigh_area(card, i) };
 	qsort(card->rows, nr_rows, sizeof(*card->rows), heaviest_first);
 	qsort(card->areas, nr_areas, sizeof(*card->areas), heaviest_first);
-	/* If any group did not pass, only such groups are open. Otherwise all but the green ones
-	 * are. */
+	/* Groups that did not pass are open. If all passed, those that are not all green are. */
 	card->open =
 		worst_verdict(&group->hosts) != VERDICT_PASSED ||
 		(fleet->doc.verdict == VERDICT_PASSED && card->areas[0].weight > WEIGHT_OF_PASS);
@@ -237,7 +232,9 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 {
 	const struct cohort *cohort = card->group->cohorts.items[row->number];
 	const struct cell *cells = row->item;
-	struct list names = {}, green_areas = {};
+	const char *last_green = NULL;
+	struct list names = {};
+	size_t nr_green = 0;
 	struct cell green = {};
 
 	for_each_in_list(struct report_host, host, &cohort->hosts)
@@ -245,7 +242,7 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 	/* The search box reads data-hosts. */
 	markup(out,
 	       "<div class=\"row\" data-hosts=\"%s\"><div title=\"%s\"><span class=\"name\">%s</span> ",
-	       list_join(&names, " "), format_names(&names, 4 * NAMES_WIDTH),
+	       list_join(&names, " "), format_names(&names, LONG_NAMES_WIDTH),
 	       format_names(&names, ROW_NAMES_WIDTH));
 	if (names.count > 1)
 		markup(out, "<small>%zu hosts</small> ", names.count);
@@ -261,14 +258,13 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 			print_cell(out, "li", area->item, &cells[area->number]);
 		} else {
 			add_counts(&green, &cells[area->number]);
-			list_add(&green_areas, area->item);
+			last_green = area->item;
+			nr_green++;
 		}
 	}
 	/* The areas that are green on every host of the group share the last tile. */
-	if (green_areas.count)
-		print_cell(out, "li",
-			   green_areas.count > 1 ? TEXT("%zu areas", green_areas.count) :
-						   green_areas.items[0],
+	if (nr_green)
+		print_cell(out, "li", nr_green > 1 ? counted(nr_green, "area") : last_green,
 			   &green);
 	fputs("</ul></div>\n", out);
 }
@@ -287,8 +283,8 @@ static void print_card(FILE *out, const struct fleet *fleet, const struct card *
 	       describe_verdicts(&group->hosts));
 	for (size_t i = 0; i < nr_rows; i++) {
 		if (i == MAX_ROWS_SHOWN)
-			markup(out, "<details class=\"more\"><summary>%zu more row%s</summary>",
-			       nr_rows - i, plural(nr_rows - i));
+			markup(out, "<details class=\"more\"><summary>%s</summary>",
+			       counted(nr_rows - i, "more row"));
 		print_row(out, card, &card->rows[i]);
 	}
 	fputs(nr_rows > MAX_ROWS_SHOWN ? "</details>\n" : "", out);

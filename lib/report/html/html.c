@@ -11,6 +11,7 @@
 EMBED_TEXT(report_css, "lib/report/html/report.css");
 EMBED_TEXT(report_js, "lib/report/html/report.js");
 
+/* The badge has the colour of cases whose status is @tone. */
 void html_badge(FILE *out, enum rank tone, const char *label)
 {
 	markup(out, "<span class=\"badge %s\">%s</span> ", rank_name(tone), label);
@@ -45,8 +46,10 @@ static void print_notes(FILE *out, const struct section *section)
 
 static void print_table(FILE *out, const struct section *section)
 {
-	markup(out, "<details class=\"changes\"%s><summary>",
-	       section->starts_collapsed ? "" : " open");
+	/* A list of cases starts collapsed if they were fixed or changed harmlessly. */
+	bool collapsed = section->kind == SECTION_LIST && section->tone <= RANK_PASS;
+
+	markup(out, "<details class=\"changes\"%s><summary>", collapsed ? "" : " open");
 	html_badge(out, section->tone, section->label);
 	markup(out, "<span class=\"title\">%s</span></summary><ul>\n", section->title);
 	for_each_in_list(struct row, row, &section->rows) {
@@ -54,24 +57,23 @@ static void print_table(FILE *out, const struct section *section)
 		if (row->label || row->cases.count)
 			markup(out, "<code>%s</code>",
 			       row->label ? row->text : format_names(&row->cases, FOLD_ALL));
-		if (row->hosts.count)
-			markup(out, "<span class=\"count\">on %s</span>",
-			       format_hosts(&row->hosts, FOLD_ALL));
-		fputs("</li>\n", out);
+		markup(out, "<span class=\"count\">%s</span></li>\n",
+		       on_hosts("", &row->hosts, FOLD_ALL));
 	}
 	fputs("</ul></details>\n", out);
 }
 
-static void print_sections(FILE *out, const struct document *doc, enum html_heading heading)
+/* Prints either the sections about what is wrong, or the tables of harmless changes. */
+static void print_sections(FILE *out, const struct document *doc, bool problems)
 {
 	for_each_in_list(struct section, section, &doc->sections) {
-		if (section->heading != heading)
-			continue;
-		if (section->kind == SECTION_FINDINGS)
+		bool is_table = section->title && section->label;
+
+		if (section->kind == SECTION_FINDINGS && problems)
 			html_failures(out, doc);
-		else if (section->kind == SECTION_NOTES)
+		else if (section->kind == SECTION_NOTES && problems)
 			print_notes(out, section);
-		else
+		else if (is_table && problems == (section->tone == RANK_FAIL))
 			print_table(out, section);
 	}
 }
@@ -97,7 +99,7 @@ void html_print(FILE *out, const struct document *doc, const struct fleet *fleet
 			plots->nr_hosts ? " <a href=\"#measurements\">Measurements</a>" : "");
 	markup(out, "</header>\n<main>\n<section id=\"findings\"><h2>%s</h2>\n",
 	       doc->verdict == VERDICT_PASSED ? "Nothing fails" : "What is wrong");
-	print_sections(out, doc, UNDER_PROBLEMS);
+	print_sections(out, doc, true);
 	html_other_findings(out, doc);
 	fputs("</section>\n", out);
 	if (fleet) {
@@ -105,7 +107,7 @@ void html_print(FILE *out, const struct document *doc, const struct fleet *fleet
 	} else {
 		/* The style sheet hides this section if it is empty. */
 		fputs("<section><h2>Changes that do not fail the comparison</h2>\n", out);
-		print_sections(out, doc, UNDER_CHANGES);
+		print_sections(out, doc, false);
 		fputs("</section>\n", out);
 	}
 	if (fleet && plots->nr_hosts)

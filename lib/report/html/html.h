@@ -6,8 +6,7 @@
 #include "report/fleet/fleet.h"
 #include "report/markup.h"
 
-/* A larger fleet is sampled, since measurements take most of the time that a result takes to load.
- */
+/* A larger fleet is sampled, since measurements are slow to load. */
 #define MAX_HOSTS_PLOTTED 100
 
 /* What a fleet's page plots. It is gathered one result at a time, and starts zeroed. */
@@ -32,7 +31,8 @@ void html_print(FILE *out, const struct document *doc, const struct fleet *fleet
 /* The hosts that have one kernel, one CPU model and one kind of vPMU. */
 struct platform {
 	const char *kernel, *cpu, *cpu_name;
-	int64_t *skids, skid_allowed; /* by how many branches each PMI came late, and may have */
+	int64_t *skids;	      /* by how many branches each PMI came late */
+	int64_t skid_allowed; /* the most that any case allowed */
 	size_t nr_skids;
 };
 

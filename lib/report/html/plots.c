@@ -7,11 +7,9 @@
 #include <string.h>
 
 #include "report/compare/change.h"
-#include "report/describe.h"
 #include "report/html/html.h"
-#include "util/array.h"
 
-/* A reader cannot tell more platforms than this apart, so the last one takes all other hosts. */
+/* A platform is a CPU model with a kernel. Past this many, the last takes all other hosts. */
 #define MAX_PLATFORMS 12
 /* A dot's radius in pixels, which grows with the logarithm of the count that it stands for. */
 #define MIN_RADIUS	  3.5
@@ -26,10 +24,9 @@ static const char *platform_key(const struct plots *plots, const struct host_sum
 {
 	const char *key = pool_printf("%d %u %u %s %s", host->mediated, host->family, host->model,
 				      host->vendor ?: "", host->kernel_release ?: "");
+	bool has_room = plots->platforms.count < MAX_PLATFORMS - 1;
 
-	return list_find(&plots->platforms, key) || plots->platforms.count < MAX_PLATFORMS - 1 ?
-		       key :
-		       "";
+	return has_room || list_find(&plots->platforms, key) ? key : "";
 }
 
 static struct platform *get_platform(struct plots *plots, const struct host_summary *host)
@@ -65,10 +62,8 @@ static void plot_skid(struct platform *platform, const struct case_result *c,
 		    __builtin_sub_overflow(m->max, allowed, &period) ||
 		    __builtin_sub_overflow(m->value, period, &skid))
 			continue;
-		platform->skids = grow_array(platform->skids, platform->nr_skids, sizeof(skid));
-		/* The guest's code before the loop counts too, so a prompt PMI seems a little
-		 * early. */
-		platform->skids[platform->nr_skids++] = MAX(skid, 0);
+		/* Branches before the loop count too, so a prompt PMI seems a little early. */
+		pool_append(platform->skids, platform->nr_skids, MAX(skid, 0));
 		platform->skid_allowed = MAX(platform->skid_allowed, allowed);
 		return;
 	}
@@ -97,12 +92,12 @@ void plots_add(struct plots *plots, const struct fleet_host *host, const struct 
 		return;
 	platform = get_platform(plots, &host->facts);
 	plots->nr_hosts += has_measurements(run);
-	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
+	for_each_item(c, run->cases, run->nr_cases) {
 		plot_counts_of_case(plots, host, c);
-		for (size_t i = 0; i < c->nr_measurements; i++) {
-			if (is_cost(&c->measurements[i]))
-				plot_cost(plots, host, platform, c->name, &c->measurements[i]);
-			plot_skid(platform, c, &c->measurements[i]);
+		for_each_item(m, c->measurements, c->nr_measurements) {
+			if (is_cost(m))
+				plot_cost(plots, host, platform, c->name, m);
+			plot_skid(platform, c, m);
 		}
 	}
 }
@@ -140,15 +135,15 @@ static void print_histogram(FILE *out, const struct platform *platform, size_t n
 	fputs("<figure class=\"card\"><figcaption>", out);
 	html_platform(out, platform);
 	markup(out,
-	       "<span>%zu PMI%s: median %ld, greatest %ld, allowed %ld</span></figcaption><div class=\"histogram\">",
-	       platform->nr_skids, plural(platform->nr_skids), spread.median, spread.greatest,
+	       "<span>%s: median %ld, greatest %ld, allowed %ld</span></figcaption><div class=\"histogram\">",
+	       counted(platform->nr_skids, "PMI"), spread.median, spread.greatest,
 	       platform->skid_allowed);
 	for (size_t i = 0; i < nr_buckets; i++) {
 		size_t start = (1ul << i) / 2, end = (1ul << i) - 1;
 
-		markup(out, "<div class=\"%s\" title=\"%zu PMI%s %zu to %zu late\"><div>",
-		       start <= (size_t)platform->skid_allowed ? "allowed" : "", counts[i],
-		       plural(counts[i]), start, end);
+		markup(out, "<div class=\"%s\" title=\"%s %zu to %zu late\"><div>",
+		       start <= (size_t)platform->skid_allowed ? "allowed" : "",
+		       counted(counts[i], "PMI"), start, end);
 		if (counts[i])
 			markup(out, "<i style=\"height:%zu%%\"></i>",
 			       MAX(MIN_BAR_HEIGHT, 100 * counts[i] / tallest));
@@ -184,14 +179,14 @@ void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots)
 	struct list cpus = {};
 
 	markup(out,
-	       "<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %zu host%s.",
-	       plots->nr_hosts, nr_hosts, plural(nr_hosts));
+	       "<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %s.",
+	       plots->nr_hosts, counted(nr_hosts, "host"));
 	if (plots->nr_hosts < nr_hosts && nr_hosts > MAX_HOSTS_PLOTTED && !verbose)
 		fputs(" A fleet this large is sampled, but for the counts that failed; --verbose takes every host.",
 		      out);
 	if (plots->nr_left_out)
-		markup(out, " There is no room for %zu more measurement%s.", plots->nr_left_out,
-		       plural(plots->nr_left_out));
+		markup(out, " There is no room for %s.",
+		       counted(plots->nr_left_out, "more measurement"));
 	/* The plots' labels have room only for a CPU's numbers. */
 	for_each_in_list(struct platform, platform, &plots->platforms)
 		if (platform->cpu_name)
