@@ -140,12 +140,6 @@ void host_summary_add_setting(struct host_summary *host, const char *name, const
 		(struct host_setting){ xstrdup(name), xstrdup(value) };
 }
 
-void host_summary_free(struct host_summary *host)
-{
-	fields_free(host_fields, host);
-	*host = (struct host_summary){};
-}
-
 struct case_result *run_result_add_case(struct run_result *run, const struct case_result *c)
 {
 	run->cases = grow_array(run->cases, run->nr_cases, sizeof(*run->cases));

@@ -216,7 +216,6 @@ char *case_result_pack(const struct case_result *c, char *bytes);
 const char *case_result_unpack(struct case_result *c, const char *bytes);
 
 void host_summary_add_setting(struct host_summary *host, const char *name, const char *value);
-void host_summary_free(struct host_summary *host);
 
 /* Takes ownership of what @c points to. The pointer that it returns lasts until the next call. */
 struct case_result *run_result_add_case(struct run_result *run, const struct case_result *c);

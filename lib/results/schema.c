@@ -117,7 +117,7 @@ static const struct field setting_fields[] = {
 	{},
 };
 
-const struct field host_fields[] = {
+static const struct field host_fields[] = {
 	{ "hostname", FIELD_TEXT, HOST(hostname) },
 	{ "vendor", FIELD_TEXT, HOST(vendor) },
 	{ "cpu_name", FIELD_TEXT, HOST(cpu_name) },

@@ -8,7 +8,7 @@
 #define RESULT_FORMAT_VERSION 1
 
 /* run_fields leaves out the run's cases, which are read and written one at a time. */
-extern const struct field run_fields[], host_fields[], case_fields[], measurement_fields[];
+extern const struct field run_fields[], case_fields[], measurement_fields[];
 /* The few members of a struct case_result that are kept for a failure that was excused. */
 extern const struct field discarded_fields[];
 
