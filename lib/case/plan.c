@@ -258,22 +258,26 @@ const char *plan_select_among(struct plan *plan, const struct test *tests, size_
 
 void plan_exclude(struct plan *plan, const struct selection *excluded)
 {
-	for (size_t i = 0; i < excluded->nr_globs; i++) {
-		const char *cpu = glob_cpu_part(excluded->globs[i]);
-		char *stem = glob_without_cpu(excluded->globs[i]);
-		size_t kept = 0;
+	size_t kept = 0;
 
-		for (struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
-			if (glob_selects(stem, c->name) &&
-			    (!cpu ||
-			     (c->cpu != ANY_CPU && !fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0))))
-				free(c->name);
-			else
-				plan->cases[kept++] = *c;
+	for (struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
+		bool matches = false;
+
+		for (size_t i = 0; i < excluded->nr_globs && !matches; i++) {
+			const char *cpu = glob_cpu_part(excluded->globs[i]);
+			char *stem = glob_without_cpu(excluded->globs[i]);
+
+			matches = glob_selects(stem, c->name) &&
+				  (!cpu ||
+				   (c->cpu != ANY_CPU && !fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0)));
+			free(stem);
 		}
-		plan->count = kept;
-		free(stem);
+		if (matches)
+			free(c->name);
+		else
+			plan->cases[kept++] = *c;
 	}
+	plan->count = kept;
 }
 
 size_t plan_test_length(const struct plan *plan, size_t first)

@@ -52,14 +52,18 @@ static bool check_id_starts_with(const struct failed_case *f, const char *prefix
 /* Whether a counter counted or raised a PMI while it should be off. No CPU defect does that. */
 static bool counted_while_off(const struct failed_case *f)
 {
-	/* These also expect 0, but of skid, of sleeps at HLT, and of a masked hardware counter. */
+	/*
+	 * These checks may expect 0 too, but a defect can fail them: by a late PMI, by a sleep at
+	 * HLT that no PMI ends, or by counting in spite of a counter mask.
+	 */
 	if (check_id_starts_with(f, "pmi.position") || check_id_starts_with(f, "halt.") ||
 	    check_id_starts_with(f, "software."))
 		return false;
-	/* ->op is set if the counter was on, for a loop of that op. */
+	/* ->op, the code of a loop, is set if the counter was enabled while that loop ran. */
 	return !f->max && f->observed > 0 && !f->inputs->op;
 }
 
+/* Each blame_*() that returns bool returns whether it has settled the blame. */
 static bool blame_defect(struct failed_case *f, struct cpu_check check)
 {
 	bool ran_there = false;
@@ -258,17 +262,18 @@ void blame_case(struct preflight *preflight, const struct planned_case *c,
 		struct case_result *result)
 {
 	const struct blame_inputs *inputs = &result->blame_inputs;
-	struct failed_case f = { preflight,
-				 &preflight->host,
-				 c,
-				 result,
-				 inputs,
-				 .cpu = inputs->nr_cpus ? inputs->cpus[0] : sched_getcpu(),
-				 .hardware = preflight->host.is_virtual_machine ? BLAME_HOST :
-										  BLAME_CPU,
-				 .observed = value_or(result, "observed", 0),
-				 .min = value_or(result, "min", INT64_MIN),
-				 .max = value_or(result, "max", INT64_MAX) };
+	struct failed_case f = {
+		.preflight = preflight,
+		.host = &preflight->host,
+		.c = c,
+		.result = result,
+		.inputs = inputs,
+		.cpu = inputs->nr_cpus ? inputs->cpus[0] : sched_getcpu(),
+		.hardware = preflight->host.is_virtual_machine ? BLAME_HOST : BLAME_CPU,
+		.observed = value_or(result, "observed", 0),
+		.min = value_or(result, "min", INT64_MIN),
+		.max = value_or(result, "max", INT64_MAX),
+	};
 
 	if (result->blame || result->status == STATUS_PASS || result->status == STATUS_SKIP ||
 	    result->status == STATUS_ERROR)

@@ -203,14 +203,17 @@ static bool run_cases(const struct topic *topic, const struct cpu_list *cpus,
 	return !signal && o->worst.name;
 }
 
-/* Takes ownership of @text. */
-static struct doctor_finding *add_finding(struct doctor_report *report, const char *topic,
-					  enum health health, char *text)
+/* Takes ownership of @rerun, which may be NULL. */
+static PRINTF_LIKE(5, 6) void add_finding(struct doctor_report *report, const char *topic,
+					  enum health health, char *rerun, const char *format, ...)
 {
+	va_list args;
+
+	va_start(args, format);
+	report->findings[report->nr_findings++] =
+		(struct doctor_finding){ topic, health, xvasprintf(format, args), rerun };
+	va_end(args);
 	report->health = MAX(report->health, health);
-	report->findings[report->nr_findings] =
-		(struct doctor_finding){ topic, health, .text = text };
-	return &report->findings[report->nr_findings++];
 }
 
 static void add_outcome(struct doctor_report *report, const struct topic *topic,
@@ -221,15 +224,15 @@ static void add_outcome(struct doctor_report *report, const struct topic *topic,
 	const char *words = "It could not be measured.";
 
 	if (o->health == HEALTH_GOOD) {
-		add_finding(report, topic->name, o->health,
-			    xstrdup(topic->good ?: topic->describe(text, o)));
+		add_finding(report, topic->name, o->health, NULL, "%s",
+			    topic->good ?: topic->describe(text, o));
 		return;
 	}
-	/* A defective counter fails cases of every topic, each in misleading words. */
+	/* A faulty hardware counter fails cases of every topic, each in misleading words. */
 	if (report->host_pmu_is_broken && o->health == HEALTH_BAD && worst->cause &&
 	    !case_is_blamed_on(worst, BLAME_KVM) && !got_no_pmi(worst)) {
-		add_finding(report, topic->name, HEALTH_NOT_JUDGED,
-			    xstrdup("Not judged: the hardware's fault spoils it."));
+		add_finding(report, topic->name, HEALTH_NOT_JUDGED, NULL,
+			    "Not judged, since the CPU's own counters are faulty.");
 		return;
 	}
 	/* If the host's perf events hold some counters, the number that are left is still known. */
@@ -239,10 +242,9 @@ static void add_outcome(struct doctor_report *report, const struct topic *topic,
 	detail = worst->advice ? xasprintf("%s; %s", worst->reason, worst->advice) :
 				 describe_outcome(worst);
 	blame = o->health == HEALTH_BAD ? describe_blame(worst) : NULL;
-	add_finding(report, topic->name, o->health,
-		    xasprintf("%s\n%s: %s%s%s", words, worst->name, detail,
-			      blame ? "\nblame: " : "", blame ?: ""))
-		->rerun = xasprintf("vpmu-check run %s", worst->rerun);
+	add_finding(report, topic->name, o->health, xasprintf("vpmu-check run %s", worst->rerun),
+		    "%s\n%s: %s%s%s", words, worst->name, detail, blame ? "\nblame: " : "",
+		    blame ?: "");
 	free(blame);
 	free(detail);
 }
@@ -263,24 +265,22 @@ static void examine_hardware(struct doctor_report *report, struct preflight *pre
 	}
 	report->host_pmu_is_broken = nr_defective;
 	if (first.defect == DEFECT_NONE)
-		add_finding(
-			report, "hardware", HEALTH_GOOD,
-			xasprintf("With no VM, host perf counts exactly and takes samples on %s.",
-				  cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
-						    TEXT("CPU %d", cpus->cpus[0])));
+		add_finding(report, "hardware", HEALTH_GOOD, NULL,
+			    "With no VM, host perf counts exactly and takes samples on %s.",
+			    cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
+					      TEXT("CPU %d", cpus->cpus[0]));
 	else if (first.defect == DEFECT_UNKNOWN)
-		add_finding(report, "hardware", HEALTH_NOT_JUDGED,
-			    xasprintf("Not examined: host perf on CPU %d: %s.", first.cpu,
-				      strerror(first.error)));
+		add_finding(report, "hardware", HEALTH_NOT_JUDGED, NULL,
+			    "Not examined, since host perf cannot count on CPU %d: %s.", first.cpu,
+			    strerror(first.error));
 	else
 		add_finding(report, "hardware", HEALTH_BAD,
-			    xasprintf("%s%s: %s.", first.cause,
-				      nr_defective > 1 ?
-					      TEXT(", and %zu of the %zu CPUs have such a fault",
-						   nr_defective, cpus->count) :
-					      "",
-				      first.evidence))
-			->rerun = xasprintf("vpmu-check native --cpus %d", first.cpu);
+			    xasprintf("vpmu-check native --cpus %d", first.cpu), "%s%s: %s.",
+			    first.cause,
+			    nr_defective > 1 ? TEXT(", and %zu of the %zu CPUs have such a fault",
+						    nr_defective, cpus->count) :
+					       "",
+			    first.evidence);
 }
 
 static void examine_topics(struct doctor_report *report, struct preflight *preflight,
@@ -297,8 +297,8 @@ static void examine_topics(struct doctor_report *report, struct preflight *prefl
 			run.complete = false;
 		}
 		if (why_not)
-			add_finding(report, topic->name, HEALTH_UNKNOWN,
-				    xasprintf("Not measured: %s.", why_not));
+			add_finding(report, topic->name, HEALTH_UNKNOWN, NULL, "Not measured: %s.",
+				    why_not);
 		else
 			add_outcome(report, topic, &o);
 		if (topic == &topics[TOPIC_AT_ONCE])
@@ -327,6 +327,7 @@ struct doctor_report doctor_examine(struct preflight *preflight, const struct cp
 		examine_topics(&report, preflight, topics, COUNT_OF(topics), cpus);
 	} else if (host_has_kvm_without_pmu(&preflight->host)) {
 		examine_topics(&report, preflight, &no_pmu_topic, 1, &(struct cpu_list){ 0 });
+		/* KVM may hide the PMU correctly, but no PMU has then been tested. */
 		if (report.verdict == VERDICT_PASSED)
 			report.verdict = VERDICT_UNTESTED;
 	}

@@ -122,6 +122,7 @@ static void find_withheld_events(struct host *host)
 			host->cpu.withheld_events |= BIT64(event);
 }
 
+/* @id is a stable name for scripts. @remedy tells the user what to change. */
 static PRINTF_LIKE(4, 5) void set_obstacle(struct preflight *p, const char *id, const char *remedy,
 					   const char *cause_format, ...)
 {
@@ -226,6 +227,7 @@ static void probe_with_guests(struct preflight *p, bool may_intrude)
 		report_pmu_taken(p);
 		return;
 	}
+	/* ->has_parameters is false if /sys does not show KVM's module parameters. */
 	probed = *host;
 	if (!host->has_parameters &&
 	    run_in_child(p, probe_settings, &probed, sizeof(probed), trouble))
@@ -307,7 +309,7 @@ void preflight_for_native(struct preflight *p, const struct host *host)
 	find_native_obstacle(p);
 	/*
 	 * Native cases use host perf themselves, so no control run can show their noise. Assume one
-	 * overcount in a million instructions, and one late PMI or odd count of cycles in 16.
+	 * overcount in a million instructions, and one late PMI or outlying count in 16.
 	 */
 	p->evidence->in_control[SYMPTOM_OVERCOUNT] = (struct rate){ many, many * 1000000 };
 	p->evidence->in_control[SYMPTOM_LATE_PMI] = (struct rate){ many, many * 16 };
