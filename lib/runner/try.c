@@ -250,22 +250,3 @@ void measure_noise(struct worker *worker, enum symptom symptom)
 	}
 	case_result_free(&result);
 }
-
-/* These two are for a case that looks for a shorter failure, on one new guest after another. */
-void test_begin_trial(struct test_run *t)
-{
-	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */
-	pool_finish_steps();
-	pool_end_case(t);
-	try_start_over(t);
-}
-
-bool test_end_trial(struct test_run *t, struct failure *failure)
-{
-	pool_finish_steps();
-	pool_end_case(t);
-	if (t->try_state->status != STATUS_FAIL)
-		return false;
-	try_withdraw_failure(t, failure);
-	return true;
-}

@@ -40,8 +40,9 @@ int main(void)
 
 def our_codes(folder: Path) -> dict[str, dict[str, int]]:
     (folder / "print.c").write_text(PRINT_CODES)
-    subprocess.run(["cc", "-Iinclude", "-Ilib", folder / "print.c", "lib/diagnose/native/conditional.c",
-                    "-o", folder / "print"], cwd=ROOT, check=True)
+    subprocess.run(["cc", "-Iinclude", "-Ilib", "-Ibuild/uapi", folder / "print.c",
+                    "lib/diagnose/native/conditional.c", "-o", folder / "print"],
+                   cwd=ROOT, check=True)
     rows = map(str.split, subprocess.check_output([folder / "print"], text=True).splitlines())
     return {cpu: {"cpu": int(code), "cpu_core": int(code), "cpu_atom": int(on_atom)}
             for cpu, code, on_atom in rows}

@@ -93,7 +93,7 @@ static void fails_once_from_noise(struct test_run *t)
 		test_disturbed_by(t, "an SMI");
 }
 
-/* As tests did before there were quantities: the doubt comes between a check and its failure. */
+/* The disturbance is reported between a failed check and the failure that it leads to. */
 static void doubts_its_failure_early(struct test_run *t)
 {
 	static int tries;
