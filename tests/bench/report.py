@@ -1,6 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Time "report" and "compare" on fleets made from one real result: report.py BINARY RESULT.json"""
+"""Times "report" and "compare" on large fleets and large results, made from one real result.
+
+Usage: report.py BINARY RESULT.json [MOST_HOSTS]
+"""
 
 import json
 import os
@@ -16,6 +19,7 @@ MEASUREMENTS_PER_HOST = 4500
 TARGETS = {500: (5, 500), 5000: (50, 5000)}  # hosts: seconds, MiB
 MOST_JUNIT_MB = 30  # GitLab's limit
 COMPARED_HOSTS, COMPARE_TARGET = 500, (30, 500)
+LARGE_RESULT_TARGETS = {10: (2, 100), 100: (20, 700)}  # times the usual size: seconds, MiB
 
 
 def padded_cases(template: dict) -> list[dict]:
@@ -66,6 +70,18 @@ def write_fleet(template: dict, cases: list[dict], size: int, folder: Path) -> N
         (folder / f"node{number:04}.json").write_text(head.replace('"cases": null', body))
 
 
+def write_large_result(template: dict, factor: int, path: Path, failing: bool) -> None:
+    """The template's cases, repeated as under --cpus. If failing, one in 20 fails its own way."""
+    head, tail = json.dumps({**template, "summary": {}, "cases": None}).split('"cases": null')
+    with path.open("w") as out:
+        for number, case in enumerate(template["cases"] * factor):
+            case = {**case, "name": f"{case['name']}.cpu{number // len(template['cases'])}"}
+            out.write(",\n" if number else f'{head}"cases": [\n')
+            out.write(failed(case, number) if failing and number % 20 == 0
+                      else json.dumps(case, separators=(",", ":")))
+        out.write(f"]{tail}")
+
+
 def meets(target: tuple[int, int], label: str, command: list[str], status: int) -> bool:
     """Runs the command, and prints a line of the table."""
     with tempfile.TemporaryFile() as output:
@@ -83,13 +99,15 @@ def meets(target: tuple[int, int], label: str, command: list[str], status: int) 
     return met
 
 
-def main(binary: str, template_path: str) -> int:
+def main(binary: str, template_path: str, most_hosts: str = "5000") -> int:
     template = json.loads(Path(template_path).read_text())
     met = True
     cases = with_measurements(padded_cases(template))
     print(f"{len(cases)} cases and {count_measurements(cases)} measurements a host")
     print("hosts  format   seconds  target  CPU s    MiB  target  output MB")
     for size, target in TARGETS.items():
+        if size > int(most_hosts):
+            continue
         with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
             write_fleet(template, cases, size, Path(folder))
             for output in ("text", "junit", "html"):
@@ -98,8 +116,16 @@ def main(binary: str, template_path: str) -> int:
             if size == COMPARED_HOSTS:
                 met &= meets(COMPARE_TARGET, f"{size:5}  compare",
                              [binary, "compare", folder, folder], 0)
+    print("one host, with this many times the usual cases:")
+    for factor, target in LARGE_RESULT_TARGETS.items():
+        with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
+            old, new = f"{folder}/old.json", f"{folder}/new.json"
+            write_large_result(template, factor, Path(old), failing=False)
+            write_large_result(template, factor, Path(new), failing=True)
+            met &= meets(target, f"{factor:5}  text", [binary, "report", new], 1)
+            met &= meets(target, f"{factor:5}  compare", [binary, "compare", old, new], 1)
     return not met
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (3, 4) else __doc__)
