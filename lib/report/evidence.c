@@ -42,7 +42,7 @@ char *describe_next_steps(const struct case_result *c, const struct reporter_opt
 	    strcmp(rerun_command(c, options), RUN_COMMAND) != 0)
 		return NULL;
 	trace = command_line(RUN_COMMAND " --trace", c);
-	/* Only an intermittent failure has ->noise, and a reproducer would rarely show it. */
+	/* Only an intermittent failure has ->noise, and a C program would rarely show it. */
 	if (c->noise)
 		return pool_printf("%s   # all that the VMM and the guest did in a try that failed",
 				   trace);

@@ -7,7 +7,7 @@
 #include "report/markup.h"
 #include "util/buffer.h"
 
-/* The limits of a merged suite. Escaping can turn one byte into five, and GitLab takes 30 MB. */
+/* For suites that merge many hosts. Escaping can make a byte five, and GitLab takes 30 MB. */
 #define MAX_MESSAGE_BYTES	 200
 #define MAX_TEXTS_PER_TEST	 5
 #define MAX_TEXT_BYTES_PER_SUITE 4000000
@@ -140,7 +140,8 @@ static void print_case(FILE *out, const char *class, const struct case_result *c
 	struct junit_test test = { c->name, case_is_flaky(c) ? "flaky" : status_name(c->status),
 				   .result = case_ci_result(c, &options->policy),
 				   .seconds = c->seconds };
-	bool shows_evidence = test.result >= CI_ERROR || options->verbose ||
+	/* ->doubt says how the host disturbed a case that passed. */
+bool shows_evidence = test.result >= CI_ERROR || options->verbose ||
 			      (test.result == CI_PASSED ? c->note || c->doubt :
 							  c->trace && c->status != STATUS_SKIP);
 

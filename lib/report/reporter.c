@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reports one run as it happens: a head, then progress or each case, and at the end a document. */
+/* Reports one run as it happens: the host's facts, progress or each case, and then the findings. */
 #include "report/reporter.h"
 
 #include <errno.h>
@@ -151,7 +151,7 @@ static void show_case_as_ktap(struct reporter *reporter, const struct case_resul
 		add_row(&status, "test", c->proves);
 	}
 	ktap_print_rows(reporter->console.out, &status);
-	/* If the host cannot be tested, the head has already said why every case is skipped. */
+	/* If the host cannot be tested, the first lines have said why each case is skipped. */
 	if (!reporter->untestable || c->status != STATUS_SKIP)
 		ktap_print_rows(reporter->console.out, &evidence);
 	ktap_print_test(reporter->console.out, &reporter->ktap_names, c->name,

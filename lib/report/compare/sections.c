@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes a document of a finished comparison: its sections, its summary and its JUnit suites. */
+/* Makes a report of what changed from the result OLD to NEW: sections, summary and JUnit suites. */
 #include "report/compare/comparison.h"
 #include "report/junit.h"
 
@@ -58,6 +58,7 @@ static void add_case_changes(struct comparison *comparison, enum change_kind kin
 		MAX_ROWS_SHOWN;
 }
 
+/* A cost is a measurement of KVM's overhead, such as the time that an exit takes. */
 static void add_sections(struct comparison *comparison)
 {
 	struct document *doc = &comparison->doc;

@@ -10,7 +10,7 @@
 
 #define NO_MAJORITY NR_RANKS
 
-/* What is usual for one case in a group. */
+/* What is usual for one case in a group. A rank is a case's status, ordered by severity. */
 struct norm {
 	enum rank rank; /* the status that it has on most of the hosts that ran it */
 	bool mostly_run;

@@ -19,7 +19,7 @@
 #define GAP_PER_DECADE 2
 #define MAX_DECADES    7
 
-/* The values that fell on one position, with the one of them whose case has the worst status. */
+/* The values that fell on one position, and the one whose case has the worst status (rank). */
 struct dot {
 	size_t count;
 	enum rank rank;

@@ -73,7 +73,7 @@ static struct cell *fill_cells(const struct fleet *fleet, const struct list *hos
 	return cells;
 }
 
-/* Returns the worst status in @cell, but RANK_SKIP if too many skips keep it from being a pass. */
+/* Returns the worst status (rank) in @cell, or RANK_SKIP if it has too many skips for a pass. */
 static enum rank cell_rank(const struct cell *cell)
 {
 	size_t nr_skips = cell->counts[RANK_SKIP];
