@@ -47,7 +47,7 @@ static struct list pair_files(const struct list paths[NR_SIDES])
 	for (enum side side = 0; side < NR_SIDES; side++)
 		hostnames[side] = read_hostnames(&paths[side], &repeated);
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		for (size_t i = 0; i < paths[side].count; i++) {
+		for (size_t i = 0; i < hostnames[side].count; i++) {
 			const char *path = paths[side].items[i],
 				   *hostname = hostnames[side].items[i];
 			bool by_file = list_find(&repeated, hostname);

@@ -141,7 +141,7 @@ static void print_case(FILE *out, const char *class, const struct case_result *c
 				   .result = case_ci_result(c, &options->policy),
 				   .seconds = c->seconds };
 	/* ->doubt says how the host disturbed a case that passed. */
-bool shows_evidence = test.result >= CI_ERROR || options->verbose ||
+	bool shows_evidence = test.result >= CI_ERROR || options->verbose ||
 			      (test.result == CI_PASSED ? c->note || c->doubt :
 							  c->trace && c->status != STATUS_SKIP);
 

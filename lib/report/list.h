@@ -14,7 +14,7 @@ struct list {
 
 /* Declares @item as a pointer to @type, and points it at each item in turn. */
 #define for_each_in_list(type, item, list)                                                    \
-	for (typeof(type) *(item), **item##_slot = (void *)(list)->items;                              \
+	for (typeof(type) *(item), **item##_slot = (void *)(list)->items;                     \
 	     (void **)item##_slot < (list)->items + (list)->count && ((item) = *item##_slot); \
 	     item##_slot++)
 

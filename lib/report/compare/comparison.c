@@ -126,9 +126,10 @@ static void add_cost(const struct pair *pair, const struct case_result *c,
 }
 
 static void add_case_change(const struct pair *pair, enum change_kind kind, bool fails,
-			    const struct case_result *old, const struct case_result *new)
+			    const char *name, const struct case_result *old,
+			    const struct case_result *new)
 {
-	const char *name = (new ?: old)->name, *check = new ? new->check : NULL;
+	const char *check = new ? new->check : NULL;
 	char *text = describe_change(old, new);
 	struct change *change =
 		list_getf(&pair->comparison->case_changes[kind], sizeof(*change),
@@ -160,13 +161,13 @@ static bool try_to_accept(const struct pair *pair, const struct case_result *old
 	known_issues_apply(pair->comparison->accepted, &pair->new->host, &copy);
 	accepted = copy.status == STATUS_KNOWN && !copy.crashed;
 	if (accepted)
-		add_case_change(pair, CHANGE_ACCEPTED, false, old, &copy);
+		add_case_change(pair, CHANGE_ACCEPTED, false, copy.name, old, &copy);
 	case_result_free(&copy);
 	return accepted;
 }
 
 /* One of @old and @new is NULL if only one result has the case. */
-static void add_case(const struct pair *pair, const struct case_result *old,
+static void add_case(const struct pair *pair, const char *name, const struct case_result *old,
 		     const struct case_result *new)
 {
 	struct comparison *comparison = pair->comparison;
@@ -178,7 +179,7 @@ static void add_case(const struct pair *pair, const struct case_result *old,
 		if (is_cost(&new->measurements[i]))
 			add_cost(pair, old, &new->measurements[i]);
 	if (comparison->doc.options.format == FORMAT_JUNIT && case_judged_kvm(new))
-		list_add_name(&comparison->judged, new->name);
+		list_add_name(&comparison->judged, name);
 	if (kind == CHANGE_NONE) {
 		tallies[TALLY_UNCHANGED]++;
 		tallies[TALLY_STILL_WRONG] += case_is_wrong(new);
@@ -190,7 +191,7 @@ static void add_case(const struct pair *pair, const struct case_result *old,
 		tallies[TALLY_REGRESSED] += worse;
 		tallies[TALLY_ACCEPTABLE] += worse && case_rank(new) == RANK_KNOWN;
 		tallies[TALLY_NO_LONGER_TESTED] += lost;
-		add_case_change(pair, kind, worse || lost, old, new);
+		add_case_change(pair, kind, worse || lost, name, old, new);
 		if (worse)
 			document_add_case(&comparison->doc, pair->new, new, pair->named_host);
 	}
@@ -204,16 +205,17 @@ static void add_cases(const struct pair *pair)
 
 	for (size_t i = 0; i < old->nr_cases; i++)
 		name_set_add(&old_names, old->cases[i].name);
-	for (size_t i = 0, number; i < new->nr_cases; i++) {
-		bool found = name_set_find(&old_names, new->cases[i].name, &number);
+	for_each_item(c, new->cases, new->nr_cases) {
+		size_t number;
+		bool found = name_set_find(&old_names, c->name, &number);
 
-		add_case(pair, found ? &old->cases[number] : NULL, &new->cases[i]);
+		add_case(pair, c->name, found ? &old->cases[number] : NULL, c);
 		if (found)
 			paired[number] = true;
 	}
 	for (size_t i = 0; i < old->nr_cases; i++)
 		if (!paired[i])
-			add_case(pair, &old->cases[i], NULL);
+			add_case(pair, old->cases[i].name, &old->cases[i], NULL);
 	name_set_free(&old_names);
 	free(paired);
 }
@@ -239,7 +241,7 @@ void comparison_add(struct comparison *comparison, const char *host_name,
 	/* With no OLD every case would be new, so only the failures are worth showing. */
 	for (size_t i = 0; old->absent && i < new->nr_cases; i++)
 		if (case_is_failure(&new->cases[i], &(struct verdict_policy){}))
-			add_case(&pair, NULL, &new->cases[i]);
+			add_case(&pair, new->cases[i].name, NULL, &new->cases[i]);
 	if (host->tallies[TALLY_REGRESSED] || host->tallies[TALLY_NO_LONGER_TESTED])
 		host->base.verdict = VERDICT_FAILED;
 	for (enum tally tally = 0; tally < NR_TALLIES; tally++)
