@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What every test in x86/ needs. Some also include vpmu/cost.h or vpmu/nested.h, after this. */
+/*
+ * The API for tests of KVM's virtual PMU. A test that measures costs or runs a nested guest also
+ * includes vpmu/cost.h or vpmu/nested.h, after this file.
+ */
 #ifndef VPMU_H
 #define VPMU_H
 
@@ -9,7 +12,7 @@
 #include "vpmu/pmi.h"
 #include "vpmu/vmm.h"
 
-/* Last, since it wraps what the others declare. */
+/* This comes last, since its macros wrap the functions that the other headers declare. */
 #include "vpmu/lines.h"
 
 #endif

@@ -15,8 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A reproducer has the lines under "#if USES(name)" only if it uses that name. The suite has all.
- */
+/* A reproducer has the lines under "#if USES(name)" only if it uses name. The suite has all. */
 #define USES(name) 1
 
 /* The guest runs a list of steps. Each repeats an op, which is a few instructions at @code. */
@@ -70,8 +69,7 @@ struct step {
 #define MMIO_DEVICE 0x40000000
 #define STORM_PMIS  256
 
-/* Guest addresses, both virtual and physical. One vCPU of a VM may use them to run a nested guest.
- */
+/* One vCPU of a VM may use these addresses, which are mapped one to one, for a nested guest. */
 #define NESTED_PAGES	    0x140000 /* first the VMXON region, or SVM's host save area */
 #define NESTED_CONTROL_PAGE 0x141000 /* the VMCS or the VMCB */
 #define NESTED_BITMAP_PAGES 0x142000

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gives a failure its line of source. Each call that queues a step or checks something first says
- * where it is. The library does not include this, so the line is always one of the test's.
+ * Gives each failure its line of source. These macros wrap every function that queues guest code or
+ * checks something, so that a call first records where it is. The library does not include this
+ * file, so the recorded line is always in a test.
  */
 #ifndef VPMU_LINES_H
 #define VPMU_LINES_H

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A meter drives one counter of a guest, and keeps account of what that counter must show. */
+/*
+ * A meter drives one counter of a guest, and knows what that counter must show. It queues the
+ * WRMSRs that set, start and stop the counter, as steps of the guest. A step repeats an op, which
+ * is a few instructions with known counts. The meter adds up the steps during which the counter
+ * runs, and derives bounds for the count from that sum.
+ */
 #ifndef VPMU_METER_H
 #define VPMU_METER_H
 
 #include "vpmu/guest.h"
 
-/* Long enough that even reference cycles advance. */
+/* A loop of this many iterations is long enough that even reference cycles advance. */
 #define LOOP_LENGTH 1200
 
-/* For a counter that is running. A write of 0 would meet the bug that overflow.zeroed holds. */
+/* A value for a running counter. 0 would hit the KVM bug that the test overflow.zeroed covers. */
 #define FAR_FROM_WRAP BIT64(30)
 
 struct quantity_bounds {
@@ -21,83 +26,91 @@ struct meter {
 
 	/* A change to these takes effect at the next meter_start() or meter_enable_locally(). */
 	enum event_id event;
-	unsigned int rings;
-	bool interrupts;
-	uint64_t modifiers; /* further selector bits */
+	unsigned int rings; /* IN_KERNEL, IN_USER or both */
+	bool interrupts;    /* an overflow raises a PMI */
+	uint64_t modifiers; /* further bits of the selector, such as CMASK */
 
-	/* A filter denies the event, so that starting the counter must do nothing. */
+	/* A test sets this if an event filter denies the event, so that nothing must be counted. */
 	bool denied;
-	/* If set, a wrong count is also given per repeat of what the case is about. */
+	/* If the test does one thing this many times, a failure also gives the error for each. */
 	unsigned int repeats;
 
-	/* What meter_expect() last found the counter to have counted. */
+	/* The count that meter_expect() last found. */
 	struct quantity count;
 
-	/* The rest is private. */
-	uint64_t base, control;
-	struct tally tally;
-	struct bounds earlier; /* under other events or rings */
-	struct quantity_bounds earlier_limits;
-	unsigned int nr_starts; /* since it was written */
-	const void *first_vcpu; /* that it has counted on since */
-	size_t first_whole_run; /* of the guest, since it last started */
-	uint64_t exits_seen;	/* the extra exits that surely came while it counted, up to then */
-	struct noise noise_before;
-	const char *noise_variable; /* that, in a reproducer */
+	/* Tests do not change the rest. "So far" means since the counter was last written. */
+	uint64_t base;	       /* the value that was written */
+	uint64_t control;      /* the selector, or the counter's field of FIXED_CTR_CTRL */
+	struct tally tally;    /* the work that it has seen so far, with its present settings */
+	struct bounds earlier; /* what it counted so far with other events or rings */
+	struct quantity_bounds earlier_limits; /* those bounds as quantities */
+	unsigned int nr_starts;		       /* so far */
+	const void *first_vcpu;	   /* where it first counted; a migration changes vCPU */
+	size_t first_whole_run;	   /* the number of the guest's first run after the latest start */
+	uint64_t exits_seen;	   /* unplanned VM exits that surely came while it counted before */
+	struct noise noise_before; /* the totals of exits, PMIs and time when it first counted */
+	const char *noise_variable; /* holds those totals in a reproducer of the case */
 };
 
-/* Zeroes the counter. It is to count in both rings, and not to interrupt. */
+/* Zeroes the counter. The meter is set to count in both rings, and not to interrupt. */
 struct meter meter_new(struct guest *g, struct counter c, enum event_id event);
-/* For the case's own counter, on test_guest(), with the counter's usual event. */
+/* Returns a meter for the case's own counter, on test_guest(), with that counter's usual event. */
 struct meter test_meter(struct test_run *t);
 
-/* Whether the counter runs or not, the account starts anew from @value. */
+/* Writes the counter, running or not. The expected count then starts again from @value. */
 struct step *meter_write(struct meter *m, uint64_t value);
-/* Writes the value that overflows after @events. */
+/* Writes the value that overflows after @events more events. */
 struct step *meter_arm(struct meter *m, uint64_t events);
 
-/* Sets the global enable if need be, then the local one; meter_stop() clears the local one. */
+/* Sets the counter's bit in GLOBAL_CTRL if need be, and then enables it locally. */
 void meter_start(struct meter *m);
+/* Disables the counter locally, and leaves GLOBAL_CTRL alone. */
 void meter_stop(struct meter *m);
-/* Starts, runs @op, and stops. */
+/* Starts the counter, repeats @op, and stops the counter. */
 void meter_measure(struct meter *m, const struct op *op, uint64_t iterations);
 
-/* Enables the counter locally with new settings. What it had counted stays in the account. */
+/* Enables the counter locally with new settings. What it had counted is still expected. */
 void meter_switch(struct meter *m, enum event_id event, unsigned int rings);
 
-/* Only writes the selector, or the counter's field of the fixed control. */
+/* Writes the selector, or the counter's field of FIXED_CTR_CTRL, and changes no expectation. */
 void meter_enable_locally(struct meter *m, bool on);
-/* Tell the account that the latest step started, stopped or set the counter by some other means. */
+/* These tell the meter that the latest step started, stopped or set the counter by other means. */
 void meter_note_started(struct meter *m);
 void meter_note_stopped(struct meter *m);
 void meter_note_written(struct meter *m, uint64_t value);
 
+/* Returns the event select and unit mask of the meter's event. */
 uint64_t meter_code(const struct meter *m);
-/* How many events lie between the value last written and the wrap. */
+/* Returns how many events lie between the value that was last written and the overflow. */
 uint64_t meter_period(const struct meter *m);
-/* Reads the counter, which runs the guest. */
+/* Runs the queued steps, and reads the counter. */
 struct quantity observe_counter(struct meter *m);
 
-/* How many events the counter must have counted since it was written, as of the latest step. */
+/* Returns bounds on the events counted between the counter's last write and the latest step. */
 struct quantity_bounds meter_limits(const struct meter *m);
 
-/* Reads the counter and judges it; @when completes "expected 1000 branches ". Returns the count. */
+/*
+ * Reads the counter, fails the case if the count is out of bounds, and returns the count. @when
+ * ends the failure's message, as in "expected 1000 branches in a plain loop".
+ */
 uint64_t meter_expect(struct meter *m, const char *when);
-/* The same, where @read is the latest step and reads the counter. */
+/* Like meter_expect(), but takes the value from @read, which must be the latest step. */
 uint64_t meter_expect_step(struct meter *m, const struct step *read, const char *when);
-/* Judges the count, then zeroes the counter. */
 uint64_t meter_expect_and_zero(struct meter *m, const char *when);
-/* The counter's bit of @status, a value of the global status: 1 or 0 overflows. */
+/* Returns the counter's bit, 1 or 0, of @status, which is a value of GLOBAL_STATUS. */
 struct quantity meter_status_bit(const struct meter *m, struct quantity status);
-/* Judges its bit of the global status, if the PMU has that. A counter with no meter has none. */
+/*
+ * If the PMU has GLOBAL_STATUS, expects the counter's bit there to be as @set says. It also expects
+ * the bit of each counter that has never had a meter to be clear.
+ */
 void meter_expect_status(struct meter *m, bool set, const char *when);
 
 /*
- * Changes the value that @write wrote, so that the counter overflows on the @nth event of the
- * latest step's op. The counter must have run since, with no run of the guest in between.
+ * Changes the value in @write, a queued meter_write(), so that the counter overflows on the @nth
+ * event of the latest step's op. No step from @write on may have run yet.
  */
 void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned int nth);
-/* Whether an exit that the host caused may have moved the overflow off that aim. */
+/* Returns whether an unplanned VM exit may have been counted, which moves the overflow. */
 bool meter_overflow_may_have_moved(const struct meter *m);
 #define OVERFLOW_MAY_HAVE_MOVED "an extra exit may have moved the overflow to another instruction"
 

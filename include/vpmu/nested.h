@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A guest (L1) that runs a guest of its own (L2). The two share their memory, their tables and one
- * list of steps. An entry or an exit ends its step, and the next step runs on the other side.
+ * Lets a guest (L1) run a guest of its own (L2). The two share their memory, their descriptor
+ * tables and one list of steps, each of which repeats a few instructions. A nested entry or exit
+ * ends its step, and the next step runs on the other side.
  */
 #ifndef VPMU_NESTED_H
 #define VPMU_NESTED_H
@@ -10,19 +11,18 @@
 #include "vpmu/nested_fields.h"
 
 /*
- * A new vCPU that is ready to enter L2, for a case with NEEDS_NESTED. A case has only one. L1
- * intercepts nothing that it need not, so KVM itself serves L2's MSRs and ports.
+ * Returns a new vCPU that is ready to enter L2. A case needs NEEDS_NESTED for this, and may have
+ * only one. L1 intercepts nothing that it need not, so KVM itself serves L2's MSRs and ports.
  */
 struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_config);
 
-/* These only queue. The entry or the exit is the last step, for meter_note_started() and
- * meter_note_stopped(). */
+/* These only queue. The entry or exit is the last step that they add. */
 void guest_enter_l2(struct guest *g);
 void guest_leave_l2(struct guest *g);
-/* As of the latest step. */
+/* Returns where the guest will be after the latest step that was queued. */
 bool guest_is_in_l2(const struct guest *g);
 
-/* What takes L2 to L1. */
+/* The causes of an exit from L2 to L1. */
 enum l2_exit {
 	L2_EXIT_CPUID,
 	L2_EXIT_HLT,
@@ -33,37 +33,44 @@ enum l2_exit {
 	L2_EXIT_NMI,
 };
 
-/* Has L1 intercept that from now on, and no other but MSRs. @msr is for RDMSR and WRMSR. */
+/*
+ * Has L1 intercept @exit from now on. For RDMSR and WRMSR that is a bit in the MSR bitmap, for
+ * @msr. Any other intercept replaces the previous one.
+ */
 void l1_intercept(struct guest *g, enum l2_exit exit, uint32_t msr);
 /*
- * Runs the instruction with @n in ECX, or for an event waits up to @n branches, and expects the
- * exit. The account holds after an instruction, but not after an event.
+ * Has L2 run the instruction with @n in ECX, or wait up to @n branches for the interrupt or NMI,
+ * and expects the exit. Exact counts may span an instruction's exit, but not such a wait.
  */
 void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const char *why);
 
-/* VMX: sets the two controls that load the global control from their fields. */
+/* VMX only: sets the entry and exit controls "load IA32_PERF_GLOBAL_CTRL". */
 void l1_load_global_ctrl(struct guest *g, bool at_entry, bool at_exit);
 /*
- * Has each entry and exit load the global control as the guest last wrote it, as KVM does when it
- * is L1. The mediated vPMU loses it otherwise, which nested.global_ctrl holds. AMD needs nothing.
+ * Has each entry and exit load GLOBAL_CTRL with the value that the guest last wrote, as KVM does
+ * when it is L1. Otherwise the mediated vPMU loses that value, a bug that the test
+ * nested.global_ctrl covers. On AMD this does nothing.
  */
 void l1_carry_global_ctrl(struct guest *g);
-/* On a new hypervisor. The counter is enabled globally, and that is carried. */
+/*
+ * Makes a new hypervisor, and returns a meter (which drives one counter) on it. The counter is
+ * enabled in GLOBAL_CTRL, and stays so across entries and exits.
+ */
 struct meter l1_meter(struct test_run *t, struct counter c, enum event_id event);
 
-/* A field of the VMCS, or 64 bits of the VMCB, the MSR bitmap or an MSR list. */
+/* @field is a VMCS encoding, or the address of 64 bits in the VMCB, MSR bitmap or an MSR list. */
 void l1_write(struct guest *g, uint32_t field, uint64_t value);
 struct step *expect_l1_read(struct guest *g, uint32_t field, struct outcome outcome,
 			    const char *why);
 
-/* VMX: an entry that must fail, either with that exit reason or with that VM-instruction error. */
+/* VMX only: these expect an entry to fail, with the exit @reason or the VM-instruction @error. */
 void expect_failed_entry(struct guest *g, unsigned int reason, const char *why);
 void expect_vmfail(struct guest *g, unsigned int error, const char *why);
 
-/* VMMs differ in which they restore first. vmm_migrate() starts with the MSRs. */
+/* Migrates, and restores the nested state before the MSRs. vmm_migrate() has the other order. */
 void vmm_migrate_msrs_last(struct guest *g);
 
-/* Include this after vpmu.h, so that a failure has the test's line. */
+/* Include this file after vpmu.h, so that a failure names the test's line of source. */
 #ifdef AT_THIS_LINE
 #define guest_new_hypervisor(...)  AT_THIS_LINE(guest_new_hypervisor(__VA_ARGS__))
 #define guest_enter_l2(...)	   AT_THIS_LINE(guest_enter_l2(__VA_ARGS__))

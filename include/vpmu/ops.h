@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ops: the code that a guest runs, each with an account of what one iteration retires. */
+/*
+ * An op is a few instructions of guest code, with a count of what they retire. A guest runs nothing
+ * but steps. Each step repeats one op, and gives it its starting EAX, ECX and EDX. The host adds up
+ * the counts, and so knows exactly what each PMU counter must show.
+ */
 #ifndef VPMU_OPS_H
 #define VPMU_OPS_H
 
@@ -9,48 +13,48 @@
 #include "vpmu/abi.h"
 #include "vpmu/events.h"
 
-/* What an op does to the register that its step's ECX names, with the value in EDX:EAX. */
+/* What an op does to the register that ECX names. The value is in EDX:EAX. */
 enum op_access {
 	ACCESS_NONE,
 	ACCESS_RDMSR,
 	ACCESS_WRMSR,
 	ACCESS_RDPMC,
-	/* ECX is one of vpmu/nested_fields.h. The last writes a value of the op's own. */
+	/* For these, ECX is the encoding of a VMCS field, or an address such as a VMCB field's. */
 	ACCESS_READ_FIELD,
 	ACCESS_WRITE_FIELD,
-	ACCESS_FILL_FIELD,
+	ACCESS_FILL_FIELD, /* writes a value that the op finds in the guest, such as its CR3 */
 };
 
-/*
- * Where an op takes the guest. To another ring: the op's own account leaves out the instruction
- * that crosses. To another level: that ends the step, and the account is of all until the next
- * step.
- */
+/* Where an op takes the guest. */
 enum op_transfer {
 	TRANSFER_NONE,
+	/* The op's counts leave out the one instruction that changes ring. */
 	TRANSFER_TO_USER,
 	TRANSFER_TO_KERNEL,
+	/* A nested entry or exit ends its step. The op's counts cover all until the next step. */
 	TRANSFER_TO_L2,
 	TRANSFER_TO_L1,
 };
 
+/* Each count is for one iteration. */
 struct op {
 	const char *code;
-	const char *name;
-	unsigned int instructions, branches;
-	unsigned int exits;
-	unsigned int cache_misses, coin_flips;
+	const char *name;		     /* for messages */
+	unsigned int instructions, branches; /* that retire; a branch is an instruction too */
+	unsigned int exits;		     /* VM exits that are certain */
+	unsigned int cache_misses;	     /* that it provokes on purpose */
+	unsigned int coin_flips;	     /* branches that no predictor can foresee */
 	unsigned int traps;	   /* exceptions that it takes and returns from, such as a #DB */
-	unsigned int system_calls; /* of the host's own kernel. Not in .instructions */
-	bool unprivileged;	   /* a process can run it too, with the same result */
-	bool halts;
-	bool halts_briefly; /* the VMM wakes it after about 1 ms, and not 6 */
-	bool is_rdpmc;	    /* its exit is an RDPMC's, which a mediated vPMU may not intercept */
-	bool forced;	    /* KVM emulates its access, so there is always an exit */
+	unsigned int system_calls; /* when a host process runs it; not included in .instructions */
+	bool unprivileged;	   /* a host process can run it too, with the same result */
+	bool halts;		   /* if nothing wakes the vCPU, the VMM does so after 6 ms */
+	bool halts_briefly;	   /* with .halts, makes that about 1 ms */
+	bool is_rdpmc;		   /* it exits for an RDPMC, which the mediated vPMU may not */
+	bool forced;		   /* it has FORCE_EMULATION, so its register access always exits */
 	enum op_access access;
 	enum op_transfer transfer;
-	const char *id, *text; /* GUEST_OP's first two arguments, for reproducers */
-	bool counts_in_l1;     /* an entry to L2 that is counted before it takes effect */
+	const char *id, *text; /* GUEST_OP's first two arguments, to print in a reproducer */
+	bool counts_in_l1;     /* it enters L2, but its counts belong to L1 */
 };
 
 static inline bool op_reads_register(const struct op *op)
@@ -63,13 +67,13 @@ static inline bool op_accesses_field(const struct op *op)
 	return op->access >= ACCESS_READ_FIELD;
 }
 
-/* POPF is how an op sets the trap flag. A #DB in a list of steps with no such op fails the case. */
+/* An op sets the trap flag with POPF. A #DB among steps that have no such op fails the case. */
 static inline bool op_may_single_step(const struct op *op)
 {
 	return op->text && strstr(op->text, "popf");
 }
 
-/* The body may use any register but R8, R14 and R15, and must leave RSP as it found it. */
+/* Defines an op. Its body may use any register but R8, R14 and R15, and must restore RSP. */
 /* clang-format off */
 #define GUEST_OP(symbol, body, ...)		\
 	GUEST_LOOP(symbol##_code, body);	\
@@ -79,7 +83,7 @@ static inline bool op_may_single_step(const struct op *op)
 
 /* Workloads that cause no exit. Each iteration of op_loop has one branch. */
 extern const struct op op_loop, op_cache_miss, op_coin_flip;
-/* The one of those that causes @event most often. */
+/* Returns whichever of those workloads causes @event most often. */
 const struct op *workload_for_event(enum event_id event);
 
 extern const struct op op_cpuid, op_cpuid_leaf, op_rdtsc, op_cli, op_sti, op_sti_hlt, op_hlt;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A quantity is a number that remembers how it was come by. An expectation on quantities can be
- * kept as a measurement, and checked again by a reproducer, where the numbers are different.
+ * A quantity is a number that a test has observed, with its unit. A check on a quantity that has a
+ * unit is saved in the results as a measurement. A quantity also carries the C expression that
+ * produced it, so that a reproducer (a standalone program that repeats the case) can work it out
+ * again from its own run. So do arithmetic with the macros below, and not on .n.
  */
 #ifndef VPMU_QUANTITY_H
 #define VPMU_QUANTITY_H
@@ -11,7 +13,7 @@
 
 struct quantity {
 	uint64_t n;
-	const char *unit; /* of a count, "branches"; NULL for a register's bits or an errno */
+	const char *unit; /* such as "branches"; NULL for a register's bits or an errno */
 	const char *code; /* private: a C expression, while a reproducer is being recorded */
 };
 
@@ -25,7 +27,7 @@ static inline struct quantity quantity_itself(struct quantity q)
 	return q;
 }
 
-/* Takes a quantity or a plain number. So do all the macros below. */
+/* This macro, and all those below, take either a quantity or a plain number. */
 /* clang-format off */
 #define QUANTITY(x) _Generic((x), struct quantity: quantity_itself, default: quantity_of_number)(x)
 /* clang-format on */
@@ -39,16 +41,17 @@ struct quantity quantity_combine(struct quantity a, char symbol, struct quantity
 #define quantity_over(a, b)  quantity_combine(QUANTITY(a), '/', QUANTITY(b))
 #define quantity_and(a, b)   quantity_combine(QUANTITY(a), '&', QUANTITY(b))
 
-/* The lesser of two counts. */
+/* Returns the lesser of two counts. */
 struct quantity quantity_least(struct quantity a, struct quantity b);
 
+/* Returns @q with another unit. */
 static inline struct quantity quantity_in(struct quantity q, const char *unit)
 {
 	q.unit = unit;
 	return q;
 }
 
-/* The three are compared as signed numbers, and the range includes both ends. */
+/* A value must lie from @min to @max inclusive, or with @outside must not. All three are signed. */
 struct quantity_range {
 	struct quantity value, min, max;
 	bool outside;
@@ -61,7 +64,7 @@ struct quantity_range {
 #define IS_EXACTLY(value, n)  quantity_exactly(QUANTITY(value), QUANTITY(n))
 #define IS_AT_LEAST(value, n) IS_BETWEEN(value, n, INT64_MAX)
 #define IS_AT_MOST(value, n)  IS_BETWEEN(value, 0, n)
-/* For what only the suite can work out. A case that relies on it has no reproducer. */
+/* A reproducer cannot work a plain condition out again, so a case that uses this has none. */
 #define IS_TRUE(condition) IS_EXACTLY(!!(condition), 1)
 
 static inline struct quantity_range quantity_exactly(struct quantity value, struct quantity n)

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a test asks of one step. */
+/*
+ * What a test asks of one step: which op (a few instructions) the guest is to repeat, with which
+ * inputs, and what the result must be.
+ */
 #ifndef VPMU_REQUEST_H
 #define VPMU_REQUEST_H
 
 #include "vpmu/ops.h"
 
-/* What a step may do. */
+/* The results that a step is allowed to have. */
 struct outcome {
 	bool may_succeed, may_fault;
-	unsigned int vector;  /* of the fault */
+	unsigned int vector;  /* of the exception that it may raise */
 	uint64_t value, mask; /* on success, EDX:EAX & mask == value */
 };
 
@@ -34,8 +37,8 @@ struct request {
 	uint32_t ecx;
 	uint64_t value; /* in EDX:EAX */
 	struct outcome outcome;
-	const char *
-		why; /* completes "expected ...: ", and is copied; NULL if it only sets the scene */
+	/* The reason for that outcome, for a failure's message; NULL for mere set-up. */
+	const char *why;
 };
 
 #endif

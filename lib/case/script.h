@@ -11,8 +11,7 @@
 #include "vpmu/quantity.h"
 #include "vpmu/util.h"
 
-/* "$3" is the handle of statement 3. In a later statement, it stands for the variable that 3 sets.
- */
+/* "$3" is the handle of statement 3. In later statements it stands for that one's variable. */
 #define HANDLE_PREFIX '$'
 
 struct statement {

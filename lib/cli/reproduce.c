@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * "vpmu-check reproduce": runs a case, and prints a standalone C program that repeats it. The
+ * runner hands that program back in the result's ->trace.
+ */
 #include <stdlib.h>
 
 #include "cli/options.h"
@@ -8,7 +12,7 @@
 #include "runner/reproduce/program.h"
 #include "util/exit_status.h"
 
-/* Of several cases, a failure says the most, even one that has no reproducer. */
+/* Ranks the cases that a glob selects. A failure ranks highest, even if it has no reproducer. */
 static int worth(const struct case_result *result)
 {
 	if (result->status == STATUS_FAIL || result->status == STATUS_TIMEOUT)
@@ -42,6 +46,7 @@ static int print_reproducer(const struct case_result *best)
 	return best->status == STATUS_ERROR || best->crashed ? EXIT_SUITE_ERROR : EXIT_UNTESTABLE;
 }
 
+/* @survey is what was learnt of the host beforehand, such as why no guest can have a PMU. */
 static int record(const struct plan *plan, const struct preflight *preflight,
 		  struct runner_options *runner)
 {
@@ -56,10 +61,11 @@ static int record(const struct plan *plan, const struct preflight *preflight,
 		complain("%s", obstacle->remedy);
 		if (obstacle->in_hardware)
 			complain(
-				"to record one there: scripts/lab exec -- 'vpmu-check reproduce CASE'");
+				"to record one in the emulated lab: scripts/lab exec -- 'vpmu-check reproduce CASE'");
 		return EXIT_UNTESTABLE;
 	}
 	runner->cases.use_script = write_reproducer;
+	/* Whether the host's own counters work bears on the case's verdict. */
 	runner->cases.evidence = preflight->evidence;
 	if (run_plan(plan, host, runner, keep_best, &best).signal)
 		complain("interrupted");

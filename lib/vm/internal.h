@@ -38,8 +38,7 @@ struct machine {
 	bool is_retired; /* a case has changed it for good, so it gets no more guests */
 	bool denies_an_msr;
 	bool has_filter, has_had_filter;
-	/* The event filter is an earlier case's. Removing it is slow, so that waits until it
-	 * matters. */
+	/* An earlier case set the filter. Removing it is slow, so that waits until it matters. */
 	bool filter_is_leftover;
 	struct filter filter;
 };
@@ -51,8 +50,7 @@ struct step_record {
 	struct guest *guest;
 	uint64_t number; /* among all of that guest's steps, from 1 */
 	struct source_line source;
-	/* The counter that the case was testing, and its selector or fixed control, for messages.
-	 */
+	/* The counter under test, and its selector or fixed control, for messages. */
 	unsigned int counter_bit;
 	uint64_t counter_control;
 	bool has_run;
@@ -84,11 +82,9 @@ struct guest {
 	uint64_t exits_at_start;   /* account.exits when the latest list of steps started to run */
 	struct work work_reported; /* the part of the account that the try's totals include */
 	size_t nr_runs;		   /* the lists of steps that it has run */
-	uint64_t extra_exits_after[KEPT_RUNS]; /* the total of unplanned exits after each recent run
-						*/
+	uint64_t extra_exits_after[KEPT_RUNS]; /* total unplanned exits, by run */
 
-	/* These are as the guest last wrote them. The reset value of GLOBAL_CTRL is not relied on.
-	 */
+	/* These are as the guest last wrote them. GLOBAL_CTRL's reset value is not relied on. */
 	uint64_t global_ctrl, fixed_ctrl;
 	struct msr_write selectors[MAX_GP_COUNTERS];
 	struct work at_last_enable; /* the account, at the latest WRMSR that may start a counter */

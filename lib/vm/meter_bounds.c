@@ -28,6 +28,13 @@ static struct bounds bounds_for(const struct meter *m, struct work work, struct 
 	return event_bounds(meter_cpu(m), m->event, m->rings, &work, &noise);
 }
 
+/* Returns a variable for how much of one @kind of noise the counter has met. */
+static const char *noise_in_reproducer(const struct meter *m, const char *kind)
+{
+	return REPRODUCER_VALUE("uint64_t", kind, "vcpu_noise(%s).%s - %s.%s",
+				m->guest->vcpu_variable, kind, m->noise_variable, kind);
+}
+
 /* Appends "+ k * @variable" to the C expression of each limit, where k is @after minus @before. */
 static void add_multiple(struct quantity_bounds *limits, const char *variable, struct bounds before,
 			 struct bounds after)
@@ -55,28 +62,29 @@ static struct quantity_bounds limits_for_reproducer(const struct meter *m, struc
 						    const struct noise *noise)
 {
 	const struct noise none = { 0 }, a_pmi = { .pmis = 1 }, base = { .pmis = !!noise->pmis };
+	const struct {
+		const char *name;
+		struct noise one_more;
+	} kinds[] = { { "extra_exits", { .pmis = base.pmis, .extra_exits = 1 } },
+		      { "missing_exits", { .pmis = base.pmis, .missing_exits = 1 } },
+		      { "ticks", { .pmis = base.pmis, .ticks = 1 } } };
 	bool mediated = m->guest->account.mediated;
 	struct bounds quiet = bounds_for(m, work, none, false);
 	struct bounds from = bounds_for(m, work, base, mediated);
 	struct quantity_bounds limits = { QUANTITY(quiet.min), QUANTITY(quiet.max) };
-	const char *seen = REPRODUCER_VALUE("struct noise", "noise", "noise_since(%s, %s)",
-					    m->guest->vcpu_variable, m->noise_variable);
 
+	/* Time on the host decides the bounds of an event such as cycles. */
 	reproducer.needs_several_tries |= !event_is_exact(m->event);
 	add_multiple(&limits, "pmu_is_mediated()", quiet, bounds_for(m, work, none, true));
-	add_multiple(&limits, TEXT("%s.extra_exits", seen), from,
-		     bounds_for(m, work, (struct noise){ .pmis = base.pmis, .extra_exits = 1 },
-				mediated));
-	add_multiple(&limits, TEXT("%s.missing_exits", seen), from,
-		     bounds_for(m, work, (struct noise){ .pmis = base.pmis, .missing_exits = 1 },
-				mediated));
-	add_multiple(
-		&limits, TEXT("%s.ticks", seen), from,
-		bounds_for(m, work, (struct noise){ .pmis = base.pmis, .ticks = 1 }, mediated));
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		add_multiple(&limits, noise_in_reproducer(m, kinds[i].name), from,
+			     bounds_for(m, work, kinds[i].one_more, mediated));
 	if (!m->guest->routes_pmis)
 		return limits;
-	add_multiple(&limits, TEXT("%s.pmis", seen), quiet, bounds_for(m, work, a_pmi, false));
-	add_multiple(&limits, TEXT("%s.handler_writes", seen), bounds_for(m, work, a_pmi, false),
+	add_multiple(&limits, noise_in_reproducer(m, "pmis"), quiet,
+		     bounds_for(m, work, a_pmi, false));
+	add_multiple(&limits, noise_in_reproducer(m, "handler_writes"),
+		     bounds_for(m, work, a_pmi, false),
 		     bounds_for(m, work, (struct noise){ .pmis = 1, .handler_writes = 1 }, false));
 	return limits;
 }

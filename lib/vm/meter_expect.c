@@ -178,8 +178,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
 			  describe_expected(expected, m, bounds, when),
 			  describe_error(observed, m, bounds, m->count.n))) {
-		/* If this is the case's first failure, note that its bounds allowed for each exit.
-		 */
+		/* If this is the first failure, note that its bounds allowed for each exit. */
 		t->try_state->failed_by_account |= t->try_state->failure_takes_values;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));

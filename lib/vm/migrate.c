@@ -36,8 +36,7 @@ static void shut_down_source(const struct guest *g)
 	TRACE("VMM", "stops the counters of %s, which the guest has left", fd_label(g->vcpu->fd));
 	reproducer_explain(REPRODUCER_DO("%s", ""),
 			   "The vCPU that the guest leaves must give up its hardware counters.");
-	/* A vCPU in VMX or SVM operation cannot be rebooted. It has run all its steps, so need not.
-	 */
+	/* A vCPU in VMX or SVM operation cannot be rebooted, and has no steps left to drop. */
 	if (!g->is_hypervisor)
 		guest_boot(&source);
 	guest_stop_counters(&source, was_mid_list);

@@ -119,8 +119,7 @@ static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
 	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
 	guest_queue(g, &(struct request){
 			       .op = &op_failing_vmlaunch, .outcome = GIVES(error), .why = why });
-	/* If the entry succeeded after all, this hypercall returns to L1. In L1 it has no effect.
-	 */
+	/* If the entry succeeded after all, this hypercall returns to L1. In L1 it is harmless. */
 	guest_queue(g, &(struct request){ .op = &op_l2_vmcall, .outcome = OR_FAULTS(SUCCEEDS) });
 }
 

@@ -69,8 +69,7 @@ static const char *queue_code(const struct step_record *s)
 	value = msr_value_code(s->guest, op->access == ACCESS_WRMSR ? request->ecx : 0,
 			       request->value);
 
-	/* The op of one bare RDMSR, WRMSR or RDPMC has a macro that is named after the instruction.
-	 */
+	/* For one bare RDMSR, WRMSR or RDPMC, a reproducer has a macro of that name. */
 	if (op->access != ACCESS_NONE && s->step.iterations == 1 && op->id &&
 	    !strcmp(op->id, TEXT("op_%s", op->text)))
 		return op_reads_register(op) ?

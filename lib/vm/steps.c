@@ -59,8 +59,7 @@ static struct step_record *append(struct guest *g, const struct request *request
 	return s;
 }
 
-/* Says which hardware counters the guest now needs, in case the host's own perf events hold them.
- */
+/* Says which hardware counters the guest now needs, since host perf may be holding them. */
 static void declare_counter_demand(const struct guest *g)
 {
 	/* With CMASK, INV or EDGE set, perf cannot put the event on a fixed counter. */
@@ -124,8 +123,7 @@ static void touch_memory_once(struct guest *g)
 	if (g->machine->touched_areas & BIT64(g->area_index))
 		return;
 	g->machine->touched_areas |= BIT64(g->area_index);
-	/* After a migration a counter may be running, and its expected count includes these steps.
-	 */
+	/* After a migration a counter may be running, and must then count these steps too. */
 	REPRODUCER_IF(!g->vcpu->steps_before, TEST_READS_THE_PMU " || USES(TRIES)");
 	REPRODUCER_DO("touch_memory(%s, %lu, %lu)", g->vcpu_variable, shared_pages, own_pages);
 	REPRODUCER_ENDIF();

@@ -313,8 +313,8 @@ static void put_all(FILE *out, const char *test, const char *text, const struct 
 			search_name(&head, "struct vcpu");
 	search_code(&head, strchr(test, '{'), false);
 	put_definitions(out, &head.needed, MACRO);
-	fputc('\n', out);
 	put_definitions(out, &head.needed, TYPE_OR_VARIABLE);
+	fputc('\n', out);
 	put_labels(out, &head.needed, &(struct name_set){ 0 });
 	for (size_t i = 0; i < head.needed.count; i++)
 		if (head.needed.all[i]->kind == FUNCTION)
@@ -322,6 +322,7 @@ static void put_all(FILE *out, const char *test, const char *text, const struct 
 	fprintf(out, "\n%s", test);
 
 	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
+		/* Each kind but functions starts with one-line definitions. */
 		if (kind != FUNCTION)
 			fputc('\n', out);
 		if (kind == ASSEMBLY)

@@ -8,8 +8,7 @@
 #define SOURCE_WIDTH 100
 #define TAB_WIDTH    8
 
-/* Writes one line of C from @column, 0 or TAB_WIDTH, breaking it where it is too long; then @end.
- */
+/* Writes a line of C from @column, which is 0 or TAB_WIDTH, wrapped if need be; then @end. */
 void put_wrapped(FILE *out, int column, const char *text, const char *end);
 /* Writes the statements that were recorded while the case ran, as the body of a function. */
 void put_statements(FILE *out);

@@ -143,8 +143,7 @@ void vcpu_give_thread(struct vcpu *vcpu)
 	pthread_attr_destroy(&attributes);
 }
 
-/* Has the vCPU's own thread call @enter, and returns at once. With no such thread, calls it here.
- */
+/* Has the vCPU's own thread call @enter, and returns at once; or else calls @enter itself. */
 void vcpu_start(struct vcpu *vcpu, void (*enter)(struct vcpu *vcpu))
 {
 	if (!vcpu->thread) {

@@ -77,8 +77,7 @@ struct pmi_place pmi_place(const struct vcpu *vcpu, uint64_t number)
 	return (struct pmi_place){ vcpu->steps_before + index, index ? done : 1 };
 }
 
-/* Returns how many of a step's @iterations were done at the first PMI; -1 if the PMI came earlier.
- */
+/* Returns how many of a step's @iterations were done at the first PMI; -1 if it came earlier. */
 uint64_t pmi_position(const struct vcpu *vcpu, uint64_t step, uint64_t iterations)
 {
 	if (!vcpu->pmis_seen || vcpu->first_pmi.step < step)

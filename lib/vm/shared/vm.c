@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sets up a VM's memory, and makes the ioctls that apply to a whole VM. Reproducers copy from this.
- */
+/* Creates a VM, and makes the ioctls that apply to all of it. Reproducers copy from this file. */
 #include "vm/shared/vmm.h"
 
 /* The SDM wants the pages of a DS area to be marked accessed and dirty from the start. */
@@ -102,8 +101,7 @@ int vm_set_filter(struct vm *vm, const struct filter *filter)
 	return ioctl(vm->fd, KVM_SET_PMU_EVENT_FILTER, filter) ? errno : 0;
 }
 
-/* KVM finds an unreadable page after the first @readable bytes of @filter. Returns 0 or an errno.
- */
+/* Puts an unreadable page after the first @readable bytes of @filter. Returns 0 or an errno. */
 int vm_set_unreadable_filter(struct vm *vm, size_t readable, const struct filter *filter)
 {
 	const size_t page = 4096;

@@ -91,8 +91,7 @@ struct vm {
 
 struct vcpu;
 
-/* KVM ties a vCPU's perf events to the thread that runs it, so vCPUs that count at once need two.
- */
+/* KVM ties perf events to a thread, so vCPUs that count at the same time need a thread each. */
 struct vcpu_thread {
 	pthread_t id;
 	sem_t go, done;

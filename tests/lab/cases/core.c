@@ -92,7 +92,7 @@ static void step_read_early(struct test_run *t)
 	step_value(expect_rdpmc(test_guest(t), 0, SUCCEEDS, "there is a counter 0"));
 }
 
-static void aimed_late(struct test_run *t)
+static void preset_late(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_BRANCHES);
 	struct step *write = meter_write(&m, 0);
@@ -158,7 +158,7 @@ CORE_TEST(filter_ends_with_case, .counters = EACH_GP_COUNTER);
 CORE_TEST(dies_at_the_end, .counters = EACH_GP_COUNTER);
 CORE_TEST(stale_step, .counters = EACH_GP_COUNTER);
 CORE_TEST(step_read_early);
-CORE_TEST(aimed_late);
+CORE_TEST(preset_late);
 CORE_TEST(dead_string, .proves = "Its words */ stay \"text\": $1, \\ and \?\?/",
 	  .rule = "/* So */");
 CORE_TEST(refused_read);

@@ -256,16 +256,6 @@ static void plan_exits(struct vcpu *vcpu, uint64_t exits)
 	vcpu->planned_exits += exits;
 }
 
-static struct noise noise_since(const struct vcpu *vcpu, struct noise before)
-{
-	struct noise now = vcpu_noise(vcpu);
-
-	return (struct noise){ now.extra_exits - before.extra_exits,
-			       now.missing_exits - before.missing_exits, now.pmis - before.pmis,
-			       now.handler_writes - before.handler_writes,
-			       now.ticks - before.ticks };
-}
-
 static uint64_t pmis_by_kind(const struct vcpu *vcpu, bool nmis)
 {
 	return nmis ? vcpu->area->nmis : vcpu->area->vectors;
