@@ -18,8 +18,6 @@ enum ring {
 #define IN_USER	      (1u << RING_USER)
 #define IN_BOTH_RINGS (IN_KERNEL | IN_USER)
 
-#define NR_WORK_PLACES NR_RINGS
-
 /* This and the next two structs may hold only uint64_t, so that one loop can subtract them. */
 struct ring_work {
 	uint64_t instructions, branches;

@@ -63,8 +63,7 @@ struct guest {
 	struct machine *machine;
 	struct vcpu *vcpu;
 	const char *vcpu_variable, *cpuid_variable;
-	struct halting_run
-		only_halting_run; /* in the reproducer; zeros if it had none or several */
+	struct halting_run only_halting_run; /* zeros if it has had none, or several */
 	unsigned int area_index;
 	struct kvm_cpuid2 *cpuid;
 	struct pmu pmu_config; /* what CPUID describes */

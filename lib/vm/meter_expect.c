@@ -122,11 +122,10 @@ static bool looks_starved(const struct meter *m, const struct work *mark)
 	if (m->nr_starts > 1 || m->first_vcpu != m->guest->vcpu ||
 	    (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL)))
 		return true;
-	/* A place is one combination of ring and nesting level. */
-	for (int place = 0; place < NR_WORK_PLACES; place++) {
-		most += work.in[place].entries;
-		if (latest->in[place].instructions > began->in[place].instructions)
-			most += latest->in[place].instructions - began->in[place].instructions;
+	for (int ring = 0; ring < NR_RINGS; ring++) {
+		most += work.in[ring].entries;
+		if (latest->in[ring].instructions > began->in[ring].instructions)
+			most += latest->in[ring].instructions - began->in[ring].instructions;
 	}
 	return m->count.n <= most;
 }

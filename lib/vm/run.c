@@ -123,8 +123,7 @@ static void add_guest_activity(struct guest *g, uint64_t exits, uint64_t pmis)
 
 	work_add_between(&work, &g->work_reported, &g->account.done);
 	g->work_reported = g->account.done;
-	for (int place = 0; place < NR_WORK_PLACES; place++)
-		guest_activity->instructions += work.in[place].instructions;
+	guest_activity->instructions += work_in_rings(&work, IN_BOTH_RINGS).instructions;
 	guest_activity->transitions += exits + work.faults + work.crossings + pmis;
 	guest_activity->pmis += pmis;
 }

@@ -18,7 +18,7 @@
 #include "util/array.h"
 #include "util/names.h"
 
-#define MACRO_NAME_WIDTH 30
+#define MACRO_NAME_WIDTH 28
 /* test() holds only pointers to these, so their definitions can follow it. */
 #define OPAQUE_TYPES "struct vm,struct vcpu,struct saved_vcpu,struct vcpu_thread,struct vcpu_area,"
 
@@ -229,18 +229,24 @@ static void search_code(struct search *search, const char *code, bool look_in_st
 	}
 }
 
+/* Returns @text up to @end, with each run of white space made one blank. */
+static const char *squeeze(const char *text, const char *end)
+{
+	char *line = scratch_alloc(end - text + 1), *next = line;
+
+	for (; text < end; text += strspn(text, " \t\n") ?: 1)
+		*next++ = (char)(isspace((unsigned char)*text) ? ' ' : *text);
+	*next = '\0';
+	return line;
+}
+
 /* A function that the suite exports is static in a reproducer. */
 static void put_signature(FILE *out, const struct definition *function, const char *end)
 {
-	const char *code = function->code, *body = strstr(code, "\n{");
-	bool needs_static = !starts_with(code, "static ") && strcmp(function->name, "main") != 0;
-	char *line = scratch_alloc(body - code + sizeof("static ")), *next;
+	const char *line = squeeze(function->code, strstr(function->code, "\n{"));
+	bool stays = starts_with(line, "static ") || !strcmp(function->name, "main");
 
-	for (next = stpcpy(line, needs_static ? "static " : ""); code < body;
-	     code += *code == '\n' ? strspn(code, "\n\t ") : 1)
-		*next++ = (char)(*code == '\n' ? ' ' : *code);
-	*next = '\0';
-	put_wrapped(out, 0, line, end);
+	put_wrapped(out, 0, stays ? line : scratch_printf("static %s", line), end);
 }
 
 static bool is_one_line(const struct definition *d)
@@ -248,15 +254,28 @@ static bool is_one_line(const struct definition *d)
 	return !*d->comment && !strchr(d->code, '\n')[1];
 }
 
-/* Returns the value of a one-line macro that has no parameters, and otherwise NULL. */
-static const char *constant_value(const struct definition *d)
+/* A constant is a one-line macro that has no parameters. */
+static bool is_constant(const struct definition *d)
 {
-	const char *value;
+	return d->kind == MACRO && is_one_line(d) &&
+	       d->code[strlen("#define ") + strlen(d->name)] != '(';
+}
 
-	if (d->kind != MACRO || !is_one_line(d))
-		return NULL;
-	value = d->code + strlen("#define ") + strlen(d->name);
-	return *value == '(' ? NULL : value + strspn(value, " \t");
+static void put_definition(FILE *out, const struct definition *d)
+{
+	const char *line = squeeze(d->code, strchr(d->code, '\n'));
+
+	if (!is_one_line(d))
+		fprintf(out, "\n%s", d->comment);
+	if (d->kind == FUNCTION)
+		put_signature(out, d, strstr(d->code, "\n{"));
+	else if (is_constant(d))
+		fprintf(out, "#define %-*s%s\n", MACRO_NAME_WIDTH, d->name,
+			line + strlen("#define ") + strlen(d->name));
+	else if (d->kind == MACRO && is_one_line(d))
+		fprintf(out, "%s\n", line);
+	else
+		fputs(d->code, out);
 }
 
 /* Constants come first, then other one-line definitions, then the rest with blank lines between. */
@@ -267,17 +286,10 @@ static void put_definitions(FILE *out, const struct definitions *list, enum kind
 			struct definition *d = list->all[i];
 
 			if (d->kind != kind || d->is_written ||
-			    pass != !constant_value(d) + !is_one_line(d))
+			    pass != !is_constant(d) + !is_one_line(d))
 				continue;
 			d->is_written = true;
-			fprintf(out, "%s%s", is_one_line(d) ? "" : "\n", d->comment);
-			if (kind == FUNCTION)
-				put_signature(out, d, strstr(d->code, "\n{"));
-			else if (constant_value(d))
-				fprintf(out, "#define %-*s %s", MACRO_NAME_WIDTH, d->name,
-					constant_value(d));
-			else
-				fputs(d->code, out);
+			put_definition(out, d);
 		}
 	}
 }
@@ -313,8 +325,8 @@ static void put_all(FILE *out, const char *test, const char *text, const struct 
 			search_name(&head, "struct vcpu");
 	search_code(&head, strchr(test, '{'), false);
 	put_definitions(out, &head.needed, MACRO);
-	put_definitions(out, &head.needed, TYPE_OR_VARIABLE);
 	fputc('\n', out);
+	put_definitions(out, &head.needed, TYPE_OR_VARIABLE);
 	put_labels(out, &head.needed, &(struct name_set){ 0 });
 	for (size_t i = 0; i < head.needed.count; i++)
 		if (head.needed.all[i]->kind == FUNCTION)

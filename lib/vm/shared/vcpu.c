@@ -128,9 +128,8 @@ void vcpu_boot(struct vcpu *vcpu)
 	sregs.apic_base |= 0xc00; /* enabled, in x2APIC mode */
 	sregs.gdt.base = offsetof(struct guest_memory, gdt);
 	sregs.idt.base = offsetof(struct guest_memory, idt);
-	sregs.cs = (struct kvm_segment){ 0,	      ~0U,	    SEGMENT_KERNEL_CODE,
-					 .type = 0xb, .present = 1, .s = 1,
-					 .l = 1,      .g = 1 };
+	sregs.cs = (struct kvm_segment){ .type = 0xb, .present = 1, .s = 1, .l = 1 };
+	sregs.cs.selector = SEGMENT_KERNEL_CODE;
 #if USES(op_to_user) || USES(guest_debug_handler)
 	sregs.ss = sregs.cs;
 	sregs.ss.selector = SEGMENT_KERNEL_DATA;

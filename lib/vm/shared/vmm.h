@@ -79,7 +79,7 @@ static_assert(sizeof(struct step) == 48 && offsetof(struct step, fault) == 40 &&
 static_assert(sizeof(struct guest_memory) <= NESTED_PAGES, "a nested guest's pages follow");
 
 #define GUEST_ADDRESS(vm, pointer) ((char *)(pointer) - (char *)(vm)->memory)
-#define CODE_ADDRESS(label)	   (offsetof(struct guest_memory, code) + ((label)-__start_guest_text))
+#define CODE_ADDRESS(at)	   (offsetof(struct guest_memory, code) + ((at)-__start_guest_text))
 
 struct vm {
 	int fd, nr_vcpus;
