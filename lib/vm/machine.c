@@ -10,7 +10,8 @@
 #include <numa.h>
 #include <numaif.h>
 
-#define MEMORY_PAGES (MEMORY_SIZE / PAGE_SIZE)
+/* The guest uses nothing above the debug store, and a smaller memslot is quicker to create. */
+#define MEMORY_PAGES ((DEBUG_STORE_PAGE + DEBUG_STORE_SIZE) / PAGE_SIZE)
 #define HIGH_MEMSLOT 1
 
 void vm_open_with_framework(struct vm *vm)

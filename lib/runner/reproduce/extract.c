@@ -19,6 +19,8 @@
 #include "util/names.h"
 
 #define MACRO_NAME_WIDTH 28
+/* In the library, the paragraph under this comment has the #include lines. */
+#define INCLUDES_COMMENT "/* A reproducer starts with"
 /* test() holds only pointers to these, so their definitions can follow it. */
 #define OPAQUE_TYPES "struct vm,struct vcpu,struct saved_vcpu,struct vcpu_thread,struct vcpu_area,"
 
@@ -108,6 +110,7 @@ static const char *drop_unused_lines(const char *text, const struct name_set *us
 		else if (starts_with(text, "#endif"))
 			false_conditions >>= 1;
 		else if (!false_conditions && !starts_with(text, "/* clang-format") &&
+			 !starts_with(text, "\t/* NOLINT") &&
 			 (!in_struct_vcpu || has_name(used, identifier_before(text, ";[)"))))
 			next = mempcpy(next, text, end - text);
 		in_struct_vcpu |= starts_with(text, "struct vcpu {");
@@ -316,9 +319,8 @@ static void end_search(struct search *search)
 static void put_all(FILE *out, const char *test, const char *text, const struct search *whole)
 {
 	struct search head = { whole->library, .only_to_declare = true };
-	const char *includes = strstr(text, "\n#") + 1;
+	const char *includes = strchr(strstr(text, INCLUDES_COMMENT), '\n') + 1;
 
-	/* The library's first paragraph of directives has the #include lines. */
 	fputs(copy_span(includes, strstr(includes, "\n\n") + 2), out);
 	for (const char *arrow = test; (arrow = strstr(arrow + 1, "->"));)
 		if (starts_with(identifier_before(copy_span(test, arrow), ""), "vcpu"))

@@ -76,7 +76,8 @@ static_assert(sizeof(struct step) == 48 && offsetof(struct step, fault) == 40 &&
 		      offsetof(struct vcpu_area, pmi_iterations_left) == 4352 &&
 		      offsetof(struct vcpu_area, pmi_step) == 5380,
 	      "the guest's assembly has these offsets");
-static_assert(sizeof(struct guest_memory) <= NESTED_PAGES, "a nested guest's pages follow");
+static_assert(offsetof(struct guest_memory, high_directory[512]) <= NESTED_PAGES,
+	      "a nested guest's pages follow");
 
 #define GUEST_ADDRESS(vm, pointer) ((char *)(pointer) - (char *)(vm)->memory)
 #define CODE_ADDRESS(at)	   (offsetof(struct guest_memory, code) + ((at)-__start_guest_text))

@@ -4,6 +4,7 @@
  * lib/vm/shared: its checks, its verdict, and what it needs of its host.
  * This file is never linked into the suite. ../extract.c copies from its text.
  */
+#include "vm/shared/vmm.h"
 
 /* A reproducer starts with the lines from here to the next blank line. */
 #if USES(pthread_sigmask) || USES(sched_getcpu) || USES(run_on_cpu)
@@ -44,12 +45,11 @@
 #endif
 #include <unistd.h>
 
-#include "vm/shared/vmm.h"
-
-/* ../program.c writes these for each reproducer. */
+/* These only let this file be linted. ../program.c writes the real ones for each reproducer. */
 void test(void);
 void require_pmu(void);
-extern const char op_yield[], op_touch_page[];
+#define op_yield      (op_yield.code)
+#define op_touch_page (op_touch_page.code)
 
 #define TRIES		       5
 #define KVM_CAP_PMU_CAPABILITY 212 /* older headers lack it */
@@ -386,6 +386,7 @@ static uint64_t read_host_event(int fd)
 
 static void report_hang(__attribute__((unused)) int signal)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it interrupts only KVM_RUN, and exits */
 	FAIL(expected_before_alarm, "the vCPU hung: KVM_RUN had not returned when time ran out");
 }
 
