@@ -128,8 +128,9 @@ static void set_leaf(struct kvm_cpuid2 *table, uint32_t function, uint32_t eax, 
 
 const struct kvm_msr_list *kvm_get_msr_index_list(void)
 {
-	struct kvm_msr_list *list = allocate(sizeof(*list) + 512 * sizeof(list->indices[0]));
+	static struct kvm_msr_list *list;
 
+	list = list ?: allocate(sizeof(*list) + 512 * sizeof(list->indices[0]));
 	list->nmsrs = 512;
 	IOCTL(kvm, KVM_GET_MSR_INDEX_LIST, list);
 	return list;
