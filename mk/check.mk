@@ -5,6 +5,7 @@ export DEPS LINUX QEMU_SRC TARGET JOBS
 PYTEST := /usr/bin/python3 -m pytest -q
 
 .PHONY: check test test-slow test-matrix test-setup small-kernel golden bench bench-speed bench-soak
+.PHONY: bench-commands
 check: ## Test this host's KVM, or the lab's if it has no PMU (TARGET=host|lab, ARGS=...)
 	@scripts/check $(ARGS)
 
@@ -30,8 +31,8 @@ golden: $(BINARY) ## Write tests/golden/out again, after a change to the output 
 
 # One after another, so that none disturbs the next.
 bench: ## Measure speed and memory against their targets (slow)
-	@status=0; for part in speed soak events report; do $(MAKE) bench-$$part || status=1; done; \
-		exit $$status
+	@status=0; for part in speed soak events report commands; do \
+		$(MAKE) bench-$$part || status=1; done; exit $$status
 
 bench-speed: ## Time the default run against upstream's PMU selftests, in the lab
 	@scripts/deps build lab
@@ -42,3 +43,6 @@ bench-soak: ## Check that a soak's memory stays flat, in the lab (ARGS=SECONDS)
 	@scripts/deps build lab
 	@$(MAKE) -j$(JOBS) all
 	@tests/bench/soak.py $(ARGS)
+
+bench-commands: test-setup ## Time every subcommand and script on a usual input and a tenfold one
+	@tests/bench/commands.py $(ARGS)
