@@ -7,18 +7,14 @@ KERNEL := $(BUILD)/linux
 KERNEL_STAMP := $(BUILD)/linux.path
 SELFTESTS := $(KERNEL)/tools/testing/selftests
 
-# These look at the tree, not at its version, so that they hold between releases too. The link must
-# exist by then, so only recipes may expand them.
-framework_has = $(shell grep -lsw '$(1)' $(SELFTESTS)/kvm/include/kvm_util.h)
+# This looks at the tree, not at its version, so that it holds between releases too. The link must
+# exist by then, so only recipes may expand it.
 FRAMEWORK_ARCH = $(if $(shell ls -d $(SELFTESTS)/kvm/lib/x86 2>/dev/null),x86,x86_64)
-FRAMEWORK_NAMES = $(if $(call framework_has,vm_vaddr_alloc),-Dvm_alloc=vm_vaddr_alloc) \
-	-DVM_PGD=$(if $(call framework_has,struct kvm_mmu),mmu.pgd,pgd)
 
 FRAMEWORK_INCLUDES = $(addprefix -isystem ,$(KERNEL)/tools/include \
 	$(KERNEL)/tools/arch/x86/include $(SELFTESTS) $(SELFTESTS)/kvm/include \
 	$(SELFTESTS)/kvm/include/$(FRAMEWORK_ARCH))
-FRAMEWORK_FLAGS = -DCONFIG_64BIT -DQUIET -fno-strict-aliasing $(FRAMEWORK_INCLUDES) \
-	$(FRAMEWORK_NAMES)
+FRAMEWORK_FLAGS = -DCONFIG_64BIT -DQUIET -fno-strict-aliasing $(FRAMEWORK_INCLUDES)
 FRAMEWORK_PARTS := kvm_util guest_modes io rbtree sparsebit test_util arch/processor arch/svm
 FRAMEWORK_OBJECTS := $(FRAMEWORK_PARTS:%=$(BUILD)/framework/%.o)
 
@@ -51,7 +47,7 @@ $(KERNEL_STAMP): mk/framework.mk mk/kernel-constants.sed FORCE
 		echo "$$tree" >$@; \
 	fi
 
-# Without its constructor: see lib/vm/framework.h. The linker drops all that is not called.
+# Without its constructor: see lib/vm/machine.c. The linker drops all that is not called.
 $(BUILD)/framework/%.o: $(KERNEL_STAMP)
 	@mkdir -p $(@D)
 	@echo "  CC  framework/$*.c"

@@ -10,9 +10,6 @@ UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit
 $(BUILD)/sanitized/%.o: %.c $(KERNEL_STAMP) Makefile mk/unit.mk
 	$(call compile,$(SANITIZE), (sanitized))
 
-$(BUILD)/sanitized/%.o: %.S $(KERNEL_STAMP) mk/unit.mk
-	$(call compile,-Xassembler --noexecstack)
-
 $(UNIT_LIBRARY): $(patsubst %,$(BUILD)/sanitized/%.o,$(basename $(UNIT_LIBRARY_SOURCES) $(UNIT_HELPERS))) \
 		$(FRAMEWORK_OBJECTS) $(SOURCE_LIST)
 	@rm -f $@

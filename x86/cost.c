@@ -84,14 +84,14 @@ static struct request access_for(const struct meter *m, enum operation operation
 					 .ecx = counter };
 	case RDPMC:
 		/* The mediated vPMU passes RDPMC through if the guest has every counter. */
-		*takes_exit = !passes_rdpmc(t, pmu);
+		*takes_exit = !rdpmc_is_passed_through(t, pmu);
 		return (struct request){ .op = &op_rdpmc };
 	case RESTART:
 		return (struct request){ .op = &op_wrmsr,
 					 .ecx = pmu_selector_msr(pmu, m->counter),
 					 .value = m->control };
 	case GLOBAL_RESTART:
-		*takes_exit = !passes_global_registers(t, pmu);
+		*takes_exit = !global_msrs_are_passed_through(t, pmu);
 		return (struct request){ .op = &op_wrmsr,
 					 .ecx = pmu_global_ctrl_msr(pmu),
 					 .value = pmu_gp_mask(pmu) };
@@ -343,7 +343,7 @@ VPMU_TEST(cost_events) = {
 	.proves =
 		"KVM creates a perf event only when a counter's settings change, and never if mediated.",
 	.rule = RULE_KVM("a counter's perf event is reused"),
-	.similar_fixes = FIX_EVENT_NOT_REUSED,
+	.similar_fixes = FIX_FOR_EVENT_NOT_REUSED,
 	.aimed_at = "pmc_resume_counter(), reprogram_counter()",
 	.needs = NEEDS_TO_RUN_ALONE,
 	.plan = plan_changes,

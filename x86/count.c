@@ -91,7 +91,7 @@ static void count_together(struct test_run *t)
 	unsigned int not_counting = 0;
 
 	for_each_counter(c, counters)
-		meters[c.bit] = meter_new(g, c, usual_event(c));
+		meters[c.bit] = meter_new(g, c, default_event_for(c));
 	for_each_counter(c, counters)
 		meter_start(&meters[c.bit]);
 	guest_do(g, &op_loop, LOOP_LENGTH);

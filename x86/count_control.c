@@ -51,7 +51,7 @@ VPMU_TEST(count_stopped) = {
 	/* The event selector's field, by its names in Intel's SDM and in AMD's APM. */
 	.rule = RULE_SELECTOR("EN", "EN"),
 	.aimed_at = "pmc_pause_counter(), pmc_resume_counter()",
-	.similar_fixes = FIX_FIXED2_WILL_NOT_STOP,
+	.similar_fixes = FIX_FOR_FIXED2_WILL_NOT_STOP,
 	.counters = EACH_COUNTER,
 	.run = count_stopped,
 };
@@ -105,7 +105,7 @@ VPMU_TEST(count_enable) = {
 	.proves = "A counter counts only while both its local and its global enable are set.",
 	.rule = RULE_GLOBAL("IA32_PERF_GLOBAL_CTRL", "PerfCntrGlobalCtl"),
 	.aimed_at = "pmc_is_globally_enabled(), reprogram_counters()",
-	.similar_fixes = FIX_FIXED2_WILL_NOT_STOP,
+	.similar_fixes = FIX_FOR_FIXED2_WILL_NOT_STOP,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.counters = EACH_COUNTER,
 	.run = count_enable,
@@ -115,10 +115,10 @@ static void count_independent(struct test_run *t)
 {
 	uint64_t others = pmu_counter_mask(&t->pmu) & ~BIT64(t->counter.bit);
 	/* The neighbour is the next higher counter, or the lowest one if there is none. */
-	struct counter next = next_counter(others, t->counter.bit);
-	struct counter other = next.bit < NR_COUNTER_BITS ? next : next_counter(others, 0);
+	struct counter next = first_counter_from(others, t->counter.bit);
+	struct counter other = next.bit < NR_COUNTER_BITS ? next : first_counter_from(others, 0);
 	struct meter m = test_meter(t);
-	struct meter neighbour = meter_new(m.guest, other, usual_event(other));
+	struct meter neighbour = meter_new(m.guest, other, default_event_for(other));
 
 	meter_start(&m);
 	meter_start(&neighbour);
@@ -203,7 +203,7 @@ VPMU_TEST(count_rewrite) = {
 		"Writing a running counter drops what it had counted, and it counts on from there.",
 	.rule = COUNTER_RULE,
 	.aimed_at = "pmc_write_counter()",
-	.similar_fixes = FIX_WRITE_KEEPS_OLD_COUNT,
+	.similar_fixes = FIX_FOR_WRITE_KEEPS_OLD_COUNT,
 	.counters = EACH_COUNTER,
 	.run = count_rewrite,
 };

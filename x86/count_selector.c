@@ -131,8 +131,9 @@ static void count_unit_mask(struct test_run *t)
 	if (pmu_has_global_ctrl(&t->pmu))
 		guest_set_global_enable(m.guest, t->counter, true);
 	guest_wrmsr(m.guest, pmu_selector_msr(&t->pmu, t->counter),
-		    (meter_code(&m) & ~ARCH_PERFMON_EVENTSEL_UMASK) | ARCH_PERFMON_EVENTSEL_OS |
-			    ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE);
+		    (meter_event_code(&m) & ~ARCH_PERFMON_EVENTSEL_UMASK) |
+			    ARCH_PERFMON_EVENTSEL_OS | ARCH_PERFMON_EVENTSEL_USR |
+			    ARCH_PERFMON_EVENTSEL_ENABLE);
 	meter_start(&m);
 	meter_write(&m, 0);
 	guest_do(m.guest, &op_cache_miss, LOOP_LENGTH / 4);
@@ -178,7 +179,7 @@ VPMU_TEST(count_high_event) = {
 	.proves = "The high bits of an AMD event reach the hardware.",
 	.rule = RULE_AMD(APM_SELECTORS ", EventSelect[11:8]"),
 	.aimed_at = "reprogram_counter()",
-	.similar_fixes = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
+	.similar_fixes = FIX_FOR_AMD_HIGH_EVENT_BITS_DROPPED,
 	.vendor = VENDOR_AMD,
 	.counters = EACH_GP_COUNTER,
 	.run = count_high_event,

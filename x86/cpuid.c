@@ -47,7 +47,7 @@ static void check_fixed_counters(struct test_run *t, const struct pmu *kvm, cons
 			       kvm->fixed_width, most->fixed_width, most->fixed_width);
 	EXPECT_THAT(t, "cpuid.fixed_counters", IS_EXACTLY(invented, 0),
 		    "KVM advertises no fixed counter that the host lacks",
-		    next_counter(invented, 0).name);
+		    first_counter_from(invented, 0).name);
 	EXPECT_THAT(t, "cpuid.fixed_bitmap", IS_TRUE(kvm->version >= 5 || !kvm->fixed_bitmap),
 		    "CPUID 0xA ECX is 0: the bitmap of fixed counters comes with version 5",
 		    TEXT("%#x", kvm->fixed_bitmap));
@@ -173,7 +173,7 @@ VPMU_TEST(cpuid_advertised) = {
 		"KVM advertises no more of a PMU than the host has, and no less than earlier kernels did.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "kvm_init_pmu_capability(), __do_cpuid_func()",
-	.needs = NEEDS_NO_GUEST, /* runs even if KVM offers no PMU */
+	.needs = RUNS_WITHOUT_VPMU, /* runs even if KVM offers no PMU */
 	.variants = VARIANTS(advertisements),
 	.run = cpuid_advertised,
 };

@@ -116,11 +116,11 @@ static void expect_last_counts(struct guest *g, uint64_t counters)
 
 	if (!counters)
 		return;
-	c = next_counter(counters, 63 - __builtin_clzll(counters));
+	c = first_counter_from(counters, 63 - __builtin_clzll(counters));
 	/* Pass over a counter that is too new for the suite to know its MSRs or its event. */
-	if (!pmu_can_address(guest_pmu(g), c) || usual_event(c) == NR_EVENTS)
+	if (!pmu_counter_msrs_are_known(guest_pmu(g), c) || default_event_for(c) == NR_EVENTS)
 		return;
-	m = meter_new(g, c, usual_event(c));
+	m = meter_new(g, c, default_event_for(c));
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on the last counter that the guest has");
 }
@@ -146,7 +146,7 @@ VPMU_TEST(cpuid_pmu_config) = {
 	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH", "Detecting Hardware Support for Performance Counters") "; " RULE_KVM(
 		"a guest gets the lesser of its CPUID and what KVM supports"),
 	.aimed_at = "intel_pmu_refresh(), amd_pmu_refresh(), kvm_pmu_is_valid_msr()",
-	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
+	.similar_fixes = FIX_FOR_FIXED_CTRL_TAKES_ABSENT,
 	.plan = plan_pmu_configs,
 	.run = cpuid_pmu_config,
 };
@@ -180,7 +180,7 @@ static void expect_filtered(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_BRANCHES);
 	/* This filter lists just the counter's event. */
-	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, c, meter_code(&m));
+	struct filter filter = filter_listing_only(KVM_PMU_EVENT_DENY, c, meter_event_code(&m));
 
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
 				      "on a smaller or older PMU");

@@ -95,7 +95,7 @@ static void cpuid_fixed_unmasked(struct test_run *t)
 		pmu_config.nr_events = 0;
 	else
 		pmu_config.hidden_events = UINT32_MAX;
-	m = meter_new(guest_new(t, &pmu_config), t->counter, usual_event(t->counter));
+	m = meter_new(guest_new(t, &pmu_config), t->counter, default_event_for(t->counter));
 	meter_measure(&m, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "on a fixed counter, although CPUID hides its event from GP counters");
 }
@@ -109,7 +109,7 @@ VPMU_TEST(cpuid_fixed_unmasked) = {
 	.proves = "A fixed counter counts even if CPUID hides its event from the GP counters.",
 	.rule = FIXED_COUNTER_RULE,
 	.aimed_at = "pmc_event_is_allowed()",
-	.similar_fixes = FIX_FIXED_GATED_BY_EVENT_MASK,
+	.similar_fixes = FIX_FOR_FIXED_GATED_BY_EVENT_MASK,
 	.vendor = VENDOR_INTEL,
 	.variants = VARIANTS(hidings),
 	.counters = EACH_FIXED_COUNTER,

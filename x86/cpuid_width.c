@@ -51,7 +51,7 @@ static void expect_width(struct guest *g, struct counter c)
 
 static void expect_wrap(struct guest *g, struct counter c)
 {
-	struct meter m = meter_new(g, c, usual_event(c));
+	struct meter m = meter_new(g, c, default_event_for(c));
 
 	/* Preset the counter to wrap halfway through the loop, which also outlasts any skid. */
 	meter_arm(&m, LOOP_LENGTH / 2);
@@ -67,7 +67,7 @@ static void cpuid_width(struct test_run *t)
 	const struct pmu *pmu = guest_pmu(g);
 
 	for_each_counter(c, pmu_counter_mask(pmu))
-		if (pmu_can_address(pmu, c))
+		if (pmu_counter_msrs_are_known(pmu, c))
 			expect_width(g, c);
 	expect_wrap(g, gp_counter(pmu->nr_gp - 1));
 	if (pmu->nr_fixed)

@@ -164,7 +164,7 @@ VPMU_TEST(emulate_each_counter) = {
 		"Every counter counts an intercepted or emulated instruction once, and only a branch as a branch.",
 	.rule = EMULATE_RULE,
 	.aimed_at = "kvm_pmu_trigger_event()",
-	.similar_fixes = FIX_INTERCEPTED_NOT_COUNTED FIX_EMULATED_BRANCH_NOT_COUNTED,
+	.similar_fixes = FIX_FOR_INTERCEPTED_NOT_COUNTED FIX_FOR_EMULATED_BRANCH_NOT_COUNTED,
 	.variants = VARIANTS(common_workloads),
 	.run = emulate_each_counter,
 };
@@ -323,7 +323,7 @@ VPMU_TEST(emulate_instruction) = {
 		"An instruction that KVM or the VMM completes counts once, and as a branch only if it is one.",
 	.rule = EMULATE_RULE,
 	.aimed_at = "kvm_skip_emulated_instruction(), x86_emulate_instruction()",
-	.similar_fixes = FIX_EMULATED_BRANCH_NOT_COUNTED FIX_ENTER_LEAVE_BRANCHES,
+	.similar_fixes = FIX_FOR_EMULATED_BRANCH_NOT_COUNTED FIX_FOR_ENTER_LEAVE_BRANCHES,
 	.variants = VARIANTS(instructions),
 	.run = emulate_instruction,
 };

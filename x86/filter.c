@@ -97,7 +97,7 @@ static void filter_plain(struct test_run *t)
 	struct meter m = test_meter(t);
 	struct filter filter = { 0 };
 
-	row->fill(&filter, &t->pmu, meter_code(&m));
+	row->fill(&filter, &t->pmu, meter_event_code(&m));
 	expect_as_deny_and_allow_list(&m, &filter, row->match, &op_loop, row->description);
 }
 
@@ -111,7 +111,7 @@ VPMU_TEST(filter_plain) = {
 		"A GP counter counts only events that are on an allow list, or not on a deny list.",
 	.rule = FILTER_RULE,
 	.aimed_at = "is_gp_event_allowed(), convert_to_masked_filter()",
-	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FOR_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(plain_lists),
 	.counters = EACH_GP_COUNTER,
@@ -132,7 +132,7 @@ static void filter_events(struct test_run *t)
 			filter_add(&filter, pmu_event_code(&t->pmu, other));
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, workload_for_event(event),
 				      "of all the other events");
-	filter_add(&filter, meter_code(&m));
+	filter_add(&filter, meter_event_code(&m));
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, workload_for_event(event),
 				      "of all the events");
 }
@@ -174,7 +174,7 @@ static void filter_fixed(struct test_run *t)
 
 	/* Bits for counters that do not exist are accepted, and mean nothing. */
 	filter.fixed_bitmap = ~own;
-	filter_add(&filter, meter_code(&m));
+	filter_add(&filter, meter_event_code(&m));
 	/*
 	 * This is perf's pseudo-encoding of the fixed counter: event 0, with unit mask index + 1.
 	 */
@@ -214,7 +214,8 @@ static void filter_modifiers(struct test_run *t)
 	 * This filter lists just the counter's event. The meter ORs its .modifiers into the
 	 * selector.
 	 */
-	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, meter_code(&m));
+	struct filter filter =
+		filter_listing_only(KVM_PMU_EVENT_DENY, t->counter, meter_event_code(&m));
 
 	vmm_set_filter(m.guest, &filter);
 	m.denied = true;
@@ -280,8 +281,8 @@ static void filter_neighbours(struct test_run *t)
 {
 	/* Use cycles, because KVM increments no neighbour of that event itself. */
 	struct meter m = meter_new(test_guest(t), gp_counter(0), EVENT_CYCLES);
-	uint64_t code = meter_code(&m);
-	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, m.counter, code);
+	uint64_t code = meter_event_code(&m);
+	struct filter filter = filter_listing_only(KVM_PMU_EVENT_ALLOW, m.counter, code);
 
 	if (!test_require_event(t, EVENT_CYCLES))
 		return;
@@ -307,7 +308,7 @@ VPMU_TEST(filter_neighbours) = {
 	.proves = "A filter compares every bit of the guest's event and unit mask.",
 	.rule = FILTER_RULE,
 	.aimed_at = "filter_contains_match()",
-	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FOR_FILTER_COMPARES_32_BITS,
 	.needs = NEEDS_FILTER,
 	.run = filter_neighbours,
 };
@@ -319,7 +320,7 @@ static void filter_high_event(struct test_run *t)
 	struct filter filter = { 0 };
 
 	for_each_bit(bit, AMD64_EVENTSEL_EVENT_HIGH)
-		filter_add(&filter, meter_code(&m) | BIT64(bit));
+		filter_add(&filter, meter_event_code(&m) | BIT64(bit));
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
 				      "of events 0x1c0 to 0x8c0");
 
@@ -327,7 +328,7 @@ static void filter_high_event(struct test_run *t)
 	 * Allowing 0xc0 must not allow 0x1c0, and KVM must not count CPUIDs on it as if it were
 	 * 0xc0.
 	 */
-	filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
+	filter = filter_listing_only(KVM_PMU_EVENT_ALLOW, t->counter, meter_event_code(&m));
 	vmm_set_filter(m.guest, &filter);
 	m.modifiers = BIT64(32);
 	m.denied = true;
@@ -346,7 +347,7 @@ VPMU_TEST(filter_high_event) = {
 	.proves = "A filter compares all twelve bits of an AMD event.",
 	.rule = FILTER_RULE,
 	.aimed_at = "filter_contains_match(), filter_event_cmp()",
-	.similar_fixes = FIX_FILTER_COMPARES_32_BITS,
+	.similar_fixes = FIX_FOR_FILTER_COMPARES_32_BITS,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_GP_COUNTER,

@@ -108,7 +108,8 @@ static void filter_refused(struct test_run *t)
 	struct guest *g = test_guest(t);
 	struct meter denied = meter_new(g, gp_counter(0), EVENT_BRANCHES);
 	struct meter allowed = meter_new(g, gp_counter(1), EVENT_INSTRUCTIONS);
-	struct filter old = filter_naming(KVM_PMU_EVENT_DENY, denied.counter, meter_code(&denied));
+	struct filter old =
+		filter_listing_only(KVM_PMU_EVENT_DENY, denied.counter, meter_event_code(&denied));
 
 	vmm_set_filter(g, &old);
 	row->try(g);

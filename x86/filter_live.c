@@ -13,7 +13,8 @@
 
 static void deny(struct meter *m)
 {
-	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, m->counter, meter_code(m));
+	struct filter filter =
+		filter_listing_only(KVM_PMU_EVENT_DENY, m->counter, meter_event_code(m));
 
 	vmm_set_filter(m->guest, &filter);
 }
@@ -50,7 +51,7 @@ VPMU_TEST(filter_running) = {
 		"A new filter stops a counter that is already running, and lifting it restarts the counter.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
-	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FOR_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_running,
@@ -81,7 +82,7 @@ VPMU_TEST(filter_lifted) = {
 	.proves = "A counter that was enabled while denied starts when the filter is lifted.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), kvm_pmu_handle_event()",
-	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FOR_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_lifted,
@@ -90,7 +91,8 @@ VPMU_TEST(filter_lifted) = {
 static void filter_allowed_running(struct test_run *t)
 {
 	struct meter m = test_meter(t);
-	struct filter filter = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
+	struct filter filter =
+		filter_listing_only(KVM_PMU_EVENT_ALLOW, t->counter, meter_event_code(&m));
 
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, LOOP_LENGTH);
@@ -170,7 +172,7 @@ VPMU_TEST(filter_vcpus) = {
 	.proves = "A filter applies to every vCPU of its VM, and to no other VM.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_vm_ioctl_set_pmu_event_filter(), check_pmu_event_filter()",
-	.similar_fixes = FIX_FILTER_MISSES_RUNNING,
+	.similar_fixes = FIX_FOR_FILTER_MISSES_RUNNING,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(other_vcpus),
 	.run = filter_vcpus,
@@ -193,7 +195,8 @@ static void filter_emulated(struct test_run *t)
 {
 	const struct counted_by_kvm *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, row->event);
-	struct filter allow = filter_naming(KVM_PMU_EVENT_ALLOW, t->counter, meter_code(&m));
+	struct filter allow =
+		filter_listing_only(KVM_PMU_EVENT_ALLOW, t->counter, meter_event_code(&m));
 
 	/* Allow the event first, so that KVM holds a perf event and settings for the counter. */
 	vmm_set_filter(m.guest, &allow);
@@ -217,7 +220,7 @@ VPMU_TEST(filter_emulated) = {
 		"A filter applies to instructions that KVM counts itself, as it does to the hardware's counts.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_pmu_trigger_event(), pmc_event_is_allowed()",
-	.similar_fixes = FIX_FILTER_MISSES_EMULATED,
+	.similar_fixes = FIX_FOR_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.variants = VARIANTS(counted_by_kvm),
 	.run = filter_emulated,
@@ -226,7 +229,7 @@ VPMU_TEST(filter_emulated) = {
 static void filter_overflow(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	struct meter m = meter_new(g, t->counter, instruction_event(t->counter));
+	struct meter m = meter_new(g, t->counter, instructions_or_fixed_event(t->counter));
 
 	deny(&m);
 	pmi_route(g, PMI_AS_VECTOR);
@@ -251,7 +254,7 @@ VPMU_TEST(filter_overflow) = {
 	.proves = "A denied event never overflows: no PMI, and no status bit.",
 	.rule = FILTER_RULE,
 	.aimed_at = "kvm_pmu_trigger_event(), reprogram_counter()",
-	.similar_fixes = FIX_FILTER_MISSES_EMULATED,
+	.similar_fixes = FIX_FOR_FILTER_MISSES_EMULATED,
 	.needs = NEEDS_FILTER,
 	.counters = EACH_COUNTER,
 	.run = filter_overflow,

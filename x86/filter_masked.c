@@ -232,13 +232,13 @@ static void filter_masked_exact(struct test_run *t)
 {
 	struct meter m = test_meter(t);
 	/* Start with no entries. For a fixed counter, the bitmap has that counter's bit. */
-	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, t->counter, 0);
+	struct filter filter = filter_listing_only(KVM_PMU_EVENT_DENY, t->counter, 0);
 
 	filter.flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS;
 	filter.nr_events = 0;
 	if (!pmu_is_intel(&t->pmu)) {
 		/* Bit 32 is bit 8 of an AMD event. */
-		filter_add(&filter, masked_entry(meter_code(&m) | BIT64(32), 0, 0, false));
+		filter_add(&filter, masked_entry(meter_event_code(&m) | BIT64(32), 0, 0, false));
 		expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
 					      "of a masked entry whose event differs above bit 7");
 	}
@@ -246,7 +246,7 @@ static void filter_masked_exact(struct test_run *t)
 	 * A GP counter's event is included. A fixed counter's is excluded, which must have no
 	 * effect, because only the bitmap decides for fixed counters.
 	 */
-	filter_add(&filter, masked_entry(meter_code(&m), 0, 0, t->counter.fixed));
+	filter_add(&filter, masked_entry(meter_event_code(&m), 0, 0, t->counter.fixed));
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
 				      "with masked entries, which covers the counter");
 }

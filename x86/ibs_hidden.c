@@ -61,7 +61,7 @@ VPMU_TEST(ibs_advertised) = {
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "__do_cpuid_func(), kvm_set_cpu_caps()",
 	.vendor = VENDOR_AMD,
-	.needs = NEEDS_NO_GUEST, /* needs no vPMU, so it runs even if KVM offers none */
+	.needs = RUNS_WITHOUT_VPMU, /* needs no vPMU, so it runs even if KVM offers none */
 	.run = ibs_advertised,
 };
 
@@ -126,7 +126,7 @@ VPMU_TEST(ibs_hidden) = {
 	.rule = RULE_IBS,
 	.aimed_at = "svm_get_msr(), svm_set_msr()",
 	.vendor = VENDOR_AMD,
-	.needs = NEEDS_NO_GUEST,
+	.needs = RUNS_WITHOUT_VPMU,
 	.run = ibs_hidden,
 };
 
@@ -153,6 +153,6 @@ VPMU_TEST(ibs_forced) = {
 	.rule = RULE_KVM("a guest gets no feature that KVM does not support"),
 	.aimed_at = "svm_vcpu_after_set_cpuid()",
 	.vendor = VENDOR_AMD,
-	.needs = NEEDS_NO_GUEST,
+	.needs = RUNS_WITHOUT_VPMU,
 	.run = ibs_forced,
 };

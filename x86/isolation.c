@@ -24,7 +24,8 @@
 
 static void isolation_host_work(struct test_run *t)
 {
-	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
+	struct meter m =
+		meter_new(test_guest(t), t->counter, instructions_or_fixed_event(t->counter));
 
 	meter_start(&m);
 	for (int i = 0; i < ROUNDS; i++) {
@@ -52,7 +53,7 @@ VPMU_TEST(isolation_host_work) = {
 static void isolation_host_time(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter,
-				   t->counter.fixed ? usual_event(t->counter) : EVENT_CYCLES);
+				   t->counter.fixed ? default_event_for(t->counter) : EVENT_CYCLES);
 	struct quantity gained;
 
 	meter_start(&m);
@@ -83,12 +84,12 @@ static void isolation_exits(struct test_run *t)
 	uint64_t retired, count;
 
 	meter_start(&m);
-	/* guest_mark() is the suite's tally of what the guest has retired so far. */
-	retired = guest_mark(m.guest)->in[RING_KERNEL].instructions;
+	/* work_before_latest_op() is the suite's tally of what the guest has retired so far. */
+	retired = work_before_latest_op(m.guest)->in[RING_KERNEL].instructions;
 	/* The WRMSR that started the counter is the remaining exit. */
 	guest_do(m.guest, &op_cpuid, EXITS - 1);
 	meter_stop(&m);
-	retired = guest_mark(m.guest)->in[RING_KERNEL].instructions - retired;
+	retired = work_before_latest_op(m.guest)->in[RING_KERNEL].instructions - retired;
 	m.repeats = EXITS; /* a failure also gives the error for each exit */
 	count = meter_expect(&m, TEXT("across %d exits", EXITS));
 	test_note(t, "each exit adds %.0f to the instruction count",
@@ -118,7 +119,8 @@ static void idle_twice(struct guest *g)
 
 static void isolation_idle(struct test_run *t)
 {
-	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
+	struct meter m =
+		meter_new(test_guest(t), t->counter, instructions_or_fixed_event(t->counter));
 	struct quantity sleeps;
 
 	meter_start(&m);

@@ -69,7 +69,7 @@ static void isolation_smm(struct test_run *t)
 static void plan_if_thorough(struct planner *planner, const struct pmu *hardware, bool thorough)
 {
 	/* The first counter of an empty set is no counter, so the case's name gets no suffix. */
-	struct counter no_counter = next_counter(0, 0);
+	struct counter no_counter = first_counter_from(0, 0);
 
 	(void)hardware;
 	if (thorough)
@@ -86,7 +86,7 @@ VPMU_TEST(isolation_smm) = {
 		"On a host that freezes its counters in SMM, a guest does not count the firmware.",
 	.rule = RULE_SDM("IA32_DEBUGCTL MSR, FREEZE_WHILE_SMM"),
 	.aimed_at = "vmx_guest_debugctl_write(), vmx_reload_guest_debugctl()",
-	.similar_fixes = FIX_FREEZE_IN_SMM_DROPPED,
+	.similar_fixes = FIX_FOR_FREEZE_IN_SMM_DROPPED,
 	.vendor = VENDOR_INTEL,
 	.plan = plan_if_thorough,
 	.run = isolation_smm,

@@ -191,7 +191,7 @@ VPMU_TEST(lbr_last_branch_migrate) = {
 	.name = "lbr.last_branch_migrate",
 	.proves = "AMD's branch record and DEBUGCTL survive a migration.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
-	.similar_fixes = FIX_LAST_BRANCH_NOT_SAVED,
+	.similar_fixes = FIX_FOR_LAST_BRANCH_NOT_SAVED,
 	.aimed_at = "svm_get_msr(), svm_set_msr(), kvm_init_msr_lists()",
 	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
@@ -228,7 +228,7 @@ VPMU_TEST(lbr_last_branch_shared) = {
 	.proves =
 		"Unless L1 enables LBR virtualization, L1 and L2 share one branch record and one DEBUGCTL.",
 	.rule = AMD_LBR_RULE,
-	.similar_fixes = FIX_SHARED_RECORD_LOST,
+	.similar_fixes = FIX_FOR_SHARED_RECORD_LOST,
 	.aimed_at = "nested_vmcb02_prepare_save(), nested_svm_vmexit()",
 	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,
@@ -280,7 +280,7 @@ VPMU_TEST(lbr_last_branch_own) = {
 	.proves =
 		"If L1 enables LBR virtualization, L2 has a branch record of its own, which L1 finds in the VMCB.",
 	.rule = AMD_LBR_RULE,
-	.similar_fixes = FIX_L1_READS_HOST_RECORD,
+	.similar_fixes = FIX_FOR_L1_READS_HOST_RECORD,
 	.aimed_at = "svm_update_lbrv(), svm_copy_lbrs()",
 	.rests_on = RESTS_ON_LBRS,
 	.vendor = VENDOR_AMD,

@@ -28,7 +28,7 @@ static struct debugctl_bits bits_for(const struct guest *g)
 	const struct host *host = guest_test(g)->host;
 	const struct pmu *pmu = guest_pmu(g);
 	/* CPUID leaf 7, ECX[24]. */
-	bool bus_lock = vmm_supported_leaf(host, LEAF_MORE_FEATURES).ecx &
+	bool bus_lock = vmm_supported_leaf(host, LEAF_STRUCTURED_FEATURES).ecx &
 			MORE_FEATURES_ECX_BUS_LOCK_DETECT;
 	struct debugctl_bits bits = { .dropped = DEBUGCTLMSR_LBR | DEBUGCTLMSR_BTF };
 
@@ -98,7 +98,7 @@ VPMU_TEST(lbr_debugctl) = {
 	.proves =
 		"DEBUGCTL keeps the bits for LBRs if the guest has them, and drops or refuses others.",
 	.rule = DEBUGCTL_RULE,
-	.similar_fixes = FIX_AMD_KEEPS_BTF FIX_BTF_CLEARS_LBR,
+	.similar_fixes = FIX_FOR_AMD_KEEPS_BTF FIX_FOR_BTF_CLEARS_LBR,
 	.aimed_at = "vmx_get_supported_debugctl(), vmx_is_valid_debugctl(), svm_set_msr()",
 	.variants = VARIANTS(guests),
 	.run = lbr_debugctl,
@@ -120,7 +120,7 @@ VPMU_TEST(lbr_debugctl_restore) = {
 	.name = "lbr.debugctl_restore",
 	.proves = "A VMM can restore DEBUGCTL before it has given the guest LBRs.",
 	.rule = RULE_API("KVM_SET_MSRS"),
-	.similar_fixes = FIX_DEBUGCTL_RESTORE_NEEDS_CPUID,
+	.similar_fixes = FIX_FOR_DEBUGCTL_RESTORE_NEEDS_CPUID,
 	.aimed_at = "vmx_get_supported_debugctl()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_LBR,
@@ -159,7 +159,7 @@ VPMU_TEST(lbr_debugctl_own) = {
 	.name = "lbr.debugctl_own",
 	.proves = "A guest runs under its own DEBUGCTL, and not the host's.",
 	.rule = DEBUGCTL_RULE,
-	.similar_fixes = FIX_GUEST_HAS_HOST_DEBUGCTL,
+	.similar_fixes = FIX_FOR_GUEST_HAS_HOST_DEBUGCTL,
 	.aimed_at = "svm_vcpu_run(), vmx_guest_debugctl_write()",
 	.run = lbr_debugctl_own,
 };

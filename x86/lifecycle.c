@@ -100,7 +100,7 @@ VPMU_TEST(lifecycle_capability) = {
 		"KVM_PMU_CAP_DISABLE removes the whole PMU of one VM, and only before it has a vCPU.",
 	.rule = CAPABILITY_RULE,
 	.aimed_at = "kvm_vm_ioctl_enable_cap(), kvm_pmu_refresh()",
-	.similar_fixes = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
+	.similar_fixes = FIX_FOR_AMD_DISABLED_PMU_HALF_ALIVE,
 	.needs = NEEDS_PMU_DISABLE,
 	.variants = VARIANTS(capability_scenarios),
 	.run = run_scenario,
@@ -225,7 +225,7 @@ VPMU_TEST(lifecycle_cpuid) = {
 		"Until a vCPU first runs, the last CPUID decides its PMU; after that, none changes it.",
 	.rule = RULE_API("KVM_SET_CPUID"),
 	.aimed_at = "kvm_pmu_refresh(), kvm_set_cpuid()",
-	.similar_fixes = FIX_CPUID_KEEPS_PMU_STATE,
+	.similar_fixes = FIX_FOR_CPUID_KEEPS_PMU_STATE,
 	.variants = VARIANTS(cpuid_scenarios),
 	.run = run_scenario,
 };

@@ -78,7 +78,8 @@ static void mediated_passthrough(struct test_run *t)
 	struct guest *g = guest_new(t, &t->args.pmu_config);
 	const struct pmu *pmu = guest_pmu(g);
 	/* KVM can pass these through only if the guest has every counter that the hardware has. */
-	bool global = passes_global_registers(t, pmu), rdpmc = passes_rdpmc(t, pmu);
+	bool global = global_msrs_are_passed_through(t, pmu),
+	     rdpmc = rdpmc_is_passed_through(t, pmu);
 	const char *filtered = "KVM must see the write to apply the event filter";
 	const char *why = global ? "the guest has every counter of the hardware" :
 				   "it would reach counters that the guest lacks";
@@ -128,9 +129,12 @@ static void mediated_nested(struct test_run *t)
 		expect_counter_passed_through(g, c);
 	expect_write(g, pmu_selector_msr(&t->pmu, gp_counter(0)), false,
 		     "KVM must see the write to apply the event filter, in L2 too");
-	expect_exits(g, (struct request){ .op = &op_rdpmc }, !passes_rdpmc(t, &t->pmu), why);
-	expect_write(g, pmu_global_ctrl_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
-	expect_read(g, pmu_global_status_msr(&t->pmu), passes_global_registers(t, &t->pmu), why);
+	expect_exits(g, (struct request){ .op = &op_rdpmc }, !rdpmc_is_passed_through(t, &t->pmu),
+		     why);
+	expect_write(g, pmu_global_ctrl_msr(&t->pmu), global_msrs_are_passed_through(t, &t->pmu),
+		     why);
+	expect_read(g, pmu_global_status_msr(&t->pmu), global_msrs_are_passed_through(t, &t->pmu),
+		    why);
 }
 
 /* L2's intercepts are KVM's and L1's together. Here L1 intercepts nothing. */
@@ -146,14 +150,15 @@ VPMU_TEST(mediated_nested) = {
 static void mediated_filter(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
-	struct meter m = meter_new(g, t->counter, usual_event(t->counter));
+	struct meter m = meter_new(g, t->counter, default_event_for(t->counter));
 	/*
 	 * The other counter is of the same kind: number 1 if the denied one is 0, and otherwise 0.
 	 */
 	struct counter next = (t->counter.fixed ? fixed_counter : gp_counter)(!t->counter.index);
 	struct meter other =
-		meter_new(g, next, next.fixed ? usual_event(next) : EVENT_INSTRUCTIONS);
-	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m.counter, meter_code(&m));
+		meter_new(g, next, next.fixed ? default_event_for(next) : EVENT_INSTRUCTIONS);
+	struct filter deny =
+		filter_listing_only(KVM_PMU_EVENT_DENY, m.counter, meter_event_code(&m));
 
 	vmm_set_filter(g, &deny);
 	m.denied = true; /* its count must stay at 0 */
@@ -183,7 +188,7 @@ VPMU_TEST(mediated_filter) = {
 	.proves =
 		"A denied counter stays off whatever else the guest programs, and reads back as on.",
 	.rule = FILTER_RULE,
-	.similar_fixes = FIX_MEDIATED_DENIED_FIXED_RUNS,
+	.similar_fixes = FIX_FOR_MEDIATED_DENIED_FIXED_RUNS,
 	.aimed_at = "reprogram_fixed_counters(), kvm_mediated_pmu_refresh_event_filter()",
 	.needs = NEEDS_MEDIATED | NEEDS_FILTER,
 	.counters = EACH_COUNTER,
@@ -244,7 +249,7 @@ VPMU_TEST(mediated_fast_path) = {
 	.name = "mediated.fast_path",
 	.proves = "An instruction that KVM has a fast path for still counts exactly once.",
 	.rule = RULE_KVM("it counts what it intercepts"),
-	.similar_fixes = FIX_MEDIATED_FASTPATH_UNCOUNTED,
+	.similar_fixes = FIX_FOR_MEDIATED_FASTPATH_UNCOUNTED,
 	.aimed_at = "kvm_pmu_is_fastpath_emulation_allowed()",
 	.needs = NEEDS_MEDIATED,
 	.variants = VARIANTS(fast_paths),

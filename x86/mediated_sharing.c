@@ -120,7 +120,7 @@ static void take_turns(struct test_run *t)
 	 * Preset each of the other guest's counters to -1, so that it overflows and then runs on.
 	 */
 	for_each_counter(c, all) {
-		meters[c.bit] = meter_new(other, c, usual_event(c));
+		meters[c.bit] = meter_new(other, c, default_event_for(c));
 		meter_arm(&meters[c.bit], 1);
 		meter_start(&meters[c.bit]);
 	}

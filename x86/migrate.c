@@ -50,7 +50,7 @@ static void write_or_check_registers(struct guest *g, bool check)
 	uint64_t fixed_ctrl = 0;
 
 	for_each_counter(c, pmu_counter_mask(pmu)) {
-		if (!pmu_can_address(pmu, c))
+		if (!pmu_counter_msrs_are_known(pmu, c))
 			continue;
 		write_or_check(g, pmu_counter_msr(pmu, c), counter_pattern(pmu, c), check);
 		if (c.fixed)
@@ -91,14 +91,15 @@ VPMU_TEST(migrate_state) = {
 		"The MSRs that KVM lists carry every bit of a full, reduced or absent PMU to another VM.",
 	.rule = MIGRATE_RULE,
 	.aimed_at = "kvm_pmu_get_msr(), kvm_pmu_set_msr()",
-	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
+	.similar_fixes = FIX_FOR_AMD_COUNTERS_NOT_SAVED FIX_FOR_RESTORE_TRUNCATES,
 	.plan = plan_full_smaller_and_no_pmu,
 	.run = migrate_state,
 };
 
 static void migrate_running(struct test_run *t)
 {
-	struct meter m = meter_new(test_guest(t), t->counter, instruction_event(t->counter));
+	struct meter m =
+		meter_new(test_guest(t), t->counter, instructions_or_fixed_event(t->counter));
 
 	/* This value changes if the restore cuts it to 32 bits or extends its sign. */
 	meter_write(&m, BIT64(t->pmu.gp_width - 2) + BIT64(31));
@@ -118,7 +119,7 @@ VPMU_TEST(migrate_running) = {
 	.proves = "A running counter carries on after a migration, exactly and at full width.",
 	.rule = MIGRATE_RULE,
 	.aimed_at = "pmc_read_counter(), pmc_write_counter()",
-	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED FIX_RESTORE_TRUNCATES,
+	.similar_fixes = FIX_FOR_AMD_COUNTERS_NOT_SAVED FIX_FOR_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_running,
 };

@@ -28,7 +28,7 @@ static void migrate_list(struct test_run *t)
 	struct pmu legacy = pmu_amd_legacy(&t->pmu);
 
 	for_each_counter(c, pmu_counter_mask(&t->pmu)) {
-		if (!pmu_can_address(&t->pmu, c))
+		if (!pmu_counter_msrs_are_known(&t->pmu, c))
 			continue;
 		expect_listed(t, pmu_counter_msr_for_vmm(&t->pmu, c));
 		if (!c.fixed)
@@ -58,7 +58,7 @@ VPMU_TEST(migrate_list) = {
 	.proves = "KVM lists every register that holds a part of the PMU's state.",
 	.rule = RULE_API("KVM_GET_MSR_INDEX_LIST"),
 	.aimed_at = "kvm_init_msr_lists(), kvm_probe_msr_to_save()",
-	.similar_fixes = FIX_AMD_COUNTERS_NOT_SAVED,
+	.similar_fixes = FIX_FOR_AMD_COUNTERS_NOT_SAVED,
 	.run = migrate_list,
 };
 
@@ -107,7 +107,7 @@ VPMU_TEST(migrate_write) = {
 	.proves = "A VMM's write sets a counter's full width, even through Intel's legacy address.",
 	.rule = VMM_RULE,
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.similar_fixes = FIX_RESTORE_TRUNCATES,
+	.similar_fixes = FIX_FOR_RESTORE_TRUNCATES,
 	.counters = EACH_COUNTER,
 	.run = migrate_write,
 };
@@ -277,7 +277,7 @@ VPMU_TEST(migrate_refused) = {
 	.proves = "KVM refuses to restore state that the guest's PMU cannot hold.",
 	.rule = VMM_RULE,
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_set_msr()",
-	.similar_fixes = FIX_RESTORE_TAKES_RESERVED_STATUS,
+	.similar_fixes = FIX_FOR_RESTORE_TAKES_RESERVED_STATUS,
 	.variants = VARIANTS(refusals),
 	.run = migrate_refused,
 };

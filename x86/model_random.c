@@ -90,9 +90,9 @@ static void roll_counters(struct dice *dice, const struct pmu *pmu, struct count
 			(pmu_fixed_mask(pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 
 	for (int i = 0; i < MODEL_COUNTERS; i++) {
-		counters[i] = next_counter(left, 0);
+		counters[i] = first_counter_from(left, 0);
 		for (uint64_t skip = roll(dice, __builtin_popcountll(left)); skip; skip--)
-			counters[i] = next_counter(left, counters[i].bit + 1);
+			counters[i] = first_counter_from(left, counters[i].bit + 1);
 		left &= ~BIT64(counters[i].bit);
 	}
 }

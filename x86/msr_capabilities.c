@@ -165,7 +165,7 @@ VPMU_TEST(msr_capabilities) = {
 	.rule = RULE_API(
 		"KVM_GET_MSR_FEATURE_INDEX_LIST") "; Intel SDM volume 4, IA32_PERF_CAPABILITIES",
 	.aimed_at = "vmx_set_msr(), kvm_set_msr_common()",
-	.similar_fixes = FIX_LBRS_OUTLIVE_PMU,
+	.similar_fixes = FIX_FOR_LBRS_OUTLIVE_PMU,
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_CAPABILITIES,
 	.variants = VARIANTS(capability_rules),

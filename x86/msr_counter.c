@@ -43,7 +43,7 @@ VPMU_TEST(msr_write) = {
 	.rule = RULE_BOTH("Full-Width Writes to Performance Counter Registers",
 			  APM_COUNTERS ", PerfCtr"),
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.similar_fixes = FIX_FIXED_WRITE_SIGN_EXTENDED,
+	.similar_fixes = FIX_FOR_FIXED_WRITE_SIGN_EXTENDED,
 	.counters = EACH_COUNTER,
 	.run = msr_write,
 };
@@ -180,7 +180,7 @@ VPMU_TEST(msr_selector_reserved) = {
 		"Each reserved bit of a selector faults on Intel, and is dropped without a fault on AMD.",
 	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
 	.aimed_at = "intel_pmu_refresh(), amd_pmu_set_msr()",
-	.similar_fixes = FIX_AMD_RESERVED_BITS_FAULT,
+	.similar_fixes = FIX_FOR_AMD_RESERVED_BITS_FAULT,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector_reserved,
 };
@@ -213,7 +213,7 @@ VPMU_TEST(msr_selector) = {
 	.proves = "A selector reads back every defined bit, AMD's high event bits included.",
 	.rule = RULE_SELECTOR("IA32_PERFEVTSELx", "PerfEvtSel"),
 	.aimed_at = "intel_pmu_set_msr(), amd_pmu_set_msr()",
-	.similar_fixes = FIX_AMD_HIGH_EVENT_BITS_DROPPED,
+	.similar_fixes = FIX_FOR_AMD_HIGH_EVENT_BITS_DROPPED,
 	.counters = EACH_GP_COUNTER,
 	.run = msr_selector,
 };
@@ -312,7 +312,7 @@ static void msr_distinct(struct test_run *t)
 		for_each_counter(c, pmu_counter_mask(&t->pmu)) {
 			uint64_t value = BIT64(36) + c.bit, selector = 0x100 + c.bit;
 
-			if (!pmu_can_address(&t->pmu, c))
+			if (!pmu_counter_msrs_are_known(&t->pmu, c))
 				continue;
 			if (pass)
 				expect_value(g, c, value, why);

@@ -45,7 +45,7 @@ VPMU_TEST(msr_reset_global) = {
 		"A new vCPU has every GP counter's global enable set, for drivers that never write it.",
 	.rule = RESET_RULE,
 	.aimed_at = "kvm_pmu_refresh()",
-	.similar_fixes = FIX_GLOBAL_CTRL_ZERO_AT_RESET,
+	.similar_fixes = FIX_FOR_GLOBAL_CTRL_ZERO_AT_RESET,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.plan = plan_global_ctrl_configs,
 	.run = msr_reset_global,
@@ -57,15 +57,15 @@ static void msr_reset(struct test_run *t)
 	const char *why = "it is 0 at reset, whatever another vCPU holds";
 
 	for_each_counter(c, pmu_counter_mask(&t->pmu))
-		if (pmu_can_address(&t->pmu, c))
+		if (pmu_counter_msrs_are_known(&t->pmu, c))
 			guest_wrmsr(used, pmu_counter_msr(&t->pmu, c), 1);
 	guest_run(used);
 
 	g = guest_new(t, &t->pmu);
 	for_each_counter(c, pmu_counter_mask(&t->pmu)) {
-		if (pmu_can_address(&t->pmu, c))
+		if (pmu_counter_msrs_are_known(&t->pmu, c))
 			expect_rdmsr(g, pmu_counter_msr(&t->pmu, c), GIVES(0), why);
-		if (pmu_can_address(&t->pmu, c) && !c.fixed)
+		if (pmu_counter_msrs_are_known(&t->pmu, c) && !c.fixed)
 			expect_rdmsr(g, pmu_selector_msr(&t->pmu, c), GIVES(0), why);
 	}
 	if (pmu_has_global_ctrl(&t->pmu))
@@ -192,7 +192,7 @@ VPMU_TEST(msr_global) = {
 		"The global registers accept exactly their defined bits, and the global status is read-only.",
 	.rule = RULE_GLOBAL("its MSRs", "PerfCntrGlobalCtl and PerfCntrGlobalStatus"),
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_refresh()",
-	.similar_fixes = FIX_FIXED_CTRL_TAKES_ABSENT,
+	.similar_fixes = FIX_FOR_FIXED_CTRL_TAKES_ABSENT,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(global_registers),
 	.run = msr_global,
@@ -209,11 +209,11 @@ static void msr_status_set(struct test_run *t)
 	struct guest *g = test_guest(t);
 	uint64_t all = pmu_counter_mask(&t->pmu), set = 0;
 	/*
-	 * passes_global_registers() is whether the mediated vPMU lets this guest reach them
+	 * global_msrs_are_passed_through() is whether the mediated vPMU lets this guest reach them
 	 * directly.
 	 */
 	uint64_t reserved =
-		~all & ~(passes_global_registers(t, &t->pmu) ? AMD_STATUS_FREEZE_BITS : 0);
+		~all & ~(global_msrs_are_passed_through(t, &t->pmu) ? AMD_STATUS_FREEZE_BITS : 0);
 
 	pmi_route(g, PMI_AS_VECTOR);
 	for_each_counter(c, all) {
@@ -240,7 +240,7 @@ VPMU_TEST(msr_status_set) = {
 	.proves = "AMD's status set register sets the status bits of existing counters.",
 	.rule = RULE_AMD(APM_GLOBAL ", PerfCntrGlobalStatusSet"),
 	.aimed_at = "kvm_pmu_set_msr(), amd_is_valid_msr()",
-	.similar_fixes = FIX_AMD_STATUS_SET_MISSING,
+	.similar_fixes = FIX_FOR_AMD_STATUS_SET_MISSING,
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.run = msr_status_set,
@@ -294,7 +294,7 @@ VPMU_TEST(msr_other_vendor) = {
 	.proves = "The other vendor's PMU registers are absent.",
 	.rule = RULE_KVM("a guest has its host vendor's PMU"),
 	.aimed_at = "kvm_pmu_is_valid_msr(), kvm_set_msr_common()",
-	.similar_fixes = FIX_AMD_HAS_INTEL_GLOBAL_MSRS,
+	.similar_fixes = FIX_FOR_AMD_HAS_INTEL_GLOBAL_MSRS,
 	.run = msr_other_vendor,
 };
 

@@ -72,7 +72,7 @@ VPMU_TEST(msr_rdpmc) = {
 		"RDPMC faults on every index that names no counter, whatever flag bits it carries.",
 	.rule = RULE_INSTRUCTION("RDPMC"),
 	.aimed_at = "intel_rdpmc_ecx_to_pmc(), amd_rdpmc_ecx_to_pmc()",
-	.similar_fixes = FIX_AMD_RDPMC_TAKES_FLAGS FIX_INTEL_FAST_RDPMC,
+	.similar_fixes = FIX_FOR_AMD_RDPMC_TAKES_FLAGS FIX_FOR_INTEL_FAST_RDPMC,
 	.variants = VARIANTS(rdpmc_indices),
 	.run = msr_rdpmc,
 };

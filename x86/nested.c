@@ -28,7 +28,7 @@ static void nested_count(struct test_run *t)
 	static const char *const where[] = { [IN_KERNEL] = "in ring 0",
 					     [IN_USER] = "in ring 3",
 					     [IN_BOTH_RINGS] = "in both rings" };
-	struct meter m = l1_meter(t, t->counter, usual_event(t->counter));
+	struct meter m = l1_meter(t, t->counter, default_event_for(t->counter));
 
 	/* Both rings, then ring 3 alone, then ring 0 alone. */
 	for (m.rings = IN_BOTH_RINGS; m.rings; m.rings--) {
@@ -135,7 +135,7 @@ VPMU_TEST(nested_entries) = {
 	.name = "nested.entries",
 	.proves = "An entry to a nested guest counts once, and the exit not at all.",
 	.rule = RULE_KVM("it counts what it emulates"),
-	.similar_fixes = FIX_EMULATED_BRANCH_NOT_COUNTED,
+	.similar_fixes = FIX_FOR_EMULATED_BRANCH_NOT_COUNTED,
 	.aimed_at = "nested_vmx_run(), nested_svm_vmrun()",
 	.needs = NEEDS_NESTED,
 	.variants = VARIANTS(exact_events),
@@ -295,7 +295,8 @@ static void nested_filter(struct test_run *t)
 {
 	const struct exact_event *row = t->args.row;
 	struct meter m = l1_meter(t, gp_counter(0), row->event);
-	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m.counter, meter_code(&m));
+	struct filter deny =
+		filter_listing_only(KVM_PMU_EVENT_DENY, m.counter, meter_event_code(&m));
 
 	vmm_set_filter(m.guest, &deny);
 	guest_enter_l2(m.guest);

@@ -103,7 +103,7 @@ VPMU_TEST(nested_mode) = {
 	.proves =
 		"A guest-only counter counts just L2 and a host-only one just L1, if KVM keeps those bits.",
 	.rule = MODE_RULE,
-	.similar_fixes = FIX_VMRUN_COUNTED_IN_HOST,
+	.similar_fixes = FIX_FOR_VMRUN_COUNTED_IN_HOST,
 	.aimed_at = "amd_pmu_set_msr(), nested_svm_vmrun(), nested_svm_vmexit()",
 	.vendor = VENDOR_AMD,
 	.needs = NEEDS_NESTED,

@@ -52,7 +52,7 @@ VPMU_TEST(no_pmu_cpuid) = {
 	.proves = "Where guests cannot have a PMU, KVM's CPUID promises no part of one.",
 	.rule = RULE_API("KVM_GET_SUPPORTED_CPUID"),
 	.aimed_at = "kvm_init_pmu_capability(), __do_cpuid_func(), svm_set_cpu_caps()",
-	.similar_fixes = FIX_HYBRID_OFFERS_PMU,
+	.similar_fixes = FIX_FOR_HYBRID_OFFERS_PMU,
 	.needs = NEEDS_NO_PMU,
 	.run = no_pmu_cpuid,
 };
@@ -122,7 +122,7 @@ VPMU_TEST(no_pmu_registers) = {
 	.proves = "Where guests cannot have a PMU, a guest finds none of its registers.",
 	.rule = RULE_KVM("with kvm.enable_pmu off, no PMU register holds a value"),
 	.aimed_at = "kvm_pmu_refresh(), kvm_pmu_is_valid_msr()",
-	.similar_fixes = FIX_AMD_DISABLED_PMU_HALF_ALIVE,
+	.similar_fixes = FIX_FOR_AMD_DISABLED_PMU_HALF_ALIVE,
 	.needs = NEEDS_NO_PMU,
 	.run = no_pmu_registers,
 };

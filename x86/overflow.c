@@ -96,9 +96,9 @@ static void overflow_clear_each(struct test_run *t)
 	for_each_counter(c, all) {
 		struct meter m;
 
-		if (!pmu_can_address(&t->pmu, c) || usual_event(c) == NR_EVENTS)
+		if (!pmu_counter_msrs_are_known(&t->pmu, c) || default_event_for(c) == NR_EVENTS)
 			continue;
-		m = meter_new(g, c, usual_event(c));
+		m = meter_new(g, c, default_event_for(c));
 		meter_overflow(&m);
 		meter_expect_status(&m, true, "after an overflow");
 		left |= BIT64(c.bit);
@@ -130,7 +130,7 @@ static void overflow_preset(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 	/* The event is instructions, except on a fixed counter that counts something else. */
-	struct meter m = meter_new(g, t->counter, instruction_event(t->counter));
+	struct meter m = meter_new(g, t->counter, instructions_or_fixed_event(t->counter));
 	/* -2^31 is as far from the wrap as a sign-extended write can put a counter. */
 	uint64_t preset = (uint64_t)INT32_MIN;
 
@@ -162,7 +162,7 @@ VPMU_TEST(overflow_preset) = {
 		"A negative preset far from the wrap does not overflow at the next intercepted instruction.",
 	.rule = OVERFLOW_RULE,
 	.aimed_at = "pmc_write_counter(), reprogram_counter()",
-	.similar_fixes = FIX_NEGATIVE_PRESET_OVERFLOWS,
+	.similar_fixes = FIX_FOR_NEGATIVE_PRESET_OVERFLOWS,
 	.counters = EACH_COUNTER,
 	.run = overflow_preset,
 };

@@ -90,7 +90,7 @@ VPMU_TEST(overflow_intercepted) = {
 		"An overflow on an intercepted instruction sets the status bit and raises one PMI at once.",
 	.rule = EMULATED_RULE,
 	.aimed_at = "kvm_pmu_incr_counter(), pmc_pause_counter()",
-	.similar_fixes = FIX_INTERCEPTED_NOT_COUNTED,
+	.similar_fixes = FIX_FOR_INTERCEPTED_NOT_COUNTED,
 	.variants = VARIANTS(causes),
 	.run = overflow_intercepted,
 };

@@ -127,7 +127,8 @@ static void overflow_prompt(struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
 	/* The suite measures this CPU's usual skid with host perf, before the first case. */
-	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid : MIN_SKID;
+	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid :
+							     SKID_ALLOWED_ON_ANY_CPU;
 	uint64_t latest = OVERFLOW_PERIOD + skid + SKID_MARGIN;
 	struct quantity soonest = QUANTITY(UINT64_MAX);
 	struct meter m = test_meter(t);
@@ -207,7 +208,7 @@ VPMU_TEST(overflow_next_branch) = {
 	.proves = "A counter of branches that starts at -1 counts and overflows.",
 	.rule = COUNTER_RULE,
 	.aimed_at = "pmc_reprogram_counter()",
-	.similar_fixes = FIX_PERIOD_OF_ONE_IS_BTS,
+	.similar_fixes = FIX_FOR_PERIOD_OF_ONE_IS_BTS,
 	.counters = EACH_GP_COUNTER,
 	.run = overflow_next_branch,
 };

@@ -133,7 +133,7 @@ VPMU_TEST(overflow_lvtpc) = {
 	.proves = "A PMI masks LVTPC on Intel and not on AMD, and a masked LVTPC drops PMIs.",
 	.rule = RULE_BOTH("Local Vector Table", "Performance Monitor Counter Interrupts"),
 	.aimed_at = "kvm_apic_local_deliver()",
-	.similar_fixes = FIX_LVTPC_NOT_MASKED FIX_LVTPC_MASKED_ON_AMD,
+	.similar_fixes = FIX_FOR_LVTPC_NOT_MASKED FIX_FOR_LVTPC_MASKED_ON_AMD,
 	.variants = VARIANTS(deliveries),
 	.counters = EACH_COUNTER,
 	.run = overflow_lvtpc,
@@ -217,7 +217,7 @@ static void overflow_several(struct test_run *t)
 	for_each_counter(c, counters) {
 		struct meter *m = &meters[c.bit];
 
-		*m = meter_new(g, c, usual_event(c));
+		*m = meter_new(g, c, default_event_for(c));
 		m->rings = IN_USER;
 		m->interrupts = true;
 		meter_arm(m, OVERFLOW_PERIOD + (row->at_once ? 0 : count * apart));

@@ -78,7 +78,7 @@ VPMU_TEST(overflow_rearm) = {
 	.proves = "Writing -N to a running counter makes it overflow and interrupt.",
 	.rule = REARM_RULE,
 	.aimed_at = "pmc_update_sample_period()",
-	.similar_fixes = FIX_REARM_KEEPS_OLD_PERIOD,
+	.similar_fixes = FIX_FOR_REARM_KEEPS_OLD_PERIOD,
 	.counters = EACH_COUNTER,
 	.run = overflow_rearm,
 };
@@ -196,7 +196,7 @@ VPMU_TEST(overflow_postponed) = {
 	.proves = "Writing a running counter that is about to overflow cancels the overflow.",
 	.rule = REARM_RULE,
 	.aimed_at = "pmc_update_sample_period()",
-	.similar_fixes = FIX_REARM_KEEPS_OLD_PERIOD,
+	.similar_fixes = FIX_FOR_REARM_KEEPS_OLD_PERIOD,
 	.counters = EACH_INSTRUCTION_COUNTER,
 	.run = overflow_postponed,
 };

@@ -157,7 +157,7 @@ VPMU_TEST(pebs_cross_mapped) = {
 	.proves =
 		"A PEBS counter on a hardware counter of another number never writes a record with that number.",
 	.rule = RULE_KVM("it switches a cross-mapped PEBS counter off"),
-	.similar_fixes = FIX_CROSS_MAPPED_PLAIN_STOPS,
+	.similar_fixes = FIX_FOR_CROSS_MAPPED_PLAIN_STOPS,
 	.aimed_at = "intel_pmu_cross_mapped_check(), atomic_switch_perf_msrs()",
 	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
@@ -201,7 +201,7 @@ VPMU_TEST(pebs_switch) = {
 	.name = "pebs.switch",
 	.proves = "PEBS_ENABLE turns a running counter from precise to plain, and back.",
 	.rule = PEBS_RULE,
-	.similar_fixes = FIX_COUNTER_STAYS_PRECISE,
+	.similar_fixes = FIX_FOR_COUNTER_STAYS_PRECISE,
 	.aimed_at = "pmc_resume_counter(), intel_pmu_set_msr()",
 	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,
@@ -211,7 +211,8 @@ VPMU_TEST(pebs_switch) = {
 
 static void gate_by_filter(struct meter *m, bool open)
 {
-	struct filter deny = filter_naming(KVM_PMU_EVENT_DENY, m->counter, meter_code(m));
+	struct filter deny =
+		filter_listing_only(KVM_PMU_EVENT_DENY, m->counter, meter_event_code(m));
 
 	if (open)
 		vmm_lift_filter(m->guest);
@@ -321,7 +322,7 @@ VPMU_TEST(pebs_software) = {
 	.proves =
 		"An overflow on an emulated instruction sets the status and raises a PMI only with a PEBS record.",
 	.rule = RULE_KVM("it need write no record for what it emulates"),
-	.similar_fixes = FIX_PEBS_PMI_WITHOUT_RECORD,
+	.similar_fixes = FIX_FOR_PEBS_PMI_WITHOUT_RECORD,
 	.aimed_at = "__kvm_perf_overflow()",
 	.vendor = VENDOR_INTEL,
 	.needs = NEEDS_PEBS | NEEDS_FORCED_EMULATION,
@@ -376,7 +377,7 @@ VPMU_TEST(pebs_host) = {
 	.name = "pebs.host",
 	.proves = "While the host takes PEBS samples, a guest gets none of them, and runs on.",
 	.rule = RULE_KVM("a guest's PEBS is off while the host uses PEBS"),
-	.similar_fixes = FIX_HOST_PEBS_CRASHES_GUESTS,
+	.similar_fixes = FIX_FOR_HOST_PEBS_CRASHES_GUESTS,
 	.aimed_at = "atomic_switch_perf_msrs()",
 	.rests_on = RESTS_ON_PEBS,
 	.vendor = VENDOR_INTEL,

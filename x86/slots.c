@@ -183,7 +183,7 @@ VPMU_TEST(slots_host) = {
 static void slots_filter(struct test_run *t)
 {
 	uint64_t code = pmu_event_code(&t->pmu, EVENT_SLOTS);
-	struct filter own = filter_naming(KVM_PMU_EVENT_DENY, t->counter, code),
+	struct filter own = filter_listing_only(KVM_PMU_EVENT_DENY, t->counter, code),
 		      other_names = { 0 };
 	struct meter m;
 

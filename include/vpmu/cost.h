@@ -15,8 +15,8 @@
 bool test_is_mediated(struct test_run *t);
 
 /* These return whether the mediated vPMU lets a guest with @pmu use those with no VM exit. */
-bool passes_global_registers(struct test_run *t, const struct pmu *pmu);
-bool passes_rdpmc(struct test_run *t, const struct pmu *pmu);
+bool global_msrs_are_passed_through(struct test_run *t, const struct pmu *pmu);
+bool rdpmc_is_passed_through(struct test_run *t, const struct pmu *pmu);
 
 /* Repeats the guest code that @request names, and expects @exits VM exits each time. */
 void expect_exits(struct guest *g, struct request request, unsigned int exits, const char *why);

@@ -5,15 +5,15 @@
 
 #include "vpmu/pmu.h"
 
-#define LEAF_VENDOR	       0x0u
-#define LEAF_FEATURES	       0x1u
-#define LEAF_MORE_FEATURES     0x7u
-#define LEAF_INTEL_PMU	       0xau
-#define LEAF_EXTENDED_MAX      0x80000000u
-#define LEAF_EXTENDED_FEATURES 0x80000001u
-#define LEAF_BRAND	       0x80000002u
-#define LEAF_AMD_SVM	       0x8000000au
-#define LEAF_AMD_PMU	       0x80000022u
+#define LEAF_VENDOR		 0x0u
+#define LEAF_FEATURES		 0x1u
+#define LEAF_STRUCTURED_FEATURES 0x7u
+#define LEAF_INTEL_PMU		 0xau
+#define LEAF_EXTENDED_MAX	 0x80000000u
+#define LEAF_EXTENDED_FEATURES	 0x80000001u
+#define LEAF_BRAND		 0x80000002u
+#define LEAF_AMD_SVM		 0x8000000au
+#define LEAF_AMD_PMU		 0x80000022u
 
 #define FEATURES_EAX_LOWEST_MODEL_BIT (1u << 4)
 #define FEATURES_ECX_DTES64	      (1u << 2)

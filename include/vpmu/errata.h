@@ -74,9 +74,9 @@ static inline bool erratum_varies(const struct erratum *erratum)
 bool cpu_is_atom(const struct cpu_model *cpu);
 
 /* The most that any erratum is allowed, measured or not. No vendor publishes either figure. */
-#define MAX_OVERCOUNT 8
-#define MAX_SKID      10000
+#define MAX_OVERCOUNT	  8
+#define MOST_SKID_ALLOWED 10000
 /* The least skid that is allowed for, however prompt the CPU. */
-#define MIN_SKID 1000
+#define SKID_ALLOWED_ON_ANY_CPU 1000
 
 #endif

@@ -40,7 +40,7 @@ enum event_id fixed_counter_event(struct counter c);
  * The event to use where any would do. For a GP counter that is branches: exact, and with no
  * fixed counter for host perf to put it on.
  */
-static inline enum event_id usual_event(struct counter c)
+static inline enum event_id default_event_for(struct counter c)
 {
 	return c.fixed ? fixed_counter_event(c) : EVENT_BRANCHES;
 }
@@ -49,7 +49,7 @@ static inline enum event_id usual_event(struct counter c)
  * Instructions, where the counter can count them. KVM counts every intercepted instruction in
  * software (kvm_skip_emulated_instruction()), but only some as branches.
  */
-static inline enum event_id instruction_event(struct counter c)
+static inline enum event_id instructions_or_fixed_event(struct counter c)
 {
 	return c.fixed ? fixed_counter_event(c) : EVENT_INSTRUCTIONS;
 }

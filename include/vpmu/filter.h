@@ -24,7 +24,7 @@ static inline void filter_add(struct filter *filter, uint64_t entry)
 uint64_t masked_entry(uint64_t code, uint8_t mask, uint8_t match, bool exclude);
 
 /* A list that names just this counter, if it is fixed, or else just the event @code. */
-struct filter filter_naming(uint32_t action, struct counter c, uint64_t code);
+struct filter filter_listing_only(uint32_t action, struct counter c, uint64_t code);
 
 bool filter_allows(const struct filter *filter, struct counter c, uint64_t code);
 

@@ -75,7 +75,7 @@ struct quantity observe_extra_exits(struct guest *g);
 uint64_t guest_exits(const struct guest *g);
 
 /* Returns the total that the guest will have retired just before the op of its latest step. */
-const struct work *guest_mark(const struct guest *g);
+const struct work *work_before_latest_op(const struct guest *g);
 
 /* Runs until the next access to a device, which the next run or a migration completes. */
 void guest_run_to_device(struct guest *g);

@@ -7,7 +7,7 @@
 #ifndef VPMU_LINES_H
 #define VPMU_LINES_H
 
-#define AT_THIS_LINE(call) (test_is_at(__FILE__, __LINE__), call)
+#define AT_THIS_LINE(call) (test_set_line(__FILE__, __LINE__), call)
 
 #define test_compare(...)		 AT_THIS_LINE(test_compare(__VA_ARGS__))
 #define test_measure(...)		 AT_THIS_LINE(test_measure(__VA_ARGS__))

@@ -80,7 +80,7 @@ void meter_note_stopped(struct meter *m);
 void meter_note_written(struct meter *m, uint64_t value);
 
 /* Returns the event select and unit mask of the meter's event. */
-uint64_t meter_code(const struct meter *m);
+uint64_t meter_event_code(const struct meter *m);
 /* Returns how many events lie between the value that was last written and the overflow. */
 uint64_t meter_period(const struct meter *m);
 /* Runs the queued steps, and reads the counter. */

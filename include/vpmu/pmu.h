@@ -49,12 +49,12 @@ static inline struct counter counter_none(void)
 struct counter gp_counter(unsigned int index);
 struct counter fixed_counter(unsigned int index);
 /* The first counter of @mask at or after @bit; past the last, counter_none(). */
-struct counter next_counter(uint64_t mask, unsigned int bit);
+struct counter first_counter_from(uint64_t mask, unsigned int bit);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
-#define for_each_counter(c, mask)                                               \
-	for (struct counter c = next_counter(mask, 0); c.bit < NR_COUNTER_BITS; \
-	     c = next_counter(mask, c.bit + 1))
+#define for_each_counter(c, mask)                                                     \
+	for (struct counter c = first_counter_from(mask, 0); c.bit < NR_COUNTER_BITS; \
+	     c = first_counter_from(mask, c.bit + 1))
 
 #define for_each_bit(bit, mask)                     \
 	for (unsigned int bit = 0; bit < 64; bit++) \
@@ -112,7 +112,7 @@ struct pmu pmu_amd_core(const struct pmu *base);
 struct pmu pmu_amd_v2(const struct pmu *base, unsigned int nr_gp);
 
 /* Whether the registers of the counter have addresses that this suite knows. */
-bool pmu_can_address(const struct pmu *pmu, struct counter c);
+bool pmu_counter_msrs_are_known(const struct pmu *pmu, struct counter c);
 uint32_t pmu_selector_msr(const struct pmu *pmu, struct counter c);
 /* The counter's MSR: on Intel, the full-width alias if the PMU has it. */
 uint32_t pmu_counter_msr(const struct pmu *pmu, struct counter c);

@@ -29,7 +29,7 @@ enum need {
 	NEEDS_CORE_MSRS = 1 << 5,      /* AMD's PerfCtrExtCore */
 	NEEDS_EXACT_OVERFLOW = 1 << 6, /* overflow on a chosen instruction is possible */
 	NEEDS_CAPABILITIES = 1 << 7,   /* IA32_PERF_CAPABILITIES */
-	NEEDS_NO_GUEST = 1 << 8,       /* runs even if KVM offers no PMU at all */
+	RUNS_WITHOUT_VPMU = 1 << 8,    /* runs even if KVM offers no PMU at all */
 	NEEDS_NO_PMU = 1 << 9,	       /* runs only where KVM must not offer a PMU */
 	NEEDS_NESTED = 1 << 10,
 	NEEDS_MEDIATED = 1 << 11,
@@ -139,12 +139,12 @@ bool test_require_free_counters(struct test_run *t);
  * The rest is for a case that searches for the shortest way to a failure, on one new guest after
  * another. This destroys its guests, and forgets its measurements, trace and reproducer so far.
  */
-void test_begin_trial(struct test_run *t);
+void test_start_over(struct test_run *t);
 /*
  * Destroys the case's guests. If the case has failed, moves the failure to @failure and returns
  * true. The case then goes on as if it had passed so far.
  */
-bool test_end_trial(struct test_run *t, struct failure *failure);
+bool test_take_failure(struct test_run *t, struct failure *failure);
 /* Whether more than half of the case's time limit is left. */
 bool test_has_time(const struct test_run *t);
 /* Makes @failure the verdict should the case run out of time, or its process die. */

@@ -37,20 +37,20 @@ struct expectation {
 #define EXPECT_SETUP(t, id, range, expected, observed) \
 	EXPECTATION(t, expected, observed, id, range, false, true)
 
-#define EXPECTATION(t, expected, observed, ...)                                              \
-	({                                                                                   \
-		const struct expectation expectation_ = { __VA_ARGS__ };                     \
-		bool met_ = test_compare(t, &expectation_);                                  \
-                                                                                             \
-		if (!met_ || test_is_recorded())                                             \
-			test_describe(t, &expectation_, expected, met_ ? NULL : (observed)); \
-		met_;                                                                        \
+#define EXPECTATION(t, expected, observed, ...)                                                  \
+	({                                                                                       \
+		const struct expectation expectation_ = { __VA_ARGS__ };                         \
+		bool met_ = test_compare(t, &expectation_);                                      \
+                                                                                                 \
+		if (!met_ || test_is_recorded())                                                 \
+			test_record_check(t, &expectation_, expected, met_ ? NULL : (observed)); \
+		met_;                                                                            \
 	})
 
 /* Only EXPECTATION() calls these. A trace or a reproducer records the words of a pass too. */
 bool test_compare(struct test_run *t, const struct expectation *e);
-void test_describe(struct test_run *t, const struct expectation *e, const char *expected,
-		   const char *observed);
+void test_record_check(struct test_run *t, const struct expectation *e, const char *expected,
+		       const char *observed);
 bool test_is_recorded(void);
 
 /* Adds a number to the latest failure, for known bugs to be matched on. @name must be a literal. */
@@ -81,7 +81,7 @@ void test_checks_only_absence(struct test_run *t);
 void test_note(struct test_run *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Records that a bound was widened by up to @events, for the reason @name. */
-void test_allowed(struct test_run *t, const char *name, uint64_t events);
+void test_record_allowance(struct test_run *t, const char *name, uint64_t events);
 /* Adds a note that the bounds allow for @erratum. */
 void test_used_erratum(struct test_run *t, const struct erratum *erratum);
 /* Sets the counter, and its selector or fixed control bits, that a failure's message names. */
@@ -100,7 +100,7 @@ struct source_line {
 };
 
 /* Sets the line of source that a failure will name. The macros of lines.h call this. */
-void test_is_at(const char *file, int line);
+void test_set_line(const char *file, int line);
 
 #define OBSERVED_SIZE	   2000
 #define CHECK_ID_SIZE	   80
@@ -109,7 +109,7 @@ void test_is_at(const char *file, int line);
 struct failure {
 	char expected[TEXT_SIZE], observed[OBSERVED_SIZE];
 	enum symptom symptom;
-	bool is_of_overflow;	   /* it is about a PMI or a status bit, and not a count */
+	bool is_about_overflow;	   /* it is about a PMI or a status bit, and not a count */
 	bool crashed;		   /* the guest died, which no known bug excuses */
 	bool has_repeated;	   /* the case saw it several times, so it is not tried again */
 	unsigned int not_counting; /* see test_failure_counts_nothing_on() */

@@ -2,16 +2,16 @@
 /*
  * Checks that a quantity (a number with a unit) lies in the range that a test expects.
  * test_compare() makes the comparison, and keeps a quantity that has a unit as a measurement.
- * test_describe() then fails the case if the check was not met, and adds the check to the trace and
- * to the reproducer, the standalone C program that repeats the case. A site is one check id on one
- * line of a test's source.
+ * test_record_check() then fails the case if the check was not met, and adds the check to the trace
+ * and to the reproducer, the standalone C program that repeats the case. A site is one check id on
+ * one line of a test's source.
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "case/reproducer.h"
 #include "case/scratch.h"
-#include "case/script.h"
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "util/array.h"
@@ -27,7 +27,7 @@ void test_count_check(struct test_run *t, bool met)
 	t->try_state->nr_checks++;
 	t->try_state->check_failed = !met;
 	t->try_state->disturbance_failed_it = false;
-	t->try_state->failure_takes_values = false;
+	t->try_state->failure_is_open = false;
 }
 
 struct check_site *test_find_site(struct test_run *t, const char *id, struct source_line source)
@@ -215,9 +215,9 @@ static void fail(struct test_run *t, const struct expectation *e, struct failure
 	failure.source = t->try_state->site.source;
 	failure.symptom = symptom_of(e);
 	/* "sleeps" counts the halts from which no PMI woke the guest. */
-	failure.is_of_overflow = counts_overflows(&range->value) ||
-				 is_in(&range->value, "iterations") ||
-				 is_in(&range->value, "sleeps");
+	failure.is_about_overflow = counts_overflows(&range->value) ||
+				    is_in(&range->value, "iterations") ||
+				    is_in(&range->value, "sleeps");
 	/* Host perf can repeat the guest's loop only if that loop's count is what failed. */
 	if (range->value.n != t->try_state->loop_count || range->outside)
 		t->try_state->blame_inputs.op = NULL;
@@ -228,8 +228,8 @@ static void fail(struct test_run *t, const struct expectation *e, struct failure
 		test_failure_value(t, "max", range->max.n);
 }
 
-void test_describe(struct test_run *t, const struct expectation *e, const char *expected,
-		   const char *observed)
+void test_record_check(struct test_run *t, const struct expectation *e, const char *expected,
+		       const char *observed)
 {
 	const struct check_site *site = &t->try_state->site;
 	int64_t value = (int64_t)e->range.value.n;

@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "case/reproducer.h"
 #include "case/scratch.h"
-#include "case/script.h"
 
 /* A smaller number is probably a count, and is written in decimal. A larger one is in hex. */
 #define LARGEST_DECIMAL 1000000

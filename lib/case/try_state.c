@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "case/reproducer.h"
 #include "case/scratch.h"
-#include "case/script.h"
 #include "case/trace.h"
 
 /* An SMI can also come during a VM exit or a fault, which lasts about this many instructions. */
@@ -33,7 +33,7 @@ struct test_run *test_current(void)
 	return current;
 }
 
-void test_is_at(const char *file, int line)
+void test_set_line(const char *file, int line)
 {
 	exit_message->source = (struct source_line){ file, line };
 }
@@ -52,10 +52,10 @@ void test_fail_if_cut_short(struct test_run *t, const struct failure *failure)
 	__atomic_store_n(&exit_message->has_failure, true, __ATOMIC_SEQ_CST);
 }
 
-/* ->half_time is the moment when half of the case's time limit is spent. */
+/* ->search_deadline is the moment when half of the case's time limit is spent. */
 bool test_has_time(const struct test_run *t)
 {
-	return monotonic_seconds() < t->try_state->half_time;
+	return monotonic_seconds() < t->try_state->search_deadline;
 }
 
 void try_start_over(struct test_run *t)
@@ -70,7 +70,7 @@ void try_start_over(struct test_run *t)
 	state->nr_sites = 0; /* the lines of source that have made checks */
 	scratch_start_over();
 	trace_start_over();
-	script_start_over(); /* the recording that a reproducer is made from */
+	reproducer_start_over(); /* the recording that a reproducer is made from */
 }
 
 void try_begin(struct test_run *t, struct try_state *state)
@@ -135,7 +135,7 @@ struct case_result try_end(struct test_run *t)
 	result_set_failure(&result, &state->failure);
 	result.blame_inputs = state->blame_inputs;
 	result.blame_inputs.symptom = state->failure.symptom;
-	result.blame_inputs.is_of_overflow = state->failure.is_of_overflow;
+	result.blame_inputs.is_about_overflow = state->failure.is_about_overflow;
 	result.checked = state->checks_only_absence ? CHECKED_ONLY_ABSENCE :
 			 state->verified_a_count    ? CHECKED_COUNTS :
 						      CHECKED_INTERFACE;

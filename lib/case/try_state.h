@@ -44,7 +44,7 @@ struct try_state {
 	const char *disturbance;     /* how the host interfered with the try, if it did */
 	bool checks_only_absence;    /* it checked only that KVM does not offer some feature */
 	bool verified_a_count;	     /* a hardware counter showed a correct count above 0 */
-	double half_time;	     /* monotonic_seconds() when half of the timeout is spent */
+	double search_deadline;	     /* monotonic_seconds() when half of the timeout is spent */
 
 	/* These help to tell whether the host or the CPU caused a failure. */
 	struct guest_activity guest_activity;
@@ -53,22 +53,23 @@ struct try_state {
 	unsigned int loop_counter; /* the counter, by bit, that counted blame_inputs.op's loop */
 	uint64_t loop_count;	   /* the latest value read from that counter */
 	bool needs_exact_overflow; /* a counter was preset to overflow on one chosen instruction */
-	bool has_armed;		   /* a counter was preset to be nearer to its wrap than to 0 */
+	bool has_preset_counter;   /* a counter was preset to be nearer to its wrap than to 0 */
 	bool watches_preemptions, was_preempted; /* of a vCPU's thread, inside KVM_RUN */
 
 	/*
-	 * With ->splits_runs, the guest exits to the VMM at each start and stop of a counter, which
-	 * shows whether the host's interrupts came while it counted. That cannot be done if the
-	 * case edits a step after it has queued later ones (->has_changed_step). A failure then
-	 * counts only if its bounds were computed from the steps, added exits and all
-	 * (->failed_by_account).
+	 * With ->exits_at_start_and_stop, the guest exits to the VMM at each start and stop of a
+	 * counter, which shows whether the host's interrupts came while it counted. That cannot be
+	 * done if the case edits a step after it has queued later ones (->has_edited_queued_step).
+	 * A failure then counts only if its bounds were computed from the steps, added exits and
+	 * all
+	 * (->bounds_allow_for_added_exits).
 	 */
-	bool splits_runs, has_changed_step, failed_by_account;
+	bool exits_at_start_and_stop, has_edited_queued_step, bounds_allow_for_added_exits;
 
 	unsigned int nr_checks;
 	bool check_failed;	    /* the latest check did */
 	bool disturbance_failed_it; /* ->disturbance was set between that check and its failure */
-	bool failure_takes_values;  /* test_failure_value() and its kin still apply to ->failure */
+	bool failure_is_open;	    /* test_failure_value() and its kin still apply to ->failure */
 	struct check_site site;	    /* of the latest check */
 	struct check_site *sites;
 	size_t nr_sites;

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "util/array.h"
@@ -45,7 +45,7 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	struct try_state *state = t->try_state;
 	struct failure *kept = &state->failure;
 
-	state->failure_takes_values = !test_has_verdict(t);
+	state->failure_is_open = !test_has_verdict(t);
 	/* The first failure stands, but a crash after it must not be hidden by a known issue. */
 	if (test_has_verdict(t)) {
 		kept->crashed |= failure->crashed;
@@ -69,14 +69,14 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	TRACE("FAILED", "%s: expected %s; observed %s (%s:%d)", kept->check, kept->expected,
 	      kept->observed, kept->source.file, kept->source.line);
 	trace_stop();
-	script_stop(); /* the recording that a reproducer is made from */
+	reproducer_stop(); /* the recording that a reproducer is made from */
 }
 
 void test_failure_value(struct test_run *t, const char *name, uint64_t value)
 {
 	struct failure *failure = &t->try_state->failure;
 
-	if (!t->try_state->failure_takes_values || failure->nr_values == MAX_FAILURE_VALUES)
+	if (!t->try_state->failure_is_open || failure->nr_values == MAX_FAILURE_VALUES)
 		return;
 	failure->values[failure->nr_values].name = name;
 	failure->values[failure->nr_values++].value = value;
@@ -86,7 +86,7 @@ void test_failure_shows(struct test_run *t, enum symptom symptom)
 {
 	struct try_state *state = t->try_state;
 
-	if (state->failure_takes_values && state->failure.symptom != SYMPTOM_INTERFACE)
+	if (state->failure_is_open && state->failure.symptom != SYMPTOM_INTERFACE)
 		state->failure.symptom = symptom;
 }
 
@@ -161,7 +161,7 @@ void test_note(struct test_run *t, const char *format, ...)
 }
 
 /* Records that a bound was widened by @events, for the reason @name. It keeps the largest. */
-void test_allowed(struct test_run *t, const char *name, uint64_t events)
+void test_record_allowance(struct test_run *t, const char *name, uint64_t events)
 {
 	struct case_result *evidence = &t->try_state->evidence;
 

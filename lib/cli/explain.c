@@ -219,7 +219,7 @@ static void print_test(const struct console *console, const struct planned_case 
 	if (test->vendor != VENDOR_ANY)
 		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
 	if (test->similar_fixes)
-		console_field_owned(console, INDENT, "like",
+		console_field_owned(console, INDENT, "similar",
 				    xasprintf("%.*s", (int)strlen(test->similar_fixes) - 1,
 					      test->similar_fixes));
 	console_field_owned(console, INDENT, "cases", fold_names(names, count, NAMES_WIDTH));

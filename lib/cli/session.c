@@ -74,7 +74,7 @@ static bool is_known(const struct case_result *failure, void *context)
 {
 	const struct progress *progress = context;
 
-	return known_issues_describe(&progress->session->args->known, &progress->run.host, failure);
+	return known_issues_match(&progress->session->args->known, &progress->run.host, failure);
 }
 
 static void notice_left_out(struct run_result *run)

@@ -71,7 +71,7 @@ static bool blame_defect(struct failed_case *f, struct cpu_check check)
 
 	if (check.defect <= DEFECT_UNKNOWN ||
 	    (check.defect != DEFECT_GAINS_EVENTS && counted_while_off(f)) ||
-	    (check.defect == DEFECT_NO_PMI && !f->inputs->is_of_overflow))
+	    (check.defect == DEFECT_NO_PMI && !f->inputs->is_about_overflow))
 		return false;
 	/* The best evidence is that host perf, on as many branches, loses exactly as many. */
 	if (check.defect == DEFECT_LOSES_EVENTS && check_id_starts_with(f, "count.branches") &&
@@ -138,7 +138,7 @@ static bool blame_by_control_run(struct failed_case *f)
 			"host perf also loses a count or a PMI now and then, in a guest that leaves its PMU alone");
 	/* CONTROL_EXCEEDS_CAP means that the CPU overcounts, which explains no low count. */
 	if (finding == CONTROL_IS_SOUND || counted_while_off(f) ||
-	    (finding == CONTROL_GETS_NO_PMI && !f->inputs->is_of_overflow) ||
+	    (finding == CONTROL_GETS_NO_PMI && !f->inputs->is_about_overflow) ||
 	    (finding == CONTROL_EXCEEDS_CAP && f->observed < f->min))
 		return false;
 	if (finding == CONTROL_DID_NOT_RUN)
@@ -224,7 +224,7 @@ static void blame_counter_failure(struct failed_case *f)
 	/* The checks of each CPU, and the control run, cover only these. */
 	bool is_covered = f->inputs->config == pmu_event_code(pmu, EVENT_INSTRUCTIONS) ||
 			  f->inputs->config == pmu_event_code(pmu, EVENT_BRANCHES) ||
-			  f->inputs->is_of_overflow;
+			  f->inputs->is_about_overflow;
 	char text[TEXT_SIZE];
 
 	if (blame_any_cpu(f) || blame_by_control_run(f) || blame_software_count(f) ||

@@ -223,7 +223,7 @@ static void set_skid(struct analysis *a)
 	measurement_summarize(&spread, memcpy(skids, run->skids, sizeof(skids)), run->nr_skids);
 	a->measured->biases.skid_varies = spread.greatest != spread.least || run->lost_pmis;
 	a->measured->biases.usual_skid = skids[run->nr_skids * 3 / 4];
-	bias.max = MIN(MAX(2 * spread.greatest, MIN_SKID), MAX_SKID);
+	bias.max = MIN(MAX(2 * spread.greatest, SKID_ALLOWED_ON_ANY_CPU), MOST_SKID_ALLOWED);
 	set_bias(a, bias, 0);
 	a->measured->seen[ERRATUM_SKID][a->event] = spread.greatest;
 }

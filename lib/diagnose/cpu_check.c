@@ -158,7 +158,7 @@ static void check_pmi(struct cpu_check *check, const struct host *host)
 	if (!native_map(native_open(&run, pmu_event_code(&host->hardware, EVENT_BRANCHES),
 				    SAMPLE_PERIOD)))
 		return;
-	native_measure(&run, &op_loop, SAMPLE_PERIOD + MAX_SKID, 0);
+	native_measure(&run, &op_loop, SAMPLE_PERIOD + MOST_SKID_ALLOWED, 0);
 	if (!perf_read(run.events->fd, &count) || native_samples(run.events, 0, UINTPTR_MAX))
 		return;
 	check->defect = DEFECT_NO_PMI;

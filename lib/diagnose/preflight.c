@@ -85,7 +85,7 @@ static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), 
 			 size_t size, char trouble[TEXT_SIZE])
 {
 	void *shared = memcpy(shared_alloc(size), data, size);
-	struct planned_case c = { &(struct test){ .needs = NEEDS_NO_GUEST, .run = body },
+	struct planned_case c = { &(struct test){ .needs = RUNS_WITHOUT_VPMU, .run = body },
 				  "preflight", counter_none(), .args.row = shared, .cpu = ANY_CPU };
 	struct runner_options options = { .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
 					  .jobs = 1 };

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "events/encoding.h"
-#include "util/utf8.h"
+#include "util/escape.h"
 
 json_t *text_to_json(const char *text)
 {

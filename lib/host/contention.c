@@ -26,7 +26,7 @@
 void demand_add_event(struct counter_demand *demand, uint64_t code)
 {
 	demand->codes[demand->count++] = code;
-	demand->beside_watchdog++;
+	demand->nr_competing_with_watchdog++;
 }
 
 /* Of the fixed counters, the NMI watchdog takes only the one for cycles. */
@@ -139,7 +139,8 @@ static struct contention contention_on(const struct host *host, const struct cou
 			watchdogs ? "the NMI watchdog holds one, and for the rest " : "");
 		return (struct contention){ .held = demand->count - scheduled };
 	}
-	if (host->nmi_watchdog == SETTING_ON && demand->beside_watchdog > all - watchdogs) {
+	if (host->nmi_watchdog == SETTING_ON &&
+	    demand->nr_competing_with_watchdog > all - watchdogs) {
 		format_text(
 			evidence,
 			"the case needs every hardware counter, and the host's NMI watchdog holds one; 'sysctl kernel.nmi_watchdog=0' frees it");

@@ -15,8 +15,8 @@
 /* The perf events that KVM needs at one time for a case's counters. */
 struct counter_demand {
 	unsigned int count;
-	unsigned int
-		beside_watchdog; /* how many of them compete with the NMI watchdog for a counter */
+	unsigned int nr_competing_with_watchdog; /* how many of them compete with the NMI watchdog
+						    for a counter */
 	uint64_t codes[MAX_DEMANDED_COUNTERS];
 };
 

@@ -44,7 +44,7 @@ static void read_cpu(struct host *host)
 
 	read_names(host);
 	*leaves = (struct pmu_leaves){ .features = host_cpuid(LEAF_FEATURES),
-				       .more_features = host_cpuid(LEAF_MORE_FEATURES),
+				       .more_features = host_cpuid(LEAF_STRUCTURED_FEATURES),
 				       .intel_pmu = host_cpuid(LEAF_INTEL_PMU),
 				       .extended_features = host_cpuid(LEAF_EXTENDED_FEATURES),
 				       .amd_pmu = host_cpuid(LEAF_AMD_PMU) };

@@ -48,7 +48,7 @@ const char *describe_limit(char *text, int error)
 			   limit->other_limit);
 }
 
-void give_up_for_lack(const char *what, int error)
+void exit_for_lack_of_resource(const char *what, int error)
 {
 	char text[TEXT_SIZE];
 

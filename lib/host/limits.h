@@ -9,6 +9,6 @@ bool error_is_a_limit(int error);
 /* Writes strerror(), and the limit that may have caused it, to @text, which has TEXT_SIZE bytes. */
 const char *describe_limit(char *text, int error);
 /* Exits a test's process with that text on stderr, which the runner reports as the case's error. */
-_Noreturn void give_up_for_lack(const char *what, int error);
+_Noreturn void exit_for_lack_of_resource(const char *what, int error);
 
 #endif

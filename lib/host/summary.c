@@ -93,7 +93,7 @@ static char *list_leaves(void)
 	static const uint32_t functions[] = {
 		LEAF_VENDOR,
 		LEAF_FEATURES,
-		LEAF_MORE_FEATURES,
+		LEAF_STRUCTURED_FEATURES,
 		LEAF_INTEL_PMU,
 		LEAF_CORE_TYPE,
 		LEAF_ARCH_LBR,

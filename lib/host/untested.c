@@ -49,9 +49,9 @@ static const struct flag {
 	const char *name;
 } untested_flags[] = {
 	{ LEAF_FEATURES, 0, ECX, 4, "DS-CPL" },
-	{ LEAF_MORE_FEATURES, 0, EBX, 25, "Intel PT" },
-	{ LEAF_MORE_FEATURES, 0, EDX, 19, "architectural LBRs" },
-	{ LEAF_MORE_FEATURES, 1, EAX, 8, "ArchPerfmonExt" },
+	{ LEAF_STRUCTURED_FEATURES, 0, EBX, 25, "Intel PT" },
+	{ LEAF_STRUCTURED_FEATURES, 0, EDX, 19, "architectural LBRs" },
+	{ LEAF_STRUCTURED_FEATURES, 1, EAX, 8, "ArchPerfmonExt" },
 	{ LEAF_EXTENDED_FEATURES, 0, ECX, 15, "lightweight profiling" },
 	{ LEAF_EXTENDED_FEATURES, 0, ECX, 27, "PerfTsc" },
 	{ LEAF_AMD_FEATURES, 0, EBX, 1, "InstRetCntMsr" },
@@ -91,7 +91,7 @@ static void add_counters(FILE *list, const struct pmu *pmu)
 {
 	/* The suite needs to know a counter's MSRs, and an event that the counter can count. */
 	for_each_counter(c, pmu_counter_mask(pmu))
-		if (!pmu_can_address(pmu, c) || usual_event(c) == NR_EVENTS)
+		if (!pmu_counter_msrs_are_known(pmu, c) || default_event_for(c) == NR_EVENTS)
 			add(list, "counter %s", c.name);
 	if (pmu->nr_gp > MAX_GP_COUNTERS)
 		add(list, "GP counters past the first %d", MAX_GP_COUNTERS);

@@ -39,7 +39,7 @@ struct cpuid_leaf *pmu_leaf(struct pmu_leaves *leaves, uint32_t function)
 	switch (function) {
 	case LEAF_FEATURES:
 		return &leaves->features;
-	case LEAF_MORE_FEATURES:
+	case LEAF_STRUCTURED_FEATURES:
 		return &leaves->more_features;
 	case LEAF_INTEL_PMU:
 		return &leaves->intel_pmu;

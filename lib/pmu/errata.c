@@ -91,14 +91,14 @@ const struct erratum errata[] = {
 		.vendor = VENDOR_AMD,
 		.family = AMD_FAMILY_ZEN,
 		.events = EXACT_EVENTS,
-		.max = MAX_SKID,
+		.max = MOST_SKID_ALLOWED,
 	},
 	{
 		.name = "pmi-skid",
 		.description = "A PMI arrives some time after the overflow that caused it.",
 		.kind = ERRATUM_SKID,
 		.events = EXACT_EVENTS,
-		.max = MIN_SKID, /* in events; every CPU is allowed this much */
+		.max = SKID_ALLOWED_ON_ANY_CPU, /* in events; every CPU is allowed this much */
 	},
 };
 

@@ -11,7 +11,7 @@ uint64_t masked_entry(uint64_t code, uint8_t mask, uint8_t match, bool exclude)
 	       (exclude ? KVM_PMU_MASKED_ENTRY_EXCLUDE : 0);
 }
 
-struct filter filter_naming(uint32_t action, struct counter c, uint64_t code)
+struct filter filter_listing_only(uint32_t action, struct counter c, uint64_t code)
 {
 	struct filter filter = { .action = action };
 

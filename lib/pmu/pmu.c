@@ -29,7 +29,7 @@ struct counter fixed_counter(unsigned int index)
 	return make_counter(true, index);
 }
 
-struct counter next_counter(uint64_t mask, unsigned int bit)
+struct counter first_counter_from(uint64_t mask, unsigned int bit)
 {
 	mask &= ~LOW_BITS(bit);
 	if (!mask)

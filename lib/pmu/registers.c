@@ -2,7 +2,7 @@
 /* Where each vendor keeps the PMU's registers. */
 #include "pmu/msr_names.h"
 
-bool pmu_can_address(const struct pmu *pmu, struct counter c)
+bool pmu_counter_msrs_are_known(const struct pmu *pmu, struct counter c)
 {
 	if (c.fixed)
 		return c.index < INTEL_FIXED_ADDRESSES;

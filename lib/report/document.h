@@ -107,7 +107,7 @@ void merge_hosts(struct list *sum, const struct list *hosts);
 
 /* Returns "1 host" or "3 hosts". */
 char *counted(size_t count, const char *noun);
-/* These return "node[1-3,7]", cut to about @width bytes unless that is FOLD_ALL. */
+/* These return "node[1-3,7]", cut to about @width bytes unless that is ANY_WIDTH. */
 char *format_names(const struct list *names, size_t width);
 char *format_hosts(const struct list *hosts, size_t width);
 /* Returns "on node[1-3,7]" after @separator, or "" if there are no hosts. */

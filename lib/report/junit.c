@@ -60,7 +60,7 @@ char *junit_finding_text(const struct finding *finding, bool verbose)
 {
 	struct list lines = {}, names = {};
 
-	add_row(&names, "hosts", format_hosts(&finding->hosts, verbose ? FOLD_ALL : NAMES_WIDTH));
+	add_row(&names, "hosts", format_hosts(&finding->hosts, verbose ? ANY_WIDTH : NAMES_WIDTH));
 	if (finding->cases.count > 1)
 		add_row(&names, "cases", format_names(&finding->cases, NAMES_WIDTH));
 	list_add_text(&lines, "%s  %s", finding->label, finding->proves ?: "");

@@ -78,8 +78,8 @@ static void *run_load(void *argument)
 {
 	struct load *load = argument;
 
-	(load->with_measurements ? result_load : result_load_verdicts)(load->path, &load->run,
-								       &load->error);
+	(load->with_measurements ? result_load : result_load_without_measurements)(
+		load->path, &load->run, &load->error);
 	return NULL;
 }
 

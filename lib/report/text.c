@@ -34,7 +34,7 @@ enum colour tone_colour(enum rank tone)
 
 static size_t names_width(const struct page *page, size_t width)
 {
-	return page->doc->options.verbose ? FOLD_ALL : width;
+	return page->doc->options.verbose ? ANY_WIDTH : width;
 }
 
 /* Prints an empty line and then @label, if there is one, and returns the column that it reached. */
@@ -187,7 +187,7 @@ static void print_row(struct page *page, const struct section *section, const st
 		      int label_width)
 {
 	const struct console *console = page->console;
-	size_t width = section->names_every_host ? FOLD_ALL : names_width(page, NAMES_WIDTH);
+	size_t width = section->names_every_host ? ANY_WIDTH : names_width(page, NAMES_WIDTH);
 	const char *hosts = format_hosts(&row->hosts, width);
 	const char *cases = format_names(&row->cases, names_width(page, LONG_NAMES_WIDTH));
 

@@ -91,8 +91,8 @@ static enum ruling judge_steady_failure(const struct try_history *h)
 
 	if (h->latest == TRY_GAVE_UP && may_be_noise)
 		return RULING_LATEST_STANDS;
-	/* Under --repeat (is_one_of_many), the other runs show whether a certain failure varies. */
-	if (!h->has_failed_before && (may_be_noise || !h->is_one_of_many) &&
+	/* Under --repeat (is_repeated), the other runs show whether a certain failure varies. */
+	if (!h->has_failed_before && (may_be_noise || !h->is_repeated) &&
 	    may_try_up_to(h, may_be_noise ? FAILURES_IN_A_ROW : CERTAIN_FAILURES_IN_A_ROW))
 		return RULING_TRY_AGAIN;
 	return RULING_FAILS;

@@ -60,7 +60,7 @@ struct try_history {
 	enum try_outcome latest;
 	unsigned int passed, failed, disturbed;
 	bool is_out_of_time;
-	bool is_one_of_many; /* --repeat or --duration runs the case again, and so gives a rate */
+	bool is_repeated; /* --repeat or --duration runs the case again, and so gives a rate */
 
 	/* The rest is about the failure that would be reported, if a try has failed. */
 	enum symptom symptom;

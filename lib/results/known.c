@@ -142,8 +142,8 @@ static const struct known_issue *find_entry(const struct known_issues *list,
 	return NULL;
 }
 
-bool known_issues_describe(const struct known_issues *list, const struct host_summary *host,
-			   const struct case_result *c)
+bool known_issues_match(const struct known_issues *list, const struct host_summary *host,
+			const struct case_result *c)
 {
 	return find_entry(list, host, c);
 }

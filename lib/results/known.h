@@ -24,8 +24,8 @@ void known_issues_mark_built_in(struct known_issues *list, size_t first);
 void known_issues_free(struct known_issues *list);
 
 /* Returns whether an entry matches the failure @c on @host. */
-bool known_issues_describe(const struct known_issues *list, const struct host_summary *host,
-			   const struct case_result *c);
+bool known_issues_match(const struct known_issues *list, const struct host_summary *host,
+			const struct case_result *c);
 /* If an entry matches the failure @c, gives @c STATUS_KNOWN and the entry's title and reason. */
 void known_issues_apply(const struct known_issues *list, const struct host_summary *host,
 			struct case_result *c);

@@ -165,7 +165,7 @@ bool result_load(const char *path, struct run_result *run, char **error)
 	return load(path, false, run, error);
 }
 
-bool result_load_verdicts(const char *path, struct run_result *run, char **error)
+bool result_load_without_measurements(const char *path, struct run_result *run, char **error)
 {
 	return load(path, true, run, error);
 }

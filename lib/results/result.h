@@ -68,7 +68,7 @@ enum blame {
 /* Facts about a failure that help to decide whose fault it is. They are not saved. */
 struct blame_inputs {
 	enum symptom symptom;
-	bool is_of_overflow;	 /* the failed check was about an overflow or its PMI */
+	bool is_about_overflow;	 /* the failed check was about an overflow or its PMI */
 	bool control_failed_too; /* host perf, with no vPMU, showed the same symptom */
 	bool pmu_is_broken;	 /* the counter does not even count or interrupt in a plain loop */
 	uint64_t config;	 /* perf_event_attr.config for the event that the counter counted */

@@ -25,6 +25,6 @@ bool result_load(const char *path, struct run_result *run, char **error);
  * Like result_load() in a quarter of the time, but may leave out each case's ->measurements and
  * ->allowances (the reasons for which its bounds were widened).
  */
-bool result_load_verdicts(const char *path, struct run_result *run, char **error);
+bool result_load_without_measurements(const char *path, struct run_result *run, char **error);
 
 #endif

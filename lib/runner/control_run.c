@@ -4,8 +4,8 @@
  * alone, while guest-only perf events on the host count it. One kind measures the CPU's bias: what
  * it adds at each VM entry, exception and ring change, and its skid. The other measures noise.
  *
- * An op is a few guest instructions. guest_mark() gives the suite's own running total of what the
- * guest's ops must have retired.
+ * An op is a few guest instructions. work_before_latest_op() gives the suite's own running total of
+ * what the guest's ops must have retired.
  */
 #include "runner/control_run.h"
 
@@ -133,9 +133,10 @@ static void run_workload(struct guest *g, enum control_workload workload, int64_
 /* Adds @factor times the running totals: VM exits, and counts beyond what retired in @rings. */
 static void add_totals(struct control *c, struct excess *sum, unsigned int rings, int64_t factor)
 {
-	struct ring_work seen = work_in_rings(guest_mark(c->guest), rings);
+	struct ring_work seen = work_in_rings(work_before_latest_op(c->guest), rings);
 	/* The branches that change ring belong to neither ring alone. */
-	uint64_t ring_changes = rings == IN_BOTH_RINGS ? guest_mark(c->guest)->crossings : 0;
+	uint64_t ring_changes =
+		rings == IN_BOTH_RINGS ? work_before_latest_op(c->guest)->crossings : 0;
 	const uint64_t retired[] = { seen.instructions + ring_changes,
 				     seen.branches + ring_changes };
 
@@ -175,7 +176,7 @@ static void measure_workloads(struct control *c, enum control_workload first,
 /* An event that may overflow once is stopped by its PMI, so it ends at its period plus the skid. */
 static void measure_skids(struct control *c)
 {
-	const int64_t length = OVERFLOW_PERIOD + MAX_SKID + OVERFLOW_PERIOD;
+	const int64_t length = OVERFLOW_PERIOD + MOST_SKID_ALLOWED + OVERFLOW_PERIOD;
 	struct control_run *run = c->run;
 
 	while (run->nr_skids + run->lost_pmis < (run->nr_skids ? SKID_SAMPLES : MAX_LOST_PMIS)) {
@@ -230,7 +231,7 @@ static uint64_t count_wrong_loops(struct control *c, bool too_high)
 	for (int i = 0; i < 2; i++)
 		open_event(c, EVENT_BRANCHES, rings[i], 0);
 	for (int loop = 0; loop <= NOISE_LOOPS && can_go_on(c); loop++) {
-		struct work from = *guest_mark(c->guest), work = { 0 };
+		struct work from = *work_before_latest_op(c->guest), work = { 0 };
 		struct noise noise = { .extra_exits = -observe_extra_exits(c->guest).n };
 		bool is_wrong = false;
 
@@ -238,7 +239,7 @@ static uint64_t count_wrong_loops(struct control *c, bool too_high)
 		guest_do(c->guest, &op_loop, NOISE_LOOP_LENGTH);
 		guest_enter_ring(c->guest, RING_KERNEL);
 		noise.extra_exits += observe_extra_exits(c->guest).n;
-		work_add_between(&work, &from, guest_mark(c->guest));
+		work_add_between(&work, &from, work_before_latest_op(c->guest));
 		for (int i = 0; i < 2; i++) {
 			struct bounds bounds = event_bounds(&c->t->host->cpu, EVENT_BRANCHES,
 							    rings[i], &work, &noise);

@@ -37,7 +37,7 @@ bool test_require_counter(struct test_run *t, struct counter c)
 
 	if (!pmu_has_counter(&t->pmu, c))
 		require(t, false, pmu_has_counter(&least, c), TEXT("counter %s", c.name));
-	if (!pmu_can_address(&t->pmu, c) || usual_event(c) == NR_EVENTS)
+	if (!pmu_counter_msrs_are_known(&t->pmu, c) || default_event_for(c) == NR_EVENTS)
 		test_skip(t, "counter %s is newer than this suite", c.name);
 	return !test_has_verdict(t);
 }
@@ -111,7 +111,7 @@ bool check_needs(struct test_run *t, const struct planned_case *c)
 		test_skip(t, "the case is for another kind of CPU");
 	if ((needs & NEEDS_NO_PMU) && !host_has_kvm_without_pmu(host))
 		test_skip(t, "it is for a host whose guests cannot have a PMU");
-	if (!(needs & (NEEDS_NO_GUEST | NEEDS_NO_PMU)))
+	if (!(needs & (RUNS_WITHOUT_VPMU | NEEDS_NO_PMU)))
 		require(t, pmu_gp_mask(&t->pmu), true, "a PMU");
 	if (c->counter.bit < NR_COUNTER_BITS)
 		test_require_counter(t, c->counter);

@@ -23,13 +23,13 @@ void run_on_new_thread(void **stack, void *(*work)(void *), void *arg)
 		*stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 		if (*stack == MAP_FAILED || mprotect(*stack, getpagesize(), PROT_NONE))
-			give_up_for_lack("cannot map a stack", errno);
+			exit_for_lack_of_resource("cannot map a stack", errno);
 	}
 	pthread_attr_init(&attributes);
 	pthread_attr_setstack(&attributes, *stack, STACK_SIZE);
 	error = pthread_create(&thread, &attributes, work, arg);
 	if (error)
-		give_up_for_lack("cannot start a thread", error);
+		exit_for_lack_of_resource("cannot start a thread", error);
 	pthread_join(thread, NULL);
 	pthread_attr_destroy(&attributes);
 }

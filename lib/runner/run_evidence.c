@@ -13,7 +13,7 @@ void *shared_alloc(size_t size)
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (memory == MAP_FAILED)
-		give_up_for_lack("cannot map memory", errno);
+		exit_for_lack_of_resource("cannot map memory", errno);
 	return memory;
 }
 

@@ -6,7 +6,7 @@
 #include "case/try_state.h"
 #include "vm/pool.h"
 
-void test_begin_trial(struct test_run *t)
+void test_start_over(struct test_run *t)
 {
 	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */
 	pool_finish_steps();
@@ -14,7 +14,7 @@ void test_begin_trial(struct test_run *t)
 	try_start_over(t);
 }
 
-bool test_end_trial(struct test_run *t, struct failure *failure)
+bool test_take_failure(struct test_run *t, struct failure *failure)
 {
 	pool_finish_steps();
 	pool_end_case(t);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "runner/worker.h"
 
 /* For each symptom, over all cases. */
@@ -100,16 +100,17 @@ static void try_with_split_runs_if_disturbed(struct tries *tries)
 	const struct try_history *history = &tries->history;
 	struct case_try *try = &tries->latest;
 
-	try->splits_runs = history->latest == TRY_DISTURBED && try->result.status == STATUS_PASS &&
-			   history->disturbed > 1 && history->disturbed + 1 < MAX_DISTURBED_TRIES &&
-			   !tries->cannot_split_runs;
+	try->exits_at_start_and_stop =
+		history->latest == TRY_DISTURBED && try->result.status == STATUS_PASS &&
+		history->disturbed > 1 && history->disturbed + 1 < MAX_DISTURBED_TRIES &&
+		!tries->cannot_split_runs;
 	case_result_free(&try->result);
 	try_case(try);
 	/* A case that edits guest code which it has queued cannot have that code run early. */
-	tries->cannot_split_runs |= try->state.has_changed_step;
+	tries->cannot_split_runs |= try->state.has_edited_queued_step;
 	/* Only bounds that were computed from the guest's code allow for those added exits. */
-	if (try->splits_runs && try->result.status == STATUS_FAIL &&
-	    !try->state.failed_by_account) {
+	if (try->exits_at_start_and_stop && try->result.status == STATUS_FAIL &&
+	    !try->state.bounds_allow_for_added_exits) {
 		free(try->result.doubt);
 		try->result.doubt =
 			xstrdup("the suite added exits, to locate the host's interrupts");
@@ -161,7 +162,7 @@ static enum ruling ask_judge(struct tries *tries, double started)
 	if (reproducer_is_wanted() && history->passed)
 		return RULING_LATEST_STANDS;
 	if (history->failed) {
-		history->is_one_of_many = options->repeat > 1 || options->is_soak;
+		history->is_repeated = options->repeat > 1 || options->is_soak;
 		history->is_out_of_time = monotonic_seconds() - started > options->timeout;
 		/* The rates of all cases so far with this one, and of the control runs. */
 		history->noise.pooled = evidence->in_cases[symptom];

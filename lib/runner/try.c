@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "host/contention.h"
 #include "runner/control_run.h"
 #include "runner/worker.h"
@@ -96,7 +96,7 @@ static void look_for_excuses(struct test_run *t, struct case_try *try)
 	/* A mediated vPMU has the hardware to itself. */
 	if (is_too_low && !t->host->mediated)
 		consider_contention(try);
-	if (is_too_low && try->result.status == STATUS_FAIL && try->state.failure.is_of_overflow)
+	if (is_too_low && try->result.status == STATUS_FAIL && try->state.failure.is_about_overflow)
 		consider_late_pmi(t, try);
 	/*
 	 * Some cases preset a counter to overflow on one emulated instruction, and allow no skid.
@@ -146,16 +146,16 @@ static void *try_on_this_thread(void *context)
 
 	try_begin(&t, &try->state);
 	try->missing = (struct missing_evidence){ 0 };
-	try->state.splits_runs = try->splits_runs;
+	try->state.exits_at_start_and_stop = try->exits_at_start_and_stop;
 	/* A case that searches for a shorter failure stops doing so at this time. */
-	try->state.half_time = monotonic_seconds() + options->timeout / 2;
-	test_is_at(source.file, source.line); /* the line that a failure will name */
+	try->state.search_deadline = monotonic_seconds() + options->timeout / 2;
+	test_set_line(source.file, source.line); /* the line that a failure will name */
 	try->ran = check_needs(&t, c);
 	if (try->ran) {
 		try->state.watches_preemptions = !t.host->mediated && skid_may_be_long(&t);
 		c->test->run(&t);
 		pool_finish_steps(); /* runs whatever the case left queued for its guests */
-		test_is_at(source.file, source.line);
+		test_set_line(source.file, source.line);
 		if (!try->state.nr_checks)
 			test_error(&t, "the case checked nothing");
 		pool_end_case(&t);
@@ -174,7 +174,7 @@ static void *try_on_this_thread(void *context)
 void try_case(struct case_try *try)
 {
 	if (pool_is_tainted() && !reproducer_is_wanted() &&
-	    pool_change_thread(planned_case_uses_filters(try->c))) {
+	    pool_prepare_for_new_thread(planned_case_uses_filters(try->c))) {
 		run_on_new_thread(&try->worker->try_stack, try_on_this_thread, try);
 		pool_taint();
 	} else {

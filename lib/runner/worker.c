@@ -14,7 +14,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "runner/runs.h"
 #include "util/exit_status.h"
 #include "vm/pool.h"
@@ -107,7 +107,8 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&worker->mailbox->trace);
 	if (options->use_script)
-		script_record(); /* what each case does is recorded, to make its reproducer from */
+		reproducer_enable(); /* what each case does is recorded, to make its reproducer from
+				      */
 
 	/*
 	 * The pool says whether its VMs can serve the next test. A VM that has had an event filter
@@ -116,7 +117,8 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 	do
 		run_on_new_thread(&stack, run_until_test_ends_or_fails, worker);
 	while (can_run_more(worker) &&
-	       pool_change_thread(planned_case_uses_filters(worker->next)) && !options->use_script);
+	       pool_prepare_for_new_thread(planned_case_uses_filters(worker->next)) &&
+	       !options->use_script);
 
 	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
 	worker->mailbox->exited_on_purpose = true;

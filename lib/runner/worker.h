@@ -41,11 +41,11 @@ struct worker {
 	uint64_t probed_counters, broken_counters; /* masks that counter_is_broken() keeps */
 };
 
-/* One try. The caller sets ->worker, ->c and ->splits_runs, and frees ->result. */
+/* One try. The caller sets ->worker, ->c and ->exits_at_start_and_stop, and frees ->result. */
 struct case_try {
 	struct worker *worker;
 	const struct planned_case *c;
-	bool splits_runs; /* see struct try_state */
+	bool exits_at_start_and_stop; /* see struct try_state */
 	struct try_state state;
 	struct case_result result;
 	bool ran;			 /* false if the host lacks what the case needs */

@@ -129,7 +129,7 @@ static size_t put_family(FILE *out, const struct split_name *family, size_t coun
 		if (last > done)
 			put_number(out, "-", &family[last]);
 		done = last + 1;
-	} while (done < count && (width == FOLD_ALL || (size_t)ftell(out) < width));
+	} while (done < count && (width == ANY_WIDTH || (size_t)ftell(out) < width));
 	fprintf(out, "]%s", family->name + family->start + family->digits);
 	return done;
 }
@@ -149,7 +149,7 @@ static char *fold_at(char *const *names, size_t count, unsigned int later, size_
 	while (done < count) {
 		size_t end = done + 1;
 
-		if (done && width != FOLD_ALL && ftell(out) + strlen(splits[done].name) > width) {
+		if (done && width != ANY_WIDTH && ftell(out) + strlen(splits[done].name) > width) {
 			fprintf(out, " and %zu more", count - done);
 			break;
 		}
@@ -170,7 +170,7 @@ char *fold_names(char *const *names, size_t count, size_t width)
 
 	/* Fold at whichever of the names' numbers gives the shortest text. */
 	for (unsigned int later = 0; count > 1 && later < MAX_NUMBERS_TRIED; later++) {
-		char *text = fold_at(names, count, later, FOLD_ALL);
+		char *text = fold_at(names, count, later, ANY_WIDTH);
 
 		if (strlen(text) < shortest) {
 			shortest = strlen(text);

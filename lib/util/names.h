@@ -20,11 +20,11 @@ size_t name_set_take(struct name_set *set, char *name);
 bool name_set_find(const struct name_set *set, const char *name, size_t *number);
 void name_set_free(struct name_set *set);
 
-#define FOLD_ALL 0
+#define ANY_WIDTH 0
 
 /*
  * Returns a text such as "gp[0-3,6], fixed0", in the notation of ClusterShell's node sets. Unless
- * @width is FOLD_ALL, the names that would take it past @width bytes become "and 12 more".
+ * @width is ANY_WIDTH, the names that would take it past @width bytes become "and 12 more".
  */
 char *fold_names(char *const *names, size_t count, size_t width);
 

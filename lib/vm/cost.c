@@ -30,12 +30,12 @@ static bool has_every_counter(struct test_run *t, const struct pmu *pmu)
 	return test_is_mediated(t) && pmu_counter_mask(pmu) == pmu_counter_mask(hardware);
 }
 
-bool passes_global_registers(struct test_run *t, const struct pmu *pmu)
+bool global_msrs_are_passed_through(struct test_run *t, const struct pmu *pmu)
 {
 	return has_every_counter(t, pmu) && pmu_has_global_ctrl(pmu);
 }
 
-bool passes_rdpmc(struct test_run *t, const struct pmu *pmu)
+bool rdpmc_is_passed_through(struct test_run *t, const struct pmu *pmu)
 {
 	const struct pmu *hardware = &t->host->hardware;
 

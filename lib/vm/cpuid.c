@@ -75,7 +75,7 @@ static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
 		record_leaf(g, LEAF_INTEL_PMU, &leaves->intel_pmu);
 		record_flag(g, LEAF_FEATURES, "ecx", "CPUID_PDCM", FEATURES_ECX_PDCM, pmu->pdcm);
 		if (!pmu->tsx)
-			record_flag(g, LEAF_MORE_FEATURES, "ebx", "CPUID_HLE_AND_RTM",
+			record_flag(g, LEAF_STRUCTURED_FEATURES, "ebx", "CPUID_HLE_AND_RTM",
 				    MORE_FEATURES_EBX_TSX, false);
 	} else {
 		record_leaf(g, LEAF_AMD_PMU, &leaves->amd_pmu);
@@ -87,8 +87,9 @@ static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
 
 void guest_make_cpuid(struct guest *g)
 {
-	static const uint32_t functions[] = { LEAF_FEATURES, LEAF_MORE_FEATURES, LEAF_INTEL_PMU,
-					      LEAF_EXTENDED_FEATURES, LEAF_AMD_PMU };
+	static const uint32_t functions[] = { LEAF_FEATURES, LEAF_STRUCTURED_FEATURES,
+					      LEAF_INTEL_PMU, LEAF_EXTENDED_FEATURES,
+					      LEAF_AMD_PMU };
 	struct pmu_leaves leaves = g->t->host->kvm.leaves;
 
 	g->cpuid = copy_table(g->t->host->kvm.cpuid);

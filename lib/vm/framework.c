@@ -11,7 +11,7 @@
 long must(long result, const char *what)
 {
 	if (result < 0)
-		give_up_for_lack(what, errno);
+		exit_for_lack_of_resource(what, errno);
 	return result;
 }
 

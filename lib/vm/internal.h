@@ -12,8 +12,8 @@
 #define VPMU_VM_INTERNAL_H
 
 #include "case/account.h"
+#include "case/reproducer.h"
 #include "case/scratch.h"
-#include "case/script.h"
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "pmu/msr_names.h"

@@ -29,10 +29,10 @@ struct meter meter_new(struct guest *g, struct counter c, enum event_id event)
 
 struct meter test_meter(struct test_run *t)
 {
-	return meter_new(test_guest(t), t->counter, usual_event(t->counter));
+	return meter_new(test_guest(t), t->counter, default_event_for(t->counter));
 }
 
-uint64_t meter_code(const struct meter *m)
+uint64_t meter_event_code(const struct meter *m)
 {
 	return pmu_event_code(meter_pmu(m), m->event);
 }
@@ -63,8 +63,9 @@ void meter_name_in_failures(const struct meter *m)
 
 	test_set_counter_under_test(t, m->counter, m->control);
 	if (!test_has_verdict(t))
-		t->try_state->blame_inputs.config = m->counter.fixed ? perf_fixed_code(m->counter) :
-								       meter_code(m) | m->modifiers;
+		t->try_state->blame_inputs.config = m->counter.fixed ?
+							    perf_fixed_code(m->counter) :
+							    meter_event_code(m) | m->modifiers;
 }
 
 uint64_t meter_exits_seen(const struct meter *m)
@@ -106,7 +107,7 @@ void meter_note_written(struct meter *m, uint64_t value)
 	bool counting = m->tally.counting;
 
 	m->base = value & meter_max(m);
-	m->guest->t->try_state->has_armed |= m->base > meter_max(m) / 2;
+	m->guest->t->try_state->has_preset_counter |= m->base > meter_max(m) / 2;
 	m->earlier = (struct bounds){ 0 };
 	m->earlier_limits = (struct quantity_bounds){ 0 };
 	m->tally = (struct tally){ 0 };
@@ -138,7 +139,7 @@ static uint64_t fixed_field(const struct meter *m)
 
 static uint64_t selector(const struct meter *m)
 {
-	return meter_code(m) | m->modifiers |
+	return meter_event_code(m) | m->modifiers |
 	       (m->rings & IN_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0) |
 	       (m->rings & IN_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
 	       (m->interrupts ? ARCH_PERFMON_EVENTSEL_INT : 0) | ARCH_PERFMON_EVENTSEL_ENABLE;
@@ -207,7 +208,7 @@ void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 	m->rings = rings;
 	m->tally = (struct tally){ .has_counted = old.tally.has_counted };
 	meter_enable_locally(m, true);
-	at_switch = *guest_mark(m->guest);
+	at_switch = *work_before_latest_op(m->guest);
 	if (!m->denied && guest_globally_enabled(m->guest, m->counter))
 		meter_note_started(m);
 	guest_run(m->guest);

@@ -110,7 +110,7 @@ struct meter_bounds meter_bounds_until(const struct meter *m, const struct work 
 
 struct quantity_bounds meter_limits(const struct meter *m)
 {
-	return meter_bounds_until(m, guest_mark(m->guest)).limits;
+	return meter_bounds_until(m, work_before_latest_op(m->guest)).limits;
 }
 
 static bool counts_vm_entries(const struct meter *m)
@@ -121,8 +121,9 @@ static bool counts_vm_entries(const struct meter *m)
 /* Changes the queued step @write, so that the counter overflows on the latest op's @nth event. */
 void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned int nth)
 {
-	struct bounds before = bounds_for(m, tally_until(&m->tally, guest_mark(m->guest)),
-					  (struct noise){ 0 }, m->guest->account.mediated);
+	struct bounds before =
+		bounds_for(m, tally_until(&m->tally, work_before_latest_op(m->guest)),
+			   (struct noise){ 0 }, m->guest->account.mediated);
 	const struct step_record *s;
 
 	m->base = -(before.min + nth) & meter_max(m);
@@ -133,7 +134,8 @@ void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned i
 			"The counter sees %lu %s before %s, and overflows on number %lu.",
 			before.min, arch_events[m->event].unit,
 			case_steps[nr_case_steps - 1]->request.op->name, before.min + nth);
-	m->guest->t->try_state->has_armed = m->guest->t->try_state->has_changed_step = true;
+	m->guest->t->try_state->has_preset_counter =
+		m->guest->t->try_state->has_edited_queued_step = true;
 	reproducer.needs_several_tries |= counts_vm_entries(m);
 }
 

@@ -74,8 +74,9 @@ static void note_allowances(const struct meter *m, const struct bounds *bounds)
 	note_erratum(m, bounds, TERM_FAR_BRANCHES, ERRATUM_FAR_COUNTS);
 	for (int term = 0; term < NR_COUNT_TERMS; term++)
 		if (allowance_name(bounds, term))
-			test_allowed(t, allowance_name(bounds, term),
-				     max(bounds->terms[term].max, -bounds->terms[term].min));
+			test_record_allowance(
+				t, allowance_name(bounds, term),
+				max(bounds->terms[term].max, -bounds->terms[term].min));
 }
 
 static struct quantity count_from(const struct meter *m, struct quantity value)
@@ -157,7 +158,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 {
 	struct test_run *t = guest_test(m->guest);
 	uint64_t exits_seen = meter_exits_seen(m);
-	const struct work at_read = *guest_mark(m->guest), *mark = &at_read;
+	const struct work at_read = *work_before_latest_op(m->guest), *mark = &at_read;
 	struct quantity value = observe_step(read);
 	struct meter_bounds due = meter_bounds_until(m, mark);
 	const struct bounds *bounds = &due.bounds;
@@ -178,7 +179,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 			  describe_expected(expected, m, bounds, when),
 			  describe_error(observed, m, bounds, m->count.n))) {
 		/* If this is the first failure, note that its bounds allowed for each exit. */
-		t->try_state->failed_by_account |= t->try_state->failure_takes_values;
+		t->try_state->bounds_allow_for_added_exits |= t->try_state->failure_is_open;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
 		if (m->repeats)

@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "case/try_state.h"
 #include "vpmu/pmi.h"
 
@@ -31,7 +31,7 @@ uint64_t pmi_skid(struct test_run *t)
 {
 	/* The case depends on a PMI's timing, so its reproducer should not trust a single try. */
 	reproducer.needs_several_tries = true;
-	return skid_may_be_long(t) ? MAX_SKID : skid_erratum(t)->max;
+	return skid_may_be_long(t) ? MOST_SKID_ALLOWED : skid_erratum(t)->max;
 }
 
 void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branches,
@@ -44,7 +44,7 @@ void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branc
 		quantity_minus(meter_period(m) + loop->iterations, meter_limits(m).max);
 
 	test_used_erratum(t, skid_erratum(t));
-	test_allowed(t, skid_erratum(t)->name, skid_erratum(t)->max);
+	test_record_allowance(t, skid_erratum(t)->name, skid_erratum(t)->max);
 	EXPECT_THAT(t, "pmi.position",
 		    IS_BETWEEN(position, earliest, branches + skid_erratum(t)->max),
 		    TEXT("a PMI about %" PRIu64 " branches after %s", branches, since),

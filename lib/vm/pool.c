@@ -347,7 +347,7 @@ static bool has_free_place(void)
 	return false;
 }
 
-bool pool_change_thread(bool next_test_sets_filters)
+bool pool_prepare_for_new_thread(bool next_test_sets_filters)
 {
 	bool failed = tainted;
 

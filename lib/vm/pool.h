@@ -24,7 +24,7 @@ void pool_taint(void);
  * nothing failed and @next_test_sets_filters. Returns false, and leaves the pool tainted if it was,
  * when a new process would be safer or quicker than these VMs.
  */
-bool pool_change_thread(bool next_test_sets_filters);
+bool pool_prepare_for_new_thread(bool next_test_sets_filters);
 unsigned int pool_vms_made(void);
 
 #endif

@@ -48,7 +48,7 @@ static long count_preemptions(const struct guest *g)
 {
 	struct rusage usage = { 0 };
 
-	if (g->t->try_state->watches_preemptions && g->t->try_state->has_armed)
+	if (g->t->try_state->watches_preemptions && g->t->try_state->has_preset_counter)
 		getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_nivcsw;
 }
@@ -188,7 +188,7 @@ void guest_run(struct guest *g)
 
 void guest_run_to_locate_exits(struct guest *g)
 {
-	if (g->t->try_state->splits_runs)
+	if (g->t->try_state->exits_at_start_and_stop)
 		guest_run(g);
 }
 

@@ -118,7 +118,7 @@ static void name_check(const struct step_record *s, char name[CHECK_ID_SIZE])
 static struct counter step_counter(const struct step_record *s)
 {
 	const struct request *request = &s->request;
-	struct counter c = next_counter(0, 0);
+	struct counter c = first_counter_from(0, 0);
 
 	if (accesses_msr(request->op))
 		c = msr_counter(request->ecx);
@@ -126,7 +126,7 @@ static struct counter step_counter(const struct step_record *s)
 		if (pmu_rdpmc_index(read) == request->ecx)
 			c = read;
 	if (c.bit == NR_COUNTER_BITS && s->counter_bit < NR_COUNTER_BITS)
-		c = next_counter(BIT64(s->counter_bit), 0);
+		c = first_counter_from(BIT64(s->counter_bit), 0);
 	return c;
 }
 
@@ -136,7 +136,7 @@ static void fail_at(const struct step_record *s, enum symptom symptom, struct fa
 
 	failure.source = s->source;
 	failure.symptom = symptom;
-	failure.is_of_overflow = symptom != SYMPTOM_INTERFACE;
+	failure.is_about_overflow = symptom != SYMPTOM_INTERFACE;
 	failure_set_where(&failure, c, c.bit == s->counter_bit ? &s->counter_control : NULL);
 	test_fail_with(s->guest->t, &failure);
 }

@@ -25,7 +25,7 @@ const struct pmu *guest_pmu(const struct guest *g)
 	return &g->pmu;
 }
 
-const struct work *guest_mark(const struct guest *g)
+const struct work *work_before_latest_op(const struct guest *g)
 {
 	return &g->account.mark;
 }

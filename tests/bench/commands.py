@@ -47,7 +47,8 @@ def event_table(folder: Path, times: int) -> Path:
     """Ice Lake's pipeline events, from Linux."""
     linux = subprocess.check_output([SCRIPTS / "linux-source"], text=True).strip()
     events = Path(linux, "tools/perf/pmu-events/arch/x86/icelakex/pipeline.json").read_text()
-    return write_json(folder / f"events{times}.json", copies(json.loads(events), "EventName", times))
+    return write_json(folder / f"events{times}.json",
+                      copies(json.loads(events), "EventName", times))
 
 
 def saved_results(folder: Path) -> Iterator[Row]:
@@ -68,8 +69,10 @@ def names(_: Path) -> Iterator[Row]:
 
 def events(folder: Path) -> Iterator[Row]:
     table = {n: event_table(folder, n) for n in (1, 10)}
-    yield "`events list`, one file of a table", lambda n: seconds(BINARY, "events", "list", table[n])
-    yield "`events show`", lambda n: seconds(BINARY, "events", "show", table[n], "inst_retired.any_0")
+    yield "`events list`, one file of a table", \
+        lambda n: seconds(BINARY, "events", "list", table[n])
+    yield "`events show`", \
+        lambda n: seconds(BINARY, "events", "show", table[n], "inst_retired.any_0")
     yield "`events lint`", lambda n: seconds(BINARY, "events", "lint", table[n], statuses=(0, 1))
     yield "`events diff`", lambda n: seconds(BINARY, "events", "diff", table[n], table[n])
 

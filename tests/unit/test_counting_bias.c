@@ -56,7 +56,7 @@ UNIT_TEST(an_exact_cpu_is_allowed_nothing)
 	assert_bias(&measured, ERRATUM_ENTRY_COUNTS, 0, 0);
 	assert_bias(&measured, ERRATUM_EXCEPTION_COUNTS, 0, 0);
 	assert_bias(&measured, ERRATUM_FAR_COUNTS, 0, 0);
-	assert_bias(&measured, ERRATUM_SKID, 0, MIN_SKID);
+	assert_bias(&measured, ERRATUM_SKID, 0, SKID_ALLOWED_ON_ANY_CPU);
 }
 
 UNIT_TEST(a_constant_cost_stays_exact_and_takes_the_tables_name)
@@ -94,7 +94,7 @@ UNIT_TEST(each_term_is_capped)
 	assert_int_equal(measured.finding, CONTROL_EXCEEDS_CAP);
 	assert_bias(&measured, ERRATUM_ENTRY_COUNTS, MAX_OVERCOUNT, MAX_OVERCOUNT);
 	assert_bias(&measured, ERRATUM_EXCEPTION_COUNTS, MAX_OVERCOUNT, MAX_OVERCOUNT);
-	assert_bias(&measured, ERRATUM_SKID, 0, MAX_SKID);
+	assert_bias(&measured, ERRATUM_SKID, 0, MOST_SKID_ALLOWED);
 	run = run_with(0, 0, 20);
 	measured = measure(&run, &ice_lake);
 	assert_bias(&measured, ERRATUM_FAR_COUNTS, 0, MAX_OVERCOUNT);

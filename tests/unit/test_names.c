@@ -45,7 +45,7 @@ UNIT_TEST(names_fold_like_node_sets)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
-		assert_gives(fold(rows[i][0], FOLD_ALL), rows[i][1]);
+		assert_gives(fold(rows[i][0], ANY_WIDTH), rows[i][1]);
 }
 
 UNIT_TEST(a_long_list_says_how_many_it_left_out)

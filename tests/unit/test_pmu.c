@@ -83,13 +83,13 @@ UNIT_TEST(the_largest_pmu_that_cpuid_can_describe_stays_in_bounds)
 
 	for_each_counter(c, pmu_counter_mask(&huge)) {
 		assert_true(c.index < (c.fixed ? MAX_FIXED_COUNTERS : MAX_GP_COUNTERS));
-		assert_true(usual_event(c) <= NR_EVENTS);
+		assert_true(default_event_for(c) <= NR_EVENTS);
 		count++;
 	}
 	assert_int_equal(count, MAX_GP_COUNTERS + MAX_FIXED_COUNTERS);
 	assert_string_equal(fixed_counter(15).name, "fixed15");
 	assert_int_equal(pmu_counter_max(&huge, gp_counter(0)), UINT64_MAX);
-	assert_false(pmu_can_address(&huge, gp_counter(10)));
+	assert_false(pmu_counter_msrs_are_known(&huge, gp_counter(10)));
 }
 
 UNIT_TEST(registers_have_names)
@@ -106,7 +106,7 @@ UNIT_TEST(filters_follow_the_api_document)
 {
 	struct filter masked = { .action = KVM_PMU_EVENT_ALLOW,
 				 .flags = KVM_PMU_EVENT_FLAG_MASKED_EVENTS };
-	struct filter plain = filter_naming(KVM_PMU_EVENT_DENY, gp_counter(0), 0x1000000c0);
+	struct filter plain = filter_listing_only(KVM_PMU_EVENT_DENY, gp_counter(0), 0x1000000c0);
 
 	filter_add(&masked, masked_entry(0xd0, 0x7c, 0, false));
 	filter_add(&masked, masked_entry(0xd0, 0xff, 0x83, true));

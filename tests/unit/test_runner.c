@@ -125,8 +125,8 @@ static void measures(struct test_run *t)
 	struct quantity value = quantity_in(QUANTITY(values[runs++]), "apples");
 
 	EXPECT_THAT(t, "apples", IS_BETWEEN(value, 5, 45), "a few", NULL);
-	test_allowed(t, "worms", 2);
-	test_allowed(t, "worms", 1);
+	test_record_allowance(t, "worms", 2);
+	test_record_allowance(t, "worms", 1);
 }
 
 static void hangs_while_narrowing(struct test_run *t)

@@ -206,7 +206,7 @@ static char *load_bytes(const char *bytes, size_t length)
 	fclose(file);
 	if (result_load("r.json", &run, &error))
 		run_result_free(&run);
-	if (result_load_verdicts("r.json", &run, &quick_error))
+	if (result_load_without_measurements("r.json", &run, &quick_error))
 		run_result_free(&run);
 	if (quick_error)
 		assert_string_equal(quick_error, error);

@@ -205,7 +205,7 @@ size_t model_play(struct test_run *t, const struct sequence *sequence)
 
 	for (int i = 0; i < MODEL_COUNTERS; i++)
 		model.meters[i] = meter_new(model.guest, sequence->counters[i],
-					    usual_event(sequence->counters[i]));
+					    default_event_for(sequence->counters[i]));
 	write_global_ctrl(&model, global_ctrl_for(sequence->counters, ~0u));
 	while (done < sequence->count && !test_has_verdict(t))
 		act(&model, sequence, &sequence->actions[done++]);

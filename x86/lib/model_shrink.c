@@ -51,9 +51,9 @@ static bool fails(struct test_run *t, struct sequence *sequence, struct failure 
 {
 	size_t played;
 
-	test_begin_trial(t);
+	test_start_over(t);
 	played = model_play(t, sequence);
-	if (!test_end_trial(t, failure))
+	if (!test_take_failure(t, failure))
 		return false;
 	sequence->count = played;
 	return true;

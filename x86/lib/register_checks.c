@@ -164,7 +164,7 @@ void expect_exactly_its_registers(struct guest *g)
 
 	for_each_counter(c, counters_to_try(g))
 		/* Pass over a counter that is too new for the suite to know its MSRs. */
-		if (pmu_can_address(pmu, c))
+		if (pmu_counter_msrs_are_known(pmu, c))
 			(pmu_is_intel(pmu) ? expect_intel_counter : expect_amd_counter)(g, c);
 	expect_global_registers(g);
 }

@@ -93,7 +93,8 @@ static void expect_count(struct test_run *t, uint64_t count, const struct native
 	/* The result lists each reason for which the bounds are wider than the exact count. */
 	for (int term = 0; term < NR_COUNT_TERMS; term++)
 		if (allowance_name(&bounds, term))
-			test_allowed(t, allowance_name(&bounds, term), bounds.terms[term].max);
+			test_record_allowance(t, allowance_name(&bounds, term),
+					      bounds.terms[term].max);
 	describe_sum(sum, &bounds);
 	if (!EXPECT_THAT(t, TEXT("count.%s", arch_events[event].name),
 			 IS_BETWEEN(quantity_in(QUANTITY(count), unit), bounds.min, bounds.max),
@@ -197,7 +198,7 @@ static void native_conditional(struct test_run *t)
 /* Perf chooses the counters, so gp3 is the fourth of as many events as there are GP counters. */
 static void native_together(struct test_run *t)
 {
-	struct counter own = next_counter(BIT64(t->args.number), 0); /* the case's counter */
+	struct counter own = first_counter_from(BIT64(t->args.number), 0); /* the case's counter */
 	NATIVE_RUN(run);
 	const struct native_event *event = &run.events[own.index];
 
@@ -206,7 +207,7 @@ static void native_together(struct test_run *t)
 	if (own.fixed)
 		event = open_event(t, &run, perf_fixed_code(own), 0);
 	native_measure(&run, &op_loop, SHORT_LOOP_LENGTH, 0);
-	expect_count(t, read_event(t, event), &run, usual_event(own),
+	expect_count(t, read_event(t, event), &run, default_event_for(own),
 		     "while every GP counter counts branches");
 }
 
@@ -306,10 +307,10 @@ static void plan_counters(struct planner *planner, const struct pmu *hardware, b
 			plan_variant(planner, &(struct case_args){ .number = c.bit }, "%s", c.name);
 }
 
-#define NATIVE_TEST(id, ...)                                                     \
-	{                                                                        \
-		.name = "native." #id, .needs = NEEDS_NO_GUEST, .per_cpu = true, \
-		.run = native_##id, __VA_ARGS__                                  \
+#define NATIVE_TEST(id, ...)                                                        \
+	{                                                                           \
+		.name = "native." #id, .needs = RUNS_WITHOUT_VPMU, .per_cpu = true, \
+		.run = native_##id, __VA_ARGS__                                     \
 	}
 
 static const struct test tests[] = {

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "util/escape.h"
 #include "util/text_file.h"
-#include "util/utf8.h"
 
 bool is_plain_file(const char *path)
 {

@@ -21,7 +21,7 @@ static struct event_counters offered_counters(const struct pmu *pmu)
 	struct event_counters offered = { 0 };
 
 	for_each_counter(c, pmu_counter_mask(pmu))
-		if (pmu_can_address(pmu, c) && usual_event(c) != NR_EVENTS)
+		if (pmu_counter_msrs_are_known(pmu, c) && default_event_for(c) != NR_EVENTS)
 			*(c.fixed ? &offered.fixed : &offered.gp) |= BIT64(c.index);
 	return offered;
 }
@@ -72,7 +72,7 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 		return false;
 	}
 	p->t = t;
-	p->counter = next_counter(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
+	p->counter = first_counter_from(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
 	/* Not every kernel's perf knows each table's encoding for a fixed counter. */
 	p->code = p->counter.fixed ? perf_fixed_code(p->counter) : event_selector(event);
 	if (!p->counter.fixed && is_marked_unavailable(&t->pmu, p->code)) {

@@ -139,11 +139,11 @@ static void add_conclusions(struct comparison *comparison)
 		for_each_in_list(struct report_host, host, &doc->hosts)
 			if (host->verdict == verdict)
 				list_add(&hosts, host);
-		add_row(&doc->conclusions, labels[verdict], format_hosts(&hosts, FOLD_ALL));
+		add_row(&doc->conclusions, labels[verdict], format_hosts(&hosts, ANY_WIDTH));
 	}
 	for_each_in_list(struct row, warning, &comparison->warnings)
 		add_row(&doc->conclusions, "Warning",
-			with_hosts(warning, doc->options.verbose ? FOLD_ALL : NAMES_WIDTH));
+			with_hosts(warning, doc->options.verbose ? ANY_WIDTH : NAMES_WIDTH));
 	if (tallies[TALLY_ACCEPTABLE])
 		add_row(&doc->conclusions, "Hint",
 			TEXT("--accept-known would let through what is known: %zu of %s",

@@ -206,7 +206,7 @@ static void add_cases_suite(struct fleet *fleet)
 /* These sections are only for text. HTML has grids and plots in their place. */
 static void add_groups_and_measurements(struct fleet *fleet)
 {
-	size_t width = fleet->doc.options.verbose ? FOLD_ALL : NAMES_WIDTH;
+	size_t width = fleet->doc.options.verbose ? ANY_WIDTH : NAMES_WIDTH;
 
 	for_each_in_list(struct group, group, &fleet->groups) {
 		const char *hosts = format_hosts(&group->hosts, width);

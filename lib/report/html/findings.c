@@ -28,7 +28,7 @@ static void print_finding(FILE *out, const struct finding *finding, bool open)
 		markup(out, "<span class=\"blame\">at fault: %s</span>", finding->blame);
 	if (finding->hosts.count)
 		markup(out, "<span class=\"count\">%s</span>",
-		       finding->hosts.count == 1 ? format_hosts(&finding->hosts, FOLD_ALL) :
+		       finding->hosts.count == 1 ? format_hosts(&finding->hosts, ANY_WIDTH) :
 						   TEXT("%zu hosts", finding->hosts.count));
 	fputs("</summary>", out);
 	if (finding->proves && finding->rank != RANK_BLOCKED)
@@ -37,8 +37,8 @@ static void print_finding(FILE *out, const struct finding *finding, bool open)
 	if (finding->miss)
 		html_miss(out, finding->miss, finding->rank);
 	html_rows(out, &finding->rows);
-	add_row(&names, "hosts", format_hosts(&finding->hosts, FOLD_ALL));
-	add_row(&names, "cases", format_names(&finding->cases, FOLD_ALL));
+	add_row(&names, "hosts", format_hosts(&finding->hosts, ANY_WIDTH));
+	add_row(&names, "cases", format_names(&finding->cases, ANY_WIDTH));
 	html_rows(out, &names);
 	fputs("</dl></details>\n", out);
 }

@@ -292,7 +292,7 @@ static void print_card(FILE *out, const struct fleet *fleet, const struct card *
 	fputs("<details class=\"more\"><summary>CPU, kernel and settings</summary><dl>", out);
 	html_rows(out, &group->facts);
 	markup(out, "<dt>hosts</dt><dd>%s</dd></dl></details>\n</details>\n",
-	       format_hosts(&group->hosts, FOLD_ALL));
+	       format_hosts(&group->hosts, ANY_WIDTH));
 	pool_release(mark);
 }
 

@@ -39,7 +39,7 @@ static void print_notes(FILE *out, const struct section *section)
 		fputs("<li>", out);
 		html_badge(out, section->tone, section->label);
 		markup(out, "<div><b>%s</b><p>%s</p></div></li>\n",
-		       format_hosts(&row->hosts, FOLD_ALL), row->text);
+		       format_hosts(&row->hosts, ANY_WIDTH), row->text);
 	}
 	fputs(count > MAX_NOTES_SHOWN ? "</ul></details>\n" : "</ul>\n", out);
 }
@@ -56,9 +56,9 @@ static void print_table(FILE *out, const struct section *section)
 		markup(out, "<li><b>%s</b>", row->label ?: row->text);
 		if (row->label || row->cases.count)
 			markup(out, "<code>%s</code>",
-			       row->label ? row->text : format_names(&row->cases, FOLD_ALL));
+			       row->label ? row->text : format_names(&row->cases, ANY_WIDTH));
 		markup(out, "<span class=\"count\">%s</span></li>\n",
-		       on_hosts("", &row->hosts, FOLD_ALL));
+		       on_hosts("", &row->hosts, ANY_WIDTH));
 	}
 	fputs("</ul></details>\n", out);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "case/script.h"
+#include "case/reproducer.h"
 #include "case/trace.h"
 #include "runner/reproduce/source_text.h"
 #include "util/buffer.h"

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "case/reproducer.h"
 #include "case/scratch.h"
-#include "case/script.h"
 #include "runner/reproduce/source_text.h"
 #include "util/buffer.h"
 

@@ -47,8 +47,8 @@ static void sibling_migrates(struct test_run *t)
 static void neighbour_keeps_filter(struct test_run *t)
 {
 	struct guest *g = test_guest(t), *neighbour = guest_new_neighbour(g);
-	struct filter filter = filter_naming(KVM_PMU_EVENT_DENY, gp_counter(0),
-					     pmu_event_code(&t->pmu, EVENT_BRANCHES));
+	struct filter filter = filter_listing_only(KVM_PMU_EVENT_DENY, gp_counter(0),
+						   pmu_event_code(&t->pmu, EVENT_BRANCHES));
 
 	vmm_set_filter(neighbour, &filter);
 	vmm_migrate(g);

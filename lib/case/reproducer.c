@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Collects the C statements of a reproducer, a standalone program that repeats the running case. */
-#include "case/script.h"
+#include "case/reproducer.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@
 struct reproducer reproducer;
 static bool is_wanted, is_recording;
 
-void script_record(void)
+void reproducer_enable(void)
 {
 	is_wanted = true;
 }
@@ -29,7 +29,7 @@ bool reproducer_is_recording(void)
 	return is_recording;
 }
 
-void script_start_over(void)
+void reproducer_start_over(void)
 {
 	if (!is_wanted)
 		return;
@@ -39,7 +39,7 @@ void script_start_over(void)
 	is_recording = true;
 }
 
-void script_stop(void)
+void reproducer_stop(void)
 {
 	is_recording = false;
 }

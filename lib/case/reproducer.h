@@ -4,8 +4,8 @@
  * Whatever the case does or expects, up to its verdict, also adds a C statement to the program's
  * test(). Those statements call lib/vm/shared and lib/runner/reproduce/template/runtime.c.
  */
-#ifndef VPMU_SCRIPT_H
-#define VPMU_SCRIPT_H
+#ifndef VPMU_REPRODUCER_H
+#define VPMU_REPRODUCER_H
 
 #include "vpmu/ops.h"
 #include "vpmu/quantity.h"
@@ -49,12 +49,12 @@ struct reproducer {
 extern struct reproducer reproducer;
 
 /* Makes this process record each later try of a case. */
-void script_record(void);
+void reproducer_enable(void);
 bool reproducer_is_wanted(void);
 /* Recording starts anew with each try, and stops at its verdict. */
 bool reproducer_is_recording(void);
-void script_start_over(void);
-void script_stop(void);
+void reproducer_start_over(void);
+void reproducer_stop(void);
 
 /*
  * Each of these adds a statement, given as for printf(), and returns its handle. When nothing is
