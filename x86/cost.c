@@ -182,8 +182,8 @@ static void cost_operation(struct test_run *t)
 }
 
 /*
- * An access costs one exit, or none where KVM passes it through. No limit on its time holds for
- * every CPU, so the time is only saved in the result, for "vpmu-check compare" and scripts/bisect.
+ * No limit on an access's time holds for every CPU, so the time is only saved in the result, for
+ * "vpmu-check compare" and scripts/bisect.
  */
 VPMU_TEST(cost_operation) = {
 	.name = "cost.operation",
@@ -287,9 +287,8 @@ static void plan_changes(struct planner *planner, const struct pmu *hardware, bo
 }
 
 /*
- * Perf takes event ids from one sequence for the whole host. observe_perf_event_id() opens an event
- * to learn the next id, so the gap between two calls, less 1, is the number of events created in
- * between.
+ * Perf numbers all events of the host in one sequence. observe_perf_event_id() opens an event to
+ * learn the next id, so the gap between two calls, less 1, is how many were created in between.
  */
 static bool others_open_events(struct test_run *t)
 {
@@ -310,9 +309,7 @@ static void cost_events(struct test_run *t)
 	m.interrupts = true;
 	meter_start(&m);
 	guest_run(m.guest);
-	/*
-	 * Other programs' perf events can only widen the gap, so take the smallest of the rounds.
-	 */
+	/* Other programs' perf events can only widen the gap, so take the smallest round. */
 	for (int round = 0; round < EVENT_ROUNDS; round++) {
 		struct quantity first = observe_perf_event_id(t);
 

@@ -54,10 +54,7 @@ static struct quantity read_event(struct test_run *t, const struct host_event *e
 	struct quantity count = observe_host_event(event);
 
 	if (!host_event_was_scheduled(count))
-		/*
-		 * "Blocked" is the verdict for a case that the host's own use of the PMU kept from
-		 * running.
-		 */
+		/* "Blocked" means that the host's own use of the PMU prevented the test. */
 		test_blocked(
 			t,
 			"the host's perf event got no counter; look for pinned perf events on the host");
@@ -103,7 +100,6 @@ static struct quantity retry_while_above(struct workload work, struct quantity c
 	return cost;
 }
 
-/* Skips the case, and returns false, under the mediated vPMU. */
 static bool require_unmediated_vpmu(struct test_run *t)
 {
 	if (test_is_mediated(t)) {
@@ -195,9 +191,8 @@ VPMU_TEST(cost_idle) = {
 };
 
 /*
- * When KVM adds an instruction to a counter, it reprograms that counter: it pauses and resumes the
- * perf event. Half of that cost is a limit which clearly separates reprogramming from not
- * reprogramming. Leaves the counter running.
+ * To add an instruction to a counter, KVM reprograms it: it pauses and resumes the perf event. Half
+ * of that cost clearly separates reprogramming from none. Leaves the counter running.
  */
 static struct quantity half_the_cost_of_reprogramming(struct meter *m)
 {
@@ -304,10 +299,7 @@ static void cost_bystander(struct test_run *t)
 		TEXT("%s while cycles are counted than with an idle PMU", row->description));
 }
 
-/*
- * If KVM reprogrammed every running counter for each of these operations, their cost would grow
- * with the number of counters in use.
- */
+/* Otherwise the cost of these operations would grow with the number of counters in use. */
 VPMU_TEST(cost_bystander) = {
 	.name = "cost.bystander",
 	.proves =
@@ -394,9 +386,7 @@ static void cost_filter(struct test_run *t)
 	if (!require_unmediated_vpmu(t))
 		return;
 	exit.guest = guest_new(t, &t->pmu);
-	/*
-	 * Only KVM increments this counter: a high counter mask keeps the hardware from counting.
-	 */
+	/* A high counter mask silences the hardware, so only KVM increments this counter. */
 	m = meter_of_kvm_increments(exit.guest, gp_counter(0), EVENT_INSTRUCTIONS);
 	filter_add(&deny, FIRST_OTHER_EVENT);
 	vmm_set_filter(m.guest, &deny);

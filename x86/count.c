@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each counter counts each architectural event, in loops that cause no VM exit.
- *
- * The suite knows every instruction that its guest executes. A meter drives one counter, and works
- * out from those instructions what the counter must show; meter_expect() reads the counter and
- * compares. Instructions and branches must be exact, and other events within bounds.
+ * Each counter counts each architectural event, in loops that cause no VM exit. A meter drives one
+ * counter, and meter_expect() compares it with a count predicted from the code that the guest has
+ * run: exactly for instructions and branches, and within bounds for other events.
  */
 #include <inttypes.h>
 
@@ -59,10 +57,7 @@ static void count_event(struct test_run *t)
 	meter_measure(&m, &op_loop, PLAIN_LOOP_LENGTH);
 	meter_expect_and_zero(&m, "in a plain loop");
 
-	/*
-	 * This loop causes the event often. For cycles and slots it stalls, which tells them apart
-	 * from instructions.
-	 */
+	/* This loop causes the event often. For cycles and slots, it stalls. */
 	meter_measure(&m, workload_for_event(event), EVENT_LOOP_LENGTH);
 	meter_expect(&m, TEXT("in %s", workload_for_event(event)->name));
 }
@@ -107,9 +102,7 @@ static void count_together(struct test_run *t)
 	test_failure_counts_nothing_on(t, not_counting);
 }
 
-/*
- * CPUID promises that all of these counters work at once, so KVM must have a perf event for each.
- */
+/* CPUID promises that all of these counters work at once, so KVM needs a perf event for each. */
 VPMU_TEST(count_together) = {
 	.name = "count.together",
 	.proves = "Every counter counts while all the GP counters are in use.",

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Starting, stopping, reprogramming and writing counters. A counter's "local" enable is in its
- * event selector, or in FIXED_CTR_CTRL; its "global" enable is in the global control MSR.
- *
- * A meter drives one counter, and tallies the events of the code that the guest runs meanwhile.
- * meter_expect() compares the counter with that tally, which is why it takes no expected value.
+ * event selector, or in FIXED_CTR_CTRL; its "global" enable is in the global control MSR. A
+ * meter drives one counter, and meter_expect() compares it with a tally of the events in the
+ * code that the guest has run.
  */
 #include <inttypes.h>
 
@@ -41,10 +40,7 @@ static void count_stopped(struct test_run *t)
 	meter_expect(&m, "in two loops, with the counter stopped during a third loop between them");
 }
 
-/*
- * Clearing the enable bit stops a counter and keeps its value. KVM pauses the perf event and adds
- * that event's count to the counter, which must happen exactly once.
- */
+/* KVM pauses the perf event and adds its count to the counter, which must happen exactly once. */
 VPMU_TEST(count_stopped) = {
 	.name = "count.stopped",
 	.proves = "A stopped counter holds still, and carries on from there when started again.",
@@ -221,10 +217,7 @@ static void count_rdpmc(struct test_run *t)
 	meter_expect_step(&m, read, "when RDPMC read the running counter");
 }
 
-/*
- * RDPMC reads the same counter as RDMSR does, but by another path in KVM, which must also add what
- * perf has counted so far.
- */
+/* RDPMC takes another path in KVM than RDMSR, which must also add what perf has counted so far. */
 VPMU_TEST(count_rdpmc) = {
 	.name = "count.rdpmc",
 	.proves = "RDPMC reads a running counter's latest value.",

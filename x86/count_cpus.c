@@ -47,9 +47,7 @@ static struct quantity expect_no_loss(struct meter *m, int cpu)
 
 	/* Name this counter and its selector in a failure of the check below. */
 	test_set_counter_under_test(guest_test(m->guest), m->counter, m->control);
-	/*
-	 * Unlike EXPECT_THAT(), this lets the suite blame a low count on a lack of free counters.
-	 */
+	/* EXPECT_COUNT() lets the suite blame a low count on a host with no free counter. */
 	EXPECT_COUNT(guest_test(m->guest), TEXT("count.%s", event->name), IS_AT_LEAST(count, least),
 		     TEXT("at least %" PRIu64 " %s on host CPU %d", least.n, event->unit, cpu),
 		     NULL);
@@ -64,9 +62,9 @@ static void check_gp_counters(struct guest *g, int cpu)
 	struct quantity first = { 0 };
 
 	/*
-	 * Use as many counters as the host leaves free. If it leaves none, use gp0 anyway: that
-	 * counts nothing, and the suite then reports the case as blocked by the host instead of
-	 * failed.
+	 * Use as many counters as the host leaves free. If it leaves none, use gp0
+	 * anyway: that counts nothing, and the suite then reports the case as blocked by
+	 * the host instead of failed.
 	 */
 	for_each_counter(c, pmu_gp_mask(&t->pmu))
 		if (!count || count < free_counters)
@@ -121,7 +119,7 @@ static void check_against_tsc(struct guest *g, int cpu)
 		const struct step *start, *end;
 
 		meter_start(&m);
-		/* These are the exits that the guest did not cause, such as for host interrupts. */
+		/* Extra exits are those that the guest did not cause, such as host interrupts. */
 		exits = observe_extra_exits(g);
 		start = guest_do(g, &op_rdtsc, 1);
 		guest_do(g, &op_loop, LOOP_LENGTH * 4);
@@ -172,9 +170,9 @@ static void plan_every_cpu(struct planner *planner, const struct pmu *hardware, 
 }
 
 /*
- * A guest's counter may be placed on any physical counter of any CPU, so one faulty counter spoils
- * some guest's counts now and then. Cycles have no exact count, so they are compared with another
- * counter.
+ * A guest's counter may be placed on any physical counter of any CPU, so one faulty
+ * counter spoils some guest's counts now and then. Cycles have no exact count, so they are
+ * compared with another counter.
  */
 VPMU_TEST(count_every_cpu) = {
 	.name = "count.every_cpu",

@@ -42,9 +42,7 @@ static void expect_never(struct meter *m, unsigned int cmask)
 {
 	struct quantity count = quantity_in(count_with(m, EVENTSEL_CMASK(cmask)), "cycles");
 
-	/*
-	 * KVM ignores the mask when it counts an emulated branch, but this loop has no such branch.
-	 */
+	/* KVM ignores the mask when it counts an emulated branch, but this loop has none. */
 	EXPECT_THAT(guest_test(m->guest), "cmask.never", IS_EXACTLY(count, 0),
 		    TEXT("0 cycles with %u branches or more: the counter mask applies", cmask),
 		    NULL);
@@ -55,9 +53,8 @@ static void expect_always(struct meter *m)
 	struct quantity count = quantity_in(count_with(m, EVERY_CYCLE), "cycles");
 
 	/*
-	 * Each iteration takes at least two cycles, as it waits for two multiplications.
-	 * EXPECT_COUNT() differs from EXPECT_THAT() only in that a low value may be blamed on a
-	 * host with no free counter.
+	 * Each iteration waits for two multiplications, so it takes at least two cycles.
+	 * EXPECT_COUNT() lets the suite blame a low count on a host with no free counter.
 	 */
 	EXPECT_COUNT(
 		guest_test(m->guest), "cmask.inverted", IS_AT_LEAST(count, LOOP_LENGTH * 2),
@@ -118,9 +115,7 @@ VPMU_TEST(count_edge) = {
 	.run = count_edge,
 };
 
-/*
- * First runs the counter with a unit mask of 0, whatever that counts, and then with the real one.
- */
+/* Runs the counter with a unit mask of 0, whatever that counts, and then with the real one. */
 static void count_unit_mask(struct test_run *t)
 {
 	struct meter m;
@@ -140,10 +135,7 @@ static void count_unit_mask(struct test_run *t)
 	meter_expect(&m, "after a change to the running counter's unit mask alone");
 }
 
-/*
- * The unit mask is part of what identifies an event. If KVM keeps its perf event when only the unit
- * mask changes, the counter goes on counting the old event.
- */
+/* A KVM that keeps its perf event when only the unit mask changes counts the old event. */
 VPMU_TEST(count_unit_mask) = {
 	.name = "count.unit_mask",
 	.proves = "A change to a selector's unit mask alone reaches the hardware.",

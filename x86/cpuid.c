@@ -211,10 +211,7 @@ static void cpuid_seen(struct test_run *t)
 		    expected, observed);
 }
 
-/*
- * A guest's driver learns its PMU from CPUID, so KVM must answer from the VMM's table and not from
- * its own.
- */
+/* A guest's driver learns its PMU from CPUID, so KVM must answer from the VMM's table. */
 VPMU_TEST(cpuid_seen) = {
 	.name = "cpuid.seen",
 	.proves = "A guest's CPUID shows the PMU that its VMM described.",

@@ -135,9 +135,8 @@ static void cpuid_pmu_config(struct test_run *t)
 }
 
 /*
- * A register that CPUID does not enumerate faults, and one that it does enumerate works. KVM
- * derives its limits and reserved bits from the VMM's CPUID. If any of them is off by one, a guest
- * can reach state that does not migrate.
+ * KVM derives its limits and reserved bits from the VMM's CPUID. If any of them is off by one, a
+ * guest can reach state that does not migrate.
  */
 VPMU_TEST(cpuid_pmu_config) = {
 	.name = "cpuid.shape",
@@ -155,13 +154,12 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_INSTRUCTIONS);
 
-	m.repeats = INTERCEPTS; /* a failure also gives the error for each CPUID */
+	m.repeats = INTERCEPTS; /* a failure's message divides the miscount by this */
 	meter_measure(&m, &op_cpuid, INTERCEPTS);
 	meter_expect(&m, "in a loop of CPUID, on a smaller or older PMU");
 	/*
-	 * Where each VM entry adds a varying number to the count, that check is loose. So measure
-	 * again with a counter mask that stops the hardware from counting, and expect KVM to add 1
-	 * for each CPUID.
+	 * Where each VM entry adds a varying number to the count, meter_expect() is loose. So
+	 * measure again, with a counter mask that leaves only KVM's increments.
 	 */
 	if (!c.fixed && vm_entry_overcount_varies(guest_test(g)))
 		check_kvm_increments(g, c, EVENT_INSTRUCTIONS, &op_cpuid, INTERCEPTS,
@@ -179,7 +177,6 @@ static void expect_counts_and_pmis(struct guest *g, struct counter c)
 static void expect_filtered(struct guest *g, struct counter c)
 {
 	struct meter m = meter_new(g, c, EVENT_BRANCHES);
-	/* This filter lists just the counter's event. */
 	struct filter filter = filter_listing_only(KVM_PMU_EVENT_DENY, c, meter_event_code(&m));
 
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_MATCHES, &op_loop,
@@ -212,10 +209,7 @@ static void cpuid_smaller(struct test_run *t)
 	expect_filtered(g, gp_counter(guest_pmu(g)->nr_gp - 1));
 }
 
-/*
- * A PMU with fewer counters, or with no global control, must still have every other feature. KVM
- * has code paths for such PMUs that a full PMU never takes.
- */
+/* With fewer counters, or no global control, KVM takes paths that a full PMU never takes. */
 VPMU_TEST(cpuid_smaller) = {
 	.name = "cpuid.smaller",
 	.proves =

@@ -63,10 +63,7 @@ static void cpuid_event_mask(struct test_run *t)
 	}
 }
 
-/*
- * Each bit of CPUID 0xA EBX is about one event. If KVM looks at the mask, it must not mistake one
- * event's bit for another's.
- */
+/* If KVM looks at the mask, it must not mistake one event's bit for another's. */
 VPMU_TEST(cpuid_event_mask) = {
 	.name = "cpuid.event_mask",
 	.proves = "Hiding some architectural events in CPUID leaves the others counting.",

@@ -12,10 +12,7 @@ static void plan_widths(struct planner *planner, const struct pmu *hardware, boo
 	struct pmu pmu_config = pmu_config_of_hardware(hardware);
 	unsigned int host = hardware->gp_width;
 
-	/*
-	 * The GP and fixed widths always differ by 1, so that a KVM which mixes them up fails.
-	 * Without --thorough, only a few widths are tried.
-	 */
+	/* The GP and fixed widths always differ by 1, so that a KVM which mixes them up fails. */
 	for (unsigned int width = 24; width <= 64; width++) {
 		pmu_config.gp_width = width;
 		pmu_config.fixed_width = width + (width % 16 ? 1 : -1);
@@ -32,9 +29,8 @@ static void expect_width(struct guest *g, struct counter c)
 	const char *why = "the counter has CPUID's width or the host's, whichever is less";
 
 	/*
-	 * pmu_counter_msr_for_vmm() is the address in KVM's list of MSRs to save, which for a GP
-	 * counter is the legacy IA32_PERFCTRn. A write there is sign-extended, so 0xffffffff sets
-	 * every bit that the counter has.
+	 * pmu_counter_msr_for_vmm() of a GP counter is the legacy IA32_PERFCTRn. A write there is
+	 * sign-extended, so 0xffffffff sets every bit that the counter has.
 	 */
 	guest_wrmsr(g, pmu_counter_msr_for_vmm(pmu, c), c.fixed ? max : UINT32_MAX);
 	expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), GIVES(max), why);
@@ -74,10 +70,7 @@ static void cpuid_width(struct test_run *t)
 		expect_wrap(g, fixed_counter(0));
 }
 
-/*
- * A guest's driver takes the widths from CPUID, and computes its periods and differences with them.
- * CPUID gives one width for the GP counters and another for the fixed counters.
- */
+/* A guest's driver computes its periods and differences with the two widths in CPUID. */
 VPMU_TEST(cpuid_width) = {
 	.name = "cpuid.width",
 	.proves = "Counters are as wide as CPUID says, up to the host's width, and wrap there.",

@@ -126,7 +126,7 @@ static void measure(struct guest *g, struct counter c, enum event_id event, cons
 {
 	struct meter m = meter_new(g, c, event);
 
-	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
+	m.repeats = REPEATS; /* a failure's message divides the miscount by this */
 	meter_measure(&m, op, REPEATS);
 	meter_expect(&m, TEXT("in a loop of %d, each with %s", REPEATS, op->name));
 }
@@ -154,10 +154,7 @@ static void emulate_each_counter(struct test_run *t)
 		check_kvm_increments_alone(test_guest(t), t->counter, row->op);
 }
 
-/*
- * KVM adds an intercepted or emulated instruction in a loop over the counters. That loop must reach
- * every counter.
- */
+/* KVM adds such an instruction in a loop over the counters, which must reach every one. */
 VPMU_TEST(emulate_each_counter) = {
 	.name = "emulate.counter",
 	.proves =
@@ -181,16 +178,13 @@ static void emulate_single_step(struct test_run *t)
 	struct guest *g = test_guest(t);
 
 	measure(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid);
-	/* Where the CPU overcounts by a varying amount, that check was loose. */
+	/* Where the CPU overcounts by a varying amount, measure() has loose bounds. */
 	if (cpu_overcount_varies(t))
 		check_kvm_increments(g, gp_counter(0), EVENT_INSTRUCTIONS, &op_stepped_cpuid,
 				     REPEATS, 1 /* each time */);
 }
 
-/*
- * With the trap flag set, KVM takes a different path after it skips an instruction, to inject the
- * #DB. That path must count the instruction exactly once too.
- */
+/* With the trap flag set, KVM skips an instruction by another path, which injects the #DB. */
 VPMU_TEST(emulate_single_step) = {
 	.name = "emulate.single_step",
 	.proves =
@@ -206,9 +200,7 @@ static void enable_syscall(struct guest *g)
 	guest_wrmsr(g, MSR_STAR, (uint64_t)SEGMENT_KERNEL_CODE << STAR_KERNEL_CODE_SHIFT);
 	guest_queue(g, &(struct request){
 			       .op = &op_aim_syscall, .ecx = MSR_LSTAR, .outcome = SUCCEEDS });
-	/*
-	 * Which of these accesses exit depends on the vendor, so run them before the measurement.
-	 */
+	/* Which of these accesses exit depends on the vendor, so run them before measuring. */
 	guest_run(g);
 }
 
@@ -225,10 +217,7 @@ static const struct workload instructions[] = {
 	PLAIN("rdmsr", op_read_apic_base, 0),
 	PLAIN("wrmsr", op_write_status, 0),
 	{ { .name = "wrmsr_fast" }, &op_send_ipi, .apicv_may_complete = true },
-	/*
-	 * KVM uses its fast path for this MSR only while the VMX preemption timer emulates the APIC
-	 * timer.
-	 */
+	/* KVM has this fast path only while the VMX preemption timer emulates the APIC timer. */
 	PLAIN("wrmsr_deadline", op_write_deadline, 0),
 	PLAIN("rdpmc", op_read_counter, 0),
 	{ { .name = "hypercall", .vendor = VENDOR_INTEL }, .op = &op_vmcall },
@@ -313,9 +302,9 @@ static void emulate_instruction(struct test_run *t)
 }
 
 /*
- * KVM completes instructions in many places: exit handlers, fast paths, the emulator, and on the
- * way back from the VMM. Each must count once, and the emulator's opcode table says which are
- * branches.
+ * KVM completes instructions in many places: exit handlers, fast paths, the emulator, and
+ * on the way back from the VMM. Each must count once, and the emulator's opcode table
+ * says which are branches.
  */
 VPMU_TEST(emulate_instruction) = {
 	.name = "emulate.instruction",

@@ -20,9 +20,7 @@
 /* clang-format off */
 GUEST_OP(op_emulated_bad_load, FORCE_EMULATION "movabs " ASM_VALUE(NON_CANONICAL) ", %rax",
 	 .name = "an emulated load", .exits = 1);
-/*
- * KVM's emulator classes this as a branch before it finds the target selector null, and raises #GP.
- */
+/* KVM's emulator classes this as a branch, and only then raises #GP for the null selector. */
 GUEST_OP(op_emulated_bad_jump, FORCE_EMULATION "ljmp *" SCRATCH,
 	 .name = "an emulated far JMP", .exits = 1);
 GUEST_OP(op_clear_scratch, "movq $0, " SCRATCH, .name = "a store", .instructions = 1);
@@ -70,13 +68,11 @@ static void measure_faults(struct test_run *t, struct counter c, enum event_id e
 	const struct faulting *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), c, event);
 
-	m.repeats = REPEATS; /* a failure also gives the error for each fault */
+	m.repeats = REPEATS; /* a failure's message divides the miscount by this */
 	run_faults(&m, row);
 	meter_expect(
 		&m, TEXT("where %s faults %d times, and so never retires", row->op->name, REPEATS));
-	/*
-	 * Where the CPU overcounts by a varying amount, that check was too loose to see one count.
-	 */
+	/* Where the CPU overcounts by a varying amount, meter_expect() cannot see one count. */
 	if (cpu_overcount_varies(t)) {
 		m = meter_of_kvm_increments(test_guest(t), c, event);
 		run_faults(&m, row);
@@ -90,10 +86,7 @@ static void emulate_fault(struct test_run *t)
 	measure_faults(t, gp_counter(1), EVENT_BRANCHES);
 }
 
-/*
- * An instruction that faults does not retire. KVM must count only after it knows that it has no
- * exception to inject.
- */
+/* An instruction that faults does not retire, so KVM must count only once it knows of no fault. */
 VPMU_TEST(emulate_fault) = {
 	.name = "emulate.fault",
 	.proves = "An instruction that faults is not counted.",
@@ -117,9 +110,7 @@ static struct quantity kvm_increments_of(struct test_run *t, enum event_id event
 
 static void emulate_other_events(struct test_run *t)
 {
-	/*
-	 * Two unrelated events, and two that are one bit away from instructions and from branches.
-	 */
+	/* Two unrelated events, and two that are one bit from instructions and branches. */
 	const struct {
 		enum event_id event;
 		uint64_t extra_bits;
@@ -180,8 +171,8 @@ static void emulate_disabled(struct test_run *t)
 }
 
 /*
- * A disabled counter counts nothing. The hardware ensures that for its own counts, but KVM must
- * look at both enables itself: the local one in the selector, and the one in the global control.
+ * The hardware applies the two enables to its own counts, but KVM must check both itself: the local
+ * one in the selector, and the one in the global control.
  */
 VPMU_TEST(emulate_disabled) = {
 	.name = "emulate.disabled",
@@ -196,9 +187,7 @@ VPMU_TEST(emulate_disabled) = {
 static void emulate_together(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	/*
-	 * Use fixed counter 0 and every GP counter but gp1, which leaves one for the NMI watchdog.
-	 */
+	/* Use fixed counter 0 and every GP counter but gp1, to leave the NMI watchdog one. */
 	uint64_t counters = (pmu_gp_mask(&t->pmu) & ~BIT64(1)) |
 			    (pmu_fixed_mask(&t->pmu) & BIT64(INTEL_PMC_IDX_FIXED));
 	struct meter meters[NR_COUNTER_BITS];

@@ -25,10 +25,7 @@ static void list_event(struct filter *filter, const struct pmu *pmu, uint64_t co
 	filter_add(filter, code);
 }
 
-/*
- * Each entry differs from the event in one bit: of the event, of the unit mask, or one that no
- * event has.
- */
+/* Each entry differs from the event in one of the 64 bits. */
 static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	(void)pmu;
@@ -36,10 +33,7 @@ static void list_near_misses(struct filter *filter, const struct pmu *pmu, uint6
 		filter_add(filter, code ^ BIT64(bit));
 }
 
-/*
- * Fills the list, unsorted, with the event last. The multiplier is only a hash that scatters the
- * others.
- */
+/* Fills the list, with the event last. The multiplier is a hash that leaves the rest unsorted. */
 static void list_full(struct filter *filter, const struct pmu *pmu, uint64_t code)
 {
 	for (uint64_t i = 1; filter->nr_events < KVM_PMU_EVENT_FILTER_MAX_EVENTS - 1; i++) {
@@ -175,9 +169,7 @@ static void filter_fixed(struct test_run *t)
 	/* Bits for counters that do not exist are accepted, and mean nothing. */
 	filter.fixed_bitmap = ~own;
 	filter_add(&filter, meter_event_code(&m));
-	/*
-	 * This is perf's pseudo-encoding of the fixed counter: event 0, with unit mask index + 1.
-	 */
+	/* Perf's pseudo-encoding of the fixed counter is event 0, with unit mask index + 1. */
 	filter_add(&filter, (uint64_t)(t->counter.index + 1) << EVENTSEL_UMASK_SHIFT);
 	expect_as_deny_and_allow_list(
 		&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
@@ -210,10 +202,7 @@ static void filter_modifiers(struct test_run *t)
 					      ARCH_PERFMON_EVENTSEL_INT,
 					      ARCH_PERFMON_EVENTSEL_PIN_CONTROL };
 	struct meter m = test_meter(t);
-	/*
-	 * This filter lists just the counter's event. The meter ORs its .modifiers into the
-	 * selector.
-	 */
+	/* The meter ORs its .modifiers into the selector. */
 	struct filter filter =
 		filter_listing_only(KVM_PMU_EVENT_DENY, t->counter, meter_event_code(&m));
 
@@ -235,10 +224,7 @@ static void filter_modifiers(struct test_run *t)
 	expect_nonzero_count(&m, "an allowed event with a counter mask counts");
 }
 
-/*
- * If another bit of the selector took part in the comparison, a guest could set it to get a denied
- * event past the filter.
- */
+/* If another bit took part in the comparison, a guest could set it to get past a deny list. */
 VPMU_TEST(filter_modifiers) = {
 	.name = "filter.modifiers",
 	.proves = "A filter looks at the event and unit mask, and at no other bit of the selector.",
@@ -299,10 +285,7 @@ static void filter_neighbours(struct test_run *t)
 	expect_neighbours_denied(m.guest, code, "it is on the deny list");
 }
 
-/*
- * If a bit of the event or unit mask took no part in the comparison, an allow list would let
- * through an event that it does not name.
- */
+/* If the comparison missed a bit, an allow list would let through events that it does not name. */
 VPMU_TEST(filter_neighbours) = {
 	.name = "filter.neighbours",
 	.proves = "A filter compares every bit of the guest's event and unit mask.",
@@ -324,10 +307,7 @@ static void filter_high_event(struct test_run *t)
 	expect_as_deny_and_allow_list(&m, &filter, FILTER_DOES_NOT_MATCH, &op_loop,
 				      "of events 0x1c0 to 0x8c0");
 
-	/*
-	 * Allowing 0xc0 must not allow 0x1c0, and KVM must not count CPUIDs on it as if it were
-	 * 0xc0.
-	 */
+	/* Allowing 0xc0 must not allow 0x1c0, in the hardware or in KVM's count of CPUIDs. */
 	filter = filter_listing_only(KVM_PMU_EVENT_ALLOW, t->counter, meter_event_code(&m));
 	vmm_set_filter(m.guest, &filter);
 	m.modifiers = BIT64(32);
@@ -339,9 +319,7 @@ static void filter_high_event(struct test_run *t)
 	meter_expect(&m, "for event 0x1c0, where only 0xc0 is allowed");
 }
 
-/*
- * The top four bits of an AMD event are above bit 31, so a comparison of 32-bit values loses them.
- */
+/* The top four bits of an AMD event are above bit 31, so a 32-bit comparison loses them. */
 VPMU_TEST(filter_high_event) = {
 	.name = "filter.high_event",
 	.proves = "A filter compares all twelve bits of an AMD event.",

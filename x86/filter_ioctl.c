@@ -9,9 +9,7 @@
 
 #include "vpmu.h"
 
-/*
- * Expects the errno @expected, or 0 for success, when only @readable bytes of @filter are mapped.
- */
+/* Expects the errno @expected (0 for success) when only @readable bytes of @filter are mapped. */
 static void expect_error_with(struct guest *g, const struct filter *filter, size_t readable,
 			      int expected, const char *what)
 {
@@ -50,10 +48,7 @@ static void try_bad_flags(struct guest *g)
 
 static void try_too_many(struct guest *g)
 {
-	/*
-	 * One too many, and counts that wrap to 0 in 16 bits or as a size in 32 bits, or look
-	 * negative.
-	 */
+	/* One too many, and counts that wrap to 0 (in 16 bits, or as a size) or look negative. */
 	static const uint32_t counts[] = { KVM_PMU_EVENT_FILTER_MAX_EVENTS + 1, 1 << 16, 1u << 29,
 					   UINT32_MAX };
 
@@ -113,10 +108,7 @@ static void filter_refused(struct test_run *t)
 
 	vmm_set_filter(g, &old);
 	row->try(g);
-	/*
-	 * meter_expect() expects 0 from a denied counter, and the loop's exact count from the
-	 * other.
-	 */
+	/* meter_expect() expects 0 from a denied counter, and otherwise the exact count. */
 	denied.denied = true;
 	meter_measure(&denied, &op_loop, LOOP_LENGTH);
 	meter_expect(&denied,

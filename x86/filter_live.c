@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An event filter that changes while the guest runs: its effect on running counters, on other
- * vCPUs, on instructions that KVM counts itself, and on overflows.
- *
- * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
- * that the guest ran while it should have been counting. The test tells the meter what the filter
- * should do, with .denied, meter_note_stopped() and meter_note_started(), which touch no register.
+ * An event filter that changes while the guest runs. A meter drives one counter, and meter_expect()
+ * compares it with a count predicted from the code that the guest ran while it should have been
+ * counting. .denied and meter_note_*() tell the meter when that is, and touch no register.
  */
 #include "vpmu.h"
 
@@ -41,10 +38,7 @@ static void filter_running(struct test_run *t)
 	meter_expect(&m, "before the filter was set and after it was lifted");
 }
 
-/*
- * A filter is the host's policy, so it cannot wait for the guest's next write. KVM must reprogram
- * every counter when the filter changes.
- */
+/* A filter is the host's policy, so it cannot wait for the guest's next write to the counter. */
 VPMU_TEST(filter_running) = {
 	.name = "filter.running",
 	.proves =
@@ -101,10 +95,7 @@ static void filter_allowed_running(struct test_run *t)
 	meter_expect(&m, "across a new filter that allows the event");
 }
 
-/*
- * A new filter makes KVM pause and resume every counter. The guest did nothing, so its counts must
- * not change.
- */
+/* A new filter makes KVM pause and resume every counter. */
 VPMU_TEST(filter_allowed_running) = {
 	.name = "filter.allowed_running",
 	.proves = "A running counter loses no count to a new filter that allows its event.",
@@ -163,10 +154,7 @@ static void filter_vcpus(struct test_run *t)
 	}
 }
 
-/*
- * The ioctl applies to the whole VM. KVM must reach each of its vCPUs, whenever that vCPU was
- * created and whatever it is doing.
- */
+/* The ioctl must reach each vCPU, whenever that vCPU was created and whatever it is doing. */
 VPMU_TEST(filter_vcpus) = {
 	.name = "filter.vcpus",
 	.proves = "A filter applies to every vCPU of its VM, and to no other VM.",
@@ -200,7 +188,7 @@ static void filter_emulated(struct test_run *t)
 
 	/* Allow the event first, so that KVM holds a perf event and settings for the counter. */
 	vmm_set_filter(m.guest, &allow);
-	m.repeats = INTERCEPTS; /* a failure also gives the error for each instruction */
+	m.repeats = INTERCEPTS; /* a failure's message divides the miscount by this */
 	meter_measure(&m, row->op, INTERCEPTS);
 	meter_expect_and_zero(&m, TEXT("of an allowed event in a loop of %s", row->op->name));
 
@@ -245,10 +233,7 @@ static void filter_overflow(struct test_run *t)
 	meter_expect(&m, "of a denied event, two short of an overflow");
 }
 
-/*
- * A PMI or a status bit would tell the guest that a denied event occurred, even if the counter's
- * value never changed.
- */
+/* A PMI or a status bit would tell the guest that a denied event occurred. */
 VPMU_TEST(filter_overflow) = {
 	.name = "filter.overflow",
 	.proves = "A denied event never overflows: no PMI, and no status bit.",

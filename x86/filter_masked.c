@@ -201,9 +201,7 @@ static void filter_masked(struct test_run *t)
 	filter.action = KVM_PMU_EVENT_DENY;
 	try_list(t, siblings, &filter, row->matches);
 
-	/*
-	 * KVM's binary search may land on any entry of the event, so put each entry in each place.
-	 */
+	/* KVM's binary search may land on any entry of the event, so try each in each place. */
 	for (int i = 1; row->rotates && i < ENTRIES_OF_ONE_EVENT; i++) {
 		filter.events[ENTRIES_OF_ONE_EVENT] = filter.events[0];
 		memmove(filter.events, filter.events + 1,
@@ -251,10 +249,7 @@ static void filter_masked_exact(struct test_run *t)
 				      "with masked entries, which covers the counter");
 }
 
-/*
- * The flag changes only how KVM reads the entries. Counts stay exact, and the bitmap still decides
- * for fixed counters.
- */
+/* The flag must change nothing but how KVM reads the entries. */
 VPMU_TEST(filter_masked_exact) = {
 	.name = "filter.masked_counts",
 	.proves =

@@ -10,10 +10,7 @@
 
 #include "lib/register_checks.h"
 
-/*
- * In an IBS control MSR this is a period with no enable bit, so it is harmless if it reaches the
- * host.
- */
+/* As an IBS control this is a period with no enable bit, so it is harmless on the host. */
 #define PATTERN 0x1230
 
 static struct cpuid_leaf hardware_leaf(void)
@@ -144,9 +141,7 @@ static void ibs_forced(struct test_run *t)
 	expect_no_ibs(g, "KVM does not offer IBS, whatever the guest's CPUID says");
 }
 
-/*
- * KVM accepts any CPUID from a VMM, but must not give a guest the host's registers because of it.
- */
+/* KVM accepts any CPUID from a VMM, but must not expose the host's registers because of it. */
 VPMU_TEST(ibs_forced) = {
 	.name = "ibs.forced",
 	.proves = "Where KVM hides IBS, forcing it into CPUID exposes nothing of the host's.",

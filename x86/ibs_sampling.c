@@ -97,10 +97,7 @@ static void ibs_control(struct test_run *t)
 	expect_control(g, off, "it takes no more samples once it is disabled");
 }
 
-/*
- * IbsOpVal is set only when the enabled counter reaches its period. A KVM that offers IBS must
- * switch IbsOpCtl between the host and the guest.
- */
+/* A KVM that offers IBS must switch IbsOpCtl between the host and the guest. */
 VPMU_TEST(ibs_control) = {
 	.name = "ibs.op.control",
 	.proves = "IBS has a sample after its period, and never sooner or while it is disabled.",
@@ -285,10 +282,7 @@ static const struct sample_kind address_kinds[] = {
 	  check_address },
 };
 
-/*
- * A sample describes one operation of the guest's. If KVM leaves sampling on across an exit, a
- * sample can describe one of the host's, with its addresses.
- */
+/* If KVM leaves sampling on across an exit, a sample can describe an operation of the host's. */
 VPMU_TEST(ibs_address) = {
 	.name = "ibs.op.address",
 	.proves = "A sample has the addresses of the guest's code and data, never the host's.",

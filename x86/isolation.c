@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A guest's counters count all of its own work and nothing else, whatever the host does meanwhile.
- *
- * The suite tallies every instruction that its guest executes. A meter drives one counter, and
- * meter_expect() fails if the counter differs from that tally.
+ * A meter drives one counter, and meter_expect() compares it with the suite's tally of the
+ * instructions that the guest has executed.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -90,7 +89,7 @@ static void isolation_exits(struct test_run *t)
 	guest_do(m.guest, &op_cpuid, EXITS - 1);
 	meter_stop(&m);
 	retired = work_before_latest_op(m.guest)->in[RING_KERNEL].instructions - retired;
-	m.repeats = EXITS; /* a failure also gives the error for each exit */
+	m.repeats = EXITS; /* a failure's message divides the miscount by this */
 	count = meter_expect(&m, TEXT("across %d exits", EXITS));
 	test_note(t, "each exit adds %.0f to the instruction count",
 		  ((double)count - (double)retired) / EXITS);
@@ -198,10 +197,7 @@ static void isolation_preempted(struct test_run *t)
 	test_on_one_cpu(t, preempt);
 }
 
-/*
- * Preemption takes the guest's events off the hardware and puts them back. The guest did nothing,
- * so its counts stay exact.
- */
+/* Preemption takes the guest's perf events off the hardware and puts them back. */
 VPMU_TEST(isolation_preempted) = {
 	.name = "isolation.preempted",
 	.proves = "Counts stay exact when the host preempts the vCPU in the middle of its work.",
@@ -225,10 +221,7 @@ static void move_to_and_fro(struct meter *m, const struct move *row, const struc
 	struct test_run *t = guest_test(m->guest);
 
 	for (size_t i = 0; i < ROUNDS; i++) {
-		/*
-		 * Alternate between the first and the last CPU, which are the furthest apart on a
-		 * large host.
-		 */
+		/* The first and the last CPU are the furthest apart on a large host. */
 		int cpu = cpus->cpus[i % 2 ? cpus->count - 1 : 0];
 
 		host_move_to_cpu(t, cpu);
@@ -256,10 +249,7 @@ static void isolation_moved(struct test_run *t)
 	free(cpus.cpus);
 }
 
-/*
- * A guest's perf events follow the vCPU's thread. An event that was tied to one CPU would stop
- * counting when the thread moves.
- */
+/* A perf event that was tied to one CPU would stop counting when the vCPU's thread moves. */
 VPMU_TEST(isolation_moved) = {
 	.name = "isolation.moved",
 	.proves = "Counts follow a vCPU from CPU to CPU, and from NUMA node to node.",

@@ -51,10 +51,7 @@ static void isolation_beside(struct test_run *t)
 	test_on_one_cpu(t, share_a_cpu);
 }
 
-/*
- * On one CPU two vCPUs take turns at the same hardware counters. Each count and each overflow must
- * go to the vCPU whose event it was.
- */
+/* On one CPU, two vCPUs take turns at the same hardware counters. */
 VPMU_TEST(isolation_beside) = {
 	.name = "isolation.beside",
 	.proves = "One vCPU's or VM's work, overflows and PMIs never show in another's.",
@@ -96,10 +93,7 @@ static void isolation_host_perf(struct test_run *t)
 			"the case needs two GP counters, and the host's perf event got none; look for pinned perf events on the host");
 }
 
-/*
- * The host and a guest may count the same event at once. Each side's counters must be switched off
- * while the other runs.
- */
+/* Each side's counters must be switched off while the other side runs. */
 VPMU_TEST(isolation_host_perf) = {
 	.name = "isolation.host_perf",
 	.proves = "A guest's counter and a host-only perf event each see only their own side.",

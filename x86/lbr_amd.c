@@ -17,7 +17,6 @@
 #define NR_REGISTERS	    4	     /* consecutive MSRs, from MSR_IA32_LASTBRANCHFROMIP */
 #define LBR_CTL_ENABLE_MASK BIT64(0) /* in the VMCB: enables LBR virtualization */
 
-/* Runs the branch sequence with DEBUGCTL.LBR set, and clears DEBUGCTL straight afterwards. */
 static const struct step *record_sequence(struct guest *g)
 {
 	return run_branch_sequence_between_wrmsrs(g, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR, 0,
@@ -120,10 +119,7 @@ static void lbr_last_branch(struct test_run *t)
 		       "for the VMM");
 }
 
-/*
- * While the guest records, it reads the CPU's registers directly. Once it stops, KVM must answer
- * from the VMCB.
- */
+/* While the guest records, it reads the CPU's registers. Afterwards KVM answers from the VMCB. */
 VPMU_TEST(lbr_last_branch) = {
 	.name = "lbr.last_branch",
 	.proves = "AMD's branch record has the last branch, and the last one before an exception.",
@@ -184,9 +180,7 @@ static void lbr_last_branch_migrate(struct test_run *t)
 	expect_recording(g, "the guest was recording before the migration");
 }
 
-/*
- * The four MSRs and DEBUGCTL are in the VMCB, which a VMM cannot save, so KVM must list all five.
- */
+/* The four MSRs and DEBUGCTL are in the VMCB, which a VMM cannot save, so KVM must list them. */
 VPMU_TEST(lbr_last_branch_migrate) = {
 	.name = "lbr.last_branch_migrate",
 	.proves = "AMD's branch record and DEBUGCTL survive a migration.",

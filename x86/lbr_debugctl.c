@@ -14,7 +14,7 @@
 #define AMD_PIN_CONTROLS BITS(5, 2) /* PB0 to PB3, which control external pins */
 #define LBR_BITS	 (DEBUGCTLMSR_LBR | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI)
 
-#define MORE_FEATURES_ECX_BUS_LOCK_DETECT (1u << 24)
+#define CPUID_7_ECX_BUS_LOCK_DETECT (1u << 24)
 
 /* What a guest's write does to each bit. A bit in none of these sets raises #GP. */
 struct debugctl_bits {
@@ -27,9 +27,8 @@ static struct debugctl_bits bits_for(const struct guest *g)
 {
 	const struct host *host = guest_test(g)->host;
 	const struct pmu *pmu = guest_pmu(g);
-	/* CPUID leaf 7, ECX[24]. */
 	bool bus_lock = vmm_supported_leaf(host, LEAF_STRUCTURED_FEATURES).ecx &
-			MORE_FEATURES_ECX_BUS_LOCK_DETECT;
+			CPUID_7_ECX_BUS_LOCK_DETECT;
 	struct debugctl_bits bits = { .dropped = DEBUGCTLMSR_LBR | DEBUGCTLMSR_BTF };
 
 	if (pmu_is_intel(pmu)) {

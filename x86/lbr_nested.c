@@ -91,9 +91,8 @@ static void lbr_nested_first(struct test_run *t)
 }
 
 /*
- * KVM takes the LBRs from perf when a WRMSR sets DEBUGCTL.LBR, but a nested entry can set that bit
- * too. The test needs --intrusive because a KVM that misses this writes a warning to the host's log
- * at each entry.
+ * KVM takes the LBRs from perf when a WRMSR sets DEBUGCTL.LBR, but a nested entry can set it too. A
+ * KVM that misses this warns in the host's log at each entry, hence --intrusive.
  */
 VPMU_TEST(lbr_nested_first) = {
 	.name = "lbr.nested_first",

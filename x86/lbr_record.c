@@ -20,9 +20,7 @@ static void lbr_branches(struct test_run *t)
 				 ONCE);
 }
 
-/*
- * The suite knows every branch that its guest takes. A branch that is not taken leaves no record.
- */
+/* A branch that is not taken leaves no record. */
 VPMU_TEST(lbr_branches) = {
 	.name = "lbr.branches",
 	.proves = "The LBRs hold the source and target of each taken branch, and nothing else.",
@@ -37,9 +35,7 @@ VPMU_TEST(lbr_branches) = {
 static void lbr_wrap(struct test_run *t)
 {
 	struct guest *g = guest_new_with_lbrs_paused(t);
-	/*
-	 * Record more branches than the stack holds, starting just below the point where it wraps.
-	 */
+	/* Record more branches than the stack holds, starting just below where it wraps. */
 	unsigned int depth = lbr_depth(g), times = depth / BRANCHES_PER_SEQUENCE + 1,
 		     top = depth - 2;
 	const struct step *sequence;
@@ -89,10 +85,7 @@ static void lbr_select(struct test_run *t)
 	expect_sequence_recorded(g, record_branch_sequence(g, row->bit, TWICE), row->bit, TWICE);
 }
 
-/*
- * Host perf also programs LBR_SELECT, but the guest's value must apply while the guest has the
- * LBRs.
- */
+/* Host perf also programs LBR_SELECT, but the guest's value must apply while it has the LBRs. */
 VPMU_TEST(lbr_select) = {
 	.name = "lbr.select",
 	.proves = "Each bit of LBR_SELECT keeps out its kind of branch, and no other.",
@@ -119,10 +112,7 @@ static void lbr_ring(struct test_run *t)
 	 * and changes ring by far branches.
 	 */
 	uint64_t select = row->bit | LBR_IND_JMP | LBR_FAR;
-	/*
-	 * The sequence runs once in ring 0 and twice in ring 3, so the stack shows which was
-	 * recorded.
-	 */
+	/* The sequence runs once in ring 0 and twice in ring 3, to tell the two apart. */
 	unsigned int in_kernel = 1, in_user = 2;
 	struct guest *g = guest_new_with_lbrs_paused(t);
 	const struct step *sequence;
@@ -137,10 +127,7 @@ static void lbr_ring(struct test_run *t)
 	expect_sequence_recorded(g, sequence, select, row->bit == LBR_USER ? in_kernel : in_user);
 }
 
-/*
- * The guest's LBR_SELECT chooses the rings. KVM's own perf event asks for ring 3 only, and that
- * must have no effect on the guest.
- */
+/* KVM's own perf event asks for ring 3 only, which must have no effect on the guest. */
 VPMU_TEST(lbr_ring) = {
 	.name = "lbr.ring",
 	.proves = "LBR_SELECT can limit the records to ring 0, or to the outer rings.",
@@ -322,9 +309,7 @@ static void lbr_freeze(struct test_run *t)
 	expect_sequence_recorded(g, sequence, LBR_RECORD_ALL, ONCE);
 }
 
-/*
- * Without the freeze, the PMI handler's own branches would push out those that led to the sample.
- */
+/* Without the freeze, the PMI handler's branches would push out those that led to the sample. */
 VPMU_TEST(lbr_freeze) = {
 	.name = "lbr.freeze",
 	.proves = "With FREEZE_LBRS_ON_PMI set, a PMI stops recording until the guest restarts it.",

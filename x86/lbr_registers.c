@@ -18,7 +18,6 @@
 
 #define MAX_BOUNDARY_MSRS (2 + 2 * MAX_LBR_RANGES)
 
-/* Lists LBR_SELECT, LBR_TOS, and the first and last MSR of each range. */
 static unsigned int list_boundary_msrs(const struct guest *g, uint32_t *msrs)
 {
 	unsigned int count = 0;
@@ -90,9 +89,7 @@ VPMU_TEST(lbr_other_model) = {
 	.run = lbr_other_model,
 };
 
-/*
- * Returns a value of its own for each MSR: an address for FROM and TO, and a cycle count for INFO.
- */
+/* Returns a different value for each MSR: an address for FROM and TO, and cycles for INFO. */
 static uint64_t pattern(uint32_t msr)
 {
 	return msr >= MSR_LBR_INFO_0 ? msr : BIT64(40) | (uint64_t)msr << 4;
@@ -103,10 +100,7 @@ static void lbr_registers(struct test_run *t)
 	struct guest *g = guest_new_with_lbrs_paused(t);
 	unsigned int depth = lbr_depth(g), nr_ranges = lbr_nr_ranges(g);
 
-	/*
-	 * Write from the top down, because at a context switch perf saves nothing below an empty
-	 * record.
-	 */
+	/* Write from the top down: at a context switch, perf stops saving at an empty record. */
 	guest_wrmsr(g, MSR_LBR_TOS, depth - 1);
 	for (unsigned int i = depth; i--;)
 		for (unsigned int range = 0; range < nr_ranges; range++)
@@ -114,10 +108,7 @@ static void lbr_registers(struct test_run *t)
 	for (unsigned int range = 0; range < nr_ranges; range++) {
 		for (uint32_t msr = lbr_ranges[range]; msr < lbr_ranges[range] + depth; msr++)
 			expect_rdmsr(g, msr, GIVES(pattern(msr)), "the guest wrote that");
-		/*
-		 * The MSRs that follow 32 FROM or TO registers exist: they belong to CET and to the
-		 * APIC timer.
-		 */
+		/* The MSRs after 32 FROM or TO registers belong to CET and the APIC timer. */
 		if (depth < MAX_LBRS || lbr_ranges[range] == MSR_LBR_INFO_0)
 			expect_msr_absent(g, lbr_ranges[range] + depth, 1,
 					  "it is past the last record");
@@ -130,9 +121,7 @@ static void lbr_registers(struct test_run *t)
 	expect_vmm_get(g, MSR_LBR_SELECT, LBR_RECORD_NONE, "the guest wrote that");
 }
 
-/*
- * Perf in a guest writes all of these MSRs when it switches to a task that has an LBR call stack.
- */
+/* A guest's perf writes all of these MSRs when it switches to a task with an LBR call stack. */
 VPMU_TEST(lbr_registers) = {
 	.name = "lbr.registers",
 	.proves = "Each LBR register keeps what the guest writes, and there are no more of them.",
@@ -159,9 +148,7 @@ static void lbr_first_access(struct test_run *t)
 	test_excuse_if_switched(t, switches, KVM_MAY_DROP_IDLE_LBRS);
 }
 
-/*
- * Linux writes LBR_SELECT before DEBUGCTL, so this write is what makes KVM take the LBRs from perf.
- */
+/* Linux writes LBR_SELECT before DEBUGCTL, so this write makes KVM take the LBRs from perf. */
 VPMU_TEST(lbr_first_access) = {
 	.name = "lbr.first_access",
 	.proves = "A guest's first write to an LBR register is not lost.",
@@ -215,9 +202,7 @@ static void lbr_passthrough(struct test_run *t)
 		     "KVM keeps some of the host's bits in DEBUGCTL");
 }
 
-/*
- * Each sample reads nearly a hundred of these MSRs. An exit for each would make profiling too slow.
- */
+/* Each sample reads nearly a hundred of these MSRs, so exits would make profiling too slow. */
 VPMU_TEST(lbr_passthrough) = {
 	.name = "lbr.passthrough",
 	.proves = "A guest that has the LBRs reads and writes them with no exit.",

@@ -32,9 +32,7 @@ static void take_exits(struct guest *g)
 	host_work();
 }
 
-/*
- * When the vCPU's thread sleeps in KVM_RUN, KVM frees the perf events that the guest is not using.
- */
+/* When the vCPU's thread sleeps in KVM_RUN, KVM frees the guest's unused perf events. */
 static void sleep_in_kvm(struct guest *g)
 {
 	guest_do(g, &op_brief_hlt, 3);
@@ -63,9 +61,7 @@ static void run_another_guest(struct guest *g)
 	guest_run(g);
 	enable_lbrs_paused(other, DEBUGCTLMSR_LBR);
 	expect_records_empty_from(other, 0, NO_LEAK);
-	/*
-	 * The other guest records something different: three passes, without conditional branches.
-	 */
+	/* It records something different: three passes, without conditional branches. */
 	expect_sequence_recorded(other, record_branch_sequence(other, LBR_JCC, 3), LBR_JCC, 3);
 }
 
@@ -212,7 +208,7 @@ static void start_while_host_records(struct test_run *t)
 		expect_only_guest_addresses(g);
 	if (!test_has_verdict(t) && row->sampler != LBR_OWNER &&
 	    host_context_switches() != switches)
-		/* The pass then proves nothing, so have the suite run the case again. */
+		/* A pass proves nothing then, so have the suite run the case again. */
 		test_disturbed_by(t, "a context switch may have cleared the host's records");
 	host_event_close(&event);
 }
@@ -245,9 +241,7 @@ static void give_back_to_host(struct test_run *t)
 
 	record_branch_sequence(g, LBR_RECORD_ALL, ONCE);
 	guest_wrmsr(g, MSR_IA32_DEBUGCTLMSR, 0);
-	/*
-	 * These two halts outlast halt polling as hosts commonly tune it, so the thread does sleep.
-	 */
+	/* These halts outlast the usual halt polling, so the thread does sleep. */
 	guest_do(g, &op_hlt, 2);
 	guest_run(g);
 	if (!record_in_host(t, &event))

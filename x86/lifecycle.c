@@ -14,7 +14,6 @@
 
 #define CAPABILITY_RULE RULE_API("KVM_CAP_PMU_CAPABILITY")
 
-/* Expects the last GP counter to count a loop. @when ends the message of a failure. */
 static void expect_working(struct guest *g, const char *when)
 {
 	struct meter m = meter_new(g, gp_counter(guest_pmu(g)->nr_gp - 1), EVENT_BRANCHES);
@@ -26,9 +25,7 @@ static void expect_working(struct guest *g, const char *when)
 static void try_disabled(struct test_run *t)
 {
 	struct quantity error;
-	/*
-	 * This enables the capability on a new VM, once for each flag given, and then adds a vCPU.
-	 */
+	/* This enables the capability on a new VM, once for each flag, and then adds a vCPU. */
 	struct guest *g =
 		guest_new_after_capability(t, &(uint64_t){ KVM_PMU_CAP_DISABLE }, &error, 1);
 
@@ -91,8 +88,8 @@ static void run_scenario(struct test_run *t)
 }
 
 /*
- * The capability must remove every way to reach a counter, whatever CPUID says, and for one VM
- * alone. KVM sets a vCPU's PMU up when it creates the vCPU, so it refuses a later change.
+ * The capability must override whatever CPUID says. KVM sets a vCPU's PMU up when it creates the
+ * vCPU, so it refuses a later change.
  */
 VPMU_TEST(lifecycle_capability) = {
 	.name = "lifecycle.capability",
@@ -139,7 +136,6 @@ static void try_older(struct test_run *t)
 	set_cpuid_twice(t, &t->pmu, &older);
 }
 
-/* Changes from the full PMU to none. */
 static void try_removed(struct test_run *t)
 {
 	struct pmu none = t->pmu;
@@ -236,9 +232,9 @@ static void lifecycle_init(struct test_run *t)
 	struct guest *g = m.guest;
 
 	/*
-	 * Count only ring 3, because INIT interrupts the guest's ring 0 code at an unknown
-	 * instruction. The counter overflows in the first round, and its status bit must survive
-	 * INIT.
+	 * Count only ring 3, because INIT interrupts the guest's ring 0 code at an
+	 * unknown instruction. The counter overflows in the first round, and its
+	 * status bit must survive INIT.
 	 */
 	m.rings = IN_USER;
 	meter_arm(&m, OVERFLOW_PERIOD);

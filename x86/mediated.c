@@ -151,9 +151,7 @@ static void mediated_filter(struct test_run *t)
 {
 	struct guest *g = guest_new(t, &t->pmu);
 	struct meter m = meter_new(g, t->counter, default_event_for(t->counter));
-	/*
-	 * The other counter is of the same kind: number 1 if the denied one is 0, and otherwise 0.
-	 */
+	/* The other counter is of the same kind: number 0, or 1 if the denied one is 0. */
 	struct counter next = (t->counter.fixed ? fixed_counter : gp_counter)(!t->counter.index);
 	struct meter other =
 		meter_new(g, next, next.fixed ? default_event_for(next) : EVENT_INSTRUCTIONS);
@@ -227,12 +225,12 @@ static void mediated_fast_path(struct test_run *t)
 		return;
 	}
 	m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
-	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
+	m.repeats = REPEATS; /* a failure's message divides the miscount by this */
 	measure_fast_path(&m, row->request);
 	meter_expect(&m, TEXT("for a %s that KVM has a fast path for", row->request.op->name));
 	/*
-	 * Where the CPU overcounts by a varying amount, that check was loose. Measure again with a
-	 * counter mask that stops the hardware from counting, to see only what KVM adds.
+	 * Where the CPU overcounts by a varying amount, meter_expect() is loose. So measure again,
+	 * with a counter mask that leaves only KVM's increments.
 	 */
 	if (cpu_overcount_varies(t) && !m.counter.fixed) {
 		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);

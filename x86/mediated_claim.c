@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * While any VM has a mediated vPMU, perf refuses events that would count guests (those without
- * exclude_guest). While such an event is open, KVM refuses to give a VM a mediated vPMU. A VM is
- * said here to "claim" the PMU.
- *
- * That state belongs to the whole host, so these cases create bare VMs that never run. They need
+ * While any VM has a mediated vPMU, it "claims" the PMU: perf refuses events that count guests
+ * (those without exclude_guest). While such an event is open, KVM refuses a mediated vPMU. That
+ * state belongs to the whole host, so these cases create bare VMs that never run. They need
  * --intrusive: while their event is open, no other VM on the host can get its first vCPU.
  */
 #include <errno.h>
@@ -100,9 +98,7 @@ static struct quantity try_to_open_event(struct test_run *t, enum event_scope sc
 	return QUANTITY(error);
 }
 
-/*
- * Each VM holds a reference to the vendor's module. A built-in KVM has no count, so this is false.
- */
+/* Each VM holds a reference to the vendor's module. This is false for a built-in KVM. */
 static bool host_has_no_vm(const struct test_run *t)
 {
 	return file_starts_with(pmu_is_intel(&t->pmu) ? "/sys/module/kvm_intel/refcnt" :
@@ -123,10 +119,7 @@ static bool wait_until_unclaimed(struct test_run *t)
 			test_perf_refused(t, (int)error.n, PARANOID_FOR_USER);
 			return false;
 		}
-		/*
-		 * Look for VMs again, since one may have been created while the event was being
-		 * opened.
-		 */
+		/* Look again, since a VM may have been created in the meantime. */
 		if (!error.n || (no_vm && host_has_no_vm(t))) {
 			expect_errno(t, "claim.left_over", error, 0,
 				     "an event that counts guests, with no VM left on the host,");
@@ -166,9 +159,9 @@ static void mediated_claim(struct test_run *t)
 }
 
 /*
- * An event that counts guests would count nothing while a guest owns the counters, so perf must
- * refuse it. A claim that outlives its VM keeps the NMI watchdog and system-wide perf off until the
- * host reboots.
+ * An event that counts guests would count nothing while a guest owns the counters, so perf
+ * must refuse it. A claim that outlives its VM keeps the NMI watchdog and system-wide perf
+ * off until the host reboots.
  */
 VPMU_TEST(mediated_claim) = {
 	.name = "mediated.claim",
@@ -206,10 +199,6 @@ static void mediated_busy(struct test_run *t)
 	wait_until_unclaimed(t);
 }
 
-/*
- * KVM_CREATE_VCPU must fail with EBUSY, and work once the event is closed. A VM that needs no
- * counters must not be refused.
- */
 VPMU_TEST(mediated_busy) = {
 	.name = "mediated.busy",
 	.proves =

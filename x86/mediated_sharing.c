@@ -28,10 +28,7 @@ static void expect_counters(struct guest *g, bool written, const char *why)
 	for_each_counter(c, pmu_counter_mask(pmu)) {
 		struct outcome outcome = GIVES(written ? PATTERN(c) : 0);
 
-		/*
-		 * An Intel GP counter has a full-width MSR, and a legacy one by which a VMM saves
-		 * it.
-		 */
+		/* Read an Intel GP counter by its full-width MSR and by its legacy one. */
 		expect_rdmsr(g, pmu_counter_msr(pmu, c), outcome, why);
 		expect_rdmsr(g, pmu_counter_msr_for_vmm(pmu, c), outcome, why);
 		expect_rdpmc(g, pmu_rdpmc_index(c), outcome, why);
@@ -75,9 +72,7 @@ static void expect_no_leak(struct test_run *t, struct guest *other, const char *
 		}
 		expect_counters(g, state == 1, TEXT("%s, and only %s counts", states[state], who));
 	}
-	/*
-	 * The hardware counters that this guest was not given still hold the other user's values.
-	 */
+	/* The hardware counters that this guest lacks still hold the other user's values. */
 	expect_exactly_its_registers(g);
 	guest_run(g);
 }
@@ -116,9 +111,7 @@ static void take_turns(struct test_run *t)
 	struct meter meters[NR_COUNTER_BITS];
 	uint64_t all = pmu_counter_mask(&t->pmu);
 
-	/*
-	 * Preset each of the other guest's counters to -1, so that it overflows and then runs on.
-	 */
+	/* Preset each of the other guest's counters to -1, so that it overflows and runs on. */
 	for_each_counter(c, all) {
 		meters[c.bit] = meter_new(other, c, default_event_for(c));
 		meter_arm(&meters[c.bit], 1);

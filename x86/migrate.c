@@ -16,10 +16,7 @@
 #define MIGRATE_RULE RULE_API("KVM_GET_MSR_INDEX_LIST")
 #define MOVED	     "it held that before the migration"
 
-/*
- * Returns a value that fills the counter's whole width, differs for each counter, and has bit 31
- * set for every other counter.
- */
+/* Returns a full-width value that differs for each counter, with bit 31 set in every other one. */
 static uint64_t counter_pattern(const struct pmu *pmu, struct counter c)
 {
 	uint64_t value = UINT64_C(0xfedcba9876543210) ^ (uint64_t)c.bit << 31 ^ c.bit;
@@ -137,10 +134,7 @@ static void migrate_source(struct test_run *t)
 	meter_expect_status(&m, true, "after the VMM saved it, as it was before");
 }
 
-/*
- * A migration can fail, and a snapshot is meant to leave the guest running. Reading the registers
- * must have no side effect.
- */
+/* A migration can fail, so reading the registers must have no side effect. */
 VPMU_TEST(migrate_source) = {
 	.name = "migrate.source",
 	.proves =
@@ -229,9 +223,9 @@ static void migrate_port_overflow(struct test_run *t)
 	meter_expect_status(&m, true,
 			    "after an overflow on the OUT at which the VMM saved the vCPU");
 	/*
-	 * On some CPUs an exit for a host interrupt adds to the count. That moves the overflow to
-	 * before the OUT, where it is never lost, so such a pass proves nothing: run the case
-	 * again.
+	 * On some CPUs an exit for a host interrupt adds to the count. That moves the
+	 * overflow to before the OUT, where it is never lost, so such a pass proves
+	 * nothing: run the case again.
 	 */
 	if (!test_has_verdict(t) && meter_overflow_may_have_moved(&m))
 		test_disturbed_by(t, OVERFLOW_MAY_HAVE_MOVED);

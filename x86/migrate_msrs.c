@@ -49,10 +49,7 @@ static void migrate_list(struct test_run *t)
 		expect_listed(t, MSR_IA32_PERF_CAPABILITIES);
 }
 
-/*
- * VMMs save what KVM lists and nothing else. A register that is left out is silently reset by each
- * migration.
- */
+/* VMMs save what KVM lists and nothing else, so each migration resets an unlisted register. */
 VPMU_TEST(migrate_list) = {
 	.name = "migrate.list",
 	.proves = "KVM lists every register that holds a part of the PMU's state.",
@@ -177,10 +174,7 @@ static void migrate_status(struct test_run *t)
 	}
 	expect_vmm_set(g, status, all & ~UINT64_C(1), true, "the status has those bits");
 
-	/*
-	 * A VMM restores MSRs in any order, so the clear and set registers must read 0 and ignore
-	 * its writes.
-	 */
+	/* A VMM restores MSRs in any order, so the clear and set registers must be inert. */
 	expect_vmm_get(g, clear, 0, "it holds no state");
 	expect_vmm_set(g, clear, all, true, "the status has those bits");
 	if (!pmu_is_intel(&t->pmu) && observe_msr_listed(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_SET).n) {

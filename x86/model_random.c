@@ -59,10 +59,7 @@ static enum action_kind roll_kind(struct dice *dice)
 	return kind;
 }
 
-/*
- * Fills in every field, although each kind of action uses only some. An op is a few guest
- * instructions.
- */
+/* Fills in every field, although each kind of action uses only some. An op is guest code. */
 static struct action roll_action(struct dice *dice, const struct host *host)
 {
 	const struct op *ops[] = { &op_loop, &op_cpuid,
@@ -131,9 +128,8 @@ static void plan_sequences(struct planner *planner, const struct pmu *hardware, 
 }
 
 /*
- * A counter counts while both its enables are set and the filter allows it, whatever came before.
  * KVM defers and caches much of its work, so an order of actions that nobody thought of may break
- * that rule.
+ * the rule that a counter counts while both its enables are set and the filter allows it.
  */
 VPMU_TEST(model_random) = {
 	.name = "model.random",

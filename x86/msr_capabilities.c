@@ -95,10 +95,7 @@ static void try_without_pmu(struct guest *g, uint64_t offered)
 	pmu_config.version = 0;
 	expect_new_pmu_config_accepted(g, &pmu_config);
 	expect_vmm_set(g, MSR_IA32_PERF_CAPABILITIES, 0, true, "the guest has no PMU");
-	/*
-	 * No released KVM accepts a value other than 0 here, but it would be right to accept and
-	 * ignore one.
-	 */
+	/* Released KVMs accept only 0 here, but accepting and ignoring this is right too. */
 	vmm_try_set(g, MSR_IA32_PERF_CAPABILITIES, QUANTITY(offered));
 	expect_msr_absent(g, MSR_IA32_PMC0, 1, "the guest has no PMU");
 }

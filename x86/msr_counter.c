@@ -33,10 +33,7 @@ static void msr_write(struct test_run *t)
 	}
 }
 
-/*
- * Fixed counters, AMD's counters and Intel's full-width aliases take the value as it is. Only
- * Intel's legacy address extends a sign.
- */
+/* Fixed counters, AMD's counters and Intel's full-width aliases all take the value as it is. */
 VPMU_TEST(msr_write) = {
 	.name = "msr.write",
 	.proves = "A full-width write sets every bit of a counter, with no sign extension.",
@@ -59,10 +56,7 @@ static void msr_sign_extension(struct test_run *t)
 	}
 }
 
-/*
- * Older drivers arm a counter with a negative 32-bit value, and rely on the CPU to fill the upper
- * bits from bit 31.
- */
+/* Older drivers arm a counter with a negative 32-bit value. */
 VPMU_TEST(msr_sign_extension) = {
 	.name = "msr.sign_extension",
 	.proves = "A write to a GP counter's legacy address ignores EDX and extends bit 31.",
@@ -96,10 +90,6 @@ static void msr_counter_reserved(struct test_run *t)
 	}
 }
 
-/*
- * Bits beyond a counter's width are reserved. If KVM kept one, the guest would read a value that no
- * counter can hold.
- */
 VPMU_TEST(msr_counter_reserved) = {
 	.name = "msr.reserved.counter",
 	.proves =
@@ -124,10 +114,7 @@ static struct selector_bits selector_bits(const struct guest *g, struct counter 
 	if (!pmu_is_intel(pmu)) {
 		bits.valid = (bits.valid & ~ARCH_PERFMON_EVENTSEL_PIN_CONTROL) |
 			     AMD64_EVENTSEL_EVENT_HIGH;
-		/*
-		 * These bits are for a guest that is a hypervisor. Only the mediated vPMU may keep
-		 * them.
-		 */
+		/* These bits are for a guest hypervisor. Only the mediated vPMU keeps them. */
 		if (guest_test(g)->host->mediated)
 			bits.optional = AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY;
 		return bits;
@@ -153,9 +140,7 @@ static void expect_selector_bits(struct guest *g, struct counter c, uint64_t tri
 		if (pmu_is_intel(pmu)) {
 			expect_wrmsr(g, msr, BIT64(bit), FAULTS, "the bit is reserved");
 		} else {
-			/*
-			 * Change the event each time, to tell a dropped bit from a dropped write.
-			 */
+			/* A new event each time tells a dropped bit from a dropped write. */
 			expect_wrmsr(g, msr, ++base | BIT64(bit), SUCCEEDS,
 				     "AMD drops reserved bits");
 			expect_rdmsr(g, msr, GIVES(base),
@@ -190,10 +175,7 @@ static void msr_selector(struct test_run *t)
 	struct guest *g = test_guest(t);
 	uint64_t valid = selector_bits(g, t->counter).valid;
 	uint32_t msr = pmu_selector_msr(&t->pmu, t->counter);
-	/*
-	 * Each bit is written both set and clear. No value has the enable bit together with USR and
-	 * OS.
-	 */
+	/* Each bit is written set and clear. No value has the enable bit with both USR and OS. */
 	const uint64_t values[] = { valid & ~ARCH_PERFMON_EVENTSEL_ENABLE,
 				    ARCH_PERFMON_EVENTSEL_ENABLE,
 				    valid & UINT64_C(0xaaaaaaaaaaaaaaaa), 0 };
@@ -204,10 +186,7 @@ static void msr_selector(struct test_run *t)
 	}
 }
 
-/*
- * Drivers read a selector, change one field and write it back. A defined bit that KVM takes for a
- * reserved one faults or is lost.
- */
+/* Drivers read a selector, change one field and write it back. */
 VPMU_TEST(msr_selector) = {
 	.name = "msr.selector",
 	.proves = "A selector reads back every defined bit, AMD's high event bits included.",
@@ -256,10 +235,7 @@ static void msr_alias(struct test_run *t)
 
 	for (size_t p = 0; p < COUNT_OF(pairs); p++) {
 		for (int from = 0; from < 2; from++) {
-			/*
-			 * The value differs for each write, and is valid in a selector and in a
-			 * counter.
-			 */
+			/* Each value is new, and valid in a selector and in a counter. */
 			uint64_t value = 0x80000000 | BIT64(32 + from) | (p << 4) | i;
 
 			guest_wrmsr(g, pairs[p][from], value);
@@ -270,9 +246,7 @@ static void msr_alias(struct test_run *t)
 	meter_start(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	guest_wrmsr(g, MSR_K7_EVNTSEL0 + i, 0);
-	/*
-	 * Tell the meter, which tallies the branches to expect, that this write stops the counter.
-	 */
+	/* Tell the meter, which tallies the branches to expect, that the counter has stopped. */
 	meter_note_stopped(&m);
 	guest_do(g, &op_loop, LOOP_LENGTH);
 	meter_expect(&m, "from a start by the core selector to a stop by the legacy one");
@@ -305,9 +279,7 @@ static void msr_distinct(struct test_run *t)
 	struct guest *g = test_guest(t);
 	const char *why = "no other counter's register is the same one";
 
-	/*
-	 * The first pass writes a different value to each register, and the second reads them all.
-	 */
+	/* The first pass writes a different value to each register, and the second reads. */
 	for (int pass = 0; pass < 2; pass++) {
 		for_each_counter(c, pmu_counter_mask(&t->pmu)) {
 			uint64_t value = BIT64(36) + c.bit, selector = 0x100 + c.bit;

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The PMU's MSRs under an MSR filter (KVM_X86_SET_MSR_FILTER) that the VMM sets while the guest is
- * running. The guest is a plain one, or an L2 that either re-enters after the change or stays in
- * L2.
- */
+/* The PMU's MSRs under a KVM_X86_SET_MSR_FILTER that the VMM sets while the guest runs. */
 #include "vpmu.h"
 #include "vpmu/nested.h"
 

@@ -11,9 +11,7 @@
 
 #define RESET_RULE RULE_BOTH("Processor State After Reset", "Processor Initialization State")
 
-/*
- * Adds a case for each number of GP counters; without --thorough, only the lowest and highest two.
- */
+/* Adds a case for each number of GP counters, or by default the lowest and highest two. */
 static void plan_global_ctrl_configs(struct planner *planner, const struct pmu *hardware,
 				     bool thorough)
 {
@@ -74,10 +72,7 @@ static void msr_reset(struct test_run *t)
 		expect_rdmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL, GIVES(0), why);
 }
 
-/*
- * The registers are 0 at reset. Anything else in a new vCPU is left over from another guest, or
- * from the host.
- */
+/* Anything else in a new vCPU is left over from another guest, or from the host. */
 VPMU_TEST(msr_reset) = {
 	.name = "msr.reset",
 	.proves = "A new vCPU's counters, selectors, fixed control and status are all 0.",
@@ -86,10 +81,7 @@ VPMU_TEST(msr_reset) = {
 	.run = msr_reset,
 };
 
-/*
- * Writes each bit alone. A @valid bit must read back, an @optional one is not tried, and any other
- * is reserved.
- */
+/* @valid bits must read back, @optional ones are not tried, and all others are reserved. */
 static void expect_bits(struct guest *g, uint32_t msr, uint64_t valid, uint64_t optional)
 {
 	bool intel = pmu_is_intel(guest_pmu(g));
@@ -208,10 +200,6 @@ static void msr_status_set(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
 	uint64_t all = pmu_counter_mask(&t->pmu), set = 0;
-	/*
-	 * global_msrs_are_passed_through() is whether the mediated vPMU lets this guest reach them
-	 * directly.
-	 */
 	uint64_t reserved =
 		~all & ~(global_msrs_are_passed_through(t, &t->pmu) ? AMD_STATUS_FREEZE_BITS : 0);
 
@@ -231,10 +219,7 @@ static void msr_status_set(struct test_run *t)
 	expect_pmis(g, 0, "from setting status bits");
 }
 
-/*
- * PerfMonV2 has this register, so that a hypervisor in the guest can restore a status. It sets
- * bits, and raises no interrupt.
- */
+/* PerfMonV2 has this register so that a hypervisor can restore a status, with no interrupt. */
 VPMU_TEST(msr_status_set) = {
 	.name = "msr.status_set",
 	.proves = "AMD's status set register sets the status bits of existing counters.",
@@ -273,10 +258,7 @@ static void msr_other_vendor(struct test_run *t)
 	const char *why = "the other vendor's registers are not aliases of this one's";
 
 	static_assert(sizeof(intel) == sizeof(amd), "one loop serves both");
-	/*
-	 * The guest's own registers hold 2, and must keep it when 1 is written to the other
-	 * vendor's.
-	 */
+	/* The guest's own registers must keep their 2 when the other vendor's get 1. */
 	guest_wrmsr(g, pmu_counter_msr(&t->pmu, gp_counter(0)), 2);
 	guest_wrmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), 2);
 	for (size_t i = 0; i < COUNT_OF(amd); i++)
@@ -285,10 +267,7 @@ static void msr_other_vendor(struct test_run *t)
 	expect_rdmsr(g, pmu_selector_msr(&t->pmu, gp_counter(0)), GIVES(2), why);
 }
 
-/*
- * Guests probe for a PMU by touching its registers. One that finds the other vendor's would load
- * the wrong driver.
- */
+/* Guests probe for a PMU by touching its registers, and would load the wrong driver. */
 VPMU_TEST(msr_other_vendor) = {
 	.name = "msr.other_vendor",
 	.proves = "The other vendor's PMU registers are absent.",
@@ -355,10 +334,7 @@ static void msr_misc_enable(struct test_run *t)
 	}
 }
 
-/*
- * These bits say whether there is a PMU, BTS and PEBS, and are read-only. A guest that could change
- * them would claim features that the VMM withheld.
- */
+/* These bits say whether there is a PMU, BTS and PEBS, which only the VMM may decide. */
 VPMU_TEST(msr_misc_enable) = {
 	.name = "msr.misc_enable",
 	.proves = "A guest cannot change the bits of MISC_ENABLE that describe its PMU.",

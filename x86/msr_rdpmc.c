@@ -26,10 +26,7 @@ static bool names_a_counter(const struct pmu *pmu, uint32_t index)
 	return false;
 }
 
-/*
- * VMware's pseudo-counters have their own test below. Later Intel versions have an index for
- * top-down metrics.
- */
+/* VMware's pseudo-counters are tested below. Later Intel versions add top-down metrics. */
 static bool may_mean_something_else(const struct pmu *pmu, uint32_t index)
 {
 	return index - VMWARE_BACKDOOR_PMC_HOST_TSC < NR_VMWARE_BACKDOOR_PMCS ||
@@ -62,10 +59,7 @@ static void msr_rdpmc(struct test_run *t)
 	}
 }
 
-/*
- * RDPMC faults unless ECX names a counter exactly. If KVM masks bits off first, an index that the
- * hardware refuses reads some counter.
- */
+/* If KVM masks bits off ECX first, an index that the hardware refuses reads some counter. */
 VPMU_TEST(msr_rdpmc) = {
 	.name = "msr.rdpmc",
 	.proves =
@@ -80,10 +74,7 @@ VPMU_TEST(msr_rdpmc) = {
 /* This test is for Intel only, since an AMD CPU faults on these indices without exiting to KVM. */
 static void msr_rdpmc_vmware(struct test_run *t)
 {
-	/*
-	 * Use fewer counters than the hardware has, so that even the mediated vPMU intercepts
-	 * RDPMC.
-	 */
+	/* With fewer counters than the hardware has, even the mediated vPMU intercepts RDPMC. */
 	struct pmu reduced = pmu_config_reduced(&t->pmu);
 	struct guest *g;
 

@@ -116,13 +116,10 @@ static void nested_entries(struct test_run *t)
 	const struct exact_event *row = t->args.row;
 	struct meter m = l1_meter(t, gp_counter(0), row->event);
 
-	/*
-	 * Do this stricter check first, because only the first entry is a VMLAUNCH and the rest are
-	 * VMRESUMEs.
-	 */
+	/* This stricter check comes first, because only the first entry is a VMLAUNCH. */
 	expect_kvm_counts_entries(t, m.guest, row->event);
 	meter_write(&m, 0);
-	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
+	m.repeats = REPEATS; /* a failure's message divides the miscount by this */
 	enter_and_leave(&m);
 	meter_expect(&m, TEXT("for %d entries to L2 and exits from it", REPEATS));
 }
@@ -152,10 +149,7 @@ static void nested_reflected(struct test_run *t)
 
 	l1_intercept(g, L2_EXIT_CPUID, 0);
 	m.rings = kvm_only ? IN_USER : IN_BOTH_RINGS;
-	/*
-	 * Start the counter only in L2. A count across an entry may be one higher, which would hide
-	 * the error.
-	 */
+	/* Start the counter only in L2: the tolerance for an entry would hide one count. */
 	guest_enter_l2(g);
 	meter_start(&m);
 	guest_enter_ring(g, RING_USER);
@@ -163,10 +157,7 @@ static void nested_reflected(struct test_run *t)
 		guest_do(g, &op_port_out, REPEATS);
 	expect_exit_to_l1(g, L2_EXIT_CPUID, 0, "L1 intercepts it");
 	meter_stop(&m);
-	/*
-	 * Only the OUTs may count: apart from the CPUID, all else that KVM intercepts here is in
-	 * ring 0.
-	 */
+	/* Only the OUTs may count: all else that KVM completes here is in ring 0. */
 	if (kvm_only)
 		expect_kvm_increments(&m, &op_port_out, REPEATS, 1 /* each time */);
 	else
@@ -277,10 +268,7 @@ static void nested_software(struct test_run *t)
 	expect_counted_in_ring_3(m.guest, row);
 }
 
-/*
- * An instruction that KVM intercepts and L1 does not intercept does retire, so KVM must count it as
- * it would in L1.
- */
+/* Such an instruction does retire, so KVM must count it as it would in L1. */
 VPMU_TEST(nested_software) = {
 	.name = "nested.software",
 	.proves = "An instruction that KVM completes for L2 counts once, in L2's ring.",
@@ -403,6 +391,7 @@ static void nested_pmi_exits(struct test_run *t)
 	 * L1's own handler takes it.
 	 */
 	bool is_delivered_by_exit = row->exit == L2_EXIT_NMI && pmu_is_intel(&t->pmu);
+	uint32_t max_branches_in_l2 = 2 * OVERFLOW_PERIOD + pmi_skid(t);
 
 	pmi_route(m.guest, row->mode);
 	l1_intercept(m.guest, row->exit, 0);
@@ -410,12 +399,11 @@ static void nested_pmi_exits(struct test_run *t)
 	meter_arm(&m, OVERFLOW_PERIOD);
 	meter_start(&m);
 	guest_enter_l2(m.guest);
-	expect_exit_to_l1(m.guest, row->exit, 2 * OVERFLOW_PERIOD + pmi_skid(t),
+	/* L2 loops until the PMI makes it exit. */
+	expect_exit_to_l1(m.guest, row->exit, max_branches_in_l2,
 			  "a counter overflows, and L1 intercepts its PMI");
 	meter_stop(&m);
-	/*
-	 * An exit for an NMI blocks further NMIs until an IRET, so execute one by visiting ring 3.
-	 */
+	/* An exit for an NMI blocks further NMIs until an IRET, so visit ring 3. */
 	guest_enter_ring(m.guest, RING_USER);
 	guest_enter_ring(m.guest, RING_KERNEL);
 	expect_pmis(m.guest, !is_delivered_by_exit, "in L1's handler, after an exit for it");

@@ -75,7 +75,7 @@ static void nested_mode(struct test_run *t)
 	bool obeyed;
 
 	m.modifiers = row->bits;
-	m.repeats = REPEATS; /* a failure also gives the error for each repeat */
+	m.repeats = REPEATS; /* a failure's message divides the miscount by this */
 	obeyed = keeps_bits(&m);
 	run_at_both_levels(&m, row, obeyed);
 	meter_expect(&m, obeyed ? TEXT("in L1 and L2 by turns, on a counter for %s",
@@ -83,7 +83,8 @@ static void nested_mode(struct test_run *t)
 				  "in L1 and L2 by turns, where KVM drops the bits");
 
 	/*
-	 * Where each VM entry adds a varying number to the count, that check cannot see one VMRUN.
+	 * Where each VM entry adds a varying number to the count, meter_expect() is too tolerant to
+	 * notice a miscounted VMRUN. So check KVM's increments alone.
 	 */
 	if (obeyed && !row->in_l1 && vm_entry_overcount_varies(t)) {
 		m = meter_of_kvm_increments(m.guest, m.counter, EVENT_INSTRUCTIONS);

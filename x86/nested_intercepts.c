@@ -116,9 +116,7 @@ static void nested_rdpmc_emulated(struct test_run *t)
 				 .outcome = GIVES(0),
 				 .why = "it gives 1 if it read the counter, which L1 intercepts" };
 
-	/*
-	 * Under VMX, KVM's emulator may inject #UD for an instruction that it cannot reflect to L1.
-	 */
+	/* Under VMX, KVM's emulator may inject #UD where it cannot reflect an exit to L1. */
 	rdpmc.outcome.may_fault = pmu_is_intel(&t->pmu);
 	rdpmc.outcome.vector = UD_VECTOR;
 	l1_intercept(g, L2_EXIT_RDPMC, 0);
@@ -150,10 +148,7 @@ static void nested_rdpmc_user(struct test_run *t)
 	expect_exit_to_l1(g, L2_EXIT_RDPMC, 0, "L2's CR4.PCE is set, and L1 intercepts it");
 }
 
-/*
- * A fault for lack of privilege has priority over an intercept. With CR4.PCE set there is no fault,
- * so the intercept applies.
- */
+/* A fault for lack of privilege has priority over an intercept. */
 VPMU_TEST(nested_rdpmc_user) = {
 	.name = "nested.rdpmc_user",
 	.proves = "RDPMC in L2's ring 3 faults without CR4.PCE, and goes to L1 with it.",
@@ -173,10 +168,7 @@ static void nested_intercept_global(struct test_run *t)
 	expect_intercepted(g, L2_EXIT_WRMSR, pmu_global_clear_msr(&t->pmu));
 }
 
-/*
- * L1 must also be able to intercept the registers that all counters share, or L2 could stop L1's
- * counters.
- */
+/* Otherwise L2 could stop L1's counters. */
 VPMU_TEST(nested_intercept_global) = {
 	.name = "nested.intercept_global",
 	.proves = "L2's accesses to the global control and status go to L1 if it asks.",

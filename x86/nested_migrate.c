@@ -65,10 +65,7 @@ static void nested_migrate_ctrl(struct test_run *t)
 	meter_expect(&m, "on a counter that L2 enabled before it was migrated");
 }
 
-/*
- * Restoring a vCPU that was in L2 is not a VM entry, so KVM must not load the global control from
- * L1's VMCS again.
- */
+/* Restoring a vCPU in L2 is no VM entry, so KVM must not load the VMCS's global control again. */
 VPMU_TEST(nested_migrate_ctrl) = {
 	.name = "nested.migrate_ctrl",
 	.proves = "A global control that L2 has changed survives a migration.",
@@ -110,10 +107,7 @@ static void nested_migrate_rdpmc(struct test_run *t)
 	expect_exit_to_l1(g, L2_EXIT_RDPMC, 0, "L1 intercepted it before the migration");
 }
 
-/*
- * Even where KVM does not need to intercept RDPMC itself, it must keep the intercept that L1 asked
- * for.
- */
+/* KVM must keep L1's intercept even where it does not need to intercept RDPMC itself. */
 VPMU_TEST(nested_migrate_rdpmc) = {
 	.name = "nested.migrate_rdpmc",
 	.proves = "After a migration in L2, L1 still intercepts RDPMC.",

@@ -23,9 +23,7 @@ static uint32_t value_in(const struct msr_list *list, unsigned int index)
 	return list->address + index * MSR_LIST_ENTRY + sizeof(uint64_t);
 }
 
-/*
- * Makes L1 write entry @index of @list, and set the list's length so that this entry is the last.
- */
+/* Makes L1 write entry @index of @list, and make that entry the last. */
 static void put_entry(struct guest *g, const struct msr_list *list, unsigned int index,
 		      uint32_t msr, uint64_t value)
 {
@@ -65,9 +63,7 @@ static void nested_list_order(struct test_run *t)
 	meter_expect(&m, "on a counter that the MSR lists enable for L2 alone");
 }
 
-/*
- * When a VMCS control and a list both load the global control, their order decides what is counted.
- */
+/* When a VMCS control and a list both load the global control, their order decides what counts. */
 VPMU_TEST(nested_list_order) = {
 	.name = "nested.list_order",
 	.proves =
@@ -97,9 +93,9 @@ static void nested_list_counter(struct test_run *t)
 	put_entry(g, &exit_loads, 0, selector, 0);
 	put_entry(g, &exit_loads, 1, MSR_IA32_PERFCTR0, UINT32_MAX);
 	/*
-	 * The entry's list enables the counter anyway. This write only tells the suite that the
-	 * case needs a hardware counter, so that it can blame a failure on a host that has none
-	 * free.
+	 * The entry's list enables the counter anyway. This write only tells the suite
+	 * that the case needs a hardware counter, so that it can blame a failure on a
+	 * host that has none free.
 	 */
 	meter_enable_locally(&m, true);
 
@@ -165,10 +161,7 @@ static const struct listed {
 	{ { .name = "exit_load" }, &exit_loads },
 };
 
-/*
- * A bad entry list fails the entry. An exit cannot fail, so a bad exit list is a VMX abort, which
- * shuts L1 down.
- */
+/* A bad entry list fails the entry. A bad exit list is a VMX abort, which shuts L1 down. */
 static void expect_list_refused(struct guest *g, const struct msr_list *list, const char *why)
 {
 	if (list->address == ENTRY_MSR_LOAD_LIST) {

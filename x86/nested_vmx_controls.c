@@ -47,9 +47,7 @@ struct phase {
 	const struct step *read; /* the guest's RDMSR of it */
 };
 
-/*
- * Runs a loop in @phase. Call this straight after the WRMSR, entry or exit that begins the phase.
- */
+/* Call this straight after the WRMSR, entry or exit that begins @phase. */
 static void run_phase(struct meter *meters, struct phase *phase, uint64_t length)
 {
 	for (int i = 0; i < NR_METERS; i++)
@@ -177,10 +175,7 @@ static void expect_values_loaded(struct guest *g, const struct global_values *v)
 static void nested_global_values(struct test_run *t)
 {
 	const uint64_t all = pmu_counter_mask(&t->pmu), gp = pmu_gp_mask(&t->pmu);
-	/*
-	 * These rounds load both 0 and every counter's bit from each field, and make each pair of
-	 * values equal once.
-	 */
+	/* Each field loads both 0 and every counter's bit, and each pair is equal once. */
 	const struct global_values rounds[] = {
 		{ all, 0, gp, all }, { 0, all, 0, all },  { gp, 1, all, 1 },
 		{ gp, gp, all, 0 },  { 1, all, all, gp }, { 1, 0, gp, gp },
@@ -193,9 +188,7 @@ static void nested_global_values(struct test_run *t)
 		expect_values_loaded(g, &rounds[i]);
 }
 
-/*
- * This catches a KVM that skips a load of 0, or of a value that the register seems to hold already.
- */
+/* This catches a KVM that skips a load of 0, or of what the register seems to hold already. */
 VPMU_TEST(nested_global_values) = {
 	.name = "nested.global_values",
 	.proves = "A nested entry and exit load the global control, whatever the values.",
@@ -227,10 +220,7 @@ static void nested_reserved(struct test_run *t)
 	const struct pmu *pmu = guest_pmu(g);
 	bool exists = pmu_has_global_ctrl(pmu);
 
-	/*
-	 * Try the bit of the first GP counter, and of the first fixed counter, that the guest
-	 * lacks.
-	 */
+	/* Try the first GP counter and the first fixed counter that the guest lacks. */
 	expect_only_valid_fields_load(g, BIT64(pmu->nr_gp));
 	expect_only_valid_fields_load(g, BIT64(fixed_counter(exists ? pmu->nr_fixed : 0).bit));
 
@@ -307,10 +297,7 @@ static void nested_vmfail(struct test_run *t)
 		    "KVM itself counts one branch for a VMLAUNCH that ends in VMfail", NULL);
 }
 
-/*
- * A branch counts whether or not it is taken, and a VMLAUNCH that ends in VMfail is one that was
- * not taken.
- */
+/* A branch counts whether or not it is taken, and such a VMLAUNCH is one that was not taken. */
 VPMU_TEST(nested_vmfail) = {
 	.name = "nested.vmfail",
 	.proves = "A VMLAUNCH that ends in VMfail is a branch too.",
@@ -357,10 +344,7 @@ static void nested_debugctl(struct test_run *t)
 	expect_failed_entry(g, EXIT_REASON_INVALID_STATE, "bit 31 of DEBUGCTL is reserved");
 }
 
-/*
- * DEBUGCTL controls branch records and the freezing of counters, so L1 must not load unchecked bits
- * into it.
- */
+/* DEBUGCTL controls branch records and the freezing of counters, so KVM must check L1's value. */
 VPMU_TEST(nested_debugctl) = {
 	.name = "nested.debugctl",
 	.proves = "A nested entry fails if it would load a reserved bit of DEBUGCTL.",

@@ -32,10 +32,7 @@ static void overflow_wrap(struct test_run *t)
 	meter_expect_status(&m, true, "after an overflow");
 }
 
-/*
- * A counter goes on from 0 after its largest value. For KVM the wrap is the end of perf's sample
- * period, and the counts on both sides of it must add up.
- */
+/* For KVM the wrap ends perf's sample period, and the counts on both sides of it must add up. */
 VPMU_TEST(overflow_wrap) = {
 	.name = "overflow.wrap",
 	.proves = "A counter wraps through zero without losing a count, and sets its status bit.",
@@ -73,10 +70,7 @@ static void overflow_status(struct test_run *t)
 	meter_expect_status(&m, true, "after a second overflow");
 }
 
-/*
- * A PMI handler reads the status to learn which counter overflowed, and then clears that bit.
- * Nothing else may set or clear it.
- */
+/* A PMI handler reads the status to learn which counter overflowed, and then clears that bit. */
 VPMU_TEST(overflow_status) = {
 	.name = "overflow.status",
 	.proves =
@@ -113,10 +107,7 @@ static void overflow_clear_each(struct test_run *t)
 	}
 }
 
-/*
- * A handler clears only the bits that it has dealt with. If KVM cleared or overwrote the others,
- * their samples would be lost.
- */
+/* A handler clears only the bits that it has dealt with, and would lose the others' samples. */
 VPMU_TEST(overflow_clear_each) = {
 	.name = "overflow.clear_each",
 	.proves = "The status bits of several counters add up, and can be cleared one at a time.",
@@ -129,7 +120,6 @@ VPMU_TEST(overflow_clear_each) = {
 static void overflow_preset(struct test_run *t)
 {
 	struct guest *g = test_guest(t);
-	/* The event is instructions, except on a fixed counter that counts something else. */
 	struct meter m = meter_new(g, t->counter, instructions_or_fixed_event(t->counter));
 	/* -2^31 is as far from the wrap as a sign-extended write can put a counter. */
 	uint64_t preset = (uint64_t)INT32_MIN;

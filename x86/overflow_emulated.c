@@ -104,9 +104,9 @@ static void overflow_intercepted_quietly(struct test_run *t)
 
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	/*
-	 * The WRMSR that starts the counter counts too, so a GP counter at -2 wraps on the CPUID. A
-	 * fixed counter has no counter mask to stop the hardware, so it starts at -1 and wraps on
-	 * that WRMSR.
+	 * The WRMSR that starts the counter counts too, so a GP counter at -2 wraps on the
+	 * CPUID. A fixed counter has no counter mask to stop the hardware, so it starts at -1
+	 * and wraps on that WRMSR.
 	 */
 	meter_arm(&m, t->counter.fixed ? 1 : 2);
 	meter_measure(&m, &op_cpuid, 1);
@@ -116,10 +116,7 @@ static void overflow_intercepted_quietly(struct test_run *t)
 		    "for an overflow on an intercepted instruction, with the interrupt bit clear");
 }
 
-/*
- * The status bit does not depend on the interrupt bit, and the PMI does. That holds when KVM raises
- * the overflow itself, too.
- */
+/* The INT bit must also apply when KVM, and not perf, raises the overflow. */
 VPMU_TEST(overflow_intercepted_quietly) = {
 	.name = "overflow.intercepted_quietly",
 	.proves =
@@ -184,9 +181,7 @@ static void expect_woken(struct meter *m, const char *when)
 		    "it slept until the VMM woke it");
 }
 
-/*
- * The overflow is on the last branch before STI, so with skid the host's NMI comes after the HLT.
- */
+/* The last branch before STI overflows, so with skid the host's NMI comes after the HLT. */
 static void overflow_wakes(struct test_run *t)
 {
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_BRANCHES);
@@ -199,16 +194,11 @@ static void overflow_wakes(struct test_run *t)
 	meter_start(&m);
 	guest_do(m.guest, &op_loop, OVERFLOW_PERIOD);
 	guest_do(m.guest, &op_sti_hlt, 1);
-	/*
-	 * Nothing has run yet. Change the value of the write above so that the counter wraps just
-	 * before STI.
-	 */
+	/* Nothing has run yet, so patch the queued write to wrap the counter just before STI. */
 	meter_preset_to_overflow_at(&m, write, 0);
 	meter_stop(&m);
 	expect_woken(&m, "of an overflow just before STI and HLT");
-	/*
-	 * Perf drops an NMI that comes after the thread was scheduled out, so run the case again.
-	 */
+	/* Perf drops an NMI that comes after a context switch, so run the case again. */
 	if (test_has_verdict(t) && skid_may_be_long(t) && observe_sleeps(m.guest).n)
 		test_disturbed_by(t, SWITCHED_DURING_SKID);
 }

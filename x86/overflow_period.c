@@ -41,7 +41,11 @@ static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint
 	guest_do_in_ring(g, RING_USER, &op_loop, OVERFLOW_PERIOD);
 	guest_do(g, &op_loop, pmi_skid(t));
 	meter_stop(&m);
-	/* Allow for the two instructions that change ring, which may count in either ring. */
+	/*
+	 * Nothing has run yet, so patch the queued preset to wrap the counter 2 events
+	 * after meter_stop() begins. The 2 are the instructions that change ring, which
+	 * may count in either ring.
+	 */
 	if (!period)
 		meter_preset_to_overflow_at(&m, write, 2);
 	return m;
@@ -68,9 +72,7 @@ static void check_status_beside_wrap(struct test_run *t, enum event_id event)
 			quantity_minus(1, quantity_over(observe_step(read), half));
 		int64_t past_wrap = (int64_t)(count - meter_period(&m));
 
-		/*
-		 * EXPECT_COUNT() lets the suite blame a clear bit on a host with no free counter.
-		 */
+		/* EXPECT_COUNT() lets the suite blame a clear bit on a lack of free counters. */
 		EXPECT_COUNT(t, "status.bit",
 			     IS_EXACTLY(meter_status_bit(&m, observe_step(status)), wrapped),
 			     TEXT("the status bit %s the counter has %s %" PRId64,
@@ -93,10 +95,7 @@ static void overflow_boundary(struct test_run *t)
 	check_status_beside_wrap(t, EVENT_INSTRUCTIONS);
 }
 
-/*
- * The status bit says that the counter has wrapped. KVM turns the counter's value into a period for
- * perf, and an error there moves the overflow.
- */
+/* KVM turns the counter's value into a period for perf, and an error there moves the overflow. */
 VPMU_TEST(overflow_boundary) = {
 	.name = "overflow.boundary",
 	.proves = "The status bit is set by the instruction that takes the counter to zero.",
@@ -151,9 +150,9 @@ static void overflow_prompt(struct test_run *t)
 }
 
 /*
- * Any one PMI may be thousands of branches late. But skid varies, while an error in KVM's
- * calculation of the period is the same each time. Such an error shows in the soonest of several
- * PMIs.
+ * Any one PMI may be thousands of branches late. But skid varies, while an error in
+ * KVM's calculation of the period is the same each time. Such an error shows in the
+ * soonest of several PMIs.
  */
 VPMU_TEST(overflow_prompt) = {
 	.name = "overflow.prompt",
@@ -199,10 +198,7 @@ static void overflow_next_branch(struct test_run *t)
 	overflow_soon(t, 1);
 }
 
-/*
- * On Intel, perf takes a period of one branch as a request for the branch trace store (BTS), which
- * no guest has.
- */
+/* On Intel, perf takes a period of one branch as a request for the branch trace store (BTS). */
 VPMU_TEST(overflow_next_branch) = {
 	.name = "overflow.next_branch",
 	.proves = "A counter of branches that starts at -1 counts and overflows.",

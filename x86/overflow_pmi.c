@@ -48,10 +48,7 @@ static void overflow_pmi(struct test_run *t)
 	expect_pmis(m.guest, 1, "for one overflow, after the counter ran on");
 }
 
-/*
- * A profiler gets one sample for each overflow, in the way that LVTPC asks. KVM turns perf's NMI
- * into a request, which it must neither drop nor repeat.
- */
+/* KVM turns perf's NMI into a request, which it must neither drop nor repeat. */
 VPMU_TEST(overflow_pmi) = {
 	.name = "overflow.pmi",
 	.proves = "An overflow raises exactly one PMI, on time, as a vector or as an NMI.",
@@ -67,10 +64,7 @@ static void overflow_quiet(struct test_run *t)
 {
 	struct meter m = test_meter(t);
 
-	/*
-	 * Only the INT bit changes between these runs, which catches a KVM that reuses its perf
-	 * event.
-	 */
+	/* Only INT changes between these runs, which catches a KVM that reuses its perf event. */
 	pmi_route(m.guest, PMI_AS_VECTOR);
 	meter_overflow(&m);
 	expect_pmis(m.guest, 0, "from a counter whose interrupt bit is clear");
@@ -179,10 +173,7 @@ VPMU_TEST(overflow_sampling) = {
 	.run = overflow_sampling,
 };
 
-/*
- * Returns the even or the odd GP counters, which leaves room for the NMI watchdog, and fixed
- * counters 0 to 2.
- */
+/* Returns fixed counters 0 to 2, and half of the GP counters, to leave the NMI watchdog one. */
 static uint64_t several_counters(const struct pmu *pmu, unsigned int parity)
 {
 	uint64_t alternate = UINT64_C(0x55555555) << parity;

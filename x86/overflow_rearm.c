@@ -69,10 +69,7 @@ static void overflow_rearm(struct test_run *t)
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 }
 
-/*
- * A counter overflows from whatever value it was last given. A write to a running one reprograms
- * nothing in KVM, which must change the perf event's period instead.
- */
+/* A write to a running counter reprograms nothing, so KVM must change the perf event's period. */
 VPMU_TEST(overflow_rearm) = {
 	.name = "overflow.rearm",
 	.proves = "Writing -N to a running counter makes it overflow and interrupt.",
@@ -95,10 +92,7 @@ static void overflow_rearm_on_time(struct test_run *t)
 	after = run_loop(&m, OVERFLOW_PERIOD + before + 2 * pmi_skid(t));
 	expect_pmis(m.guest, 1, "after a negative value was written to the running counter");
 
-	/*
-	 * A PMI that is late by just the earlier count is a known KVM bug, so it has a check of its
-	 * own.
-	 */
+	/* A PMI that is late by just the earlier count is a known bug, with its own check. */
 	late = quantity_minus(observe_pmi_position(after), OVERFLOW_PERIOD);
 	EXPECT_THAT(t, "pmi.displaced",
 		    IS_OUTSIDE(late, before - pmi_skid(t) + 1, before + pmi_skid(t) - 1),
@@ -187,10 +181,7 @@ static void overflow_postponed(struct test_run *t)
 	meter_expect(&m, "since the running counter was written");
 }
 
-/*
- * The old distance to the wrap means nothing after a write. If the perf event keeps its period, the
- * guest gets a PMI from a counter that has not wrapped.
- */
+/* If the perf event keeps its period, the guest gets a PMI from a counter that has not wrapped. */
 VPMU_TEST(overflow_postponed) = {
 	.name = "overflow.postponed",
 	.proves = "Writing a running counter that is about to overflow cancels the overflow.",
@@ -217,10 +208,7 @@ static void overflow_resumed(struct test_run *t)
 	expect_pmi_on_time(&m, after, OVERFLOW_PERIOD, "it was started again");
 }
 
-/*
- * A stopped counter keeps its value, and so its distance to the wrap. KVM reuses the perf event,
- * and must give it what is left of the period.
- */
+/* KVM reuses the stopped counter's perf event, and must give it what is left of the period. */
 VPMU_TEST(overflow_resumed) = {
 	.name = "overflow.resumed",
 	.proves = "A counter that is stopped and started again overflows when its value says so.",

@@ -179,9 +179,7 @@ static void pebs_switch(struct test_run *t)
 	sampled_loop(ds.guest, PEBS_PERIOD, 1);
 	expect_records(&ds, 1, "for one overflow");
 
-	/*
-	 * The selector does not change from here on, which catches a KVM that keeps its perf event.
-	 */
+	/* The selector stays as it is, which catches a KVM that keeps its perf event. */
 	guest_wrmsr(ds.guest, MSR_IA32_PEBS_ENABLE, 0);
 	guest_do(ds.guest, &op_loop, PEBS_PERIOD + pmi_skid(t));
 	expect_pmis(ds.guest, 1, "for an overflow after PEBS was turned off");
@@ -291,10 +289,7 @@ static void pebs_software(struct test_run *t)
 		return;
 	pebs_meter(&ds, gp_counter(0));
 	empty_pebs_buffer_with_threshold(&ds, 1);
-	/*
-	 * A high counter mask stops the hardware from counting, so only KVM increments this
-	 * counter.
-	 */
+	/* A high counter mask silences the hardware, so only KVM increments this counter. */
 	m = meter_of_kvm_increments(ds.guest, gp_counter(0), EVENT_BRANCHES);
 	m.interrupts = true;
 	meter_arm(&m, EMULATED_PERIOD);
@@ -342,7 +337,7 @@ static void sample_beside_host(struct test_run *t)
 	m = pebs_meter(&ds, gp_counter(0));
 	take_samples(&m, 1);
 	guest_run(ds.guest);
-	event = host_sampler_open(t, PRECISE_SAMPLES, false);
+	event = host_sampler_open(t, PRECISE_SAMPLES, /* whole_cpu = */ false);
 	if (!event.is_open)
 		return;
 	empty_pebs_buffer(&ds);

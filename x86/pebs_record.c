@@ -74,10 +74,7 @@ static void pebs_reload(struct test_run *t)
 	meter_stop(&m);
 	expect_records(&ds, 3,
 		       "for the first period and two periods of the debug store's reset value");
-	/*
-	 * The loop ran a quarter of a period past the last record, so just under 3/4 of one is
-	 * left.
-	 */
+	/* The loop ran a quarter of a period past the last record, which leaves under 3/4. */
 	left = quantity_minus(pmu_counter_max(&t->pmu, m.counter), observe_counter(&m));
 	EXPECT_THAT(t, "pebs.reloaded",
 		    IS_BETWEEN(quantity_in(left, "branches"), period / 2, period * 3 / 4),
@@ -139,10 +136,7 @@ static void pebs_threshold(struct test_run *t)
 	expect_pmis(ds.guest, 2, "in all, after the guest emptied the buffer and filled it again");
 }
 
-/*
- * Linux clears INT on a PEBS counter, and empties the buffer when bit 62 of the global status is
- * set.
- */
+/* Linux clears INT on a PEBS counter, and empties the buffer when global status bit 62 is set. */
 VPMU_TEST(pebs_threshold) = {
 	.name = "pebs.threshold",
 	.proves = "At the threshold the guest gets status bit 62 and one PMI, whatever INT says.",
@@ -180,9 +174,7 @@ static void pebs_full(struct test_run *t)
 	expect_records(&ds, 1, "after the guest emptied the buffer and armed the counter again");
 }
 
-/*
- * CPUs differ in what a full buffer does to the counter and the status, so those are not checked.
- */
+/* CPUs differ in what a full buffer does to the counter and the status, so neither is checked. */
 VPMU_TEST(pebs_full) = {
 	.name = "pebs.full",
 	.proves = "No record is written past the end of the buffer.",
@@ -213,9 +205,7 @@ static void pebs_buffer(struct test_run *t)
 
 	if (!pebs_guest_new(t, &ds))
 		return;
-	/*
-	 * Keep the counter running while the buffer moves, which catches a KVM that caches DS_AREA.
-	 */
+	/* The counter runs while the buffer moves, which catches a KVM that caches DS_AREA. */
 	m = pebs_meter(&ds, gp_counter(0));
 	meter_start(&m);
 	sampled_loop(ds.guest, PEBS_PERIOD, 1);
@@ -282,9 +272,7 @@ static void pebs_migrate(struct test_run *t)
 	expect_pmis(ds.guest, 1, "for a threshold before a migration");
 }
 
-/*
- * The buffer moves with the guest's memory. KVM must list the MSRs that point to it and enable it.
- */
+/* The buffer moves with the guest's memory, but KVM must list DS_AREA and PEBS_ENABLE. */
 VPMU_TEST(pebs_migrate) = {
 	.name = "pebs.migrate",
 	.proves =

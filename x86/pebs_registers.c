@@ -44,9 +44,7 @@ static void pebs_advertised(struct test_run *t)
 		    TEXT("%#lx", offered.n));
 }
 
-/*
- * A guest that finds only some of these bits assumes that it has PEBS, and faults on its registers.
- */
+/* A guest that finds only some of these bits assumes PEBS, and faults on its registers. */
 VPMU_TEST(pebs_advertised) = {
 	.name = "pebs.advertised",
 	.proves = "CPUID and PERF_CAPABILITIES agree on whether KVM offers PEBS.",
@@ -170,9 +168,7 @@ static void pebs_registers(struct test_run *t)
 	expect_rdmsr(g, MSR_IA32_DS_AREA, GIVES(KERNEL_ADDRESS), "it had that before a migration");
 }
 
-/*
- * KVM has the CPU load DS_AREA at each VM entry, and a non-canonical address would fail that entry.
- */
+/* The CPU loads DS_AREA at each VM entry, and a non-canonical address would fail that entry. */
 VPMU_TEST(pebs_registers) = {
 	.name = "pebs.registers",
 	.proves = "PEBS_ENABLE takes the guest's GP counters, and DS_AREA a canonical address.",
@@ -197,10 +193,7 @@ static void pebs_cpuid_again(struct test_run *t)
 		     "the VMM restored that before CPUID");
 }
 
-/*
- * KVM also refreshes the PMU when a VMM restores PERF_CAPABILITIES, which it may do after these two
- * MSRs.
- */
+/* Restoring PERF_CAPABILITIES also refreshes the PMU, and a VMM may do that after these MSRs. */
 VPMU_TEST(pebs_cpuid_again) = {
 	.name = "pebs.cpuid_again",
 	.proves = "PEBS_ENABLE and DS_AREA outlast setting the same CPUID again.",

@@ -40,10 +40,7 @@ static void ring_hardware(struct test_run *t)
 	meter_expect(&m, TEXT("%s, from loops in ring 0 and ring 3", row->description));
 }
 
-/*
- * KVM turns the USR and OS bits into perf's exclude_user and exclude_kernel, which have the
- * opposite sense.
- */
+/* KVM turns USR and OS into perf's exclude_user and exclude_kernel, of the opposite sense. */
 VPMU_TEST(ring_hardware) = {
 	.name = "ring.hardware",
 	.proves = "A counter counts only in the rings that it is set to.",
@@ -92,10 +89,7 @@ static const struct ring_choice single_rings[] = {
 	{ { .name = "kernel" }, IN_KERNEL, "on a counter of ring 0 alone" },
 };
 
-/*
- * The hardware applies the ring bits to its own counts. For an instruction that KVM counts, KVM
- * must compare them with the guest's CPL itself.
- */
+/* For an instruction that KVM counts itself, it must compare the bits with the guest's CPL. */
 VPMU_TEST(ring_intercepted) = {
 	.name = "ring.intercepted",
 	.proves = "KVM counts an intercepted instruction only if the counter is set to its ring.",
@@ -138,7 +132,7 @@ static void ring_middle(struct test_run *t)
 	const struct ring_choice *row = t->args.row;
 	struct meter m = meter_new(test_guest(t), t->counter, EVENT_INSTRUCTIONS);
 
-	m.repeats = INTERCEPTS; /* a failure also gives the error for each CPUID */
+	m.repeats = INTERCEPTS; /* a failure's message divides the miscount by this */
 	for (unsigned int level = 1; level < USER_LEVEL; level++) {
 		run_at_level(&m, row->rings, level);
 		meter_expect_and_zero(
@@ -192,10 +186,7 @@ static void ring_switch(struct test_run *t)
 	meter_expect(&m, "after the running counter was changed to both rings");
 }
 
-/*
- * A perf event's rings are fixed when it is created, so KVM needs a new event when only the rings
- * change.
- */
+/* A perf event's rings are fixed when it is created, so KVM needs a new event. */
 VPMU_TEST(ring_switch) = {
 	.name = "ring.switch",
 	.proves = "Changing a running counter's rings takes effect at once.",

@@ -137,10 +137,7 @@ static void slots_halted(struct test_run *t)
 		    NULL);
 }
 
-/*
- * The event counts only while the core is not halted. While a guest is halted, the real core runs
- * the host or idles, and neither belongs to the guest.
- */
+/* While a guest is halted the real core runs the host or idles, and neither is the guest's. */
 VPMU_TEST(slots_halted) = {
 	.name = "slots.halted",
 	.proves = "A halted guest has no slots.",

@@ -63,9 +63,9 @@ static void slots_dispatch(struct test_run *t)
 	}
 	g = test_guest(t);
 	/*
-	 * The counter of cycles starts first and stops last. It is read just outside and just
-	 * inside the time for which the four events are counted, which bounds their cycles from
-	 * both sides.
+	 * The counter of cycles starts first and stops last. It is read just outside
+	 * and just inside the time for which the four events are counted, which bounds
+	 * their cycles from both sides.
 	 */
 	reference_start(&cycles, g, gp_counter(NR_SLOT_USES), EVENT_CYCLES);
 	start_slot_events(g);
@@ -83,18 +83,15 @@ static void slots_dispatch(struct test_run *t)
 		  slots[SLOT_USED].n, slots[SLOT_FRONT_END].n, slots[SLOT_BACK_END].n,
 		  slots[SLOT_SIBLING].n);
 	/*
-	 * The used slots may be so small a share that the sum would pass without them, so check
-	 * them apart. EXPECT_COUNT() lets the suite blame a low count on a host with no free
-	 * counter.
+	 * The used slots may be so small a share that the sum would pass without them,
+	 * so check them apart. EXPECT_COUNT() lets the suite blame a low count on a
+	 * host with no free counter.
 	 */
 	EXPECT_COUNT(t, "slots.used", IS_AT_LEAST(slots[SLOT_USED], workload->iterations),
 		     TEXT("at least %" PRIu64 " dispatched operations %s", workload->iterations,
 			  workload->description),
 		     NULL);
-	/*
-	 * The sum includes the sibling's slots, so it is the full width whether or not the sibling
-	 * is busy.
-	 */
+	/* The sum includes the sibling's slots, so it is the full width even with SMT. */
 	expect_slots_per_event(&cycles, sum, width.min, width.max, workload->description);
 }
 

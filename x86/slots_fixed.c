@@ -43,9 +43,7 @@ static void slots_fixed_absent(struct test_run *t)
 	/* If KVM offers no slots at all, have the result say that this pass does not test slots. */
 	if (!pmu_has_event(&t->pmu, EVENT_SLOTS) && !pmu_has_counter(&t->pmu, c))
 		test_checks_only_absence(t);
-	/*
-	 * expect_msr_absent() writes the given value and reads the MSR, and expects #GP from both.
-	 */
+	/* expect_msr_absent() writes the value and reads the MSR, and expects #GP from both. */
 	expect_msr_absent(g, pmu_counter_msr(&pmu_config, c), 1, row->why);
 	expect_rdpmc(g, pmu_rdpmc_index(c), FAULTS, row->why);
 	expect_wrmsr(g, MSR_CORE_PERF_FIXED_CTR_CTRL,
@@ -57,10 +55,7 @@ static void slots_fixed_absent(struct test_run *t)
 	expect_wrmsr(g, MSR_CORE_PERF_GLOBAL_CTRL, PERF_METRICS_ENABLE, FAULTS, row->why);
 }
 
-/*
- * The host may have fixed counter 3 where KVM does not support it. Then neither the counter nor the
- * metrics that are derived from it may show through.
- */
+/* The host may have the counter, and the metrics derived from it, where KVM does not. */
 VPMU_TEST(slots_fixed_absent) = {
 	.name = "slots.fixed_absent",
 	.proves = "Unless both KVM and CPUID offer fixed counter 3, no register of it exists.",
@@ -101,10 +96,7 @@ static void slots_fixed_agrees(struct test_run *t)
 	run_workload_between_reads(&gp, workload);
 	meter_stop(&m);
 	reference_finish(&gp, workload->description);
-	/*
-	 * Check that the slots are plausible for the guest's instructions, and then that the ratio
-	 * is 1.
-	 */
+	/* The slots must be plausible for the guest's instructions, and the ratio must be 1. */
 	meter_expect(&m, workload->description);
 	expect_slots_per_event(&gp, m.count, 1, 1, workload->description);
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Checks that the tests of KVM_SET_PMU_EVENT_FILTER share. Each works on a meter: one of a guest's
- * counters, with the count that the suite works out for it from the code that the guest has run. An
- * op is a few instructions for the guest to run in a loop.
+ * Checks that the tests of KVM_SET_PMU_EVENT_FILTER share. A meter is a guest's counter with the
+ * count that it must show, and an op is a few instructions for the guest to run in a loop.
  */
 #include "filter_checks.h"
 
@@ -10,20 +9,18 @@
 
 #define SHORT_LOOP_LENGTH 100 /* iterations */
 
-/* Whether @op has no cache miss, unpredictable branch or VM exit to slow it down. */
 static bool has_fast_iterations(const struct op *op)
 {
 	return !op->cache_misses && !op->coin_flips && !op->exits;
 }
 
-/* Runs @op under @filter twice, first as a deny list and then as an allow list. */
 void expect_as_deny_and_allow_list(struct meter *m, struct filter *filter, enum filter_match match,
 				   const struct op *op, const char *description)
 {
 	static const uint32_t actions[] = { KVM_PMU_EVENT_DENY, KVM_PMU_EVENT_ALLOW };
 	/*
 	 * Reference cycles tick so slowly that a short, fast loop could count 0 of them. For
-	 * simplicity, every event whose count is not exact gets the long loop.
+	 * simplicity, every inexact event gets the long loop.
 	 */
 	uint64_t iterations = has_fast_iterations(op) && !event_is_exact(m->event) ?
 				      LOOP_LENGTH :

@@ -34,9 +34,6 @@ void release_host_gp_counters(struct host_events *events)
 		host_event_close(&events->each[i]);
 }
 
-/*
- * The VMM reads the counter with KVM_GET_MSRS, runs a loop and some system calls, and reads again.
- */
 struct quantity count_gained_during_host_work(struct meter *m)
 {
 	uint32_t msr = pmu_counter_msr_for_vmm(guest_pmu(m->guest), m->counter);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What several tests do on the host beside a guest: count with host perf, and read sysfs. A
- * quantity is a measured number with its unit.
+ * quantity is a measured number with its unit. A meter drives one of a guest's counters.
  */
 #ifndef VPMU_X86_HOST_SIDE_H
 #define VPMU_X86_HOST_SIDE_H
@@ -13,7 +13,7 @@
 
 /* Opens a pinned perf event that counts this thread's own branches in ring 3, never a guest's. */
 struct host_event count_host_branches(struct test_run *t);
-/* Whether @count, read from a pinned perf event, is a count and not the -1 for "not scheduled". */
+/* False for the -1 that a pinned perf event reads when it has no hardware counter. */
 bool host_event_was_scheduled(struct quantity count);
 
 struct host_events {
@@ -25,9 +25,7 @@ struct host_events {
 struct host_events occupy_host_gp_counters(struct test_run *t);
 void release_host_gp_counters(struct host_events *events);
 
-/*
- * How much the running counter of @m gains between two KVM_GET_MSRS, with only host work between.
- */
+/* What @m's running counter gains between two KVM_GET_MSRS, while only the host runs. */
 struct quantity count_gained_during_host_work(struct meter *m);
 
 /* False if the file cannot be read. */

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Measures only the increments that KVM makes in software, for instructions that it intercepts or
- * emulates. The counter gets a counter mask (CMASK) that no cycle reaches, so the hardware adds
- * nothing, while KVM ignores the mask. Tests need this on CPUs whose own overcount varies, because
- * that would hide an error of one in KVM's increments.
- *
+ * emulates. A counter mask (CMASK) that no cycle reaches silences the hardware, and KVM ignores it.
  * A meter is one of a guest's counters, and an op is a few instructions for the guest to run.
  */
 #include "kvm_increments.h"
@@ -15,7 +12,6 @@
 /* No core retires this many events in a cycle, and older AMD cores define no larger CMASK. */
 #define IMPOSSIBLE_EVENTS_PER_CYCLE 31
 
-/* Whether each VM entry adds an unpredictable number of instructions or branches on this CPU. */
 bool vm_entry_overcount_varies(const struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
@@ -24,7 +20,6 @@ bool vm_entry_overcount_varies(const struct test_run *t)
 	       erratum_varies(find_erratum(cpu, ERRATUM_ENTRY_COUNTS, EVENT_BRANCHES));
 }
 
-/* Whether VM entries, exceptions or far branches add an unpredictable number on this CPU. */
 bool cpu_overcount_varies(const struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;

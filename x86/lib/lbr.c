@@ -50,7 +50,7 @@ GUEST_OP(op_branches_between,
 	 .name = "a branch of each kind between two WRMSRs");
 
 /* ECX and EAX are for DEBUGCTL. The second write is of LBR_RECORD_NONE to MSR_LBR_SELECT. */
-GUEST_OP(op_take_lbrs,
+GUEST_OP(op_enable_lbrs_paused,
 	 "wrmsr; mov $0x1c8, %ecx; mov $0x1ff, %eax; wrmsr",
 	 .name = "WRMSR to DEBUGCTL and then of 0x1ff to LBR_SELECT", .instructions = 4, .exits = 1);
 
@@ -82,10 +82,7 @@ void report_lbrs_untested_if_not_offered(struct test_run *t)
 {
 	const struct host_kvm *kvm = &t->host->kvm;
 
-	/*
-	 * PERF_CAP_LBR_FMT is for Intel's LBR stack, and has_last_branch for AMD's LBR
-	 * virtualization.
-	 */
+	/* The format is for Intel's LBR stack, and has_last_branch for AMD's LBRV. */
 	if (!(kvm->pmu.capabilities & PERF_CAP_LBR_FMT) && !kvm->has_last_branch)
 		test_checks_only_absence(t);
 }
@@ -95,7 +92,6 @@ uint32_t first_branch_source_msr(const struct test_run *t)
 	return pmu_is_intel(&t->pmu) ? MSR_LBR_NHM_FROM : MSR_IA32_LASTBRANCHFROMIP;
 }
 
-/* Queues @op to run @times, starting with these values in ECX, EAX and EDX. */
 static const struct step *queue(struct guest *g, const struct op *op, uint32_t ecx, uint32_t eax,
 				uint32_t edx, unsigned int times)
 {
@@ -162,7 +158,7 @@ unsigned int lbr_nr_ranges(const struct guest *g)
 /* KVM then passes the LBRs through, while LBR_SELECT keeps every branch from being recorded. */
 void enable_lbrs_paused(struct guest *g, uint64_t debugctl)
 {
-	queue(g, &op_take_lbrs, MSR_IA32_DEBUGCTLMSR, debugctl, 0, 1);
+	queue(g, &op_enable_lbrs_paused, MSR_IA32_DEBUGCTLMSR, debugctl, 0, 1);
 }
 
 struct guest *guest_new_with_lbrs(struct test_run *t)

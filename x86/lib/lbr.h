@@ -15,9 +15,7 @@
 /* For a test's .rule, which cites the manual. */
 #define LBR_RULE     RULE_SDM("Last Branch, Call Stack, Interrupt, and Exception Recording")
 #define AMD_LBR_RULE RULE_AMD("Last Branch Record Virtualization")
-/*
- * For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
- */
+/* For a test's .rests_on: the hardware that may be to blame for a failure, instead of KVM. */
 #define RESTS_ON_LBRS "the CPU's last branch records"
 
 /* The reason for running a case again, if its vCPU was scheduled out with DEBUGCTL.LBR clear. */
@@ -27,9 +25,7 @@
 /* Some LBR formats keep flags and a cycle count above the address. */
 #define LBR_ADDRESS_BITS LOW_BITS(48)
 
-/*
- * The bits of LBR_SELECT. Each of bits 0 to 8, when set, stops some branches from being recorded.
- */
+/* LBR_SELECT. Each of bits 0 to 8, when set, stops some branches from being recorded. */
 #define LBR_KERNEL     BIT64(0)
 #define LBR_USER       BIT64(1)
 #define LBR_JCC	       BIT64(2)
@@ -89,9 +85,7 @@ int guest_run_under_debugger(struct guest *g);
 
 /* The default PMU configuration, plus the host's LBR format in PERF_CAPABILITIES. */
 struct pmu pmu_config_with_lbrs(const struct test_run *t);
-/* A new guest with that configuration, which has not touched DEBUGCTL or an LBR MSR yet. */
 struct guest *guest_new_with_lbrs(struct test_run *t);
-/* The number of records in the LBR stack. */
 unsigned int lbr_depth(const struct guest *g);
 
 /* A record has one MSR in each of the FROM, TO and INFO ranges. Some formats have no INFO range. */
@@ -104,7 +98,6 @@ unsigned int lbr_nr_ranges(const struct guest *g);
  * KVM then creates its LBR perf event and passes the LBRs through, but nothing is recorded yet.
  */
 void enable_lbrs_paused(struct guest *g, uint64_t debugctl);
-/* guest_new_with_lbrs(), followed by enable_lbrs_paused() with DEBUGCTLMSR_LBR. */
 struct guest *guest_new_with_lbrs_paused(struct test_run *t);
 /* Queues the branch sequence @times over with LBR_SELECT set to @select, and pauses again. */
 const struct step *record_branch_sequence(struct guest *g, uint64_t select, unsigned int times);
@@ -116,9 +109,7 @@ void expect_record(struct guest *g, unsigned int age, const struct step *sequenc
 		   enum branch_kind kind);
 /* Expects every record of that @age or older to be zero. */
 void expect_records_empty_from(struct guest *g, unsigned int age, const char *why);
-/*
- * Expects the stack to hold just what @times passes of @sequence record under LBR_SELECT @select.
- */
+/* Expects just the records that @times passes of @sequence leave under LBR_SELECT @select. */
 void expect_sequence_recorded(struct guest *g, const struct step *sequence, uint64_t select,
 			      unsigned int times);
 /* Reads the address in the record of that @age, from the range of MSRs that starts at @range. */

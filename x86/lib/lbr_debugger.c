@@ -50,9 +50,7 @@ static bool is_entering_kvm_run(pid_t thread)
 	       regs.rsi == KVM_RUN && (long)regs.rax == -ENOSYS;
 }
 
-/*
- * Runs the thread from system call to system call, and steps over each KVM_RUN. Returns an errno.
- */
+/* Runs the thread from one system call to the next, stepping over KVM_RUN. Returns an errno. */
 static int debug(void *argument)
 {
 	struct debugger *d = argument;

@@ -97,9 +97,9 @@ static void do_read(struct model *model, unsigned int index, bool by_rdpmc)
 }
 
 /*
- * On some CPUs each VM exit adds to a count. If the previous run of this case was inconclusive for
- * that reason, guest_run_to_locate_exits() exits to the VMM around the workload, which shows how
- * many of the host's own exits fell inside it. Otherwise it does nothing.
+ * On some CPUs each VM exit adds to a count. If that made this case's previous run inconclusive,
+ * guest_run_to_locate_exits() exits to the VMM, to learn which of the host's exits fell inside the
+ * workload. Otherwise it does nothing.
  */
 static void run_workload(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
 {
@@ -151,9 +151,9 @@ static void do_filter(struct model *model, const struct action *action)
 						   code);
 	}
 	/*
-	 * A migration may just have completed the guest's last exit to the VMM, and that exit is
-	 * already in the expected counts. Run the guest again, so that the filter takes effect at a
-	 * new exit.
+	 * A migration may just have completed the guest's last exit to the VMM, and that
+	 * exit is already in the expected counts. Run the guest again, so that the filter
+	 * takes effect at a new exit.
 	 */
 	guest_do(model->guest, &op_loop, 1);
 	vmm_set_filter(model->guest, filter);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Shrinks a sequence of PMU actions that fails to the shortest one that fails the same check, by
- * playing it again on a new guest with parts left out. Each such play is a "trial": its failure is
- * taken aside, and does not yet fail the case.
+ * Shrinks a failing sequence of PMU actions to the shortest one that fails the same check, by
+ * playing it again on new guests with parts left out. A failure in such a replay is taken aside,
+ * and does not yet fail the case.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,8 +22,8 @@ enum accepted_failure {
 
 struct search {
 	struct test_run *t;
-	struct sequence shortest;     /* the shortest failing sequence so far */
-	struct failure failure;	      /* how that sequence failed */
+	struct sequence shortest;
+	struct failure failure;
 	char other_checks[TEXT_SIZE]; /* "<id>" for each other check that has failed on the way */
 };
 
@@ -78,9 +78,9 @@ static struct failure failure_with_sequence(const struct search *search)
 }
 
 /*
- * A check's id ends in "#2", "#3" and so on when several source lines use that id. The numbers
- * follow the order in which a sequence first reaches those lines, so the comparison leaves them
- * out.
+ * A check's id ends in "#2", "#3" and so on when several source lines use that id. The
+ * numbers follow the order in which a sequence first reaches those lines, so the
+ * comparison leaves them out.
  */
 static bool is_same_check(const struct failure *a, const struct failure *b)
 {

@@ -112,10 +112,7 @@ bool pebs_guest_new(struct test_run *t, struct debug_store *ds)
 	struct pmu pmu_config = pmu_config_with_pebs(t);
 	struct quantity misc_enable;
 
-	/*
-	 * With shadow paging a record can meet a page fault, and no manual says what the CPU then
-	 * does.
-	 */
+	/* With shadow paging a record can meet a page fault, whose effect no manual gives. */
 	if (!kvm_uses_ept()) {
 		test_skip(t, "this test needs the module parameter kvm_intel.ept=1");
 		return false;

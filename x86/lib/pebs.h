@@ -14,9 +14,7 @@
 
 /* For a test's .rule, which cites the manual. */
 #define PEBS_RULE RULE_SDM("Processor Event Based Sampling")
-/*
- * For a test's .rests_on, which names hardware that may be to blame for a failure instead of KVM.
- */
+/* For a test's .rests_on: the hardware that may be to blame for a failure, instead of KVM. */
 #define RESTS_ON_PEBS "the CPU's PEBS records"
 
 #define PEBS_PERIOD	 OVERFLOW_PERIOD /* branches from one record to the next */
@@ -43,9 +41,8 @@ bool pebs_guest_new(struct test_run *t, struct debug_store *ds);
 
 /* Moves the DS area to @address and the PEBS buffer to @buffer, which starts out empty. */
 void debug_store_move(struct debug_store *ds, uint64_t address, uint64_t buffer);
-/* Empties the buffer, and puts the interrupt threshold out of reach. */
+/* empty_pebs_buffer() puts the interrupt threshold out of reach. */
 void empty_pebs_buffer(const struct debug_store *ds);
-/* Empties the buffer, and sets the interrupt threshold to @records. */
 void empty_pebs_buffer_with_threshold(const struct debug_store *ds, unsigned int records);
 /* Sets the DS area's reload value for @c, so that it overflows @period events after each record. */
 void debug_store_set_period(const struct debug_store *ds, struct counter c, uint64_t period);
@@ -69,14 +66,12 @@ const struct step *take_samples(struct meter *m, unsigned int records);
 /* Overflows the counter once. Its next period is so long that a late PMI adds no second record. */
 void take_one_sample(const struct debug_store *ds, struct meter *m);
 
-/* The number of records in the buffer. */
 struct quantity observe_records(const struct debug_store *ds);
 /* Expects @count records in the buffer. A failure's message ends with @when. */
 void expect_records(const struct debug_store *ds, unsigned int count, const char *when);
 /* Expects each of the first @count records to be a basic record of @c, at the branch of @loop. */
 void expect_samples(const struct debug_store *ds, unsigned int count, struct counter c,
 		    const struct step *loop);
-/* Expects the guest to read @status from IA32_PERF_GLOBAL_STATUS. */
 void expect_global_status(struct guest *g, uint64_t status, const char *why);
 
 #endif

@@ -59,9 +59,7 @@ static void plan_intel_configs(struct planner *planner, const struct pmu *base)
 
 static void plan_amd_configs(struct planner *planner, const struct pmu *base)
 {
-	/*
-	 * AMD has four legacy counters, six with PerfCtrExtCore, or a stated number with PerfMonV2.
-	 */
+	/* AMD has 4 legacy counters, 6 with PerfCtrExtCore, or CPUID's number with PerfMonV2. */
 	struct pmu legacy = pmu_amd_legacy(base), core = pmu_amd_core(base);
 	struct pmu reduced = pmu_amd_v2(base, AMD64_NUM_COUNTERS);
 

@@ -37,10 +37,7 @@ struct outcome absent_msr_outcome(const struct guest *g, uint32_t msr)
 		/* No AMD CPU has fewer than four counters, so nothing says what one would do. */
 		return !pmu_is_intel(pmu) && pmu->version ? OR_FAULTS(GIVES(0)) : GIVES(0);
 	}
-	/*
-	 * With kvm.ignore_msrs, KVM's PMU code still faults on some MSRs, while its common code
-	 * ignores the rest.
-	 */
+	/* With kvm.ignore_msrs KVM ignores most unknown MSRs, but its PMU code faults on some. */
 	return guest_test(g)->host->ignore_msrs == SETTING_ON ? OR_FAULTS(GIVES(0)) : FAULTS;
 }
 
@@ -137,10 +134,7 @@ static void expect_global_registers(struct guest *g)
 		     present ? PRESENT : ABSENT);
 	if (pmu_is_intel(pmu))
 		expect_register(g, MSR_CORE_PERF_FIXED_CTR_CTRL, present, 0);
-	/*
-	 * Intel's status set MSR comes with version 4, and AMD's with PerfMonV2. Only its absence
-	 * is checked here; the test msr.status_set checks its presence.
-	 */
+	/* The set MSR comes with Intel's version 4 and AMD's 2. msr.status_set tests its use. */
 	if (pmu->version < (pmu_is_intel(pmu) ? 4 : 2))
 		expect_msr_absent(g, set, 0, ABSENT);
 	if (pmu_is_intel(pmu) && pmu->version < 4)
@@ -211,9 +205,7 @@ uint64_t optional_global_status_bits(const struct pmu *pmu)
 {
 	if (!pmu_is_intel(pmu))
 		return 0;
-	/*
-	 * Processor Trace adds one bit. PMU version 3 and later add more, such as the freeze bits.
-	 */
+	/* Processor Trace adds one bit. Later PMU versions add more, such as the freeze bits. */
 	return GLOBAL_STATUS_TRACE_TOPAPMI | (pmu->version > 2 ? BITS(61, 48) : 0);
 }
 

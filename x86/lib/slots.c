@@ -15,10 +15,7 @@
 #define CYCLES_TOLERANCE (1.0 / 8)
 #define SLOTS_TOLERANCE	 (1.0 / 32)
 
-/*
- * Slots in a cycle, for an unknown core. Every core with a slots event has at least 4, and none
- * comes near 16.
- */
+/* Slots in a cycle, for an unknown core. No known core has fewer than 4, or comes near 16. */
 #define MIN_CORE_WIDTH 4
 #define MAX_CORE_WIDTH 16
 
@@ -55,9 +52,7 @@ struct core_width core_width(const struct cpu_model *cpu)
 	return (struct core_width){ MIN_CORE_WIDTH, MAX_CORE_WIDTH, true };
 }
 
-/*
- * No addition waits for another, and no core fuses two of them or drops one before it has a slot.
- */
+/* No addition waits for another, and no core fuses or drops one before it has a slot. */
 /* clang-format off */
 GUEST_OP(op_independent,
 	 "add %r8, %r9; add %r8, %r10; add %r8, %r11; add %r8, %r12; add %r8, %r13; add %r8, %rsi",

@@ -44,17 +44,13 @@ struct reference_counter {
 	struct quantity inner_count, outer_count;
 };
 
-/*
- * Start the counters under test after reference_start(), and stop them before reference_finish().
- */
+/* Start the counters under test after reference_start(); stop them before reference_finish(). */
 void reference_start(struct reference_counter *reference, struct guest *g, struct counter c,
 		     enum event_id event);
 void run_workload_between_reads(struct reference_counter *reference,
 				const struct workload *workload);
 void reference_finish(struct reference_counter *reference, const char *when);
-/*
- * Expects @min_ratio to @max_ratio slots for each event of the reference. @when ends the message.
- */
+/* Expects @min_ratio to @max_ratio slots for each reference event. @when ends the message. */
 void expect_slots_per_event(const struct reference_counter *reference, struct quantity slots,
 			    double min_ratio, double max_ratio, const char *when);
 
