@@ -35,14 +35,14 @@ static void add_level_change(struct account *account, const struct op *op)
 {
 	struct work *done = &account->done;
 
-	if (op->counts_in_l1) {
+	if (op->counts_in_l1) { /* VMLAUNCH and VMRESUME count before L2 begins; VMRUN, after */
 		retire(&done->in[account->ring], op->instructions, op->branches);
 		done->nested_entries++;
 	}
 	account->mark = *done;
 	account->level = op->transfer == TRANSFER_TO_L2 ? NESTING_L2 : NESTING_L1;
 	account->ring = RING_KERNEL;
-	done->in[RING_KERNEL].entries += op->exits;
+	done->in[RING_KERNEL].entries += op->exits; /* a VM entry follows each VM exit */
 	account->exits += op->exits;
 	if (!op->counts_in_l1) {
 		retire(&done->in[RING_KERNEL], op->instructions, op->branches);

@@ -82,7 +82,10 @@ static void add_entries(struct bounds *bounds, uint64_t entries, const struct wo
 	uint64_t certain = entries - MIN(entries, noise->missing_exits);
 
 	add_term(bounds, TERM_ENTRIES, erratum->min * certain, erratum->max * entries);
-	/* Exits may count too, and a counter that starts with no exit sees one more of them. */
+	/*
+	 * The part of the erratum that varies (max - min) may be counted at the exit. A counter
+	 * that a passed-through WRMSR starts sees one more exit than it sees entries.
+	 */
 	add_term(bounds, TERM_ENTRIES, 0, (erratum->max - erratum->min) * work->direct_starts);
 	add_term(bounds, TERM_EXTRA_EXITS, 0, erratum->max * noise->extra_exits);
 }
@@ -234,7 +237,7 @@ const char *describe_sum(char *text, const struct bounds *bounds)
 			 no_loop ? "from steps outside any loop" : terms[term].words);
 		total += max;
 	}
-	/* The terms fall short of the sum if the counter once had an event such as cycles. */
+	/* Time spent on an inexact event, such as cycles, adds to the bounds but to no term. */
 	if (count < 2 || total != (int64_t)bounds->max)
 		*text = '\0';
 	return text;

@@ -126,7 +126,7 @@ void plan_variant_on(struct planner *planner, const struct case_args *args, stru
 	for (size_t i = 0; i < selection->nr_globs; i++) {
 		if (glob_selects(selection->globs[i], c.name)) {
 			is_selected = true;
-			/* A glob that spells out the test's name also permits an intrusive case. */
+			/* A case that could disturb the host runs if the user names its test. */
 			c.is_named |= !strncmp(selection->globs[i], test, strlen(test));
 		}
 	}

@@ -12,7 +12,7 @@ const char *scratch_copy(const char *text);
 const char *scratch_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *scratch_vprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
-/* Ends the life of all scratch memory. Its addresses are reused only after the next call. */
+/* Frees all scratch memory. No address in it is reused until this has been called once more. */
 void scratch_start_over(void);
 
 #endif

@@ -9,11 +9,12 @@
 #include "case/scratch.h"
 #include "case/trace.h"
 
-/* An SMI can also come during a VM exit or a fault, which lasts about this many instructions. */
+/* SMIs cause overcounts, at a rate per instruction. A VM exit or a fault lasts about this many. */
 #define INSTRUCTIONS_PER_TRANSITION 200
 
 static struct test_run *current;
-static struct exit_message unshared_message, *exit_message = &unshared_message;
+/* What the parent process reports if this one hangs or dies. A worker puts it in shared memory. */
+static struct crash_report *crash_report = &(struct crash_report){ 0 };
 
 /* Returns the denominator for the rate at which noise causes @symptom. */
 uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *activity)
@@ -23,9 +24,9 @@ uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *
 	return symptom == SYMPTOM_LATE_PMI ? activity->timed_pmis : 1;
 }
 
-void try_set_exit_message(struct exit_message *message)
+void try_share_crash_report(struct crash_report *shared)
 {
-	exit_message = message;
+	crash_report = shared;
 }
 
 struct test_run *test_current(void)
@@ -35,27 +36,27 @@ struct test_run *test_current(void)
 
 void test_set_line(const char *file, int line)
 {
-	exit_message->source = (struct source_line){ file, line };
+	crash_report->source = (struct source_line){ file, line };
 }
 
 struct source_line test_line(void)
 {
-	return exit_message->source;
+	return crash_report->source;
 }
 
 void test_fail_if_cut_short(struct test_run *t, const struct failure *failure)
 {
 	(void)t;
 	/* The process may be killed at any moment, even in the middle of this. */
-	__atomic_store_n(&exit_message->has_failure, false, __ATOMIC_SEQ_CST);
-	exit_message->failure = *failure;
-	__atomic_store_n(&exit_message->has_failure, true, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&crash_report->has_failure, false, __ATOMIC_SEQ_CST);
+	crash_report->failure = *failure;
+	__atomic_store_n(&crash_report->has_failure, true, __ATOMIC_SEQ_CST);
 }
 
-/* ->search_deadline is the moment when half of the case's time limit is spent. */
+/* Whether a random test may go on shrinking the sequence of actions that failed. */
 bool test_has_time(const struct test_run *t)
 {
-	return monotonic_seconds() < t->try_state->search_deadline;
+	return monotonic_seconds() < t->try_state->shrink_deadline;
 }
 
 void try_start_over(struct test_run *t)
@@ -75,7 +76,7 @@ void try_start_over(struct test_run *t)
 
 void try_begin(struct test_run *t, struct try_state *state)
 {
-	*state = (struct try_state){ .status = STATUS_PASS, .watched.bit = NR_COUNTER_BITS };
+	*state = (struct try_state){ .status = STATUS_PASS, .watched = counter_none() };
 	t->try_state = state;
 	current = t;
 	try_start_over(t);
@@ -133,14 +134,16 @@ struct case_result try_end(struct test_run *t)
 	result.note = text_or_null(state->note);
 	result.doubt = xstrdup(state->disturbance); /* how the host interfered, if it did */
 	result_set_failure(&result, &state->failure);
-	result.blame_inputs = state->blame_inputs;
+	result.blame_inputs =
+		state->blame_inputs; /* to decide later if KVM or the CPU is at fault */
 	result.blame_inputs.symptom = state->failure.symptom;
 	result.blame_inputs.is_about_overflow = state->failure.is_about_overflow;
+	/* A case that checks only that a feature is absent does not count as testing it. */
 	result.checked = state->checks_only_absence ? CHECKED_ONLY_ABSENCE :
 			 state->verified_a_count    ? CHECKED_COUNTS :
 						      CHECKED_INTERFACE;
 	free(state->sites);
-	exit_message->has_failure = false;
+	crash_report->has_failure = false;
 	current = NULL;
 	return result;
 }

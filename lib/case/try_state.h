@@ -22,7 +22,7 @@ struct check_site {
 };
 
 /* Shared with the parent process, which reports it if the case hangs or its process dies. */
-struct exit_message {
+struct crash_report {
 	struct source_line source; /* the latest line of the test that was reached */
 	bool has_failure;
 	struct failure failure; /* from test_fail_if_cut_short() */
@@ -44,7 +44,7 @@ struct try_state {
 	const char *disturbance;     /* how the host interfered with the try, if it did */
 	bool checks_only_absence;    /* it checked only that KVM does not offer some feature */
 	bool verified_a_count;	     /* a hardware counter showed a correct count above 0 */
-	double search_deadline;	     /* monotonic_seconds() when half of the timeout is spent */
+	double shrink_deadline;	     /* when a random test must stop shrinking a failing sequence */
 
 	/* These help to tell whether the host or the CPU caused a failure. */
 	struct guest_activity guest_activity;
@@ -56,20 +56,15 @@ struct try_state {
 	bool has_preset_counter;   /* a counter was preset to be nearer to its wrap than to 0 */
 	bool watches_preemptions, was_preempted; /* of a vCPU's thread, inside KVM_RUN */
 
-	/*
-	 * With ->exits_at_start_and_stop, the guest exits to the VMM at each start and stop of a
-	 * counter, which shows whether the host's interrupts came while it counted. That cannot be
-	 * done if the case edits a step after it has queued later ones (->has_edited_queued_step).
-	 * A failure then counts only if its bounds were computed from the steps, added exits and
-	 * all
-	 * (->bounds_allow_for_added_exits).
-	 */
-	bool exits_at_start_and_stop, has_edited_queued_step, bounds_allow_for_added_exits;
+	/* Adds a VM exit at each start and stop of a counter, to locate the host's interrupts. */
+	bool exits_at_start_and_stop;
+	bool has_edited_queued_step;	   /* so no added exit may make its steps run early */
+	bool bounds_allow_for_added_exits; /* if not, the added exits may have caused the failure */
 
 	unsigned int nr_checks;
 	bool check_failed;	    /* the latest check did */
 	bool disturbance_failed_it; /* ->disturbance was set between that check and its failure */
-	bool failure_is_open;	    /* test_failure_value() and its kin still apply to ->failure */
+	bool failure_is_open;	    /* so test_failure_value() may add to ->failure */
 	struct check_site site;	    /* of the latest check */
 	struct check_site *sites;
 	size_t nr_sites;
@@ -80,7 +75,7 @@ struct try_state {
 /* How many chances noise had to cause @symptom: a count of instructions, of PMIs, or 1 try. */
 uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *activity);
 
-void try_set_exit_message(struct exit_message *message);
+void try_share_crash_report(struct crash_report *shared);
 void try_begin(struct test_run *t, struct try_state *state);
 /* Forgets the measurements, the trace and the scratch memory. Keeps the discarded failures. */
 void try_start_over(struct test_run *t);

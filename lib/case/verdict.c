@@ -96,6 +96,7 @@ void test_failure_is_certain(struct test_run *t)
 		test_failure_shows(t, SYMPTOM_WRONG);
 }
 
+/* Stuck counters are put down to the host's perf events only if those hold at least as many. */
 void test_failure_counts_nothing_on(struct test_run *t, unsigned int nr_counters)
 {
 	t->try_state->failure.not_counting = nr_counters;
@@ -142,6 +143,7 @@ void test_error(struct test_run *t, const char *format, ...)
 	va_end(args);
 }
 
+/* The case checks only that KVM does not offer a feature, so its pass says little. */
 void test_checks_only_absence(struct test_run *t)
 {
 	t->try_state->checks_only_absence = true;

@@ -12,6 +12,7 @@
 #include "host/offers.h"
 #include "report/console.h"
 #include "results/json_output.h"
+#include "util/pool.h"
 #include "util/version.h"
 
 #define INDENT 2
@@ -58,8 +59,7 @@ static void print_host(const struct console *console, const struct diagnosis *d)
 
 static void print_findings(const struct console *console, const struct doctor_report *report)
 {
-	for (size_t i = 0; i < report->nr_findings; i++) {
-		const struct doctor_finding *finding = &report->findings[i];
+	for_each_item(finding, report->findings, report->nr_findings) {
 		int column = (int)strlen(healths[finding->health].label);
 
 		console_put(console, healths[finding->health].colour,
@@ -173,9 +173,8 @@ static void print_json(const struct diagnosis *d)
 {
 	json_t *findings = json_array(), *notices = json_array(), *root;
 	const struct obstacle *obstacle = d->preflight.obstacle;
-	const struct doctor_finding *f = d->report.findings;
 
-	for (; f < d->report.findings + d->report.nr_findings; f++)
+	for_each_item(f, d->report.findings, d->report.nr_findings)
 		json_array_append_new(findings, json_pack("{ss ss so}", "name", f->topic, "health",
 							  healths[f->health].name, "text",
 							  json_text(f->text)));
@@ -210,7 +209,6 @@ static int doctor_main(struct arguments *args)
 	preflight_summarize(&d.preflight, &d.run.host);
 	preflight_finish(&d.preflight, &d.run);
 	(args->format == FORMAT_JSON ? print_json : print_text)(&d);
-	doctor_report_free(&d.report);
 	run_result_free(&d.run);
 	return verdict_exit_status(d.report.verdict);
 }

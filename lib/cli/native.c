@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* "vpmu-check native": tests this machine's own PMU through perf, with no VM. */
-#include "cli/options.h"
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "diagnose/native/tests.h"
@@ -14,7 +13,8 @@ static int native_main(struct arguments *args)
 	int status;
 
 	host_read_without_kvm(&host);
-	unused_glob = native_plan(&plan, &host,
+	unused_glob =
+		plan_select_among(&plan, native_tests, nr_native_tests, &host,
 				  &(struct selection){ args->operands, args->nr_operands, false });
 	if (unused_glob) {
 		status = usage_error(args, "no case matches '%s' here; %s", unused_glob,

@@ -1,49 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* "vpmu-check run": runs the tests of x86/ on this host's KVM. */
-#include <fnmatch.h>
-#include <stdlib.h>
-
 #include "cli/selection.h"
 #include "cli/session.h"
 #include "report/describe.h"
 #include "results/store.h"
-#include "runner/runner.h"
-
-static bool case_exists(const char *glob, void *context)
-{
-	const struct plan *every_case = context;
-
-	for (size_t i = 0; i < every_case->count; i++)
-		if (!fnmatch(glob, every_case->cases[i].name, 0))
-			return true;
-	return false;
-}
-
-static int run_cases(struct arguments *args, const struct host *host, const struct plan *plan)
-{
-	struct session session = session_new(args);
-	struct plan every_case;
-	int status;
-
-	/* In a bisection the same failure must mean the same thing in every kernel. */
-	if (!args->policy.bisect)
-		add_built_in_known_issues(&args->known);
-
-	plan_select(&every_case, host, &(struct selection){ .thorough = args->thorough });
-	session.case_exists = case_exists;
-	session.case_exists_context = &every_case;
-	status = session_run(&session, host, plan);
-	plan_free(&every_case);
-	return status;
-}
+#include "util/pool.h"
 
 static int dry_run(const struct arguments *args, const struct plan *plan)
 {
 	char *error;
 
 	if (args->output && !result_dir_check(args->output, &error)) {
-		complain("%s", error);
-		free(error);
+		complain("%s", pool_text(error));
 		return usage_exit_status(&args->policy);
 	}
 	printf("It would run %zu case%s.\n", plan->count, plural(plan->count));
@@ -52,6 +20,7 @@ static int dry_run(const struct arguments *args, const struct plan *plan)
 
 static int run_main(struct arguments *args)
 {
+	struct session session = session_new(args);
 	struct host host;
 	struct plan plan;
 	int status;
@@ -59,7 +28,17 @@ static int run_main(struct arguments *args)
 	host_read(&host);
 	if (!select_cases(args, &plan, &host))
 		return usage_exit_status(&args->policy);
-	status = args->dry_run ? dry_run(args, &plan) : run_cases(args, &host, &plan);
+	if (args->dry_run) {
+		status = dry_run(args, &plan);
+	} else {
+		/* In a bisection the same failure must mean the same thing in every kernel. */
+		if (!args->policy.bisect)
+			add_built_in_known_issues(&args->known);
+		plan_select(&session.every_case, &host,
+			    &(struct selection){ .thorough = args->thorough });
+		status = session_run(&session, &host, &plan);
+	}
+	plan_free(&session.every_case);
 	plan_free(&plan);
 	return status;
 }

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Does what "run", "native" and "events sweep" have in common. It examines the host first (the
+ * preflight), runs the plan's cases, prints each result as it comes, and saves them all.
+ */
 #include "cli/session.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,11 +13,10 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "cli/progress.h"
 #include "cli/session_soak.h"
 #include "report/describe.h"
 #include "results/store.h"
-#include "util/exit_status.h"
+#include "util/pool.h"
 #include "util/version.h"
 
 struct session session_new(struct arguments *args)
@@ -31,50 +33,81 @@ struct session session_new(struct arguments *args)
 				  .repeat = args->repeat ?: 1,
 				  .timeout = args->timeout,
 				  .fail_fast = args->fail_fast,
+				  .known_is_failure = args->policy.strict,
 				  .thorough = args->thorough,
 				  .intrusive = args->intrusive },
 		.runner.jobs = args->jobs ?: MAX(1, default_jobs),
 	};
 }
 
-static void report_settled(struct progress *progress)
+void session_report_case(struct session *session, struct case_result *result)
 {
-	for (size_t i = 0; i < progress->session->nr_settled; i++) {
-		struct case_result result = case_result_copy(&progress->session->settled[i]);
-
-		result.checked = CHECKED_ONLY_ABSENCE;
-		progress_take_case(NULL, &result, progress);
-	}
+	result->command = xstrdup(session->report.rerun_command);
+	run_result_add_case(&session->run, result);
+	session->write_error = session->write_error ?: reporter_case(session->reporter, result);
 }
 
-/* Skips all that the obstacle rules out, and returns the rest. The caller frees only its array. */
-static struct plan skip_for_obstacle(struct progress *progress, const struct plan *plan)
+/* @c is NULL for a result that needed no guest. */
+static bool take_result(const struct planned_case *c, struct case_result *result, void *context)
 {
-	bool has_contract = !progress->session->report.is_native &&
-			    host_has_kvm_without_pmu(&progress->preflight.host);
+	struct session *session = context;
+
+	/* Parallel jobs may have finished later cases. Drop them, so that output is repeatable. */
+	if (session->failed_fast) {
+		case_result_free(result);
+		return false;
+	}
+	known_issues_apply(&session->args->known, &session->run.host, result);
+	if (c) /* decide whether KVM, the CPU or the host caused a failure */
+		blame_case(&session->preflight, c, result);
+	session_report_case(session, result);
+	session->failed_fast =
+		session->args->fail_fast && case_is_failure(result, &session->report.policy);
+	return !session->failed_fast && !session->write_error;
+}
+
+/*
+ * An obstacle is a reason why this host's vPMU cannot be tested. This skips the cases that it rules
+ * out, and returns the rest. The caller frees only their array.
+ */
+static struct plan skip_for_obstacle(struct session *session, const struct plan *plan)
+{
+	const struct preflight *preflight = &session->preflight;
+	bool can_test_lack_of_pmu =
+		!preflight->is_native && host_has_kvm_without_pmu(&preflight->host);
 	struct plan rest = { 0 };
 
 	for (const struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
-		struct case_result result;
+		struct case_result result = { 0 };
 
-		if (!progress->preflight.obstacle ||
-		    (has_contract && (planned_case_needs(c) & NEEDS_NO_PMU))) {
+		if (!preflight->obstacle ||
+		    (can_test_lack_of_pmu && (planned_case_needs(c) & NEEDS_NO_PMU))) {
 			plan_add(&rest, c);
 			continue;
 		}
-		result = case_result_for(
-			c, progress->preflight.counters_are_taken ? STATUS_BLOCKED : STATUS_SKIP);
-		result.reason = xstrdup(progress->preflight.obstacle->cause);
-		progress_take_case(c, &result, progress);
+		result.status = preflight->counters_are_taken ? STATUS_BLOCKED : STATUS_SKIP;
+		result.reason = xstrdup(preflight->obstacle->cause);
+		result_describe_case(&result, c);
+		take_result(c, &result, session);
 	}
 	return rest;
 }
 
 static bool is_known(const struct case_result *failure, void *context)
 {
-	const struct progress *progress = context;
+	const struct session *session = context;
 
-	return known_issues_match(&progress->session->args->known, &progress->run.host, failure);
+	return known_issues_match(&session->args->known, &session->run.host, failure);
+}
+
+static bool case_exists(const char *glob, void *every_case)
+{
+	const struct plan *plan = every_case;
+
+	for (size_t i = 0; i < plan->count; i++)
+		if (!fnmatch(glob, plan->cases[i].name, 0))
+			return true;
+	return false;
 }
 
 static void notice_left_out(struct run_result *run)
@@ -92,65 +125,52 @@ static void notice_left_out(struct run_result *run)
 				count == 1 ? "it" : "them"));
 }
 
-static void run_cases(struct session *session, struct progress *progress, const struct plan *plan)
+static void run_cases(struct session *session, const struct plan *plan)
 {
 	struct case_options *options = &session->runner.cases;
+	const struct arguments *args = session->args;
+	struct run_result *run = &session->run;
 	struct runner_totals totals;
 
-	if (session->args->trace)
-		options->tracing = session->report.verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
+	if (args->trace)
+		options->tracing = args->verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
 	options->is_known = is_known;
-	options->is_known_context = progress;
-	options->known_is_failure = session->report.policy.strict;
-	options->evidence = progress->preflight.evidence;
-	if (session->args->duration || (session->args->random_seeds && options->repeat > 1))
-		totals = session_soak(progress, plan);
+	options->is_known_context = session;
+	options->evidence = session->preflight.evidence; /* noise rates, and the kernel's log */
+	if (args->duration || (args->random_seeds && args->repeat > 1))
+		totals = session_soak(session, plan);
 	else
-		totals = run_plan(plan, &progress->preflight.host, &session->runner,
-				  progress_take_case, progress);
-	progress->run.vms_created = progress->preflight.vms_made + totals.vms_made;
-	progress->run.peak_memory_kib = totals.peak_memory_kib;
+		totals = run_plan(plan, &session->preflight.host, &session->runner, take_result,
+				  session);
+	run->vms_created = session->preflight.vms_made + totals.vms_made;
+	run->peak_memory_kib = totals.peak_memory_kib;
 	session->report.policy.ctrl_c = totals.signal == SIGINT;
-	notice_left_out(&progress->run);
-	notice_odd_cpus(&progress->run, &session->args->cpus);
-	if (session->case_exists && !progress->failed_fast)
-		known_issues_review(&session->args->known, &progress->run, session->case_exists,
-				    session->case_exists_context);
+	notice_left_out(run);
+	notice_cpus_that_differ(run, &args->cpus);
+	if (session->every_case.count && !session->failed_fast)
+		known_issues_review(&args->known, run, case_exists, &session->every_case);
 }
 
-static char *timestamp(void)
+static void describe_run(struct session *session, const struct plan *plan)
 {
-	char text[sizeof("2000-01-01T00:00:00Z")];
+	const struct obstacle *obstacle = session->preflight.obstacle;
+	char started[sizeof("2000-01-01T00:00:00Z")];
 	time_t now = time(NULL);
-	struct tm utc;
 
-	strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&now, &utc));
-	return xstrdup(text);
-}
-
-static bool has_settled_failure(const struct session *session)
-{
+	/* A failure that needed no guest must not be hidden by "nothing could be tested". */
 	for (size_t i = 0; i < session->nr_settled; i++)
 		if (session->settled[i].status == STATUS_FAIL)
-			return true;
-	return false;
-}
-
-static void describe_run(struct progress *progress, const struct plan *plan)
-{
-	const struct session *session = progress->session;
-	/* "Nothing could be tested" would hide that failure. */
-	const struct obstacle *obstacle =
-		has_settled_failure(session) ? NULL : progress->preflight.obstacle;
-	struct run_result *run = &progress->run;
-
-	*run = (struct run_result){ .suite_version = xstrdup(suite_version),
-				    .started = timestamp(),
-				    .seed = session->runner.cases.seed,
-				    .nr_planned = session->nr_settled + plan->count,
-				    .untestable = obstacle ? xstrdup(obstacle->cause) : NULL,
-				    .remedy = obstacle ? xstrdup(obstacle->remedy) : NULL };
-	preflight_summarize(&progress->preflight, &run->host);
+			obstacle = NULL;
+	strftime(started, sizeof(started), "%FT%TZ", gmtime(&now));
+	session->run =
+		(struct run_result){ .suite_version = xstrdup(suite_version),
+				     .started = xstrdup(started),
+				     .seed = session->args->seed,
+				     .nr_planned = session->nr_settled + plan->count,
+				     .complete = true,
+				     .untestable = obstacle ? xstrdup(obstacle->cause) : NULL,
+				     .remedy = obstacle ? xstrdup(obstacle->remedy) : NULL };
+	preflight_summarize(&session->preflight, &session->run.host);
 }
 
 static bool may_start(const struct session *session)
@@ -166,71 +186,47 @@ static bool may_start(const struct session *session)
 		return false;
 	}
 	if (session->args->output && !result_dir_prepare(session->args->output, &error)) {
-		complain("%s", error);
-		free(error);
+		complain("%s", pool_text(error));
 		return false;
 	}
 	return true;
 }
 
-static bool save(const struct session *session, const struct run_result *run)
+static bool save(const struct run_result *run, const char *directory)
 {
-	char *error = NULL;
-	char *path = result_save(run, session->args->output, &error);
-	bool saved = path;
+	char *error, *path = result_save(run, directory, &error);
 
-	if (saved)
-		fprintf(stderr, "Saved %s\n", path);
+	if (path)
+		fprintf(stderr, "Saved %s\n", pool_text(path));
 	else
-		complain("%s", error);
-	free(path);
-	free(error);
-	return saved;
+		complain("%s", pool_text(error));
+	return path;
 }
 
-/* A verdict that could not be delivered is no pass, but a failure is still a failure. */
-static int final_status(const struct session *session, const struct run_result *run, bool delivered)
+/* Ends the report, saves the result, and returns the exit status. */
+static int deliver(struct session *session)
 {
 	const struct verdict_policy *policy = &session->report.policy;
-	int status = run_exit_status(run, policy);
+	int error = reporter_end(session->reporter, &session->run);
+	int status = run_exit_status(&session->run, policy);
+	const char *output = session->args->output;
 
-	if (delivered || status == EXIT_FAILED || status == EXIT_BISECT_INTERRUPTED)
+	error = session->write_error ?: error;
+	if (error)
+		complain("cannot write to standard output: %s", strerror(-error));
+	/* A verdict that could not be delivered is no pass, but a failure is still a failure. */
+	if (((!output || save(&session->run, output)) && !error) || status == EXIT_FAILED ||
+	    status == EXIT_BISECT_INTERRUPTED)
 		return status;
 	return policy->bisect ? EXIT_BISECT_SKIP : EXIT_SUITE_ERROR;
 }
 
-static int run_and_report(struct session *session, struct progress *progress,
-			  const struct plan *plan, double started)
-{
-	struct run_result *run = &progress->run;
-	struct plan runnable;
-	bool saved;
-
-	progress_note_write(progress, reporter_begin(progress->reporter, run, run->nr_planned));
-	report_settled(progress);
-	runnable = skip_for_obstacle(progress, plan);
-	if (!progress->write_error && !progress->failed_fast &&
-	    (runnable.count || !progress->preflight.obstacle))
-		run_cases(session, progress, &runnable);
-	free(runnable.cases);
-	preflight_finish(&progress->preflight, run);
-	run->complete = run->nr_cases == run->nr_planned && !progress->soak_was_interrupted;
-	if (progress->failed_fast)
-		run_result_add_notice(run,
-				      xstrdup("--fail-fast ended the run at its first failure."));
-	run->seconds = monotonic_seconds() - started;
-
-	progress_note_write(progress, reporter_end(progress->reporter, run));
-	if (progress->write_error)
-		complain("cannot write to standard output: %s", strerror(-progress->write_error));
-	saved = !session->args->output || save(session, run);
-	return final_status(session, run, saved && !progress->write_error);
-}
-
 int session_run(struct session *session, const struct host *host, const struct plan *plan)
 {
-	struct progress progress = { .session = session };
+	struct preflight *preflight = &session->preflight;
+	struct run_result *run = &session->run;
 	double started = monotonic_seconds();
+	struct plan runnable;
 	int status;
 
 	/* Both would end the process where it could still save the verdicts that it has. */
@@ -238,16 +234,35 @@ int session_run(struct session *session, const struct host *host, const struct p
 	signal(SIGXFSZ, SIG_IGN);
 	if (!may_start(session))
 		return usage_exit_status(&session->report.policy);
-	if (session->report.is_native)
-		preflight_for_native(&progress.preflight, host);
+	if (session->report.is_native) /* "vpmu-check native" uses perf, and no guests */
+		preflight_for_native(preflight, host);
 	else
-		preflight_for_guests(&progress.preflight, host, session->runner.cases.intrusive);
-	progress.preflight.obstacle = progress.preflight.obstacle ?: session->obstacle;
+		preflight_for_guests(preflight, host, session->args->intrusive);
+	preflight->obstacle = preflight->obstacle ?: session->obstacle;
 
-	describe_run(&progress, plan);
-	progress.reporter = reporter_create(&session->report, stdout);
-	status = run_and_report(session, &progress, plan, started);
-	reporter_free(progress.reporter);
-	run_result_free(&progress.run);
+	describe_run(session, plan);
+	session->reporter = reporter_create(&session->report, stdout);
+	session->write_error = reporter_begin(session->reporter, run, run->nr_planned);
+	/* "events sweep --filter" has settled some results by only reading the user's filter. */
+	for (size_t i = 0; i < session->nr_settled; i++) {
+		struct case_result result = case_result_copy(&session->settled[i]);
+
+		result.checked = CHECKED_ONLY_ABSENCE; /* so its pass says nothing about the vPMU */
+		take_result(NULL, &result, session);
+	}
+	runnable = skip_for_obstacle(session, plan);
+	if (!session->write_error && !session->failed_fast &&
+	    (runnable.count || !preflight->obstacle))
+		run_cases(session, &runnable);
+	free(runnable.cases);
+	preflight_finish(preflight, run);
+	run->complete &= run->nr_cases == run->nr_planned;
+	if (session->failed_fast)
+		run_result_add_notice(run,
+				      xstrdup("--fail-fast ended the run at its first failure."));
+	run->seconds = monotonic_seconds() - started;
+	status = deliver(session);
+	reporter_free(session->reporter);
+	run_result_free(run);
 	return status;
 }

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the commands that run cases share: their options, their output and their exit status. */
+/* A session is one use of a command that runs cases: its options, its output and its result. */
 #ifndef VPMU_SESSION_H
 #define VPMU_SESSION_H
 
 #include "cli/options.h"
-#include "host/diagnosis.h"
-#include "report/reporter.h"
-#include "results/known.h"
+#include "diagnose/preflight.h"
 #include "runner/runner.h"
 
 /* For struct command: what every command that runs cases takes. */
@@ -26,18 +24,26 @@ struct session {
 	struct arguments *args;
 	struct reporter_options report;
 	struct runner_options runner;
-	/* Optional: lets a known issue that matches no case be reported. */
-	case_exists_fn *case_exists;
-	void *case_exists_context;
+	/* Optional: every case of this host, to find the known issues that match none. */
+	struct plan every_case;
 	/* Optional: why this command cannot test a host that is otherwise fit. */
 	const struct obstacle *obstacle;
 	/* Optional: verdicts that needed no guest. They are reported before the plan's. */
 	const struct case_result *settled;
 	size_t nr_settled;
+
+	/* session_run() sets the rest. */
+	struct preflight preflight;
+	struct run_result run;
+	struct reporter *reporter;
+	int write_error; /* the reporter's first, as a negative errno */
+	bool failed_fast;
 };
 
 struct session session_new(struct arguments *args);
 /* Runs @plan, reports it and saves it. Returns the exit status. */
 int session_run(struct session *session, const struct host *host, const struct plan *plan);
+/* Prints @result and adds it to ->run, which takes over its strings. */
+void session_report_case(struct session *session, struct case_result *result);
 
 #endif

@@ -14,12 +14,11 @@
 #include "runner/runs.h"
 
 struct soak {
-	struct progress *progress;
+	struct session *session;
 	const struct plan *plan;
 	struct runs *runs; /* one for each case of the plan */
-	struct runner_options options;
 	double started;
-	bool on_terminal, round_ran_a_case, was_ended;
+	bool on_terminal, round_ran_a_case;
 };
 
 /*
@@ -36,7 +35,7 @@ uint64_t random_seed(void)
 
 static bool time_is_up(const struct soak *s)
 {
-	double duration = s->progress->session->args->duration;
+	double duration = s->session->args->duration;
 
 	return duration && monotonic_seconds() - s->started >= duration;
 }
@@ -50,39 +49,40 @@ static void erase_line(const struct soak *s)
 static void put_round(const struct soak *s)
 {
 	erase_line(s);
-	fprintf(stderr, "Round %u, seed %" PRIu64 ", after %.0f s", s->progress->run.rounds,
-		s->options.cases.seed, monotonic_seconds() - s->started);
+	fprintf(stderr, "Round %u, seed %" PRIu64 ", after %.0f s", s->session->run.rounds,
+		s->session->runner.cases.seed, monotonic_seconds() - s->started);
 }
 
 static bool take_result(const struct planned_case *c, struct case_result *result, void *context)
 {
 	struct soak *s = context;
 	struct runs *runs = &s->runs[c - s->plan->cases];
-	struct progress *progress = s->progress;
+	struct session *session = s->session;
 
-	if (s->was_ended) {
+	if (session->failed_fast) {
 		case_result_free(result);
 		return false;
 	}
-	progress_apply_known_issues(progress, result);
+	known_issues_apply(&session->args->known, &session->run.host, result);
 	s->round_ran_a_case |= result->status != STATUS_SKIP;
 	if (runs_would_worsen(runs, result, result->status == STATUS_KNOWN)) {
 		/* Look for the cause at once, while the host is still as it was. */
-		blame_case(&progress->preflight, c, result);
-		if (case_is_failure(result, &progress->session->report.policy) ||
+		blame_case(&session->preflight, c, result);
+		if (case_is_failure(result, &session->report.policy) ||
 		    result->status == STATUS_ERROR) {
 			put_round(s);
 			fprintf(stderr, ": %s %s\n", case_label(result), result->name);
 		}
-		s->was_ended = !progress_may_go_on(progress, result);
+		session->failed_fast = session->args->fail_fast &&
+				       case_is_failure(result, &session->report.policy);
 	}
-	runs->seeds_differ = progress->session->args->random_seeds;
+	runs->seeds_differ = session->args->random_seeds;
 	runs_add(runs, result, result->status == STATUS_KNOWN);
 	/* The first round always runs to its end. */
-	return !s->was_ended && (progress->run.rounds == 1 || !time_is_up(s));
+	return !session->failed_fast && (session->run.rounds == 1 || !time_is_up(s));
 }
 
-static void report_case(struct progress *progress, struct case_result result)
+static void report_case(struct session *session, struct case_result result)
 {
 	/* A known bug that only some seeds reach does not make its case flaky. */
 	if (result.status == STATUS_KNOWN && result.passes) {
@@ -96,43 +96,40 @@ static void report_case(struct progress *progress, struct case_result result)
 	}
 	/* A case that no round reached has no name. */
 	if (result.name)
-		progress_report(progress, &result);
+		session_report_case(session, &result);
 }
 
-struct runner_totals session_soak(struct progress *progress, const struct plan *plan)
+struct runner_totals session_soak(struct session *session, const struct plan *plan)
 {
-	const struct arguments *args = progress->session->args;
-	struct soak s = { progress,
-			  plan,
-			  xcalloc(plan->count, sizeof(*s.runs)),
-			  progress->session->runner,
-			  monotonic_seconds(),
+	const struct arguments *args = session->args;
+	struct soak s = { session, plan, xcalloc(plan->count, sizeof(*s.runs)), monotonic_seconds(),
 			  .on_terminal = console_open(stderr).interactive };
-	unsigned int *rounds = &progress->run.rounds, vms_made = 0;
+	unsigned int *rounds = &session->run.rounds, vms_made = 0;
 	struct runner_totals totals;
 
-	s.options.cases.repeat = 1;
-	s.options.cases.is_soak = true;
+	session->runner.cases.repeat = 1;
+	session->runner.cases.is_soak = true;
 	do {
 		if ((*rounds)++ && args->random_seeds)
-			s.options.cases.seed = random_seed();
+			session->runner.cases.seed = random_seed();
 		if (args->verbose || s.on_terminal)
 			put_round(&s);
 		/* The line then stays, so that the seed outlives a crash of the host. */
 		if (args->verbose)
 			fputc('\n', stderr);
 		s.round_ran_a_case = false;
-		totals = run_plan(plan, &progress->preflight.host, &s.options, take_result, &s);
+		totals =
+			run_plan(plan, &session->preflight.host, &session->runner, take_result, &s);
 		vms_made += totals.vms_made;
-	} while (!totals.signal && !s.was_ended && s.round_ran_a_case && *rounds != args->repeat &&
-		 !time_is_up(&s));
+	} while (!totals.signal && !session->failed_fast && s.round_ran_a_case &&
+		 *rounds != args->repeat && !time_is_up(&s));
 
 	erase_line(&s);
 	for (size_t i = 0; i < plan->count; i++)
-		report_case(progress, runs_sum_up(&s.runs[i]));
+		report_case(session, runs_sum_up(&s.runs[i]));
 	free(s.runs);
 	fprintf(stderr, "Soaked for %u round%s.\n", *rounds, plural(*rounds));
-	progress->soak_was_interrupted = totals.signal;
+	session->run.complete = !totals.signal;
 	totals.vms_made = vms_made;
 	return totals;
 }

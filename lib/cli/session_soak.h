@@ -3,10 +3,10 @@
 #ifndef VPMU_CLI_SESSION_SOAK_H
 #define VPMU_CLI_SESSION_SOAK_H
 
-#include "cli/progress.h"
+#include "cli/session.h"
 
 /* Runs @plan in the rounds that the session's options ask for, and reports its cases. */
-struct runner_totals session_soak(struct progress *progress, const struct plan *plan);
+struct runner_totals session_soak(struct session *session, const struct plan *plan);
 /* Returns a seed that is short enough to type. */
 uint64_t random_seed(void);
 

@@ -5,14 +5,13 @@
  * control run, where it counts a guest that leaves its vPMU alone. The preflight has the control
  * run, which was made before the first case.
  */
-#include "diagnose/blame.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnose/preflight.h"
 #include "vpmu/perf.h"
 
 /* A longer count is not worth repeating only to compare the two shortfalls. */

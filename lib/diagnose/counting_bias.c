@@ -166,13 +166,16 @@ static void set_entries(struct analysis *a)
 /* Returns whether far branches are miscounted. */
 static bool set_far_branches(struct analysis *a)
 {
-	struct extra both = extra_in(a, CONTROL_ROUND_TRIPS);
+	struct extra both = extra_in(a, CONTROL_RING3_VISITS);
 	struct erratum bias = { .kind = ERRATUM_FAR_COUNTS,
 				.max = most_of(both),
 				.loss = lround(both.median) < 0 };
 
-	/* A counter of one ring may rightly count up to two ring changes in each round trip. */
-	for (int w = CONTROL_ROUND_TRIPS_IN_USER; w <= CONTROL_ROUND_TRIPS_IN_KERNEL; w++) {
+	/*
+	 * A visit to ring 3 has two far branches, which a counter of one ring may rightly count.
+	 * ->loss is how many counts a far branch may lose: 1 if any count was short, or else 0.
+	 */
+	for (int w = CONTROL_RING3_VISITS_IN_USER; w <= CONTROL_RING3_VISITS_IN_KERNEL; w++) {
 		long seen = lround(extra_in(a, w).median);
 
 		bias.loss |= seen < 0;
@@ -195,9 +198,9 @@ static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 	 * bounds that allow for the first two then cover it.
 	 */
 	if (iret_is_miscounted) {
-		double round_trip = extra_in(a, CONTROL_ROUND_TRIPS).median;
+		double visit = extra_in(a, CONTROL_RING3_VISITS).median;
 
-		raised.median = MAX(raised.median - round_trip / 2, 0);
+		raised.median = MAX(raised.median - visit / 2, 0);
 		bias = (struct erratum){ .kind = bias.kind, .max = lround(raised.median) };
 	} else if (a->entry.is_exact) {
 		bias.min = MIN(bias.min, least_of(injected));

@@ -6,13 +6,11 @@
  */
 #include "diagnose/doctor.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "diagnose/blame.h"
 #include "report/describe.h"
-#include "runner/runner.h"
+#include "util/pool.h"
 
 #define MAX_GLOBS 7
 /* A count of a sixteenth of its minimum, or less, is only what KVM counts in software. */
@@ -24,7 +22,7 @@ struct outcome_of_topic {
 	struct run_result *run; /* collects the status of every case, for run_verdict() */
 	enum health health;
 	struct case_result worst;    /* the first case to have that health */
-	uint64_t passed, not_passed; /* masks of counters that had such a case, on any CPU */
+	uint64_t passed, not_passed; /* masks of counters with a case that did, or did not, pass */
 };
 
 static enum health health_of(const struct case_result *c)
@@ -78,7 +76,7 @@ static bool got_no_pmi(const struct case_result *c)
 	return !strcmp(c->check ?: "", "pmi.count") && miscount_of(c) == NEARLY_NOTHING;
 }
 
-static const char *describe_counting(char *text, const struct outcome_of_topic *o)
+static const char *describe_counting(const struct outcome_of_topic *o)
 {
 	static const char *const words[] = {
 		[NOT_A_NUMBER] = "do not work, even on their own",
@@ -96,41 +94,39 @@ static const char *describe_counting(char *text, const struct outcome_of_topic *
 		return "KVM tells guests of the wrong number of counters.";
 	if (miscount_of(&o->worst) == NEARLY_NOTHING && !o->passed)
 		return "The PMU is enumerated but the hardware is not counting. A guest sees only the few instructions that KVM counts in software. If this host is a virtual machine, its own hypervisor may not count for nested guests.";
-	return format_text(text, "%s %s.", o->passed ? "Some counters" : "Counters",
+	return pool_printf("%s %s.", o->passed ? "Some counters" : "Counters",
 			   words[miscount_of(&o->worst)]);
 }
 
-static const char *describe_at_once(char *text, const struct outcome_of_topic *o)
+static const char *describe_at_once(const struct outcome_of_topic *o)
 {
 	uint64_t gp = pmu_gp_mask(&o->preflight->host.kvm.pmu);
 	int working = __builtin_popcountll(gp & o->passed & ~o->not_passed);
 	int all = __builtin_popcountll(gp);
 
 	if (o->health == HEALTH_GOOD || working == all)
-		return format_text(text, "%s%d GP counters work at once%s.",
-				   working == all ? "All " : "", working,
-				   o->health == HEALTH_GOOD ?
-					   "" :
-					   ", but not every fixed counter beside them");
-	return format_text(
-		text,
+		return pool_printf(
+			"%s%d GP counters work at once%s.", working == all ? "All " : "", working,
+			o->health == HEALTH_GOOD ? "" :
+						   ", but not every fixed counter beside them");
+	return pool_printf(
 		"Only %d of %d GP counters work at once; the rest read too %s, with no error.",
 		working, all, miscount_of(&o->worst) == TOO_HIGH ? "much" : "little");
 }
 
-static const char *describe_overflow(char *text, const struct outcome_of_topic *o)
+static const char *describe_overflow(const struct outcome_of_topic *o)
 {
-	return format_text(
-		text, "Overflow interrupts %s.",
+	return pool_printf(
+		"Overflow interrupts %s.",
 		got_no_pmi(&o->worst) ?
 			"do not arrive, so sampling (perf record) in a guest will give nothing, even where counting works" :
 			"misbehave, so sampling in a guest cannot be trusted");
 }
 
 /* The case leaves its figure in a note: "each exit adds 1 to the instruction count". */
-static const char *describe_exits(char *text, const struct outcome_of_topic *o)
+static const char *describe_exits(const struct outcome_of_topic *o)
 {
-	return format_text(text, "On average %s, which %s %s.",
+	return pool_printf("On average %s, which %s %s.",
 			   strstr(o->worst.note ?: "", "each exit") ?:
 				   "each exit adds an unknown count",
 			   o->health == HEALTH_GOOD ? "agrees with" : "differs from",
@@ -149,8 +145,8 @@ static const struct topic {
 	const char *name;
 	char *globs[MAX_GLOBS]; /* select its cases */
 	const char *good, *bad; /* where either is NULL, ->describe() gives the words */
-	const char *(*describe)(char *text, const struct outcome_of_topic *o);
-} topics[MAX_DOCTOR_FINDINGS - 1] = {
+	const char *(*describe)(const struct outcome_of_topic *o);
+} topics[] = {
 	[TOPIC_COUNTING] = { "counting",
 			     { "count.branches", "count.instructions.fixed*", "count.cycles.fixed*",
 			       "count.ref_cycles.fixed*", "count.slots.fixed*", "count.every_cpu",
@@ -203,16 +199,11 @@ static bool run_cases(const struct topic *topic, const struct cpu_list *cpus,
 	return !signal && o->worst.name;
 }
 
-/* Takes ownership of @rerun, which may be NULL. */
-static PRINTF_LIKE(5, 6) void add_finding(struct doctor_report *report, const char *topic,
-					  enum health health, char *rerun, const char *format, ...)
+static void add_finding(struct doctor_report *report, const char *topic, enum health health,
+			const char *rerun, const char *text)
 {
-	va_list args;
-
-	va_start(args, format);
-	report->findings[report->nr_findings++] =
-		(struct doctor_finding){ topic, health, xvasprintf(format, args), rerun };
-	va_end(args);
+	pool_append(report->findings, report->nr_findings,
+		    (struct doctor_finding){ topic, health, text, rerun });
 	report->health = MAX(report->health, health);
 }
 
@@ -220,12 +211,11 @@ static void add_outcome(struct doctor_report *report, const struct topic *topic,
 			const struct outcome_of_topic *o)
 {
 	const struct case_result *worst = &o->worst;
-	char text[TEXT_SIZE], *detail, *blame;
-	const char *words = "It could not be measured.";
+	const char *words = "It could not be measured.", *detail, *blame;
 
 	if (o->health == HEALTH_GOOD) {
-		add_finding(report, topic->name, o->health, NULL, "%s",
-			    topic->good ?: topic->describe(text, o));
+		add_finding(report, topic->name, o->health, NULL,
+			    topic->good ?: topic->describe(o));
 		return;
 	}
 	/* A faulty hardware counter fails cases of every topic, each in misleading words. */
@@ -238,15 +228,13 @@ static void add_outcome(struct doctor_report *report, const struct topic *topic,
 	/* If the host's perf events hold some counters, the number that are left is still known. */
 	if (o->health == HEALTH_BAD ||
 	    (o->health == HEALTH_LIMITED && topic == &topics[TOPIC_AT_ONCE]))
-		words = topic->bad ?: topic->describe(text, o);
-	detail = worst->advice ? xasprintf("%s; %s", worst->reason, worst->advice) :
-				 describe_outcome(worst);
-	blame = o->health == HEALTH_BAD ? describe_blame(worst) : NULL;
-	add_finding(report, topic->name, o->health, xasprintf("vpmu-check run %s", worst->rerun),
-		    "%s\n%s: %s%s%s", words, worst->name, detail, blame ? "\nblame: " : "",
-		    blame ?: "");
-	free(blame);
-	free(detail);
+		words = topic->bad ?: topic->describe(o);
+	detail = worst->advice ? pool_printf("%s; %s", worst->reason, worst->advice) :
+				 pool_text(describe_outcome(worst));
+	blame = o->health == HEALTH_BAD ? pool_text(describe_blame(worst)) : NULL;
+	add_finding(report, topic->name, o->health, pool_printf("vpmu-check run %s", worst->rerun),
+		    pool_printf("%s\n%s: %s%s%s", words, worst->name, detail,
+				blame ? "\nblame: " : "", blame ?: ""));
 }
 
 /* Checks each CPU's counters with host perf, and no VM. */
@@ -265,22 +253,24 @@ static void examine_hardware(struct doctor_report *report, struct preflight *pre
 	}
 	report->host_pmu_is_broken = nr_defective;
 	if (first.defect == DEFECT_NONE)
-		add_finding(report, "hardware", HEALTH_GOOD, NULL,
-			    "With no VM, host perf counts exactly and takes samples on %s.",
-			    cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
-					      TEXT("CPU %d", cpus->cpus[0]));
+		add_finding(
+			report, "hardware", HEALTH_GOOD, NULL,
+			pool_printf("With no VM, host perf counts exactly and takes samples on %s.",
+				    cpus->count > 1 ? TEXT("all %zu CPUs", cpus->count) :
+						      TEXT("CPU %d", cpus->cpus[0])));
 	else if (first.defect == DEFECT_UNKNOWN)
 		add_finding(report, "hardware", HEALTH_NOT_JUDGED, NULL,
-			    "Not examined, since host perf cannot count on CPU %d: %s.", first.cpu,
-			    strerror(first.error));
+			    pool_printf("Not examined, since host perf cannot count on CPU %d: %s.",
+					first.cpu, strerror(first.error)));
 	else
 		add_finding(report, "hardware", HEALTH_BAD,
-			    xasprintf("vpmu-check native --cpus %d", first.cpu), "%s%s: %s.",
-			    first.cause,
-			    nr_defective > 1 ? TEXT(", and %zu of the %zu CPUs have such a fault",
-						    nr_defective, cpus->count) :
-					       "",
-			    first.evidence);
+			    pool_printf("vpmu-check native --cpus %d", first.cpu),
+			    pool_printf("%s%s: %s.", first.cause,
+					nr_defective > 1 ?
+						TEXT(", and %zu of the %zu CPUs have such a fault",
+						     nr_defective, cpus->count) :
+						"",
+					first.evidence));
 }
 
 static void examine_topics(struct doctor_report *report, struct preflight *preflight,
@@ -293,12 +283,11 @@ static void examine_topics(struct doctor_report *report, struct preflight *prefl
 		struct outcome_of_topic o = { .preflight = preflight, .run = &run };
 
 		if (!why_not && !run_cases(topic, cpus, &o)) {
-			why_not = "the check was interrupted";
+			why_not = "Not measured: the check was interrupted.";
 			run.complete = false;
 		}
 		if (why_not)
-			add_finding(report, topic->name, HEALTH_UNKNOWN, NULL, "Not measured: %s.",
-				    why_not);
+			add_finding(report, topic->name, HEALTH_UNKNOWN, NULL, why_not);
 		else
 			add_outcome(report, topic, &o);
 		if (topic == &topics[TOPIC_AT_ONCE])
@@ -308,7 +297,7 @@ static void examine_topics(struct doctor_report *report, struct preflight *prefl
 			/* The other topics would only repeat this one, in misleading words. */
 			if (!o.passed &&
 			    report->findings[report->nr_findings - 1].health == HEALTH_BAD)
-				why_not = "no counter counts correctly";
+				why_not = "Not measured: no counter counts correctly.";
 		}
 		case_result_free(&o.worst);
 	}
@@ -332,12 +321,4 @@ struct doctor_report doctor_examine(struct preflight *preflight, const struct cp
 			report.verdict = VERDICT_UNTESTED;
 	}
 	return report;
-}
-
-void doctor_report_free(struct doctor_report *report)
-{
-	for (size_t i = 0; i < report->nr_findings; i++) {
-		free(report->findings[i].text);
-		free(report->findings[i].rerun);
-	}
 }

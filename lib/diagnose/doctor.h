@@ -15,15 +15,13 @@ enum health {
 	HEALTH_BAD,
 };
 
-#define MAX_DOCTOR_FINDINGS 7
-
 struct doctor_report {
 	struct doctor_finding {
 		const char *topic; /* "counting", "overflow", ... */
 		enum health health;
-		char *text;
-		char *rerun; /* a command that shows more, unless all is well */
-	} findings[MAX_DOCTOR_FINDINGS];
+		const char *text;
+		const char *rerun; /* a command that shows more, unless all is well */
+	} * findings;
 	size_t nr_findings;
 	enum health health;
 	enum verdict verdict;
@@ -34,6 +32,5 @@ struct doctor_report {
 
 /* If guests can have no PMU, the only finding, if any, is whether KVM says so consistently. */
 struct doctor_report doctor_examine(struct preflight *preflight, const struct cpu_list *cpus);
-void doctor_report_free(struct doctor_report *report);
 
 #endif

@@ -8,9 +8,8 @@
 #include "diagnose/preflight.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -18,8 +17,7 @@
 #include "diagnose/native/perf_run.h"
 #include "host/contention.h"
 #include "host/probe.h"
-#include "runner/runner.h"
-#include "util/array.h"
+#include "util/pool.h"
 #include "vpmu/guest.h"
 #include "vpmu/perf.h"
 
@@ -103,13 +101,11 @@ static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), 
 
 static bool host_perf_counts_nothing(const struct host *host, enum event_id event)
 {
-	NATIVE_RUN(run);
 	uint64_t count;
 
-	if (native_open(&run, pmu_event_code(&host->hardware, event), 0)->fd < 0)
-		return false;
-	native_measure(&run, workload_for_event(event), WORKLOAD_LENGTH, 0);
-	return perf_read(run.events->fd, &count) && !count;
+	return count_loop_on_cpu(sched_getcpu(), pmu_event_code(&host->hardware, event),
+				 workload_for_event(event), WORKLOAD_LENGTH, &count) &&
+	       !count;
 }
 
 /* Some clouds count last-level cache events only as a paid option, but list them in CPUID. */
@@ -123,16 +119,14 @@ static void find_withheld_events(struct host *host)
 }
 
 /* @id is a stable name for scripts. @remedy tells the user what to change. */
-static PRINTF_LIKE(4, 5) void set_obstacle(struct preflight *p, const char *id, const char *remedy,
-					   const char *cause_format, ...)
+static struct obstacle *set_obstacle(struct preflight *p, const char *id, const char *remedy,
+				     const char *cause)
 {
-	va_list args;
+	struct obstacle *obstacle = pool_alloc(1, sizeof(*obstacle));
 
-	va_start(args, cause_format);
-	vsnprintf(p->found_cause, sizeof(p->found_cause), cause_format, args);
-	va_end(args);
-	p->found = (struct obstacle){ .id = id, .cause = p->found_cause, .remedy = remedy };
-	p->obstacle = &p->found;
+	*obstacle = (struct obstacle){ .id = id, .cause = cause, .remedy = remedy };
+	p->obstacle = obstacle;
+	return obstacle;
 }
 
 static void report_pmu_taken(struct preflight *p)
@@ -142,44 +136,46 @@ static void report_pmu_taken(struct preflight *p)
 		[SETTING_OFF] = "The NMI watchdog is off",
 		[SETTING_ON] = "The NMI watchdog is on, and has such an event",
 	};
-	char *users = host_perf_users();
+	char *users = pool_text(host_perf_users());
 
 	set_obstacle(
 		p, "pmu-taken",
 		p->host.nmi_watchdog == SETTING_ON ?
 			"Run 'sysctl kernel.nmi_watchdog=0' and stop any agent that uses perf, or reload KVM without enable_mediated_pmu." :
 			"Stop whatever uses perf without exclude_guest, or reload KVM without enable_mediated_pmu.",
-		"KVM's mediated vPMU is on, and KVM_CREATE_VCPU gives EBUSY, as it does while a host perf event counts guests too. %s. %s%s.",
-		watchdog[p->host.nmi_watchdog],
-		users ? "These have perf events open: " :
-			"No process that this user can see has a perf event open",
-		users ?: "");
-	free(users);
+		pool_printf(
+			"KVM's mediated vPMU is on, and KVM_CREATE_VCPU gives EBUSY, as it does while a host perf event counts guests too. %s. %s%s.",
+			watchdog[p->host.nmi_watchdog],
+			users ? "These have perf events open: " :
+				"No process that this user can see has a perf event open",
+			users ?: ""));
 }
 
 static void report_counters_taken(struct preflight *p)
 {
-	char *users = host_perf_users();
+	char *users = pool_text(host_perf_users());
 
 	p->counters_are_taken = true;
 	set_obstacle(
 		p, "counters-taken",
 		"Stop whatever has pinned perf events on the host, such as a monitoring agent.",
-		"The host's own pinned perf events hold every counter, so a guest's would count nothing%s%s.",
-		users ? ". These have perf events open: " : "", users ?: "");
-	free(users);
+		pool_printf(
+			"The host's own pinned perf events hold every counter, so a guest's would count nothing%s%s.",
+			users ? ". These have perf events open: " : "", users ?: ""));
 }
 
 static void report_host_counted(struct preflight *p, const char *evidence)
 {
-	set_obstacle(
+	struct obstacle *obstacle = set_obstacle(
 		p, "host-counted",
 		p->host.is_virtual_machine ?
 			"Run on bare metal. This machine is a virtual machine, and its hypervisor does not keep a nested guest's counts apart; 'vpmu-check native' checks the PMU that it has itself. " TRY_THE_LAB :
 			"Check the firmware and the microcode, and report it to the CPU's vendor. " TRY_THE_LAB,
-		"Counters that should see only guests count this host's own work too, so a guest's counts would be too high: %s.",
-		evidence);
-	p->found.in_hardware = true;
+		pool_printf(
+			"Counters that should see only guests count this host's own work too, so a guest's counts would be too high: %s.",
+			evidence));
+
+	obstacle->in_hardware = true;
 }
 
 static void set_no_control_run(struct preflight *p, struct missing_evidence why)
@@ -314,7 +310,7 @@ void preflight_for_native(struct preflight *p, const struct host *host)
 	p->evidence->in_control[SYMPTOM_OVERCOUNT] = (struct rate){ many, many * 1000000 };
 	p->evidence->in_control[SYMPTOM_LATE_PMI] = (struct rate){ many, many * 16 };
 	p->evidence->in_control[SYMPTOM_OUTLIER] = (struct rate){ many, many * 16 };
-	p->evidence->control_is_assumed = true;
+	p->evidence->uses_default_noise_rates = true;
 }
 
 const struct cpu_check *preflight_check_cpu(struct preflight *p, int cpu)
@@ -322,7 +318,6 @@ const struct cpu_check *preflight_check_cpu(struct preflight *p, int cpu)
 	for (size_t i = 0; i < p->nr_cpu_checks; i++)
 		if (p->cpu_checks[i].cpu == cpu)
 			return &p->cpu_checks[i];
-	p->cpu_checks = grow_array(p->cpu_checks, p->nr_cpu_checks, sizeof(*p->cpu_checks));
-	p->cpu_checks[p->nr_cpu_checks] = check_cpu(&p->host, cpu);
-	return &p->cpu_checks[p->nr_cpu_checks++];
+	pool_append(p->cpu_checks, p->nr_cpu_checks, check_cpu(&p->host, cpu));
+	return &p->cpu_checks[p->nr_cpu_checks - 1];
 }

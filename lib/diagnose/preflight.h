@@ -22,12 +22,10 @@ struct preflight {
 	int control_cpu;		/* where the control run was made */
 	char why_unmeasured[TEXT_SIZE]; /* why the table of errata is used instead, if it is */
 	unsigned int vms_made;
-	struct run_evidence *evidence; /* noise rates and the kernel log, for all the cases */
+	struct run_evidence *evidence; /* how often the host miscounts, and its kernel log */
 
 	/* The rest is private. */
 	unsigned long sample_rate; /* kernel.perf_event_max_sample_rate, before the run */
-	struct obstacle found;
-	char found_cause[2 * TEXT_SIZE];
 	struct cpu_check *cpu_checks;
 	size_t nr_cpu_checks;
 };
@@ -39,8 +37,11 @@ struct preflight {
 void preflight_for_guests(struct preflight *preflight, const struct host *host, bool may_intrude);
 void preflight_for_native(struct preflight *preflight, const struct host *host);
 
-/* Calls check_cpu() the first time that it is asked for @cpu. The result lasts to the next call. */
+/* Says if host perf counts correctly on @cpu, checking only once. Do not keep the pointer. */
 const struct cpu_check *preflight_check_cpu(struct preflight *preflight, int cpu);
+/* Records in a failed @result whether KVM, the CPU or the host is at fault, and the evidence. */
+void blame_case(struct preflight *preflight, const struct planned_case *c,
+		struct case_result *result);
 /* Calls host_summarize(), and adds the overcounts and the skid that the cases will tolerate. */
 void preflight_summarize(const struct preflight *preflight, struct host_summary *summary);
 /* Call after the last case. Restores perf's sample rate, and adds notices on the host to @run. */

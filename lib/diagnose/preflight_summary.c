@@ -3,8 +3,6 @@
  * Puts into a run's result what was learnt of the host before the first case (the preflight): the
  * CPU's biases, which are the extra counts and the skid that cases tolerate, and some notices.
  */
-#include <stdlib.h>
-
 #include "diagnose/preflight.h"
 #include "host/contention.h"
 #include "host/offers.h"
@@ -79,5 +77,4 @@ void preflight_finish(struct preflight *p, struct run_result *run)
 		NOTICE("The kernel found the run's PMIs slow to handle, and lowered perf's highest sample rate to %lu. To put it back, run as root: sysctl kernel.perf_event_max_sample_rate=%lu",
 		       rate, p->sample_rate);
 	run_evidence_free(p->evidence);
-	free(p->cpu_checks);
 }

@@ -122,7 +122,7 @@ static void run_workload(struct guest *g, enum control_workload workload, int64_
 		} else if (workload == CONTROL_INJECTED_FAULTS) {
 			/* KVM faults this read unless MCG_CTL_P is set, even under ignore_msrs. */
 			expect_rdmsr(g, MSR_IA32_MCG_CTL, FAULTS, NULL);
-		} else {
+		} else { /* one of the CONTROL_RING3_VISITS workloads */
 			guest_enter_ring(g, RING_USER);
 			guest_enter_ring(g, RING_KERNEL);
 		}
@@ -208,11 +208,10 @@ void control_run_for_bias(struct test_run *t)
 	count_host_loop(&c);
 	if (!can_go_on(&c) || c.run->host_branches_seen)
 		return;
-	/* This gets the page faults of a new VM out of the way. */
-	run_workload(c.guest, CONTROL_LOOP, 1);
-	measure_workloads(&c, CONTROL_LOOP, CONTROL_ROUND_TRIPS, IN_BOTH_RINGS);
-	measure_workloads(&c, CONTROL_ROUND_TRIPS_IN_USER, CONTROL_ROUND_TRIPS_IN_USER, IN_USER);
-	measure_workloads(&c, CONTROL_ROUND_TRIPS_IN_KERNEL, CONTROL_ROUND_TRIPS_IN_KERNEL,
+	run_workload(c.guest, CONTROL_LOOP, 1); /* takes the page faults of a new VM */
+	measure_workloads(&c, CONTROL_LOOP, CONTROL_RING3_VISITS, IN_BOTH_RINGS);
+	measure_workloads(&c, CONTROL_RING3_VISITS_IN_USER, CONTROL_RING3_VISITS_IN_USER, IN_USER);
+	measure_workloads(&c, CONTROL_RING3_VISITS_IN_KERNEL, CONTROL_RING3_VISITS_IN_KERNEL,
 			  IN_KERNEL);
 	measure_skids(&c);
 	c.run->is_complete = can_go_on(&c);
@@ -284,8 +283,7 @@ void control_run_for_noise(struct test_run *t)
 	struct control c = begin(t);
 	struct control_run *run = c.run;
 
-	/* This gets the page faults of a new VM out of the way. */
-	guest_do(c.guest, &op_cache_miss, 1);
+	guest_do(c.guest, &op_cache_miss, 1); /* takes the page faults of a new VM */
 	if (run->symptom == SYMPTOM_OVERCOUNT) {
 		run->noise.failures = count_wrong_loops(&c, true);
 		/* The rate is for each instruction that this guest has run. */

@@ -6,20 +6,19 @@
 #ifndef VPMU_CONTROL_RUN_H
 #define VPMU_CONTROL_RUN_H
 
-#include "runner/run_evidence.h"
-#include "vpmu/test.h"
+#include "runner/runner.h"
 
 #define CONTROL_ROUNDS 6 /* measurements of each workload */
 #define SKID_SAMPLES   48
 
 enum control_workload {
 	CONTROL_LOOP,
-	CONTROL_ENTRIES,	       /* VM entries, each after a CPUID */
-	CONTROL_FAULTS,		       /* exceptions that the CPU raises */
-	CONTROL_INJECTED_FAULTS,       /* exceptions that KVM injects */
-	CONTROL_ROUND_TRIPS,	       /* from ring 0 to ring 3 and back */
-	CONTROL_ROUND_TRIPS_IN_USER,   /* round trips, with only ring 3 counted */
-	CONTROL_ROUND_TRIPS_IN_KERNEL, /* round trips, with only ring 0 counted */
+	CONTROL_ENTRIES,		/* VM entries, each after a CPUID */
+	CONTROL_FAULTS,			/* exceptions that the CPU raises */
+	CONTROL_INJECTED_FAULTS,	/* exceptions that KVM injects */
+	CONTROL_RING3_VISITS,		/* from ring 0 to ring 3 and back */
+	CONTROL_RING3_VISITS_IN_USER,	/* with only ring 3 counted */
+	CONTROL_RING3_VISITS_IN_KERNEL, /* with only ring 0 counted */
 	NR_CONTROL_WORKLOADS
 };
 
@@ -46,8 +45,8 @@ struct control_run {
 	int64_t skids[SKID_SAMPLES]; /* in branches */
 	unsigned int nr_skids, lost_pmis;
 
-	enum symptom symptom; /* the input of control_run_for_noise() */
-	struct rate noise;    /* and its output: how often the symptom came */
+	enum symptom symptom; /* for control_run_for_noise() to look for, such as a late PMI */
+	struct rate noise;    /* how often it came, in how many instructions, PMIs or loops */
 };
 
 #define CONTROL_HOST_LOOP_LENGTH 10000

@@ -37,7 +37,7 @@ static void notice_cpu(struct run_result *run, int cpu, const struct name_set *p
 	name_set_free(&odd);
 }
 
-void notice_odd_cpus(struct run_result *run, const struct cpu_list *cpus)
+void notice_cpus_that_differ(struct run_result *run, const struct cpu_list *cpus)
 {
 	struct name_set passed = { 0 };
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sets up the state that a run's processes share, and fails a case if the kernel has warned. */
-#include "runner/run_evidence.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "host/limits.h"
+#include "runner/runner.h"
 
 void *shared_alloc(size_t size)
 {
@@ -31,7 +30,7 @@ void run_evidence_free(struct run_evidence *evidence)
 	munmap(evidence, sizeof(*evidence));
 }
 
-/* The earlier failure is only kept on the side, so that its known issue cannot hide the warning. */
+/* The case's own failure moves to ->discarded, so that no known bug of its excuses the warning. */
 static void replace_outcome(struct case_result *result, enum status status)
 {
 	struct case_result old = *result;

@@ -34,8 +34,9 @@
 struct job {
 	const struct planned_case *next, *end; /* the cases that have no result yet */
 	struct case_result *result;	       /* where the result of ->next goes */
-	const struct test *lost_test;	       /* the latest test to kill or hang a worker */
-	unsigned int nr_lost;		       /* how many of its cases have done so */
+	int cpu;
+	const struct test *lost_test; /* the latest test to kill or hang a worker */
+	unsigned int nr_lost;	      /* how many of its cases have done so */
 
 	pid_t pid; /* of the worker, or 0. The members below are valid only with a worker */
 	struct mailbox *mailbox;
@@ -63,19 +64,12 @@ struct runner {
 	struct runner_totals totals;
 };
 
-static void add_description(struct case_result *result, const struct planned_case *c)
+void result_describe_case(struct case_result *result, const struct planned_case *c)
 {
+	result->name = result->name ?: planned_case_name(c);
 	result->proves = xstrdup(c->test->proves);
 	result->event = xstrdup(c->args.event);
 	result->counter = c->args.event && *c->counter.name ? xstrdup(c->counter.name) : NULL;
-}
-
-struct case_result case_result_for(const struct planned_case *c, enum status status)
-{
-	struct case_result result = { .name = planned_case_name(c), .status = status };
-
-	add_description(&result, c);
-	return result;
 }
 
 static char *rerun_arguments(const struct planned_case *c, const struct case_result *result,
@@ -101,7 +95,7 @@ static void report_next(struct runner *r)
 
 	if (!result->name)
 		return;
-	add_description(result, c);
+	result_describe_case(result, c);
 	if (result->status != STATUS_PASS && result->status != STATUS_SKIP)
 		result->rerun = rerun_arguments(c, result, &r->options.cases);
 	if (result->status == STATUS_FAIL && fixes) /* without the final newline */
@@ -133,14 +127,14 @@ static void lose_case(struct runner *r, struct job *job, enum status status, con
 	if (job->next == job->end)
 		return;
 	/* A case that has failed may have gone on to look for a shorter way to that failure. */
-	if (mailbox->exit_message.has_failure) {
+	if (mailbox->crash_report.has_failure) {
 		result.status = STATUS_FAIL;
-		result_set_failure(&result, &mailbox->exit_message.failure);
+		result_set_failure(&result, &mailbox->crash_report.failure);
 		result.note =
 			xasprintf("the search for a shorter failure was cut short: %s", reason);
 	} else {
 		result.reason = xstrdup(reason);
-		result.source = source_text(mailbox->exit_message.source);
+		result.source = source_text(mailbox->crash_report.source);
 		result.check = status == STATUS_TIMEOUT ? xstrdup("case.finishes") : NULL;
 		if (*mailbox->trace.text)
 			result.trace = xasprintf("%.*s", TRACE_SIZE - 1, mailbox->trace.text);
@@ -191,13 +185,9 @@ static void start_job(struct runner *r, struct job *job)
 	const char *failed;
 	char cause[TEXT_SIZE];
 
-	*job = (struct job){ job->next,
-			     job->end,
-			     job->result,
-			     job->lost_test,
-			     job->nr_lost,
-			     .mailbox = mmap(NULL, sizeof(*job->mailbox), PROT_READ | PROT_WRITE,
-					     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) };
+	memset(&job->pid, 0, sizeof(*job) - offsetof(struct job, pid));
+	job->mailbox = mmap(NULL, sizeof(*job->mailbox), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	failed = fork_worker(r, job);
 	if (!failed) {
 		r->running[r->nr_running++] = job;
@@ -322,17 +312,12 @@ static void make_jobs(struct runner *r)
 		       cases[end].cpu == cases[first].cpu)
 			end++;
 		r->jobs = grow_array(r->jobs, r->nr_jobs, sizeof(*r->jobs));
-		r->jobs[r->nr_jobs++] =
-			(struct job){ cases + first, cases + end, .result = r->results + first };
+		r->jobs[r->nr_jobs++] = (struct job){ cases + first, cases + end,
+						      r->results + first, .cpu = cases[first].cpu };
 	}
 }
 
-/* All cases of a job have the same CPU; and, where jobs run side by side, the same test. */
-static int job_cpu(const struct job *job)
-{
-	return job->end[-1].cpu;
-}
-
+/* Where jobs run side by side, all the cases of a job are of one test. */
 static bool runs_alone(const struct job *job)
 {
 	return planned_case_needs(job->end - 1) & NEEDS_TO_RUN_ALONE;
@@ -347,8 +332,8 @@ static void start_jobs(struct runner *r)
 
 		if (i == r->first_unfinished && job->next == job->end)
 			r->first_unfinished++;
-		for (size_t j = 0; can_start && job_cpu(job) != ANY_CPU && j < r->nr_running; j++)
-			can_start = job_cpu(r->running[j]) != job_cpu(job);
+		for (size_t j = 0; can_start && job->cpu != ANY_CPU && j < r->nr_running; j++)
+			can_start = r->running[j]->cpu != job->cpu;
 		if (can_start && r->nr_running && (runs_alone(job) || runs_alone(r->running[0])))
 			return;
 		if (can_start)

@@ -9,8 +9,9 @@
 #define VPMU_RUNNER_H
 
 #include "case/plan.h"
+#include "host/kernel_log.h"
+#include "results/judge.h"
 #include "results/known.h"
-#include "runner/run_evidence.h"
 
 #define DEFAULT_TIMEOUT 30 /* seconds */
 #define DEFAULT_SEED	1
@@ -24,7 +25,38 @@ enum tracing {
 	TRACE_EVERY_CASE,
 };
 
-/* Writes a standalone C program into @result. The child calls it after the last try of @c. */
+/* Why the suite cannot measure something that a verdict needs. ->cause is empty if it can. */
+struct missing_evidence {
+	char cause[TEXT_SIZE];
+	const char *remedy; /* what the user can do; a string literal */
+};
+
+/*
+ * What all the processes of a run share, to tell KVM's failures from noise, which is the host's own
+ * rare miscounts. A control run counts a guest with host perf and no vPMU, so it shows only noise.
+ */
+struct run_evidence {
+	/*
+	 * Failures per guest instruction, PMI or try, as suits each symptom. ->in_cases leaves out
+	 * any case that failed every try, since that is not noise.
+	 */
+	struct rate in_cases[NR_SYMPTOMS], in_control[NR_SYMPTOMS];
+	unsigned int control_runs[NR_SYMPTOMS];
+	struct missing_evidence no_control; /* why no control run can be made */
+	bool uses_default_noise_rates;	    /* in ->in_control, in place of measured ones */
+
+	unsigned long host_nmis; /* the host's total at the latest look, for the mediated vPMU */
+	struct kernel_watch kernel;
+};
+
+/* Other processes may add to @sum at the same time. */
+static inline void rate_add(struct rate *sum, struct rate more)
+{
+	__atomic_fetch_add(&sum->opportunities, more.opportunities, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&sum->failures, more.failures, __ATOMIC_RELAXED);
+}
+
+/* Writes a standalone C reproducer into @result. The child calls it after the last try of @c. */
 typedef void use_script_fn(const struct planned_case *c, const struct host *host,
 			   struct case_result *result);
 
@@ -42,9 +74,8 @@ struct case_options {
 	/* Optional: whether a failure is a known bug's, and so is not worth another try. */
 	bool (*is_known)(const struct case_result *failure, void *context);
 	void *is_known_context;
-	bool known_is_failure; /* --strict */
-	/* Noise rates and the kernel log watch, which all cases share. If NULL, they start anew. */
-	struct run_evidence *evidence;
+	bool known_is_failure;	       /* --strict */
+	struct run_evidence *evidence; /* if it is NULL, run_plan() starts with none */
 };
 
 struct runner_options {
@@ -69,11 +100,23 @@ struct runner_totals run_plan(const struct plan *plan, const struct host *host,
 			      const struct runner_options *options, case_done_fn *case_done,
 			      void *context);
 
-/* Returns a result, with its name and description, for a case that will not be run. */
-struct case_result case_result_for(const struct planned_case *c, enum status status);
+/* Fills in what the plan knows of @c: its name, event and counter, and what it proves. */
+void result_describe_case(struct case_result *result, const struct planned_case *c);
 
 /* Adds a notice to @run for each of @cpus where a case fails that passes on another CPU. */
-void notice_odd_cpus(struct run_result *run, const struct cpu_list *cpus);
+void notice_cpus_that_differ(struct run_result *run, const struct cpu_list *cpus);
+
+/* Returns zeroed memory that child processes will share. The caller unmaps it. */
+void *shared_alloc(size_t size);
+struct run_evidence *run_evidence_new(void);
+void run_evidence_free(struct run_evidence *evidence);
+
+/*
+ * If KVM or perf has logged a warning or an oops since the last call, makes that the failure of
+ * @result. @when is for the message: "while the case runs".
+ */
+void take_kernel_report(struct run_evidence *evidence, struct case_result *result,
+			const char *when);
 
 /* Adds the entries of x86/known-issues.json, which is built into the binary. */
 void add_built_in_known_issues(struct known_issues *list);

@@ -98,7 +98,7 @@ void runs_add(struct runs *runs, struct case_result *run, bool is_known)
 	totals->passes += run->status == STATUS_PASS;
 	totals->tries += run->tries;
 	totals->seconds += run->seconds;
-	case_move_discarded(totals, run);
+	case_move_discarded(totals, run); /* failures put down to noise, which reports list */
 	for (size_t i = 0; !runs->seeds_differ && i < run->nr_measurements; i++)
 		add_measurement(runs, &run->measurements[i]);
 	if (!runs_would_worsen(runs, run, is_known)) {

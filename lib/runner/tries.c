@@ -28,7 +28,7 @@ struct tries {
 	struct case_result disturbed, undisturbed;
 	struct rate rates[NR_SYMPTOMS]; /* failures, and the opportunities for noise to cause one */
 	unsigned int count;
-	bool cannot_split_runs;
+	bool cannot_add_exits;
 };
 
 /* A known bug's symptom, such as a missing PMI, is often also the symptom of a dead PMU. */
@@ -36,7 +36,8 @@ static bool is_excused_as_known(struct tries *tries, struct case_result *result)
 {
 	if (!is_known_failure(tries->worker, result))
 		return false;
-	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE || /* no counter is involved */
+	/* SYMPTOM_INTERFACE is a wrong MSR, CPUID or ioctl result, with no counting involved. */
+	if (result->blame_inputs.symptom == SYMPTOM_INTERFACE ||
 	    !counter_is_broken(tries->worker, tries->latest.c))
 		return true;
 	result->blame_inputs.pmu_is_broken = true;
@@ -95,7 +96,7 @@ static void keep_failure(struct tries *tries, const struct case_result *result)
  * show whether the host's interrupts came while the counter ran. That is not done sooner, nor in
  * the last try, since it changes the case from how it was written.
  */
-static void try_with_split_runs_if_disturbed(struct tries *tries)
+static void try_with_added_exits_if_disturbed(struct tries *tries)
 {
 	const struct try_history *history = &tries->history;
 	struct case_try *try = &tries->latest;
@@ -103,18 +104,18 @@ static void try_with_split_runs_if_disturbed(struct tries *tries)
 	try->exits_at_start_and_stop =
 		history->latest == TRY_DISTURBED && try->result.status == STATUS_PASS &&
 		history->disturbed > 1 && history->disturbed + 1 < MAX_DISTURBED_TRIES &&
-		!tries->cannot_split_runs;
+		!tries->cannot_add_exits;
 	case_result_free(&try->result);
 	try_case(try);
 	/* A case that edits guest code which it has queued cannot have that code run early. */
-	tries->cannot_split_runs |= try->state.has_edited_queued_step;
+	tries->cannot_add_exits |= try->state.has_edited_queued_step;
 	/* Only bounds that were computed from the guest's code allow for those added exits. */
 	if (try->exits_at_start_and_stop && try->result.status == STATUS_FAIL &&
 	    !try->state.bounds_allow_for_added_exits) {
 		free(try->result.doubt);
 		try->result.doubt =
 			xstrdup("the suite added exits, to locate the host's interrupts");
-		tries->cannot_split_runs = true;
+		tries->cannot_add_exits = true;
 	}
 }
 
@@ -125,7 +126,7 @@ static void try_again(struct tries *tries)
 	struct case_result *result = &tries->latest.result;
 	struct try_history *history = &tries->history;
 
-	try_with_split_runs_if_disturbed(tries);
+	try_with_added_exits_if_disturbed(tries);
 	tries->count += tries->latest.ran;
 	if (options->tracing == TRACE_EVERY_CASE ||
 	    (result->status != STATUS_PASS && result->status != STATUS_SKIP))
@@ -169,7 +170,7 @@ static enum ruling ask_judge(struct tries *tries, double started)
 		rate_add(&history->noise.pooled, tries->rates[symptom]);
 		history->noise.control = evidence->in_control[symptom];
 		history->can_measure_noise = !*evidence->no_control.cause &&
-					     !evidence->control_is_assumed &&
+					     !evidence->uses_default_noise_rates &&
 					     evidence->control_runs[symptom] < MAX_CONTROL_RUNS;
 	}
 	return judge_tries(history);
@@ -201,8 +202,8 @@ static char *describe_noise(const struct run_evidence *evidence, enum symptom sy
 				 control->failures, control->opportunities);
 	return xasprintf("%s %s %" PRIu64 " times in %" PRIu64
 			 " %s; this run's cases did so %" PRIu64 " times in %" PRIu64,
-			 evidence->control_is_assumed ? "a healthy CPU could have" :
-							"with no vPMU, host perf",
+			 evidence->uses_default_noise_rates ? "a healthy CPU could have" :
+							      "with no vPMU, host perf",
 			 words[symptom].what, control->failures, control->opportunities,
 			 words[symptom].unit, cases->failures, cases->opportunities);
 }
@@ -229,7 +230,7 @@ static void apply_ruling(struct tries *tries, enum ruling ruling, struct case_re
 			!symptom_may_be_noise(history->symptom) && history->noise.control.failures;
 	} else {
 		result->status = STATUS_ERROR;
-		/* The privilege for control runs covers all else, so a user gets one remedy. */
+		/* Prefer the remedy for control runs: its privilege is enough for all else too. */
 		result->advice = xstrdup(evidence->no_control.remedy ?: tries->missing.remedy);
 		if (history->needs_privileges)
 			result->reason = xstrdup(tries->missing.cause);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Executes a case once, which is called a try. If it fails, this looks for evidence that the host
- * was the cause: its perf events held the counters, or it took a PMI that was the guest's.
+ * was the cause: its perf events held the counters, or it took a PMI that was the guest's. A
+ * control run counts a guest with host perf and no vPMU, to show how the host itself miscounts.
  *
  * Cases reuse VMs from a pool. The pool is "tainted" after a failure, when its vCPUs may still
  * hold hardware counters for the current thread.
@@ -20,6 +21,25 @@
 
 /* A counter is called broken only if it fails this many times in a row. */
 #define PROBE_TRIES 3
+
+/* A random test calls this and the next function while it shrinks a failing sequence. */
+void test_start_over(struct test_run *t)
+{
+	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */
+	pool_finish_steps();
+	pool_end_case(t);
+	try_start_over(t);
+}
+
+bool test_take_failure(struct test_run *t, struct failure *failure)
+{
+	pool_finish_steps();
+	pool_end_case(t);
+	if (t->try_state->status != STATUS_FAIL)
+		return false;
+	try_withdraw_failure(t, failure);
+	return true;
+}
 
 /* Blocks the case if host perf could not have given its guests their counters. */
 static void consider_contention(struct case_try *try)
@@ -89,7 +109,7 @@ static bool could_be_an_erratum(const struct case_try *try)
 
 static void look_for_excuses(struct test_run *t, struct case_try *try)
 {
-	const struct missing_evidence *no_control = &try->worker->options->evidence->no_control;
+	const char *why_no_control_run = try->worker->options->evidence->no_control.cause;
 	enum symptom *symptom = &try->result.blame_inputs.symptom;
 	bool is_too_low = *symptom == SYMPTOM_NOT_COUNTED || *symptom == SYMPTOM_UNDERCOUNT;
 
@@ -106,11 +126,11 @@ static void look_for_excuses(struct test_run *t, struct case_try *try)
 	    (*symptom == SYMPTOM_NOT_COUNTED || *symptom == SYMPTOM_LATE_PMI))
 		*symptom = SYMPTOM_OVERCOUNT;
 	/* ->biases is NULL unless a control run has measured this CPU's errata with host perf. */
-	if (!t->host->cpu.biases && *no_control->cause && could_be_an_erratum(try))
+	if (!t->host->cpu.biases && *why_no_control_run && could_be_an_erratum(try))
 		format_text(
 			try->missing.cause,
 			"some healthy CPUs count like this, and only a control run can tell, but %.300s",
-			no_control->cause);
+			why_no_control_run);
 }
 
 /* The kernel resets the affinity of a thread whose CPU goes offline, and never restores it. */
@@ -146,9 +166,9 @@ static void *try_on_this_thread(void *context)
 
 	try_begin(&t, &try->state);
 	try->missing = (struct missing_evidence){ 0 };
+	/* VM exits at the start and stop of a counter show if the host interrupted the count. */
 	try->state.exits_at_start_and_stop = try->exits_at_start_and_stop;
-	/* A case that searches for a shorter failure stops doing so at this time. */
-	try->state.search_deadline = monotonic_seconds() + options->timeout / 2;
+	try->state.shrink_deadline = monotonic_seconds() + options->timeout / 2;
 	test_set_line(source.file, source.line); /* the line that a failure will name */
 	try->ran = check_needs(&t, c);
 	if (try->ran) {
@@ -159,7 +179,7 @@ static void *try_on_this_thread(void *context)
 		if (!try->state.nr_checks)
 			test_error(&t, "the case checked nothing");
 		pool_end_case(&t);
-		host_move_back();
+		host_move_back(); /* restores the affinity, if the case changed it */
 		if (c->cpu != ANY_CPU)
 			require_same_cpu(&t, c->cpu);
 	}

@@ -8,18 +8,44 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "case/reproducer.h"
+#include "host/limits.h"
 #include "runner/runs.h"
 #include "util/exit_status.h"
 #include "vm/pool.h"
 
 #define KEPT_HEAP_BYTES (4 << 20)
+#define STACK_SIZE	(8 << 20)
+
+/* KVM's perf events belong to the thread that ran the vCPU, so a new thread starts with none. */
+void run_on_new_thread(void **stack, void *(*work)(void *), void *arg)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int error;
+
+	if (!*stack) {
+		*stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+		if (*stack == MAP_FAILED || mprotect(*stack, getpagesize(), PROT_NONE))
+			exit_for_lack_of_resource("cannot map a stack", errno);
+	}
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, *stack, STACK_SIZE);
+	error = pthread_create(&thread, &attributes, work, arg);
+	if (error)
+		exit_for_lack_of_resource("cannot start a thread", error);
+	pthread_join(thread, NULL);
+	pthread_attr_destroy(&attributes);
+}
 
 static bool fails_fast(const struct worker *worker, const struct case_result *result)
 {
@@ -103,12 +129,11 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 	/* One thread runs at a time, and a heap for each would only cost system calls. */
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-	try_set_exit_message(&worker->mailbox->exit_message);
+	try_share_crash_report(&worker->mailbox->crash_report);
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&worker->mailbox->trace);
 	if (options->use_script)
-		reproducer_enable(); /* what each case does is recorded, to make its reproducer from
-				      */
+		reproducer_enable(); /* records what each case does */
 
 	/*
 	 * The pool says whether its VMs can serve the next test. A VM that has had an event filter

@@ -23,7 +23,7 @@ struct mailbox {
 	atomic_uint runs, passes; /* of the current case, under --repeat; otherwise runs is 0 */
 	atomic_uint vms_made;
 	atomic_bool exited_on_purpose;
-	struct exit_message exit_message; /* what to report if the worker dies or hangs */
+	struct crash_report crash_report; /* what to report if the worker dies or hangs */
 	char results[2 * LARGEST_RESULT];
 	struct trace trace;
 };
@@ -45,7 +45,8 @@ struct worker {
 struct case_try {
 	struct worker *worker;
 	const struct planned_case *c;
-	bool exits_at_start_and_stop; /* see struct try_state */
+	bool exits_at_start_and_stop; /* add VM exits around each count, to locate host interrupts
+				       */
 	struct try_state state;
 	struct case_result result;
 	bool ran;			 /* false if the host lacks what the case needs */
@@ -63,7 +64,7 @@ void try_case(struct case_try *try);
 bool check_needs(struct test_run *t, const struct planned_case *c);
 /* Whether the counter of @c fails to count a plain loop up to an overflow, or to raise a PMI. */
 bool counter_is_broken(struct worker *worker, const struct planned_case *c);
-/* Measures how often host perf shows @symptom, and adds that to the options' ->evidence. */
+/* Records how often this host shows @symptom, such as a late PMI, with perf and no vPMU. */
 void measure_noise(struct worker *worker, enum symptom symptom);
 
 /* Whether @result is a failure that a list of known bugs describes. */

@@ -15,7 +15,7 @@ NAMES = ("br_inst_retired.cond", "br_inst_retired.conditional", "br_inst_retired
          "ex_ret_cond", "ex_ret_brn_cond")
 PRINT_CODES = r"""
 #include <stdio.h>
-#include "diagnose/native/conditional.h"
+#include "diagnose/native/tests.h"
 
 static void print(const char *name, enum vendor vendor, unsigned int family, unsigned int model)
 {

@@ -18,7 +18,7 @@ static struct control_run run_with(int entry, int exception, int round_trip)
 
 	for (int w = 0; w < NR_CONTROL_WORKLOADS; w++) {
 		int exits = w == CONTROL_ENTRIES || w == CONTROL_INJECTED_FAULTS;
-		int each = exits * entry + (w == CONTROL_ROUND_TRIPS) * round_trip +
+		int each = exits * entry + (w == CONTROL_RING3_VISITS) * round_trip +
 			   (w == CONTROL_FAULTS || w == CONTROL_INJECTED_FAULTS) * exception;
 
 		for (int round = 0; round < CONTROL_ROUNDS; round++)

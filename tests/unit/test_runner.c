@@ -468,7 +468,7 @@ UNIT_TEST(the_odd_cpu_is_named)
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		run_result_add_case(&run, &(struct case_result){ .name = xstrdup(names[i]),
 								 .status = statuses[i] });
-	notice_odd_cpus(&run, &(struct cpu_list){ (int[]){ 0, 3 }, 2 });
+	notice_cpus_that_differ(&run, &(struct cpu_list){ (int[]){ 0, 3 }, 2 });
 	assert_int_equal(run.nr_notices, 1);
 	assert_string_equal(
 		run.notices[0],

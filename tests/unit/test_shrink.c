@@ -63,9 +63,9 @@ const char *model_describe(char *text, const struct sequence *sequence, const st
 	return format_text(text, "%c", letters[action->kind]);
 }
 
-/* Runs the shrinker on @actions. It must give up once the monotonic clock passes @search_deadline.
+/* Runs the shrinker on @actions. It must give up once the monotonic clock passes @shrink_deadline.
  */
-static struct case_result check(const char *actions, const struct bug *with, double search_deadline)
+static struct case_result check(const char *actions, const struct bug *with, double shrink_deadline)
 {
 	struct action list[32] = { 0 };
 	struct sequence sequence = { .actions = list, .count = strlen(actions) };
@@ -76,7 +76,7 @@ static struct case_result check(const char *actions, const struct bug *with, dou
 		list[i].kind = strchr(letters, actions[i]) - letters;
 	bugs = with;
 	try_begin(&t, &try_state);
-	try_state.search_deadline = search_deadline;
+	try_state.shrink_deadline = shrink_deadline;
 	model_check(&t, &sequence);
 	return try_end(&t);
 }

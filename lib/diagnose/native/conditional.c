@@ -3,12 +3,10 @@
  * Each CPU model's event for retired conditional branches, which is not architectural.
  * tests/cli/test_conditional_event.py checks these codes against Linux's tables.
  */
-#include "diagnose/native/conditional.h"
-
 #include <string.h>
 
+#include "diagnose/native/tests.h"
 #include "vpmu/cpuid.h"
-#include "vpmu/util.h"
 
 #define ZEN_CODE 0x00d1
 

@@ -13,7 +13,6 @@
 
 #include "case/trace.h"
 #include "case/try_state.h"
-#include "diagnose/native/conditional.h"
 #include "diagnose/native/perf_run.h"
 #include "host/limits.h"
 #include "vpmu.h"
@@ -313,7 +312,7 @@ static void plan_counters(struct planner *planner, const struct pmu *hardware, b
 		.run = native_##id, __VA_ARGS__                                     \
 	}
 
-static const struct test tests[] = {
+const struct test native_tests[] = {
 	NATIVE_TEST(
 		count, .plan = plan_events,
 		.proves =
@@ -332,9 +331,4 @@ static const struct test tests[] = {
 	NATIVE_TEST(together, .plan = plan_counters,
 		    .proves = "Every counter counts while all the GP counters are in use."),
 };
-
-const char *native_plan(struct plan *plan, const struct host *host,
-			const struct selection *selection)
-{
-	return plan_select_among(plan, tests, COUNT_OF(tests), host, selection);
-}
+const size_t nr_native_tests = COUNT_OF(native_tests);

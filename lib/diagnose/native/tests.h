@@ -3,10 +3,12 @@
 #ifndef VPMU_NATIVE_TESTS_H
 #define VPMU_NATIVE_TESTS_H
 
-#include "case/plan.h"
+#include "vpmu/test.h"
 
-/* Fills @plan with the selected cases. Returns the first glob that matches nothing, or NULL. */
-const char *native_plan(struct plan *plan, const struct host *host,
-			const struct selection *selection);
+extern const struct test native_tests[];
+extern const size_t nr_native_tests;
+
+/* Returns the event select and unit mask for retired conditional branches, or 0 if unknown. */
+uint64_t conditional_branch_code(const struct cpu_model *cpu, bool on_atom_core);
 
 #endif
