@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What each use of the PMU costs. The tests check how many VM exits an access takes and how many
- * perf events KVM creates. They also measure time, but only report it.
- *
- * A meter is one of the guest's counters, and a request is an access or a loop for the guest to
- * run.
+ * perf events KVM creates. They also measure time, but only report it. A meter is one of the
+ * guest's counters, and a request is an access or a loop for the guest to run.
  */
 #include <inttypes.h>
 

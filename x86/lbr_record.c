@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What Intel's last branch records (LBRs) hold in a guest. The CPU writes them, and KVM must
- * neither add to them nor lose them.
- *
- * The guest runs the "branch sequence", fixed code with one taken branch of each kind, and the
- * tests compare the LBR stack with those branches. Recording is "paused" while DEBUGCTL.LBR is set
- * but LBR_SELECT filters every branch out. A record's age is its distance from the top of the
- * stack.
+ * What Intel's last branch records (LBRs) hold in a guest. The guest runs the "branch sequence",
+ * fixed code with one taken branch of each kind, and the tests compare the LBR stack with those
+ * branches. Recording is "paused" while DEBUGCTL.LBR is set but LBR_SELECT filters every branch
+ * out. A record's age is its distance from the top of the stack.
  */
 #include "vpmu.h"
 

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Live migration of a guest's PMU. vmm_migrate() saves the MSRs in KVM_GET_MSR_INDEX_LIST, and
- * restores them on a new vCPU of another VM.
- *
- * A meter drives one counter, and meter_expect() compares it with a count predicted from all the
- * code that the guest has run, on either vCPU. An "armed" counter is preset to a little short of
- * its wrap.
+ * restores them on a new vCPU of another VM. A meter drives one counter, and meter_expect()
+ * compares it with a count predicted from all the code that the guest has run, on either vCPU. An
+ * "armed" counter is preset to a little short of its wrap.
  */
 #include "vpmu.h"
 

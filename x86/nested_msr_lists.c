@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The PMU's MSRs in the MSR-load and MSR-store lists of a nested VMX entry or exit.
- *
- * A meter drives one counter and tallies the events that it must count, and meter_expect() compares
- * the two. The meter cannot see what a list does, so the meter_note_*() calls tell it. They touch
- * no register.
+ * The PMU's MSRs in the MSR-load and MSR-store lists of a nested VMX entry or exit. A meter drives
+ * one counter and tallies the events that it must count, and meter_expect() compares the two. The
+ * meter cannot see what a list does, so meter_note_*() tell it, and touch no register.
  */
 #include "vpmu.h"
 #include "vpmu/nested.h"

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What a nested VMX entry or exit does to the PMU: the controls that load PERF_GLOBAL_CTRL (the
- * "global control"), and the checks on their VMCS fields.
- *
- * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
- * that ran while it should have been counting. A meter_of_kvm_increments() has a counter mask too
- * high for the hardware to count anything, so it shows only what KVM adds for emulated
- * instructions.
+ * "global control"), and the checks on their VMCS fields. A meter drives one counter, and
+ * meter_expect() compares it with a count predicted from the code that ran while it should have
+ * been counting. A meter_of_kvm_increments() has a counter mask too high for the hardware to count
+ * anything, so it shows only what KVM adds for emulated instructions.
  */
 #include "vpmu.h"
 #include "vpmu/nested.h"

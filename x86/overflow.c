@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A counter that wraps: its value, and its bit in the global status MSR.
- *
- * A meter drives one counter, and meter_expect() compares it with a count predicted from the code
- * that the guest has run. meter_overflow() presets the counter near its wrap, and counts a loop
- * past it.
+ * A counter that wraps: its value, and its bit in the global status MSR. A meter drives one
+ * counter, and meter_expect() compares it with a count predicted from the code that the guest has
+ * run. meter_overflow() presets the counter near its wrap, and counts a loop past it.
  */
 #include <inttypes.h>
 

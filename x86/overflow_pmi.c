@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Overflow interrupts (PMIs): how many come, when, and what they do to LVTPC.
- *
- * pmi_route() installs the guest's PMI handler and resets its count of PMIs, and expect_pmis()
- * checks the total since then. A meter drives one counter: meter_overflow() presets it and counts a
- * loop past the wrap, and meter_expect() compares it with a count predicted from the code that the
- * guest ran.
+ * Overflow interrupts (PMIs): how many come, when, and what they do to LVTPC. pmi_route() installs
+ * the guest's PMI handler and resets its count of PMIs, and expect_pmis() checks the total since
+ * then. A meter drives one counter: meter_overflow() presets it and counts a loop past the wrap,
+ * and meter_expect() compares it with a count predicted from the code that the guest ran.
  */
 #include <inttypes.h>
 

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Helpers for the PEBS tests: a guest with a debug store (DS) area, a loop with one branch at a
- * known address to take samples in, and checks of the records.
- *
- * Guest code is queued as steps, and runs when an observe_*() or expect_*() function needs a
- * result. A step runs an op, which is a few instructions, in a loop. A meter is one of a guest's
- * counters.
+ * known address to take samples in, and checks of the records. Guest code is queued as steps, and
+ * runs when an observe_*() or expect_*() function needs a result. A step runs an op, which is a few
+ * instructions, in a loop. A meter is one of a guest's counters.
  */
 #ifndef VPMU_X86_PEBS_H
 #define VPMU_X86_PEBS_H

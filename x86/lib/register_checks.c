@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Checks that a guest has exactly the PMU MSRs and RDPMC indices that its CPUID and KVM's limits
- * allow, and that a VMM can save and restore each listed MSR.
- *
- * An outcome is what an access by the guest may do: SUCCEEDS, GIVES(value), FAULTS with #GP, or
- * OR_FAULTS() for either. The last argument of each expect_*() call is the reason that a failure
- * prints.
+ * allow, and that a VMM can save and restore each listed MSR. An outcome is what an access by the
+ * guest may do: SUCCEEDS, GIVES(value), FAULTS with #GP, or OR_FAULTS() for either. The last
+ * argument of each expect_*() call is the reason that a failure prints.
  */
 #include "register_checks.h"
 
