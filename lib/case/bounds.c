@@ -206,16 +206,12 @@ const char *allowance_name(const struct bounds *bounds, enum count_term term)
 							 terms[term].allowance;
 }
 
-static const char *describe_range(char *text, int64_t min, int64_t max)
-{
-	if (min == max)
-		return format_text(text, "%" PRId64, min);
-	return format_text(text, "%" PRId64 " to %" PRId64, min, max);
-}
-
 const char *describe_bounds(char *text, const struct bounds *bounds)
 {
-	return describe_range(text, (int64_t)bounds->min, (int64_t)bounds->max);
+	if (bounds->min == bounds->max)
+		return format_text(text, "%" PRId64, (int64_t)bounds->min);
+	return format_text(text, "%" PRId64 " to %" PRId64, (int64_t)bounds->min,
+			   (int64_t)bounds->max);
 }
 
 const char *describe_sum(char *text, const struct bounds *bounds)
@@ -233,7 +229,7 @@ const char *describe_sum(char *text, const struct bounds *bounds)
 		if (!min && !max)
 			continue;
 		snprintf(text + used, TEXT_SIZE - used, "%s%s %s", count++ ? ", " : "",
-			 describe_range(range, min, max),
+			 describe_bounds(range, &(struct bounds){ .min = min, .max = max }),
 			 no_loop ? "from steps outside any loop" : terms[term].words);
 		total += max;
 	}

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "host/diagnosis.h"
-#include "util/array.h"
+#include "util/pool.h"
 
 extern const struct test_entry *const __start_vpmu_tests[], *const __stop_vpmu_tests[];
 
@@ -104,8 +104,7 @@ char *glob_without_cpu(const char *glob)
 
 void plan_add(struct plan *plan, const struct planned_case *c)
 {
-	plan->cases = grow_array(plan->cases, plan->count, sizeof(*plan->cases));
-	plan->cases[plan->count++] = *c;
+	pool_append(plan->cases, plan->count, *c);
 }
 
 /* Adds the case TEST.VARIANT.COUNTER, if a glob selects it. */
@@ -115,9 +114,9 @@ void plan_variant_on(struct planner *planner, const struct case_args *args, stru
 	const struct selection *selection = planner->selection;
 	const char *test = planner->test->name;
 	struct planned_case c = { .test = planner->test,
-				  .name = xasprintf("%s%s%s%s%s", test, variant ? "." : "",
-						    variant ?: "", *counter.name ? "." : "",
-						    counter.name),
+				  .name = (char *)TEXT("%s%s%s%s%s", test, variant ? "." : "",
+						       variant ?: "", *counter.name ? "." : "",
+						       counter.name),
 				  .counter = counter,
 				  .args = *args,
 				  .cpu = ANY_CPU };
@@ -130,10 +129,10 @@ void plan_variant_on(struct planner *planner, const struct case_args *args, stru
 			c.is_named |= !strncmp(selection->globs[i], test, strlen(test));
 		}
 	}
-	if (is_selected && !(planned_case_needs(&c) & planner->unwanted_needs))
-		plan_add(planner->plan, &c);
-	else
-		free(c.name);
+	if (!is_selected || (planned_case_needs(&c) & planner->unwanted_needs))
+		return;
+	c.name = pool_strdup(c.name);
+	plan_add(planner->plan, &c);
 }
 
 static void plan_counters(struct planner *planner, const struct case_args *args,
@@ -258,26 +257,17 @@ const char *plan_select_among(struct plan *plan, const struct test *tests, size_
 
 void plan_exclude(struct plan *plan, const struct selection *excluded)
 {
-	size_t kept = 0;
+	for (size_t i = 0; i < excluded->nr_globs; i++) {
+		const char *stem = pool_text(glob_without_cpu(excluded->globs[i]));
+		const char *cpu = glob_cpu_part(excluded->globs[i]);
+		size_t kept = 0;
 
-	for (struct planned_case *c = plan->cases; c < plan->cases + plan->count; c++) {
-		bool matches = false;
-
-		for (size_t i = 0; i < excluded->nr_globs && !matches; i++) {
-			const char *cpu = glob_cpu_part(excluded->globs[i]);
-			char *stem = glob_without_cpu(excluded->globs[i]);
-
-			matches = glob_selects(stem, c->name) &&
-				  (!cpu ||
-				   (c->cpu != ANY_CPU && !fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0)));
-			free(stem);
-		}
-		if (matches)
-			free(c->name);
-		else
-			plan->cases[kept++] = *c;
+		for_each_item(c, plan->cases, plan->count)
+			if (!glob_selects(stem, c->name) ||
+			    (cpu && (c->cpu == ANY_CPU || fnmatch(cpu, TEXT(".cpu%d", c->cpu), 0))))
+				plan->cases[kept++] = *c;
+		plan->count = kept;
 	}
-	plan->count = kept;
 }
 
 size_t plan_test_length(const struct plan *plan, size_t first)
@@ -302,24 +292,14 @@ void plan_spread(struct plan *plan, const struct cpu_list *cpus)
 		for (size_t i = 0; i < count * (per_cpu ? cpus->count : 1); i++) {
 			struct planned_case copy = plan->cases[first + i % count];
 
-			copy.name = xstrdup(copy.name);
 			copy.cpu = per_cpu ? cpus->cpus[i / count] : ANY_CPU;
 			plan_add(&spread, &copy);
 		}
 	}
-	plan_free(plan);
 	*plan = spread;
 }
 
 char *planned_case_name(const struct planned_case *c)
 {
 	return c->cpu == ANY_CPU ? xstrdup(c->name) : xasprintf("%s.cpu%d", c->name, c->cpu);
-}
-
-void plan_free(struct plan *plan)
-{
-	for (size_t i = 0; i < plan->count; i++)
-		free(plan->cases[i].name);
-	free(plan->cases);
-	*plan = (struct plan){ 0 };
 }

@@ -18,7 +18,7 @@ struct planned_case {
 	bool foreign;  /* a glob asked for it, but it is for another kind of host, and will skip */
 };
 
-/* The cases of one test on one CPU are next to each other. */
+/* The cases of one test on one CPU are next to each other. The memory is from util/pool.h. */
 struct plan {
 	struct planned_case *cases;
 	size_t count;
@@ -64,10 +64,12 @@ void plan_spread(struct plan *plan, const struct cpu_list *cpus);
 /* Returns how many cases from @first on are of the same test, on the same CPU. */
 size_t plan_test_length(const struct plan *plan, size_t first);
 
-/* Takes ownership of @c->name. */
 void plan_add(struct plan *plan, const struct planned_case *c);
 /* Returns the name with its ".cpuN", if it has a CPU. The caller frees it. */
 char *planned_case_name(const struct planned_case *c);
-void plan_free(struct plan *plan);
+static inline void plan_free(struct plan *plan)
+{
+	(void)plan;
+}
 
 #endif

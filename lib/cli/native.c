@@ -10,24 +10,19 @@ static int native_main(struct arguments *args)
 	const char *unused_glob;
 	struct host host;
 	struct plan plan;
-	int status;
 
 	host_read_without_kvm(&host);
 	unused_glob =
 		plan_select_among(&plan, native_tests, nr_native_tests, &host,
 				  &(struct selection){ args->operands, args->nr_operands, false });
-	if (unused_glob) {
-		status = usage_error(args, "no case matches '%s' here; %s", unused_glob,
-				     advice_on_glob(unused_glob, "-v lists them"));
-	} else {
-		if (args->cpus.count)
-			plan_spread(&plan, &args->cpus);
-		session.report.rerun_command = "vpmu-check native";
-		session.report.is_native = true;
-		status = session_run(&session, &host, &plan);
-	}
-	plan_free(&plan);
-	return status;
+	if (unused_glob)
+		return usage_error(args, "no case matches '%s' here; %s", unused_glob,
+				   advice_on_glob(unused_glob, "-v lists them"));
+	if (args->cpus.count)
+		plan_spread(&plan, &args->cpus);
+	session.report.rerun_command = "vpmu-check native";
+	session.report.is_native = true;
+	return session_run(&session, &host, &plan);
 }
 
 const struct command native_command = {

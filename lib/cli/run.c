@@ -23,24 +23,17 @@ static int run_main(struct arguments *args)
 	struct session session = session_new(args);
 	struct host host;
 	struct plan plan;
-	int status;
 
 	host_read(&host);
 	if (!select_cases(args, &plan, &host))
 		return usage_exit_status(&args->policy);
-	if (args->dry_run) {
-		status = dry_run(args, &plan);
-	} else {
-		/* In a bisection the same failure must mean the same thing in every kernel. */
-		if (!args->policy.bisect)
-			add_built_in_known_issues(&args->known);
-		plan_select(&session.every_case, &host,
-			    &(struct selection){ .thorough = args->thorough });
-		status = session_run(&session, &host, &plan);
-	}
-	plan_free(&session.every_case);
-	plan_free(&plan);
-	return status;
+	if (args->dry_run)
+		return dry_run(args, &plan);
+	/* In a bisection the same failure must mean the same thing in every kernel. */
+	if (!args->policy.bisect)
+		add_built_in_known_issues(&args->known);
+	plan_select(&session.every_case, &host, &(struct selection){ .thorough = args->thorough });
+	return session_run(&session, &host, &plan);
 }
 
 const struct command run_command = {

@@ -7,7 +7,6 @@
 
 #include <fnmatch.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
@@ -68,7 +67,7 @@ static bool take_result(const struct planned_case *c, struct case_result *result
 
 /*
  * An obstacle is a reason why this host's vPMU cannot be tested. This skips the cases that it rules
- * out, and returns the rest. The caller frees only their array.
+ * out, and returns the rest.
  */
 static struct plan skip_for_obstacle(struct session *session, const struct plan *plan)
 {
@@ -254,7 +253,6 @@ int session_run(struct session *session, const struct host *host, const struct p
 	if (!session->write_error && !session->failed_fast &&
 	    (runnable.count || !preflight->obstacle))
 		run_cases(session, &runnable);
-	free(runnable.cases);
 	preflight_finish(preflight, run);
 	run->complete &= run->nr_cases == run->nr_planned;
 	if (session->failed_fast)

@@ -187,16 +187,14 @@ static bool run_cases(const struct topic *topic, const struct cpu_list *cpus,
 					  .jobs = MAX(1, MIN(cpus->count, MAX_JOBS)) };
 	struct selection selection = { .globs = topic->globs };
 	struct plan plan;
-	int signal;
 
 	while (selection.nr_globs < MAX_GLOBS && topic->globs[selection.nr_globs])
 		selection.nr_globs++;
 	plan_select(&plan, &o->preflight->host, &selection);
 	if (cpus->count)
 		plan_spread(&plan, cpus);
-	signal = run_plan(&plan, &o->preflight->host, &options, take_result, o).signal;
-	plan_free(&plan);
-	return !signal && o->worst.name;
+	return !run_plan(&plan, &o->preflight->host, &options, take_result, o).signal &&
+	       o->worst.name;
 }
 
 static void add_finding(struct doctor_report *report, const char *topic, enum health health,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* After "run --cpus", names each CPU on which a case fails that passes on another CPU. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "runner/runner.h"
 #include "util/names.h"
+#include "util/pool.h"
 
 #define NAMES_WIDTH 120 /* characters */
 
@@ -13,27 +13,23 @@ static void notice_cpu(struct run_result *run, int cpu, const struct name_set *p
 {
 	struct name_set odd = { 0 };
 	size_t number;
-	char *names;
 
-	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {
-		char *name = NULL;
+	for_each_item(c, run->cases, run->nr_cases) {
+		const char *name;
 
-		if ((c->status == STATUS_FAIL || c->status == STATUS_TIMEOUT) &&
-		    !strcmp(glob_cpu_part(c->name) ?: "", TEXT(".cpu%d", cpu)))
-			name = glob_without_cpu(c->name);
-		if (name && name_set_find(passed, name, &number))
+		if ((c->status != STATUS_FAIL && c->status != STATUS_TIMEOUT) ||
+		    strcmp(glob_cpu_part(c->name) ?: "", TEXT(".cpu%d", cpu)) != 0)
+			continue;
+		name = pool_text(glob_without_cpu(c->name));
+		if (name_set_find(passed, name, &number))
 			name_set_add(&odd, name);
-		free(name);
 	}
-	if (!odd.count)
-		return;
-	names = fold_names(odd.names, odd.count, NAMES_WIDTH);
-	run_result_add_notice(
-		run,
-		xasprintf(
-			"CPU %d differs from the rest. These fail there and pass on other CPUs: %s",
-			cpu, names));
-	free(names);
+	if (odd.count)
+		run_result_add_notice(
+			run,
+			xasprintf(
+				"CPU %d differs from the rest. These fail there and pass on other CPUs: %s",
+				cpu, pool_text(fold_names(odd.names, odd.count, NAMES_WIDTH))));
 	name_set_free(&odd);
 }
 

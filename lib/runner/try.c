@@ -22,25 +22,6 @@
 /* A counter is called broken only if it fails this many times in a row. */
 #define PROBE_TRIES 3
 
-/* A random test calls this and the next function while it shrinks a failing sequence. */
-void test_start_over(struct test_run *t)
-{
-	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */
-	pool_finish_steps();
-	pool_end_case(t);
-	try_start_over(t);
-}
-
-bool test_take_failure(struct test_run *t, struct failure *failure)
-{
-	pool_finish_steps();
-	pool_end_case(t);
-	if (t->try_state->status != STATUS_FAIL)
-		return false;
-	try_withdraw_failure(t, failure);
-	return true;
-}
-
 /* Blocks the case if host perf could not have given its guests their counters. */
 static void consider_contention(struct case_try *try)
 {
