@@ -27,7 +27,8 @@ OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(SOURCES)))
 # replace some of the C library's.
 flags_for = $(COMMON_FLAGS) $(if $(filter x86/%,$(1)),,-Ilib) \
 	$(if $(filter lib/vm/%,$(1)),$(FRAMEWORK_FLAGS)) $(UAPI_FLAGS) \
-	$(if $(filter lib/util/version.c,$(1)),-DVPMU_VERSION='"$(VERSION)+g$(COMMIT)"')
+	$(if $(filter lib/util/version.c,$(1)),-DVPMU_VERSION='"$(VERSION)+g$(COMMIT)"') \
+	$(if $(filter %/reproduce/program.c,$(1)),-DREPRODUCER_LIBRARY='"$(REPRODUCER_LIBRARY)"')
 
 define compile
 @mkdir -p $(@D)
@@ -41,8 +42,12 @@ $(BUILD)/obj/%.o: %.c $(KERNEL_STAMP) Makefile mk/build.mk
 # What EMBED_TEXT() reads.
 in_each_build = $(BUILD)/obj/$(1) $(BUILD)/sanitized/$(1)
 $(call in_each_build,lib/runner/known_issues.o): x86/known-issues.json
-$(call in_each_build,lib/runner/reproduce/program.o): $(TEMPLATES) lib/case/handlers.c \
-	$(wildcard lib/vm/shared/*) $(patsubst %,include/vpmu/%.h,abi filter request work)
+REPRODUCER_LIBRARY := $(BUILD)/reproducer-library.txt
+$(call in_each_build,lib/runner/reproduce/program.o): $(REPRODUCER_LIBRARY)
+$(REPRODUCER_LIBRARY): $(TEMPLATES) $(patsubst %,include/vpmu/%.h,abi filter request work) \
+		lib/case/handlers.c $(sort $(wildcard lib/vm/shared/*.[ch]))
+	@mkdir -p $(@D)
+	@cat $^ >$@
 
 # Changes with STATIC, and when a source file goes, which no remaining file's date would show.
 SOURCE_LIST := $(BUILD)/sources

@@ -20,6 +20,12 @@ struct quantity_bounds {
 	struct quantity min, max;
 };
 
+/* What a counter must show. */
+struct count_range {
+	struct bounds numbers;		   /* with the terms of the sum */
+	struct quantity_bounds quantities; /* the same ends, with C expressions for a reproducer */
+};
+
 struct meter {
 	struct guest *guest;
 	struct counter counter;
@@ -39,14 +45,13 @@ struct meter {
 	struct quantity count;
 
 	/* Tests do not change the rest. "So far" means since the counter was last written. */
-	uint64_t base;	       /* the value that was written */
-	uint64_t control;      /* the selector, or the counter's field of FIXED_CTR_CTRL */
-	struct tally tally;    /* the work that it has seen so far, with its present settings */
-	struct bounds earlier; /* what it counted so far with other events or rings */
-	struct quantity_bounds earlier_limits; /* those bounds as quantities */
-	unsigned int nr_starts;		       /* so far */
-	const void *first_vcpu;	   /* where it first counted; a migration changes vCPU */
-	size_t first_whole_run;	   /* the number of the guest's first run after the latest start */
+	uint64_t base;	    /* the value that was written */
+	uint64_t control;   /* the selector, or the counter's field of FIXED_CTR_CTRL */
+	struct tally tally; /* the work that it has seen so far, with its present settings */
+	struct count_range earlier; /* what it counted so far with other events or rings */
+	unsigned int nr_starts;	    /* so far */
+	const void *first_vcpu;	    /* where it first counted; a migration changes vCPU */
+	size_t first_whole_run;	    /* the number of the guest's first run after the latest start */
 	uint64_t exits_seen;	   /* unplanned VM exits that surely came while it counted before */
 	struct noise noise_before; /* the totals of exits, PMIs and time when it first counted */
 	const char *noise_variable; /* holds those totals in a reproducer of the case */

@@ -62,6 +62,11 @@ static inline bool op_reads_register(const struct op *op)
 	return op->access == ACCESS_RDMSR || op->access == ACCESS_RDPMC;
 }
 
+static inline bool op_accesses_msr(const struct op *op)
+{
+	return op->access == ACCESS_RDMSR || op->access == ACCESS_WRMSR;
+}
+
 static inline bool op_accesses_field(const struct op *op)
 {
 	return op->access >= ACCESS_READ_FIELD;

@@ -6,7 +6,6 @@
  * and to the reproducer, the standalone C program that repeats the case. A site is one check id on
  * one line of a test's source.
  */
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,10 +17,10 @@
 
 bool test_is_recorded(void)
 {
-	return trace_is_on() || reproducer_is_recording();
+	return trace_is_on || reproducer.is_recording;
 }
 
-/* Counts a check. Whatever a test says next about "the failure" applies only if this one fails. */
+/* Counts a check. Later calls such as test_failure_value() apply only if this check fails. */
 void test_count_check(struct test_run *t, bool met)
 {
 	t->try_state->nr_checks++;
@@ -136,7 +135,10 @@ static enum symptom symptom_of(const struct expectation *e)
 
 	if (is_short && e->needs_counters && (int64_t)value->n <= (int64_t)e->range.min.n / 16)
 		return SYMPTOM_NOT_COUNTED;
-	/* A value with no unit is a register's bits or an errno, for which only KVM answers. */
+	/*
+	 * A value with no unit is a register's bits or an errno, for which only KVM answers.
+	 * SYMPTOM_WRONG is for bits, such as a status bit, that a hardware counter also affects.
+	 */
 	if (!value->unit)
 		return e->needs_counters ? SYMPTOM_WRONG : SYMPTOM_INTERFACE;
 	/* Only the position of a PMI in a loop is measured in iterations. */
@@ -161,7 +163,7 @@ bool test_compare(struct test_run *t, const struct expectation *e)
 	if (test_has_verdict(t))
 		return met;
 	try_state->guest_activity.timed_pmis += is_in(&range->value, "iterations");
-	/* The check verified a count if a counter was enabled and had to show more than 0. */
+	/* A count is verified if the case has enabled a counter, and expected more than 0. */
 	try_state->verified_a_count |= met && try_state->counter_demand.count &&
 				       range->value.unit && !range->outside &&
 				       (int64_t)range->min.n > 0;
@@ -175,18 +177,18 @@ bool test_compare(struct test_run *t, const struct expectation *e)
 }
 
 /*
- * A reproducer whose guest must wake from its only halt needs no code to wake it. The reproducer
- * lets the guest hang, and fails after a few seconds.
+ * If the check is that the VMM never had to wake the guest from its only halt, the reproducer needs
+ * no code to wake it. It lets the guest hang, and fails after a few seconds. A quantity's .code,
+ * like a handle, stands for the statement of the reproducer that computes it.
  */
 static bool expect_no_hang(const struct quantity_range *range, const char *words)
 {
-	if (range->value.code != reproducer.sleeps || !reproducer.halt.watch_handle ||
-	    range->outside || range->max.n || range->max.code)
+	if (range->value.code != reproducer.halt.sleeps_handle || range->max.n || range->max.code)
 		return false;
-	reproducer_statement(reproducer.halt.watch_handle)->code =
+	reproducer_statement(reproducer.halt.wake_handle)->code =
 		scratch_printf("fail_after(/* seconds */ 3, %s)", words);
-	reproducer.has_short_alarm = true;
-	/* A reproducer ends at its failure, which is now the run that follows that statement. */
+	REPRODUCER_DO("fail_after(60, \"the guest runs to its end\")");
+	/* A reproducer ends at its failure, which is now the run that halts. */
 	if (!is_met(range))
 		reproducer.nr_statements = reproducer.halt.run_end;
 	return true;
@@ -238,12 +240,12 @@ void test_record_check(struct test_run *t, const struct expectation *e, const ch
 	if (test_has_verdict(t))
 		return;
 	check_site_name(site, check);
-	if (reproducer_is_recording())
+	if (reproducer.is_recording)
 		add_to_reproducer(&e->range, check, expected);
 	if (!is_met(&e->range))
-		fail(t, e, failure_of(check, expected, observed ?: TEXT("%" PRId64, value)));
+		fail(t, e, failure_of(check, expected, observed ?: TEXT("%ld", value)));
 	else if (e->range.value.unit)
-		TRACE("ok", "%s: expected %s; observed %" PRId64 " (%s:%d)", check, expected, value,
+		TRACE("ok", "%s: expected %s; observed %ld (%s:%d)", check, expected, value,
 		      site->source.file, site->source.line);
 	else if (!e->is_setup)
 		TRACE("ok", "%s: %s (%s:%d)", check, expected, site->source.file,

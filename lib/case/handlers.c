@@ -38,8 +38,11 @@ GUEST_CODE(guest_pmi_handler,
 	   ".Lpmi_is_counted:\n"
 #endif
 	   "push %rax; push %rcx; push %rdx; push %rsi; push %rdi\n"
-#if USES(pmi_position) || USES(PORT_STORM)
-	   /* Gives up after too many PMIs, and otherwise logs R8 and R15 under the PMI's number. */
+#if USES(iterations_at_first_pmi) || USES(PORT_STORM)
+	   /*
+	    * Gives up after too many PMIs, and otherwise logs R8 and R15 under the PMI's number,
+	    * in pmi_iterations_left[] and pmi_step[]. The low 16 bits of R15 identify the step.
+	    */
 	   "mov (%r14), %rax; add 8(%r14), %rax\n"
 	   "cmp $" ASM_VALUE(STORM_PMIS) ", %rax; jb 1f\n"
 	   "out %al, $" ASM_VALUE(PORT_STORM) "\n"

@@ -7,15 +7,15 @@
 #include "case/nested_ops.h"
 
 #define CR4_VMXE_BIT "13"
-#define HOST_PAGE    ASM_VALUE(NESTED_PAGES)
+#define VMXON_PAGE   ASM_VALUE(NESTED_PAGES)
 #define CONTROL_PAGE ASM_VALUE(NESTED_CONTROL_PAGE)
 
 /* On either vendor, L1 takes three instructions from an exit to the next step. */
 #define LANDING .instructions = 3, .branches = 1, .transfer = TRANSFER_TO_L1
 
 /* clang-format off */
-GUEST_OP(op_clear_nested_pages,
-	 "mov $" HOST_PAGE ", %edi; mov $" ASM_VALUE(NESTED_SIZE) " / 8, %ecx; rep stosq",
+GUEST_OP(op_zero_hypervisor_memory,
+	 "mov $" VMXON_PAGE ", %edi; mov $" ASM_VALUE(NESTED_SIZE) " / 8, %ecx; rep stosq",
 	 .name = "clearing the pages for L2", .instructions = 3);
 
 GUEST_OP(op_load_field, "mov (%rcx), %eax; mov 4(%rcx), %edx",
@@ -29,7 +29,10 @@ GUEST_OP(op_vmread, "vmread %rcx, %rdx; mov %edx, %eax; shr $32, %rdx",
 GUEST_OP(op_vmwrite, "shl $32, %rdx; or %rdx, %rax; vmwrite %rax, %rcx",
 	 .name = "VMWRITE", .instructions = 3, .exits = 1, .access = ACCESS_WRITE_FIELD);
 
-/* These write a value that only the guest knows. @load puts it in RAX, in @count instructions. */
+/*
+ * ACCESS_FILL_FIELD writes a value that only the guest knows, so no message can give it. @load puts
+ * that value in RAX, in @count instructions.
+ */
 #define VMWRITE_OWN(what, words, load, count)					\
 	GUEST_OP(op_vmwrite_##what, load "; vmwrite %rax, %rcx",		\
 		 .name = "VMWRITE of " words, .instructions = (count) + 1,	\
@@ -56,8 +59,8 @@ VMWRITE_OWN(l1_rip, "where L1 goes on",
 GUEST_OP(op_vmxon,
 	 "mov %cr4, %rax; bts $" CR4_VMXE_BIT ", %rax; mov %rax, %cr4\n"
 	 "mov $" ASM_VALUE(MSR_IA32_VMX_BASIC) ", %ecx; rdmsr\n"
-	 "mov %eax, " HOST_PAGE "; mov %eax, " CONTROL_PAGE "\n"
-	 "movq $" HOST_PAGE ", " SCRATCH "; vmxon " SCRATCH "\n"
+	 "mov %eax, " VMXON_PAGE "; mov %eax, " CONTROL_PAGE "\n"
+	 "movq $" VMXON_PAGE ", " SCRATCH "; vmxon " SCRATCH "\n"
 	 "movq $" CONTROL_PAGE ", " SCRATCH "; vmclear " SCRATCH "; vmptrld " SCRATCH,
 	 .name = "VMXON, VMCLEAR and VMPTRLD", .instructions = 12, .exits = 5);
 

@@ -8,7 +8,8 @@
 
 #include "vpmu/ops.h"
 
-extern const struct op op_clear_nested_pages, op_load_field, op_store_field, op_vmread, op_vmwrite;
+extern const struct op op_zero_hypervisor_memory, op_load_field, op_store_field, op_vmread,
+	op_vmwrite;
 
 /* Each writes to a field of the VMCS or VMCB a value that only the guest knows. */
 extern const struct op op_vmwrite_cr3, op_vmwrite_gdt, op_vmwrite_idt, op_vmwrite_rsp;

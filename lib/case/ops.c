@@ -77,7 +77,10 @@ GUEST_OP(op_touch_page,
 	 "orb $0, (%rax); add $4096, %rax",
 	 .name = "touching a page", .instructions = 2);
 
-/* Ends a list of steps. RAX points to the next list, whose first element the guest skips. */
+/*
+ * Ends a list of steps. R15 points to the current step, and is advanced before the next one runs;
+ * so RAX points one element before the first step of the next list.
+ */
 GUEST_OP(op_yield,
 	 "out %al, $" ASM_VALUE(PORT_YIELD) "; mov %rax, %r15",
 	 .name = "the exit to the VMM", .instructions = 2, .exits = 1);

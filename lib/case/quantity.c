@@ -5,7 +5,6 @@
  */
 #include "vpmu/quantity.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "case/reproducer.h"
@@ -23,8 +22,8 @@ static const char *operand(struct quantity q)
 	if (n == INT64_MAX)
 		return "INT64_MAX";
 	if (n > -LARGEST_DECIMAL && n < LARGEST_DECIMAL)
-		return scratch_printf("%" PRId64, n);
-	return scratch_printf("%#" PRIx64, q.n);
+		return scratch_printf("%ld", n);
+	return scratch_printf("%#lx", q.n);
 }
 
 const char *quantity_code(struct quantity q)

@@ -12,7 +12,7 @@
 #include "vpmu/verdict.h"
 
 struct reproducer reproducer;
-static bool is_wanted, is_recording;
+static bool is_wanted;
 
 void reproducer_enable(void)
 {
@@ -24,24 +24,18 @@ bool reproducer_is_wanted(void)
 	return is_wanted;
 }
 
-bool reproducer_is_recording(void)
-{
-	return is_recording;
-}
-
 void reproducer_start_over(void)
 {
 	if (!is_wanted)
 		return;
 	free(reproducer.statements);
 	free(reproducer.ops);
-	reproducer = (struct reproducer){ .constants = "" };
-	is_recording = true;
+	reproducer = (struct reproducer){ .is_recording = true, .constants = "" };
 }
 
 void reproducer_stop(void)
 {
-	is_recording = false;
+	reproducer.is_recording = false;
 }
 
 const char *reproducer_add(const char *type, const char *stem, bool has_effect, const char *format,
@@ -98,7 +92,7 @@ void reproducer_refuse(const char *format, ...)
 {
 	va_list args;
 
-	if (!is_recording || *reproducer.refusal)
+	if (!reproducer.is_recording || *reproducer.refusal)
 		return;
 	va_start(args, format);
 	vsnprintf(reproducer.refusal, sizeof(reproducer.refusal), format, args);

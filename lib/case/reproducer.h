@@ -2,7 +2,8 @@
 /*
  * Records a reproducer: a standalone C program that repeats one case, for "vpmu-check reproduce".
  * Whatever the case does or expects, up to its verdict, also adds a C statement to the program's
- * test(). Those statements call lib/vm/shared and lib/runner/reproduce/template/runtime.c.
+ * test(). Those statements call lib/vm/shared and lib/runner/reproduce/template/runtime.c. Lines
+ * under "#if USES(x)" are printed only if the rest of the program mentions x.
  */
 #ifndef VPMU_REPRODUCER_H
 #define VPMU_REPRODUCER_H
@@ -22,12 +23,8 @@ struct statement {
 	bool has_effect;     /* the statement must stay even if nothing reads its variable */
 };
 
-struct halting_run {
-	const char *watch_handle; /* of the statement that has the VMM wake the vCPU if need be */
-	size_t run_end;		  /* the number of statements up to the end of that run */
-};
-
 struct reproducer {
+	bool is_recording; /* from the start of each try of a case, until its verdict */
 	struct statement *statements;
 	size_t nr_statements;
 	const struct op **ops; /* the pieces of guest code that the statements run */
@@ -41,9 +38,13 @@ struct reproducer {
 	bool saw_pmi_storm;
 	char refusal[TEXT_SIZE]; /* why no program can do what the case did */
 
-	const char *sleeps;	 /* the handle of the latest count of a guest's sleeps in HLT */
-	struct halting_run halt; /* that guest's only run with a HLT; otherwise zeros */
-	bool has_short_alarm;	 /* the program has just allowed a run only a few seconds */
+	/* If a program halts only once, a timeout can replace its code to wake the vCPU. */
+	struct {
+		const struct guest *guest; /* that halts; NULL if several runs do */
+		const char *wake_handle;   /* the statement that has the VMM wake it if need be */
+		size_t run_end;		   /* the number of statements up to the end of that run */
+		const char *sleeps_handle; /* the statement that reads how often the VMM woke it */
+	} halt;
 };
 
 extern struct reproducer reproducer;
@@ -51,8 +52,6 @@ extern struct reproducer reproducer;
 /* Makes this process record each later try of a case. */
 void reproducer_enable(void);
 bool reproducer_is_wanted(void);
-/* Recording starts anew with each try, and stops at its verdict. */
-bool reproducer_is_recording(void);
 void reproducer_start_over(void);
 void reproducer_stop(void);
 
@@ -63,7 +62,7 @@ void reproducer_stop(void);
 #define REPRODUCER_DO(...)		  REPRODUCER_ADD(NULL, NULL, true, __VA_ARGS__)
 #define REPRODUCER_CALL(type, stem, ...)  REPRODUCER_ADD(type, stem, true, __VA_ARGS__)
 #define REPRODUCER_VALUE(type, stem, ...) REPRODUCER_ADD(type, stem, false, __VA_ARGS__)
-#define REPRODUCER_ADD(...)		  (reproducer_is_recording() ? reproducer_add(__VA_ARGS__) : NULL)
+#define REPRODUCER_ADD(...)		  (reproducer.is_recording ? reproducer_add(__VA_ARGS__) : NULL)
 
 /* The quantity @n, which a reproducer gets anew: by evaluating an expression, or from a call. */
 #define REPRODUCER_QUANTITY(n, unit, stem, ...) \
@@ -71,10 +70,10 @@ void reproducer_stop(void);
 #define REPRODUCER_RESULT(n, stem, ...) \
 	((struct quantity){ n, NULL, REPRODUCER_CALL("uint64_t", stem, __VA_ARGS__) })
 
-/* If @is_optional, the statements up to REPRODUCER_ENDIF() stay only where @condition holds. */
-#define REPRODUCER_IF(is_optional, condition) \
-	REPRODUCER_DO("#if %s", (is_optional) ? (condition) : "1")
-#define REPRODUCER_ENDIF() REPRODUCER_DO("#endif")
+#define REPRODUCER_COMMENT(...) reproducer_explain(REPRODUCER_DO("%s", ""), __VA_ARGS__)
+/* The statements up to REPRODUCER_ENDIF() are printed only if @condition, as for #if, holds. */
+#define REPRODUCER_KEEP_IF(condition) REPRODUCER_DO("#if %s", condition)
+#define REPRODUCER_ENDIF()	      REPRODUCER_DO("#endif")
 /* Some set-up makes no difference to a test that only programs counters and takes their PMIs. */
 #define TEST_READS_THE_PMU                                                                      \
 	"USES(last_step) || USES(vcpu_try_get_msr) || USES(vcpu_save) || USES(read_statistic) " \

@@ -14,7 +14,7 @@
 #define DROPPED	     "(earlier lines were dropped)"
 
 static struct trace *trace;
-static bool is_on;
+bool trace_is_on;
 static size_t end; /* the length of the text, including any pending lines */
 
 void trace_into(struct trace *buffer)
@@ -27,23 +27,18 @@ bool trace_is_wanted(void)
 	return trace;
 }
 
-bool trace_is_on(void)
-{
-	return is_on;
-}
-
 void trace_start_over(void)
 {
 	if (!trace)
 		return;
-	is_on = true;
+	trace_is_on = true;
 	trace->length = end = 0;
 	trace->text[0] = '\0';
 }
 
 void trace_stop(void)
 {
-	is_on = false;
+	trace_is_on = false;
 }
 
 const char *trace_text(void)

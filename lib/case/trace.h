@@ -19,14 +19,14 @@ struct trace {
 void trace_into(struct trace *buffer);
 /* Whether this process traces at all, and whether it does just now. */
 bool trace_is_wanted(void);
-bool trace_is_on(void);
+extern bool trace_is_on;
 void trace_start_over(void);
 void trace_stop(void);
 /* The lines so far, or NULL. */
 const char *trace_text(void);
 
 /* Only for the case's own thread. With no trace, the arguments cost nothing. */
-#define TRACE(who, ...) (trace_is_on() ? trace_line(who, __VA_ARGS__) : (void)0)
+#define TRACE(who, ...) (trace_is_on ? trace_line(who, __VA_ARGS__) : (void)0)
 void trace_line(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);
 /* What is about to happen. The next settled line replaces all of these. */
 void trace_pending(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);

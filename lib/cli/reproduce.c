@@ -46,7 +46,7 @@ static int print_reproducer(const struct case_result *best)
 	return best->status == STATUS_ERROR || best->crashed ? EXIT_SUITE_ERROR : EXIT_UNTESTABLE;
 }
 
-/* @survey is what was learnt of the host beforehand, such as why no guest can have a PMU. */
+/* @preflight is what was learnt of the host beforehand, such as why no guest can have a PMU. */
 static int record(const struct plan *plan, const struct preflight *preflight,
 		  struct runner_options *runner)
 {
@@ -64,6 +64,7 @@ static int record(const struct plan *plan, const struct preflight *preflight,
 				"to record one in the emulated lab: scripts/lab exec -- 'vpmu-check reproduce CASE'");
 		return EXIT_UNTESTABLE;
 	}
+	/* The runner calls this after each case, to turn what it recorded into C. */
 	runner->cases.use_script = write_reproducer;
 	/* Whether the host's own counters work bears on the case's verdict. */
 	runner->cases.evidence = preflight->evidence;

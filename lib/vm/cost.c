@@ -6,8 +6,6 @@
  */
 #include "vpmu/cost.h"
 
-#include <inttypes.h>
-
 #include "vm/internal.h"
 
 /* A busy host can add exits but never remove any, so the least of a few rounds is the true cost. */
@@ -47,8 +45,9 @@ static struct quantity observe_interrupt_exits(struct guest *g)
 {
 	guest_run(g);
 	reproducer.needs_several_tries = true;
-	return REPRODUCER_QUANTITY(VCPU_STATISTIC(g->vcpu, "irq_exits"), "exits", "interrupts",
-				   "VCPU_STATISTIC(%s, \"irq_exits\")", g->vcpu_variable);
+	return REPRODUCER_QUANTITY(VCPU_STATISTIC(g->vcpu, "irq_exits"), /* unit */ "exits",
+				   /* variable */ "interrupts", "VCPU_STATISTIC(%s, \"irq_exits\")",
+				   g->vcpu_variable);
 }
 
 /* Counts all of the vCPU's exits so far, except those for the host's interrupts. */
@@ -62,19 +61,9 @@ static struct quantity observe_other_exits(struct guest *g)
 			      interrupts);
 }
 
-/* KVM can also force an exit with an interrupt to itself, which looks like one of the host's. */
-static void expect_few_interrupts(struct guest *g, struct quantity least, const char *what)
-{
-	EXPECT_THAT(g->t, "exits.interrupts",
-		    IS_AT_MOST(quantity_in(least, NULL), COST_REPEATS - 1),
-		    TEXT("no exit for an interrupt after each %s", what),
-		    TEXT("%" PRIu64 " more exits in %d", least.n, COST_REPEATS));
-}
-
 void expect_exits(struct guest *g, struct request request, unsigned int exits, const char *why)
 {
 	struct quantity least = QUANTITY(INT64_MAX), least_interrupts = least, each;
-	char what[TEXT_SIZE];
 
 	request.iterations = COST_REPEATS;
 	request.outcome = SUCCEEDS;
@@ -95,11 +84,15 @@ void expect_exits(struct guest *g, struct request request, unsigned int exits, c
 	 */
 	if (!EXPECT_THAT(g->t, "exits.each", IS_EXACTLY(quantity_in(each, NULL), exits),
 			 TEXT("%s for each %s: %s", exits ? "one VM exit" : "no VM exit",
-			      describe_request(what, &request), why),
-			 TEXT("%" PRIu64 " exits in %d", least.n - 1, COST_REPEATS)))
+			      describe_request(&request), why),
+			 TEXT("%lu exits in %d", least.n - 1, COST_REPEATS)))
 		test_failure_value(g->t, "ecx", request.ecx);
-	else
-		expect_few_interrupts(g, least_interrupts, describe_request(what, &request));
+	else /* KVM can also force an exit with an IPI to itself, which looks like the host's. */
+		EXPECT_THAT(
+			g->t, "exits.interrupts",
+			IS_AT_MOST(quantity_in(least_interrupts, NULL), COST_REPEATS - 1),
+			TEXT("no exit for an interrupt after each %s", describe_request(&request)),
+			TEXT("%lu more exits in %d", least_interrupts.n, COST_REPEATS));
 }
 
 const struct step *guest_timestamp(struct guest *g)

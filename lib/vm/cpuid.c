@@ -3,6 +3,7 @@
  * Describes a PMU to a guest in its CPUID. Each change also goes into the trace that --trace
  * prints, and into a reproducer (the standalone C program that "vpmu-check reproduce" prints).
  */
+#include "util/pool.h"
 #include "vm/internal.h"
 
 /* The room in a CPUID table for leaves that KVM does not list, and a test adds. */
@@ -10,8 +11,7 @@
 
 static struct cpuid_leaf get_leaf(const struct kvm_cpuid2 *table, uint32_t function)
 {
-	for (const struct kvm_cpuid_entry2 *e = table->entries; e < table->entries + table->nent;
-	     e++)
+	for_each_item(e, table->entries, table->nent)
 		if (e->function == function && !e->index)
 			return (struct cpuid_leaf){ e->eax, e->ebx, e->ecx, e->edx };
 	return (struct cpuid_leaf){ 0 };
@@ -32,15 +32,15 @@ static struct kvm_cpuid2 *copy_table(const struct kvm_cpuid2 *table)
 		      kvm_cpuid2_size((int)table->nent));
 }
 
-static const char *describe_pmu(char *text, const struct pmu *pmu)
+static const char *describe_pmu(const struct pmu *pmu)
 {
 	if (!pmu_is_intel(pmu))
-		return format_text(text, "%u counters, %s PerfCtrExtCore and %s PerfMonV2",
-				   pmu->nr_gp, pmu->core_msrs ? "with" : "without",
-				   pmu->version >= 2 ? "with" : "without");
-	return format_text(text, "version %u, %u GP counters of %u bits and %u fixed ones of %u",
-			   pmu->version, pmu->nr_gp, pmu->gp_width, pmu->nr_fixed,
-			   pmu->fixed_width);
+		return scratch_printf("%u counters, %s PerfCtrExtCore and %s PerfMonV2", pmu->nr_gp,
+				      pmu->core_msrs ? "with" : "without",
+				      pmu->version >= 2 ? "with" : "without");
+	return scratch_printf("version %u, %u GP counters of %u bits and %u fixed ones of %u",
+			      pmu->version, pmu->nr_gp, pmu->gp_width, pmu->nr_fixed,
+			      pmu->fixed_width);
 }
 
 static void record_leaf(const struct guest *g, uint32_t function, const struct cpuid_leaf *leaf)
@@ -64,13 +64,13 @@ static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
 {
 	const struct pmu *pmu = &g->pmu_config;
 	bool is_as_offered = !memcmp(leaves, &g->t->host->kvm.leaves, sizeof(*leaves));
-	char text[TEXT_SIZE];
+	const char *description = describe_pmu(pmu);
 
-	TRACE("VMM", "the guest's PMU is to have %s", describe_pmu(text, pmu));
+	TRACE("VMM", "the guest's PMU is to have %s", description);
 	g->cpuid_variable = REPRODUCER_CALL("struct kvm_cpuid2 *", "cpuid", "supported_cpuid()");
-	REPRODUCER_IF(is_as_offered, TEST_READS_THE_PMU);
-	reproducer_explain(REPRODUCER_DO("%s", ""), "The guest's PMU has %s.",
-			   describe_pmu(text, pmu));
+	/* To describe KVM's default PMU again matters only to a test that reads the PMU's state. */
+	REPRODUCER_KEEP_IF(is_as_offered ? TEST_READS_THE_PMU : "1");
+	REPRODUCER_COMMENT("The guest's PMU has %s.", description);
 	if (pmu_is_intel(pmu)) {
 		record_leaf(g, LEAF_INTEL_PMU, &leaves->intel_pmu);
 		record_flag(g, LEAF_FEATURES, "ecx", "CPUID_PDCM", FEATURES_ECX_PDCM, pmu->pdcm);

@@ -63,35 +63,31 @@ static const char *filter_code(const struct filter *filter)
 		count ? scratch_printf(", .events = { %s }", list_events(filter, 0, count)) : "");
 }
 
-struct quantity machine_set_filter(struct machine *machine, const struct filter *filter,
-				   size_t readable)
+struct quantity set_event_filter(struct vm *vm, const struct filter *filter, size_t readable)
 {
 	bool whole = readable >= sizeof(*filter);
-	int error = whole ? vm_set_filter(machine->vm, filter) :
-			    vm_set_unreadable_filter(machine->vm, readable, filter);
+	int error =
+		whole ? vm_set_filter(vm, filter) : vm_set_unreadable_filter(vm, readable, filter);
 
-	machine->has_had_filter = true;
+	vm->has_had_filter = true;
 	if (!error) {
-		machine->filter = *filter;
-		machine->has_filter = true;
-		machine->filter_is_leftover = false;
+		vm->filter = *filter;
+		vm->has_filter = true;
+		vm->filter_is_of_earlier_case = false;
 	}
-	if (trace_is_on())
+	if (trace_is_on)
 		trace_filter(filter, readable);
 	return REPRODUCER_RESULT(error, "error", "vm_set_%sfilter(%s, %s%s)",
-				 whole ? "" : "unreadable_", machine->vm_variable,
+				 whole ? "" : "unreadable_", vm->variable,
 				 whole ? "" : TEXT("%zu, ", readable), filter_code(filter));
 }
 
-void machine_lift_filter(struct machine *machine)
+void lift_event_filter(struct vm *vm)
 {
-	int error;
+	int error = vm->has_filter ? (int)set_event_filter(vm, &deny_nothing, SIZE_MAX).n : 0;
 
-	if (!machine->has_filter)
-		return;
-	error = (int)machine_set_filter(machine, &deny_nothing, sizeof(deny_nothing)).n;
 	TEST_ASSERT(!error, "cannot lift the event filter: %s", strerror(error));
-	machine->has_filter = false;
+	vm->has_filter = false;
 }
 
 /* Each function below first runs the steps that the test has queued for the guest's vCPU. */
@@ -99,7 +95,7 @@ void machine_lift_filter(struct machine *machine)
 struct quantity vmm_try_filter_bytes(struct guest *g, const struct filter *filter, size_t readable)
 {
 	guest_run(g);
-	return machine_set_filter(g->machine, filter, readable);
+	return set_event_filter(g->vm, filter, readable);
 }
 
 void vmm_set_filter(struct guest *g, const struct filter *filter)
@@ -120,8 +116,8 @@ void vmm_lift_filter(struct guest *g)
 void vmm_deny_msr(struct guest *g, uint32_t msr)
 {
 	guest_run(g);
-	g->machine->denies_an_msr = true;
-	vm_deny_msr(g->machine->vm, msr);
+	g->vm->denies_an_msr = true;
+	vm_deny_msr(g->vm, msr);
 	TRACE("VMM", "  denies %s", msr_name(msr).text);
-	REPRODUCER_DO("vm_deny_msr(%s, %s)", g->machine->vm_variable, msr_symbol(msr).text);
+	REPRODUCER_DO("vm_deny_msr(%s, %s)", g->vm->variable, msr_symbol(msr).text);
 }

@@ -168,6 +168,7 @@ void test_excuse_if_switched(struct test_run *t, uint64_t since, const char *cau
 	if (t->try_state->status != STATUS_FAIL || t->try_state->failure.crashed ||
 	    host_context_switches() == since)
 		return;
+	/* The case goes on as if it had passed. Its result lists the failure as a discarded one. */
 	try_withdraw_failure(t, &failure);
 	test_discard(t, &failure, cause);
 	test_disturbed_by(t, cause);
@@ -194,6 +195,7 @@ void host_event_close(struct host_event *event)
 	event->is_open = false;
 }
 
+/* Ids are consecutive, so the difference of two is a number of perf events. */
 struct quantity observe_perf_event_id(struct test_run *t)
 {
 	long id = new_perf_event_id();

@@ -3,10 +3,10 @@
  * What the files of lib/vm share. They build the tests' API on the small VMM of lib/vm/shared.
  *
  * A guest is one vCPU, together with the list of steps that it is to run; a step repeats an op,
- * which is a few instructions. A machine is a VM, which may hold several guests and serve several
- * test cases. The account is the running total of the instructions, branches and exits that a
- * guest's steps must cause. A reproducer is a standalone C program that repeats one case; each
- * member here whose name ends in _handle or _variable refers to a statement of that program.
+ * which is a few instructions. A VM may serve several test cases, and a try is one execution of a
+ * case. The account totals the instructions, branches and exits that a guest's steps must cause.
+ * A meter drives one counter and predicts its count. A reproducer is a standalone C program that
+ * repeats one case; a member named *_handle or *_variable refers to a statement of that program.
  */
 #ifndef VPMU_VM_INTERNAL_H
 #define VPMU_VM_INTERNAL_H
@@ -29,20 +29,6 @@
 
 #define KEPT_RUNS 128
 
-struct machine {
-	struct vm *vm;
-	const char *vm_variable;
-	struct vcpu **vcpus;	/* all that it has had, since KVM frees a vCPU only with its VM */
-	uint64_t touched_areas; /* a bit for each struct vcpu_area whose pages are faulted in */
-	bool pmu_disabled;
-	bool is_retired; /* a case has changed it for good, so it gets no more guests */
-	bool denies_an_msr;
-	bool has_filter, has_had_filter;
-	/* An earlier case set the filter. Removing it is slow, so that waits until it matters. */
-	bool filter_is_leftover;
-	struct filter filter;
-};
-
 /* The host's record of one step. */
 struct step_record {
 	struct step step; /* tests hold a pointer to this copy, which is updated once it has run */
@@ -54,16 +40,15 @@ struct step_record {
 	unsigned int counter_bit;
 	uint64_t counter_control;
 	bool has_run;
-	unsigned int device_exits, wakings; /* counted only for a trace */
+	unsigned int device_exits, wakes_from_halt; /* by the VMM; counted only for a trace */
 	const char *queue_handle, *expect_handle, *step_variable;
 };
 
 struct guest {
 	struct test_run *t; /* NULL between two cases that share the guest */
-	struct machine *machine;
+	struct vm *vm;
 	struct vcpu *vcpu;
 	const char *vcpu_variable, *cpuid_variable;
-	struct halting_run only_halting_run; /* zeros if it has had none, or several */
 	unsigned int area_index;
 	struct kvm_cpuid2 *cpuid;
 	struct pmu pmu_config; /* what CPUID describes */
@@ -71,7 +56,7 @@ struct guest {
 
 	int first_cpu, last_cpu; /* the host CPUs on which the latest run began and ended */
 	bool was_preempted;	 /* during the latest run */
-	bool dead, is_hypervisor, has_entered_l2, has_halted;
+	bool dead, is_hypervisor, has_entered_l2;
 	bool routes_pmis;
 	enum pmi_mode pmi_mode;
 	int steps_traced; /* of the current list */
@@ -102,36 +87,32 @@ static inline bool guest_may_hold_lbrs(const struct guest *g)
 /* ioctl_trace.c */
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result);
 extern __thread bool ioctl_trace_is_paused;
-/* Returns "vm1" or "vm1.vcpu0", in a buffer that the next call overwrites. */
+/* Returns a name such as "vm1" or "vm1.vcpu0". */
 const char *fd_label(int fd);
 
-/* machine.c. A quantity that these and filter.c's functions return is 0 or an errno. */
-struct machine *machine_new(const struct host *host);
-void machine_free(struct machine *machine);
-struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t flags);
+/* machine.c. The quantity that this and set_event_filter() return is 0 or an errno. */
+struct quantity set_pmu_capability(struct vm *vm, uint64_t flags);
 
 /* filter.c. KVM finds an unreadable page after the first @readable bytes of @filter. */
-struct quantity machine_set_filter(struct machine *machine, const struct filter *filter,
-				   size_t readable);
-void machine_lift_filter(struct machine *machine);
+struct quantity set_event_filter(struct vm *vm, const struct filter *filter, size_t readable);
+void lift_event_filter(struct vm *vm);
 
 /* cpuid.c. Sets g->cpuid to describe g->pmu_config. The caller gives it to KVM. */
 void guest_make_cpuid(struct guest *g);
 
-/* pool.c. Returns any VM but @not_this; with @must_be_idle, one that has no guest. */
-struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this,
-			     bool must_be_idle);
-void pool_destroy_if_idle(const struct machine *machine);
-/* Gives @g a new vCPU in @machine. The vCPU is neither booted nor restored yet. */
-void guest_attach(struct guest *g, struct machine *machine);
+/* pool.c. Returns a VM for @g to migrate to, which has no guest. */
+struct vm *pool_idle_vm(const struct guest *g);
+void pool_destroy_if_idle(const struct vm *vm);
+/* Gives @g a new vCPU in @vm. The vCPU is neither booted nor restored yet. */
+void guest_attach(struct guest *g, struct vm *vm);
+/* A vCPU that will never run again stays in its VM, but needs one open file fewer. */
+void close_statistics(struct vcpu *vcpu);
 /* Frees @g. Its vCPU stays in its VM, and never runs again. */
 void guest_drop(struct guest *g);
 
 /* run.c */
 /* Forgets any queued steps, and readies the guest to run new ones in ring 0. */
 void guest_boot(struct guest *g);
-/* Returns the index in its list of the step in which the guest has stopped, or 0 if unknown. */
-int guest_current_step(const struct guest *g);
 
 /* steps.c */
 extern struct step_record **case_steps; /* every step of the current case, oldest first */
@@ -147,12 +128,14 @@ void guest_queue_yield(struct guest *g);
  */
 void guest_stop_counters(struct guest *g, bool even_stopped);
 
-/* step_check.c. The functions that take @text fill it, up to TEXT_SIZE, and return it. */
+/* step_check.c */
 void guest_judge_steps(struct guest *g);
 void guest_judge_death(struct guest *g);
-const char *describe_request(char *text, const struct request *request);
-const char *describe_expectation(char *text, const struct request *request);
-const char *describe_fault(char *text, unsigned int vector);
+/* Names the MSR, the RDPMC index or the field of a VMCS or VMCB that a step accesses. */
+const char *describe_register(const struct request *request);
+const char *describe_request(const struct request *request);
+const char *describe_expectation(const struct request *request);
+const char *describe_fault(unsigned int vector);
 
 /* step_reproducer.c */
 void reproducer_add_step(struct step_record *s);
@@ -163,7 +146,8 @@ void reproducer_note_access(const struct guest *g, uint32_t msr, uint64_t value)
 /* Returns a C expression for a value of @msr, with names for its parts. */
 const char *msr_value_code(const struct guest *g, uint32_t msr, uint64_t value);
 
-/* step_trace.c */
+/* step_trace.c. Returns the index of the step in which @vcpu has stopped, or 0 if unknown. */
+int current_step(const struct vcpu *vcpu);
 void trace_pending_steps(const struct guest *g);
 /* Traces the steps up to index @last that are not traced yet, and the PMIs among them. */
 void trace_steps(struct guest *g, int last);
@@ -176,13 +160,7 @@ uint64_t meter_exits_seen(const struct meter *m);
 /* Makes @m's counter the one that a failure's message names. */
 void meter_name_in_failures(const struct meter *m);
 
-/* meter_bounds.c. What a meter's counter must show, in two forms. */
-struct meter_bounds {
-	struct bounds bounds;	       /* with the terms of the sum */
-	struct quantity_bounds limits; /* with the C expressions for a reproducer */
-};
-
-/* @mark is the account at the moment when the counter was read. */
-struct meter_bounds meter_bounds_until(const struct meter *m, const struct work *mark);
+/* meter_bounds.c. @mark is the account at the moment when the counter was read. */
+struct count_range meter_range_until(const struct meter *m, const struct work *mark);
 
 #endif

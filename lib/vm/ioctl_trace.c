@@ -8,20 +8,18 @@
 #define MAX_FDS 1024
 
 /* clang-format off */
-#define NAMED(request)	{ request, #request, false }
-#define SYSTEM(request) { request, #request, true }
+#define NAMED(request) { request, #request }
 /* clang-format on */
 
 static const struct request_name {
 	unsigned long request;
 	const char *name;
-	bool on_device; /* on /dev/kvm, whose descriptor may be one that a VM had */
 } request_names[] = {
-	SYSTEM(KVM_CREATE_VM),
-	SYSTEM(KVM_CHECK_EXTENSION),
-	SYSTEM(KVM_GET_VCPU_MMAP_SIZE),
-	SYSTEM(KVM_GET_MSR_INDEX_LIST),
-	SYSTEM(KVM_GET_SUPPORTED_CPUID),
+	NAMED(KVM_CREATE_VM),
+	NAMED(KVM_CHECK_EXTENSION),
+	NAMED(KVM_GET_VCPU_MMAP_SIZE),
+	NAMED(KVM_GET_MSR_INDEX_LIST),
+	NAMED(KVM_GET_SUPPORTED_CPUID),
 	NAMED(KVM_ENABLE_CAP),
 	NAMED(KVM_SET_USER_MEMORY_REGION),
 	NAMED(KVM_SET_PMU_EVENT_FILTER),
@@ -46,35 +44,24 @@ static const struct request_name {
 	{ 0 },
 };
 
-static struct owner {
-	unsigned int vm; /* from 1 */
-	int vcpu;	 /* -1 for the VM itself */
-} owners[MAX_FDS];
+static char labels[MAX_FDS][32];
 
 __thread bool ioctl_trace_is_paused;
 
-/* Gives a name to the new VM or vCPU that an ioctl returned. */
-static void name_fd(int fd, unsigned long request, const void *arg, int result)
+const char *fd_label(int fd)
+{
+	return fd < MAX_FDS && *labels[fd] ? labels[fd] : scratch_printf("descriptor %d", fd);
+}
+
+/* Labels the new VM or vCPU that an ioctl returned. */
+static void label_fd(int fd, unsigned long request, const void *arg, int result)
 {
 	static unsigned int nr_vms;
 
-	if (result < 0 || result >= MAX_FDS)
-		return;
 	if (request == KVM_CREATE_VM)
-		owners[result] = (struct owner){ ++nr_vms, -1 };
-	else if (request == KVM_CREATE_VCPU && fd < MAX_FDS)
-		owners[result] = (struct owner){ owners[fd].vm, (int)(intptr_t)arg };
-}
-
-const char *fd_label(int fd)
-{
-	static char label[TEXT_SIZE];
-
-	if (fd >= MAX_FDS || !owners[fd].vm)
-		return format_text(label, "descriptor %d", fd);
-	if (owners[fd].vcpu < 0)
-		return format_text(label, "vm%u", owners[fd].vm);
-	return format_text(label, "vm%u.vcpu%d", owners[fd].vm, owners[fd].vcpu);
+		sprintf(labels[result], "vm%u", ++nr_vms);
+	else if (request == KVM_CREATE_VCPU)
+		sprintf(labels[result], "%.14s.vcpu%d", fd_label(fd), (int)(intptr_t)arg);
 }
 
 static const char *describe_capability(char *text, const struct kvm_enable_cap *cap)
@@ -123,18 +110,22 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 {
 	const struct request_name *named = request_names;
+	/* The first few requests are those of /dev/kvm, whose descriptor may be one that a VM had.
+	 */
+	bool is_on_dev_kvm =
+		_IOC_TYPE(request) == KVMIO && _IOC_NR(request) <= _IOC_NR(KVM_GET_SUPPORTED_CPUID);
 	char argument[TEXT_SIZE];
 	int error = errno;
 
-	if (trace_is_wanted())
-		name_fd(fd, request, arg, result);
-	if (ioctl_trace_is_paused || !trace_is_on())
+	if (trace_is_wanted() && result >= 0 && result < MAX_FDS)
+		label_fd(fd, request, arg, result);
+	if (ioctl_trace_is_paused || !trace_is_on)
 		return;
 	while (named->name && named->request != request)
 		named++;
 	trace_line("VMM", "%s%s on %s = %s", named->name ?: TEXT("ioctl %#lx", request),
 		   describe_argument(argument, request, arg),
-		   named->on_device ? KVM_DEV_PATH : fd_label(fd),
+		   is_on_dev_kvm ? KVM_DEV_PATH : fd_label(fd),
 		   result < 0 ? strerrorname_np(error) : TEXT("%d", result));
 	if ((request == KVM_GET_MSRS || request == KVM_SET_MSRS) && result >= 0)
 		trace_msrs(arg, result, request == KVM_SET_MSRS);

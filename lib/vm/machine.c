@@ -22,38 +22,17 @@ void vm_open_with_framework(struct vm *vm)
 	vm_userspace_mem_region_add(vm->kvm_vm, VM_MEM_SRC_ANONYMOUS, 0, 0, MEMORY_PAGES, 0);
 	vm->fd = vm->kvm_vm->fd;
 	vm->memory = addr_gpa2hva(vm->kvm_vm, 0);
+	vm->variable = REPRODUCER_CALL("struct vm *", "vm", "vm_new()");
 }
 
-struct machine *machine_new(const struct host *host)
+struct quantity set_pmu_capability(struct vm *vm, uint64_t flags)
 {
-	struct machine *machine = xcalloc(1, sizeof(*machine));
-
-	/* The build removes the framework's constructor, which sets these but exits with no KVM. */
-	host_cpu_is_intel = host->cpu.vendor == VENDOR_INTEL;
-	host_cpu_is_amd = !host_cpu_is_intel;
-	machine->vm = vm_new();
-	machine->vm_variable = REPRODUCER_CALL("struct vm *", "vm", "vm_new()");
-	return machine;
-}
-
-void machine_free(struct machine *machine)
-{
-	for (int i = 0; i < machine->vm->nr_vcpus; i++)
-		vcpu_free(machine->vcpus[i]);
-	free(machine->vcpus);
-	kvm_vm_free(machine->vm->kvm_vm);
-	free(machine->vm);
-	free(machine);
-}
-
-struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t flags)
-{
-	int error = vm_set_pmu_capability(machine->vm, flags);
+	int error = vm_set_pmu_capability(vm, flags);
 
 	if (!error)
-		machine->pmu_disabled = flags & KVM_PMU_CAP_DISABLE;
-	return REPRODUCER_RESULT(error, "error", "vm_set_pmu_capability(%s, %#lx)",
-				 machine->vm_variable, flags);
+		vm->pmu_disabled = flags & KVM_PMU_CAP_DISABLE;
+	return REPRODUCER_RESULT(error, "error", "vm_set_pmu_capability(%s, %#lx)", vm->variable,
+				 flags);
 }
 
 /* Each function below first runs the steps that the test has queued for the guest's vCPU. */
@@ -61,27 +40,27 @@ struct quantity machine_set_pmu_capability(struct machine *machine, uint64_t fla
 struct quantity vmm_try_capability(struct guest *g, uint64_t flags)
 {
 	guest_run(g);
-	g->machine->is_retired = true; /* no later case may use this VM */
-	return machine_set_pmu_capability(g->machine, flags);
+	g->vm->is_retired = true; /* no later case may use this VM */
+	return set_pmu_capability(g->vm, flags);
 }
 
 void vmm_add_high_memory(struct guest *g, bool log_dirty_pages)
 {
 	guest_run(g);
-	g->machine->is_retired = true;
-	vm_userspace_mem_region_add(g->machine->vm->kvm_vm, VM_MEM_SRC_ANONYMOUS, HIGH_MEMORY,
-				    HIGH_MEMSLOT, HIGH_MEMORY_SIZE / PAGE_SIZE,
+	g->vm->is_retired = true;
+	vm_userspace_mem_region_add(g->vm->kvm_vm, VM_MEM_SRC_ANONYMOUS, HIGH_MEMORY, HIGH_MEMSLOT,
+				    HIGH_MEMORY_SIZE / PAGE_SIZE,
 				    log_dirty_pages ? KVM_MEM_LOG_DIRTY_PAGES : 0);
-	vm_map_high_memory(g->machine->vm);
-	REPRODUCER_DO("add_high_memory(%s, %s)", g->machine->vm_variable,
+	vm_map_high_memory(g->vm);
+	REPRODUCER_DO("add_high_memory(%s, %s)", g->vm->variable,
 		      log_dirty_pages ? "KVM_MEM_LOG_DIRTY_PAGES" : "0");
 }
 
 struct quantity observe_dirty_pages(struct guest *g)
 {
 	guest_run(g);
-	return REPRODUCER_RESULT(vm_dirty_pages(g->machine->vm), "dirty", "vm_dirty_pages(%s)",
-				 g->machine->vm_variable);
+	return REPRODUCER_RESULT(vm_dirty_pages(g->vm), "dirty", "vm_dirty_pages(%s)",
+				 g->vm->variable);
 }
 
 bool vmm_move_memory(struct guest *g, int node)
@@ -92,7 +71,7 @@ bool vmm_move_memory(struct guest *g, int node)
 	guest_run(g);
 	reproducer_refuse("it moves memory between NUMA nodes, with libnuma");
 	for (size_t i = 0; i < MEMORY_PAGES; i++) {
-		pages[i] = (char *)g->machine->vm->memory + i * PAGE_SIZE;
+		pages[i] = (char *)g->vm->memory + i * PAGE_SIZE;
 		nodes[i] = node;
 	}
 	/* A positive result counts the pages that stayed. */

@@ -8,14 +8,9 @@
 
 #include "vpmu/perf.h"
 
-static const struct pmu *meter_pmu(const struct meter *m)
-{
-	return guest_pmu(m->guest);
-}
-
 uint64_t meter_max(const struct meter *m)
 {
-	return pmu_counter_max(meter_pmu(m), m->counter);
+	return pmu_counter_max(&m->guest->pmu, m->counter);
 }
 
 struct meter meter_new(struct guest *g, struct counter c, enum event_id event)
@@ -34,7 +29,7 @@ struct meter test_meter(struct test_run *t)
 
 uint64_t meter_event_code(const struct meter *m)
 {
-	return pmu_event_code(meter_pmu(m), m->event);
+	return pmu_event_code(&m->guest->pmu, m->event);
 }
 
 uint64_t meter_period(const struct meter *m)
@@ -68,6 +63,10 @@ void meter_name_in_failures(const struct meter *m)
 							    meter_event_code(m) | m->modifiers;
 }
 
+/*
+ * Counts the unplanned VM exits in those KVM_RUNs throughout which the counter ran. The guest keeps
+ * totals for only its last KEPT_RUNS runs; if the counter started earlier, none are added.
+ */
 uint64_t meter_exits_seen(const struct meter *m)
 {
 	const struct guest *g = m->guest;
@@ -108,8 +107,7 @@ void meter_note_written(struct meter *m, uint64_t value)
 
 	m->base = value & meter_max(m);
 	m->guest->t->try_state->has_preset_counter |= m->base > meter_max(m) / 2;
-	m->earlier = (struct bounds){ 0 };
-	m->earlier_limits = (struct quantity_bounds){ 0 };
+	m->earlier = (struct count_range){ 0 };
 	m->tally = (struct tally){ 0 };
 	m->nr_starts = m->exits_seen = 0;
 	if (counting)
@@ -118,7 +116,7 @@ void meter_note_written(struct meter *m, uint64_t value)
 
 struct step *meter_write(struct meter *m, uint64_t value)
 {
-	struct step *step = guest_wrmsr(m->guest, pmu_counter_msr(meter_pmu(m), m->counter),
+	struct step *step = guest_wrmsr(m->guest, pmu_counter_msr(&m->guest->pmu, m->counter),
 					value & meter_max(m));
 
 	meter_note_written(m, value);
@@ -152,7 +150,7 @@ void meter_enable_locally(struct meter *m, bool on)
 	if (m->counter.fixed)
 		guest_set_fixed_field(m->guest, m->counter, on ? m->control : 0);
 	else
-		guest_wrmsr(m->guest, pmu_selector_msr(meter_pmu(m), m->counter),
+		guest_wrmsr(m->guest, pmu_selector_msr(&m->guest->pmu, m->counter),
 			    on ? m->control : m->control & ~ARCH_PERFMON_EVENTSEL_ENABLE);
 }
 
@@ -200,7 +198,6 @@ void meter_measure(struct meter *m, const struct op *op, uint64_t iterations)
 void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 {
 	struct meter old = *m;
-	struct meter_bounds earlier;
 	struct work at_switch;
 
 	m->exits_seen = meter_exits_seen(m);
@@ -212,7 +209,5 @@ void meter_switch(struct meter *m, enum event_id event, unsigned int rings)
 	if (!m->denied && guest_globally_enabled(m->guest, m->counter))
 		meter_note_started(m);
 	guest_run(m->guest);
-	earlier = meter_bounds_until(&old, &at_switch);
-	m->earlier = earlier.bounds;
-	m->earlier_limits = earlier.limits;
+	m->earlier = meter_range_until(&old, &at_switch);
 }

@@ -2,15 +2,10 @@
 /*
  * Works out what a counter must show, and where it overflows. A meter drives the counter, and
  * m->tally holds the work (instructions, branches and exits) that the guest did while the counter
- * ran. Noise is what that work does not foretell: unplanned VM exits, PMIs and elapsed time. A mark
- * is the guest's total work at some moment.
+ * ran. Noise is what that work does not foretell: extra VM exits, planned exits that are missing,
+ * PMIs and elapsed time. A mark is the guest's total work at some moment.
  */
 #include "vm/internal.h"
-
-static const struct cpu_model *meter_cpu(const struct meter *m)
-{
-	return &m->guest->t->host->cpu;
-}
 
 static struct noise meter_noise(const struct meter *m)
 {
@@ -25,7 +20,7 @@ static struct bounds bounds_for(const struct meter *m, struct work work, struct 
 	/* Only under the mediated vPMU can a WRMSR start or stop a counter with no VM exit. */
 	if (!mediated)
 		work.direct_starts = work.direct_stops = 0;
-	return event_bounds(meter_cpu(m), m->event, m->rings, &work, &noise);
+	return event_bounds(&m->guest->t->host->cpu, m->event, m->rings, &work, &noise);
 }
 
 /* Returns a variable for how much of one @kind of noise the counter has met. */
@@ -89,33 +84,33 @@ static struct quantity_bounds limits_for_reproducer(const struct meter *m, struc
 	return limits;
 }
 
-struct meter_bounds meter_bounds_until(const struct meter *m, const struct work *mark)
+struct count_range meter_range_until(const struct meter *m, const struct work *mark)
 {
 	struct work work = tally_until(&m->tally, mark);
 	struct noise noise = meter_noise(m);
-	struct meter_bounds result = { .bounds = bounds_for(m, work, noise,
-							    m->guest->account.mediated) };
-	struct quantity_bounds *limits = &result.limits;
+	struct count_range range = { .numbers = bounds_for(m, work, noise,
+							   m->guest->account.mediated) };
+	struct quantity_bounds *ends = &range.quantities;
 
-	if (reproducer_is_recording() && m->tally.has_counted)
-		*limits = limits_for_reproducer(m, work, &noise);
-	limits->min.n = result.bounds.min;
-	limits->max.n = result.bounds.max;
+	if (reproducer.is_recording && m->tally.has_counted)
+		*ends = limits_for_reproducer(m, work, &noise);
+	ends->min.n = range.numbers.min;
+	ends->max.n = range.numbers.max;
 	/* Add what the counter had counted before meter_switch() changed its settings. */
-	limits->min = quantity_plus(limits->min, m->earlier_limits.min);
-	limits->max = quantity_plus(limits->max, m->earlier_limits.max);
-	bounds_add(&result.bounds, &m->earlier);
-	return result;
+	ends->min = quantity_plus(ends->min, m->earlier.quantities.min);
+	ends->max = quantity_plus(ends->max, m->earlier.quantities.max);
+	bounds_add(&range.numbers, &m->earlier.numbers);
+	return range;
 }
 
 struct quantity_bounds meter_limits(const struct meter *m)
 {
-	return meter_bounds_until(m, work_before_latest_op(m->guest)).limits;
+	return meter_range_until(m, work_before_latest_op(m->guest)).quantities;
 }
 
 static bool counts_vm_entries(const struct meter *m)
 {
-	return find_erratum(meter_cpu(m), ERRATUM_ENTRY_COUNTS, m->event);
+	return find_erratum(&m->guest->t->host->cpu, ERRATUM_ENTRY_COUNTS, m->event);
 }
 
 /* Changes the queued step @write, so that the counter overflows on the latest op's @nth event. */
@@ -128,7 +123,7 @@ void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned i
 
 	m->base = -(before.min + nth) & meter_max(m);
 	s = change_step_value(write, m->base);
-	if (s && reproducer_is_recording())
+	if (s && reproducer.is_recording)
 		reproducer_explain(
 			s->queue_handle,
 			"The counter sees %lu %s before %s, and overflows on number %lu.",
@@ -139,6 +134,7 @@ void meter_preset_to_overflow_at(struct meter *m, struct step *write, unsigned i
 	reproducer.needs_several_tries |= counts_vm_entries(m);
 }
 
+/* A CPU that counts each VM entry overflows on an earlier instruction after an extra exit. */
 bool meter_overflow_may_have_moved(const struct meter *m)
 {
 	struct noise noise = meter_noise(m);

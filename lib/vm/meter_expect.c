@@ -2,12 +2,10 @@
 /*
  * Reads a counter and judges its count. A meter drives the counter, and gives bounds for the count
  * from the work that the guest did while it ran. An extra exit is a VM exit that the guest's code
- * did not cause; bounds->quiet_max is the upper bound had there been none. A reproducer is the
- * standalone C program that repeats a case.
+ * did not cause; bounds->quiet_max is the upper bound had there been none. A step is a piece of
+ * queued guest code. A reproducer is the standalone C program that repeats a case.
  */
 #include "vm/internal.h"
-
-#include <inttypes.h>
 
 #define COUNT_DISTURBED "exits that no step caused could hide a small excess in the count"
 
@@ -25,31 +23,30 @@ static int64_t excess_each(const struct meter *m, int64_t error)
 	return error < 0 ? -each : each;
 }
 
-static const char *describe_error(char *text, const struct meter *m, const struct bounds *bounds,
+static const char *describe_error(const struct meter *m, const struct bounds *bounds,
 				  uint64_t count)
 {
 	int64_t error = excess(bounds, count), each = excess_each(m, error);
 	const char *way = error > 0 ? "many" : "few";
 
 	if (count > meter_max(m) / 2)
-		return format_text(text, "the counter went from %#" PRIx64 " back to %#" PRIx64,
-				   m->base, (m->base + count) & meter_max(m));
+		return scratch_printf("the counter went from %#lx back to %#lx", m->base,
+				      (m->base + count) & meter_max(m));
 	if (!count || !bounds->max || !event_is_exact(m->event))
-		return format_text(text, "%" PRIu64, count);
+		return scratch_printf("%lu", count);
 	if (each)
-		return format_text(text, "%" PRIu64 ", about %ld too %s each time", count,
-				   labs(each), way);
-	return format_text(text, "%" PRIu64 ", which is %ld too %s", count, labs(error), way);
+		return scratch_printf("%lu, about %ld too %s each time", count, labs(each), way);
+	return scratch_printf("%lu, which is %ld too %s", count, labs(error), way);
 }
 
-static const char *describe_expected(char *text, const struct meter *m, const struct bounds *bounds,
+static const char *describe_expected(const struct meter *m, const struct bounds *bounds,
 				     const char *when)
 {
 	char range[TEXT_SIZE], sum[TEXT_SIZE];
 
 	describe_sum(sum, bounds);
-	return format_text(text, "%s %s %s%s%s", describe_bounds(range, bounds),
-			   arch_events[m->event].unit, when, *sum ? ": " : "", sum);
+	return scratch_printf("%s %s %s%s%s", describe_bounds(range, bounds),
+			      arch_events[m->event].unit, when, *sum ? ": " : "", sum);
 }
 
 static void note_erratum(const struct meter *m, const struct bounds *bounds, enum count_term term,
@@ -118,11 +115,12 @@ static bool looks_starved(const struct meter *m, const struct work *mark)
 {
 	struct work work = tally_until(&m->tally, mark);
 	const struct work *latest = &m->guest->at_last_enable, *began = &m->tally.began;
-	uint64_t most = 1;
+	uint64_t most = 1; /* that a starved counter shows; KVM counts the enabling WRMSR itself */
 
 	if (m->nr_starts > 1 || m->first_vcpu != m->guest->vcpu ||
 	    (m->event == EVENT_INSTRUCTIONS && (m->rings & IN_KERNEL)))
 		return true;
+	/* Add the instructions that exit, and those before another counter was last enabled. */
 	for (int ring = 0; ring < NR_RINGS; ring++) {
 		most += work.in[ring].entries;
 		if (latest->in[ring].instructions > began->in[ring].instructions)
@@ -160,25 +158,25 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	uint64_t exits_seen = meter_exits_seen(m);
 	const struct work at_read = *work_before_latest_op(m->guest), *mark = &at_read;
 	struct quantity value = observe_step(read);
-	struct meter_bounds due = meter_bounds_until(m, mark);
-	const struct bounds *bounds = &due.bounds;
-	char id[CHECK_ID_SIZE], expected[TEXT_SIZE], observed[TEXT_SIZE];
+	struct count_range due = meter_range_until(m, mark);
+	const struct bounds *bounds = &due.numbers;
+	char id[CHECK_ID_SIZE];
 
 	meter_name_in_failures(m);
 	note_allowances(m, bounds);
 	note_reading(m, value);
-	/* If the counter started at 0, too wide a value fails the check of the count as well. */
+	/* If the counter started at 0, too wide a value fails the main check, of the count, too. */
 	if (m->base || value.n > meter_max(m))
 		EXPECT_SETUP(t, "counter.width", IS_EXACTLY(quantity_and(value, ~meter_max(m)), 0),
 			     TEXT("a value no wider than the counter %s", when),
-			     TEXT("%#" PRIx64, value.n));
+			     TEXT("%#lx", value.n));
 
 	m->count = count_from(m, value);
 	stpcpy(stpcpy(id, "count."), arch_events[m->event].name);
-	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.limits.min, due.limits.max),
-			  describe_expected(expected, m, bounds, when),
-			  describe_error(observed, m, bounds, m->count.n))) {
-		/* If this is the first failure, note that its bounds allowed for each exit. */
+	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.quantities.min, due.quantities.max),
+			  describe_expected(m, bounds, when),
+			  describe_error(m, bounds, m->count.n))) {
+		/* If this failure is the verdict, the exits that a retry adds cannot excuse it. */
 		t->try_state->bounds_allow_for_added_exits |= t->try_state->failure_is_open;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
@@ -205,7 +203,7 @@ uint64_t meter_expect(struct meter *m, const char *when)
 {
 	uint32_t msr = pmu_counter_msr(&m->guest->pmu, m->counter);
 
-	/* On a retry, this keeps the read in a run of its own. */
+	/* A retry runs the queued steps first, to tell their extra exits from those of the read. */
 	guest_run_to_locate_exits(m->guest);
 	return meter_expect_step(m, expect_rdmsr(m->guest, msr, SUCCEEDS, NULL), when);
 }
@@ -240,5 +238,5 @@ void meter_expect_status(struct meter *m, bool set, const char *when)
 		     set ? "clear" : "set");
 	EXPECT_SETUP(t, "status.unused", IS_EXACTLY(quantity_and(status, unused), 0),
 		     TEXT("no status bit of a counter that has never run %s", when),
-		     TEXT("%#" PRIx64, status.n));
+		     TEXT("%#lx", status.n));
 }

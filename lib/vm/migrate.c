@@ -5,18 +5,17 @@
  */
 #include "vm/internal.h"
 
-static void copy_pages(const struct guest *g, struct machine *to, uint64_t address, size_t size,
+static void copy_pages(const struct guest *g, struct vm *to, uint64_t address, size_t size,
 		       const char *in_reproducer)
 {
-	vm_copy_pages(g->machine->vm, to->vm, address, size);
-	REPRODUCER_DO("vm_copy_pages(%s, %s, %s)", g->machine->vm_variable, to->vm_variable,
-		      in_reproducer);
+	vm_copy_pages(g->vm, to, address, size);
+	REPRODUCER_DO("vm_copy_pages(%s, %s, %s)", g->vm->variable, to->variable, in_reproducer);
 }
 
-static void copy_memory(const struct guest *g, struct machine *to)
+static void copy_memory(const struct guest *g, struct vm *to)
 {
-	vcpu_copy_area(g->vcpu, to->vm);
-	REPRODUCER_DO("vcpu_copy_area(%s, %s)", g->vcpu_variable, to->vm_variable);
+	vcpu_copy_area(g->vcpu, to);
+	REPRODUCER_DO("vcpu_copy_area(%s, %s)", g->vcpu_variable, to->variable);
 	if (g->is_hypervisor)
 		copy_pages(g, to, NESTED_PAGES, NESTED_SIZE, "NESTED_PAGES, NESTED_SIZE");
 	if (g->pmu.capabilities & PERF_CAP_PEBS_FORMAT)
@@ -34,13 +33,15 @@ static void shut_down_source(const struct guest *g)
 	bool was_mid_list = g->vcpu->is_mid_list;
 
 	TRACE("VMM", "stops the counters of %s, which the guest has left", fd_label(g->vcpu->fd));
-	reproducer_explain(REPRODUCER_DO("%s", ""),
-			   "The vCPU that the guest leaves must give up its hardware counters.");
-	/* A vCPU in VMX or SVM operation cannot be rebooted, and has no steps left to drop. */
+	REPRODUCER_COMMENT("The vCPU that the guest leaves must give up its hardware counters.");
+	/*
+	 * Booting discards the steps that are left. A vCPU in VMX or SVM operation cannot be
+	 * booted, but no test migrates one that has steps left.
+	 */
 	if (!g->is_hypervisor)
 		guest_boot(&source);
 	guest_stop_counters(&source, was_mid_list);
-	vcpu_close_statistics(g->vcpu);
+	close_statistics(g->vcpu);
 }
 
 static void expect_pmu_msrs_restored(struct guest *g, const struct saved_vcpu *saved)
@@ -73,7 +74,7 @@ void vmm_snapshot(struct guest *g)
 
 static void migrate(struct guest *g, bool msrs_last)
 {
-	struct machine *source = g->machine, *destination;
+	struct vm *source = g->vm, *destination;
 	const char *saved_variable, *source_variable = g->vcpu_variable;
 	struct saved_vcpu *saved;
 
@@ -89,12 +90,12 @@ static void migrate(struct guest *g, bool msrs_last)
 		vcpu_save_nested_state(g->vcpu, saved);
 		REPRODUCER_DO("vcpu_save_nested_state(%s, %s)", g->vcpu_variable, saved_variable);
 	}
-	destination = pool_machine(g->t, g->pmu_config.disabled, source, true);
+	destination = pool_idle_vm(g);
 	copy_memory(g, destination);
 	shut_down_source(g);
 	/* KVM cannot save an event filter, so the VMM sets this case's again. */
-	if (source->has_filter && !source->filter_is_leftover)
-		machine_set_filter(destination, &source->filter, sizeof(source->filter));
+	if (source->has_filter && !source->filter_is_of_earlier_case)
+		set_event_filter(destination, &source->filter, sizeof(source->filter));
 	guest_attach(g, destination);
 	if (guest_may_hold_lbrs(g)) {
 		pool_destroy_if_idle(source);

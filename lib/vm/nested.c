@@ -51,7 +51,7 @@ struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_con
 	g = guest_new(t, pmu_config);
 	g->is_hypervisor = true;
 	vendor = vendor_of(g);
-	guest_do(g, &op_clear_nested_pages, 1);
+	guest_do(g, &op_zero_hypervisor_memory, 1);
 	vendor->enable(g);
 	for (size_t i = 0; i < vendor->nr_settings; i++) {
 		const struct field_setting *setting = &vendor->settings[i];
@@ -61,7 +61,7 @@ struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_con
 		else
 			l1_write(g, setting->field, setting->value);
 	}
-	/* Which of those steps exit depends on the host, and must not pass for noise in a count. */
+	/* Run those now. Their exits vary by host, and would widen the bounds of a later count. */
 	guest_run(g);
 	return g;
 }

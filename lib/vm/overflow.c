@@ -3,8 +3,6 @@
  * Makes a counter overflow, and judges when its PMI came. A meter drives one counter of a guest,
  * and knows how many events that counter must have seen. Skid is how late a PMI may come.
  */
-#include <inttypes.h>
-
 #include "case/reproducer.h"
 #include "case/try_state.h"
 #include "vpmu/pmi.h"
@@ -47,9 +45,9 @@ void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branc
 	test_record_allowance(t, skid_erratum(t)->name, skid_erratum(t)->max);
 	EXPECT_THAT(t, "pmi.position",
 		    IS_BETWEEN(position, earliest, branches + skid_erratum(t)->max),
-		    TEXT("a PMI about %" PRIu64 " branches after %s", branches, since),
+		    TEXT("a PMI about %lu branches after %s", branches, since),
 		    (int64_t)position.n < 0 ? "it came at once" :
-					      TEXT("it came after %" PRIu64, position.n));
+					      TEXT("it came after %lu", position.n));
 }
 
 const struct step *meter_overflow(struct meter *m)

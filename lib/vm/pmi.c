@@ -6,8 +6,6 @@
  */
 #include "vm/internal.h"
 
-#include <inttypes.h>
-
 uint64_t pmi_lvtpc(enum pmi_mode mode)
 {
 	return mode == PMI_AS_NMI ? APIC_DM_NMI : VECTOR_PMI;
@@ -49,11 +47,9 @@ struct quantity observe_pmis(struct guest *g)
 				   g->vcpu_variable);
 }
 
-static const char *count_pmis(char *text, uint64_t count)
+static const char *count_pmis(uint64_t count)
 {
-	if (count > 1)
-		return format_text(text, "%" PRIu64 " PMIs", count);
-	return count ? "one PMI" : "no PMI";
+	return count > 1 ? scratch_printf("%lu PMIs", count) : count ? "one PMI" : "no PMI";
 }
 
 static void expect_delivery_mode(struct guest *g)
@@ -63,7 +59,7 @@ static void expect_delivery_mode(struct guest *g)
 	uint64_t count = as_nmi ? g->vcpu->area->vectors : g->vcpu->area->nmis;
 
 	/* A reproducer that has no NMI handler needs no check, since an NMI would end its guest. */
-	REPRODUCER_IF(!count, "USES(guest_nmi_handler)");
+	REPRODUCER_KEEP_IF(count ? "1" : "USES(guest_nmi_handler)");
 	EXPECT_THAT(g->t, "pmi.delivery",
 		    IS_EXACTLY(REPRODUCER_QUANTITY(count, NULL, other,
 						   "pmis_by_kind(%s, /* NMIs */ %d)",
@@ -77,12 +73,10 @@ static void expect_delivery_mode(struct guest *g)
 void expect_pmis(struct guest *g, uint64_t count, const char *when)
 {
 	struct quantity seen = observe_pmis(g);
-	char expected[TEXT_SIZE], observed[TEXT_SIZE];
 
 	/* An overcount can bring an overflow forward, but cannot make two PMIs of one. */
 	if (!EXPECT_COUNT(g->t, "pmi.count", IS_EXACTLY(seen, count),
-			  TEXT("%s %s", count_pmis(expected, count), when),
-			  count_pmis(observed, seen.n)) &&
+			  TEXT("%s %s", count_pmis(count), when), count_pmis(seen.n)) &&
 	    count)
 		test_failure_is_certain(g->t);
 	if (count)
@@ -96,7 +90,8 @@ struct quantity observe_pmi_position(const struct step *step)
 	if (!s)
 		return QUANTITY(-1);
 	guest_run(s->guest);
-	return REPRODUCER_QUANTITY(pmi_position(s->guest->vcpu, s->number, s->step.iterations),
-				   "iterations", "position", "pmi_position(%s, %s->number, %lu)",
-				   s->guest->vcpu_variable, s->step_variable, s->step.iterations);
+	return REPRODUCER_QUANTITY(
+		iterations_at_first_pmi(s->guest->vcpu, s->number, s->step.iterations),
+		"iterations", "position", "iterations_at_first_pmi(%s, %s->number, %lu)",
+		s->guest->vcpu_variable, s->step_variable, s->step.iterations);
 }

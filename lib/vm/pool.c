@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Hands out VMs ("machines") and guests (vCPUs) to test cases, and decides what later cases may
+ * Hands out VMs and guests (vCPUs) to test cases, and decides what later cases may
  * reuse. A test is a group of cases. Creating a VM is slow, and a vCPU is not free. Nearly all PMU
  * state belongs to the vCPU, so a vCPU serves only the cases of one test, and none after a failure.
  * The VM holds only the event filter and KVM_CAP_PMU_CAPABILITY, so a VM on which a test has used
@@ -14,16 +14,16 @@
 #include "vm/pool.h"
 
 /* Each vCPU of each VM is an open file, and the usual limit on those is 1,024. */
-#define MAX_MACHINES 16
+#define MAX_VMS 16
 /* Creating a vCPU slows as a VM gains them, and their APIC IDs must fit in a byte. */
-#define VCPUS_PER_MACHINE 48
+#define VCPUS_PER_VM 48
 
-static struct machine *machines[MAX_MACHINES];
+static struct vm *vms[MAX_VMS];
 /* The guests that exist now. Guest n uses memory area n of whichever VM it is in. */
 static struct guest *guests[AREAS_PER_VM];
 /* The guest that test_guest() hands out to one case after another. */
 static struct guest *shared_guest;
-static unsigned int nr_machines_made;
+static unsigned int nr_vms_made;
 /* After a failure, a vCPU may still hold hardware counters whenever this thread runs. */
 static bool tainted;
 static bool guest_died;
@@ -40,99 +40,111 @@ void pool_taint(void)
 
 unsigned int pool_vms_made(void)
 {
-	return nr_machines_made;
+	return nr_vms_made;
 }
 
-static bool has_guests(const struct machine *machine)
+static bool has_guests(const struct vm *vm)
 {
 	for (int i = 0; i < AREAS_PER_VM; i++)
-		if (guests[i] && guests[i]->machine == machine)
+		if (guests[i] && guests[i]->vm == vm)
 			return true;
 	return false;
 }
 
-static bool is_full(const struct machine *machine)
+static bool is_full(const struct vm *vm)
 {
-	return machine->is_retired || machine->vm->nr_vcpus >= VCPUS_PER_MACHINE;
+	return vm->is_retired || vm->nr_vcpus >= VCPUS_PER_VM;
 }
 
-static void drop_machine(struct machine **machine)
+static void drop_vm(struct vm **place)
 {
-	if (*machine)
-		machine_free(*machine);
-	*machine = NULL;
+	struct vm *vm = *place;
+
+	if (!vm)
+		return;
+	for (int i = 0; i < vm->nr_vcpus; i++)
+		vcpu_free(vm->vcpus[i]);
+	free(vm->vcpus);
+	kvm_vm_free(vm->kvm_vm);
+	free(vm);
+	*place = NULL;
 }
 
-void pool_destroy_if_idle(const struct machine *machine)
+void pool_destroy_if_idle(const struct vm *vm)
 {
-	for (int i = 0; i < MAX_MACHINES; i++)
-		if (machines[i] == machine && !has_guests(machine))
-			drop_machine(&machines[i]);
+	for (int i = 0; i < MAX_VMS; i++)
+		if (vms[i] == vm && !has_guests(vm))
+			drop_vm(&vms[i]);
 }
 
-static void drop_tainted_machines(void)
+static void drop_tainted_vms(void)
 {
-	for (int i = 0; tainted && i < MAX_MACHINES; i++)
-		drop_machine(&machines[i]);
+	for (int i = 0; tainted && i < MAX_VMS; i++)
+		drop_vm(&vms[i]);
 	tainted = false;
 }
 
-/* Returns a free element of machines[], or else one whose VM has no guests. */
-static struct machine **find_place(void)
+/* Returns a free element of vms[], or else one whose VM has no guests, or else NULL. */
+static struct vm **find_place(void)
 {
-	struct machine **idle = NULL;
+	struct vm **idle = NULL;
 
-	for (struct machine **m = machines; m < machines + MAX_MACHINES; m++) {
-		if (!*m)
-			return m;
-		if (!has_guests(*m) && (!idle || !is_full(*idle)))
-			idle = m;
+	for (struct vm **vm = vms; vm < vms + MAX_VMS; vm++) {
+		if (!*vm)
+			return vm;
+		if (!has_guests(*vm) && (!idle || !is_full(*idle)))
+			idle = vm;
 	}
-	TEST_ASSERT(idle, "a case may have %d VMs", MAX_MACHINES);
 	return idle;
 }
 
-static struct machine *add_machine(struct test_run *t)
+static struct vm *add_vm(struct test_run *t)
 {
-	struct machine **place;
+	struct vm **place;
 
-	drop_tainted_machines();
+	drop_tainted_vms();
 	place = find_place();
-	drop_machine(place);
-	nr_machines_made++;
-	return *place = machine_new(t->host);
+	TEST_ASSERT(place, "a case may have %d VMs", MAX_VMS);
+	drop_vm(place);
+	nr_vms_made++;
+	/* The selftests framework's constructor sets these, but exits with no KVM, so is left out.
+	 */
+	host_cpu_is_intel = t->host->cpu.vendor == VENDOR_INTEL;
+	host_cpu_is_amd = !host_cpu_is_intel;
+	return *place = vm_new();
 }
 
-static bool can_serve(const struct machine *machine, bool pmu_disabled)
+/* Returns any VM but @not_this, which may be NULL. */
+static struct vm *get_vm(struct test_run *t, bool pmu_disabled, const struct vm *not_this,
+			 bool must_be_idle)
 {
-	return !is_full(machine) && machine->pmu_disabled == pmu_disabled;
-}
+	struct vm *vm;
 
-struct machine *pool_machine(struct test_run *t, bool pmu_disabled, const struct machine *not_this,
-			     bool must_be_idle)
-{
-	struct machine *machine;
-
-	drop_tainted_machines();
-	for (int i = 0; i < MAX_MACHINES; i++) {
-		machine = machines[i];
-		if (!machine || machine == not_this || !can_serve(machine, pmu_disabled) ||
-		    (must_be_idle && has_guests(machine)))
+	drop_tainted_vms();
+	for (int i = 0; i < MAX_VMS; i++) {
+		vm = vms[i];
+		if (!vm || vm == not_this || is_full(vm) || vm->pmu_disabled != pmu_disabled ||
+		    (must_be_idle && has_guests(vm)))
 			continue;
-		TRACE("VMM", "reuses %s", fd_label(machine->vm->fd));
+		TRACE("VMM", "reuses %s", fd_label(vm->fd));
 		/* A guest of this very case may have migrated away, and left its filter behind. */
-		if (!has_guests(machine) || machine->filter_is_leftover)
-			machine_lift_filter(machine);
-		return machine;
+		if (!has_guests(vm) || vm->filter_is_of_earlier_case)
+			lift_event_filter(vm);
+		return vm;
 	}
-	machine = add_machine(t);
+	vm = add_vm(t);
 	if (pmu_disabled) {
-		struct quantity error = machine_set_pmu_capability(machine, KVM_PMU_CAP_DISABLE);
+		struct quantity error = set_pmu_capability(vm, KVM_PMU_CAP_DISABLE);
 
 		EXPECT_SETUP(t, "vmm.disable_pmu", IS_EXACTLY(error, 0),
 			     "KVM_PMU_CAP_DISABLE accepted on a new VM", strerror((int)error.n));
 	}
-	return machine;
+	return vm;
+}
+
+struct vm *pool_idle_vm(const struct guest *g)
+{
+	return get_vm(g->t, g->pmu_config.disabled, g->vm, true);
 }
 
 static void set_perf_capabilities(struct guest *g)
@@ -141,7 +153,9 @@ static void set_perf_capabilities(struct guest *g)
 	bool is_accepted = vcpu_try_set_msr(g->vcpu, MSR_IA32_PERF_CAPABILITIES, value);
 	struct quantity accepted;
 
-	REPRODUCER_IF(is_accepted && value == PERF_CAP_FW_WRITES, TEST_READS_THE_PMU);
+	/* Full-width writes are on by default, so a reproducer that reads no PMU state omits this.
+	 */
+	REPRODUCER_KEEP_IF(is_accepted && value == PERF_CAP_FW_WRITES ? TEST_READS_THE_PMU : "1");
 	REPRODUCER_DO("require_perf_capabilities(%#lx)", value);
 	accepted = REPRODUCER_RESULT(is_accepted, "accepted",
 				     "vcpu_try_set_msr(%s, MSR_IA32_PERF_CAPABILITIES, %#lx)",
@@ -154,24 +168,23 @@ static void set_perf_capabilities(struct guest *g)
 	REPRODUCER_ENDIF();
 }
 
-void guest_attach(struct guest *g, struct machine *machine)
+void guest_attach(struct guest *g, struct vm *vm)
 {
 	free(g->cpuid);
 	guest_make_cpuid(g);
-	g->machine = machine;
-	machine->vcpus = grow_array(machine->vcpus, machine->vm->nr_vcpus, sizeof(struct vcpu *));
-	g->vcpu = vcpu_new(machine->vm, (int)g->area_index, g->cpuid);
-	machine->vcpus[g->vcpu->id] = g->vcpu;
+	g->vm = vm;
+	vm->vcpus = grow_array(vm->vcpus, vm->nr_vcpus, sizeof(struct vcpu *));
+	g->vcpu = vcpu_new(vm, (int)g->area_index, g->cpuid);
+	vm->vcpus[g->vcpu->id] = g->vcpu;
 	g->vcpu_variable =
 		REPRODUCER_CALL("struct vcpu *", "vcpu", "vcpu_new(%s, /* area */ %u, %s)",
-				machine->vm_variable, g->area_index, g->cpuid_variable);
+				vm->variable, g->area_index, g->cpuid_variable);
 	/* KVM's default is all that it supports, which it would refuse to restore with no PMU. */
 	if (g->t->host->kvm.pmu.pdcm)
 		set_perf_capabilities(g);
 }
 
-static struct guest *add_guest(struct test_run *t, const struct pmu *pmu_config,
-			       struct machine *machine)
+static struct guest *add_guest(struct test_run *t, const struct pmu *pmu_config, struct vm *vm)
 {
 	struct guest *g = xcalloc(1, sizeof(*g));
 
@@ -183,25 +196,29 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *pmu_config,
 	g->account.mediated = t->host->mediated;
 	/* On AMD, an RDPMC that faults does so before its intercept is checked. */
 	g->account.rdpmc_faults_first = t->host->cpu.vendor == VENDOR_AMD;
-	guest_attach(g, machine);
+	guest_attach(g, vm);
 	guest_boot(g);
 	return g;
 }
 
-static void end_thread(struct vcpu_thread *thread)
+void close_statistics(struct vcpu *vcpu)
 {
-	thread->vcpu = NULL;
-	sem_post(&thread->go);
-	pthread_join(thread->id, NULL);
-	free(thread);
+	close(vcpu->stats_fd);
+	vcpu->stats_fd = -1;
 }
 
 void guest_drop(struct guest *g)
 {
+	struct vcpu_thread *thread = g->vcpu->thread;
+
 	guest_died |= g->dead;
-	if (g->vcpu->thread)
-		end_thread(g->vcpu->thread);
-	vcpu_close_statistics(g->vcpu);
+	if (thread) {
+		thread->vcpu = NULL;
+		sem_post(&thread->go);
+		pthread_join(thread->id, NULL);
+		free(thread);
+	}
+	close_statistics(g->vcpu);
 	free(g->cpuid);
 	guests[g->area_index] = NULL;
 	if (g == shared_guest)
@@ -214,18 +231,18 @@ void vmm_close_vms(void)
 	for (int i = 0; i < AREAS_PER_VM; i++)
 		if (guests[i])
 			guest_drop(guests[i]);
-	for (int i = 0; i < MAX_MACHINES; i++)
-		drop_machine(&machines[i]);
+	for (int i = 0; i < MAX_VMS; i++)
+		drop_vm(&vms[i]);
 }
 
 struct guest *guest_new(struct test_run *t, const struct pmu *pmu_config)
 {
-	return add_guest(t, pmu_config, pool_machine(t, pmu_config->disabled, NULL, false));
+	return add_guest(t, pmu_config, get_vm(t, pmu_config->disabled, NULL, false));
 }
 
-static struct guest *add_threaded_guest(struct guest *beside, struct machine *machine)
+static struct guest *add_threaded_guest(struct guest *beside, struct vm *vm)
 {
-	struct guest *g = add_guest(beside->t, &beside->pmu_config, machine);
+	struct guest *g = add_guest(beside->t, &beside->pmu_config, vm);
 
 	vcpu_give_thread(g->vcpu);
 	REPRODUCER_DO("vcpu_give_thread(%s)", g->vcpu_variable);
@@ -234,25 +251,25 @@ static struct guest *add_threaded_guest(struct guest *beside, struct machine *ma
 
 struct guest *guest_new_sibling(struct guest *g)
 {
-	return add_threaded_guest(g, g->machine);
+	return add_threaded_guest(g, g->vm);
 }
 
 struct guest *guest_new_neighbour(struct guest *g)
 {
-	return add_threaded_guest(g, pool_machine(g->t, g->pmu_config.disabled, g->machine, false));
+	return add_threaded_guest(g, get_vm(g->t, g->pmu_config.disabled, g->vm, false));
 }
 
 struct guest *guest_new_after_capability(struct test_run *t, const uint64_t *flags,
 					 struct quantity *errors, size_t count)
 {
-	struct machine *machine = add_machine(t);
+	struct vm *vm = add_vm(t);
 	struct pmu pmu_config = t->pmu;
 
-	machine->is_retired = true;
+	vm->is_retired = true;
 	for (size_t i = 0; i < count; i++)
-		errors[i] = machine_set_pmu_capability(machine, flags[i]);
-	pmu_config.disabled = machine->pmu_disabled;
-	return add_guest(t, &pmu_config, machine);
+		errors[i] = set_pmu_capability(vm, flags[i]);
+	pmu_config.disabled = vm->pmu_disabled;
+	return add_guest(t, &pmu_config, vm);
 }
 
 struct guest *test_guest_on(struct test_run *t, uint64_t counters)
@@ -307,17 +324,9 @@ static bool stop_all_counters(struct test_run *t)
 	return true;
 }
 
-static void lift_msr_filter(struct machine *machine)
-{
-	struct kvm_msr_filter none = { .flags = KVM_MSR_FILTER_DEFAULT_ALLOW };
-
-	if (machine->denies_an_msr)
-		vm_ioctl(machine->vm->kvm_vm, KVM_X86_SET_MSR_FILTER, &none);
-	machine->denies_an_msr = false;
-}
-
 void pool_end_case(struct test_run *t)
 {
+	struct kvm_msr_filter no_msr_filter = { .flags = KVM_MSR_FILTER_DEFAULT_ALLOW };
 	bool reusable = stop_all_counters(t);
 
 	for (int i = 0; i < AREAS_PER_VM; i++)
@@ -327,39 +336,35 @@ void pool_end_case(struct test_run *t)
 		shared_guest->t = NULL;
 		shared_guest->vcpu->sleeps = shared_guest->vcpu->device_accesses = 0;
 	}
-	for (int i = 0; i < MAX_MACHINES; i++) {
-		if (!machines[i])
+	for (int i = 0; i < MAX_VMS; i++) {
+		if (!vms[i])
 			continue;
-		lift_msr_filter(machines[i]);
+		if (vms[i]->denies_an_msr)
+			vm_ioctl(vms[i]->kvm_vm, KVM_X86_SET_MSR_FILTER, &no_msr_filter);
+		vms[i]->denies_an_msr = false;
 		if (reusable)
-			machines[i]->filter_is_leftover = machines[i]->has_filter;
+			vms[i]->filter_is_of_earlier_case = vms[i]->has_filter;
 		else
 			tainted = true;
 	}
 	nr_case_steps = 0;
 }
 
-static bool has_free_place(void)
-{
-	for (int i = 0; i < MAX_MACHINES; i++)
-		if (!machines[i])
-			return true;
-	return false;
-}
-
+/*
+ * Each test, and each try after a failure, gets a new thread, on which the old vCPUs hold no
+ * counters. Returns false if it needs a new process instead.
+ */
 bool pool_prepare_for_new_thread(bool next_test_sets_filters)
 {
-	bool failed = tainted;
+	struct vm **place;
 
 	if (shared_guest)
 		guest_drop(shared_guest);
-	for (int i = 0; i < MAX_MACHINES; i++) {
-		struct machine *machine = machines[i];
-
-		if (machine && machine->has_had_filter && (failed || !next_test_sets_filters))
-			machine->is_retired = true;
-	}
-	if (guest_died || !has_free_place())
+	for (int i = 0; i < MAX_VMS; i++)
+		if (vms[i] && vms[i]->has_had_filter && (tainted || !next_test_sets_filters))
+			vms[i]->is_retired = true;
+	place = find_place();
+	if (guest_died || !place || *place)
 		return false;
 	tainted = false;
 	return true;

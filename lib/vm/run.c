@@ -21,28 +21,6 @@ void guest_boot(struct guest *g)
 	g->pmis_traced = g->steps_traced = 0;
 }
 
-int guest_current_step(const struct guest *g)
-{
-	bool was_paused = ioctl_trace_is_paused;
-	struct kvm_regs regs = { 0 };
-
-	ioctl_trace_is_paused = true;
-	ioctl(g->vcpu->fd, KVM_GET_REGS, &regs);
-	ioctl_trace_is_paused = was_paused;
-	return vcpu_step_at(g->vcpu, regs.r15);
-}
-
-/* Tells a trace in which step the VMM woke the vCPU, or completed an access to a device. */
-static void note_wake_or_device(struct vcpu *vcpu, bool was_woken)
-{
-	int index = trace_is_wanted() ? guest_current_step(vcpu->guest_of_suite) : 0;
-
-	if (index && was_woken)
-		vcpu->records[index]->wakings++;
-	else if (index)
-		vcpu->records[index]->device_exits++;
-}
-
 /* Preemption matters only once a counter is about to overflow, since it may lose the PMI. */
 static long count_preemptions(const struct guest *g)
 {
@@ -56,7 +34,7 @@ static long count_preemptions(const struct guest *g)
 /* This may be on the vCPU's own thread, so it judges and traces nothing. */
 static void enter(struct vcpu *vcpu)
 {
-	struct guest *g = vcpu->guest_of_suite;
+	struct guest *g = vcpu->guest;
 	long preemptions = count_preemptions(g);
 
 	ioctl_trace_is_paused = true;
@@ -75,22 +53,22 @@ static bool has_steps_to_run(const struct guest *g)
 /* @function is the one that a reproducer calls to do the same. */
 static void record_start(struct guest *g, const char *function, uint64_t exits)
 {
-	const char *watch = NULL;
+	const char *wake = NULL;
 
-	if (reproducer.has_short_alarm)
-		REPRODUCER_DO("fail_after(60, \"the guest runs to its end\")");
-	reproducer.has_short_alarm = false;
+	/* If a step halts, the VMM looks this often for a vCPU that stays halted, and wakes it. */
 	if (g->vcpu->halt_check_ns)
-		watch = REPRODUCER_DO("%s->halt_check_ns = LONG_HALT_CHECK_NS", g->vcpu_variable);
-	REPRODUCER_IF(true, "USES(vcpu_noise)");
+		wake = REPRODUCER_DO("%s->halt_check_ns = LONG_HALT_CHECK_NS", g->vcpu_variable);
+	REPRODUCER_KEEP_IF("USES(vcpu_noise)");
 	REPRODUCER_DO("plan_exits(%s, %lu)", g->vcpu_variable, exits);
 	REPRODUCER_ENDIF();
 	REPRODUCER_DO("%s(%s)", function, g->vcpu_variable);
-	if (!watch)
+	if (!wake)
 		return;
-	g->only_halting_run = (struct halting_run){ g->has_halted || g->vcpu->thread ? NULL : watch,
-						    reproducer.nr_statements };
-	g->has_halted = true;
+	/* If the program halts only here, a later check may replace @wake with a plain timeout. */
+	reproducer.halt.guest = reproducer.halt.wake_handle || g->vcpu->thread ? NULL : g;
+	reproducer.halt.wake_handle = wake;
+	reproducer.halt.sleeps_handle = NULL;
+	reproducer.halt.run_end = reproducer.nr_statements;
 }
 
 static void start(struct guest *g, const char *function)
@@ -105,13 +83,12 @@ static void start(struct guest *g, const char *function)
 	exits = g->account.exits - g->exits_at_start;
 	g->exits_at_start = g->account.exits;
 	vcpu->planned_exits += exits;
-	if (reproducer_is_recording())
+	if (reproducer.is_recording)
 		record_start(g, function, exits);
 	TRACE("VMM", "KVM_RUN on %s%s", fd_label(vcpu->fd),
 	      vcpu->thread ? ", by its own thread" : "");
 	trace_pending_steps(g);
-	vcpu->guest_of_suite = g;
-	vcpu->on_wake_or_device = note_wake_or_device;
+	vcpu->guest = g;
 	vcpu_start(vcpu, enter);
 }
 
@@ -124,7 +101,7 @@ static void add_guest_activity(struct guest *g, uint64_t exits, uint64_t pmis)
 	work_add_between(&work, &g->work_reported, &g->account.done);
 	g->work_reported = g->account.done;
 	guest_activity->instructions += work_in_rings(&work, IN_BOTH_RINGS).instructions;
-	guest_activity->transitions += exits + work.faults + work.crossings + pmis;
+	guest_activity->transitions += exits + work.faults + work.crossings /* of rings */ + pmis;
 	guest_activity->pmis += pmis;
 }
 
@@ -153,8 +130,8 @@ static void finish(struct guest *g)
 	test_ran_on(g->t, g->last_cpu);
 	g->t->try_state->was_preempted |= g->was_preempted && !test_has_verdict(g->t);
 	if (g->vcpu->is_mid_list) {
-		if (trace_is_on())
-			trace_unfinished_step(g, guest_current_step(g));
+		if (trace_is_on)
+			trace_unfinished_step(g, current_step(g->vcpu));
 		return;
 	}
 	g->dead = !vcpu_is_at_port(g->vcpu, PORT_YIELD);
@@ -186,6 +163,7 @@ void guest_run(struct guest *g)
 	finish(g);
 }
 
+/* A retry ends a run at each start and stop of a counter, to see which exits the counter saw. */
 void guest_run_to_locate_exits(struct guest *g)
 {
 	if (g->t->try_state->exits_at_start_and_stop)
@@ -228,8 +206,7 @@ struct quantity observe_sleeps(struct guest *g)
 	guest_run(g);
 	sleeps = REPRODUCER_QUANTITY(g->vcpu->sleeps, "sleeps", "sleeps", "%s->sleeps",
 				     g->vcpu_variable);
-	reproducer.sleeps = sleeps.code;
-	reproducer.halt = g->only_halting_run;
+	reproducer.halt.sleeps_handle = g == reproducer.halt.guest ? sleeps.code : NULL;
 	return sleeps;
 }
 

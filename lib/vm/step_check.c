@@ -3,89 +3,72 @@
  * Compares what each of a guest's steps did with what the test asked of it, and fails the case on a
  * difference. A step repeats an op, which is a few instructions. A "field" is one of the VMCS or
  * VMCB. A failure's symptom says which causes besides a bug in KVM could explain it;
- * SYMPTOM_INTERFACE means none.
+ * SYMPTOM_INTERFACE means none, and SYMPTOM_WRONG that faulty PMU hardware could.
  */
 #include "vm/internal.h"
-
-#include <inttypes.h>
 
 #include "host/limits.h"
 #include "pmu/nested_names.h"
 
-static bool accesses_msr(const struct op *op)
+const char *describe_register(const struct request *request)
 {
-	return op->access == ACCESS_RDMSR || op->access == ACCESS_WRMSR;
-}
-
-const char *describe_request(char *text, const struct request *request)
-{
-	const struct op *op = request->op;
 	char field[TEXT_SIZE];
 
-	switch (op->access) {
-	case ACCESS_READ_FIELD:
-		return format_text(text, "%s of %s", op->name,
-				   nested_field_symbol(field, request->ecx));
-	case ACCESS_WRITE_FIELD:
-		return format_text(text, "%s of %#" PRIx64 " to %s", op->name, request->value,
-				   nested_field_symbol(field, request->ecx));
-	case ACCESS_FILL_FIELD:
-		return format_text(text, "%s to %s", op->name,
-				   nested_field_symbol(field, request->ecx));
-	case ACCESS_WRMSR:
-		return format_text(text, "%s of %#" PRIx64 " to %s", op->name, request->value,
-				   msr_name(request->ecx).text);
-	case ACCESS_RDMSR:
-		return format_text(text, "%s of %s", op->name, msr_name(request->ecx).text);
-	case ACCESS_RDPMC:
-		return format_text(text, "%s of index %#x", op->name, request->ecx);
-	default:
+	if (op_accesses_field(request->op))
+		return scratch_copy(nested_field_symbol(field, request->ecx));
+	return op_accesses_msr(request->op) ? scratch_copy(msr_name(request->ecx).text) :
+					      scratch_printf("%#x", request->ecx);
+}
+
+const char *describe_request(const struct request *request)
+{
+	const struct op *op = request->op;
+
+	if (op->access == ACCESS_NONE)
 		return op->name;
-	}
+	if (op->access == ACCESS_WRMSR || op->access == ACCESS_WRITE_FIELD)
+		return scratch_printf("%s of %#lx to %s", op->name, request->value,
+				      describe_register(request));
+	return scratch_printf("%s %s %s%s", op->name, op->access == ACCESS_FILL_FIELD ? "to" : "of",
+			      op->access == ACCESS_RDPMC ? "index " : "",
+			      describe_register(request));
 }
 
-const char *describe_fault(char *text, unsigned int vector)
+const char *describe_fault(unsigned int vector)
 {
-	return vector == GP_VECTOR ? "#GP" : format_text(text, "exception %u", vector);
+	return vector == GP_VECTOR ? "#GP" : scratch_printf("exception %u", vector);
 }
 
-static const char *describe_outcome(char *text, const struct outcome *outcome)
+static const char *describe_outcome(const struct outcome *outcome)
 {
-	char name[TEXT_SIZE], or_fault[TEXT_SIZE] = "";
-	const char *fault = describe_fault(name, outcome->vector);
+	const char *fault = describe_fault(outcome->vector);
+	const char *or_fault = outcome->may_fault ? TEXT(" or raises %s", fault) : "";
 
 	if (!outcome->may_succeed)
-		return format_text(text, "raises %s", fault);
-	if (outcome->may_fault)
-		format_text(or_fault, " or raises %s", fault);
+		return scratch_printf("raises %s", fault);
 	if (!outcome->mask)
-		return format_text(text, "succeeds%s", or_fault);
-	if (!~outcome->mask)
-		return format_text(text, "gives %#" PRIx64 "%s", outcome->value, or_fault);
-	return format_text(text, "gives %#" PRIx64 " in bits %#" PRIx64 "%s", outcome->value,
-			   outcome->mask, or_fault);
+		return scratch_printf("succeeds%s", or_fault);
+	return scratch_printf("gives %#lx%s%s", outcome->value,
+			      ~outcome->mask ? TEXT(" in bits %#lx", outcome->mask) : "", or_fault);
 }
 
-const char *describe_expectation(char *text, const struct request *request)
+const char *describe_expectation(const struct request *request)
 {
-	char what[TEXT_SIZE], outcome[TEXT_SIZE];
-
-	return format_text(text, "%s %s%s%s", describe_request(what, request),
-			   describe_outcome(outcome, &request->outcome), request->why ? ": " : "",
-			   request->why ?: "");
+	return scratch_printf("%s %s%s%s", describe_request(request),
+			      describe_outcome(&request->outcome), request->why ? ": " : "",
+			      request->why ?: "");
 }
 
-static const char *describe_result(char *text, const struct step_record *s)
+static const char *describe_result(const struct step_record *s)
 {
 	if (s->step.fault)
-		return describe_fault(text, s->step.fault - 1);
-	if (s->request.op->access == ACCESS_WRMSR)
-		return "no fault";
-	return format_text(text, "%#" PRIx64, edx_eax(&s->step));
+		return describe_fault(s->step.fault - 1);
+	return s->request.op->access == ACCESS_WRMSR ? "no fault" :
+						       scratch_printf("%#lx", edx_eax(&s->step));
 }
 
 /* Returns an id such as "loop" or "wrmsr.MSR_P6_EVNTSEL0". Counter 0's MSR stands for them all. */
-static const char *step_id(char *text, const struct request *request)
+static const char *step_id(const struct request *request)
 {
 	const char *op = request->op->id ?: "step";
 	const struct msr_range *range;
@@ -93,10 +76,10 @@ static const char *step_id(char *text, const struct request *request)
 
 	if (!strncmp(op, "op_", strlen("op_")))
 		op += strlen("op_");
-	if (!accesses_msr(request->op))
+	if (!op_accesses_msr(request->op))
 		return op;
 	range = msr_find(request->ecx, &index);
-	return format_text(text, "%s.%s", op, msr_symbol(range ? range->first : request->ecx).text);
+	return scratch_printf("%s.%s", op, msr_symbol(range ? range->first : request->ecx).text);
 }
 
 /*
@@ -106,10 +89,9 @@ static const char *step_id(char *text, const struct request *request)
 static void name_check(const struct step_record *s, char name[CHECK_ID_SIZE])
 {
 	struct check_site *site = NULL;
-	char id[TEXT_SIZE];
 
 	for (size_t i = 0; !i || case_steps[i - 1] != s; i++)
-		site = test_find_site(s->guest->t, step_id(id, &case_steps[i]->request),
+		site = test_find_site(s->guest->t, step_id(&case_steps[i]->request),
 				      case_steps[i]->source);
 	check_site_name(site, name);
 }
@@ -118,9 +100,9 @@ static void name_check(const struct step_record *s, char name[CHECK_ID_SIZE])
 static struct counter step_counter(const struct step_record *s)
 {
 	const struct request *request = &s->request;
-	struct counter c = first_counter_from(0, 0);
+	struct counter c = first_counter_from(0, 0); /* none: its .bit is NR_COUNTER_BITS */
 
-	if (accesses_msr(request->op))
+	if (op_accesses_msr(request->op))
 		c = msr_counter(request->ecx);
 	for_each_counter(read, request->op->access == ACCESS_RDPMC ? ~UINT64_C(0) : 0)
 		if (pmu_rdpmc_index(read) == request->ecx)
@@ -155,19 +137,18 @@ static enum symptom symptom_of(const struct step_record *s)
 
 static void fail_outcome(const struct step_record *s)
 {
-	char check[CHECK_ID_SIZE], expected[TEXT_SIZE], result[TEXT_SIZE];
+	char check[CHECK_ID_SIZE];
 	const struct request *request = &s->request;
 	struct test_run *t = s->guest->t;
 
 	name_check(s, check);
 	reproducer_update_step(s, true);
 	fail_at(s, symptom_of(s),
-		failure_of(check, describe_expectation(expected, request),
-			   describe_result(result, s)));
+		failure_of(check, describe_expectation(request), describe_result(s)));
 	if (op_accesses_field(request->op))
 		test_failure_value(t, "field", request->ecx);
 	else if (request->op->access != ACCESS_NONE)
-		test_failure_value(t, accesses_msr(request->op) ? "msr" : "index", request->ecx);
+		test_failure_value(t, op_accesses_msr(request->op) ? "msr" : "index", request->ecx);
 	test_failure_value(t, "faulted", !!s->step.fault);
 	if (s->step.fault)
 		test_failure_value(t, "vector", s->step.fault - 1);
@@ -175,17 +156,6 @@ static void fail_outcome(const struct step_record *s)
 		test_failure_value(t, "written", request->value);
 	else if (!s->step.fault)
 		test_failure_value(t, "observed", edx_eax(&s->step));
-}
-
-static void fail_upper_halves(const struct step_record *s)
-{
-	char what[TEXT_SIZE];
-
-	fail_at(s, SYMPTOM_INTERFACE,
-		failure_of("guest.upper_halves",
-			   TEXT("%s clears the upper halves of RAX and RDX",
-				describe_request(what, &s->request)),
-			   TEXT("RAX %#" PRIx64 ", RDX %#" PRIx64, s->step.rax, s->step.rdx)));
 }
 
 static void judge_step(const struct step_record *s)
@@ -201,7 +171,11 @@ static void judge_step(const struct step_record *s)
 		fail_outcome(s);
 	else if (!s->step.fault && op_reads_register(s->request.op) &&
 		 (s->step.rax | s->step.rdx) > UINT32_MAX)
-		fail_upper_halves(s);
+		fail_at(s, SYMPTOM_INTERFACE,
+			failure_of("guest.upper_halves",
+				   TEXT("%s clears the upper halves of RAX and RDX",
+					describe_request(&s->request)),
+				   TEXT("RAX %#lx, RDX %#lx", s->step.rax, s->step.rdx)));
 }
 
 /* This takes the blame where no one step is at fault. The exit to the VMM comes after it. */
@@ -223,7 +197,7 @@ static void expect_no_stray_debug_trap(struct guest *g)
 	fail_at(last_step_of_test(g), SYMPTOM_INTERFACE,
 		failure_of("guest.debug_trap",
 			   "no #DB in a guest that has no breakpoint or trap flag",
-			   TEXT("a #DB at RIP %#" PRIx64, rip)));
+			   TEXT("a #DB at RIP %#lx", rip)));
 }
 
 void guest_judge_steps(struct guest *g)
@@ -257,7 +231,7 @@ static struct failure describe_death(const struct vcpu *vcpu)
 void guest_judge_death(struct guest *g)
 {
 	bool is_storm = vcpu_is_at_port(g->vcpu, PORT_STORM);
-	int index = guest_current_step(g);
+	int index = current_step(g->vcpu);
 	char text[TEXT_SIZE];
 
 	trace_unfinished_step(g, index);

@@ -7,8 +7,6 @@
 
 #include <ctype.h>
 
-#include "pmu/nested_names.h"
-
 /* A counter's value reads best as its distance from overflow, if that is below this. */
 #define NEAR_OVERFLOW 1000000
 
@@ -58,14 +56,9 @@ static const char *queue_code(const struct step_record *s)
 	const struct request *request = &s->request;
 	const char *vcpu = s->guest->vcpu_variable, *ecx, *value;
 	const struct op *op = request->op;
-	char field[TEXT_SIZE];
 
-	if (op->access == ACCESS_RDMSR || op->access == ACCESS_WRMSR)
-		ecx = scratch_copy(msr_symbol(request->ecx).text);
-	else if (op_accesses_field(op))
-		ecx = nested_field_symbol(field, request->ecx);
-	else
-		ecx = scratch_printf("%#x", request->ecx);
+	ecx = op_accesses_msr(op) ? scratch_copy(msr_symbol(request->ecx).text) :
+				    describe_register(request);
 	value = msr_value_code(s->guest, op->access == ACCESS_WRMSR ? request->ecx : 0,
 			       request->value);
 
@@ -99,6 +92,7 @@ static const char *outcome_code(const struct outcome *outcome)
 				    success;
 }
 
+/* The host must have each counter whose MSR is accessed, or whose bit a global MSR is given. */
 void reproducer_note_access(const struct guest *g, uint32_t msr, uint64_t value)
 {
 	struct counter c = msr_counter(msr);
@@ -112,16 +106,15 @@ void reproducer_note_access(const struct guest *g, uint32_t msr, uint64_t value)
 void reproducer_update_step(const struct step_record *s, bool as_check)
 {
 	const char *outcome;
-	char text[TEXT_SIZE];
 
-	if (!reproducer_is_recording() || !s->queue_handle)
+	if (!reproducer.is_recording || !s->queue_handle)
 		return;
 	outcome = outcome_code(&s->request.outcome);
 	reproducer_statement(s->queue_handle)->code = queue_code(s);
 	if (as_check || s->request.why || strcmp(outcome, "SUCCEEDS") != 0)
 		reproducer_statement(s->expect_handle)->code =
 			scratch_printf("expect_step(%s, %s, %s)", s->guest->vcpu_variable, outcome,
-				       c_string(describe_expectation(text, &s->request)));
+				       c_string(describe_expectation(&s->request)));
 }
 
 void reproducer_add_step(struct step_record *s)
@@ -129,8 +122,9 @@ void reproducer_add_step(struct step_record *s)
 	const struct request *request = &s->request;
 
 	reproducer_use_op(request->op);
-	if (request->op->access == ACCESS_RDMSR || request->op->access == ACCESS_WRMSR)
+	if (op_accesses_msr(request->op))
 		reproducer_note_access(s->guest, request->ecx, request->value);
+	/* reproducer_update_step() fills in these two empty statements. */
 	s->queue_handle = REPRODUCER_DO("%s", "");
 	s->expect_handle = REPRODUCER_DO("%s", "");
 	s->step_variable = REPRODUCER_VALUE("struct step_record *", "step", "last_step(%s)",

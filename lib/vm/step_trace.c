@@ -6,49 +6,58 @@
  */
 #include "vm/internal.h"
 
-static const char *describe_step(char *text, const struct step_record *s)
+int current_step(const struct vcpu *vcpu)
 {
-	const struct request *request = &s->request;
-	const struct op *op = request->op;
+	bool was_paused = ioctl_trace_is_paused;
+	struct kvm_regs regs = { 0 };
 
-	/* These access a field of the VMCS or VMCB. */
-	if (op_accesses_field(op))
-		return describe_request(text, request);
-	switch (op->access) {
-	case ACCESS_WRMSR:
-		return format_text(text, "%s %s <- %#lx", op->name, msr_name(request->ecx).text,
-				   request->value);
-	case ACCESS_RDMSR:
-		return format_text(text, "%s %s", op->name, msr_name(request->ecx).text);
-	case ACCESS_RDPMC:
-		return format_text(text, "%s %#x", op->name, request->ecx);
-	default:
-		return format_text(
-			text, "%s%s", op->name,
-			request->iterations > 1 ? TEXT(", %lu times", request->iterations) : "");
-	}
+	ioctl_trace_is_paused = true;
+	ioctl(vcpu->fd, KVM_GET_REGS, &regs);
+	ioctl_trace_is_paused = was_paused;
+	return vcpu_step_at(vcpu, regs.r15);
 }
 
-static const char *describe_result(char *text, const struct step_record *s, const struct step *done)
+/* Notes in which step the VMM woke the vCPU, or else completed an access to a device. */
+void note_event_for_trace(struct vcpu *vcpu, bool is_wake_from_halt)
 {
-	char fault[TEXT_SIZE];
+	int index = trace_is_wanted() ? current_step(vcpu) : 0;
 
+	if (index && is_wake_from_halt)
+		vcpu->records[index]->wakes_from_halt++;
+	else if (index)
+		vcpu->records[index]->device_exits++;
+}
+
+static const char *describe_step(const struct request *request)
+{
+	const struct op *op = request->op;
+
+	if (op->access == ACCESS_WRMSR)
+		return scratch_printf("%s %s <- %#lx", op->name, describe_register(request),
+				      request->value);
+	if (op_reads_register(op))
+		return scratch_printf("%s %s", op->name, describe_register(request));
+	if (op->access == ACCESS_NONE && request->iterations > 1)
+		return scratch_printf("%s, %lu times", op->name, request->iterations);
+	return describe_request(request);
+}
+
+static const char *describe_result(const struct op *op, const struct step *done)
+{
 	if (done->fault)
-		return format_text(text, ": %s", describe_fault(fault, done->fault - 1));
-	if (op_reads_register(s->request.op) || s->request.op->access == ACCESS_READ_FIELD)
-		return format_text(text, " -> %#lx", edx_eax(done));
+		return scratch_printf(": %s", describe_fault(done->fault - 1));
+	if (op_reads_register(op) || op->access == ACCESS_READ_FIELD)
+		return scratch_printf(" -> %#lx", edx_eax(done));
 	return "";
 }
 
 static void trace_step(const struct guest *g, const struct step_record *s, const char *result)
 {
-	char what[TEXT_SIZE];
-
-	trace_line(fd_label(g->vcpu->fd), "%s%s (%s:%d)", describe_step(what, s), result,
+	trace_line(fd_label(g->vcpu->fd), "%s%s (%s:%d)", describe_step(&s->request), result,
 		   s->source.file, s->source.line);
 	if (s->device_exits)
 		trace_line("VMM", "  device accesses that left KVM_RUN: %u", s->device_exits);
-	if (s->wakings)
+	if (s->wakes_from_halt)
 		trace_line("VMM", "  it stayed halted, and was woken with KVM_SET_MP_STATE");
 }
 
@@ -58,7 +67,7 @@ static void trace_pmi(const struct guest *g, const struct pmi_place *place)
 	const char *kind = !area->vectors ? ", as an NMI" : !area->nmis ? ", as a vector" : "";
 	const char *who = fd_label(g->vcpu->fd);
 
-	/* That number belongs to the last step of the previous list. */
+	/* Step number steps_before ended the previous list, so the PMI came before this list. */
 	if (place->step == g->vcpu->steps_before)
 		trace_line(who, "  PMI %lu%s, on entry", g->pmis_traced, kind);
 	else
@@ -73,7 +82,7 @@ static void trace_pmis_up_to(struct guest *g, int index)
 {
 	/* The guest's handler gives up at PMI number STORM_PMIS, before it has logged that one. */
 	while (g->pmis_traced < min_t(uint64_t, pmi_count(g->vcpu), STORM_PMIS - 1)) {
-		struct pmi_place place = pmi_place(g->vcpu, g->pmis_traced + 1);
+		struct pmi_place place = locate_pmi(g->vcpu, g->pmis_traced + 1);
 
 		if (place.step > g->vcpu->steps_before + index)
 			return;
@@ -84,23 +93,21 @@ static void trace_pmis_up_to(struct guest *g, int index)
 
 void trace_steps(struct guest *g, int last)
 {
-	char result[TEXT_SIZE];
-
-	if (!trace_is_on())
+	if (!trace_is_on)
 		return;
 	trace_pmis_up_to(g, g->steps_traced);
 	while (g->steps_traced < last) {
 		int i = ++g->steps_traced;
 
 		trace_step(g, g->vcpu->records[i],
-			   describe_result(result, g->vcpu->records[i], &g->vcpu->list[i]));
+			   describe_result(g->vcpu->records[i]->request.op, &g->vcpu->list[i]));
 		trace_pmis_up_to(g, i);
 	}
 }
 
 void trace_unfinished_step(struct guest *g, int index)
 {
-	if (!trace_is_on())
+	if (!trace_is_on)
 		return;
 	if (!index) {
 		trace_line(fd_label(g->vcpu->fd), "stopped somewhere in these steps:");
@@ -116,10 +123,8 @@ void trace_unfinished_step(struct guest *g, int index)
 
 void trace_pending_steps(const struct guest *g)
 {
-	char what[TEXT_SIZE];
-
-	for (int i = g->steps_traced + 1; trace_is_on() && i < g->vcpu->nr_steps; i++)
+	for (int i = g->steps_traced + 1; trace_is_on && i < g->vcpu->nr_steps; i++)
 		trace_pending(fd_label(g->vcpu->fd), "not seen to finish: %s (%s:%d)",
-			      describe_step(what, g->vcpu->records[i]),
+			      describe_step(&g->vcpu->records[i]->request),
 			      g->vcpu->records[i]->source.file, g->vcpu->records[i]->source.line);
 }

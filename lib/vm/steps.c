@@ -9,7 +9,7 @@
 
 #include "util/array.h"
 
-/* A list also needs room for its placeholder, two steps that touch memory, and the final exit. */
+/* Element 0 of a list is unused. It also needs two steps that touch memory, and the final exit. */
 #define RESERVED_STEPS 4
 
 struct step_record **case_steps;
@@ -46,6 +46,7 @@ static struct step_record *append(struct guest *g, const struct request *request
 		.guest = g,
 		.number = vcpu->steps_before + vcpu->nr_steps,
 		.source = test_line(),
+		/* A failure names the counter that is under test, and its selector. */
 		.counter_bit = g->t->try_state->watched.bit,
 		.counter_control = g->t->try_state->watched_control,
 	};
@@ -91,8 +92,8 @@ static void remember_write(struct guest *g, uint32_t msr, uint64_t value)
 		return;
 	declare_counter_demand(g);
 	/* An event filter that an earlier case left on this VM would now start to matter. */
-	if (g->machine->filter_is_leftover)
-		machine_lift_filter(g->machine);
+	if (g->vm->filter_is_of_earlier_case)
+		lift_event_filter(g->vm);
 }
 
 static bool may_start_a_counter(const struct guest *g, const struct request *request)
@@ -120,14 +121,17 @@ static void touch_memory_once(struct guest *g)
 	uint64_t shared_pages = 2 + DIV_ROUND_UP(__stop_guest_text - __start_guest_text, PAGE_SIZE);
 	uint64_t own_pages = sizeof(struct vcpu_area) / PAGE_SIZE;
 
-	if (g->machine->touched_areas & BIT64(g->area_index))
+	if (g->vm->touched_areas & BIT64(g->area_index))
 		return;
-	g->machine->touched_areas |= BIT64(g->area_index);
-	/* After a migration a counter may be running, and must then count these steps too. */
-	REPRODUCER_IF(!g->vcpu->steps_before, TEST_READS_THE_PMU " || USES(TRIES)");
+	g->vm->touched_areas |= BIT64(g->area_index);
+	/*
+	 * A reproducer needs these steps only if it reads counts or depends on timing (TRIES); or
+	 * if the guest has just migrated here, when a running counter must count them.
+	 */
+	REPRODUCER_KEEP_IF(g->vcpu->steps_before ? "1" : TEST_READS_THE_PMU " || USES(TRIES)");
 	REPRODUCER_DO("touch_memory(%s, %lu, %lu)", g->vcpu_variable, shared_pages, own_pages);
 	REPRODUCER_ENDIF();
-	touch(g, g->machine->vm->memory->gdt, shared_pages);
+	touch(g, g->vm->memory->gdt, shared_pages);
 	touch(g, g->vcpu->area, own_pages);
 }
 
@@ -143,7 +147,7 @@ struct step *guest_queue(struct guest *g, const struct request *request)
 	s = append(g, request);
 	if (may_start_a_counter(g, request))
 		g->at_last_enable = g->account.mark;
-	if (reproducer_is_recording())
+	if (reproducer.is_recording)
 		reproducer_add_step(s);
 	return &s->step;
 }

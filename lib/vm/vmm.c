@@ -7,8 +7,6 @@
  */
 #include "vm/internal.h"
 
-#include <inttypes.h>
-
 #define RESET_RIP 0xfff0
 
 struct vmm_read vmm_try_get(struct guest *g, uint32_t msr)
@@ -31,11 +29,11 @@ struct vmm_read vmm_try_get(struct guest *g, uint32_t msr)
 struct quantity vmm_try_set(struct guest *g, uint32_t msr, struct quantity value)
 {
 	guest_run(g);
-	if (reproducer_is_recording())
+	if (reproducer.is_recording)
 		reproducer_note_access(g, msr, value.n);
 	/* The write may start a counter, so remove any event filter that an earlier case left. */
-	if (g->machine->filter_is_leftover)
-		machine_lift_filter(g->machine);
+	if (g->vm->filter_is_of_earlier_case)
+		lift_event_filter(g->vm);
 	return REPRODUCER_RESULT(
 		vcpu_try_set_msr(g->vcpu, msr, value.n), "accepted", "vcpu_try_set_msr(%s, %s, %s)",
 		g->vcpu_variable, msr_symbol(msr).text,
@@ -71,9 +69,8 @@ void expect_vmm_get(struct guest *g, uint32_t msr, uint64_t value, const char *w
 	struct quantity seen = observe_vmm_msr(g, msr);
 
 	if (!EXPECT_THAT(g->t, "vmm.value", IS_EXACTLY(seen, value),
-			 TEXT("KVM_GET_MSRS of %s gives %#" PRIx64 ": %s", msr_name(msr).text,
-			      value, why),
-			 TEXT("%#" PRIx64, seen.n)))
+			 TEXT("KVM_GET_MSRS of %s gives %#lx: %s", msr_name(msr).text, value, why),
+			 TEXT("%#lx", seen.n)))
 		test_failure_value(g->t, "msr", msr);
 }
 
@@ -82,8 +79,8 @@ void expect_vmm_set(struct guest *g, uint32_t msr, uint64_t value, bool accepted
 	struct quantity was_accepted = vmm_try_set(g, msr, QUANTITY(value));
 
 	if (EXPECT_THAT(g->t, "vmm.set", IS_EXACTLY(was_accepted, accepted),
-			TEXT("KVM_SET_MSRS of %#" PRIx64 " to %s is %s: %s", value,
-			     msr_name(msr).text, accepted ? "accepted" : "refused", why),
+			TEXT("KVM_SET_MSRS of %#lx to %s is %s: %s", value, msr_name(msr).text,
+			     accepted ? "accepted" : "refused", why),
 			accepted ? "refused" : "accepted"))
 		return;
 	test_failure_value(g->t, "msr", msr);

@@ -8,15 +8,14 @@
  * members of struct vcpu. A line that stays may use more names, so it repeats until none is new.
  */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "case/scratch.h"
 #include "pmu/msr_names.h"
 #include "pmu/nested_names.h"
-#include "runner/reproduce/source_text.h"
-#include "util/array.h"
+#include "runner/reproduce/program.h"
 #include "util/names.h"
+#include "util/pool.h"
 
 #define MACRO_NAME_WIDTH 28
 /* In the library, the paragraph under this comment has the #include lines. */
@@ -83,13 +82,13 @@ static bool has_name(const struct name_set *names, const char *name)
 	return name_set_find(names, name, &(size_t){ 0 });
 }
 
-/* An "#if" with no USES() is an include guard or the like, and is taken as true. */
+/* An "#if" with no USES() is true, like an include guard, unless it is for the suite alone. */
 static bool condition_holds(const char *line, const struct name_set *used)
 {
 	for (const char *uses = line; (uses = strstr(uses, "USES(")); uses++)
 		if (has_name(used, identifier_before(uses, ")")))
 			return true;
-	return !strstr(line, "USES(");
+	return !strstr(line, "USES(") && !starts_with(line, "#ifndef IN_REPRODUCER");
 }
 
 static const char *drop_unused_lines(const char *text, const struct name_set *used)
@@ -117,12 +116,6 @@ static const char *drop_unused_lines(const char *text, const struct name_set *us
 	}
 	*next = '\0';
 	return kept;
-}
-
-static void add(struct definitions *list, struct definition *definition)
-{
-	list->all = grow_array(list->all, list->count, sizeof(struct definition *));
-	list->all[list->count++] = definition;
 }
 
 /* The result has no name if @code defines nothing, as with a prototype or an #include. */
@@ -161,7 +154,8 @@ static struct definitions split_library(const char *text)
 		/* A comment above a group of macros is about them all, and is left behind. */
 		if (starts_with(code, "#define") && starts_with(end, "#define"))
 			text = code;
-		add(&library, new_definition(copy_span(text, code), copy_span(code, end)));
+		pool_append(library.all, library.count,
+			    new_definition(copy_span(text, code), copy_span(code, end)));
 		text = end;
 	}
 	return library;
@@ -178,7 +172,8 @@ static struct definition *find_definition(struct definitions *library, const cha
 	if (!isupper((unsigned char)*name) ||
 	    (!msr_symbol_value(name, &value) && !nested_field_value(name, &value)))
 		return NULL;
-	add(library, new_definition("", scratch_printf("#define %s %#lx\n", name, value)));
+	pool_append(library->all, library->count,
+		    new_definition("", scratch_printf("#define %s %#lx\n", name, value)));
 	return library->all[library->count - 1];
 }
 
@@ -200,7 +195,7 @@ static void search_name(struct search *search, const char *name)
 		search_code(search, copy_span(found->code, strstr(found->code, "\n{")), false);
 	else if (found->kind != ASSEMBLY)
 		search_code(search, found->code, false);
-	add(&search->needed, found);
+	pool_append(search->needed.all, search->needed.count, found);
 }
 
 /* Text in a string can name assembly, such as a label, but never a function or a macro. */
@@ -309,12 +304,6 @@ static void put_labels(FILE *out, const struct definitions *list, const struct n
 		put_wrapped(out, 0, scratch_printf("extern const char%s", labels + 1), ";\n");
 }
 
-static void end_search(struct search *search)
-{
-	name_set_free(&search->names);
-	free(search->needed.all);
-}
-
 /* Before test() come only the declarations that it needs. */
 static void put_all(FILE *out, const char *test, const char *text, const struct search *whole)
 {
@@ -343,7 +332,7 @@ static void put_all(FILE *out, const char *test, const char *text, const struct 
 			put_labels(out, &whole->needed, &head.names);
 		put_definitions(out, &whole->needed, kind);
 	}
-	end_search(&head);
+	name_set_free(&head.names);
 }
 
 void put_program(FILE *out, const char *test, const char *library, const char *also_used)
@@ -363,8 +352,7 @@ void put_program(FILE *out, const char *test, const char *library, const char *a
 		is_complete = used.count == count;
 		if (is_complete)
 			put_all(out, kept_test, kept_library, &search);
-		end_search(&search);
-		free(definitions.all);
+		name_set_free(&search.names);
 	}
 	name_set_free(&used);
 }

@@ -6,45 +6,28 @@
  */
 #include "runner/reproduce/program.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "case/reproducer.h"
 #include "case/trace.h"
-#include "runner/reproduce/source_text.h"
 #include "util/buffer.h"
 #include "util/embed.h"
 #include "util/escape.h"
+#include "util/pool.h"
 #include "util/version.h"
 
 #define LABEL_WIDTH 11
 /* This line of the runtime's main() is replaced by what the case needs of the host. */
 #define REQUIREMENTS_LINE "\trequire_pmu();\n"
 
-/* mk/build.mk lists these files too. */
-EMBED_TEXT(runtime_text, "lib/runner/reproduce/template/runtime.c");
-EMBED_TEXT(abi_text, "include/vpmu/abi.h");
-EMBED_TEXT(filter_text, "include/vpmu/filter.h");
-EMBED_TEXT(request_text, "include/vpmu/request.h");
-EMBED_TEXT(work_text, "include/vpmu/work.h");
-EMBED_TEXT(handlers_text, "lib/case/handlers.c");
-EMBED_TEXT(vmm_text, "lib/vm/shared/vmm.h");
-EMBED_TEXT(vm_text, "lib/vm/shared/vm.c");
-EMBED_TEXT(vcpu_text, "lib/vm/shared/vcpu.c");
-EMBED_TEXT(steps_text, "lib/vm/shared/steps.c");
-EMBED_TEXT(enter_text, "lib/vm/shared/enter.c");
-EMBED_TEXT(migrate_text, "lib/vm/shared/migrate.c");
-EMBED_TEXT(host_text, "lib/vm/shared/host.c");
-
-static const char *const shared_files[] = { abi_text,	   filter_text, request_text, work_text,
-					    handlers_text, vmm_text,	vm_text,      vcpu_text,
-					    steps_text,	   enter_text,	migrate_text, host_text };
+/* mk/build.mk joins template/runtime.c, lib/vm/shared and their headers into this file. */
+EMBED_TEXT(shared_text, REPRODUCER_LIBRARY);
 
 /* Writes a labelled line of the opening comment, with nothing in it that could end that comment. */
 static void put_field(FILE *out, const char *label, const char *text)
 {
-	char *words = printable(text), *rest = words;
+	char *words = pool_text(printable(text)), *rest = words;
 	int column = fprintf(out, " * %-*s", LABEL_WIDTH - 1, label);
 
 	for (char *c = words; *c; c++)
@@ -59,7 +42,6 @@ static void put_field(FILE *out, const char *label, const char *text)
 		column += fprintf(out, " %s", word);
 	}
 	fputc('\n', out);
-	free(words);
 }
 
 static void put_heading(FILE *out, const struct planned_case *c, const struct host *host,
@@ -145,56 +127,42 @@ static void put_op(FILE *out, const struct op *op, const char *remark)
 	fprintf(out, "\");%s\n", remark);
 }
 
-/* Returns all the source that the program may draw on, for the caller to free. */
+/* Returns all the source that the program may draw on. */
 static char *library_text(const struct planned_case *c, const struct host *host)
 {
-	const char *in_main = strstr(runtime_text, REQUIREMENTS_LINE);
+	const char *in_main = strstr(shared_text, REQUIREMENTS_LINE);
 	struct buffer buffer;
 	FILE *out = buffer_open(&buffer);
 
-	fwrite(runtime_text, 1, in_main - runtime_text, out);
+	fwrite(shared_text, 1, in_main - shared_text, out);
 	put_requirements(out, c, &host->kvm.pmu);
 	fputs(in_main + strlen(REQUIREMENTS_LINE), out);
-	for (size_t i = 0; i < COUNT_OF(shared_files); i++)
-		fputs(shared_files[i], out);
 	fputs(reproducer.constants, out);
 	put_op(out, &op_yield, " /* exits to the VMM after the last step */");
 	put_op(out, &op_touch_page, "");
 	for (size_t i = 0; i < reproducer.nr_ops; i++)
 		put_op(out, reproducer.ops[i], "");
-	return buffer_close(&buffer);
+	return pool_text(buffer_close(&buffer));
 }
 
-static char *program_text(const struct planned_case *c, const struct host *host,
-			  const struct case_result *result)
+/* Names that test() does not mention, but whose code the program needs all the same. */
+static const char *implied_names(void)
 {
-	char *library = library_text(c, host);
-	struct buffer test, program;
-	FILE *out = buffer_open(&test);
 	bool single_steps = false;
 
-	fputs("static void test(void)\n{\n", out);
-	put_statements(out);
-	fputs("}\n", out);
-	buffer_close(&test);
 	for (size_t i = 0; i < reproducer.nr_ops; i++)
 		single_steps |= op_may_single_step(reproducer.ops[i]);
-
-	out = buffer_open(&program);
-	put_heading(out, c, host, result);
-	put_program(out, test.text, library,
-		    TEXT("%s %s %s", reproducer.needs_several_tries ? "TRIES" : "",
-			 reproducer.saw_pmi_storm ? "PORT_STORM" : "",
-			 single_steps ? "guest_debug_handler" : ""));
-	free(test.text);
-	free(library);
-	return buffer_close(&program);
+	/* The guest reports PMIs without end by writing to PORT_STORM. */
+	return pool_printf("%s %s %s", reproducer.needs_several_tries ? "TRIES" : "",
+			   reproducer.saw_pmi_storm ? "PORT_STORM" : "",
+			   single_steps ? "guest_debug_handler" : "");
 }
 
 void write_reproducer(const struct planned_case *c, const struct host *host,
 		      struct case_result *result)
 {
-	char *program;
+	size_t mark = pool_mark();
+	struct buffer program;
 
 	if (result->status != STATUS_PASS && result->status != STATUS_FAIL)
 		return;
@@ -202,11 +170,12 @@ void write_reproducer(const struct planned_case *c, const struct host *host,
 		result->reason = xstrdup(reproducer.refusal);
 		return;
 	}
-	program = program_text(c, host, result);
-	if (strlen(program) < TRACE_SIZE) {
-		result->trace = program;
-		return;
-	}
-	result->reason = xasprintf("the program would be larger than %d MiB", TRACE_SIZE >> 20);
-	free(program);
+	put_heading(buffer_open(&program), c, host, result);
+	put_program(program.file, test_text(), library_text(c, host), implied_names());
+	if (strlen(pool_text(buffer_close(&program))) < TRACE_SIZE)
+		result->trace = xstrdup(program.text);
+	else
+		result->reason =
+			xasprintf("the program would be larger than %d MiB", TRACE_SIZE >> 20);
+	pool_release(mark);
 }

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Lays out the C statements that were recorded for a reproducer: names their variables, leaves out
- * values that nothing reads, and wraps long lines.
+ * values that nothing reads, and wraps long lines. In a statement, HANDLE_PREFIX and then a number
+ * stand for the variable of the earlier statement with that index.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "case/reproducer.h"
 #include "case/scratch.h"
-#include "runner/reproduce/source_text.h"
+#include "runner/reproduce/program.h"
 #include "util/buffer.h"
+#include "util/pool.h"
 
 /* Returns each statement's variable; NULL where no statement that stays reads it. */
 static const char **name_variables(void)
 {
 	const struct statement *all = reproducer.statements;
-	const char **names = xcalloc(reproducer.nr_statements, sizeof(*names));
+	const char **names = pool_alloc(reproducer.nr_statements, sizeof(*names));
 
 	for (size_t i = reproducer.nr_statements; i--;)
 		for (const char *c = all[i].code;
@@ -48,7 +50,7 @@ static char *spell_out(const struct statement *statement, const char *variable, 
 			fputs(names[strtoul(c + 1, &c, 10)], out);
 		else
 			fputc(*c++, out);
-	return buffer_close(&buffer);
+	return pool_text(buffer_close(&buffer));
 }
 
 /* Returns where to end a line of at most @width: best between arguments, else at any space. */
@@ -94,11 +96,14 @@ void put_wrapped(FILE *out, int column, const char *text, const char *end)
 	fprintf(out, "%s%s", text, end);
 }
 
-void put_statements(FILE *out)
+const char *test_text(void)
 {
 	const char **names = name_variables();
 	bool ends_paragraph = false;
+	struct buffer buffer;
+	FILE *out = buffer_open(&buffer);
 
+	fputs("static void test(void)\n{\n", out);
 	for (size_t i = 0; i < reproducer.nr_statements; i++) {
 		const struct statement *statement = &reproducer.statements[i];
 		char *text;
@@ -118,7 +123,7 @@ void put_statements(FILE *out)
 		if (*text)
 			put_wrapped(out, TAB_WIDTH, text, ";\n");
 		ends_paragraph = !strncmp(text, "EXPECT_", strlen("EXPECT_"));
-		free(text);
 	}
-	free(names);
+	fputs("}\n", out);
+	return pool_text(buffer_close(&buffer));
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The loop around KVM_RUN, on the caller's thread or the vCPU's own. Reproducers copy from this. */
+/*
+ * The loop around KVM_RUN, on the caller's thread or the vCPU's own.
+ * A reproducer (a standalone C program that repeats one test case) copies from this file. It keeps
+ * an "#if USES(x)" block only if its text mentions x. The suite itself has every block.
+ */
 #include "vm/shared/vmm.h"
 
 #include <signal.h>
@@ -46,8 +50,8 @@ static void wake_if_asleep(struct vcpu *vcpu)
 		vcpu->times_seen_halted = 0;
 		vcpu->sleeps++;
 		vcpu_make_runnable(vcpu);
-#if USES(on_wake_or_device)
-		vcpu->on_wake_or_device(vcpu, true);
+#ifndef IN_REPRODUCER
+		note_event_for_trace(vcpu, /* wake from halt */ true);
 #endif
 	}
 }
@@ -63,8 +67,8 @@ static void run_until_stopped(struct vcpu *vcpu)
 #if USES(DEVICE_PORT) || USES(DEVICE_MEMORY)
 		if (is_at_device(vcpu)) {
 			vcpu->device_accesses++;
-#if USES(on_wake_or_device)
-			vcpu->on_wake_or_device(vcpu, false);
+#ifndef IN_REPRODUCER
+			note_event_for_trace(vcpu, /* wake from halt */ false);
 #endif
 			if (!vcpu->stop_at_device)
 				continue;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Saves and restores a vCPU as a VMM does to migrate it. Reproducers copy from this file. The KVM
- * selftests' vcpu_load_state() omits the local APIC, and exits if KVM refuses an MSR.
+ * Saves and restores a vCPU as a VMM does to migrate it. The KVM selftests' vcpu_load_state() omits
+ * the local APIC, and exits if KVM refuses an MSR.
+ * A reproducer (a standalone C program that repeats one test case) copies from this file. It keeps
+ * an "#if USES(x)" block only if its text mentions x. The suite itself has every block.
  */
 #include "vm/shared/vmm.h"
 
@@ -60,7 +62,7 @@ struct saved_vcpu *vcpu_save(struct vcpu *vcpu)
 	IOCTL(vcpu->fd, KVM_GET_LAPIC, &saved->apic);
 	IOCTL(vcpu->fd, KVM_GET_VCPU_EVENTS, &saved->events);
 #if USES(vcpu_noise)
-	/* In the middle of a list, some of the planned exits have happened on this vCPU. */
+	/* If the guest is partway through its code, deduct the exits that it has already caused. */
 	if (vcpu->planned_exits) {
 		uint64_t done = vcpu_new_exits(vcpu);
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A vCPU's list of steps, each of which repeats a few instructions; and the PMIs and VM exits that
- * came while the list ran. Reproducers copy from this file.
+ * came while the list ran.
+ * A reproducer (a standalone C program that repeats one test case) copies from this file. It keeps
+ * an "#if USES(x)" block only if its text mentions x. The suite itself has every block.
  */
 #include "vm/shared/vmm.h"
 
@@ -27,7 +29,7 @@ bool step_has_outcome(const struct step *step, const struct outcome *outcome)
 /* Returns where the list after the current one will start. */
 struct step *vcpu_next_list(const struct vcpu *vcpu)
 {
-#if USES(pmi_position)
+#if USES(iterations_at_first_pmi)
 	/*
 	 * A PMI may come on entry, while R15 still points into the previous list. Every other list
 	 * starts 8 bytes later, so that such a pointer cannot be taken for a step of the new one.
@@ -55,7 +57,7 @@ void add_wrmsr_to_pmi_handler(struct vcpu *vcpu, uint32_t msr, uint64_t value)
 
 uint64_t pmi_count(const struct vcpu *vcpu)
 {
-	return vcpu->area->vectors + vcpu->area->nmis;
+	return vcpu->area->vectors + vcpu->area->nmis; /* PMIs as interrupts, and as NMIs */
 }
 
 /* Zeroes the count of PMIs, and empties the handler's list of WRMSRs. */
@@ -68,17 +70,17 @@ void vcpu_forget_pmis(struct vcpu *vcpu)
 }
 
 /* Returns where the PMI with that @number, from 1, found the guest. It came in the current list. */
-struct pmi_place pmi_place(const struct vcpu *vcpu, uint64_t number)
+struct pmi_place locate_pmi(const struct vcpu *vcpu, uint64_t number)
 {
 	int index = vcpu_step_at(vcpu, vcpu->area->pmi_step[number]);
 	uint64_t done = vcpu->list[index].iterations - vcpu->area->pmi_iterations_left[number];
 
-	/* A PMI on entry follows the only iteration of the previous list's last step. */
+	/* A PMI on entry follows the previous list's last step: one OUT, to exit to the VMM. */
 	return (struct pmi_place){ vcpu->steps_before + index, index ? done : 1 };
 }
 
 /* Returns how many of a step's @iterations were done at the first PMI; -1 if it came earlier. */
-uint64_t pmi_position(const struct vcpu *vcpu, uint64_t step, uint64_t iterations)
+uint64_t iterations_at_first_pmi(const struct vcpu *vcpu, uint64_t step, uint64_t iterations)
 {
 	if (!vcpu->pmis_seen || vcpu->first_pmi.step < step)
 		return -1;
@@ -105,7 +107,7 @@ struct noise vcpu_noise(const struct vcpu *vcpu)
 
 void vcpu_empty_list(struct vcpu *vcpu)
 {
-#if USES(pmi_position)
+#if USES(iterations_at_first_pmi)
 	vcpu->steps_before += vcpu->nr_steps;
 #endif
 	vcpu->nr_steps = 0;
@@ -123,7 +125,7 @@ void vcpu_empty_list(struct vcpu *vcpu)
 /* Takes note of what happened while the list ran, and starts an empty one. */
 void vcpu_end_list(struct vcpu *vcpu)
 {
-#if USES(vcpu_noise) || USES(pmi_position)
+#if USES(vcpu_noise) || USES(iterations_at_first_pmi)
 	uint64_t pmis = pmi_count(vcpu) - vcpu->pmis_seen;
 #endif
 #if USES(vcpu_noise)
@@ -136,11 +138,11 @@ void vcpu_end_list(struct vcpu *vcpu)
 	vcpu->noise_so_far.pmis += pmis;
 	vcpu->noise_so_far.handler_writes += pmis * vcpu->area->nr_writes;
 #endif
-#if USES(pmi_position)
+#if USES(iterations_at_first_pmi)
 	if (pmis && !vcpu->pmis_seen)
-		vcpu->first_pmi = pmi_place(vcpu, 1);
+		vcpu->first_pmi = locate_pmi(vcpu, 1);
 #endif
-#if USES(vcpu_noise) || USES(pmi_position)
+#if USES(vcpu_noise) || USES(iterations_at_first_pmi)
 	vcpu->pmis_seen += pmis;
 #endif
 	vcpu->list = vcpu_next_list(vcpu);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Creates and boots a vCPU, and reads and writes its state. Reproducers copy from this file. */
+/*
+ * Creates and boots a vCPU, and reads and writes its state.
+ * A reproducer (a standalone C program that repeats one test case) copies from this file. It keeps
+ * an "#if USES(x)" block only if its text mentions x. The suite itself has every block.
+ */
 #include "vm/shared/vmm.h"
 
 #include <unistd.h>
@@ -28,18 +32,11 @@ struct vcpu *vcpu_new(struct vm *vm, int area, struct kvm_cpuid2 *cpuid)
 	return vcpu;
 }
 
-/* Saves a file descriptor for a vCPU that will never run again, but stays in its VM. */
-void vcpu_close_statistics(struct vcpu *vcpu)
-{
-	if (vcpu->stats_fd >= 0)
-		close(vcpu->stats_fd);
-	vcpu->stats_fd = -1;
-}
-
 void vcpu_free(struct vcpu *vcpu)
 {
 #if USES(read_statistic)
-	vcpu_close_statistics(vcpu);
+	if (vcpu->stats_fd >= 0)
+		close(vcpu->stats_fd);
 #endif
 	munmap(vcpu->run, sizeof(*vcpu->run));
 	close(vcpu->fd);
@@ -148,7 +145,7 @@ void vcpu_boot(struct vcpu *vcpu)
 	regs.r14 = GUEST_ADDRESS(vcpu->vm, vcpu->area);
 	regs.r15 = regs.rsp = GUEST_ADDRESS(vcpu->vm, vcpu->list); /* the stack is just below */
 #if USES(r9d)
-	/* This seeds random branches. A real predictor would learn a sequence that came again. */
+	/* R9D seeds the random branches. A predictor would learn a sequence that came again. */
 	regs.r9 = __builtin_ia32_rdtsc();
 #endif
 	IOCTL(vcpu->fd, KVM_SET_REGS, &regs);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Creates a VM, and makes the ioctls that apply to all of it. Reproducers copy from this file. */
+/*
+ * Creates a VM, and makes the ioctls that apply to all of it.
+ * A reproducer (a standalone C program that repeats one test case) copies from this file. It keeps
+ * an "#if USES(x)" block only if its text mentions x. The suite itself has every block.
+ */
 #include "vm/shared/vmm.h"
 
 /* The SDM wants the pages of a DS area to be marked accessed and dirty from the start. */
@@ -16,9 +20,9 @@
 struct vm *vm_new(void)
 {
 	struct vm *vm = allocate(sizeof(*vm));
-#if USES(vm_open_with_framework)
+#ifndef IN_REPRODUCER
 
-	vm_open_with_framework(vm);
+	vm_open_with_framework(vm); /* the KVM selftests framework */
 #else
 	struct kvm_userspace_memory_region region = { .memory_size = MEMORY_SIZE };
 
@@ -47,6 +51,7 @@ struct vm *vm_new(void)
 	}
 #endif
 #if USES(expect_step)
+	/* A test that says what a step must do needs to see any exception that it raises. */
 	for (int vector = 0; vector < NR_EXCEPTIONS; vector++)
 		vm->memory->idt[2 * vector] =
 			INTERRUPT_GATE(CODE_ADDRESS(guest_fault_stubs) + vector * FAULT_STUB_SIZE);

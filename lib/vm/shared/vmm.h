@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A minimal VMM that needs only libc. The files of this folder are compiled into the suite, and are
- * also embedded in it as text: each reproducer (a standalone C program that repeats one test case)
- * copies the definitions that it uses, with their comments. See lib/runner/reproduce/extract.c.
+ * A minimal VMM that needs only libc. Its guests run lists of steps, each a loop around a few
+ * instructions. This folder is compiled into the suite, and also embedded in it as text: each
+ * reproducer (a standalone C program that repeats one test case) copies the definitions that it
+ * uses. It keeps an "#if USES(x)" block only if its text mentions x. The suite has every block.
  */
 #ifndef VPMU_SHARED_VMM_H
 #define VPMU_SHARED_VMM_H
@@ -39,7 +40,7 @@ struct interrupt_frame {
 
 /* One vCPU's own part of the guest's memory. R14 points to it. */
 struct vcpu_area {
-	uint64_t vectors, nmis; /* the PMIs so far, by how they were delivered */
+	uint64_t vectors, nmis; /* how many PMIs came as an interrupt, and as an NMI */
 	uint64_t nr_writes, write_msrs[MAX_HANDLER_WRITES], write_values[MAX_HANDLER_WRITES];
 #if USES(op_to_user) || USES(guest_debug_handler)
 	_Alignas(AREA_TSS) struct task_state tss;
@@ -48,9 +49,9 @@ struct vcpu_area {
 	_Alignas(AREA_SCRATCH) uint8_t scratch[SCRATCH_SIZE];
 #endif
 #if USES(STORM_PMIS)
-	/* For each PMI, by its number from 1: R8, and the low 16 bits of R15. */
-	uint32_t pmi_iterations_left[STORM_PMIS + 1];
-	uint16_t pmi_step[STORM_PMIS + 1];
+	/* Where each PMI came. The handler calls PMI number STORM_PMIS a storm, and gives up. */
+	uint32_t pmi_iterations_left[STORM_PMIS + 1]; /* R8, the loop counter */
+	uint16_t pmi_step[STORM_PMIS + 1]; /* the low half-word of R15, the step pointer */
 #endif
 #if USES(op_to_user) || USES(guest_debug_handler)
 	_Alignas(16) uint8_t ring0_stack[512], debug_stack[472];
@@ -85,8 +86,15 @@ static_assert(offsetof(struct guest_memory, high_directory[512]) <= NESTED_PAGES
 struct vm {
 	int fd, nr_vcpus;
 	struct guest_memory *memory;
-#if USES(vm_open_with_framework)
-	struct kvm_vm *kvm_vm;
+#ifndef IN_REPRODUCER
+	struct kvm_vm *kvm_vm;	/* the KVM selftests framework's */
+	const char *variable;	/* stands for this VM in a reproducer */
+	struct vcpu **vcpus;	/* all that it has had, since KVM frees a vCPU only with its VM */
+	uint64_t touched_areas; /* a bit for each struct vcpu_area whose pages are faulted in */
+	bool pmu_disabled, denies_an_msr, has_filter, has_had_filter;
+	bool is_retired; /* a case has changed it for good, so it gets no more vCPUs */
+	bool filter_is_of_earlier_case; /* removing it is slow, so that waits until it matters */
+	struct filter filter;
 #endif
 };
 
@@ -120,7 +128,7 @@ struct vcpu {
 	int stats_fd;
 	int run_error;		    /* the errno of the latest KVM_RUN, or 0 */
 	bool stop_at_device;	    /* leave a device access for the next KVM_RUN to complete */
-	bool is_mid_list;	    /* the vCPU has stopped at such an access */
+	bool is_mid_list;	    /* it has stopped at such an access, with steps left to run */
 	uint64_t device_accesses;   /* to the port or the MMIO page that the VMM emulates */
 	long halt_check_ns;	    /* how often to look for a halt; 0 if no step halts */
 	int times_seen_halted;	    /* in a row */
@@ -131,8 +139,7 @@ struct vcpu {
 	struct noise noise_so_far;  /* what happened beyond the steps, and so may add to a count */
 	uint64_t pmis_seen;	    /* the PMIs that are included in noise_so_far */
 	struct pmi_place first_pmi; /* valid once pmis_seen is not 0 */
-	struct guest *guest_of_suite; /* for the two callbacks that the suite gives this VMM */
-	void (*on_wake_or_device)(struct vcpu *vcpu, bool was_woken);
+	struct guest *guest;	    /* the rest of what the suite knows of this vCPU */
 };
 
 /* What a VMM saves of a vCPU to migrate it. */
@@ -172,8 +179,9 @@ struct msr_read {
 long must(long result, const char *what);
 void *allocate(size_t size);
 const struct kvm_msr_list *kvm_get_msr_index_list(void);
-/* Only the suite has this. It has the framework create the VM and its memory. */
+/* Only the suite has these. The first has that framework create the VM and its memory. */
 void vm_open_with_framework(struct vm *vm);
+void note_event_for_trace(struct vcpu *vcpu, bool is_wake_from_halt);
 
 /* vm.c */
 struct vm *vm_new(void);
@@ -187,7 +195,6 @@ void vm_deny_msr(struct vm *vm, uint32_t msr);
 /* vcpu.c */
 struct kvm_cpuid_entry2 *cpuid_leaf(struct kvm_cpuid2 *table, uint32_t function);
 struct vcpu *vcpu_new(struct vm *vm, int area, struct kvm_cpuid2 *cpuid);
-void vcpu_close_statistics(struct vcpu *vcpu);
 void vcpu_free(struct vcpu *vcpu);
 int vcpu_try_set_cpuid(struct vcpu *vcpu, struct kvm_cpuid2 *cpuid);
 struct msr_read access_msr(int fd, unsigned long request, uint32_t msr, uint64_t value);
@@ -210,8 +217,8 @@ int vcpu_step_at(const struct vcpu *vcpu, uint64_t r15);
 void add_wrmsr_to_pmi_handler(struct vcpu *vcpu, uint32_t msr, uint64_t value);
 uint64_t pmi_count(const struct vcpu *vcpu);
 void vcpu_forget_pmis(struct vcpu *vcpu);
-struct pmi_place pmi_place(const struct vcpu *vcpu, uint64_t number);
-uint64_t pmi_position(const struct vcpu *vcpu, uint64_t step, uint64_t iterations);
+struct pmi_place locate_pmi(const struct vcpu *vcpu, uint64_t number);
+uint64_t iterations_at_first_pmi(const struct vcpu *vcpu, uint64_t step, uint64_t iterations);
 uint64_t vcpu_new_exits(struct vcpu *vcpu);
 struct noise vcpu_noise(const struct vcpu *vcpu);
 void vcpu_empty_list(struct vcpu *vcpu);

@@ -2,7 +2,8 @@
 /*
  * What a reproducer (a standalone C program that repeats one test case) needs besides the VMM of
  * lib/vm/shared: its checks, its verdict, and what it needs of its host.
- * This file is never linked into the suite. ../extract.c copies from its text.
+ * This file is never linked into the suite. ../extract.c copies from its text, and keeps an
+ * "#if USES(x)" block only if the reproducer mentions x.
  */
 #include "vm/shared/vmm.h"
 
@@ -237,7 +238,7 @@ static void add_high_memory(struct vm *vm, uint32_t flags)
 	vm_map_high_memory(vm);
 }
 
-/* KVM is sure to release a vCPU's LBRs only with its VM, and this thread's next vCPU needs them. */
+/* This thread's next vCPU needs the LBRs. Only destroying the VM is sure to make KVM free them. */
 static void destroy_vm_of(struct vcpu *vcpu)
 {
 	close(vcpu->vm->fd);
@@ -308,6 +309,7 @@ static void check_step(const struct step *step, struct step_record *record)
 		     step->rax, step->rdx);
 }
 
+/* is_mid_list means that the guest has stopped at a device, with steps still to run. */
 static void start_steps(struct vcpu *vcpu)
 {
 	if (!vcpu->is_mid_list)
@@ -391,7 +393,10 @@ static void report_hang(__attribute__((unused)) int signal)
 	FAIL(expected_before_alarm, "the vCPU hung: KVM_RUN had not returned when time ran out");
 }
 
-/* An interrupt on the host can upset one try, so most must fail. Each is a child, which returns. */
+/*
+ * A host interrupt can upset one try, so the verdict is that of the majority. Each try is a child
+ * process, which returns from here to run the test. The parent exits.
+ */
 static void fork_tries(void)
 {
 	int failures = 0, status;
