@@ -18,16 +18,14 @@ struct host_pair {
 /* Reads only the names, since a fleet's results do not all fit in memory. */
 static struct list read_hostnames(const struct list *paths, struct list *repeated)
 {
-	struct read_ahead *queue =
-		read_ahead_start((char **)paths->items, paths->count, READ_NO_MEASUREMENTS);
+	struct read_ahead queue = { *paths, .is_quiet = true };
 	struct list hostnames = {}, seen = {};
 
 	for_each_in_list(char, path, paths) {
-		struct run_result run = read_ahead_next_quietly(queue);
+		struct run_result run = read_ahead_next(&queue);
 		const char *name = run.host.hostname;
 
-		/* scripts/fleet names each file after its host, so even a damaged one finds its
-		 * pair. */
+		/* scripts/fleet names each file after its host, so a damaged one pairs too. */
 		name = name && *name ? pool_strdup(name) : qualified_host_name(NULL, path);
 		if (list_find(&seen, name))
 			list_add_name(repeated, name);
@@ -35,21 +33,25 @@ static struct list read_hostnames(const struct list *paths, struct list *repeate
 		list_add(&hostnames, name);
 		run_result_free(&run);
 	}
-	read_ahead_finish(queue);
 	return hostnames;
 }
 
-/* Pairs each result in the folder OLD with the result of the same host in NEW. */
-static struct list pair_files(const struct list paths[NR_SIDES])
+/* Pairs each result in the folder OLD with the same host's in NEW. An empty folder gives none. */
+static struct list pair_files(char *const *folders)
 {
-	struct list hostnames[NR_SIDES], repeated = {}, pairs = {};
+	struct list paths[NR_SIDES] = {}, hostnames[NR_SIDES], repeated = {}, pairs = {};
+	bool listed = true;
 
+	for (enum side side = 0; side < NR_SIDES; side++)
+		listed &= result_files_add(&paths[side], folders[side]);
+	if (!listed)
+		return pairs;
 	for (enum side side = 0; side < NR_SIDES; side++)
 		hostnames[side] = read_hostnames(&paths[side], &repeated);
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		for (size_t i = 0; i < hostnames[side].count; i++) {
-			const char *path = paths[side].items[i],
-				   *hostname = hostnames[side].items[i];
+			const char *path = paths[side].items[i];
+			const char *hostname = hostnames[side].items[i];
 			bool by_file = list_find(&repeated, hostname);
 			/* No file's name has a slash, so two hosts cannot come to one key. */
 			struct host_pair *pair = list_getf(&pairs, sizeof(*pair), "%s/%s", hostname,
@@ -76,55 +78,39 @@ static struct run_result next_result(struct read_ahead *queue, const struct host
 	};
 }
 
-/* Returns false if a file was unreadable. That host has no result, and the rest are compared. */
-static bool add_folders(struct comparison *comparison)
+/* Returns false if a file was unreadable. In folders, the other hosts are still compared. */
+static bool add_pairs(struct comparison *comparison, struct list pairs)
 {
-	struct list paths[NR_SIDES] = {}, pairs, queued = {};
-	struct read_ahead *queue;
-	bool listed = true;
+	struct read_ahead queue = { .measurements_every = 1 };
 
-	for (enum side side = 0; side < NR_SIDES; side++)
-		listed &= result_files_add(&paths[side], comparison->folders[side]);
-	if (!listed)
-		return false;
-	pairs = pair_files(paths);
 	for_each_in_list(struct host_pair, pair, &pairs)
 		for (enum side side = 0; side < NR_SIDES; side++)
 			if (pair->paths[side])
-				list_add(&queued, pair->paths[side]);
-	queue = read_ahead_start((char **)queued.items, queued.count, READ_ALL_MEASUREMENTS);
+				list_add(&queue.paths, pair->paths[side]);
 	for_each_in_list(struct host_pair, pair, &pairs) {
-		struct run_result old = next_result(queue, pair, SIDE_OLD);
-		struct run_result new = next_result(queue, pair, SIDE_NEW);
+		struct run_result old = next_result(&queue, pair, SIDE_OLD);
+		struct run_result new = next_result(&queue, pair, SIDE_NEW);
 
-		comparison_add(comparison, pair->name, &old, &new);
+		if (comparison->folders || !queue.nr_unreadable)
+			comparison_add(comparison,
+				       pair->name		 ?:
+					       new.host.hostname ?:
+								   "host",
+				       &old, &new);
 		run_result_free(&old);
 		run_result_free(&new);
 	}
-	return !read_ahead_finish(queue);
-}
-
-/* Returns false, having compared nothing, if a file is unreadable. */
-static bool add_files(struct comparison *comparison, char *const *paths)
-{
-	struct read_ahead *queue = read_ahead_start(paths, NR_SIDES, READ_ALL_MEASUREMENTS);
-	struct run_result old = read_ahead_next(queue), new = read_ahead_next(queue);
-	bool readable = !read_ahead_finish(queue);
-
-	if (readable)
-		comparison_add(comparison, new.host.hostname ?: "host", &old, &new);
-	run_result_free(&old);
-	run_result_free(&new);
-	return readable;
+	return !queue.nr_unreadable;
 }
 
 static int compare_main(struct arguments *args)
 {
 	const char *old = args->operands[SIDE_OLD], *new = args->operands[SIDE_NEW];
 	bool are_folders = is_result_folder(old), readable;
+	struct host_pair files = { .paths = { old, new } };
+	struct list one_pair = { (void *[]){ &files }, .count = 1 };
 	struct comparison comparison = {
-		/* The policy is strict because a pass that became a known issue is a regression
-		   too. */
+		/* Strict, because a pass that became a known issue is a regression too. */
 		.doc.options = { args->format, args->verbose, .policy.strict = true },
 		.accepts_known = args->accept_known,
 		.accepted = &args->known,
@@ -136,7 +122,7 @@ static int compare_main(struct arguments *args)
 				   are_folders ? old : new, are_folders ? new : old);
 	if (!strcmp(old, "-") && !strcmp(new, "-"))
 		return usage_error(args, "only one result can come from standard input");
-	readable = are_folders ? add_folders(&comparison) : add_files(&comparison, args->operands);
+	readable = add_pairs(&comparison, are_folders ? pair_files(args->operands) : one_pair);
 	if (!comparison.doc.hosts.count)
 		return EXIT_USAGE;
 	comparison_finish(&comparison);
@@ -162,9 +148,9 @@ const struct command compare_command = {
 	.description =
 		"A gate for upgrades. OLD and NEW are two saved results, or two directories of them whose\n"
 		"hosts pair by name. Prints how the hosts differ, then the cases that regressed, were\n"
-		"fixed, are no longer tested, are new or are flaky, and the costs that grew beyond their\n"
-		"noise. Warns if NEW's vPMU is smaller than OLD's, so that a guest could not migrate there,\n"
-		"and if NEW ran before OLD.\n",
+		"fixed, are no longer tested, are new or are flaky, and KVM's costs (the time, instructions\n"
+		"or exits that an operation takes) that grew beyond their noise. Warns if NEW's vPMU is\n"
+		"smaller than OLD's, so that a guest could not migrate there, and if NEW ran before OLD.\n",
 	.epilogue =
 		"Exits 2 on a bad option or file. Otherwise the worst host decides: 1 a case got worse or\n"
 		"is no longer tested, or NEW has no result; 3 OLD has no result, a run was interrupted or\n"

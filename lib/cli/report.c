@@ -1,78 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* "vpmu-check report" sums up the saved results of one host or of many. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/options.h"
 #include "report/html/html.h"
 #include "report/junit.h"
 #include "report/result_files.h"
-#include "results/store.h"
 
-/* Measurements are slow to load, so only --verbose and a sample for HTML's plots ask for them. */
-static struct read_ahead *start_reading(const struct arguments *args, const struct list *paths)
-{
-	size_t measurements_every = READ_NO_MEASUREMENTS;
-
-	if (args->verbose)
-		measurements_every = READ_ALL_MEASUREMENTS;
-	else if (args->format == FORMAT_HTML)
-		measurements_every = (paths->count + MAX_HOSTS_PLOTTED - 1) / MAX_HOSTS_PLOTTED;
-	return read_ahead_start((char **)paths->items, paths->count, measurements_every);
-}
-
-static int report_as_ktap(const struct reporter_options *options, struct read_ahead *queue,
-			  size_t *nr_unreadable)
+static int report_as_ktap(const struct reporter_options *options, struct read_ahead *queue)
 {
 	struct run_result run = read_ahead_next(queue);
 	int status = run_exit_status(&run, &options->policy);
 
-	*nr_unreadable = read_ahead_finish(queue);
-	if (!*nr_unreadable)
+	if (!queue->nr_unreadable)
 		reporter_replay(options, &run, stdout);
 	run_result_free(&run);
 	return status;
 }
 
-/* The sample could miss a kernel or a CPU that few hosts have. Such a result is loaded again. */
-static void plot(struct plots *plots, const struct fleet_host *host, const struct run_result *run,
-		 const char *path, bool is_sampled)
-{
-	struct run_result reloaded = {};
-	char *error = NULL;
-
-	if (is_sampled && plots_need_measurements(plots, host, run) &&
-	    result_load(path, &reloaded, &error))
-		run = &reloaded;
-	plots_add(plots, host, run);
-	run_result_free(&reloaded);
-	free(error);
-}
-
-static int report_fleet(const struct reporter_options *options, struct read_ahead *queue,
-			const struct list *paths, size_t *nr_unreadable)
+static int report_fleet(const struct reporter_options *options, struct read_ahead *queue)
 {
 	/* These are static because their memory is never freed, and must stay reachable. */
 	static struct fleet fleet;
 	static struct plots plots;
 
 	fleet.doc.options = *options;
-	for_each_in_list(char, path, paths) {
+	for_each_in_list(char, path, &queue->paths) {
 		struct run_result run = read_ahead_next(queue);
 		const struct fleet_host *host = fleet_add(&fleet, &run, path);
 
 		if (options->format == FORMAT_HTML)
-			plot(&plots, host, &run, path, paths->count > MAX_HOSTS_PLOTTED);
+			plots_add(&plots, host, &run,
+				  queue->paths.count > MAX_HOSTS_PLOTTED ? path : NULL);
 		run_result_free(&run);
 	}
-	*nr_unreadable = read_ahead_finish(queue);
 	fleet_finish(&fleet);
 	if (options->format == FORMAT_JUNIT)
 		junit_print(stdout, &fleet.doc);
 	else if (options->format == FORMAT_HTML)
 		html_print(stdout, &fleet.doc, &fleet, &plots);
-	else if (*nr_unreadable < paths->count)
+	else if (queue->nr_unreadable < queue->paths.count)
 		text_print(stdout, &fleet.doc);
 	return verdict_exit_status(fleet.doc.verdict);
 }
@@ -80,27 +48,28 @@ static int report_fleet(const struct reporter_options *options, struct read_ahea
 static int report_main(struct arguments *args)
 {
 	struct reporter_options options = { args->format, args->verbose, .policy = args->policy };
-	struct list paths = {};
-	size_t nr_unreadable;
+	struct read_ahead queue = {};
+	struct list *paths = &queue.paths;
 	int status;
 
 	for (size_t i = 0; i < args->nr_operands; i++)
-		if (!result_files_add(&paths, args->operands[i]))
+		if (!result_files_add(paths, args->operands[i]))
 			return EXIT_USAGE;
-	if (args->format == FORMAT_KTAP && paths.count > 1)
+	if (args->format == FORMAT_KTAP && paths->count > 1)
 		return usage_error(args, "KTAP holds one host's result; use junit for %zu",
-				   paths.count);
-	if (args->format == FORMAT_KTAP)
-		status = report_as_ktap(&options, start_reading(args, &paths), &nr_unreadable);
-	else
-		status =
-			report_fleet(&options, start_reading(args, &paths), &paths, &nr_unreadable);
+				   paths->count);
+	/* Only --verbose needs all measurements. HTML plots those of a sample of the hosts. */
+	if (args->verbose)
+		queue.measurements_every = 1;
+	else if (args->format == FORMAT_HTML)
+		queue.measurements_every = howmany(paths->count, MAX_HOSTS_PLOTTED);
+	status = (args->format == FORMAT_KTAP ? report_as_ktap : report_fleet)(&options, &queue);
 	/* A failing fleet exits 1 anyway, but half a report must not pass for a whole one. */
 	if (fflush(stdout) || ferror(stdout)) {
 		complain("cannot write the report: %s", strerror(errno));
 		status = EXIT_SUITE_ERROR;
 	}
-	return nr_unreadable ? EXIT_USAGE : status;
+	return queue.nr_unreadable ? EXIT_USAGE : status;
 }
 
 const struct command report_command = {

@@ -44,14 +44,18 @@ char *counted(size_t count, const char *noun)
 
 void merge_hosts(struct list *sum, const struct list *hosts)
 {
-	for_each_in_list(struct report_host, host, hosts) {
-		size_t count = sum->count;
+	for_each_in_list(struct report_host, host, hosts)
+		if (!list_find(sum, host->name))
+			list_put(sum, host->name, host);
+}
 
-		/* The name becomes the key, and then the host replaces it as the item. */
-		list_add_name(sum, host->name);
-		if (sum->count > count)
-			sum->items[count] = host;
-	}
+struct list host_names(const struct list *hosts)
+{
+	struct list names = {};
+
+	for_each_in_list(struct report_host, host, hosts)
+		list_add(&names, host->name);
+	return names;
 }
 
 char *format_names(const struct list *names, size_t width)
@@ -61,13 +65,9 @@ char *format_names(const struct list *names, size_t width)
 
 char *format_hosts(const struct list *hosts, size_t width)
 {
-	char **names = xcalloc(hosts->count, sizeof(*names)), *text;
+	struct list names = host_names(hosts);
 
-	for (size_t i = 0; i < hosts->count; i++)
-		names[i] = (char *)((struct report_host *)hosts->items[i])->name;
-	text = fold_names(names, hosts->count, width);
-	free(names);
-	return pool_text(text);
+	return format_names(&names, width);
 }
 
 const char *on_hosts(const char *separator, const struct list *hosts, size_t width)
@@ -80,8 +80,6 @@ void *list_get_for_hosts(struct list *list, size_t size, const struct list *host
 	struct buffer buffer;
 	void *item;
 
-	if (!hosts->count)
-		return list_get(list, size, key);
 	fputs(key, buffer_open(&buffer));
 	for_each_in_list(struct report_host, host, hosts)
 		fprintf(buffer.file, " %p", host);
@@ -113,16 +111,4 @@ char *describe_verdicts(const struct list *hosts)
 		if (counts[i])
 			list_add_text(&parts, "%zu %s", counts[i], words[i]);
 	return list_join(&parts, ", ");
-}
-
-enum rank verdict_tone(enum verdict verdict)
-{
-	static const enum rank tones[] = {
-		[VERDICT_PASSED] = RANK_PASS,
-		[VERDICT_UNTESTED] = RANK_KNOWN,
-		[VERDICT_INCONCLUSIVE] = RANK_ERROR,
-		[VERDICT_FAILED] = RANK_FAIL,
-	};
-
-	return tones[verdict];
 }

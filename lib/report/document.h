@@ -2,7 +2,8 @@
 /*
  * A document is a report before it has a format. A run (reporter.c), a fleet (fleet.c) and a
  * comparison (compare/) each fill one in, and text.c, ktap.c, junit.c and html/ each print it.
- * Everything in a document, and every string that these functions return, is in the pool.
+ * Callers free nothing: a document, and every string that these functions return, is in the arena
+ * of util/pool.h, which keeps it until pool_release() or the end of the process.
  */
 #ifndef VPMU_REPORT_DOCUMENT_H
 #define VPMU_REPORT_DOCUMENT_H
@@ -19,14 +20,12 @@
 #define NAMES_WIDTH	 160
 #define LONG_NAMES_WIDTH 640
 
-/* The results that a CI server knows, from best to worst. */
-enum ci_result {
-	CI_PASSED,
-	CI_SKIPPED,
-	CI_ERROR,
-	CI_FAILURE,
-	NR_CI_RESULTS
-};
+/* A tone is the colour of a section or a badge. Each reuses the colour of one status of a case. */
+#define TONE_NEUTRAL RANK_SKIP
+#define TONE_GOOD    RANK_PASS
+#define TONE_WARNING RANK_KNOWN
+#define TONE_ERROR   RANK_ERROR
+#define TONE_BAD     RANK_FAIL
 
 /* Each item of a list that is named "hosts" is one of these. */
 struct report_host {
@@ -43,19 +42,14 @@ struct row {
 
 /* What is shown of one case, or of several cases that came out alike on the same hosts. */
 struct finding {
-	const char *name, *proves; /* the first case's name, and its test's one sentence */
-	const char *label;	   /* FAIL, KNOWN, SKIP and so on */
-	enum rank rank;		   /* the case's status, on a scale from best to worst */
-	enum ci_result result;
+	struct case_result first; /* a copy of the first case; zeroed in a sum of findings */
+	const char *label;	  /* FAIL, KNOWN, SKIP and so on */
+	enum rank rank;		  /* the case's status, on a scale from best to worst */
+	enum verdict verdict;
 	const char *outcome;	  /* "expected 0; observed 1000", or the reason for the status */
-	const char *issue;	  /* the title of the known issue that describes it, if any */
-	const char *blame;	  /* who is at fault, if that is known: "kvm", "cpu", ... */
-	const char *next_steps;	  /* for a failure, commands that show more about it */
-	struct measurement *miss; /* the value that was outside its bounds, if one was */
-	struct list rows, cases, hosts; /* the evidence; the cases' names; where they ran */
-	bool has_trace, has_cause;	/* a row has the output of --trace; a diagnosed cause */
-	const char *digest_line; /* if set, it needs no action, and text shows only this line */
-	size_t anchor;		 /* in HTML, the element with the id "f<anchor>" shows it */
+	struct list cases, hosts; /* the cases' names; where they ran */
+	const char *digest_line;  /* if set, it needs no action, and text shows only this line */
+	size_t anchor;		  /* in HTML, the element with the id "f<anchor>" shows it */
 };
 
 enum section_kind {
@@ -68,7 +62,7 @@ enum section_kind {
 
 struct section {
 	enum section_kind kind;
-	enum rank tone;	   /* the section has the colour of cases with this status */
+	enum rank tone;
 	const char *label; /* WARNING, NOTE and so on; HTML leaves out a table that has none */
 	const char *title;
 	struct list rows;
@@ -84,13 +78,14 @@ struct document {
 	struct list sections;
 	struct list conclusions; /* rows that go beside the verdict */
 	enum verdict verdict;
-	const char *summary;  /* the sentence that follows the verdict */
-	struct list hosts;    /* empty for a single run */
-	struct list findings; /* the worst first */
-	struct list topics;   /* the findings again, in a list for each test or diagnosed cause */
-	struct list suites, run_suites; /* only for JUnit: see junit.h */
-	struct list outcomes;		/* what document_add_case() has collected */
-	struct list leaks; /* titles of known issues that let a guest see the host's data */
+	const char *summary;	/* the sentence that follows the verdict */
+	struct list hosts;	/* empty for a single run */
+	struct list findings;	/* the worst first */
+	struct list topics;	/* the findings again, in a list for each test or diagnosed cause */
+	const char *next_steps; /* commands that show more about the worst failure, or NULL */
+	struct list suites;	/* for JUnit, the XML of each test suite */
+	struct list outcomes;	/* a finding for each outcome of each case, before merging */
+	struct list leaks;	/* titles of known issues that let a guest see the host's data */
 };
 
 /* document.c */
@@ -107,6 +102,7 @@ void merge_hosts(struct list *sum, const struct list *hosts);
 
 /* Returns "1 host" or "3 hosts". */
 char *counted(size_t count, const char *noun);
+struct list host_names(const struct list *hosts);
 /* These return "node[1-3,7]", cut to about @width bytes unless that is ANY_WIDTH. */
 char *format_names(const struct list *names, size_t width);
 char *format_hosts(const struct list *hosts, size_t width);
@@ -117,19 +113,18 @@ void *list_get_for_hosts(struct list *list, size_t size, const struct list *host
 enum verdict worst_verdict(const struct list *hosts);
 /* "480 passed, 2 failed, 1 gave no result" */
 char *describe_verdicts(const struct list *hosts);
-/* The status whose colour a verdict has. */
-enum rank verdict_tone(enum verdict verdict);
 
 /* evidence.c */
 
-enum ci_result case_ci_result(const struct case_result *c, const struct verdict_policy *policy);
+/* JUnit and KTAP call the four verdicts passed, skipped, error and failure. */
+enum verdict case_verdict(const struct case_result *c, const struct verdict_policy *policy);
 /* Returns all the rows of a finding: expected, observed and so on. */
 struct list evidence_rows(const struct case_result *c, const struct reporter_options *options);
 /* Returns commands that show more about a failure, or NULL if there are none that would help. */
 char *describe_next_steps(const struct case_result *c, const struct reporter_options *options);
 /* Adds rows for the measurements of @c, and for whatever widened their bounds. */
 void add_measurement_rows(struct list *rows, const struct case_result *c);
-/* Adds rows that say how often @c was run and tried, and why failed tries did not count. */
+/* Adds rows on the repetitions of @c (--repeat), and on the tries that were retried within them. */
 void add_retry_rows(struct list *rows, const struct case_result *c);
 /* " branches (must be 0 to 40)" */
 char *describe_unit_and_bounds(const struct measurement *m);
@@ -143,15 +138,10 @@ void document_add_case(struct document *doc, const struct run_result *run,
 		       const struct case_result *c, const struct report_host *host);
 /* Call this once, after the last case: it adds the sections that show the findings. */
 void document_add_findings(struct document *doc);
-/* Adds a SECTION_DIGEST, in which the row with the most cases comes first. */
-void document_add_digest(struct document *doc, enum rank tone, const char *label, struct list rows,
-			 size_t max_rows);
 /* Returns one finding, without evidence, that stands for @findings from number @first on. */
 struct finding merge_findings(const struct list *findings, size_t first);
-/* Returns ->next_steps of the worst failure that has any, or NULL. */
-const char *document_next_steps(const struct document *doc);
 /* A sentence for the end of the summary, or "" if no known issue leaks the host's data. */
-const char *describe_leaks(const struct document *doc);
+const char *describe_data_leaks(const struct document *doc);
 
 /* text.c. A run prints its head, which is the title and the facts, before its first case. */
 
@@ -166,8 +156,17 @@ enum colour tone_colour(enum rank tone);
 /* Prints each row as "# label: text". */
 void ktap_print_rows(FILE *out, const struct list *rows);
 /* @names has the names of the tests so far, and gets this one's. */
-void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum ci_result result);
+void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum verdict verdict);
 /* Ends a stream that has fewer tests than its plan. */
 void ktap_bail_out(FILE *out, const char *reason);
+
+/* markup.c. Like fprintf() with only %s, %zu, %ld and %%, but escapes each string; NULL is "". */
+void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Did diagnosis find the cause of this failure? */
+static inline bool case_has_cause(const struct case_result *c)
+{
+	return c->cause && c->status == STATUS_FAIL;
+}
 
 #endif

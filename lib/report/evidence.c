@@ -42,7 +42,10 @@ char *describe_next_steps(const struct case_result *c, const struct reporter_opt
 	    strcmp(rerun_command(c, options), RUN_COMMAND) != 0)
 		return NULL;
 	trace = command_line(RUN_COMMAND " --trace", c);
-	/* Only an intermittent failure has ->noise, and a C program would rarely show it. */
+	/*
+	 * ->noise is a sentence on how often host perf, with no vPMU, makes the same error. Only
+	 * an intermittent failure has it, and a C program would rarely show such a failure.
+	 */
 	if (c->noise)
 		return pool_printf("%s   # all that the VMM and the guest did in a try that failed",
 				   trace);
@@ -111,7 +114,7 @@ void add_retry_rows(struct list *rows, const struct case_result *c)
 	if (case_is_flaky(c))
 		add_row(rows, "how often",
 			TEXT("intermittent: it failed %u of %u runs", nr_failures, c->runs));
-	add_row(rows, "baseline", c->noise); /* how often host perf errs alike, with no vPMU */
+	add_row(rows, "baseline", c->noise);
 	if (c->tries > 1 && c->tries > c->runs)
 		add_row(rows, "tries", TEXT("%u", c->tries));
 	for (size_t i = 0; i < c->nr_discarded; i++)
@@ -176,12 +179,12 @@ struct list evidence_rows(const struct case_result *c, const struct reporter_opt
 	return rows;
 }
 
-enum ci_result case_ci_result(const struct case_result *c, const struct verdict_policy *policy)
+enum verdict case_verdict(const struct case_result *c, const struct verdict_policy *policy)
 {
 	if (case_is_failure(c, policy))
-		return CI_FAILURE;
+		return VERDICT_FAILED;
 	if (c->status == STATUS_ERROR)
-		return CI_ERROR;
+		return VERDICT_INCONCLUSIVE;
 	/* A known or blocked case proved nothing, so it counts as skipped. */
-	return case_passed(c) ? CI_PASSED : CI_SKIPPED;
+	return case_passed(c) ? VERDICT_PASSED : VERDICT_UNTESTED;
 }

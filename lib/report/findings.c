@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/compare/change.h"
 #include "report/document.h"
 
 /* Separates the parts of a key. */
@@ -14,12 +13,6 @@
 /* A pass is in doubt if the host disturbed every try. A noisy host gives many reasons for that. */
 #define MAX_DOUBT_LINES 3
 #define MAX_SKIP_LINES	2
-
-/* One outcome of one case, on every host that had it. */
-struct case_outcome {
-	struct finding finding;
-	const char *outcome_key, *topic_key;
-};
 
 /* Leaves out c->where, which names the counter and the CPU. The caller frees the key. */
 static char *outcome_key(const struct case_result *c)
@@ -30,7 +23,7 @@ static char *outcome_key(const struct case_result *c)
 	if (case_passed(c))
 		return xasprintf("%s" SEP "%s" SEP "%s", name, c->doubt ?: "",
 				 c->nr_discarded && !c->doubt ? c->discarded->reason ?: SEP : "");
-	/* Where the reason explains the status, the values do not matter. */
+	/* ->advice tells the user what to do about a known cause, so the values do not matter. */
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || c->status == STATUS_KNOWN ||
 	    c->advice)
 		return xasprintf("%s" SEP "%s" SEP "%s" SEP "%s", name, label, reason,
@@ -49,10 +42,10 @@ static const char *topic_key(const struct case_result *c)
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c) ||
 	    (c->status == STATUS_ERROR && c->advice))
 		return "";
-	if (c->cause && c->status == STATUS_FAIL)
+	if (case_has_cause(c))
 		return pool_printf(SEP "%s", c->cause);
 	if (c->proves)
-		return pool_strdup(c->proves);
+		return c->proves;
 	return pool_printf("%.*s", last_dot ? (int)(last_dot - c->name) : -1, c->name);
 }
 
@@ -70,37 +63,31 @@ static const char *digest_line(const struct case_result *c, const struct reporte
 			   (int)strcspn(text, "\n"), text);
 }
 
-static struct finding new_finding(const struct case_result *c,
-				  const struct reporter_options *options)
+static void free_case(void *c)
 {
-	struct measurement miss;
-	struct finding finding = {
-		.name = pool_strdup(c->name),
-		.proves = pool_strdup(c->proves),
+	case_result_free(c);
+}
+
+static void start_finding(struct finding *finding, const struct case_result *c,
+			  const struct reporter_options *options)
+{
+	*finding = (struct finding){
+		.first = case_result_copy(c),
 		.label = case_label(c),
 		.rank = case_rank(c),
-		.result = case_ci_result(c, &options->policy),
+		.verdict = case_verdict(c, &options->policy),
 		.outcome = pool_text(describe_outcome(c)),
-		.issue = pool_strdup(c->title),
-		.blame = pool_strdup(c->blame),
-		.next_steps = describe_next_steps(c, options),
-		.rows = evidence_rows(c, options),
-		.has_trace = c->trace,
-		.has_cause = c->cause && c->status == STATUS_FAIL,
 		.digest_line = digest_line(c, options),
 	};
-
+	pool_own(&finding->first, free_case);
 	if (case_passed(c) && (c->doubt || c->nr_discarded))
-		finding.label = c->doubt ? "DOUBT" : "RETRY";
-	if (case_is_wrong(c) && case_missed_bounds(c, &miss))
-		finding.miss = memcpy(pool_alloc(1, sizeof(miss)), &miss, sizeof(miss));
-	return finding;
+		finding->label = c->doubt ? "DOUBT" : "RETRY";
 }
 
 void document_add_case(struct document *doc, const struct run_result *run,
 		       const struct case_result *c, const struct report_host *host)
 {
-	struct case_outcome *outcome;
+	struct finding *finding;
 	char *key;
 
 	if (case_passed(c) && !c->doubt && !(doc->options.verbose && (c->nr_discarded || c->trace)))
@@ -109,13 +96,12 @@ void document_add_case(struct document *doc, const struct run_result *run,
 	if (run->untestable && (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED))
 		return;
 	key = outcome_key(c);
-	outcome = list_getf(&doc->outcomes, sizeof(*outcome), "%s" SEP "%s", c->name, key);
-	if (!outcome->finding.name)
-		*outcome = (struct case_outcome){ new_finding(c, &doc->options), pool_strdup(key),
-						  topic_key(c) };
+	finding = list_getf(&doc->outcomes, sizeof(*finding), "%s" SEP "%s", c->name, key);
+	if (!finding->label)
+		start_finding(finding, c, &doc->options);
 	if (c->severity && !strcmp(c->severity, SEVERITY_LEAK))
 		list_add_name(&doc->leaks, c->title ?: c->name);
-	list_add_unless_last(&outcome->finding.hosts, host);
+	list_add_unless_last(&finding->hosts, host);
 	free(key);
 }
 
@@ -125,7 +111,8 @@ static int compare_findings(const void *left, const void *right)
 
 	if (a->hosts.count != b->hosts.count)
 		return ASCENDING(b->hosts.count, a->hosts.count);
-	return ASCENDING(b->cases.count, a->cases.count) ?: strverscmp(a->name, b->name);
+	return ASCENDING(b->cases.count, a->cases.count) ?:
+							   strverscmp(a->first.name, b->first.name);
 }
 
 static int compare_topics(const void *left, const void *right)
@@ -141,18 +128,19 @@ static void form_topics(struct document *doc)
 {
 	struct list merged = {};
 
-	for_each_in_list(struct case_outcome, outcome, &doc->outcomes) {
-		struct finding *finding = &outcome->finding, **first;
+	for_each_in_list(struct finding, finding, &doc->outcomes) {
+		const struct case_result *c = &finding->first;
 		struct list *topic = list_getf(&doc->topics, sizeof(*topic), "%s %d %s",
-					       finding->label, finding->result, outcome->topic_key);
+					       finding->label, finding->verdict, topic_key(c));
+		const char *key = pool_printf("%p %s", topic, pool_text(outcome_key(c)));
+		struct finding **first =
+			list_get_for_hosts(&merged, sizeof(void *), &finding->hosts, key);
 
-		first = list_get_for_hosts(&merged, sizeof(void *), &finding->hosts,
-					   pool_printf("%p %s", topic, outcome->outcome_key));
 		if (!*first) {
 			*first = finding;
 			list_add(topic, finding);
 		}
-		list_add(&(*first)->cases, finding->name);
+		list_add(&(*first)->cases, c->name);
 	}
 	for_each_in_list(struct list, topic, &doc->topics)
 		list_sort(topic, compare_findings);
@@ -161,6 +149,9 @@ static void form_topics(struct document *doc)
 		for_each_in_list(struct finding, finding, topic) {
 			finding->anchor = doc->findings.count;
 			list_add(&doc->findings, finding);
+			if (!doc->next_steps)
+				doc->next_steps =
+					describe_next_steps(&finding->first, &doc->options);
 		}
 	}
 }
@@ -183,21 +174,7 @@ static void add_digest(struct document *doc, enum rank rank, const char *label, 
 			merge_into(&row->cases, &row->hosts, finding);
 		}
 	}
-	document_add_digest(doc, rank, label, rows, max_rows);
-}
-
-static int most_cases_first(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return ASCENDING(b->cases.count, a->cases.count) ?: strcmp(a->text, b->text);
-}
-
-void document_add_digest(struct document *doc, enum rank tone, const char *label, struct list rows,
-			 size_t max_rows)
-{
-	list_sort(&rows, most_cases_first);
-	add_section(doc, SECTION_DIGEST, tone, label, NULL, rows)->max_rows = max_rows;
+	add_section(doc, SECTION_DIGEST, rank, label, NULL, rows)->max_rows = max_rows;
 }
 
 /* Adds "kvm in 9 failures, cpu in 1 failure" to the conclusions. */
@@ -209,7 +186,7 @@ static void add_blame_totals(struct document *doc)
 		size_t count = 0;
 
 		for_each_in_list(struct finding, f, &doc->findings)
-			if (f->result == CI_FAILURE && !strcmp(f->blame ?: "", blame_name(blame)))
+			if (f->verdict == VERDICT_FAILED && case_is_blamed_on(&f->first, blame))
 				count += f->cases.count * (f->hosts.count ?: 1);
 		if (count)
 			list_add_text(&parts, "%s in %s", blame_name(blame),
@@ -221,7 +198,7 @@ static void add_blame_totals(struct document *doc)
 void document_add_findings(struct document *doc)
 {
 	form_topics(doc);
-	add_section(doc, SECTION_FINDINGS, RANK_FAIL, NULL, NULL, (struct list){});
+	add_section(doc, SECTION_FINDINGS, TONE_BAD, NULL, NULL, (struct list){});
 	add_digest(doc, RANK_KNOWN, "KNOWN", 0);
 	add_digest(doc, RANK_PASS_IN_DOUBT, "DOUBT", MAX_DOUBT_LINES);
 	add_digest(doc, RANK_SKIP, "SKIP", MAX_SKIP_LINES);
@@ -235,20 +212,13 @@ struct finding merge_findings(const struct list *findings, size_t first)
 
 	for (size_t i = first; i < findings->count; i++)
 		merge_into(&sum.cases, &sum.hosts, findings->items[i]);
-	sum.outcome = pool_printf("%s %s", counted(findings->count - first, "more outcome"),
-				  lead->has_cause ? "with that cause" : "of the same test");
+	sum.outcome =
+		pool_printf("%s %s", counted(findings->count - first, "more outcome"),
+			    case_has_cause(&lead->first) ? "with that cause" : "of the same test");
 	return sum;
 }
 
-const char *document_next_steps(const struct document *doc)
-{
-	for_each_in_list(struct finding, finding, &doc->findings)
-		if (finding->next_steps)
-			return finding->next_steps;
-	return NULL;
-}
-
-const char *describe_leaks(const struct document *doc)
+const char *describe_data_leaks(const struct document *doc)
 {
 	if (!doc->leaks.count)
 		return "";

@@ -51,12 +51,12 @@ static char *unique_name(struct name_set *names, const char *name, size_t number
 	}
 }
 
-void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum ci_result result)
+void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum verdict verdict)
 {
 	size_t number = names->count + 1;
 
-	fprintf(out, "%s %zu %s%s\n", result >= CI_ERROR ? "not ok" : "ok", number,
-		unique_name(names, name, number), result == CI_SKIPPED ? " # SKIP" : "");
+	fprintf(out, "%s %zu %s%s\n", verdict >= VERDICT_INCONCLUSIVE ? "not ok" : "ok", number,
+		unique_name(names, name, number), verdict == VERDICT_UNTESTED ? " # SKIP" : "");
 }
 
 void ktap_bail_out(FILE *out, const char *reason)

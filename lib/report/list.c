@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lists of pointers, which can also find an item by its key,  sort, and join strings. */
+/* Lists of pointers, which can also find an item by its key, sort, and join strings. */
 #include "report/list.h"
 
-#include <search.h>
-#include <stdint.h>
+#include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/buffer.h"
 #include "util/exit_status.h"
@@ -21,45 +19,28 @@ void list_add_unless_last(struct list *list, const void *item)
 		list_add(list, item);
 }
 
-/* One block from malloc() holds this, then the item, and then the key. */
-struct index_node {
-	const char *key;
-	uint64_t item[];
-};
-
-static int compare_keys(const void *a, const void *b)
+static void free_index(void *index)
 {
-	return strcmp(((const struct index_node *)a)->key, ((const struct index_node *)b)->key);
+	json_decref(index);
 }
 
-static void free_index(void *root)
+void *list_put(struct list *list, const char *key, const void *item)
 {
-	tdestroy(*(void **)root, free);
-	free(root);
+	list->index = list->index ?: pool_own(json_object(), free_index);
+	if (json_object_set_new_nocheck(list->index, key, json_integer((long)item)))
+		out_of_memory();
+	list_add(list, item);
+	return (void *)item;
 }
 
 void *list_find(const struct list *list, const char *key)
 {
-	struct index_node wanted = { key }, **found = tfind(&wanted, list->index, compare_keys);
-
-	return found ? (*found)->item : NULL;
+	return (void *)json_integer_value(json_object_get(list->index, key));
 }
 
 void *list_get(struct list *list, size_t size, const char *key)
 {
-	void *item = list_find(list, key);
-	struct index_node *node;
-
-	if (item)
-		return item;
-	node = xcalloc(1, sizeof(*node) + size + strlen(key) + 1);
-	node->key = memcpy((char *)node->item + size, key, strlen(key) + 1);
-	if (!list->index)
-		list->index = pool_own(xcalloc(1, sizeof(*list->index)), free_index);
-	if (!tsearch(node, list->index, compare_keys))
-		out_of_memory();
-	list_add(list, node->item);
-	return node->item;
+	return list_find(list, key) ?: list_put(list, key, pool_alloc(1, size));
 }
 
 void *list_getf(struct list *list, size_t size, const char *format, ...)
@@ -78,8 +59,8 @@ void *list_getf(struct list *list, size_t size, const char *format, ...)
 
 void list_add_name(struct list *list, const char *name)
 {
-	/* An item of no bytes has the address of its key. */
-	list_get(list, 0, name);
+	if (!list_find(list, name))
+		list_put(list, name, pool_strdup(name));
 }
 
 static int compare_items(const void *a, const void *b, void *context)

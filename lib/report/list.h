@@ -9,7 +9,7 @@
 struct list {
 	void **items;
 	size_t count;
-	void **index; /* the root of a tsearch() tree of the items that have a key */
+	struct json_t *index; /* a jansson object, used as a hash table from key to item */
 };
 
 /* Declares @item as a pointer to @type, and points it at each item in turn. */
@@ -25,6 +25,8 @@ void list_add_unless_last(struct list *list, const void *item);
 
 /* Returns the item under @key, or NULL. */
 void *list_find(const struct list *list, const char *key);
+/* Adds @item under @key, which must be new, and returns @item. */
+void *list_put(struct list *list, const char *key, const void *item);
 /* Returns the item under @key. If there is none, it first adds one of @size zeroed bytes. */
 void *list_get(struct list *list, size_t size, const char *key);
 /* Like list_get(), with a key that is formatted as by printf(). */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A printf() for XML and HTML, which escapes the strings that it inserts. */
-#include "report/markup.h"
-
+#include "report/document.h"
 #include "util/escape.h"
 
 void markup(FILE *out, const char *format, ...)

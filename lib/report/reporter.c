@@ -104,7 +104,7 @@ int reporter_begin(struct reporter *reporter, const struct run_result *run, size
 		add_row(&doc.facts, "PMU", pool_text(describe_pmu(&host->hardware)));
 	else
 		add_row(&doc.facts, "guest PMU", pool_text(describe_guest_pmu(host)));
-	if (options->verbose)
+	if (options->verbose) /* how far the checks let this CPU overcount, and delay a PMI */
 		add_row(&doc.facts, "tolerance", pool_text(describe_biases(host)));
 	if (is_ktap) {
 		add_row(&doc.facts, "nothing could be tested", run->untestable);
@@ -155,7 +155,7 @@ static void show_case_as_ktap(struct reporter *reporter, const struct case_resul
 	if (!reporter->untestable || c->status != STATUS_SKIP)
 		ktap_print_rows(reporter->console.out, &evidence);
 	ktap_print_test(reporter->console.out, &reporter->ktap_names, c->name,
-			case_ci_result(c, &reporter->options.policy));
+			case_verdict(c, &reporter->options.policy));
 }
 
 int reporter_case(struct reporter *reporter, const struct case_result *c)
@@ -192,7 +192,7 @@ static char *summarize(const struct document *doc, const struct run_result *run,
 		list_add(&parts, "--require-pmu makes that a failure");
 	if (doc->options.policy.strict && (counts.of[STATUS_KNOWN] || counts.of[STATUS_BLOCKED]))
 		list_add(&parts, "--strict makes known and blocked cases failures");
-	return pool_printf("%s%s", list_join(&parts, "; "), describe_leaks(doc));
+	return pool_printf("%s%s", list_join(&parts, "; "), describe_data_leaks(doc));
 }
 
 static void end_text(const struct reporter *reporter, struct document *doc,
@@ -204,7 +204,7 @@ static void end_text(const struct reporter *reporter, struct document *doc,
 
 	add_row(&causes, "cause", run->untestable);
 	add_row(&causes, "remedy", run->untestable ? run->remedy : NULL);
-	add_section(doc, SECTION_TABLE, RANK_KNOWN, NULL,
+	add_section(doc, SECTION_TABLE, TONE_WARNING, NULL,
 		    some_ran ?
 			    "Nothing could be tested, except how KVM behaves with no guest PMU." :
 			    "Nothing could be tested.",
@@ -217,10 +217,10 @@ static void end_text(const struct reporter *reporter, struct document *doc,
 	document_add_findings(doc);
 	/* A note is a remark on a pass. --verbose has listed them all; otherwise one is shown. */
 	if (!doc->options.verbose && !doc->options.brief_notes)
-		document_add_digest(doc, RANK_KNOWN, "NOTE", notes, 1);
+		add_section(doc, SECTION_DIGEST, TONE_WARNING, "NOTE", NULL, notes)->max_rows = 1;
 	for (size_t i = 0; i < run->nr_notices; i++)
 		add_row(&notices, NULL, run->notices[i]);
-	add_section(doc, SECTION_NOTES, RANK_KNOWN, "NOTICE", NULL, notices);
+	add_section(doc, SECTION_NOTES, TONE_WARNING, "NOTICE", NULL, notices);
 	doc->summary = summarize(doc, run, reporter->nr_failed);
 	erase_progress(reporter);
 	text_print_body(&reporter->console, doc);
@@ -230,13 +230,12 @@ static void end_ktap(const struct reporter *reporter, struct document *doc,
 		     const struct run_result *run)
 {
 	struct status_counts counts = run_result_count(run);
-	const char *steps = NULL;
 
 	for (size_t i = 0; i < run->nr_notices; i++)
 		add_row(&doc->conclusions, "notice", run->notices[i]);
-	for (size_t i = 0; i < run->nr_cases && !steps; i++)
-		steps = describe_next_steps(&run->cases[i], &doc->options);
-	add_row(&doc->conclusions, "hint", steps);
+	for (size_t i = 0; i < run->nr_cases && !doc->next_steps; i++)
+		doc->next_steps = describe_next_steps(&run->cases[i], &doc->options);
+	add_row(&doc->conclusions, "hint", doc->next_steps);
 	add_row(&doc->conclusions, "totals", pool_text(describe_counts(&counts)));
 	add_row(&doc->conclusions, "verdict", verdict_name(doc->verdict));
 	ktap_print_rows(reporter->console.out, &doc->conclusions);

@@ -4,30 +4,15 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "results/store.h"
 
-/* How many results load at once. To save memory, fewer do if a file is far above the usual size. */
-#define MAX_LOADS	 6
+/* To save memory, fewer results load at once if a file is far above the usual size. */
 #define MAX_LARGE_LOADS	 2
 #define LARGE_FILE_BYTES (4 << 20)
-
-struct read_ahead {
-	char *const *paths;
-	size_t count, measurements_every;
-	size_t nr_started, nr_taken, nr_unreadable;
-	struct load {
-		const char *path;
-		pthread_t thread;
-		bool with_measurements, has_thread;
-		struct run_result run;
-		char *error;
-	} loads[MAX_LOADS];
-};
 
 bool is_result_folder(const char *path)
 {
@@ -85,59 +70,37 @@ static void *run_load(void *argument)
 
 static void start_loads(struct read_ahead *queue)
 {
-	for (size_t i; (i = queue->nr_started) < queue->count; queue->nr_started++) {
+	for (size_t i; (i = queue->nr_started) < queue->paths.count; queue->nr_started++) {
 		struct load *load = &queue->loads[i % MAX_LOADS];
 		struct stat file;
-		bool is_large = !stat(queue->paths[i], &file) && file.st_size > LARGE_FILE_BYTES;
+		bool is_large =
+			!stat(queue->paths.items[i], &file) && file.st_size > LARGE_FILE_BYTES;
 
 		if (i - queue->nr_taken >= (is_large ? MAX_LARGE_LOADS : MAX_LOADS))
 			break;
-		*load = (struct load){ .path = queue->paths[i] };
+		*load = (struct load){ .path = queue->paths.items[i] };
 		load->with_measurements =
 			queue->measurements_every && !(i % queue->measurements_every);
 		load->has_thread = !pthread_create(&load->thread, NULL, run_load, load);
 	}
 }
 
-struct read_ahead *read_ahead_start(char *const *paths, size_t count, size_t measurements_every)
+struct run_result read_ahead_next(struct read_ahead *queue)
 {
-	struct read_ahead *queue = xcalloc(1, sizeof(*queue));
-
-	*queue = (struct read_ahead){ paths, count, .measurements_every = measurements_every };
-	start_loads(queue);
-	return queue;
-}
-
-struct run_result read_ahead_next_quietly(struct read_ahead *queue)
-{
-	struct load *load = &queue->loads[queue->nr_taken++ % MAX_LOADS];
+	struct load *load = &queue->loads[queue->nr_taken % MAX_LOADS];
 	struct run_result run;
 
+	start_loads(queue);
 	if (load->has_thread)
 		pthread_join(load->thread, NULL);
 	else
 		run_load(load);
 	run = load->run;
 	run.absent = load->error ?: run.absent;
+	if (load->error && !queue->is_quiet)
+		complain("%s", load->error);
 	queue->nr_unreadable += !!load->error;
+	queue->nr_taken++;
 	start_loads(queue);
 	return run;
-}
-
-struct run_result read_ahead_next(struct read_ahead *queue)
-{
-	size_t nr_unreadable = queue->nr_unreadable;
-	struct run_result run = read_ahead_next_quietly(queue);
-
-	if (queue->nr_unreadable > nr_unreadable)
-		complain("%s", run.absent);
-	return run;
-}
-
-size_t read_ahead_finish(struct read_ahead *queue)
-{
-	size_t nr_unreadable = queue->nr_unreadable;
-
-	free(queue);
-	return nr_unreadable;
 }

@@ -3,6 +3,8 @@
 #ifndef VPMU_REPORT_RESULT_FILES_H
 #define VPMU_REPORT_RESULT_FILES_H
 
+#include <pthread.h>
+
 #include "report/list.h"
 #include "results/result.h"
 
@@ -16,20 +18,25 @@ bool result_files_add(struct list *paths, const char *path);
  */
 char *qualified_host_name(const char *hostname, const char *path);
 
-/* Values for @measurements_every. */
-#define READ_NO_MEASUREMENTS  0
-#define READ_ALL_MEASUREMENTS 1
+#define MAX_LOADS 6 /* how many results load at once */
 
-/*
- * Starts loading @paths. Measurements take most of the time that a result takes to load, so only
- * the first result and then one in each @measurements_every is sure to have them.
- */
-struct read_ahead *read_ahead_start(char *const *paths, size_t count, size_t measurements_every);
+/* Set the first three members and zero the rest. */
+struct read_ahead {
+	struct list paths;
+	/* Measurements are slow to load, so only one result in this many has them; 0 is none. */
+	size_t measurements_every;
+	bool is_quiet; /* do not print why a file is unreadable */
+	size_t nr_started, nr_taken, nr_unreadable;
+	struct load {
+		const char *path;
+		pthread_t thread;
+		bool with_measurements, has_thread;
+		struct run_result run;
+		char *error;
+	} loads[MAX_LOADS];
+};
+
 /* Call this once for each path. For an unreadable file, the result's ->absent is the error. */
-struct run_result read_ahead_next_quietly(struct read_ahead *queue);
-/* Like read_ahead_next_quietly(), and it also prints that error. */
 struct run_result read_ahead_next(struct read_ahead *queue);
-/* Frees @queue, and returns how many files were unreadable. */
-size_t read_ahead_finish(struct read_ahead *queue);
 
 #endif

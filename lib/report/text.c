@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Prints a document as text for a person. Without --verbose, long lists are cut short, and what
- * needs no action is in a digest, with one line for each reason. A tone is the status of a case,
- * used to choose a colour.
+ * needs no action is in a digest, with one line for each reason. A tone chooses a colour.
  */
 #include <string.h>
 
@@ -25,11 +24,11 @@ struct page {
 
 enum colour tone_colour(enum rank tone)
 {
-	if (tone >= RANK_ERROR)
+	if (tone >= TONE_ERROR)
 		return COLOUR_RED;
-	if (tone > RANK_PASS)
+	if (tone > TONE_GOOD)
 		return COLOUR_YELLOW;
-	return tone == RANK_PASS ? COLOUR_GREEN : COLOUR_DIM;
+	return tone == TONE_GOOD ? COLOUR_GREEN : COLOUR_DIM;
 }
 
 static size_t names_width(const struct page *page, size_t width)
@@ -90,36 +89,39 @@ static void print_finding(struct page *page, const struct finding *finding)
 {
 	const struct console *console = page->console;
 	size_t column = start_paragraph(page, finding->rank, finding->label);
+	const struct case_result *c = &finding->first;
 	size_t width = console_width(console);
+	struct list rows = evidence_rows(c, &page->doc->options);
 
 	/* A skip has no evidence to show, and nor has a finding that stands for others. */
-	if (!finding->name || (finding->rank == RANK_SKIP && !finding->has_trace)) {
+	if (!c->name || (finding->rank == RANK_SKIP && !c->trace)) {
 		console_paragraph(console, column, finding->outcome);
 		print_cases_and_hosts(page, &finding->cases, &finding->hosts);
 		return;
 	}
-	console_put(console, COLOUR_BOLD, finding->name);
-	column += strlen(finding->name) + strlen("   ");
-	if (finding->proves && width && column + strlen(finding->proves) > width)
+	console_put(console, COLOUR_BOLD, c->name);
+	column += strlen(c->name) + strlen("   ");
+	if (c->proves && width && column + strlen(c->proves) > width)
 		fprintf(console->out, "\n%*s", DETAIL_COLUMN, "");
-	else if (finding->proves)
+	else if (c->proves)
 		fputs("   ", console->out);
-	console_paragraph(console, DETAIL_COLUMN, finding->proves);
+	console_paragraph(console, DETAIL_COLUMN, c->proves);
 	print_cases_and_hosts(page, finding->cases.count > 1 ? &finding->cases : NULL,
 			      &finding->hosts);
-	text_print_rows(console, DETAIL_COLUMN, &finding->rows);
+	text_print_rows(console, DETAIL_COLUMN, &rows);
 }
 
 /* A topic is a list of findings that are about one test, or that have one diagnosed cause. */
 static void print_topic(struct page *page, const struct list *findings)
 {
-	const struct finding *first = findings->items[0];
-	size_t limit = first->has_cause ? 1 : MAX_FINDINGS_PER_TEST, shown = findings->count;
-	bool shows_all = page->doc->options.verbose || first->digest_line;
+	const struct finding *lead = findings->items[0];
+	size_t limit = case_has_cause(&lead->first) ? 1 : MAX_FINDINGS_PER_TEST,
+	       shown = findings->count;
+	bool shows_all = page->doc->options.verbose || lead->digest_line;
 	struct finding rest;
 
 	for_each_in_list(struct finding, finding, findings)
-		shows_all |= finding->has_trace;
+		shows_all |= !!finding->first.trace;
 	/* The paragraph that sums up the rest takes the place of one finding. */
 	if (!shows_all && shown > limit)
 		shown = MAX(limit - 1, 1);
@@ -135,13 +137,11 @@ static void print_topic(struct page *page, const struct list *findings)
 
 static void print_findings(struct page *page)
 {
-	const char *steps = document_next_steps(page->doc);
-
 	for_each_in_list(struct list, topic, &page->doc->topics)
 		print_topic(page, topic);
-	if (steps) {
+	if (page->doc->next_steps) {
 		fputc('\n', page->console->out);
-		console_commands(page->console, "HINT", steps);
+		console_commands(page->console, "HINT", page->doc->next_steps);
 	}
 }
 
@@ -159,7 +159,14 @@ static const char *describe_cases(const struct list *cases)
 	return pool_printf("%zu cases%s%.*s", cases->count, length ? " of " : "", length, first);
 }
 
-static void print_digest(struct page *page, const struct section *section, size_t shown)
+static int most_cases_first(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return ASCENDING(b->cases.count, a->cases.count) ?: strcmp(a->text, b->text);
+}
+
+static void print_digest(struct page *page, struct section *section, size_t shown)
 {
 	const struct console *console = page->console;
 	size_t hidden = section->rows.count - shown;
@@ -167,6 +174,7 @@ static void print_digest(struct page *page, const struct section *section, size_
 	if (page->has_paragraphs && !page->is_in_digest)
 		fputc('\n', console->out);
 	page->is_in_digest = true;
+	list_sort(&section->rows, most_cases_first);
 	for (size_t i = 0; i < shown; i++) {
 		const struct row *row = section->rows.items[i];
 		const char *hosts = on_hosts(" ", &row->hosts, DIGEST_HOSTS_WIDTH);
@@ -223,9 +231,9 @@ static void print_section(struct page *page, const struct section *section, size
 	int label_width = 0;
 
 	if (section->title) {
-		/* The title of a warning does not say that it is one, so it follows its label. */
-		start_paragraph(page, tone, tone == RANK_KNOWN ? section->label : NULL);
-		print_line(page->console, tone > RANK_SKIP ? tone_colour(tone) : COLOUR_BOLD,
+		/* Only a warning shows its label, since its title does not say that it is one. */
+		start_paragraph(page, tone, tone == TONE_WARNING ? section->label : NULL);
+		print_line(page->console, tone > TONE_NEUTRAL ? tone_colour(tone) : COLOUR_BOLD,
 			   section->title);
 	}
 	for_each_in_list(struct row, row, &section->rows)

@@ -330,16 +330,16 @@ UNIT_TEST(an_old_result_is_mediated_by_its_settings)
 UNIT_TEST(reading_ahead_keeps_the_order_and_the_errors)
 {
 	struct run_result run = sample_run();
-	struct read_ahead *queue;
 	char *paths[20], *error;
+	struct read_ahead queue = { { (void **)paths, .count = COUNT_OF(paths) },
+				    .is_quiet = true };
 
 	run.remedy = xasprintf("%200000s", "end");
 	for (run.seed = 0; run.seed < COUNT_OF(paths); run.seed++)
 		paths[run.seed] =
 			run.seed == 7 ? xstrdup("r.json") : result_save(&run, ".", &error);
-	queue = read_ahead_start(paths, COUNT_OF(paths), READ_ALL_MEASUREMENTS);
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		struct run_result loaded = read_ahead_next_quietly(queue);
+		struct run_result loaded = read_ahead_next(&queue);
 
 		if (i == 7) {
 			assert_refused(xstrdup(loaded.absent), "No such file");
@@ -350,7 +350,7 @@ UNIT_TEST(reading_ahead_keeps_the_order_and_the_errors)
 		run_result_free(&loaded);
 		free(paths[i]);
 	}
-	assert_int_equal(read_ahead_finish(queue), 1);
+	assert_int_equal(queue.nr_unreadable, 1);
 	run_result_free(&run);
 }
 

@@ -31,7 +31,7 @@ bool case_is_wrong(const struct case_result *c)
 		     c->status == STATUS_KNOWN || case_is_flaky(c));
 }
 
-bool case_judged_kvm(const struct case_result *c)
+bool case_passed_or_failed(const struct case_result *c)
 {
 	return c && (c->status == STATUS_PASS || case_is_wrong(c));
 }
@@ -107,7 +107,7 @@ enum change_kind classify_change(const struct case_result *old, const struct cas
 		return case_is_flaky(new) ? CHANGE_FLAKY : CHANGE_REGRESSED;
 	if (!old || !new)
 		return old ? CHANGE_MISSING : CHANGE_NEW;
-	if (case_judged_kvm(old) && !case_judged_kvm(new))
+	if (case_passed_or_failed(old) && !case_passed_or_failed(new))
 		return old->status == STATUS_PASS && new->status == STATUS_SKIP ?
 			       CHANGE_PASS_BECAME_SKIP :
 			       CHANGE_NO_LONGER_TESTED;

@@ -30,7 +30,7 @@ extern const struct change_name {
 /* Did @c fail at least once? A known issue counts, since the guest still sees it. */
 bool case_is_wrong(const struct case_result *c);
 /* Did @c pass or fail, as opposed to being skipped, blocked, missing or in error? */
-bool case_judged_kvm(const struct case_result *c);
+bool case_passed_or_failed(const struct case_result *c);
 bool case_got_worse(const struct case_result *old, const struct case_result *new);
 /* Never returns CHANGE_ACCEPTED, which depends on the user's options. */
 enum change_kind classify_change(const struct case_result *old, const struct case_result *new);

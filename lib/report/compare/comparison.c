@@ -143,6 +143,7 @@ static void add_case_change(const struct pair *pair, enum change_kind kind, bool
 			.source = pool_strdup(new ? new->source : NULL),
 			.check = pool_strdup(check),
 			.fails = fails,
+			.is_known = new &&new->status == STATUS_KNOWN,
 		};
 	list_add_unless_last(&change->row.hosts, pair->named_host);
 	free(text);
@@ -155,7 +156,7 @@ static bool try_to_accept(const struct pair *pair, const struct case_result *old
 	struct case_result copy = case_result_copy(new);
 	bool accepted;
 
-	/* The user's known issues match only a failure, so undo what NEW's own ones did. */
+	/* --known lists match only STATUS_FAIL, which NEW's run may have made STATUS_KNOWN. */
 	if (copy.status == STATUS_KNOWN && !pair->comparison->accepts_known)
 		copy.status = STATUS_FAIL;
 	known_issues_apply(pair->comparison->accepted, &pair->new->host, &copy);
@@ -172,24 +173,25 @@ static void add_case(const struct pair *pair, const char *name, const struct cas
 {
 	struct comparison *comparison = pair->comparison;
 	enum change_kind kind = classify_change(old, new);
-	bool lost = case_judged_kvm(old) && !case_judged_kvm(new), worse = case_got_worse(old, new);
+	bool lost = case_passed_or_failed(old) && !case_passed_or_failed(new),
+	     worse = case_got_worse(old, new);
 	size_t *tallies = pair->host->tallies;
 
 	for (size_t i = 0; old && new &&i < new->nr_measurements; i++)
 		if (is_cost(&new->measurements[i]))
 			add_cost(pair, old, &new->measurements[i]);
-	if (comparison->doc.options.format == FORMAT_JUNIT && case_judged_kvm(new))
+	if (comparison->doc.options.format == FORMAT_JUNIT && case_passed_or_failed(new))
 		list_add_name(&comparison->judged, name);
 	if (kind == CHANGE_NONE) {
 		tallies[TALLY_UNCHANGED]++;
-		tallies[TALLY_STILL_WRONG] += case_is_wrong(new);
+		tallies[TALLY_STILL_FAILING] += case_is_wrong(new);
 		tallies[TALLY_STILL_UNJUDGED] +=
-			!case_judged_kvm(new) && case_rank(new) != RANK_SKIP;
+			!case_passed_or_failed(new) && case_rank(new) != RANK_SKIP;
 	} else if (worse && try_to_accept(pair, old, new)) {
 		tallies[TALLY_ACCEPTED]++;
 	} else {
 		tallies[TALLY_REGRESSED] += worse;
-		tallies[TALLY_ACCEPTABLE] += worse && case_rank(new) == RANK_KNOWN;
+		tallies[TALLY_REGRESSED_TO_KNOWN] += worse && case_rank(new) == RANK_KNOWN;
 		tallies[TALLY_NO_LONGER_TESTED] += lost;
 		add_case_change(pair, kind, worse || lost, name, old, new);
 		if (worse)
@@ -200,24 +202,19 @@ static void add_case(const struct pair *pair, const char *name, const struct cas
 static void add_cases(const struct pair *pair)
 {
 	const struct run_result *old = pair->old, *new = pair->new;
-	bool *paired = xcalloc(old->nr_cases, sizeof(*paired));
-	struct name_set old_names = {};
+	const struct case_result **old_cases =
+		xcalloc(old->nr_cases + new->nr_cases, sizeof(void *));
+	struct name_set names = {}; /* numbers NEW's cases, and then those that only OLD has */
 
-	for (size_t i = 0; i < old->nr_cases; i++)
-		name_set_add(&old_names, old->cases[i].name);
-	for_each_item(c, new->cases, new->nr_cases) {
-		size_t number;
-		bool found = name_set_find(&old_names, c->name, &number);
-
-		add_case(pair, c->name, found ? &old->cases[number] : NULL, c);
-		if (found)
-			paired[number] = true;
-	}
-	for (size_t i = 0; i < old->nr_cases; i++)
-		if (!paired[i])
-			add_case(pair, old->cases[i].name, &old->cases[i], NULL);
-	name_set_free(&old_names);
-	free(paired);
+	for_each_item(c, new->cases, new->nr_cases)
+		name_set_add(&names, c->name);
+	for_each_item(c, old->cases, old->nr_cases)
+		old_cases[name_set_add(&names, c->name)] = c;
+	for (size_t i = 0; i < names.count; i++)
+		add_case(pair, names.names[i], old_cases[i],
+			 i < new->nr_cases ? &new->cases[i] : NULL);
+	name_set_free(&names);
+	free(old_cases);
 }
 
 void comparison_add(struct comparison *comparison, const char *host_name,

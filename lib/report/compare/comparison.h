@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What changed from the result OLD to the result NEW, on one host or on many. A comparison keeps no
- * result. It keeps each change once, with the hosts that had it, and is all in the pool.
+ * result. It keeps each change once, with the hosts that had it, and callers free none of it.
  */
 #ifndef VPMU_REPORT_COMPARISON_H
 #define VPMU_REPORT_COMPARISON_H
@@ -27,6 +27,7 @@ struct change {
 	const char *old, *new;	    /* the statuses or values; NULL where a result lacks the case */
 	const char *source, *check; /* the source line and the id of the check that failed in NEW */
 	bool fails;		    /* the case got worse, or is no longer tested */
+	bool is_known;		    /* in NEW, the case is a known issue */
 };
 
 /* A measurement of KVM's overhead that rose. The values are of the host where it rose most. */
@@ -41,9 +42,9 @@ enum tally {
 	TALLY_REGRESSED, /* this and the next make the comparison fail */
 	TALLY_NO_LONGER_TESTED,
 	TALLY_ACCEPTED,
-	TALLY_ACCEPTABLE, /* the regressions that --accept-known would let through */
+	TALLY_REGRESSED_TO_KNOWN, /* the regressions that --accept-known would let through */
 	TALLY_UNCHANGED,
-	TALLY_STILL_WRONG,    /* of the unchanged cases */
+	TALLY_STILL_FAILING,  /* unchanged cases that fail, or are known issues, on both sides */
 	TALLY_STILL_UNJUDGED, /* of the unchanged cases: blocked or in error */
 	TALLY_COSTLIER,
 	NR_TALLIES

@@ -8,15 +8,9 @@
 /* On a large fleet each host can have a change of its own. */
 #define MAX_ROWS_SHOWN 20
 
-/* The cases that changed in one way on the same hosts. */
-struct change_row {
-	struct row row;
-	bool fails, is_known;
-};
-
 static int worst_first(const void *left, const void *right)
 {
-	const struct change_row *a = left, *b = right;
+	const struct change *a = left, *b = right;
 
 	if (a->fails != b->fails)
 		return b->fails - a->fails;
@@ -25,27 +19,28 @@ static int worst_first(const void *left, const void *right)
 
 static void add_case_changes(struct comparison *comparison, enum change_kind kind)
 {
-	static const char *const labels[NR_RANKS] = { [RANK_SKIP] = "NOTE",
-						      [RANK_PASS] = "FIXED",
-						      [RANK_KNOWN] = "KNOWN",
-						      [RANK_FAIL] = "FAIL" };
-	enum rank tone = kind == CHANGE_ACCEPTED ? RANK_KNOWN : RANK_SKIP; /* chooses the colour */
+	static const char *const labels[] = { [TONE_NEUTRAL] = "NOTE",
+					      [TONE_GOOD] = "FIXED",
+					      [TONE_WARNING] = "KNOWN",
+					      [TONE_BAD] = "FAIL" };
+	enum rank tone = kind == CHANGE_ACCEPTED ? TONE_WARNING : TONE_NEUTRAL;
 	struct list rows = {}, cases = {}, hosts = {};
 	const char *title;
 
+	/* The cases that changed in one way on the same hosts share a row. */
 	for_each_in_list(struct change, change, &comparison->case_changes[kind]) {
 		const char *key = pool_printf("%d %s", change->fails, change->row.text);
-		struct change_row *sum =
+		struct change *sum =
 			list_get_for_hosts(&rows, sizeof(*sum), &change->row.hosts, key);
 
 		sum->row.text = change->row.text;
 		sum->row.hosts = change->row.hosts;
 		sum->fails = change->fails;
-		sum->is_known = !strcmp(change->new ?: "", status_name(STATUS_KNOWN));
+		sum->is_known = change->is_known;
 		list_add(&sum->row.cases, change->row.label);
 		list_add_name(&cases, change->row.label);
 		if (change->fails || kind == CHANGE_FIXED)
-			tone = change->fails ? RANK_FAIL : RANK_PASS;
+			tone = change->fails ? TONE_BAD : TONE_GOOD;
 	}
 	for_each_in_list(struct row, row, &rows)
 		merge_hosts(&hosts, &row->hosts);
@@ -66,19 +61,19 @@ static void add_sections(struct comparison *comparison)
 		pool_printf("Costlier (%zu)%s", comparison->grown_costs.count,
 			    comparison->folders ? ", each where it grew most" : "");
 
-	add_section(doc, SECTION_TABLE, RANK_SKIP, "NOTE", "The hosts differ",
+	add_section(doc, SECTION_TABLE, TONE_NEUTRAL, "NOTE", "The hosts differ",
 		    comparison->host_changes);
-	add_section(doc, SECTION_TABLE, RANK_KNOWN, "WARNING", SMALLER_PMU_WARNING,
+	add_section(doc, SECTION_TABLE, TONE_WARNING, "WARNING", SMALLER_PMU_WARNING,
 		    comparison->lost_pmu_features);
-	add_section(doc, SECTION_LIST, RANK_FAIL, "NOT RUN",
-		    "Results that are missing or not whole", comparison->unusable)
+	add_section(doc, SECTION_LIST, TONE_BAD, "NOT RUN", "Results that are missing or not whole",
+		    comparison->unusable)
 		->names_every_host = true;
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++) {
 		add_case_changes(comparison, kind);
 		if (kind == CHANGE_REGRESSED)
 			document_add_findings(doc);
 	}
-	add_section(doc, SECTION_TABLE, RANK_KNOWN, "WARNING", costs_title,
+	add_section(doc, SECTION_TABLE, TONE_WARNING, "WARNING", costs_title,
 		    comparison->grown_costs);
 }
 
@@ -97,7 +92,6 @@ static char *describe_side(const struct comparison *comparison, enum side side)
 /* "2 regressions, 0 cases of lost coverage, 1322 unchanged", after @problem if there is one. */
 static char *describe_tallies(const size_t *tallies, const char *problem)
 {
-
 	struct list parts = {}, still = {};
 
 	list_add_text(&parts, "%s%s%s", problem ?: "", problem ? "; " : "",
@@ -106,8 +100,8 @@ static char *describe_tallies(const size_t *tallies, const char *problem)
 		list_add_text(&parts, ", %zu accepted as known", tallies[TALLY_ACCEPTED]);
 	list_add_text(&parts, ", %s of lost coverage, %zu unchanged",
 		      counted(tallies[TALLY_NO_LONGER_TESTED], "case"), tallies[TALLY_UNCHANGED]);
-	if (tallies[TALLY_STILL_WRONG])
-		list_add_text(&still, "%zu still wrong", tallies[TALLY_STILL_WRONG]);
+	if (tallies[TALLY_STILL_FAILING])
+		list_add_text(&still, "%zu still wrong", tallies[TALLY_STILL_FAILING]);
 	if (tallies[TALLY_STILL_UNJUDGED])
 		list_add_text(&still, "%zu still without a verdict", tallies[TALLY_STILL_UNJUDGED]);
 	if (still.count)
@@ -144,10 +138,10 @@ static void add_conclusions(struct comparison *comparison)
 	for_each_in_list(struct row, warning, &comparison->warnings)
 		add_row(&doc->conclusions, "Warning",
 			with_hosts(warning, doc->options.verbose ? ANY_WIDTH : NAMES_WIDTH));
-	if (tallies[TALLY_ACCEPTABLE])
+	if (tallies[TALLY_REGRESSED_TO_KNOWN])
 		add_row(&doc->conclusions, "Hint",
 			TEXT("--accept-known would let through what is known: %zu of %s",
-			     tallies[TALLY_ACCEPTABLE],
+			     tallies[TALLY_REGRESSED_TO_KNOWN],
 			     counted(tallies[TALLY_REGRESSED], "regression")));
 }
 
@@ -156,14 +150,14 @@ static void merge_changes(struct junit_suite *suite, const struct comparison *co
 			  bool failing)
 {
 	for (enum change_kind kind = 0; kind < NR_CHANGE_KINDS; kind++) {
-		enum ci_result harmless = kind == CHANGE_ACCEPTED ? CI_SKIPPED : CI_PASSED;
+		enum verdict harmless = kind == CHANGE_ACCEPTED ? VERDICT_UNTESTED : VERDICT_PASSED;
 
 		/* A case that no host ran must not show as a pass. */
 		for_each_in_list(struct change, change, &comparison->case_changes[kind])
 			if (change->fails == failing &&
 			    (failing || list_find(&comparison->judged, change->row.label)))
 				junit_merge(suite, change->row.label,
-					    failing ? CI_FAILURE : harmless, change->row.text,
+					    failing ? VERDICT_FAILED : harmless, change->row.text,
 					    with_hosts(&change->row, NAMES_WIDTH));
 	}
 }
@@ -172,40 +166,42 @@ static void merge_changes(struct junit_suite *suite, const struct comparison *co
 static void add_suites(struct comparison *comparison)
 {
 	struct document *doc = &comparison->doc;
-	struct junit_suite *hosts = junit_add_suite(doc, "hosts");
-	struct junit_suite *cases = junit_add_suite(doc, "cases");
-	struct junit_suite *warnings = junit_add_suite(doc, "warnings");
+	struct junit_suite hosts = { .name = "hosts" };
+	struct junit_suite cases = { "cases", .keeps_every_text = doc->options.verbose };
+	struct junit_suite warnings = { "warnings", .keeps_every_text = true };
 
 	for_each_in_list(struct compared_host, host, &doc->hosts) {
-		enum ci_result problem =
-			host->base.verdict == VERDICT_FAILED ? CI_FAILURE : CI_ERROR;
+		enum verdict verdict = host->base.verdict;
 		const char *text = describe_tallies(host->tallies, host->problem);
 
-		junit_merge(hosts, host->base.name,
-			    host->base.verdict == VERDICT_PASSED ? CI_PASSED : problem, text, text);
+		junit_merge(&hosts, host->base.name,
+			    verdict == VERDICT_UNTESTED ? VERDICT_INCONCLUSIVE : verdict, text,
+			    text);
 	}
-	merge_changes(cases, comparison, true);
+	merge_changes(&cases, comparison, true);
 	for_each_in_list(struct finding, finding, &doc->findings) {
-		const char *text = junit_finding_text(finding, doc->options.verbose);
+		const char *text = junit_finding_text(doc, finding);
 
 		for_each_in_list(char, name, &finding->cases)
-			junit_merge(cases, name, CI_FAILURE, NULL, text);
+			junit_merge(&cases, name, VERDICT_FAILED, NULL, text);
 	}
-	merge_changes(cases, comparison, false);
+	merge_changes(&cases, comparison, false);
 	for_each_in_list(char, name, &comparison->judged)
-		junit_merge(cases, name, CI_PASSED, NULL, NULL);
+		junit_merge(&cases, name, VERDICT_PASSED, NULL, NULL);
 
-	warnings->keeps_every_text = true;
 	for_each_in_list(struct row, row, &comparison->warnings)
-		junit_merge(warnings, "results", CI_SKIPPED, row->text,
+		junit_merge(&warnings, "results", VERDICT_UNTESTED, row->text,
 			    with_hosts(row, NAMES_WIDTH));
 	for_each_in_list(struct row, row, &comparison->lost_pmu_features)
-		junit_merge(warnings, "guest PMU", CI_SKIPPED, SMALLER_PMU_WARNING,
+		junit_merge(&warnings, "guest PMU", VERDICT_UNTESTED, SMALLER_PMU_WARNING,
 			    pool_printf("%s: %s", row->label, with_hosts(row, NAMES_WIDTH)));
 	for_each_in_list(struct row, row, &comparison->grown_costs)
-		junit_merge(warnings, row->label, CI_SKIPPED,
+		junit_merge(&warnings, row->label, VERDICT_UNTESTED,
 			    "KVM's overhead grew by more than it varies within a run",
 			    with_hosts(row, NAMES_WIDTH));
+	junit_add_suite(doc, &hosts);
+	junit_add_suite(doc, &cases);
+	junit_add_suite(doc, &warnings);
 }
 
 void comparison_finish(struct comparison *comparison)

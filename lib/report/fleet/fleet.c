@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Adds the results of many hosts to a fleet, one at a time, and then makes a document of it. */
+/*
+ * Adds the results of many hosts to a fleet, one at a time, and then makes a document of it. A
+ * group is the hosts with one CPU, kernel and settings; a cohort is those of a group with equal
+ * results.
+ */
 #include "report/fleet/fleet.h"
 
 #include <inttypes.h>
@@ -154,13 +158,7 @@ static void qualify_shared_names(struct fleet *fleet)
 
 static void add_hosts_suite(struct document *doc)
 {
-	static const enum ci_result results[] = {
-		[VERDICT_PASSED] = CI_PASSED,
-		[VERDICT_UNTESTED] = CI_SKIPPED,
-		[VERDICT_INCONCLUSIVE] = CI_ERROR,
-		[VERDICT_FAILED] = CI_FAILURE,
-	};
-	struct junit_suite *suite = junit_add_suite(doc, "hosts");
+	struct junit_suite suite = { "hosts", .keeps_every_text = doc->options.verbose };
 
 	for_each_in_list(struct fleet_host, host, &doc->hosts) {
 		bool is_absent = host->base.gave_no_result;
@@ -169,17 +167,18 @@ static void add_hosts_suite(struct document *doc)
 		const char *message = has_problem ? host->remarks.items[0] : counts;
 
 		for_each_in_list(char, remark, &host->remarks)
-			junit_merge(suite, host->base.name, CI_PASSED, NULL, remark);
-		junit_merge(suite, host->base.name,
-			    is_absent ? CI_ERROR : results[host->base.verdict], message,
+			junit_merge(&suite, host->base.name, VERDICT_PASSED, NULL, remark);
+		junit_merge(&suite, host->base.name,
+			    is_absent ? VERDICT_INCONCLUSIVE : host->base.verdict, message,
 			    is_absent ? NULL : counts);
 	}
+	junit_add_suite(doc, &suite);
 }
 
 /* A case that some hosts skipped counts as skipped only if it passed on no host. */
 static void add_cases_suite(struct fleet *fleet)
 {
-	struct junit_suite *suite = junit_add_suite(&fleet->doc, "cases");
+	struct junit_suite suite = { "cases", .keeps_every_text = fleet->doc.options.verbose };
 	bool *passed = pool_alloc(fleet->cases.count, sizeof(*passed));
 
 	for_each_in_list(struct fleet_host, host, &fleet->doc.hosts)
@@ -187,8 +186,7 @@ static void add_cases_suite(struct fleet *fleet)
 			passed[i] |= host_rank(host, i) == RANK_PASS;
 	for_each_in_list(struct finding, finding, &fleet->doc.findings) {
 		bool is_skip = finding->rank == RANK_SKIP;
-		const char *text =
-			is_skip ? NULL : junit_finding_text(finding, fleet->doc.options.verbose);
+		const char *text = is_skip ? NULL : junit_finding_text(&fleet->doc, finding);
 		const char *message =
 			pool_printf("%s on %s: %s", rank_name(finding->rank),
 				    counted(finding->hosts.count, "host"), finding->outcome);
@@ -196,11 +194,12 @@ static void add_cases_suite(struct fleet *fleet)
 		for_each_in_list(char, name, &finding->cases)
 			if (!is_skip ||
 			    !passed[((struct fleet_case *)list_find(&fleet->cases, name))->number])
-				junit_merge(suite, name, finding->result, message, text);
+				junit_merge(&suite, name, finding->verdict, message, text);
 	}
 	for_each_in_list(struct fleet_case, c, &fleet->cases)
-		junit_merge(suite, c->name, passed[c->number] ? CI_PASSED : CI_SKIPPED,
+		junit_merge(&suite, c->name, passed[c->number] ? VERDICT_PASSED : VERDICT_UNTESTED,
 			    "no host was tested", NULL);
+	junit_add_suite(&fleet->doc, &suite);
 }
 
 /* These sections are only for text. HTML has grids and plots in their place. */
@@ -211,7 +210,7 @@ static void add_groups_and_measurements(struct fleet *fleet)
 	for_each_in_list(struct group, group, &fleet->groups) {
 		const char *hosts = format_hosts(&group->hosts, width);
 
-		add_section(&fleet->doc, SECTION_TABLE, RANK_SKIP, NULL,
+		add_section(&fleet->doc, SECTION_TABLE, TONE_NEUTRAL, NULL,
 			    pool_printf("Group %zu: %s", group->number, hosts), group->facts);
 	}
 	for_each_in_list(struct fleet_case, c, &fleet->cases) {
@@ -223,7 +222,7 @@ static void add_groups_and_measurements(struct fleet *fleet)
 			list_add(&lines, describe_range(range));
 		add_row(&rows, "measured", list_join(&lines, "\n"));
 		add_row(&rows, "tolerance", describe_tolerances(c));
-		add_section(&fleet->doc, SECTION_TABLE, RANK_SKIP, NULL, c->name, rows);
+		add_section(&fleet->doc, SECTION_TABLE, TONE_NEUTRAL, NULL, c->name, rows);
 	}
 }
 
@@ -252,22 +251,23 @@ void fleet_finish(struct fleet *fleet)
 	qualify_shared_names(fleet);
 	form_groups(fleet);
 	add_groups_and_measurements(fleet);
-	add_problems(doc, RANK_FAIL, "NO RESULT", fleet->absent);
-	add_problems(doc, RANK_ERROR, "INCOMPLETE", fleet->incomplete);
-	add_problems(doc, RANK_KNOWN, "NOT TESTED", fleet->untestable);
+	add_problems(doc, TONE_BAD, "NO RESULT", fleet->absent);
+	add_problems(doc, TONE_ERROR, "INCOMPLETE", fleet->incomplete);
+	add_problems(doc, TONE_WARNING, "NOT TESTED", fleet->untestable);
 	document_add_findings(doc);
 	for_each_in_list(struct finding, finding, &doc->findings)
 		link_finding(finding);
-	odd = add_section(doc, SECTION_NOTES, RANK_KNOWN, "ODD HOST", NULL, fleet->odd);
+	odd = add_section(doc, SECTION_NOTES, TONE_WARNING, "ODD HOST", NULL, fleet->odd);
 	odd->max_rows = MAX_ODD_SHOWN;
 	odd->hosts_first = true;
-	add_section(doc, SECTION_NOTES, RANK_KNOWN, "NOTICE", NULL, fleet->notices);
+	add_section(doc, SECTION_NOTES, TONE_WARNING, "NOTICE", NULL, fleet->notices);
 	doc->title = pool_printf("KVM guest PMU on %s", hosts);
 	doc->verdict = worst_verdict(&doc->hosts);
-	doc->summary = pool_printf("%s: %s. Cases: %s%s", hosts, describe_verdicts(&doc->hosts),
-				   pool_text(describe_counts(&fleet->counts)), describe_leaks(doc));
+	doc->summary =
+		pool_printf("%s: %s. Cases: %s%s", hosts, describe_verdicts(&doc->hosts),
+			    pool_text(describe_counts(&fleet->counts)), describe_data_leaks(doc));
 	if (fleet->junit_bytes > MAX_UNMERGED_JUNIT_BYTES) {
-		doc->run_suites = (struct list){};
+		doc->suites = (struct list){};
 		add_hosts_suite(doc);
 		add_cases_suite(fleet);
 	}

@@ -217,8 +217,12 @@ static void print_bound(FILE *out, size_t position, long dx, const char *anchor,
 		       position, dx, anchor, bound);
 }
 
-void html_miss(FILE *out, const struct measurement *m, enum rank rank)
+void html_failed_value(FILE *out, const struct case_result *c)
 {
+	struct measurement missed, *m = &missed;
+
+	if (!case_is_wrong(c) || !case_missed_bounds(c, m))
+		return;
 	fputs("<dt>bounds</dt><dd><div class=\"miss\">", out);
 	open_strip(out);
 	if (m->min == m->max) {
@@ -228,7 +232,7 @@ void html_miss(FILE *out, const struct measurement *m, enum rank rank)
 		print_bound(out, BAND_END, -7, "end", m->max);
 	}
 	/* The dot is as large as one for ten values, so that it stands out. */
-	html_dot(out, rank_name(rank), position_of(m, m->value), 10, NULL);
+	html_dot(out, rank_name(case_rank(c)), position_of(m, m->value), 10, NULL);
 	markup(out, "</svg><span>%ld is too %s</span></div></dd>", m->value,
 	       m->value < m->min ? "low" : "high");
 }

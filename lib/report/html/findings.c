@@ -14,32 +14,32 @@
 /* The bytes of a list of names that fit beside other text on one line. */
 #define SHORT_NAMES_WIDTH 40
 
-static void print_finding(FILE *out, const struct finding *finding, bool open)
+static void print_finding(FILE *out, const struct document *doc, const struct finding *finding,
+			  bool open)
 {
-	struct list names = {};
+	const struct case_result *c = &finding->first;
+	struct list rows = evidence_rows(c, &doc->options);
 
 	markup(out, "<details class=\"finding\" id=\"f%zu\"%s><summary>", finding->anchor,
 	       open ? " open" : "");
 	html_badge(out, finding->rank, finding->label);
 	markup(out, "<code>%s</code><span class=\"gist\">%s</span>",
-	       format_names(&finding->cases, SHORT_NAMES_WIDTH),
-	       finding->issue ?: finding->outcome);
-	if (finding->blame)
-		markup(out, "<span class=\"blame\">at fault: %s</span>", finding->blame);
+	       format_names(&finding->cases, SHORT_NAMES_WIDTH), c->title ?: finding->outcome);
+	if (c->blame)
+		markup(out, "<span class=\"blame\">at fault: %s</span>", c->blame);
 	if (finding->hosts.count)
 		markup(out, "<span class=\"count\">%s</span>",
 		       finding->hosts.count == 1 ? format_hosts(&finding->hosts, ANY_WIDTH) :
 						   TEXT("%zu hosts", finding->hosts.count));
 	fputs("</summary>", out);
-	if (finding->proves && finding->rank != RANK_BLOCKED)
-		markup(out, "<p>%s</p>", finding->proves);
+	if (c->proves && finding->rank != RANK_BLOCKED)
+		markup(out, "<p>%s</p>", c->proves);
 	fputs("<dl>", out);
-	if (finding->miss)
-		html_miss(out, finding->miss, finding->rank);
-	html_rows(out, &finding->rows);
-	add_row(&names, "hosts", format_hosts(&finding->hosts, ANY_WIDTH));
-	add_row(&names, "cases", format_names(&finding->cases, ANY_WIDTH));
-	html_rows(out, &names);
+	html_failed_value(out, c);
+	add_row(&rows, "values", c->name ? NULL : "The text format's --verbose lists them all.");
+	add_row(&rows, "hosts", format_hosts(&finding->hosts, ANY_WIDTH));
+	add_row(&rows, "cases", format_names(&finding->cases, ANY_WIDTH));
+	html_rows(out, &rows);
 	fputs("</dl></details>\n", out);
 }
 
@@ -52,12 +52,11 @@ static void print_topic(FILE *out, const struct document *doc, const struct list
 	struct finding rest;
 
 	for (size_t i = first; i < shown; i++)
-		print_finding(out, topic->items[i], false);
+		print_finding(out, doc, topic->items[i], false);
 	if (shown == topic->count)
 		return;
 	rest = merge_findings(topic, shown);
-	add_row(&rest.rows, "values", "The text format's --verbose lists them all.");
-	print_finding(out, &rest, false);
+	print_finding(out, doc, &rest, false);
 	/* Links to any of the rest lead to the line that stands for them. */
 	for (size_t i = shown; i < topic->count; i++)
 		((struct finding *)topic->items[i])->anchor = rest.anchor;
@@ -66,16 +65,15 @@ static void print_topic(FILE *out, const struct document *doc, const struct list
 /* One bug can fail in many ways. Only the first shows, so as not to bury the next bug. */
 void html_failures(FILE *out, const struct document *doc)
 {
-	const char *steps = document_next_steps(doc);
 	size_t nr_printed = 0;
 
 	for_each_in_list(struct list, topic, &doc->topics) {
 		const struct finding *first = topic->items[0];
 		struct finding more;
 
-		if (first->result >= CI_ERROR)
-			print_finding(out, first, nr_printed++ < MAX_OPEN_FAILURES);
-		if (first->result < CI_ERROR || topic->count == 1)
+		if (first->verdict >= VERDICT_INCONCLUSIVE)
+			print_finding(out, doc, first, nr_printed++ < MAX_OPEN_FAILURES);
+		if (first->verdict < VERDICT_INCONCLUSIVE || topic->count == 1)
 			continue;
 		more = merge_findings(topic, 1);
 		markup(out,
@@ -86,8 +84,8 @@ void html_failures(FILE *out, const struct document *doc)
 		print_topic(out, doc, topic, 1);
 		fputs("</details>\n", out);
 	}
-	if (steps)
-		markup(out, "<pre class=\"hint\">%s</pre>\n", steps);
+	if (doc->next_steps)
+		markup(out, "<pre class=\"hint\">%s</pre>\n", doc->next_steps);
 }
 
 static void print_status_box(FILE *out, const struct document *doc, enum rank rank,
@@ -98,7 +96,7 @@ static void print_status_box(FILE *out, const struct document *doc, enum rank ra
 	struct finding sum;
 
 	for_each_in_list(struct finding, finding, &doc->findings) {
-		if (finding->result >= CI_ERROR)
+		if (finding->verdict >= VERDICT_INCONCLUSIVE)
 			open = false;
 		else if (finding->rank == rank)
 			list_add(&findings, finding);
@@ -115,7 +113,7 @@ static void print_status_box(FILE *out, const struct document *doc, enum rank ra
 	for_each_in_list(struct list, topic, &doc->topics) {
 		const struct finding *first = topic->items[0];
 
-		if (first->result < CI_ERROR && first->rank == rank)
+		if (first->verdict < VERDICT_INCONCLUSIVE && first->rank == rank)
 			print_topic(out, doc, topic, 0);
 	}
 	fputs("</details>\n", out);

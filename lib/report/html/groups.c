@@ -111,7 +111,10 @@ static void print_cell(FILE *out, const char *tag, const char *label, const stru
 		       list_join(&anchors, " "));
 	if (label)
 		markup(out, "<small>%s</small> %s", label, rank == RANK_ABSENT ? "not run" : "");
-	/* Colour is never the only sign, and a bare tick means that every case ran and passed. */
+	/*
+	 * Colour is never the only sign, and a bare tick means that every case ran and passed. A
+	 * pass is in doubt if the host disturbed every try, which could hide an error.
+	 */
 	if (rank > RANK_PASS)
 		markup(out, "%zu %s", cell->counts[rank],
 		       rank == RANK_PASS_IN_DOUBT ? "in doubt" : rank_name(rank));
@@ -233,12 +236,10 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 	const struct cohort *cohort = card->group->cohorts.items[row->number];
 	const struct cell *cells = row->item;
 	const char *last_green = NULL;
-	struct list names = {};
+	struct list names = host_names(&cohort->hosts);
 	size_t nr_green = 0;
 	struct cell green = {};
 
-	for_each_in_list(struct report_host, host, &cohort->hosts)
-		list_add(&names, host->name);
 	/* The search box reads data-hosts. */
 	markup(out,
 	       "<div class=\"row\" data-hosts=\"%s\"><div title=\"%s\"><span class=\"name\">%s</span> ",
@@ -246,12 +247,12 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 	       format_names(&names, ROW_NAMES_WIDTH));
 	if (names.count > 1)
 		markup(out, "<small>%zu hosts</small> ", names.count);
-	if (cohort->is_odd)
-		html_badge(out, RANK_KNOWN, "ODD");
+	if (cohort->is_odd) /* its results differ from those of most hosts in the group */
+		html_badge(out, TONE_WARNING, "ODD");
 	if (!first_host(&cohort->hosts)->complete)
-		html_badge(out, RANK_ERROR, "INCOMPLETE");
+		html_badge(out, TONE_ERROR, "INCOMPLETE");
 	if (first_host(&cohort->hosts)->untestable)
-		html_badge(out, RANK_KNOWN, "NOT TESTED");
+		html_badge(out, TONE_WARNING, "NOT TESTED");
 	fputs("</div><ul class=\"tiles\">", out);
 	for (const struct weighted *area = card->areas; area->weight; area++) {
 		if (area->weight > WEIGHT_OF_PASS) {
@@ -272,11 +273,10 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 static void print_card(FILE *out, const struct fleet *fleet, const struct card *card, bool may_open)
 {
 	const struct group *group = card->group;
-	enum verdict verdict = worst_verdict(&group->hosts);
 	size_t nr_rows = group->cohorts.count, mark = pool_mark();
 
 	markup(out, "<details class=\"group\"%s><summary>", may_open && card->open ? " open" : "");
-	html_badge(out, verdict_tone(verdict), verdict_name(verdict));
+	html_verdict(out, worst_verdict(&group->hosts));
 	markup(out,
 	       "<b>Group %zu</b><span class=\"title\">%s</span><span class=\"count\">%s: %s</span></summary>\n",
 	       group->number, group->title, format_hosts(&group->hosts, ROW_NAMES_WIDTH / 2),

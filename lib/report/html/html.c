@@ -11,10 +11,17 @@
 EMBED_TEXT(report_css, "lib/report/html/report.css");
 EMBED_TEXT(report_js, "lib/report/html/report.js");
 
-/* The badge has the colour of cases whose status is @tone. */
+/* @tone chooses the colour, and is one of TONE_* or the status of a case. */
 void html_badge(FILE *out, enum rank tone, const char *label)
 {
 	markup(out, "<span class=\"badge %s\">%s</span> ", rank_name(tone), label);
+}
+
+void html_verdict(FILE *out, enum verdict verdict)
+{
+	static const enum rank tones[] = { TONE_GOOD, TONE_WARNING, TONE_ERROR, TONE_BAD };
+
+	html_badge(out, tones[verdict], verdict_name(verdict));
 }
 
 void html_rows(FILE *out, const struct list *rows)
@@ -47,7 +54,7 @@ static void print_notes(FILE *out, const struct section *section)
 static void print_table(FILE *out, const struct section *section)
 {
 	/* A list of cases starts collapsed if they were fixed or changed harmlessly. */
-	bool collapsed = section->kind == SECTION_LIST && section->tone <= RANK_PASS;
+	bool collapsed = section->kind == SECTION_LIST && section->tone <= TONE_GOOD;
 
 	markup(out, "<details class=\"changes\"%s><summary>", collapsed ? "" : " open");
 	html_badge(out, section->tone, section->label);
@@ -73,7 +80,7 @@ static void print_sections(FILE *out, const struct document *doc, bool problems)
 			html_failures(out, doc);
 		else if (section->kind == SECTION_NOTES && problems)
 			print_notes(out, section);
-		else if (is_table && problems == (section->tone == RANK_FAIL))
+		else if (is_table && problems == (section->tone == TONE_BAD))
 			print_table(out, section);
 	}
 }
@@ -88,7 +95,7 @@ void html_print(FILE *out, const struct document *doc, const struct fleet *fleet
 	       "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>%s: %s</title>\n",
 	       verdict_name(doc->verdict), doc->title);
 	fprintf(out, "<style>\n%s</style>\n<header><h1>", report_css);
-	html_badge(out, verdict_tone(doc->verdict), verdict_name(doc->verdict));
+	html_verdict(out, doc->verdict);
 	markup(out, "%s</h1>\n<dl><dt>Summary</dt><dd>%s</dd>", doc->title, doc->summary);
 	html_rows(out, &doc->facts);
 	html_rows(out, &doc->conclusions);

@@ -4,7 +4,6 @@
 #define VPMU_REPORT_HTML_H
 
 #include "report/fleet/fleet.h"
-#include "report/markup.h"
 
 /* A larger fleet is sampled, since measurements are slow to load. */
 #define MAX_HOSTS_PLOTTED 100
@@ -16,11 +15,12 @@ struct plots {
 	struct list platforms, checks, costs;
 };
 
-/* Adds the measurements of @run, which is @host's result. */
-void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run);
-/* Is @run without measurements, although no host with its CPU and kernel has been plotted yet? */
-bool plots_need_measurements(const struct plots *plots, const struct fleet_host *host,
-			     const struct run_result *run);
+/*
+ * Adds the measurements of @run, which is @host's result. A sample could miss a rare kernel or CPU,
+ * so if @path is not NULL, this may load the measurements that @run lacks from that file.
+ */
+void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run,
+	       const char *path);
 
 /* @fleet and @plots are NULL unless @doc is a fleet's. */
 void html_print(FILE *out, const struct document *doc, const struct fleet *fleet,
@@ -40,6 +40,7 @@ struct platform {
 #define NR_POSITIONS 101
 
 void html_badge(FILE *out, enum rank tone, const char *label);
+void html_verdict(FILE *out, enum verdict verdict);
 /* Prints each row as a term and its definition, for the inside of a <dl>. */
 void html_rows(FILE *out, const struct list *rows);
 /* Prints the failures and errors. */
@@ -57,7 +58,8 @@ void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 			 const struct case_result *c);
 void html_counts(FILE *out, struct list checks);
 void html_ranges(FILE *out, const struct fleet *fleet);
-void html_miss(FILE *out, const struct measurement *m, enum rank rank);
+/* If the check that failed in @c found a value outside its bounds, this draws the three. */
+void html_failed_value(FILE *out, const struct case_result *c);
 
 /* costs.c plots KVM's overhead. */
 void plot_cost(struct plots *plots, const struct fleet_host *host, const struct platform *platform,

@@ -4,10 +4,12 @@
  * histograms of PMI skid are here, and the other two plots are in counts.c and costs.c.
  */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/compare/change.h"
 #include "report/html/html.h"
+#include "results/store.h"
 
 /* A platform is a CPU model with a kernel. Past this many, the last takes all other hosts. */
 #define MAX_PLATFORMS 12
@@ -20,21 +22,14 @@
 /* In percent of the tallest bar. Even one PMI among thousands must show. */
 #define MIN_BAR_HEIGHT 4
 
-static const char *platform_key(const struct plots *plots, const struct host_summary *host)
+static struct platform *get_platform(struct plots *plots, const struct host_summary *host)
 {
 	const char *key = pool_printf("%d %u %u %s %s", host->mediated, host->family, host->model,
 				      host->vendor ?: "", host->kernel_release ?: "");
-	bool has_room = plots->platforms.count < MAX_PLATFORMS - 1;
+	bool fits = plots->platforms.count < MAX_PLATFORMS - 1 || list_find(&plots->platforms, key);
+	struct platform *platform = list_get(&plots->platforms, sizeof(*platform), fits ? key : "");
 
-	return has_room || list_find(&plots->platforms, key) ? key : "";
-}
-
-static struct platform *get_platform(struct plots *plots, const struct host_summary *host)
-{
-	const char *key = platform_key(plots, host);
-	struct platform *platform = list_get(&plots->platforms, sizeof(*platform), key);
-
-	if (!*key) {
+	if (!fits) {
 		platform->kernel = "all other hosts";
 	} else if (!platform->kernel) {
 		platform->kernel = pool_printf("%s%s", host->mediated ? "mediated, " : "",
@@ -77,20 +72,20 @@ static bool has_measurements(const struct run_result *run)
 	return false;
 }
 
-bool plots_need_measurements(const struct plots *plots, const struct fleet_host *host,
-			     const struct run_result *run)
+void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run,
+	       const char *path)
 {
-	return !run->absent && !run->untestable && !has_measurements(run) &&
-	       !list_find(&plots->platforms, platform_key(plots, &host->facts));
-}
-
-void plots_add(struct plots *plots, const struct fleet_host *host, const struct run_result *run)
-{
+	size_t nr_platforms = plots->platforms.count;
+	struct run_result reloaded = {};
 	struct platform *platform;
+	char *error = NULL;
 
 	if (run->absent || run->untestable)
 		return;
 	platform = get_platform(plots, &host->facts);
+	if (path && plots->platforms.count > nr_platforms && !has_measurements(run) &&
+	    result_load(path, &reloaded, &error))
+		run = &reloaded;
 	plots->nr_hosts += has_measurements(run);
 	for_each_item(c, run->cases, run->nr_cases) {
 		plot_counts_of_case(plots, host, c);
@@ -100,6 +95,8 @@ void plots_add(struct plots *plots, const struct fleet_host *host, const struct 
 			plot_skid(platform, c, m);
 		}
 	}
+	run_result_free(&reloaded);
+	free(error);
 }
 
 void html_dot(FILE *out, const char *class, size_t position, size_t count, const char *tooltip)
@@ -182,7 +179,7 @@ void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots)
 	       "<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %s.",
 	       plots->nr_hosts, counted(nr_hosts, "host"));
 	if (plots->nr_hosts < nr_hosts && nr_hosts > MAX_HOSTS_PLOTTED && !verbose)
-		fputs(" A fleet this large is sampled, but for the counts that failed; --verbose takes every host.",
+		fputs(" A fleet this large is sampled, though every count that failed is shown; --verbose takes every host.",
 		      out);
 	if (plots->nr_left_out)
 		markup(out, " There is no room for %s.",
