@@ -38,14 +38,10 @@ unsigned int console_width(const struct console *console)
 
 void console_put(const struct console *console, enum colour colour, const char *text)
 {
-	static const char *const codes[] = {
-		[COLOUR_BOLD] = "1",	 [COLOUR_DIM] = "2",	   [COLOUR_RED] = "1;31",
-		[COLOUR_GREEN] = "1;32", [COLOUR_YELLOW] = "1;33",
-	};
 	bool coloured = console->colour && colour != COLOUR_NONE;
 
 	if (coloured)
-		fprintf(console->out, "\033[%sm", codes[colour]);
+		fprintf(console->out, colour >= COLOUR_RED ? "\033[1;%dm" : "\033[%dm", colour);
 	put_line_text(console->out, text);
 	if (coloured)
 		fputs("\033[0m", console->out);

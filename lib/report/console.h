@@ -9,11 +9,12 @@
 #include "report/describe.h"
 #include "results/judge.h"
 
+/* The values are ANSI's SGR codes. */
 enum colour {
 	COLOUR_NONE,
 	COLOUR_BOLD,
 	COLOUR_DIM,
-	COLOUR_RED,
+	COLOUR_RED = 31,
 	COLOUR_GREEN,
 	COLOUR_YELLOW,
 };

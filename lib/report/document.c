@@ -108,7 +108,6 @@ char *describe_verdicts(const struct list *hosts)
 	for_each_in_list(struct report_host, host, hosts)
 		counts[host->gave_no_result ? VERDICT_FAILED + 1 : host->verdict]++;
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (counts[i])
-			list_add_text(&parts, "%zu %s", counts[i], words[i]);
+		list_add_count(&parts, counts[i], words[i]);
 	return list_join(&parts, ", ");
 }

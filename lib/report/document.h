@@ -40,6 +40,15 @@ struct row {
 	struct list cases, hosts; /* the names of the cases, and the hosts, that the row is about */
 };
 
+/* Something that differs between two results: a case's status, or a fact about the host. */
+struct change {
+	struct row row;		    /* its name as the label, the change in words, and its hosts */
+	const char *old, *new;	    /* the statuses or values; NULL where a result lacks the case */
+	const char *source, *check; /* the source line and the id of the check that now fails */
+	bool fails;		    /* the case got worse, or is no longer tested */
+	bool is_known;		    /* the case is now a known issue */
+};
+
 /* What is shown of one case, or of several cases that came out alike on the same hosts. */
 struct finding {
 	struct case_result first; /* a copy of the first case; zeroed in a sum of findings */
@@ -143,11 +152,19 @@ struct finding merge_findings(const struct list *findings, size_t first);
 /* A sentence for the end of the summary, or "" if no known issue leaks the host's data. */
 const char *describe_data_leaks(const struct document *doc);
 
-/* text.c. A run prints its head, which is the title and the facts, before its first case. */
+/* host_diff.c returns lists of struct change. */
+
+/* Is @setting a parameter of kvm, kvm_intel or kvm_amd, as opposed to a sysctl? */
+bool is_module_parameter(const struct host_setting *setting);
+/* Compares everything but the hosts' names. */
+struct list diff_hosts(const struct host_summary *before, const struct host_summary *after);
+/* Gives only the PMU features that a guest of @before would lose by migrating to @after. */
+struct list diff_guest_pmus(const struct host_summary *before, const struct host_summary *after);
+
+/* text.c. A run prints its title and facts first, and later a document that has no title. */
 
 void text_print(FILE *out, const struct document *doc);
 void text_print_head(const struct console *console, const struct document *doc);
-void text_print_body(const struct console *console, const struct document *doc);
 void text_print_rows(const struct console *console, unsigned int column, const struct list *rows);
 enum colour tone_colour(enum rank tone);
 

@@ -124,23 +124,6 @@ void add_retry_rows(struct list *rows, const struct case_result *c)
 	add_row(rows, "in doubt", c->doubt); /* how the host disturbed even the last try */
 }
 
-static void add_failure_rows(struct list *rows, const struct case_result *c, bool verbose)
-{
-	struct list values = {};
-
-	add_row(rows, "at fault", pool_text(describe_blame(c)));
-	add_row(rows, "cause", c->cause);
-	add_row(rows, "where", c->where);
-	add_row(rows, "source", c->source);
-	add_row(rows, "check id", c->check);
-	if (!verbose)
-		return;
-	for_each_item(v, c->values, c->nr_values)
-		list_add_text(&values, v->value > MAX_DECIMAL ? "%s %#" PRIx64 : "%s %" PRIu64,
-			      v->name, v->value);
-	add_row(rows, "values", list_join(&values, ", "));
-}
-
 static void add_log_row(struct list *rows, const char *label, const char *lines)
 {
 	int length = lines ? strlen(lines) : 0;
@@ -153,14 +136,25 @@ static void add_log_row(struct list *rows, const char *label, const char *lines)
 struct list evidence_rows(const struct case_result *c, const struct reporter_options *options)
 {
 	bool went_wrong = !case_passed(c) && c->status != STATUS_SKIP, verbose = options->verbose;
-	struct list rows = {};
+	struct list rows = {}, values = {};
 
 	add_row(&rows, "expected", c->expected);
 	add_row(&rows, "observed", c->observed);
-	if (went_wrong)
-		add_failure_rows(&rows, c, verbose);
-	if (verbose)
+	if (went_wrong) {
+		add_row(&rows, "at fault", pool_text(describe_blame(c)));
+		add_row(&rows, "cause", c->cause);
+		add_row(&rows, "where", c->where);
+		add_row(&rows, "source", c->source);
+		add_row(&rows, "check id", c->check);
+	}
+	if (verbose) {
+		for_each_item(v, c->values, c->nr_values)
+			list_add_text(&values,
+				      v->value > MAX_DECIMAL ? "%s %#" PRIx64 : "%s %" PRIu64,
+				      v->name, v->value);
+		add_row(&rows, "values", went_wrong ? list_join(&values, ", ") : NULL);
 		add_measurement_rows(&rows, c);
+	}
 	if (went_wrong || verbose || c->doubt)
 		add_retry_rows(&rows, c);
 	add_row(&rows, "issue", c->title);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compares the CPU, kernel, settings and PMU of two hosts. */
-#include "report/host_diff.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,17 +8,24 @@
 
 /* The bytes to which the list of parameters that only one host has is cut. */
 #define PARAMETERS_WIDTH 72
+/* Two values that are longer than this together go on a line each. */
+#define SIDE_BY_SIDE_WIDTH 64
 
 static void add(struct list *diff, const char *what, const char *before, const char *after)
 {
-	struct host_difference *d;
+	struct change *d;
 
 	before = before && *before ? before : "none";
 	after = after && *after ? after : "none";
 	if (!strcmp(before, after))
 		return;
 	d = pool_alloc(1, sizeof(*d));
-	*d = (struct host_difference){ pool_strdup(what), pool_strdup(before), pool_strdup(after) };
+	*d = (struct change){ .row.label = pool_strdup(what),
+			      .old = pool_strdup(before),
+			      .new = pool_strdup(after) };
+	d->row.text = pool_printf(
+		strlen(before) + strlen(after) > SIDE_BY_SIDE_WIDTH ? "%s\n-> %s" : "%s -> %s",
+		before, after);
 	list_add(diff, d);
 }
 

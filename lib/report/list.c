@@ -19,6 +19,12 @@ void list_add_unless_last(struct list *list, const void *item)
 		list_add(list, item);
 }
 
+void list_add_count(struct list *list, size_t count, const char *words)
+{
+	if (count)
+		list_add_text(list, "%zu %s", count, words);
+}
+
 static void free_index(void *index)
 {
 	json_decref(index);

@@ -22,6 +22,8 @@ void list_add(struct list *list, const void *item);
 /* Does not add @item if it is NULL, or if it is already the last one. */
 void list_add_unless_last(struct list *list, const void *item);
 #define list_add_text(list, ...) list_add(list, pool_printf(__VA_ARGS__))
+/* Adds a text such as "3 failed", unless @count is 0. */
+void list_add_count(struct list *list, size_t count, const char *words);
 
 /* Returns the item under @key, or NULL. */
 void *list_find(const struct list *list, const char *key);

@@ -223,7 +223,7 @@ static void end_text(const struct reporter *reporter, struct document *doc,
 	add_section(doc, SECTION_NOTES, TONE_WARNING, "NOTICE", NULL, notices);
 	doc->summary = summarize(doc, run, reporter->nr_failed);
 	erase_progress(reporter);
-	text_print_body(&reporter->console, doc);
+	text_print(reporter->console.out, doc);
 }
 
 static void end_ktap(const struct reporter *reporter, struct document *doc,

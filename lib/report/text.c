@@ -258,10 +258,13 @@ void text_print_head(const struct console *console, const struct document *doc)
 	text_print_rows(console, TABLE_COLUMN, &doc->facts);
 }
 
-void text_print_body(const struct console *console, const struct document *doc)
+void text_print(FILE *out, const struct document *doc)
 {
+	const struct console opened = console_open(out), *console = &opened;
 	struct page page = { console, doc, .has_paragraphs = doc->options.verbose };
 
+	if (doc->title)
+		text_print_head(console, doc);
 	for_each_in_list(struct section, section, &doc->sections) {
 		size_t shown = section->rows.count;
 
@@ -281,12 +284,4 @@ void text_print_body(const struct console *console, const struct document *doc)
 		console_paragraph(console, strlen(row->label) + strlen(": "), row->text);
 	}
 	console_verdict(console, doc->verdict, doc->summary);
-}
-
-void text_print(FILE *out, const struct document *doc)
-{
-	struct console console = console_open(out);
-
-	text_print_head(&console, doc);
-	text_print_body(&console, doc);
 }

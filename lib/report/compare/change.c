@@ -73,7 +73,7 @@ static bool fails_more_often(const struct case_result *old, const struct case_re
 	pooled = ((double)old->passes + new->passes) / ((double)old->runs + new->runs);
 	error = sqrt(pooled * (1 - pooled) * (1.0 / old->runs + 1.0 / new->runs));
 	return (double)old->passes / old->runs - (double)new->passes / new->runs >
-	       MOST_GROWTH_OF_A_RATE *error;
+	       error *MOST_GROWTH_OF_A_RATE;
 }
 
 /* A case shows only its first failure, so a new bug can replace it. NULL if none did. */
@@ -127,8 +127,8 @@ static const char *describe_state(char text[TEXT_SIZE], const struct case_result
 
 char *describe_change(const struct case_result *old, const struct case_result *new)
 {
-	const char *way = new_way_to_fail(old, new),
-		   *reason = new ? new->title ?: new->reason : NULL;
+	const char *way = new_way_to_fail(old, new);
+	const char *reason = new ? new->title ?: new->reason : NULL;
 	char before[TEXT_SIZE], after[TEXT_SIZE];
 
 	return xasprintf("%s -> %s%s%s%s%s", describe_state(before, old),

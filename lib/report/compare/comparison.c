@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "report/host_diff.h"
-
 /* Separates the parts of a key. */
 #define SEP "\x1f"
 
@@ -74,18 +72,10 @@ static void check_dates(const struct pair *pair)
 
 static void add_host_changes(const struct pair *pair, struct list *changes, struct list differences)
 {
-	/* Two values that are longer than this together go on a line each. */
-	const size_t side_by_side_width = 64;
+	for_each_in_list(struct change, d, &differences) {
+		const char *key = pool_printf("%s" SEP "%s" SEP "%s", d->row.label, d->old, d->new);
+		struct change *change = list_find(changes, key) ?: list_put(changes, key, d);
 
-	for_each_in_list(struct host_difference, d, &differences) {
-		struct change *change = list_getf(changes, sizeof(*change), "%s" SEP "%s" SEP "%s",
-						  d->what, d->before, d->after);
-		bool fits = strlen(d->before) + strlen(d->after) <= side_by_side_width;
-
-		change->row.label = d->what;
-		change->row.text = pool_printf("%s%s-> %s", d->before, fits ? " " : "\n", d->after);
-		change->old = d->before;
-		change->new = d->after;
 		list_add_unless_last(&change->row.hosts, pair->named_host);
 	}
 }

@@ -21,15 +21,6 @@ static inline const char *side_name(enum side side)
 	return side == SIDE_OLD ? "OLD" : "NEW";
 }
 
-/* Something that differs between OLD and NEW: a case's status, or a fact about the host. */
-struct change {
-	struct row row;		    /* its name as the label, the change in words, and its hosts */
-	const char *old, *new;	    /* the statuses or values; NULL where a result lacks the case */
-	const char *source, *check; /* the source line and the id of the check that failed in NEW */
-	bool fails;		    /* the case got worse, or is no longer tested */
-	bool is_known;		    /* in NEW, the case is a known issue */
-};
-
 /* A measurement of KVM's overhead that rose. The values are of the host where it rose most. */
 struct grown_cost {
 	struct row row;

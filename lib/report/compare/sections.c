@@ -100,10 +100,8 @@ static char *describe_tallies(const size_t *tallies, const char *problem)
 		list_add_text(&parts, ", %zu accepted as known", tallies[TALLY_ACCEPTED]);
 	list_add_text(&parts, ", %s of lost coverage, %zu unchanged",
 		      counted(tallies[TALLY_NO_LONGER_TESTED], "case"), tallies[TALLY_UNCHANGED]);
-	if (tallies[TALLY_STILL_FAILING])
-		list_add_text(&still, "%zu still wrong", tallies[TALLY_STILL_FAILING]);
-	if (tallies[TALLY_STILL_UNJUDGED])
-		list_add_text(&still, "%zu still without a verdict", tallies[TALLY_STILL_UNJUDGED]);
+	list_add_count(&still, tallies[TALLY_STILL_FAILING], "still wrong");
+	list_add_count(&still, tallies[TALLY_STILL_UNJUDGED], "still without a verdict");
 	if (still.count)
 		list_add_text(&parts, " (%s)", list_join(&still, ", "));
 	if (tallies[TALLY_COSTLIER])

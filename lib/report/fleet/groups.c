@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "report/fleet/fleet.h"
-#include "report/host_diff.h"
 
 /* Besides the CPU's name and the kernel, these make a group. A title adds them in this order. */
 enum trait {

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "report/fleet/fleet.h"
-#include "report/host_diff.h"
 
 #define NO_MAJORITY NR_RANKS
 
@@ -70,9 +69,9 @@ static void add_odd_facts(struct list *lines, const struct list *hosts,
 	for_each_in_list(struct fleet_host, host, hosts) {
 		struct list differences = diff_hosts(&typical->facts, &host->facts);
 
-		for_each_in_list(struct host_difference, d, &differences) {
+		for_each_in_list(struct change, d, &differences) {
 			char *line =
-				pool_printf("%s: %s instead of %s", d->what, d->after, d->before);
+				pool_printf("%s: %s instead of %s", d->row.label, d->new, d->old);
 
 			if (++*(size_t *)list_get(&votes, sizeof(size_t), line) == hosts->count)
 				list_add(lines, line);

@@ -28,13 +28,12 @@ struct cost_plot {
 void plot_cost(struct plots *plots, const struct fleet_host *host, const struct platform *platform,
 	       const char *case_name, const struct measurement *m)
 {
-	char *key = xasprintf("%s %s %s", case_name, m->name, m->unit ?: "");
+	const char *key = pool_printf("%s %s %s", case_name, m->name, m->unit ?: "");
 	int64_t value = cost_median(m);
-	bool has_room = plots->costs.count < MAX_COSTS;
-	struct cost_plot *plot = has_room ? list_get(&plots->costs, sizeof(*plot), key) :
-					    list_find(&plots->costs, key);
+	struct cost_plot *plot = plots->costs.count < MAX_COSTS ?
+					 list_get(&plots->costs, sizeof(*plot), key) :
+					 list_find(&plots->costs, key);
 
-	free(key);
 	plots->nr_left_out += !plot;
 	if (!plot)
 		return;

@@ -100,8 +100,7 @@ static void print_cell(FILE *out, const char *tag, const char *label, const stru
 	enum rank rank = cell_rank(cell);
 
 	for (enum rank each = NR_RANKS - 1; each > RANK_ABSENT; each--)
-		if (cell->counts[each])
-			list_add_text(&counts, "%zu %s", cell->counts[each], rank_name(each));
+		list_add_count(&counts, cell->counts[each], rank_name(each));
 	for_each_in_list(struct finding, finding, &cell->findings)
 		list_add_name(&anchors, TEXT("%zu", finding->anchor));
 	markup(out, "<%s class=\"%s\" title=\"%s\">", tag, rank_name(rank),
