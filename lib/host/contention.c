@@ -32,10 +32,8 @@ void demand_add_event(struct counter_demand *demand, uint64_t code)
 /* Of the fixed counters, the NMI watchdog takes only the one for cycles. */
 void demand_add_fixed(struct counter_demand *demand, struct counter c)
 {
-	if (fixed_counter_event(c) == EVENT_CYCLES)
-		demand_add_event(demand, perf_fixed_code(c));
-	else
-		demand->codes[demand->count++] = perf_fixed_code(c);
+	demand->codes[demand->count++] = perf_fixed_code(c);
+	demand->nr_competing_with_watchdog += fixed_counter_event(c) == EVENT_CYCLES;
 }
 
 struct probe {

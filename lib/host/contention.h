@@ -15,8 +15,7 @@
 /* The perf events that KVM needs at one time for a case's counters. */
 struct counter_demand {
 	unsigned int count;
-	unsigned int nr_competing_with_watchdog; /* how many of them compete with the NMI watchdog
-						    for a counter */
+	unsigned int nr_competing_with_watchdog; /* for a counter that the NMI watchdog takes */
 	uint64_t codes[MAX_DEMANDED_COUNTERS];
 };
 

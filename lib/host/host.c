@@ -20,8 +20,9 @@
 /* KVM offers AMD's PerfMonV2 from this version on. */
 #define PERFMON_V2_SINCE LINUX_VERSION(6, 5)
 
-static void read_names(struct host *host)
+static void read_cpu(struct host *host)
 {
+	struct pmu_leaves *leaves = &host->leaves;
 	struct cpuid_leaf id = host_cpuid(LEAF_VENDOR);
 	uint32_t vendor[] = { id.ebx, id.edx, id.ecx };
 	struct cpuid_leaf brand[] = { host_cpuid(LEAF_BRAND), host_cpuid(LEAF_BRAND + 1),
@@ -36,13 +37,6 @@ static void read_names(struct host *host)
 		host->cpu.vendor = VENDOR_AMD;
 	else
 		host->cpu.vendor = VENDOR_UNKNOWN;
-}
-
-static void read_cpu(struct host *host)
-{
-	struct pmu_leaves *leaves = &host->leaves;
-
-	read_names(host);
 	*leaves = (struct pmu_leaves){ .features = host_cpuid(LEAF_FEATURES),
 				       .more_features = host_cpuid(LEAF_STRUCTURED_FEATURES),
 				       .intel_pmu = host_cpuid(LEAF_INTEL_PMU),

@@ -167,20 +167,17 @@ static unsigned long count_reports(void)
 
 void kernel_watch_begin(struct kernel_watch *watch)
 {
-	struct kernel_report earlier;
+	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-	*watch = (struct kernel_watch){ .log_fd = open("/dev/kmsg",
-						       O_RDONLY | O_NONBLOCK | O_CLOEXEC),
-					.nr_reports = count_reports() };
-	if (watch->log_fd < 0)
-		return;
-	if (watch->nr_reports) {
-		earlier = read_report(watch->log_fd, false);
+	*watch = (struct kernel_watch){ .log_fd = fd, .nr_reports = count_reports() };
+	if (fd >= 0 && watch->nr_reports) {
+		struct kernel_report earlier = read_report(fd, false);
+
 		if (earlier.kind == REPORT_FROM_KVM)
-			snprintf(watch->earlier, sizeof(watch->earlier), "%s", earlier.headline);
+			format_text(watch->earlier, "%s", earlier.headline);
 		free(earlier.lines);
 	}
-	lseek(watch->log_fd, 0, SEEK_END);
+	lseek(fd, 0, SEEK_END);
 }
 
 struct kernel_report kernel_watch_check(struct kernel_watch *watch)
@@ -204,6 +201,5 @@ struct kernel_report kernel_watch_check(struct kernel_watch *watch)
 
 void kernel_watch_end(struct kernel_watch *watch)
 {
-	if (watch->log_fd >= 0)
-		close(watch->log_fd);
+	close(watch->log_fd);
 }

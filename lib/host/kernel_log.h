@@ -27,9 +27,8 @@ struct kernel_report kernel_report_find(const char *log);
 
 /* Processes may share a watch, in shared memory. Only one of them then sees each report. */
 struct kernel_watch {
-	int log_fd; /* /dev/kmsg, or -1 if this user may not read it */
-	atomic_ulong
-		nr_reports; /* from the kernel's counts and taint, for when the log is unreadable */
+	int log_fd;		 /* /dev/kmsg, or -1 if this user may not read it */
+	atomic_ulong nr_reports; /* the kernel's own count, for when the log is unreadable */
 	char earlier[TEXT_SIZE]; /* the headline of a report of KVM's or perf's before the watch */
 	char elsewhere[TEXT_SIZE]; /* the headline of the first unrelated report during the watch */
 };

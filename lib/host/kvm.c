@@ -122,8 +122,7 @@ void host_read_kvm(struct host *host)
 		kvm->has_nested = cpuid_has_virtualization(&kvm->leaves);
 		estimate_version(fd, host);
 	}
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 }
 
 /* KVM asks perf for the counters when a VM with local APICs gets its first vCPU. */

@@ -16,7 +16,7 @@
 /* Returns subleaf 0 of a leaf on the current CPU, or all zeros if there is no such leaf. */
 struct cpuid_leaf host_cpuid(uint32_t function);
 
-/* Fills @host->kvm, and corrects @host->kernel. It creates no VM, and works without KVM. */
+/* Fills @host->kvm, with no VM. If KVM is a backport, sets @host->kernel to KVM's own version. */
 void host_read_kvm(struct host *host);
 /* Creates a VM and a vCPU, and returns whether perf refuses the counters to a mediated vPMU. */
 bool kvm_finds_pmu_taken(void);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "host/probe.h"
+#include "util/array.h"
 #include "util/buffer.h"
 #include "util/kernel_version.h"
 #include "vpmu/ibs.h"
@@ -19,25 +20,21 @@ static void add_setting(struct host_summary *summary, const char *name, const ch
 	const char *value = FIRST_LINE(path);
 
 	if (value)
-		host_summary_add_setting(summary, name, value);
-}
-
-static void add_module_parameters(struct host_summary *summary, const char *module)
-{
-	glob_t paths = { 0 };
-
-	glob(TEXT("/sys/module/%s/parameters/*", module), 0, NULL, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++)
-		add_setting(summary, TEXT("%s.%s", module, basename(paths.gl_pathv[i])),
-			    paths.gl_pathv[i]);
-	globfree(&paths);
+		append_exactly(summary->settings, summary->nr_settings,
+			       (struct host_setting){ xstrdup(name), xstrdup(value) });
 }
 
 static void add_settings(struct host_summary *summary)
 {
-	add_module_parameters(summary, "kvm");
-	add_module_parameters(summary, "kvm_intel");
-	add_module_parameters(summary, "kvm_amd");
+	glob_t paths = { 0 };
+	char module[16];
+
+	glob("/sys/module/{kvm,kvm_intel,kvm_amd}/parameters/*", GLOB_BRACE, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		if (sscanf(paths.gl_pathv[i], "/sys/module/%15[^/]", module) == 1)
+			add_setting(summary, TEXT("%s.%s", module, basename(paths.gl_pathv[i])),
+				    paths.gl_pathv[i]);
+	globfree(&paths);
 	add_setting(summary, "kernel.nmi_watchdog", "/proc/sys/kernel/nmi_watchdog");
 	add_setting(summary, "kernel.perf_event_paranoid", "/proc/sys/kernel/perf_event_paranoid");
 	add_setting(summary, "cpu.smt", "/sys/devices/system/cpu/smt/active");
@@ -48,15 +45,13 @@ static void add_settings(struct host_summary *summary)
 static char *read_microcode(void)
 {
 	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
-	char line[256], revision[32];
-	bool found = false;
+	char line[256], *revision = NULL;
 
-	if (!cpuinfo)
-		return NULL;
-	while (!found && fgets(line, sizeof(line), cpuinfo))
-		found = sscanf(line, "microcode : %31s", revision) == 1;
-	fclose(cpuinfo);
-	return found ? xstrdup(revision) : NULL;
+	while (cpuinfo && !revision && fgets(line, sizeof(line), cpuinfo))
+		sscanf(line, "microcode : %ms", &revision);
+	if (cpuinfo)
+		fclose(cpuinfo);
+	return revision;
 }
 
 static struct pmu_summary summarize_pmu(const struct pmu *pmu)
@@ -125,12 +120,9 @@ static char *read_cpu_capabilities(const struct host *host)
 {
 	int fd = host->hardware.pdcm ? open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC) : -1;
 	uint64_t value;
-	bool got;
+	bool got = pread(fd, &value, sizeof(value), MSR_IA32_PERF_CAPABILITIES) == sizeof(value);
 
-	if (fd < 0)
-		return NULL;
-	got = pread(fd, &value, sizeof(value), MSR_IA32_PERF_CAPABILITIES) == sizeof(value);
-	close(fd);
+	close(fd); /* reading and closing -1 do no harm */
 	return got ? xasprintf("0x%lx", value) : NULL;
 }
 
@@ -163,13 +155,13 @@ void host_summarize(const struct host *host, struct host_summary *summary)
 		.kernel_build = xstrdup(names.version),
 		.kernel_version = xasprintf("%u.%u.%u", VERSION_MAJOR(version),
 					    VERSION_MINOR(version), VERSION_PATCH(version)),
+		.cpuid = list_leaves(),
+		.cpu_perf_capabilities = read_cpu_capabilities(host),
 		.mediated = host->mediated,
 		.hardware = summarize_pmu(&host->hardware),
 		.virtual = summarize_pmu(&host->kvm.pmu),
 	};
 	summary->virtual.unknown = host->kvm.open_error;
-	summary->cpuid = list_leaves();
-	summary->cpu_perf_capabilities = read_cpu_capabilities(host);
 	if (host->kvm.pmu.pdcm)
 		summary->perf_capabilities = xasprintf("0x%lx", host->kvm.pmu.capabilities);
 	/* Record the range of upstream versions that KVM's capabilities put it in. */

@@ -41,14 +41,14 @@ struct field {
 	int64_t if_missing;  /* the value of a flag or number whose key is missing */
 
 	bool is_required, rejects_empty; /* it is an error if the key is missing; if it is "" */
-	/* Unless one of these is set, a member that equals ->if_missing is not written. */
-	bool is_always_written, is_written_with_previous;
+	bool is_always_written; /* otherwise a member that equals ->if_missing is not written */
+	bool is_written_with_row_above; /* it is written exactly if the table's row above it is */
 
 	const char *const *names; /* for FIELD_ENUM */
 	unsigned int nr_names;
 	const struct field *fields;	/* for FIELD_OBJECT and lists */
 	size_t count_offset, item_size; /* for lists; any other field has an item_size of 0 */
-	/* If set, this reads @key's @value, even a null, into @member, whatever the type. */
+	/* If set, this reads @key's @value, even a null, into @member, in place of ->type. */
 	void (*read)(struct json_input *in, const char *key, struct json_t *value, void *member);
 };
 
@@ -78,13 +78,21 @@ static inline void *field_item(const struct field *list, const void *object, siz
 	return *(char **)field_member(list, object) + index * list->item_size;
 }
 
-/* Frees the strings and lists in @object, but not @object itself. */
-void fields_free(const struct field *fields, void *object);
-/* Replaces the strings and lists in @object, which is a shallow copy, with copies of them. */
-void fields_duplicate(const struct field *fields, void *object);
-/* Writes the strings and lists in @object at *@bytes, and advances *@bytes past them. */
-void fields_pack(const struct field *fields, void *object, char **bytes);
-/* Reads what fields_pack() wrote into @object, a shallow copy of the struct that was packed. */
-void fields_unpack(const struct field *fields, void *object, const char **bytes);
+enum field_action {
+	FIELDS_FREE,
+	FIELDS_COPY,   /* replace each with a copy of it, which makes a shallow copy a deep one */
+	FIELDS_PACK,   /* write each at *@bytes, and advance *@bytes */
+	FIELDS_UNPACK, /* replace each with a copy of what FIELDS_PACK wrote, and advance *@bytes */
+};
+
+/* Applies @action to each string and list in @object, and to those in the lists' items. */
+void fields_apply(enum field_action action, const struct field *fields, void *object, char **bytes);
+
+#define RESULT_FORMAT_VERSION 1
+
+/* The tables of a result. run_fields leaves out the cases, which are handled one at a time. */
+extern const struct field run_fields[], case_fields[], measurement_fields[];
+/* The few members of a struct case_result that are kept for a failure that was excused. */
+extern const struct field discarded_fields[];
 
 #endif

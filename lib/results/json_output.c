@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/schema.h"
+#include "results/fields.h"
 #include "util/buffer.h"
 #include "util/escape.h"
 #include "vpmu/util.h"
@@ -74,16 +74,13 @@ static void put_and_free(struct writer *w, json_t *value)
 	json_decref(value);
 }
 
-static bool needs_no_escape(const char *text)
-{
-	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
-		text++;
-	return !*text;
-}
-
 static void put_string(struct writer *w, const char *text)
 {
-	if (text && needs_no_escape(text)) {
+	const char *c = text ?: "";
+
+	while (*c >= ' ' && *c <= '~' && *c != '"' && *c != '\\')
+		c++;
+	if (text && !*c) { /* no character needs an escape */
 		fputc_unlocked('"', w->out);
 		fputs_unlocked(text, w->out);
 		fputc_unlocked('"', w->out);
@@ -149,16 +146,14 @@ static void put_list(struct writer *w, const struct field *list, const void *obj
 	for (size_t i = 0; i < *field_count(list, object); i++) {
 		const void *item = field_item(list, object, i);
 
-		if (list->type == FIELD_MAP) {
+		if (list->type == FIELD_MAP)
 			put_key(w, *(char **)field_member(&list->fields[0], item));
-			put_value(w, &list->fields[1], item);
-			continue;
-		}
-		start_item(w);
-		if (list->type == FIELD_TEXT_LIST)
-			put_value(w, list->fields, item);
 		else
+			start_item(w);
+		if (list->type == FIELD_OBJECT_LIST)
 			put_object(w, list->fields, item);
+		else
+			put_value(w, &list->fields[list->type == FIELD_MAP ? 1 : 0], item);
 	}
 	close_bracket(w, list->type == FIELD_MAP ? '}' : ']');
 }
@@ -215,7 +210,7 @@ static void put_members(struct writer *w, const struct field *fields, const void
 	bool is_written = false;
 
 	for (const struct field *f = fields; f->type; f++) {
-		if (!f->is_written_with_previous)
+		if (!f->is_written_with_row_above)
 			is_written = f->is_required || f->is_always_written || is_set(f, object);
 		if (is_written) {
 			put_key(w, f->key);
@@ -233,9 +228,8 @@ static void put_case(struct writer *w, struct case_result c)
 		c.source = c.check = NULL;
 		c.nr_values = 0;
 	}
-	/* ->checked says what a pass verified, and its default value is not written. */
 	if (c.status != STATUS_PASS)
-		c.checked = CHECKED_COUNTS;
+		c.checked = 0; /* leave the key out, since it says what a pass verified */
 	/* After only one run, the status already says whether that run passed. */
 	if (c.runs == 1 && (!c.passes || c.status == STATUS_PASS))
 		c.runs = 0;

@@ -37,7 +37,7 @@ bool contention_explains(enum symptom symptom, unsigned int not_counting,
 		return false;
 	if (contention->throttles_overflows)
 		return true;
-	/* A pinned event that gets no counter never runs, so it does not lose just some events. */
+	/* An event with no counter loses all its count, unless its vCPU also ran on a freer CPU. */
 	if (symptom == SYMPTOM_UNDERCOUNT && !contention->differs_by_cpu)
 		return false;
 	/* The host must hold at least as many counters as the guest saw stand still. */
@@ -117,9 +117,17 @@ static enum ruling judge_possible_noise(const struct try_history *h)
 	return RULING_TRY_AGAIN;
 }
 
-/* Judges a case that has both passed and failed. */
-static enum ruling judge_varying_failure(const struct try_history *h)
+enum ruling judge_tries(const struct try_history *h)
 {
+	if (h->latest == TRY_DISTURBED)
+		return RULING_TRY_AGAIN;
+	if (h->latest == TRY_IS_FINAL || !h->failed)
+		return RULING_LATEST_STANDS;
+	if (h->needs_privileges)
+		return RULING_CANNOT_TELL;
+	if (!h->passed)
+		return judge_steady_failure(h);
+	/* The case has both passed and failed. */
 	if (symptom_may_be_noise(h->symptom))
 		return judge_possible_noise(h);
 	if (may_try_up_to(h, TRIES_FOR_A_RATE))
@@ -129,19 +137,6 @@ static enum ruling judge_varying_failure(const struct try_history *h)
 	    h->can_measure_noise)
 		return RULING_MEASURE_NOISE;
 	return RULING_INTERMITTENT;
-}
-
-enum ruling judge_tries(const struct try_history *history)
-{
-	if (history->latest == TRY_IS_FINAL)
-		return RULING_LATEST_STANDS;
-	if (history->latest == TRY_DISTURBED)
-		return RULING_TRY_AGAIN;
-	if (!history->failed)
-		return RULING_LATEST_STANDS;
-	if (history->needs_privileges)
-		return RULING_CANNOT_TELL;
-	return history->passed ? judge_varying_failure(history) : judge_steady_failure(history);
 }
 
 enum rank case_rank(const struct case_result *c)
@@ -197,6 +192,7 @@ const char *why_untested(const struct run_result *run)
 		event_was_blocked |= is_blocked && c->event;
 		if (is_blocked || c->status == STATUS_SKIP)
 			continue;
+		/* A known bug shows that the case tested something, but it verifies no count. */
 		checked[c->status == STATUS_KNOWN ? CHECKED_INTERFACE : c->checked] = true;
 		event_was_counted |= c->event && c->status != STATUS_KNOWN;
 	}
@@ -226,28 +222,24 @@ enum verdict run_verdict(const struct run_result *run, const struct verdict_poli
 	return VERDICT_PASSED;
 }
 
+static const struct {
+	const char *name;
+	int exit_status;
+} verdicts[] = {
+	[VERDICT_PASSED] = { "PASS", EXIT_PASSED },
+	[VERDICT_UNTESTED] = { "NOT TESTED", EXIT_UNTESTABLE },
+	[VERDICT_INCONCLUSIVE] = { "INCONCLUSIVE", EXIT_SUITE_ERROR },
+	[VERDICT_FAILED] = { "FAIL", EXIT_FAILED },
+};
+
 const char *verdict_name(enum verdict verdict)
 {
-	static const char *const names[] = {
-		[VERDICT_PASSED] = "PASS",
-		[VERDICT_UNTESTED] = "NOT TESTED",
-		[VERDICT_INCONCLUSIVE] = "INCONCLUSIVE",
-		[VERDICT_FAILED] = "FAIL",
-	};
-
-	return names[verdict];
+	return verdicts[verdict].name;
 }
 
 int verdict_exit_status(enum verdict verdict)
 {
-	static const int statuses[] = {
-		[VERDICT_PASSED] = EXIT_PASSED,
-		[VERDICT_UNTESTED] = EXIT_UNTESTABLE,
-		[VERDICT_INCONCLUSIVE] = EXIT_SUITE_ERROR,
-		[VERDICT_FAILED] = EXIT_FAILED,
-	};
-
-	return statuses[verdict];
+	return verdicts[verdict].exit_status;
 }
 
 int run_exit_status(const struct run_result *run, const struct verdict_policy *policy)
@@ -265,9 +257,7 @@ int run_exit_status(const struct run_result *run, const struct verdict_policy *p
 	if (verdict == VERDICT_INCONCLUSIVE && policy->ctrl_c)
 		return EXIT_BISECT_INTERRUPTED;
 	/* A blocked case might have been the one to fail, so this commit is not proved good. */
-	if (verdict != VERDICT_PASSED || blocked)
-		return EXIT_BISECT_SKIP;
-	return EXIT_PASSED;
+	return verdict != VERDICT_PASSED || blocked ? EXIT_BISECT_SKIP : EXIT_PASSED;
 }
 
 int usage_exit_status(const struct verdict_policy *policy)

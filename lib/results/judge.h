@@ -9,11 +9,11 @@
 
 #include "results/result.h"
 
-/* How the host's own perf events got in the way of a try. Host perf says so, and never KVM. */
+/* How the host's perf events hindered a try. Only perf is asked, since KVM is under test. */
 struct contention {
-	bool is_unknown;     /* this user may not use perf */
-	unsigned int held;   /* how many of the try's events the host left with no counter */
-	bool differs_by_cpu; /* ->held does, so a thread that moved may have counted at times */
+	bool is_unknown;	  /* this user may not use perf */
+	unsigned int held;	  /* how many of the try's events the host left with no counter */
+	bool differs_by_cpu;	  /* ->held differs among the host CPUs that the vCPUs ran on */
 	bool throttles_overflows; /* perf stops an event that overflows as often as the try's did */
 };
 
@@ -80,7 +80,7 @@ enum ruling {
 	RULING_CANNOT_TELL,  /* the host might be the cause, but that cannot be measured */
 };
 
-enum ruling judge_tries(const struct try_history *history);
+enum ruling judge_tries(const struct try_history *h);
 
 /*
  * How bad a finished case is, from best to worst. Unlike enum status, a rank is ordered and is not

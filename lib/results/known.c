@@ -7,26 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/known_entry.h"
+#include "results/known.h"
 #include "util/kernel_version.h"
 #include "util/names.h"
 #include "vpmu/util.h"
 
-/* The versions of Linux from ->from up to, but not including, ->below. */
-struct versions {
-	uint64_t from, below;
-};
-
-/* NULL leaves that end open. */
-static struct versions versions_between(const char *from, const char *below)
+/* Parses the version that a range of versions ends below. NULL leaves that end open. */
+static uint64_t scan_end(const char *below)
 {
-	return (struct versions){ kernel_version_scan(from, NULL),
-				  kernel_version_scan(below, NULL) ?: UINT64_MAX };
+	return kernel_version_scan(below, NULL) ?: UINT64_MAX;
 }
 
 static bool covers_release(const struct known_issue *entry, const struct host_summary *host)
 {
-	struct versions buggy = versions_between(entry->from, entry->below);
 	uint64_t version = kernel_version_scan(host->kernel_version, NULL);
 
 	if (!version)
@@ -37,7 +30,8 @@ static bool covers_release(const struct known_issue *entry, const struct host_su
 		if (VERSION_SERIES(version) == VERSION_SERIES(fixed) && version >= fixed)
 			return false;
 	}
-	return version >= buggy.from && version < buggy.below;
+	return version >= kernel_version_scan(entry->from, NULL) &&
+	       version < scan_end(entry->below);
 }
 
 /*
@@ -49,16 +43,17 @@ static bool covers_release(const struct known_issue *entry, const struct host_su
 static bool covers_kernel(const struct known_issue *entry, const struct host_summary *host,
 			  bool surely)
 {
-	struct versions buggy = versions_between(entry->from, entry->below);
-	struct versions kvm = versions_between(host->kvm_version, host->kvm_version_below);
+	uint64_t bug_from = kernel_version_scan(entry->from, NULL);
+	uint64_t kvm_from = kernel_version_scan(host->kvm_version, NULL);
+	uint64_t bug_below = scan_end(entry->below), kvm_below = scan_end(host->kvm_version_below);
 
 	if (!host->kvm_version)
 		return covers_release(entry, host);
 	if (!entry->is_built_in && covers_release(entry, host))
 		return true;
 	if (surely)
-		return kvm.from >= buggy.from && kvm.below <= buggy.below;
-	return kvm.from < buggy.below && kvm.below > buggy.from;
+		return kvm_from >= bug_from && kvm_below <= bug_below;
+	return kvm_from < bug_below && kvm_below > bug_from;
 }
 
 static bool is_in(const struct known_ranges *list, uint64_t value)
@@ -128,9 +123,9 @@ static bool describes(const struct known_issue *entry, const struct host_summary
 	       matches_failure(entry, c);
 }
 
-static const struct known_issue *find_entry(const struct known_issues *list,
-					    const struct host_summary *host,
-					    const struct case_result *c)
+const struct known_issue *known_issues_match(const struct known_issues *list,
+					     const struct host_summary *host,
+					     const struct case_result *c)
 {
 	/* No entry may hide a crash, a flaky case, or a counter that does not work at all. */
 	if (c->status != STATUS_FAIL || c->crashed || case_is_flaky(c) ||
@@ -142,12 +137,6 @@ static const struct known_issue *find_entry(const struct known_issues *list,
 	return NULL;
 }
 
-bool known_issues_match(const struct known_issues *list, const struct host_summary *host,
-			const struct case_result *c)
-{
-	return find_entry(list, host, c);
-}
-
 static void replace_text(char **text, const char *with)
 {
 	free(*text);
@@ -157,7 +146,7 @@ static void replace_text(char **text, const char *with)
 void known_issues_apply(const struct known_issues *list, const struct host_summary *host,
 			struct case_result *c)
 {
-	const struct known_issue *entry = find_entry(list, host, c);
+	const struct known_issue *entry = known_issues_match(list, host, c);
 
 	if (!entry)
 		return;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "results/json_input.h"
-#include "results/known_entry.h"
+#include "results/known.h"
 #include "util/array.h"
 #include "util/kernel_version.h"
 
@@ -59,12 +59,11 @@ static void check_failures(struct json_input *in, const char *key, json_t *json,
 		input_fail(in, "the list of \"%s\" is empty", key);
 }
 
-static const struct field ranges_fields[] = {
-	{ .type = FIELD_OBJECT_LIST, LIST_MEMBER(known_ranges, ranges, range_fields) },
-	{},
-};
-
-#define RANGES(member) FIELD_OBJECT, ENTRY(member), .fields = ranges_fields, .read = read_ranges
+#define RANGES(member)                                                           \
+	FIELD_OBJECT_LIST, ENTRY(member),                                        \
+		.item_size = sizeof(struct known_range), .fields = range_fields, \
+		.count_offset = offsetof(struct known_issue, member.nr_ranges),  \
+		.read = read_ranges
 
 static const struct field cpu_fields[] = {
 	{ "family", RANGES(family) },		{ "model", RANGES(model) },
@@ -201,7 +200,7 @@ static void truncate_list(struct known_issues *list, size_t length)
 	while (list->nr_entries > length) {
 		struct known_issue *entry = &list->entries[--list->nr_entries];
 
-		fields_free(entry_fields, entry);
+		fields_apply(FIELDS_FREE, entry_fields, entry, NULL);
 		free(entry->list_name);
 	}
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "results/json_input.h"
-#include "results/schema.h"
 #include "results/store.h"
 
 static void read_case(struct json_input *in, json_t *json, void *run)
@@ -15,10 +14,10 @@ static void read_case(struct json_input *in, json_t *json, void *run)
 	input_fields(in, json, case_fields, c);
 	if (c->passes > c->runs)
 		input_fail(in, "it has more \"passes\" than \"runs\"");
-	/* These cases check a user's event filter and run no guest. Early results do not say so. */
+	/* Early results do not mark the cases that only check a user's list, with no guest. */
 	if (!in->error && c->checked == CHECKED_COUNTS &&
 	    !strncmp(c->name, LIST_CHECK_PREFIX, strlen(LIST_CHECK_PREFIX)))
-		c->checked = CHECKED_ONLY_ABSENCE;
+		c->checked = CHECKED_ONLY_ABSENCE; /* also the value for "ran no guest" */
 }
 
 static const struct json_format result_format = {
@@ -70,8 +69,11 @@ static void read_summary(struct json_input *in, json_t *json, struct run_result 
 			   summary.planned, run->nr_cases);
 }
 
-static void read_run(struct json_input *in, json_t *root, struct run_result *run)
+/* Overwrites @text. Leaves @run empty on an error. */
+static void parse_result(struct json_input *in, char *text, struct run_result *run)
 {
+	json_t *root = input_parse(in, text, run);
+
 	if (!input_has(root, "host"))
 		input_fail(in, "not %s: it has no \"host\"", result_format.name);
 	input_fields(in, root, run_fields, run);
@@ -82,17 +84,9 @@ static void read_run(struct json_input *in, json_t *root, struct run_result *run
 			run->host.mediated |= !fnmatch("kvm*.enable_mediated_pmu",
 						       run->host.settings[i].name, 0) &&
 					      !strcmp(run->host.settings[i].value, "Y");
-	check_unique_names(in, run);
+	if (!in->error) /* otherwise a case may have no name */
+		check_unique_names(in, run);
 	read_summary(in, json_object_get(root, "summary"), run);
-}
-
-/* Overwrites @text. Leaves @run empty on an error. */
-static void parse_result(struct json_input *in, char *text, struct run_result *run)
-{
-	json_t *root = input_parse(in, text, run);
-
-	if (root)
-		read_run(in, root, run);
 	json_decref(root);
 	if (in->error)
 		run_result_free(run);
@@ -128,33 +122,25 @@ static void strip_members(char *text, const char *opening)
 	memmove(text, from, strlen(from) + 1);
 }
 
-/*
- * Parses a result without its cases' measurements and allowances (what widened their bounds), which
- * take three quarters of the time.
- */
-static bool parse_verdicts(struct json_input in, const char *text, struct run_result *run)
-{
-	char *stripped = xstrdup(text);
-	bool is_valid;
-
-	strip_members(stripped, ",\"measurements\":[");
-	strip_members(stripped, ",\"allowances\":{");
-	parse_result(&in, stripped, run);
-	is_valid = !in.error;
-	free(in.error);
-	free(stripped);
-	return is_valid;
-}
-
 static bool load(const char *path, bool only_verdicts, struct run_result *run, char **error)
 {
-	struct json_input in = { .format = &result_format, .origin = path };
+	struct json_input in = { .format = &result_format, .origin = path }, quick = in;
 	char *text = input_read_file(&in);
 
 	*run = (struct run_result){};
+	/* Measurements and allowances (what widened their bounds) take 75% of the time to parse. */
+	if (text && only_verdicts) {
+		char *stripped = xstrdup(text);
+
+		strip_members(stripped, ",\"measurements\":[");
+		strip_members(stripped, ",\"allowances\":{");
+		parse_result(&quick, stripped, run);
+		free(stripped);
+	}
 	/* After an error parse the whole text, since only that gives the true column. */
-	if (text && !(only_verdicts && parse_verdicts(in, text, run)))
+	if (text && (!only_verdicts || quick.error))
 		parse_result(&in, text, run);
+	free(quick.error);
 	free(text);
 	*error = in.error;
 	return !in.error;

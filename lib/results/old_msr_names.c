@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Early releases named MSRs in words, as in "selector 4 (MSR 0xc0010208)". Users' known issues may
- * have globs on such messages, so this rewrites a message of today in the old way.
+ * Early releases of vpmu-check named MSRs in words, as in "selector 4 (MSR 0xc0010208)". Users'
+ * known issues may have globs on such messages, so this rewrites a message in the old way.
  */
 #include <regex.h>
 #include <stdlib.h>
 
-#include "results/known_entry.h"
+#include "results/known.h"
 #include "util/buffer.h"
 #include "vpmu/util.h"
 

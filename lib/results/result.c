@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/schema.h"
+#include "results/fields.h"
 #include "util/array.h"
 
 /* A result keeps this many failed tries that were excused ("discarded"); there may be hundreds. */
@@ -78,7 +78,7 @@ struct case_result case_result_copy(const struct case_result *c)
 {
 	struct case_result copy = *c;
 
-	fields_duplicate(case_fields, &copy);
+	fields_apply(FIELDS_COPY, case_fields, &copy, NULL);
 	return copy;
 }
 
@@ -87,7 +87,7 @@ char *case_result_pack(const struct case_result *c, char *bytes)
 	struct case_result shallow = *c;
 
 	bytes = mempcpy(bytes, c, sizeof(*c));
-	fields_pack(case_fields, &shallow, &bytes);
+	fields_apply(FIELDS_PACK, case_fields, &shallow, &bytes);
 	return bytes;
 }
 
@@ -95,7 +95,7 @@ const char *case_result_unpack(struct case_result *c, const char *bytes)
 {
 	memcpy(c, bytes, sizeof(*c));
 	bytes += sizeof(*c);
-	fields_unpack(case_fields, c, &bytes);
+	fields_apply(FIELDS_UNPACK, case_fields, c, (char **)&bytes);
 	return bytes;
 }
 
@@ -109,17 +109,15 @@ void case_discard(struct case_result *c, const struct case_result *try, const ch
 
 	if (c->nr_discarded >= MAX_DISCARDED)
 		return;
-	fields_duplicate(discarded_fields, &kept);
-	/* A list that was copied or loaded has no spare room, so grow_array() would overrun it. */
-	c->discarded = xreallocarray(c->discarded, c->nr_discarded + 1, sizeof(kept));
-	c->discarded[c->nr_discarded++] = kept;
+	fields_apply(FIELDS_COPY, discarded_fields, &kept, NULL);
+	append_exactly(c->discarded, c->nr_discarded, kept);
 }
 
 void case_move_discarded(struct case_result *to, struct case_result *from)
 {
 	for (size_t i = 0; i < from->nr_discarded; i++) {
 		case_discard(to, &from->discarded[i], from->discarded[i].reason);
-		fields_free(discarded_fields, &from->discarded[i]);
+		case_result_free(&from->discarded[i]);
 	}
 	free(from->discarded);
 	from->discarded = NULL;
@@ -128,16 +126,8 @@ void case_move_discarded(struct case_result *to, struct case_result *from)
 
 void case_result_free(struct case_result *c)
 {
-	fields_free(case_fields, c);
+	fields_apply(FIELDS_FREE, case_fields, c, NULL);
 	*c = (struct case_result){};
-}
-
-void host_summary_add_setting(struct host_summary *host, const char *name, const char *value)
-{
-	host->settings =
-		xreallocarray(host->settings, host->nr_settings + 1, sizeof(*host->settings));
-	host->settings[host->nr_settings++] =
-		(struct host_setting){ xstrdup(name), xstrdup(value) };
 }
 
 struct case_result *run_result_add_case(struct run_result *run, const struct case_result *c)
@@ -149,16 +139,15 @@ struct case_result *run_result_add_case(struct run_result *run, const struct cas
 
 void run_result_add_notice(struct run_result *run, char *notice)
 {
-	run->notices = xreallocarray(run->notices, run->nr_notices + 1, sizeof(*run->notices));
-	run->notices[run->nr_notices++] = notice;
+	append_exactly(run->notices, run->nr_notices, notice);
 }
 
 void run_result_free(struct run_result *run)
 {
 	for (size_t i = 0; i < run->nr_cases; i++)
-		fields_free(case_fields, &run->cases[i]);
+		fields_apply(FIELDS_FREE, case_fields, &run->cases[i], NULL);
 	free(run->cases);
-	fields_free(run_fields, run);
+	fields_apply(FIELDS_FREE, run_fields, run, NULL);
 	*run = (struct run_result){};
 }
 

@@ -44,7 +44,7 @@ struct measurement {
 enum checked {
 	CHECKED_COUNTS,	      /* that a hardware counter counted as it must */
 	CHECKED_INTERFACE,    /* only registers, CPUID or ioctls */
-	CHECKED_ONLY_ABSENCE, /* only that a feature is absent; or it ran no guest */
+	CHECKED_ONLY_ABSENCE, /* no more than that a guest lacks a feature; or it ran no guest */
 	NR_CHECKED
 };
 
@@ -214,8 +214,6 @@ void case_result_free(struct case_result *c);
  */
 char *case_result_pack(const struct case_result *c, char *bytes);
 const char *case_result_unpack(struct case_result *c, const char *bytes);
-
-void host_summary_add_setting(struct host_summary *host, const char *name, const char *value);
 
 /* Takes ownership of what @c points to. The pointer that it returns lasts until the next call. */
 struct case_result *run_result_add_case(struct run_result *run, const struct case_result *c);

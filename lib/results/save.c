@@ -15,10 +15,6 @@
 #include "results/store.h"
 #include "vpmu/util.h"
 
-/* Hidden and not *.json, so that no glob takes a file that a kill leaves for a result. */
-#define TEMPORARY_PATH "%s/.vpmu-check-XXXXXX"
-#define CANNOT_SAVE    "cannot save the result in %s: %s"
-
 /* Like "mkdir -p". This and the other functions that return an int return 0 or an errno. */
 static int make_directories(const char *dir)
 {
@@ -35,42 +31,21 @@ static int make_directories(const char *dir)
 	return error;
 }
 
-/* Writes @run, or one byte if it is NULL, to the file that @template names. */
-static int write_temporary(char *template, const struct run_result *run)
+/* Writes @run, or one byte if it is NULL, to a new file. */
+static int write_file(const char *path, const struct run_result *run)
 {
-	int fd = mkostemp(template, O_CLOEXEC), error = 0;
-	mode_t mask = umask(0);
-	FILE *file;
+	FILE *file = fopen(path, "wxe");
+	int error = 0;
 
-	umask(mask);
-	if (fd < 0)
+	if (!file)
 		return errno;
-	fchmod(fd, 0666 & ~mask); /* mkostemp() lets only the owner read */
-	file = fdopen(fd, "w");
-	if (file && run)
+	if (run)
 		result_write_json(run, file);
-	else if (file)
-		fputc('\n', file);
-	if (!file || fflush(file) || ferror(file) || fsync(fd))
-		error = errno ?: EIO;
-	if ((file ? fclose(file) : close(fd)) && !error)
-		error = errno;
-	if (error)
-		unlink(template);
-	return error;
-}
-
-bool result_dir_prepare(const char *dir, char **error)
-{
-	char *temporary = xasprintf(TEMPORARY_PATH, dir);
-	int cause = make_directories(dir) ?: write_temporary(temporary, NULL);
-
-	if (cause)
-		*error = xasprintf(CANNOT_SAVE, dir, strerror(cause));
 	else
-		unlink(temporary);
-	free(temporary);
-	return !cause;
+		fputc('\n', file);
+	if (fflush(file) || ferror(file) || fsync(fileno(file)))
+		error = errno ?: EIO;
+	return fclose(file) && !error ? errno : error;
 }
 
 /* Returns DIR/HOST-DATE-TIME, with the host's name made safe for a file name. */
@@ -89,18 +64,7 @@ static char *path_stem(const struct run_result *run, const char *dir)
 	return xasprintf("%s%s%s-%s", dir, dir[strlen(dir) - 1] == '/' ? "" : "/", host, stamp);
 }
 
-static int rename_without_replacing(const char *from, const char *to)
-{
-	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
-		return 0;
-	/* NFS and 9p do not support RENAME_NOREPLACE. */
-	if ((errno != EINVAL && errno != ENOSYS) || link(from, to))
-		return errno;
-	unlink(from);
-	return 0;
-}
-
-/* Renames @temporary to STEM.json or, if that exists, to STEM_2.json and so on. Frees @stem. */
+/* Gives @temporary the name STEM.json or, if that exists, STEM_2.json and so on. Frees @stem. */
 static int publish(const char *temporary, char *stem, char **path)
 {
 	int error = EEXIST;
@@ -108,26 +72,36 @@ static int publish(const char *temporary, char *stem, char **path)
 	for (unsigned int copy = 1; error == EEXIST; copy++) {
 		free(*path);
 		*path = xasprintf("%s%s.json", stem, copy > 1 ? TEXT("_%u", copy) : "");
-		error = rename_without_replacing(temporary, *path);
+		error = renameat2(AT_FDCWD, temporary, AT_FDCWD, *path, RENAME_NOREPLACE) ? errno :
+											    0;
+		if (error == EINVAL || error == ENOSYS) /* NFS and 9p lack RENAME_NOREPLACE */
+			error = link(temporary, *path) ? errno : 0;
 	}
-	if (error)
-		unlink(temporary);
 	free(stem);
 	return error;
 }
 
 char *result_save(const struct run_result *run, const char *dir, char **error)
 {
-	char *temporary = xasprintf(TEMPORARY_PATH, dir), *path = NULL;
-	int cause = make_directories(dir) ?: write_temporary(temporary, run);
+	/* Hidden and not *.json, so that no glob takes a file that a kill leaves for a result. */
+	char *temporary = xasprintf("%s/.vpmu-check-%d-%.9f", dir, getpid(), monotonic_seconds());
+	int cause = make_directories(dir) ?: write_file(temporary, run);
+	char *path = NULL;
 
-	cause = cause ?: publish(temporary, path_stem(run, dir), &path);
+	if (!cause && run)
+		cause = publish(temporary, path_stem(run, dir), &path);
+	unlink(temporary);
 	free(temporary);
-	if (!cause)
-		return path;
-	*error = xasprintf(CANNOT_SAVE, dir, strerror(cause));
-	free(path);
-	return NULL;
+	*error = cause ? xasprintf("cannot save the result in %s: %s", dir, strerror(cause)) : NULL;
+	if (cause)
+		free(path);
+	return cause ? NULL : path;
+}
+
+bool result_dir_prepare(const char *dir, char **error)
+{
+	result_save(NULL, dir, error);
+	return !*error;
 }
 
 bool result_dir_check(const char *dir, char **error)

@@ -3,8 +3,7 @@
  * Format 1 of a saved result: each key in the order in which it is written, its type, and the
  * member that holds it. result.h says what each member means. Keys may be added, but never renamed.
  */
-#include "results/schema.h"
-
+#include "results/fields.h"
 #include "results/result.h"
 
 #define RUN(member)	    MEMBER(run_result, member)
@@ -37,9 +36,9 @@ const struct field measurement_fields[] = {
 	{ "max", FIELD_SIGNED, MEASUREMENT(max), .if_missing = INT64_MAX },
 	{ "unit", FIELD_TEXT, MEASUREMENT(unit) },
 	{ "samples", FIELD_COUNT, MEASUREMENT(samples) },
-	{ "least", FIELD_SIGNED, MEASUREMENT(least), .is_written_with_previous = true },
-	{ "median", FIELD_SIGNED, MEASUREMENT(median), .is_written_with_previous = true },
-	{ "greatest", FIELD_SIGNED, MEASUREMENT(greatest), .is_written_with_previous = true },
+	{ "least", FIELD_SIGNED, MEASUREMENT(least), .is_written_with_row_above = true },
+	{ "median", FIELD_SIGNED, MEASUREMENT(median), .is_written_with_row_above = true },
+	{ "greatest", FIELD_SIGNED, MEASUREMENT(greatest), .is_written_with_row_above = true },
 	{},
 };
 
@@ -87,7 +86,7 @@ const struct field case_fields[] = {
 	{ "checked", FIELD_ENUM, CASE(checked), .names = checked_names, .nr_names = NR_CHECKED },
 	{ "crashed", FIELD_FLAG, CASE(crashed) },
 	{ "runs", FIELD_COUNT, CASE(runs) },
-	{ "passes", FIELD_COUNT, CASE(passes), .is_written_with_previous = true },
+	{ "passes", FIELD_COUNT, CASE(passes), .is_written_with_row_above = true },
 	{ "tries", FIELD_COUNT, CASE(tries) },
 	{ "seconds", FIELD_SECONDS, CASE(seconds) },
 	{ "measurements", FIELD_OBJECT_LIST,

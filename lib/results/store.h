@@ -15,7 +15,7 @@ bool result_dir_check(const char *dir, char **error);
 
 /*
  * Saves @run as HOST-TIME.json in @dir, whole or not at all, and never over another file.
- * Returns the path, which the caller frees.
+ * Returns the path, which the caller frees. If @run is NULL, it only tries whether it could.
  */
 char *result_save(const struct run_result *run, const char *dir, char **error);
 

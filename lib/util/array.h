@@ -16,4 +16,9 @@ static inline void *grow_array(void *array, size_t count, size_t size)
 	return xreallocarray(array, count ? 2 * count : 1, size);
 }
 
+/* Appends to any array from malloc(), even one with no spare room, and increments @count. */
+#define append_exactly(array, count, ...)                               \
+	((array) = xreallocarray(array, (count) + 1, sizeof(*(array))), \
+	 (array)[(count)++] = __VA_ARGS__)
+
 #endif

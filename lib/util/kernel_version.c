@@ -27,16 +27,18 @@ uint64_t kernel_version_scan(const char *text, const char **rest)
 	return version;
 }
 
-uint64_t kernel_version_parse(const char *release, const char *build, const char *signature)
+/* Debian has its version in "uname -v", and Ubuntu at the end of /proc/version_signature. */
+uint64_t kernel_version_parse(const char *uname_r, const char *uname_v, const char *signature)
 {
-	const char *debian = strstr(build, "Debian "), *ubuntu = strrchr(signature ?: "", ' ');
+	const char *debian = strstr(uname_v, "Debian "), *ubuntu = strrchr(signature ?: "", ' ');
 	const char *space = ubuntu ?: strchr(debian ?: "", ' ');
-	uint64_t named = kernel_version_scan(release, NULL);
+	uint64_t named = kernel_version_scan(uname_r, NULL);
 	uint64_t packaged = space ? kernel_version_scan(space + 1, NULL) : named;
 
 	return VERSION_SERIES(packaged) == VERSION_SERIES(named) ? packaged : named;
 }
 
+/* A distribution's release, such as 5.14.0-570.el9, may not say which stable fixes it has. */
 bool kernel_hides_stable_version(const char *release, const char *stable_version)
 {
 	const char *rest;

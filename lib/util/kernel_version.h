@@ -21,10 +21,10 @@
 uint64_t kernel_version_scan(const char *text, const char **rest);
 /*
  * Returns the upstream stable version, given "uname -r", "uname -v" and /proc/version_signature,
- * which may be NULL. Debian's @release says 6.1.0 where its @build says 6.1.195. Ubuntu's @release
- * says 6.8.0 where its @signature ends in 6.8.12.
+ * which may be NULL. Debian's @uname_r says 6.1.0 where its @uname_v says 6.1.195. Ubuntu's
+ * @uname_r says 6.8.0 where its @signature ends in 6.8.12.
  */
-uint64_t kernel_version_parse(const char *release, const char *build, const char *signature);
+uint64_t kernel_version_parse(const char *uname_r, const char *uname_v, const char *signature);
 /*
  * Returns whether @release ("uname -r") is a distribution's, such as 5.14.0-570.el9, for which
  * kernel_version_parse() found no patch level. @stable_version is that function's result, as text.

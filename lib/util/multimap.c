@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A map from a string to a queue of pointers. */
-#include "util/multimap.h"
-
 #include <stdlib.h>
 
 #include "util/array.h"
+#include "util/pool.h"
 
-struct multimap_queue {
-	const void **items;
-	size_t nr_added, nr_taken;
+struct multimap {
+	struct name_set keys;
+	struct multimap_queue {
+		const void **items;
+		size_t nr_added, nr_taken;
+	} * queues; /* by the key's number in ->keys */
 };
 
 size_t multimap_add(struct multimap *map, const char *key, const void *item)
@@ -61,11 +63,18 @@ const void *multimap_claim(struct multimap *map, char *key, const void *item)
 	return first;
 }
 
-void multimap_clear(struct multimap *map)
+static void free_map(void *multimap)
 {
+	struct multimap *map = multimap;
+
 	for (size_t i = 0; i < map->keys.count; i++)
 		free(map->queues[i].items);
 	free(map->queues);
-	map->queues = NULL;
 	name_set_free(&map->keys);
+	free(map);
+}
+
+struct multimap *pool_map(void)
+{
+	return pool_own(xcalloc(1, sizeof(struct multimap)), free_map);
 }

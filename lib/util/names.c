@@ -105,11 +105,6 @@ static bool follows(const struct split_name *a, const struct split_name *b)
 	return b->value == a->value + 1 && (a->digits == b->digits || b->name[b->start] != '0');
 }
 
-static void put_number(FILE *out, const char *separator, const struct split_name *split)
-{
-	fprintf(out, "%s%.*s", separator, split->digits, split->name + split->start);
-}
-
 /* Writes names of one family until @out is @width bytes long, and returns how many. */
 static size_t put_family(FILE *out, const struct split_name *family, size_t count, size_t width)
 {
@@ -125,9 +120,9 @@ static size_t put_family(FILE *out, const struct split_name *family, size_t coun
 
 		while (last + 1 < count && follows(&family[last], &family[last + 1]))
 			last++;
-		put_number(out, done ? "," : "[", &family[done]);
+		fprintf(out, "%c%0*lu", done ? ',' : '[', family[done].digits, family[done].value);
 		if (last > done)
-			put_number(out, "-", &family[last]);
+			fprintf(out, "-%0*lu", family[last].digits, family[last].value);
 		done = last + 1;
 	} while (done < count && (width == ANY_WIDTH || (size_t)ftell(out) < width));
 	fprintf(out, "]%s", family->name + family->start + family->digits);

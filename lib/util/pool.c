@@ -33,16 +33,6 @@ void *pool_alloc(size_t count, size_t size)
 	return pool_own(xcalloc(count, size), free);
 }
 
-static void clear_map(void *map)
-{
-	multimap_clear(map);
-}
-
-struct multimap *pool_map(void)
-{
-	return pool_own(pool_alloc(1, sizeof(struct multimap)), clear_map);
-}
-
 static struct owned_object *find_object(const void *object)
 {
 	struct owned_object *owned = &stack[depth - 1];

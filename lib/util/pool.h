@@ -7,7 +7,7 @@
 #ifndef VPMU_UTIL_POOL_H
 #define VPMU_UTIL_POOL_H
 
-#include "util/multimap.h"
+#include "util/names.h"
 #include "vpmu/util.h"
 
 /* Returns @object, on which the pool will call @release. */
@@ -16,7 +16,6 @@ void *pool_own(void *object, void (*release)(void *));
 char *pool_text(char *text);
 /* Zeroes the memory, as calloc() does. */
 void *pool_alloc(size_t count, size_t size);
-struct multimap *pool_map(void);
 /* Returns @array, which may have moved, with room for one item after the first @count. */
 void *pool_grow(void *array, size_t count, size_t size);
 
@@ -25,6 +24,16 @@ void pool_free(const void *object);
 /* pool_release() frees everything that was allocated since pool_mark() returned @mark. */
 size_t pool_mark(void);
 void pool_release(size_t mark);
+
+/* A multimap maps a string, which it copies, to a queue of pointers, which it does not own. */
+struct multimap *pool_map(void);
+/* Returns how many items @key now has. */
+size_t multimap_add(struct multimap *map, const char *key, const void *item);
+/* These return the oldest item under @key, or NULL. multimap_take() also removes that item. */
+const void *multimap_first(const struct multimap *map, const char *key);
+const void *multimap_take(struct multimap *map, const char *key);
+/* Returns the oldest item under @key; if there is none, adds @item and returns NULL. Frees @key. */
+const void *multimap_claim(struct multimap *map, char *key, const void *item);
 
 #define pool_strdup(text) pool_text(xstrdup(text))
 #define pool_printf(...)  pool_text(xasprintf(__VA_ARGS__))

@@ -76,14 +76,6 @@ static bool convert_utf16(struct text_file *file)
 	return true;
 }
 
-static bool refuse_nul(struct text_file *file)
-{
-	file->line = 1;
-	for (const char *c = file->text; *c; c++)
-		file->line += *c == '\n';
-	return refuse(file, "a NUL byte: this is not text, or is UTF-16 with no byte order mark");
-}
-
 /* Drops the byte order mark, turns CRLF and CR into "\n", and refuses a NUL. */
 static bool normalize(struct text_file *file)
 {
@@ -105,7 +97,12 @@ static bool normalize(struct text_file *file)
 	}
 	*out = '\0';
 	file->length = out - file->text;
-	return in == end || refuse_nul(file);
+	if (in == end)
+		return true;
+	file->line = 1;
+	for (const char *c = file->text; *c; c++)
+		file->line += *c == '\n';
+	return refuse(file, "a NUL byte: this is not text, or is UTF-16 with no byte order mark");
 }
 
 bool text_file_read(struct text_file *file, const char *path, unsigned int limit_mib)

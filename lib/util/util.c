@@ -33,7 +33,7 @@ void *xreallocarray(void *array, size_t count, size_t size)
 	return or_die(reallocarray(array, count ?: 1, size ?: 1));
 }
 
-static void *xmalloc(size_t size)
+void *xmalloc(size_t size)
 {
 	return or_die(malloc(size ?: 1));
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "results/known_entry.h"
+#include "results/known.h"
 #include "runner/runner.h"
 #include "vpmu/util.h"
 

@@ -14,6 +14,7 @@
 #include "results/json_input.h"
 #include "results/json_output.h"
 #include "results/store.h"
+#include "util/array.h"
 #include "util/buffer.h"
 #include "util/text_file.h"
 #include "vpmu/util.h"
@@ -54,7 +55,8 @@ static struct run_result full_run(void)
 	run.seed = UINT64_MAX;
 	run.seconds = 1.25;
 	run.host.virtual = (struct pmu_summary){ 2, 8, 48, 3, 48, xstrdup("cycles slots"), false };
-	host_summary_add_setting(&run.host, "kvm.enable_pmu", "Y");
+	append_exactly(run.host.settings, run.host.nr_settings,
+		       (struct host_setting){ xstrdup("kvm.enable_pmu"), xstrdup("Y") });
 	run_result_add_notice(&run, xstrdup("a \"notice\""));
 	ADD_CASE(&run, .name = "a.gp0", .event = "cycles", .counter = "gp0", .seconds = 0.1);
 	ADD_CASE(&run, .name = "a.gp1", .status = STATUS_FAIL, .proves = "P", .expected = "0",
