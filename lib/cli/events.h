@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the subcommands of "vpmu-check events" share. If a table cannot be read, refuse() in
+ * What the subcommands of "vpmu-check events" share. If a table cannot be read, throw_at() in
  * events/problems.h prints the cause and exits. util/pool.h owns all of a table's memory.
  */
 #ifndef VPMU_CLI_EVENTS_H

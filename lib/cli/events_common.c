@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Loads event tables and prints their events, for all the subcommands of "vpmu-check events".
- * refuse() rejects the input, and does not return.
- */
+/* Loads event tables and prints their events, for all the subcommands of "vpmu-check events". */
 #include <stdio.h>
 
 #include "cli/events.h"
@@ -25,8 +22,8 @@ struct event_table *load_core_events(const char *path, const struct arguments *a
 	struct event_table *table = load_and_warn(find_table_model(path, args->cpu_id), args);
 
 	if (!table->nr_events)
-		refuse(whole_file(table->path), "no core events%s",
-		       table->nr_uncore ? ", only uncore ones" : "");
+		throw_at(whole_file(table->path), "no core events%s",
+			 table->nr_uncore ? ", only uncore ones" : "");
 	return table;
 }
 

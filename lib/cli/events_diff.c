@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * "vpmu-check events diff" prints how two event tables differ. Given two trees, each of which has
- * the tables of many CPU models, it compares them model by model. refuse() rejects the input, and
- * does not return.
+ * the tables of many CPU models, it compares them model by model.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,7 +47,7 @@ static void print_change(const struct event_change *change, const char *model)
 	if (change->kind == CHANGE_RENAMED)
 		printf(" -> %s", new->name);
 	if (change->kind == CHANGE_REENCODED)
-		print_encodings(old->written, new->written);
+		print_encodings(old->in_file, new->in_file);
 	else if (change->kind == CHANGE_REASSIGNED)
 		printf("  counters %s -> %s", counters_text(old->counters),
 		       counters_text(new->counters));
@@ -56,7 +55,7 @@ static void print_change(const struct event_change *change, const char *model)
 		printf("  %s %s -> %s", change->key, event_attribute(old, change->key) ?: "none",
 		       event_attribute(new, change->key) ?: "none");
 	else if (change->kind != CHANGE_REDESCRIBED)
-		printf("  %s", encoding_text(new->written));
+		printf("  %s", encoding_text(new->in_file));
 	else if (descriptions_equal(old->brief, new->brief))
 		printf("\n" INDENT "- %s\n" INDENT "+ %s", event_full_text(old),
 		       event_full_text(new));
@@ -103,8 +102,9 @@ static void compare_models(struct diff_run *run, const struct table_model *old_m
 
 	if (both_have_events && !run->of_trees && !run->args->pmu &&
 	    old->is_hybrid != new->is_hybrid)
-		refuse(whole_file(old->is_hybrid ? old->path : new->path),
-		       "this table is for a hybrid CPU; pick one PMU with --pmu, such as cpu_core or cpu_atom");
+		throw_at(
+			whole_file(old->is_hybrid ? old->path : new->path),
+			"this table is for a hybrid CPU; pick one PMU with --pmu, such as cpu_core or cpu_atom");
 	if (both_have_events && old->lists_counters != new->lists_counters)
 		complain("warning: %s lists no counters, so they are not compared",
 			 old->lists_counters ? new->path : old->path);
@@ -138,7 +138,7 @@ static int diff_main(struct arguments *args)
 	const char *old_path = args->operands[0], *new_path = args->operands[1];
 	struct diff_run run = { .args = args, .changes = json_array() };
 
-	run.of_trees = !args->cpu_id && is_table_tree(old_path) && is_table_tree(new_path);
+	run.of_trees = !args->cpu_id && find_mapfile(old_path) && find_mapfile(new_path);
 	if (run.of_trees) {
 		struct table_source old = open_table_source(old_path, NULL);
 		struct table_source new = open_table_source(new_path, NULL);

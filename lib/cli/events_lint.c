@@ -2,7 +2,6 @@
 /*
  * "vpmu-check events lint" reports the mistakes in event tables, or with --against only those that
  * an older table lacks. A tree has the tables of many CPU models, and each of them is checked.
- * refuse() rejects the input, and does not return.
  */
 #include <stdio.h>
 
@@ -23,7 +22,7 @@ struct lint_run {
 /* Calls @function(@run). If a table cannot be read, says why and returns false; lint goes on. */
 static bool try_reading(void (*function)(void *), struct lint_run *run)
 {
-	const char *error = catch_refusal(function, run);
+	const char *error = catch_error(function, run);
 
 	if (error) {
 		complain("%s", error);
@@ -42,26 +41,25 @@ static void print_finding(const struct finding *finding, const char *level)
 		printf("; see line %u", finding->related.line);
 	else if (finding->related.file)
 		printf("; see %s:%u", finding->related.file, finding->related.line);
-	printf(" [%s]\n", lint_check_names[finding->check]);
+	printf(" [%s]\n", finding->check);
 }
 
 static json_t *finding_to_json(const struct finding *finding, const char *level)
 {
 	return json_pack("{so si ss ss so so so}", "file", text_to_json(finding->where.file),
-			 "line", finding->where.line, "level", level, "check",
-			 lint_check_names[finding->check], "event", text_to_json(finding->event),
-			 "message", text_to_json(finding->message), "related",
+			 "line", finding->where.line, "level", level, "check", finding->check,
+			 "event", text_to_json(finding->event), "message",
+			 text_to_json(finding->message), "related",
 			 location_to_json(finding->related));
 }
 
 static void report_finding(struct lint_run *run, const struct finding *finding)
 {
-	bool is_error = finding->check < FIRST_ADVICE;
-	const char *level = is_error ? "error" : "advice";
+	const char *level = finding->is_advice ? "advice" : "error";
 
-	run->nr_errors += is_error;
-	run->nr_advice += !is_error;
-	if (run->args->no_advice && !is_error)
+	run->nr_errors += !finding->is_advice;
+	run->nr_advice += finding->is_advice;
+	if (run->args->no_advice && finding->is_advice)
 		return;
 	if (run->args->format == FORMAT_JSON)
 		json_array_append_new(run->findings, finding_to_json(finding, level));
@@ -122,8 +120,9 @@ static void lint_path(void *context)
 		run->old_model = one_each ? run->old.models : model_named(&run->old, model->name);
 		run->old_model = run->old_model ?: old_model_by_cpu(by_cpu, model->name);
 		if (!run->old_model && run->args->against && !two_trees)
-			refuse(whole_file(run->path),
-			       "cannot tell which model of the tree to compare; pick one with --cpu-id");
+			throw_at(
+				whole_file(run->path),
+				"cannot tell which model of the tree to compare; pick one with --cpu-id");
 		try_reading(lint_model, run);
 		pool_release(mark);
 	}

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * "vpmu-check events list" prints the core events of a vendor's table, sorted by name. refuse()
- * rejects the input, and does not return.
- */
+/* "vpmu-check events list" prints the core events of a vendor's table, sorted by name. */
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,7 +34,7 @@ static struct event_set select_events(const struct event_table *table, const str
 	}
 	for (size_t g = 0; globs[g]; g++)
 		if (!glob_matched[g])
-			refuse(whole_file(table->path), "no core event matches '%s'", globs[g]);
+			throw_at(whole_file(table->path), "no core event matches '%s'", globs[g]);
 	if (set.count)
 		qsort(set.events, set.count, sizeof(const struct table_event *), compare_names);
 	return set;

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * "vpmu-check events show" prints all that a vendor's table says of one event. refuse() rejects the
- * input, and does not return.
- */
+/* "vpmu-check events show" prints all that a vendor's table says of one event. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -28,9 +25,9 @@ static void print_event(const struct table_event *event)
 	 * for a fixed counter's event, and otherwise the table's. The next line gives the other.
 	 */
 	printf("  encoding  %s\n", encoding_text(event->encoding));
-	if (!encodings_equal(event->encoding, event->written))
+	if (!encodings_equal(event->encoding, event->in_file))
 		printf("  written   %s in the table; for this name, perf uses the encoding above\n",
-		       encoding_text(event->written));
+		       encoding_text(event->in_file));
 	if (!encodings_equal(event->encoding, encoding_in_perf(event)))
 		printf("  in perf   %s; for this name, perf ignores the table's encoding above\n",
 		       encoding_text(encoding_in_perf(event)));
@@ -55,9 +52,9 @@ static int report_unknown_name(const struct event_table *table, const char *name
 	unsigned int suggestions = 0;
 
 	if (uncore.count)
-		refuse(uncore.events[0]->where[FIELD_NAME],
-		       "%s is an event of the unit %s, not of the core; no guest can use it",
-		       uncore.events[0]->name, uncore.events[0]->pmu);
+		throw_at(uncore.events[0]->where[FIELD_NAME],
+			 "%s is an event of the unit %s, not of the core; no guest can use it",
+			 uncore.events[0]->name, uncore.events[0]->pmu);
 	complain("%s: no event is named '%s'", table->path, name);
 	for_each_item(event, table->events, table->nr_events)
 		if (suggestions < MAX_SUGGESTIONS && strcasestr(event->name, name))

@@ -2,38 +2,87 @@
 /*
  * "vpmu-check events sweep" runs a test case for each event of a vendor's table. A case compares a
  * guest's count with the host's or, with --filter, checks that KVM enforces a user's allow or deny
- * list for KVM_SET_PMU_EVENT_FILTER. refuse() rejects the input, and does not return.
+ * list for KVM_SET_PMU_EVENT_FILTER.
  */
+#include <errno.h>
+#include <unistd.h>
+
 #include "cli/events.h"
 #include "cli/selection.h"
 #include "cli/session.h"
-#include "events/sweep/sweep.h"
+#include "events/sweep/filter_list.h"
+#include "events/sweep/probe.h"
 #include "runner/runner.h"
 #include "util/escape.h"
+#include "vpmu/perf.h"
 
-struct sweep_run {
-	const struct arguments *args;
-	struct sweep sweep;
+static const struct obstacle other_vendors_table = {
+	.id = "other-vendors-table",
+	.cause = "The table is for another vendor's CPUs than this host's.",
+	.remedy = "Name this CPU's table, or a tree of tables and no --cpu-id.",
 };
 
-static void read_and_plan(void *context)
-{
-	struct sweep_run *run = context;
-	const struct arguments *args = run->args;
-	struct filter_list *list = args->filter ? read_filter_list(args->filter) : NULL;
-	const char *glob;
+static const struct obstacle perf_refused = {
+	.id = "perf-refused",
+	.cause =
+		"This user may not call perf_event_open, so the host has no counts to compare with.",
+	.remedy = "Either " PERF_REMEDY ". In a container, allow the system call too.",
+};
 
-	if (list && list->ambiguous_number)
-		complain(
-			"%s:%u: warning: %s is taken as a plain entry, but other numbers here are masked entries; if all are, add the line flags=1 (KVM_PMU_EVENT_FLAG_MASKED_EVENTS)",
-			list->path, list->ambiguous_number->where.line,
-			list->ambiguous_number->text);
-	run->sweep.list = list;
-	run->sweep.table = load_core_events(args->operands[0], args);
-	glob = sweep_plan(&run->sweep, args->operands + 1, args->nr_operands - 1);
-	if (glob)
-		refuse(whole_file(run->sweep.table->path), "no core event matches '%s'; %s", glob,
-		       advice_on_glob(glob, "'vpmu-check events list' names them"));
+/* Plans a case for each selected event. @list is the user's allow or deny list, or NULL. */
+static struct plan plan_sweep(const struct session *session, char *const *globs, size_t nr_globs,
+			      const struct event_table *table, const struct filter_list *list)
+{
+	/* A counter of NR_COUNTER_BITS means none: the test picks one that suits the event. */
+	struct planned_case c = { .test = list ? &sweep_filter_test : &sweep_count_test,
+				  .counter.bit = NR_COUNTER_BITS,
+				  .args.needs = list && list->is_masked ? NEEDS_MASKED_FILTER : 0,
+				  .cpu = ANY_CPU };
+	const char **lower_globs = pool_alloc(nr_globs, sizeof(char *));
+	bool *glob_matched = pool_alloc(nr_globs, sizeof(bool));
+	struct multimap *names = pool_map();
+	struct plan plan = { 0 };
+
+	for (size_t g = 0; g < nr_globs; g++)
+		lower_globs[g] = lower_case(pool_strdup(globs[g]));
+	for (size_t i = 0; i < (list ? list->nr_events : table->nr_events); i++) {
+		const struct table_event *event = list ? list->events[i].event : &table->events[i];
+		/* Every event is named, so that a case's name does not depend on the globs. */
+		const char *name = unique_case_name(names, c.test->name, event->name);
+		const char *event_name = lower_case(pool_strdup(event->name));
+		bool selected = !nr_globs;
+
+		for (size_t g = 0; g < nr_globs; g++)
+			if (glob_selects(lower_globs[g], event_name) ||
+			    glob_selects(globs[g], name))
+				selected = glob_matched[g] = true;
+		if (!selected)
+			continue;
+		c.name = xstrdup(name);
+		c.args.row = list ? (const void *)&list->events[i] : event;
+		plan_add(&plan, &c);
+	}
+	for (size_t g = 0; g < nr_globs; g++) {
+		for_each_item(result, session->settled, session->nr_settled)
+			glob_matched[g] = glob_matched[g] || glob_selects(globs[g], result->name);
+		if (!glob_matched[g]) {
+			plan_free(&plan);
+			throw_at(whole_file(table->path), "no core event matches '%s'; %s",
+				 globs[g],
+				 advice_on_glob(globs[g], "'vpmu-check events list' names them"));
+		}
+	}
+	return plan;
+}
+
+static bool perf_is_refused(const struct host *host)
+{
+	int fd = perf_open_pinned(pmu_event_code(&host->hardware, EVENT_INSTRUCTIONS));
+
+	if (fd < 0)
+		return errno == EACCES || errno == EPERM || errno == ENOSYS;
+	close(fd);
+	return false;
 }
 
 /* Returns @before and @word, quoted for a shell; or "" if @word is NULL. */
@@ -42,13 +91,28 @@ static const char *argument(const char *before, const char *word)
 	return word ? pool_printf("%s %s", before, pool_text(shell_word(word))) : "";
 }
 
-static int run_sweep(struct arguments *args, struct sweep *sweep)
+static int sweep_main(struct arguments *args)
 {
 	struct session session = session_new(args);
+	const struct event_table *table;
+	struct filter_list *list;
+	struct plan plan;
 	struct host host;
+	int status;
 
+	/* --bisect changes the exit status for an unreadable table or list. */
+	uncaught_error_status = usage_exit_status(&args->policy);
+	list = args->filter ? read_filter_list(args->filter) : NULL;
+	table = load_core_events(args->operands[0], args);
+	if (list) {
+		build_filter(list, table);
+		/* The list's own checks need no guest. Their results come before the cases'. */
+		session.settled = check_filter_list(list);
+		session.nr_settled = 1 + list->nr_entries;
+	}
+	plan = plan_sweep(&session, args->operands + 1, args->nr_operands - 1, table, list);
 	if (args->cpus.count)
-		plan_spread(&sweep->plan, &args->cpus);
+		plan_spread(&plan, &args->cpus);
 	host_read(&host);
 	if (!session.report.policy.bisect)
 		add_built_in_known_issues(&args->known);
@@ -57,23 +121,12 @@ static int run_sweep(struct arguments *args, struct sweep *sweep)
 			    argument(" --cpu-id", args->cpu_id ? args->cpu_id->full : NULL),
 			    argument(" --filter", args->filter));
 	session.report.brief_notes = true;
-	session.obstacle = sweep_find_obstacle(sweep, &host);
-	/* The list's own checks needed no guest. Their results are reported before the cases'. */
-	session.settled = sweep->list_results;
-	session.nr_settled = sweep->nr_list_results;
-	return session_run(&session, &host, &sweep->plan);
-}
-
-static int sweep_main(struct arguments *args)
-{
-	struct sweep_run run = { .args = args };
-	/* An unreadable table is caught here, since --bisect changes the exit status for it. */
-	const char *error = catch_refusal(read_and_plan, &run);
-	int status = error ? usage_exit_status(&args->policy) : run_sweep(args, &run.sweep);
-
-	if (error)
-		complain("%s", error);
-	plan_free(&run.sweep.plan);
+	if ((table->vendor == VENDOR_AMD) != (host.cpu.vendor == VENDOR_AMD))
+		session.obstacle = &other_vendors_table;
+	else if (!list && perf_is_refused(&host))
+		session.obstacle = &perf_refused;
+	status = session_run(&session, &host, &plan);
+	plan_free(&plan);
 	return status;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Compares two event tables: pairs each old event with a new one, and lists how the two differ.
- * It compares the encodings as the files give them (->written), not what perf would program.
+ * It compares the encodings as the files give them (->in_file), not what perf would program.
  * What two formats merely spell differently is not a change.
  */
 #include "events/diff.h"
@@ -90,7 +90,7 @@ static const char *pairing_key(const struct comparison *c, const struct table_ev
 			       unsigned int same)
 {
 	/* OProfile has no fixed counters, so it gives their events the encodings that perf uses. */
-	struct event_encoding encoding = c->oprofile_with_json ? event->encoding : event->written;
+	struct event_encoding encoding = c->oprofile_with_json ? event->encoding : event->in_file;
 
 	return pool_printf("%s\n%s\n%s\n%s", c->by_pmu ? event->pmu : "",
 			   same & SAME_NAME ? comparable_name(c, event) : "",
@@ -162,7 +162,7 @@ static void compare_pair(struct comparison *c, const struct table_event *old,
 
 	if (strcmp(comparable_name(c, old), comparable_name(c, new)) != 0)
 		add_change(c, CHANGE_RENAMED, old, new, NULL);
-	if (!encodings_equal(old->written, new->written) &&
+	if (!encodings_equal(old->in_file, new->in_file) &&
 	    !(c->oprofile_with_json && encodings_equal(old->encoding, new->encoding)))
 		add_change(c, CHANGE_REENCODED, old, new, NULL);
 	if (!described_alike(c, old, new))

@@ -27,14 +27,7 @@ const struct field_info event_fields[NR_EVENT_FIELDS] = {
 	[FIELD_COUNTERS] = { "counters", .json_key = "Counter" },
 };
 
-static uint64_t selector_bits(enum event_field field, enum vendor vendor)
-{
-	if (vendor != VENDOR_AMD)
-		return event_fields[field].bits;
-	if (field == FIELD_CODE)
-		return event_fields[field].bits | AMD64_EVENTSEL_EVENT_HIGH;
-	return event_fields[field].intel_only ? 0 : event_fields[field].bits;
-}
+#define FIELD_SHIFT(field) __builtin_ctzll(event_fields[field].bits)
 
 uint64_t event_field_max(enum event_field field, enum vendor vendor)
 {
@@ -42,47 +35,34 @@ uint64_t event_field_max(enum event_field field, enum vendor vendor)
 		return UINT32_MAX;
 	if (field == FIELD_MSR_VALUE)
 		return UINT64_MAX;
-	return BIT64(__builtin_popcountll(selector_bits(field, vendor))) - 1;
-}
-
-/* Spreads the low bits of @value over those of @mask, as PDEP does: AMD's event is in two parts. */
-static uint64_t deposit_bits(uint64_t value, uint64_t mask)
-{
-	uint64_t result = 0;
-
-	for (; value && mask; value >>= 1, mask &= mask - 1)
-		if (value & 1)
-			result |= BIT64(__builtin_ctzll(mask));
-	return result;
+	if (vendor == VENDOR_AMD && field == FIELD_CODE)
+		return MAX_EVENT_SELECT;
+	if (vendor == VENDOR_AMD && event_fields[field].intel_only)
+		return 0;
+	return event_fields[field].bits >> FIELD_SHIFT(field);
 }
 
 uint64_t event_selector(const struct table_event *event)
 {
+	const uint64_t *value = event->encoding.field;
 	uint64_t selector = 0;
 
-	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
-		selector |= deposit_bits(event->encoding.field[f], selector_bits(f, event->vendor));
+	for (enum event_field f = 0; f < NR_SELECTOR_FIELDS; f++)
+		selector |= (value[f] & event_field_max(f, event->vendor)) << FIELD_SHIFT(f) &
+			    event_fields[f].bits;
+	if (event->vendor == VENDOR_AMD)
+		selector |= value[FIELD_CODE] << AMD_EVENT_HIGH_SHIFT & AMD64_EVENTSEL_EVENT_HIGH;
 	return selector;
-}
-
-/* Gathers the bits of @value that @mask selects, as PEXT does. */
-static uint64_t extract_bits(uint64_t value, uint64_t mask)
-{
-	uint64_t result = 0;
-
-	for (unsigned int bit = 0; mask; bit++, mask &= mask - 1)
-		if (value & BIT64(__builtin_ctzll(mask)))
-			result |= BIT64(bit);
-	return result;
 }
 
 struct event_encoding encoding_of_selector(uint64_t selector)
 {
 	struct event_encoding encoding = { 0 };
 
-	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
-		encoding.field[f] = extract_bits(selector, selector_bits(f, VENDOR_INTEL) |
-								   selector_bits(f, VENDOR_AMD));
+	for (enum event_field f = 0; f < NR_SELECTOR_FIELDS; f++)
+		encoding.field[f] = (selector & event_fields[f].bits) >> FIELD_SHIFT(f);
+	encoding.field[FIELD_CODE] |=
+		(selector & AMD64_EVENTSEL_EVENT_HIGH) >> AMD_EVENT_HIGH_SHIFT;
 	return encoding;
 }
 
@@ -115,14 +95,14 @@ struct event_encoding encoding_in_perf(const struct table_event *event)
 	struct event_encoding cycles;
 
 	if (event->vendor != VENDOR_INTEL)
-		return event->written;
+		return event->in_file;
 	if (is_one_of(event->name, "inst_retired.any", "inst_retired.any_p"))
 		return arch_event_encoding(EVENT_INSTRUCTIONS, VENDOR_INTEL);
 	if (is_one_of(event->name, "cpu_clk_unhalted.ref"))
 		return plain_encoding(0, fixed_pseudo_umask(EVENT_REF_CYCLES));
 	if (!is_one_of(event->name, "cpu_clk_unhalted.thread", "cpu_clk_unhalted.core",
 		       "cpu_clk_unhalted.thread_any"))
-		return event->written;
+		return event->in_file;
 	cycles = arch_event_encoding(EVENT_CYCLES, VENDOR_INTEL);
 	cycles.field[FIELD_ANY_THREAD] = has_suffix(event->name, "_any");
 	return cycles;

@@ -8,6 +8,8 @@
 
 #define KVM_MAX_NR_GP_COUNTERS	  8
 #define KVM_MAX_NR_FIXED_COUNTERS 3
+#define MAX_EVENT_SELECT	  0xfff /* AMD's has 12 bits, and Intel's 8 */
+#define AMD_EVENT_HIGH_SHIFT	  24	/* bits 11:8 of AMD's event go in bits 35:32 */
 
 /* The one description of each field, by which tables are read, checked and printed. */
 struct field_info {

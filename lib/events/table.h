@@ -19,7 +19,9 @@ enum event_field {
 	FIELD_INVERT,
 	FIELD_ANY_THREAD,
 	FIELD_EQUAL,
-	FIELD_MSR_INDEX, /* an extra register that the event needs, such as MSR_OFFCORE_RSP_0 */
+	NR_SELECTOR_FIELDS,
+
+	FIELD_MSR_INDEX = NR_SELECTOR_FIELDS, /* an extra register, such as MSR_OFFCORE_RSP_0 */
 	FIELD_MSR_VALUE,
 	NR_ENCODING_FIELDS,
 
@@ -51,11 +53,11 @@ struct table_event {
 	const char *pmu; /* "cpu"; "cpu_atom" or the like on a hybrid CPU; or an uncore unit */
 	const char *brief, *detail; /* the descriptions, or "" */
 	enum vendor vendor;
-	struct event_encoding written; /* as the table gives it */
-	/* What to program: @written, except that a fixed counter's event gets perf's encoding. */
+	struct event_encoding in_file; /* as the table gives it */
+	/* What to program: @in_file, except that a fixed counter's event gets perf's encoding. */
 	struct event_encoding encoding;
 	struct event_counters counters;
-	bool needs_pebs, deprecated;
+	bool is_core, needs_pebs, deprecated;
 	bool is_default_mask; /* in OProfile, this is NAME.MASK and NAME alone also means it */
 	struct event_attribute *attributes;
 	size_t nr_attributes;

@@ -71,11 +71,12 @@ bool has_suffix(const char *text, const char *suffix)
 	return length >= suffix_length && !strcasecmp(text + length - suffix_length, suffix);
 }
 
-bool is_in_list(const char *word, const char *const *list)
+int index_in_list(const char *word, const char *const *list)
 {
-	while (*list && strcasecmp(word, *list) != 0)
-		list++;
-	return *list;
+	for (int i = 0; list[i]; i++)
+		if (!strcasecmp(word, list[i]))
+			return i;
+	return -1;
 }
 
 bool parse_table_number(const char *text, int base, uint64_t *value)

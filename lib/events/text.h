@@ -21,8 +21,11 @@ const char *after_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
 
 /* Whether @word equals one of the other arguments, ignoring case. */
-#define is_one_of(word, ...) is_in_list(word, (const char *const[]){ __VA_ARGS__, NULL })
-bool is_in_list(const char *word, const char *const *list);
+#define is_one_of(word, ...)   is_in_list(word, WORDS(__VA_ARGS__))
+#define WORDS(...)	       ((const char *const[]){ __VA_ARGS__, NULL })
+#define is_in_list(word, list) (index_in_list(word, list) >= 0)
+/* Returns the index of @word in @list, which ends with NULL, ignoring case; or -1. */
+int index_in_list(const char *word, const char *const *list);
 
 /* Parses the whole of @text as a number: in hex after "0x", and otherwise in @base. */
 bool parse_table_number(const char *text, int base, uint64_t *value);

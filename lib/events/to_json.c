@@ -55,7 +55,7 @@ json_t *event_to_json(const struct table_event *event)
 	object = json_pack("{ss ss}", "name", event->name, "pmu", event->pmu);
 	/* What to program; what the table's file says; and what perf programs for this name. */
 	json_object_set_new(object, "encoding", json_string(encoding_text(event->encoding)));
-	json_object_set_new(object, "written", json_string(encoding_text(event->written)));
+	json_object_set_new(object, "written", json_string(encoding_text(event->in_file)));
 	json_object_set_new(object, "in_perf", json_string(encoding_text(encoding_in_perf(event))));
 	json_object_set_new(object, "fields", fields);
 	json_object_set_new(object, "selector", json_sprintf("0x%" PRIx64, event_selector(event)));

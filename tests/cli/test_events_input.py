@@ -122,6 +122,20 @@ def test_files_that_are_no_table(tmp_path: Path, name: str, content: bytes, caus
     assert f"{tmp_path / name}{cause}" in refusal("list", tmp_path / name)
 
 
+@pytest.mark.parametrize("text, cause", [
+    ("Filename,Family-model,Version,EventType\ncedar,AuthenticAMD-25-1,v1,core\n",
+     ":1: Filename is column 1, but"),
+    ("Family-model,Filename,Version,EventType\nAuthenticAMD-25-1,cedar,v1,core\n",
+     ":1: Filename is column 2, but"),
+    ("AuthenticAMD-25-1,v1,core,cedar\n", ': no row has the EventType "core" or "hybridcore";'),
+])
+def test_a_mapfile_with_its_columns_in_another_order(tmp_path: Path, text: str, cause: str) -> None:
+    path = copy_of_data(tmp_path) / MAPFILE
+    path.write_text(text)
+    order = "the columns must be in the order Family-model,Version,Filename,EventType"
+    assert f"{path}{cause} {order}" in refusal("list", path, "--cpu-id", "AuthenticAMD-25-1")
+
+
 def test_an_entry_with_no_name_is_not_dropped_in_silence(tmp_path: Path) -> None:
     path = copy_of_data(tmp_path) / PIPELINE
     edit(path, "EventName", "Name")

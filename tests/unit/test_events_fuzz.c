@@ -190,7 +190,7 @@ static void fuzz_file(const char *file, void (*use)(void *), struct input input,
 		for (size_t edits = 1 + below(MAX_EDITS); edits; edits--)
 			text = damage(text);
 		write_file(file, pool_text(text));
-		error = catch_refusal(use, &input);
+		error = catch_error(use, &input);
 		assert_true(!error || (after_prefix(error, prefix) && !strchr(error, '\n')));
 		accepted += !error;
 		pool_release(mark);

@@ -20,9 +20,8 @@ static bool check_name(struct event_table *table, const struct table_event *even
 		multimap_claim(seen, xstrdup(name_key(table, event)), event);
 
 	if (first)
-		set_related(flag_event(table, CHECK_DUPLICATE_NAME, event, FIELD_NAME,
-				       "another event has this name"),
-			    event_location(first, FIELD_NAME), event->name);
+		flag_conflict(table, "duplicate-name", event, first, FIELD_NAME, event->name,
+			      "another event has this name");
 	return first;
 }
 
@@ -41,16 +40,13 @@ static const struct table_event *check_cycles_with(struct event_table *table,
 		return NULL;
 	*infix = '\0';
 	occupancy = multimap_first(by_name, pool_printf("%s%s", key, infix + strlen(CYCLES_WITH)));
-	if (!occupancy || !encodings_equal(occupancy->written, cycles->written))
+	if (!occupancy || !encodings_equal(occupancy->in_file, cycles->in_file))
 		return NULL;
-	wrong = occupancy->written.field[FIELD_CMASK] ? occupancy : cycles;
+	wrong = occupancy->in_file.field[FIELD_CMASK] ? occupancy : cycles;
 	right = wrong == occupancy ? cycles : occupancy;
-	set_related(
-		flag_event(
-			table, CHECK_CYCLES_TWIN, wrong, FIELD_CMASK,
-			"has the same encoding as %s (%s); just one of them needs a counter mask",
-			right->name, encoding_text(wrong->written)),
-		event_location(right, FIELD_CMASK), cycles->name);
+	flag_conflict(table, "cycles-twin", wrong, right, FIELD_CMASK, cycles->name,
+		      "has the same encoding as %s (%s); just one of them needs a counter mask",
+		      right->name, encoding_text(wrong->in_file));
 	return wrong;
 }
 
@@ -64,13 +60,12 @@ static const char *key_in_class(const struct table_event *event, const char *key
 static void check_encoding(struct event_table *table, const struct table_event *event,
 			   struct multimap *seen)
 {
-	const char *encoding = encoding_text(event->written), *key = key_in_class(event, encoding);
+	const char *encoding = encoding_text(event->in_file), *key = key_in_class(event, encoding);
 	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
 
 	if (first)
-		set_related(flag_event(table, CHECK_SAME_ENCODING, event, FIELD_NAME,
-				       "has the same encoding as %s (%s)", first->name, encoding),
-			    event_location(first, FIELD_NAME), key);
+		flag_conflict(table, "same-encoding", event, first, FIELD_NAME, key,
+			      "has the same encoding as %s (%s)", first->name, encoding);
 }
 
 static void check_description(struct event_table *table, const struct table_event *event,
@@ -79,10 +74,9 @@ static void check_description(struct event_table *table, const struct table_even
 	const char *key = key_in_class(event, without_full_stop(event->brief));
 	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
 
-	if (first && *event->brief && !encodings_equal(first->written, event->written))
-		set_related(flag_event(table, CHECK_SAME_TEXT, event, FIELD_BRIEF,
-				       "has the text of %s, but another encoding", first->name),
-			    event_location(first, FIELD_BRIEF), key);
+	if (first && *event->brief && !encodings_equal(first->in_file, event->in_file))
+		flag_conflict(table, "same-text", event, first, FIELD_BRIEF, key,
+			      "has the text of %s, but another encoding", first->name);
 }
 
 void lint_duplicates(struct event_table *table)
@@ -101,14 +95,14 @@ void lint_duplicates(struct event_table *table)
 			has_error[wrong - table->events] = true;
 	}
 	for_each_item(event, table->events, table->nr_events) {
-		/* Advice would only repeat an error, or what the table itself says. */
+		/* Pass over an event that is flagged above, or that admits to being a copy. */
 		if (has_error[event - table->events] || event->deprecated ||
 		    strcasestr(event->brief, "alias to") ||
 		    strcasestr(event->brief, "is deprecated"))
 			continue;
 		check_encoding(table, event, by_encoding);
 		/* Offcore events share one text for each kind of request. */
-		if (!event->written.field[FIELD_MSR_INDEX])
+		if (!event->in_file.field[FIELD_MSR_INDEX])
 			check_description(table, event, by_text);
 	}
 }

@@ -3,72 +3,57 @@
 #include "events/lint/lint.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void check_fields(struct event_table *table, const struct table_event *event)
 {
-	const uint64_t *value = event->written.field;
+	const uint64_t *value = event->in_file.field;
 
 	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
 		if (value[f] > event_field_max(f, event->vendor))
-			flag_event(table, CHECK_OUT_OF_RANGE, event, f,
+			flag_event(table, "out-of-range", event, f,
 				   "%s is %" PRIu64 " (0x%" PRIx64
 				   "), above %s's limit of %" PRIu64,
 				   event_fields[f].name, value[f], value[f],
 				   event->vendor == VENDOR_AMD ? "AMD" : "Intel",
 				   event_field_max(f, event->vendor));
 	if (!*event->brief && table->format == TABLE_OPROFILE)
-		flag_event(table, CHECK_NAME_ONLY, event, FIELD_BRIEF,
+		flag_event(table, "name-only", event, FIELD_BRIEF,
 			   "no description, which OProfile allows");
 	else if (!*event->brief)
-		flag_event(table, CHECK_NO_DESCRIPTION, event, FIELD_BRIEF, "no brief description");
+		flag_event(table, "no-description", event, FIELD_BRIEF, "no brief description");
 	if (value[FIELD_INVERT] && !value[FIELD_CMASK])
 		flag_event(
-			table, CHECK_INVERT_WITHOUT_CMASK, event, FIELD_INVERT,
+			table, "invert-without-cmask", event, FIELD_INVERT,
 			"invert is set with no counter mask, so there is no comparison to invert");
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-	int by_file = strcmp(a->where.file, b->where.file);
-
-	if (by_file)
-		return by_file;
-	if (a->where.line != b->where.line)
-		return a->where.line < b->where.line ? -1 : 1;
-	if (a->check != b->check)
-		return a->check < b->check ? -1 : 1;
-	return strcmp(a->event ?: "", b->event ?: "") ?: strcmp(a->message, b->message);
 }
 
 struct findings lint_table(struct event_table *table)
 {
-	struct findings *findings = &table->findings;
+	struct multimap *port_events = pool_map();
 
-	for_each_item(event, table->events, table->nr_events)
+	for_each_item(event, table->events, table->nr_events) {
 		check_fields(table, event);
+		lint_port_numbers(table, event, port_events);
+		lint_thresholds(table, event);
+	}
 	lint_architectural_events(table);
-	lint_port_numbers(table);
-	lint_thresholds(table);
 	lint_duplicates(table);
-	if (findings->count)
-		qsort(findings->items, findings->count, sizeof(*findings->items), compare_findings);
-	return *findings;
+	sort_findings(&table->findings);
+	return table->findings;
 }
 
 static const char *exact_key(const struct finding *finding)
 {
-	return pool_printf("%d %s %s", finding->check, finding->event ?: "", finding->message);
+	return pool_printf("%s %s %s", finding->check, finding->event ?: "", finding->message);
 }
 
 /*
  * Reordering two conflicting events can change which one is blamed, but adds no fault. Such a
- * finding has an identity, such as the encoding that both events have, which stays the same.
+ * finding is known by what both events share, such as their encoding, which stays the same.
  */
-static const char *identity_key(const struct finding *finding)
+static const char *shared_key(const struct finding *finding)
 {
-	return finding->identity ? pool_printf("%d %s", finding->check, finding->identity) : NULL;
+	return finding->shared ? pool_printf("%s %s", finding->check, finding->shared) : NULL;
 }
 
 /* Returns the findings of @list that are left once each of @others has removed one of its key. */
@@ -89,5 +74,5 @@ static struct findings subtract(struct findings list, struct findings others,
 
 struct findings findings_added(struct findings old, struct findings new)
 {
-	return subtract(subtract(new, old, exact_key), subtract(old, new, exact_key), identity_key);
+	return subtract(subtract(new, old, exact_key), subtract(old, new, exact_key), shared_key);
 }

@@ -10,18 +10,21 @@ struct findings lint_table(struct event_table *table);
 /* Returns the findings of @new that @old lacks, wherever in their files the events have moved. */
 struct findings findings_added(struct findings old, struct findings new);
 
-/* lint_table() calls these. The first checks the encodings of the architectural events. */
+/* lint_table() calls these. */
 void lint_architectural_events(struct event_table *table);
-/* Checks that a description names the same execution ports as the event's name and unit mask. */
-void lint_port_numbers(struct event_table *table);
-/* Checks that "at least 4" or the like in a description agrees with the counter mask. */
-void lint_thresholds(struct event_table *table);
-/* Looks for two events with the same name, encoding or description. */
 void lint_duplicates(struct event_table *table);
+/* @seen starts empty, and is shared by all the events of the table. */
+void lint_port_numbers(struct event_table *table, const struct table_event *event,
+		       struct multimap *seen);
+void lint_thresholds(struct event_table *table, const struct table_event *event);
 
 /* Adds a finding on the line of one of @event's fields. */
 #define flag_event(table, check, event, field, ...)                                         \
 	add_finding(&(table)->findings, check, event_location(event, field), (event)->name, \
 		    __VA_ARGS__)
+/* Also points to that field of @other. @shared is the name, text or encoding that both have. */
+#define flag_conflict(table, check, event, other, field, shared, ...)    \
+	set_related(flag_event(table, check, event, field, __VA_ARGS__), \
+		    event_location(other, field), shared)
 
 #endif

@@ -19,11 +19,6 @@ struct port_list {
 	uint64_t ports;
 };
 
-static bool is_digit(char c)
-{
-	return isdigit((unsigned char)c);
-}
-
 /* Returns the next "pipe" or "port" at or after @from that starts a word of @text. */
 static const char *find_port_word(const char *text, const char *from)
 {
@@ -40,28 +35,16 @@ static const char *read_range(const char *text, uint64_t *ports)
 	unsigned long first, last;
 	char *end;
 
-	if (!is_digit(*text))
+	if (!isdigit(*text))
 		return NULL;
 	first = last = strtoul(text, &end, 10);
-	if (*end == '-' && is_digit(end[1]))
+	if (*end == '-' && isdigit(end[1]))
 		last = strtoul(end + 1, &end, 10);
 	if (first > last || last > MAX_PORT || isalpha((unsigned char)*end) || *end == '-')
 		return NULL;
 	while (first <= last)
 		*ports |= 1ULL << first++;
 	return end;
-}
-
-static const char *after_list_separator(const char *text)
-{
-	static const char *const separators[] = {
-		", and ", ", or ", ", ", " and ", " or ", ",", "/"
-	};
-
-	for (size_t i = 0; i < COUNT_OF(separators); i++)
-		if (after_prefix(text, separators[i]))
-			return after_prefix(text, separators[i]);
-	return NULL;
 }
 
 static struct port_list read_port_list(const char *word)
@@ -72,8 +55,13 @@ static struct port_list read_port_list(const char *word)
 	c = after_prefix(c, "s") ?: c;
 	c += *c == ' ';
 	while (c && (c = read_range(c, &list.ports))) {
+		const char *const *separator =
+			WORDS(", and ", ", or ", ", ", " and ", " or ", ",", "/");
+
 		list.length = c - word;
-		c = after_list_separator(c);
+		while (*separator && !after_prefix(c, *separator))
+			separator++;
+		c = *separator ? c + strlen(*separator) : NULL;
 	}
 	return list;
 }
@@ -118,12 +106,12 @@ static uint64_t ports_in_name(const char *name)
 	for (const char *word = name; (word = find_port_word(name, word)); word++) {
 		const char *c = word + PORT_WORD_LENGTH;
 
-		for (c = after_prefix(c, "s") ?: c; *c == '_' || is_digit(*c); c++)
-			if (!is_digit(c[-1]))
+		for (c = after_prefix(c, "s") ?: c; *c == '_' || isdigit(*c); c++)
+			if (!isdigit(c[-1]))
 				ports |= ports_in_digits(c);
 	}
 	/* Otherwise the port may be a number at the end of the name. */
-	while (digits > name && is_digit(digits[-1]))
+	while (digits > name && isdigit(digits[-1]))
 		digits--;
 	if (!ports &&
 	    (find_port_word(name, name) || (digits - name > 2 && after_prefix(digits - 2, ".p"))))
@@ -137,10 +125,9 @@ static bool is_one_bit(uint64_t set)
 }
 
 static void check_text(struct event_table *table, const struct table_event *event,
-		       enum event_field field, const char *text)
+		       enum event_field field, struct port_list in_text)
 {
-	struct port_list in_text = ports_in_text(text);
-	uint64_t umask = event->written.field[FIELD_UMASK], in_name;
+	uint64_t umask = event->in_file.field[FIELD_UMASK], in_name;
 
 	if (!in_text.ports)
 		return;
@@ -150,45 +137,34 @@ static void check_text(struct event_table *table, const struct table_event *even
 	 * number, such as fpu_pipe_assignment.total, has a mask with a bit for each port it counts.
 	 */
 	if (in_name && (in_text.ports & ~in_name) && (in_name & ~in_text.ports))
-		flag_event(table, CHECK_UNIT_NUMBER, event, field,
+		flag_event(table, "unit-number", event, field,
 			   "the text says \"%.*s\", which contradicts the name", in_text.length,
 			   in_text.text);
 	else if (!in_name && find_port_word(event->name, event->name) &&
 		 is_one_bit(in_text.ports) && umask && !is_one_bit(umask) &&
 		 !strcasestr(event->name, "no_p"))
-		flag_event(table, CHECK_UNIT_NUMBER, event, field,
+		flag_event(table, "unit-number", event, field,
 			   "the text says \"%.*s\", but the mask 0x%02" PRIx64 " selects several",
 			   in_text.length, in_text.text, umask);
 }
 
-/* One encoding cannot count two different ports. @seen holds the first event of each encoding. */
-static void check_one_port_per_encoding(struct event_table *table, const struct table_event *event,
-					struct multimap *seen)
+void lint_port_numbers(struct event_table *table, const struct table_event *event,
+		       struct multimap *seen)
 {
 	struct port_list own = ports_in_text(event->brief), other;
 	const struct table_event *first;
 	const char *encoding;
 
+	check_text(table, event, FIELD_BRIEF, own);
+	check_text(table, event, FIELD_DETAIL, ports_in_text(event->detail));
 	if (!is_one_bit(own.ports) || !(own.ports & ports_in_name(event->name)))
 		return;
-	encoding = encoding_text(event->written);
+	/* One encoding cannot count two ports. @seen holds the first event of each encoding. */
+	encoding = encoding_text(event->in_file);
 	first = multimap_claim(seen, xasprintf("%s %s", event->pmu, encoding), event);
 	other = first ? ports_in_text(first->brief) : own;
 	if (first && other.ports != own.ports)
-		set_related(
-			flag_event(table, CHECK_UNIT_NUMBER, event, FIELD_UMASK,
-				   "the text says \"%.*s\", but the mask is that of \"%.*s\" in %s",
-				   own.length, own.text, other.length, other.text, first->name),
-			event_location(first, FIELD_UMASK), encoding);
-}
-
-void lint_port_numbers(struct event_table *table)
-{
-	struct multimap *by_encoding = pool_map();
-
-	for_each_item(event, table->events, table->nr_events) {
-		check_text(table, event, FIELD_BRIEF, event->brief);
-		check_text(table, event, FIELD_DETAIL, event->detail);
-		check_one_port_per_encoding(table, event, by_encoding);
-	}
+		flag_conflict(table, "unit-number", event, first, FIELD_UMASK, encoding,
+			      "the text says \"%.*s\", but the mask is that of \"%.*s\" in %s",
+			      own.length, own.text, other.length, other.text, first->name);
 }

@@ -43,7 +43,7 @@ static const struct phrase *phrase_around(const char *text, const char *digits, 
 static bool check_text(struct event_table *table, const struct table_event *event,
 		       enum event_field field, const char *text)
 {
-	const uint64_t *value = event->written.field;
+	const uint64_t *value = event->in_file.field;
 	const char *wrong = NULL;
 	char *end;
 
@@ -59,16 +59,15 @@ static bool check_text(struct event_table *table, const struct table_event *even
 		wrong = wrong ?: pool_printf("%s%lu%s", phrase->before, number, phrase->after);
 	}
 	if (wrong)
-		flag_event(table, CHECK_THRESHOLD, event, field,
+		flag_event(table, "threshold", event, field,
 			   "the text says \"%s\", but the counter mask is %" PRIu64, wrong,
 			   value[FIELD_CMASK]);
 	return wrong;
 }
 
-void lint_thresholds(struct event_table *table)
+void lint_thresholds(struct event_table *table, const struct table_event *event)
 {
-	for_each_item(event, table->events, table->nr_events)
-		if (event->written.field[FIELD_CMASK] &&
-		    !check_text(table, event, FIELD_BRIEF, event->brief))
-			check_text(table, event, FIELD_DETAIL, event->detail);
+	if (event->in_file.field[FIELD_CMASK] &&
+	    !check_text(table, event, FIELD_BRIEF, event->brief))
+		check_text(table, event, FIELD_DETAIL, event->detail);
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Handles the paths, folders, text and lines of an event table's files. refuse() rejects the input,
- * and does not return.
- */
+/* Handles the paths, folders, text and lines of an event table's files. */
 #include "events/read/files.h"
 
 #include <dirent.h>
@@ -40,7 +37,7 @@ const char *folder_of(const char *path)
 	return dirname(pool_strdup(path));
 }
 
-const char *real_name(const char *path)
+const char *real_basename(const char *path)
 {
 	return basename(pool_text(realpath(path, NULL) ?: xstrdup(path)));
 }
@@ -68,7 +65,7 @@ char *read_table_text(const char *path)
 
 	/* A table or a mapfile's row may be named "-", which must not wait on standard input. */
 	if (!text_file_read(&file, strcmp(path, "-") != 0 ? path : "./-", MAX_TABLE_FILE_MIB))
-		refuse((struct location){ path, file.line }, "%s", pool_text(file.error));
+		throw_at((struct location){ path, file.line }, "%s", pool_text(file.error));
 	return pool_text(file.text);
 }
 
@@ -81,10 +78,10 @@ char *next_line(struct line_reader *lines)
 		if (!*line || *line == '#')
 			continue;
 		if (strlen(line) > MAX_TABLE_LINE_BYTES)
-			refuse(lines->where, "the line is longer than the limit of %d bytes",
-			       MAX_TABLE_LINE_BYTES);
+			throw_at(lines->where, "the line is longer than the limit of %d bytes",
+				 MAX_TABLE_LINE_BYTES);
 		if (!is_utf8(line))
-			refuse(lines->where, "the line is not UTF-8; save the file as UTF-8");
+			throw_at(lines->where, "the line is not UTF-8; save the file as UTF-8");
 		return line;
 	}
 	return NULL;

@@ -22,7 +22,7 @@ static uint32_t pseudo_encoded_counter(const struct event_encoding *encoding)
 
 static void renumber_fixed_counters(struct table_event *event, bool from_one)
 {
-	uint32_t pseudo = pseudo_encoded_counter(&event->written);
+	uint32_t pseudo = pseudo_encoded_counter(&event->in_file);
 
 	if (pseudo && (event->counters.fixed || !event->where[FIELD_COUNTERS].file))
 		event->counters = (struct event_counters){ .fixed = pseudo };
@@ -36,7 +36,7 @@ static void renumber_fixed_counters(struct table_event *event, bool from_one)
  */
 static bool may_be_for_fixed_counter(const struct table_event *event)
 {
-	uint64_t code = event->written.field[FIELD_CODE];
+	uint64_t code = event->in_file.field[FIELD_CODE];
 
 	if (event->where[FIELD_COUNTERS].file || event->counters.fixed)
 		return !event->counters.gp;
@@ -84,19 +84,19 @@ static bool has_wide_umask(const struct event_table *table)
 		return false;
 	return has_v6_counters(table) ||
 	       (!table->whole_model && is_plain_file(pipeline.path) &&
-		!catch_refusal(read_table, &pipeline) && has_v6_counters(&pipeline));
+		!catch_error(read_table, &pipeline) && has_v6_counters(&pipeline));
 }
 
 static void split_wide_umask(struct table_event *event)
 {
-	uint64_t *value = event->written.field;
+	uint64_t *value = event->in_file.field;
 
 	if (value[FIELD_UMASK] <= 0xff || value[FIELD_UMASK] > 0xffff || value[FIELD_UMASK_EXT])
 		return;
 	value[FIELD_UMASK_EXT] = value[FIELD_UMASK] >> 8;
 	value[FIELD_UMASK] &= 0xff;
 	event->where[FIELD_UMASK_EXT] = event->where[FIELD_UMASK];
-	event->encoding = event->written;
+	event->encoding = event->in_file;
 }
 
 void apply_intel_conventions(struct event_table *table)

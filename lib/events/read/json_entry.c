@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Reads one entry of perf's or Intel's JSON into an event, and reports odd keys and values.
- * refuse() rejects the input, and does not return.
- */
+/* Reads one entry of perf's or Intel's JSON into an event, and reports odd keys and values. */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -14,10 +11,9 @@
 #define EXT_SEL_SHIFT	  8 /* ExtSel gives the bits of the event code from 8 up */
 
 struct entry {
-	const struct json_reader *reader;
 	struct findings *findings;
+	struct multimap *reported_keys; /* the file's unknown keys that already have a finding */
 	json_t *object;
-	bool is_core;
 	struct table_event event;
 	uint64_t selector, ext_sel; /* the values of ConfigCode and ExtSel */
 };
@@ -65,8 +61,8 @@ static struct event_counters parse_counters(const char *text, struct location wh
 	if (fixed && parse_table_number(fixed, 10, &number) && number <= MAX_FIXED_COUNTER)
 		counters.fixed = 1U << number;
 	else if (!parse_counter_list(text, &counters))
-		refuse(where, "Counter is \"%.40s\", not like \"0,1,2,3\" or \"Fixed counter 1\"",
-		       text);
+		throw_at(where, "Counter is \"%.40s\", not like \"0,1,2,3\" or \"Fixed counter 1\"",
+			 text);
 	return counters;
 }
 
@@ -77,7 +73,7 @@ static void read_field(struct entry *entry, struct json_key key, const struct js
 	uint64_t *number = key.role == KEY_SELECTOR ? &entry->selector : &entry->ext_sel;
 
 	if (!json_is_string(member->value) && !json_is_integer(member->value))
-		refuse(member->where, "%s must be a string", member->key);
+		throw_at(member->where, "%s must be a string", member->key);
 	if (key.field == FIELD_BRIEF)
 		event->brief = text;
 	else if (key.field == FIELD_DETAIL)
@@ -85,10 +81,10 @@ static void read_field(struct entry *entry, struct json_key key, const struct js
 	else if (key.field == FIELD_COUNTERS)
 		event->counters = parse_counters(text, member->where);
 	else if (!parse_numbers(event, key.name, text,
-				key.role == KEY_FIELD ? &event->written.field[key.field] : number))
-		refuse(member->where,
-		       "%s is \"%.40s\", not a 64-bit number in decimal, or in hex after 0x",
-		       member->key, text);
+				key.role == KEY_FIELD ? &event->in_file.field[key.field] : number))
+		throw_at(member->where,
+			 "%s is \"%.40s\", not a 64-bit number in decimal, or in hex after 0x",
+			 member->key, text);
 }
 
 static void read_attribute(struct entry *entry, struct json_key key, const struct json_node *member)
@@ -99,7 +95,7 @@ static void read_attribute(struct entry *entry, struct json_key key, const struc
 		return;
 	add_attribute(&entry->event, key.name, text);
 	if (key.role == KEY_OTHER_PMU)
-		add_warning(entry->findings, CHECK_LEFT_OUT, member->where, entry->event.name,
+		add_warning(entry->findings, "left-out", member->where, entry->event.name,
 			    "%s is no part of an x86 core event, so the encoding leaves it out",
 			    key.name);
 }
@@ -108,7 +104,7 @@ static void read_unknown_key(struct entry *entry, const struct json_node *member
 {
 	const char *meant = misspelt_json_key(member->key, entry->object);
 	const char *text = json_value_text(member->value);
-	bool has_value = entry->is_core && !says_none(text, KEY_ATTRIBUTE);
+	bool has_value = entry->event.is_core && !says_none(text, KEY_ATTRIBUTE);
 	/* Any value but a sentence or a fraction may be part of the encoding. */
 	bool may_be_encoding = has_value && !json_is_real(member->value) &&
 			       (isdigit((unsigned char)*text) || !strchr(text, ' '));
@@ -117,24 +113,24 @@ static void read_unknown_key(struct entry *entry, const struct json_node *member
 	if (has_value)
 		add_attribute(&entry->event, tidy_text(pool_strdup(member->key)), text);
 	if (meant) {
-		add_finding(entry->findings, CHECK_UNKNOWN_KEY, member->where, entry->event.name,
+		add_finding(entry->findings, "unknown-key", member->where, entry->event.name,
 			    "unknown key \"%.60s\"; is it %s?", member->key, meant)
 			->may_be_misread = may_be_encoding;
 		return;
 	}
 	/* A table that adds a key often gives it to every event, so only the first is reported. */
-	if (multimap_claim(entry->reader->reported_keys,
-			   xasprintf("%d%s", may_be_encoding, member->key), entry->reader))
+	if (multimap_claim(entry->reported_keys, xasprintf("%d%s", may_be_encoding, member->key),
+			   entry))
 		return;
 	finding = add_finding(
-		entry->findings, CHECK_NEW_KEY, member->where, entry->event.name,
+		entry->findings, "new-key", member->where, entry->event.name,
 		"the key \"%.60s\" is new%s", member->key,
 		may_be_encoding ?
 			"; if it is part of the encoding, the events that set it are misread" :
 			"");
 	finding->may_be_misread = may_be_encoding;
 	/* "lint --against" then knows this finding even if another event comes first. */
-	finding->identity = finding->message;
+	finding->shared = finding->message;
 }
 
 static void read_member(struct entry *entry, const struct json_node *member)
@@ -147,21 +143,20 @@ static void read_member(struct entry *entry, const struct json_node *member)
 		return;
 	}
 	if (key.role == KEY_OTHER_ARCH)
-		refuse(member->where, NOT_X86 "only other architectures have %s", key.name);
+		throw_at(member->where, NOT_X86 "only other architectures have %s", key.name);
 	usual = strcmp(key.name, member->key) ? json_object_get(entry->object, key.name) : NULL;
 	if (usual && !json_equal(usual, member->value))
-		refuse(member->where, "%s is another name for %s, but their values differ",
-		       member->key, key.name);
+		throw_at(member->where, "%s is another name for %s, but their values differ",
+			 member->key, key.name);
 	if (key.role == KEY_FIELD)
 		entry->event.where[key.field] = member->where;
 	/* read_json_entry() has taken the unit and the name already. */
 	if (key.role == KEY_UNIT || key.field == FIELD_NAME) {
 		if (!json_is_string(member->value))
-			refuse(member->where, "%s must be a string", member->key);
-	} else if (entry->is_core) {
+			throw_at(member->where, "%s must be a string", member->key);
+	} else if (entry->event.is_core) {
 		if (json_is_integer(member->value) && !after_prefix(key.name, "RetirementLatency"))
-			add_finding(entry->findings, CHECK_BAD_VALUE, member->where,
-				    entry->event.name,
+			add_finding(entry->findings, "bad-value", member->where, entry->event.name,
 				    "%s is a number, but perf reads only strings", member->key);
 		if (key.role == KEY_FIELD || key.role == KEY_SELECTOR || key.role == KEY_EXT_SEL)
 			read_field(entry, key, member);
@@ -181,7 +176,7 @@ static void combine_keys(struct entry *entry)
 	struct event_encoding whole = encoding_of_selector(entry->selector);
 	struct table_event *event = &entry->event;
 	struct event_counters *counters = &event->counters;
-	uint64_t *field = event->written.field;
+	uint64_t *field = event->in_file.field;
 
 	field[FIELD_CODE] |= entry->ext_sel << EXT_SEL_SHIFT;
 	for (enum event_field f = 0; f < NR_ENCODING_FIELDS; f++)
@@ -213,33 +208,34 @@ static const char *string_member(const json_t *object, const char *key, const ch
 	return *text ? text : fallback;
 }
 
-void read_json_entry(const struct json_reader *reader, const struct json_node *node)
+void read_json_entry(struct event_table *table, const struct json_node *node,
+		     const char *default_pmu, struct multimap *reported_keys)
 {
 	struct entry entry = {
-		.reader = reader,
-		.findings = &reader->table->findings,
+		.reported_keys = reported_keys,
+		.findings = &table->findings,
 		.object = node->value,
 		.event = { .brief = "", .detail = "", .counters.gp = ANY_GP_COUNTER },
 	};
 	struct table_event *event = &entry.event;
 
 	if (!json_is_object(node->value))
-		refuse(node->where, "an event must be a JSON object");
+		throw_at(node->where, "an event must be a JSON object");
 	if (node->nr_children > MAX_ENTRY_KEYS)
-		refuse(node->where, "more than the limit of %d keys", MAX_ENTRY_KEYS);
+		throw_at(node->where, "more than the limit of %d keys", MAX_ENTRY_KEYS);
 	/* These two keys decide how to read the others. */
 	event->name = string_member(node->value, "EventName", NULL);
-	event->pmu = string_member(node->value, "Unit", reader->default_pmu);
-	entry.is_core = event->name && (!strcmp(event->pmu, "cpu") || is_hybrid_pmu(event->pmu));
+	event->pmu = string_member(node->value, "Unit", default_pmu);
+	event->is_core = event->name && (!strcmp(event->pmu, "cpu") || is_hybrid_pmu(event->pmu));
 
 	for_each_item(member, node->children, node->nr_children)
 		read_member(&entry, member);
-	if (entry.is_core)
+	if (event->is_core)
 		combine_keys(&entry);
 	if (event->name)
-		table_add_event(reader->table, *event, entry.is_core ? CORE_EVENT : UNCORE_EVENT);
+		table_add_event(table, *event);
 	else if (!json_object_get(node->value, "MetricName") &&
 		 !json_object_get(node->value, "CountersNumGeneric"))
-		add_warning(entry.findings, CHECK_NO_NAME, node->where, NULL,
+		add_warning(entry.findings, "no-name", node->where, NULL,
 			    "this entry has no EventName, so it is left out");
 }

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Parses a JSON file within limits on its size and depth, and finds the line of every value.
- * refuse() rejects the input, and does not return.
- */
-#include "events/read/json_file.h"
+/* Parses a JSON file within limits on its size and depth, and finds the line of every value. */
+#include "events/read/files.h"
 
 struct node_builder {
 	const char *path;
@@ -40,11 +37,12 @@ static void find_lines(struct node_builder *builder, const char *text)
 				return;
 		} else if (value_is_due) {
 			if (builder->nr_lines == MAX_JSON_VALUES)
-				refuse(where, "more than the limit of %d values", MAX_JSON_VALUES);
+				throw_at(where, "more than the limit of %d values",
+					 MAX_JSON_VALUES);
 			pool_append(builder->lines, builder->nr_lines, where.line);
 		}
 		if ((*c == '[' || *c == '{') && depth++ == MAX_JSON_DEPTH)
-			refuse(where, "nested deeper than the limit of %d", MAX_JSON_DEPTH);
+			throw_at(where, "nested deeper than the limit of %d", MAX_JSON_DEPTH);
 		value_is_due = *c == '[' || *c == '{' || *c == ',';
 		if (*c == '"')
 			c = skip_string(c);
@@ -82,23 +80,17 @@ struct json_node *parse_json_file(const char *text, const char *path)
 	json_t *value;
 
 	if (!text[strspn(text, " \t\n")])
-		refuse((struct location){ path, 1 }, "the file is empty");
+		throw_at((struct location){ path, 1 }, "the file is empty");
 	find_lines(&builder, text);
 	/* A repeated key would lose a value, and give each later value the wrong line. */
 	value = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 	if (!value || !builder.lines)
-		refuse((struct location){ path, error.line > 0 ? error.line : 1 },
-		       "not valid JSON: %s", error.text);
+		throw_at((struct location){ path, error.line > 0 ? error.line : 1 },
+			 "not valid JSON: %s", error.text);
 	root = pool_alloc(builder.nr_lines, sizeof(*root));
 	builder.unused_nodes = root + 1;
 	fill_node(&builder, root, NULL, pool_own(value, release_json));
 	return root;
-}
-
-void free_json_file(struct json_node *root)
-{
-	pool_free(root->value);
-	pool_free(root);
 }
 
 char *json_value_text(const json_t *value)

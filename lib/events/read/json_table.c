@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads the files and folders of JSON event tables. A file of perf's pmu-events is an array of
- * entries. A file of Intel's perfmon is an object with a like array under "Events". refuse()
- * rejects the input, and does not return.
+ * entries. A file of Intel's perfmon is an object with a like array under "Events".
  */
 #include <errno.h>
 #include <unistd.h>
@@ -28,8 +27,9 @@ static const char *why_not_events(const struct json_node *list)
 	return first ? "no entry has an EventName, or any other key of an event" : NULL;
 }
 
-static void read_document(const struct json_reader *reader, const struct json_node *root,
-			  bool found_in_folder)
+/* Returns the array of a file's events, or NULL for a file that may be passed over. */
+static const struct json_node *find_event_list(struct event_table *table,
+					       const struct json_node *root, bool found_in_folder)
 {
 	const struct json_node *list = json_is_array(root->value) ? root : NULL;
 	const char *why_not;
@@ -38,26 +38,25 @@ static void read_document(const struct json_reader *reader, const struct json_no
 		if (member->key && !strcmp(member->key, "Events"))
 			list = member;
 	if (!list && has_suffix(root->where.file, "metricgroups.json"))
-		return;
+		return NULL;
 	if (!list)
-		refuse(root->where,
-		       "not an event table: expected an array, or an object with \"Events\"");
+		throw_at(root->where,
+			 "not an event table: expected an array, or an object with \"Events\"");
 	if (!json_is_array(list->value))
-		refuse(list->where, "Events must be an array");
+		throw_at(list->where, "Events must be an array");
 	why_not = why_not_events(list);
 	if (why_not && (list == root || !found_in_folder))
-		refuse(list->where, "not an event table: %s", why_not);
+		throw_at(list->where, "not an event table: %s", why_not);
 	if (why_not) {
-		add_finding(&reader->table->findings, CHECK_LEFT_OUT, list->where, NULL,
+		add_finding(&table->findings, "left-out", list->where, NULL,
 			    "not an event table: %s", why_not);
-		return;
+		return NULL;
 	}
 	if (list != root) {
-		reader->table->format = TABLE_PERFMON;
-		reader->table->whole_model = true;
+		table->format = TABLE_PERFMON;
+		table->whole_model = true;
 	}
-	for_each_item(entry, list->children, list->nr_children)
-		read_json_entry(reader, entry);
+	return list;
 }
 
 static void read_file(struct event_table *table, const char *path, const char *pmu,
@@ -65,10 +64,15 @@ static void read_file(struct event_table *table, const char *path, const char *p
 {
 	char *text = read_table_text(path);
 	struct json_node *root = parse_json_file(text, path);
+	const struct json_node *list = find_event_list(table, root, found_in_folder);
+	struct multimap *reported_keys = pool_map();
 
+	/* A table may have many large files, so each is freed before the pool would free it. */
 	pool_free(text);
-	read_document(&(struct json_reader){ table, pmu, pool_map() }, root, found_in_folder);
-	free_json_file(root);
+	for (size_t i = 0; list && i < list->nr_children; i++)
+		read_json_entry(table, &list->children[i], pmu, reported_keys);
+	pool_free(root->value);
+	pool_free(root);
 }
 
 static void read_folder(struct event_table *table, const char *folder, const char *pmu)
@@ -76,20 +80,20 @@ static void read_folder(struct event_table *table, const char *folder, const cha
 	const char **names = list_folder(folder, "*.json");
 
 	if (access(folder, R_OK))
-		refuse(whole_file(folder), "%s", strerror(errno));
+		throw_at(whole_file(folder), "%s", strerror(errno));
 	if (!*names)
-		refuse(whole_file(folder),
-		       "no event table here: no *.json, mapfile.csv or OProfile events file");
+		throw_at(whole_file(folder),
+			 "no event table here: no *.json, mapfile.csv or OProfile events file");
 	for (; *names; names++) {
 		const char *path = join_path(folder, *names);
 		size_t before = table->nr_events;
 
 		if (!is_plain_file(path))
-			refuse(whole_file(path), "not a regular file");
+			throw_at(whole_file(path), "not a regular file");
 		read_file(table, path, pmu, true);
 		if (table->format == TABLE_PERFMON && before && table->nr_events > before)
-			refuse(whole_file(folder),
-			       "each perfmon file here is a table of its own; name one of them");
+			throw_at(whole_file(folder),
+				 "each perfmon file here is a table of its own; name one of them");
 	}
 	table->whole_model = true;
 }

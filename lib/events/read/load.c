@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Loads one CPU model's event table: calls the reader for its format, and works out what the files
- * do not say, such as the vendor and the generation of the PMU. refuse() rejects the input, and
- * does not return.
+ * do not say, such as the vendor and the generation of the PMU.
  */
 #include <ctype.h>
 
@@ -13,16 +12,16 @@
 #define FAMILY_NETBURST 15
 #define MODEL_CORE_DUO	0x0e /* the first with architectural events */
 
-void table_add_event(struct event_table *table, struct table_event event, enum event_kind kind)
+void table_add_event(struct event_table *table, struct table_event event)
 {
 	if (table->nr_events + table->nr_uncore == MAX_TABLE_EVENTS)
-		refuse(event.where[FIELD_NAME], "more than the limit of %d events",
-		       MAX_TABLE_EVENTS);
+		throw_at(event.where[FIELD_NAME], "more than the limit of %d events",
+			 MAX_TABLE_EVENTS);
 	if (strlen(event.name) > MAX_EVENT_NAME_BYTES)
-		refuse(event.where[FIELD_NAME], "the name is longer than the limit of %d bytes",
-		       MAX_EVENT_NAME_BYTES);
-	event.encoding = event.written;
-	if (kind == CORE_EVENT)
+		throw_at(event.where[FIELD_NAME], "the name is longer than the limit of %d bytes",
+			 MAX_EVENT_NAME_BYTES);
+	event.encoding = event.in_file; /* apply_intel_conventions() may change it */
+	if (event.is_core)
 		pool_append(table->events, table->nr_events, event);
 	else
 		pool_append(table->uncore, table->nr_uncore, event);
@@ -40,42 +39,34 @@ bool parse_counter_list(const char *text, struct event_counters *counters)
 	return true;
 }
 
-/* These are the names of Linux's, perfmon's and OProfile's folders and files. */
-static enum pmu_generation generation_of_name(const char *path)
+static bool is_nehalem_name(const char *name)
 {
-	const char *name = real_name(path);
-
-	if (after_prefix(name, "nehalem") || after_prefix(name, "westmere") ||
-	    is_one_of(name, "core_i7"))
-		return PMU_NEHALEM;
-	if (is_one_of(name, "p4", "p4-ht"))
-		return PMU_NETBURST;
-	return is_one_of(name, "ppro", "pii", "piii", "p6_mobile") ? PMU_P6 : PMU_ARCHITECTURAL;
+	return after_prefix(name, "nehalem") || after_prefix(name, "westmere") ||
+	       is_one_of(name, "core_i7");
 }
 
-static enum pmu_generation generation_of_cpu(const struct cpu_id *cpu)
+/* Goes by the name that Linux, perfmon or OProfile gives the table, and then by the CPU id. */
+static enum pmu_generation generation_of_model(const struct table_model *model)
 {
 	static const unsigned int nehalem_models[] = { 0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f };
+	const char *name = real_basename(model->path);
+	const struct cpu_id *cpu = model->cpu;
 
+	if (is_one_of(name, "p4", "p4-ht"))
+		return PMU_NETBURST;
+	if (is_one_of(name, "ppro", "pii", "piii", "p6_mobile"))
+		return PMU_P6;
+	if (is_nehalem_name(name) ||
+	    (!is_folder(model->path) && is_nehalem_name(real_basename(folder_of(model->path)))))
+		return PMU_NEHALEM;
 	if (!cpu || cpu_id_vendor(cpu->full) != VENDOR_INTEL)
 		return PMU_ARCHITECTURAL;
 	if (cpu->family != FAMILY_P6)
 		return cpu->family == FAMILY_NETBURST ? PMU_NETBURST : PMU_ARCHITECTURAL;
-	for_each_item(model, nehalem_models, COUNT_OF(nehalem_models))
-		if (cpu->model == *model)
+	for_each_item(number, nehalem_models, COUNT_OF(nehalem_models))
+		if (cpu->model == *number)
 			return PMU_NEHALEM;
 	return cpu->model < MODEL_CORE_DUO ? PMU_P6 : PMU_ARCHITECTURAL;
-}
-
-static enum pmu_generation generation_of_model(const struct table_model *model)
-{
-	enum pmu_generation by_name = generation_of_name(model->path);
-
-	if (by_name != PMU_ARCHITECTURAL)
-		return by_name;
-	if (!is_folder(model->path) && generation_of_name(folder_of(model->path)) == PMU_NEHALEM)
-		return PMU_NEHALEM;
-	return generation_of_cpu(model->cpu);
 }
 
 static void read_row(struct event_table *table, const struct mapfile_row *row)
@@ -83,16 +74,16 @@ static void read_row(struct event_table *table, const struct mapfile_row *row)
 	const char *path = join_path(folder_of(row->where.file), row->table);
 
 	if (row->kind == ROW_UNKNOWN)
-		add_warning(&table->findings, CHECK_LEFT_OUT, row->where, NULL,
+		add_warning(&table->findings, "left-out", row->where, NULL,
 			    "the EventType \"%.40s\" is new, so %s is left out", row->pmu,
 			    row->table);
 	else if (is_folder(path) || is_plain_file(path))
 		read_json_events(table, path, row->pmu);
 	else if (row->kind == ROW_CORE)
-		refuse(row->where, "there is no table %s", path);
+		throw_at(row->where, "there is no table %s", path);
 	else /* People copy only the core files out of perfmon, and no guest can use the others. */
-		add_finding(&table->findings, CHECK_LEFT_OUT, row->where, NULL,
-			    "there is no table %s", row->table);
+		add_finding(&table->findings, "left-out", row->where, NULL, "there is no table %s",
+			    row->table);
 }
 
 /* Intel lists the counters and names its events in capitals; AMD does neither. */
@@ -117,11 +108,11 @@ static void check_events_are_x86(const struct event_table *table)
 		if (e->where[FIELD_UMASK].file || e->where[FIELD_COUNTERS].file)
 			return;
 		too_wide +=
-			e->written.field[FIELD_CODE] > event_field_max(FIELD_CODE, table->vendor);
+			e->in_file.field[FIELD_CODE] > event_field_max(FIELD_CODE, table->vendor);
 	}
 	if (too_wide > 1 && 2 * too_wide > table->nr_events)
-		refuse(whole_file(table->path),
-		       NOT_X86 "no event has a UMask or a Counter, and most codes are too wide");
+		throw_at(whole_file(table->path),
+			 NOT_X86 "no event has a UMask or a Counter, and most codes are too wide");
 }
 
 static void read_json_table(struct event_table *table, const struct table_model *model)
@@ -136,20 +127,10 @@ static void read_json_table(struct event_table *table, const struct table_model 
 	}
 }
 
-static void keep_one_pmu(struct event_table *table, const char *pmu)
-{
-	size_t kept = 0;
-
-	for_each_item(event, table->events, table->nr_events)
-		if (!is_hybrid_pmu(event->pmu) || !strcmp(event->pmu, pmu))
-			table->events[kept++] = *event;
-	table->nr_events = kept;
-	table->by_name = index_by_name(table->events, kept);
-}
-
 struct event_table *load_event_table(const struct table_model *model, const char *pmu)
 {
 	struct event_table *table = pool_alloc(1, sizeof(*table));
+	size_t kept = 0;
 
 	table->path = model->path;
 	table->vendor = model->vendor;
@@ -165,11 +146,15 @@ struct event_table *load_event_table(const struct table_model *model, const char
 		event->vendor = table->vendor;
 	if (table->format != TABLE_OPROFILE && table->vendor == VENDOR_INTEL)
 		apply_intel_conventions(table);
-	if (pmu)
-		keep_one_pmu(table, pmu);
 	for_each_item(event, table->events, table->nr_events) {
+		if (pmu && is_hybrid_pmu(event->pmu) && strcmp(event->pmu, pmu) != 0)
+			continue;
 		table->lists_counters |= event->where[FIELD_COUNTERS].file != NULL;
 		table->is_hybrid |= is_hybrid_pmu(event->pmu);
+		table->events[kept++] = *event;
 	}
+	if (kept < table->nr_events)
+		table->by_name = index_by_name(table->events, kept);
+	table->nr_events = kept;
 	return table;
 }

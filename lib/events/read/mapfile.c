@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Parses the mapfile.csv of perf or of Intel's perfmon, and matches CPU ids against its rows.
- * refuse() rejects the input, and does not return.
- */
+/* Parses the mapfile.csv of perf or of Intel's perfmon, and matches CPU ids against its rows. */
 #include "events/read/mapfile.h"
 
 #include <ctype.h>
 
 #include "events/read/files.h"
 
+#define HEADER	  "Family-model,Version,Filename,EventType"
 #define NR_MODELS 256
 /* These are the core types in CPUID.1AH:EAX[31:24]. */
 #define CORE_TYPE_ATOM 0x20
@@ -92,15 +90,15 @@ static regex_t *compile_pattern(const char *pattern, struct location where)
 	int status;
 
 	if (strlen(pattern) > MAX_PATTERN_BYTES)
-		refuse(where, "the pattern is longer than the limit of %d bytes",
-		       MAX_PATTERN_BYTES);
+		throw_at(where, "the pattern is longer than the limit of %d bytes",
+			 MAX_PATTERN_BYTES);
 	if (!is_cheap_to_match(pattern))
-		refuse(where, "the pattern has a backslash, an inner anchor or too many repeats");
+		throw_at(where, "the pattern has a backslash, an inner anchor or too many repeats");
 	status = regcomp(regex, pattern, REG_EXTENDED | REG_ICASE);
 	if (!status)
 		return pool_own(regex, release_regex);
 	regerror(status, regex, cause, sizeof(cause));
-	refuse(where, "bad pattern \"%s\": %s", pattern, cause);
+	throw_at(where, "bad pattern \"%s\": %s", pattern, cause);
 }
 
 /* Returns Linux's name for the PMU of one kind of a hybrid CPU's cores. */
@@ -114,7 +112,7 @@ static const char *hybrid_pmu(const char *role, const char *core_type, struct lo
 		return lower_case(pool_printf("cpu_%s", role));
 	if (!parse_table_number(core_type, 10, &type) ||
 	    (type != CORE_TYPE_ATOM && type != CORE_TYPE_CORE))
-		refuse(where, "a hybridcore row needs a Core Role Name, such as Atom or Core");
+		throw_at(where, "a hybridcore row needs a Core Role Name, such as Atom or Core");
 	return type == CORE_TYPE_ATOM ? "cpu_atom" : "cpu_core";
 }
 
@@ -123,19 +121,27 @@ static void parse_row(struct mapfile *map, char *line, struct location where)
 	struct mapfile_row row = { .kind = ROW_CORE, .pmu = "cpu", .where = where };
 	const char *fields[NR_COLUMNS], *type;
 
-	for (size_t i = 0; i < NR_COLUMNS; i++)
+	for (int i = 0; i < NR_COLUMNS; i++) {
+		int usual;
+
 		fields[i] = next_field(&line) ?: "";
+		usual = index_in_list(fields[i],
+				      WORDS("Family-model", "Version", "Filename", "EventType"));
+		if (usual >= 0 && usual != i)
+			throw_at(where,
+				 "%s is column %d, but the columns must be in the order " HEADER,
+				 fields[i], i + 1);
+	}
 	row.pattern = fields[COLUMN_PATTERN];
 	type = fields[COLUMN_TYPE];
 	if (!*row.pattern || !*fields[COLUMN_TABLE] || !*type)
-		refuse(where,
-		       "expected Family-model,Version,Filename,EventType, with commas between");
+		throw_at(where, "expected " HEADER ", with commas between");
 	/* Skip perfmon's files with no events, and the header, which may say anything in perf. */
 	if (is_one_of(type, "metrics", "retire latency", "offcore", "fp_arith_inst", "EventType") ||
 	    (where.line == 1 && !strpbrk(row.pattern, "0123456789.[")))
 		return;
 	if (map->nr_rows == MAX_MAPFILE_ROWS)
-		refuse(where, "more than the limit of %d rows", MAX_MAPFILE_ROWS);
+		throw_at(where, "more than the limit of %d rows", MAX_MAPFILE_ROWS);
 	row.regex = compile_pattern(row.pattern, where);
 	/* The character before the first special one is left out, since a "*" or "?" may follow. */
 	if (!has_outside(row.pattern, '|', "()"))
@@ -163,10 +169,12 @@ struct mapfile read_mapfile(const char *path)
 	for_each_item(row, map.rows, map.nr_rows)
 		if (row->kind == ROW_CORE)
 			return map;
-	refuse(whole_file(path), "no row has the EventType \"core\" or \"hybridcore\"");
+	throw_at(
+		whole_file(path),
+		"no row has the EventType \"core\" or \"hybridcore\"; the columns must be in the order " HEADER);
 }
 
-/* regexec() is slow, and two trees are compared by trying every CPU id on every row. */
+/* regexec() is slow, and "events diff" tries every CPU id on every row of two mapfiles. */
 static bool matches_whole(const struct mapfile_row *row, const char *text)
 {
 	regmatch_t match;
@@ -206,9 +214,10 @@ struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
 			}
 		}
 		if (*count > MAX_MAPFILE_CPUS)
-			refuse(whole_file(map->path),
-			       "the patterns match more than the limit of %d CPU ids; pick one with --cpu-id",
-			       MAX_MAPFILE_CPUS);
+			throw_at(
+				whole_file(map->path),
+				"the patterns match more than the limit of %d CPU ids; pick one with --cpu-id",
+				MAX_MAPFILE_CPUS);
 	}
 	return cpus;
 }

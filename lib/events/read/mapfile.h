@@ -38,7 +38,7 @@ struct mapfile {
 	size_t nr_rows;
 };
 
-/* Calls refuse() on any error. */
+/* Calls throw_at() on any error. */
 struct mapfile read_mapfile(const char *path);
 /* Whether the pattern matches the whole of @cpu, with or without its stepping. */
 bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu);

@@ -41,18 +41,6 @@ static void add_pair(struct model_pairs *list, struct model_pair pair)
 	pool_append(list->pairs, list->count, pair);
 }
 
-static struct table_model core_model_for(const struct table_source *tree, const struct cpu_id *cpu)
-{
-	struct table_model model = model_for_cpu(&tree->map, cpu);
-	size_t kept = 0;
-
-	for_each_item(row, model.rows, model.nr_rows)
-		if ((*row)->kind != ROW_UNCORE)
-			model.rows[kept++] = *row;
-	model.nr_rows = kept;
-	return model;
-}
-
 /* Adds a pair for each CPU id that @tree, which is @old or @new, has a table for. */
 static void pair_by_cpu(struct model_pairs *list, const struct table_source *old,
 			const struct table_source *new, const struct table_source *tree)
@@ -61,8 +49,8 @@ static void pair_by_cpu(struct model_pairs *list, const struct table_source *old
 	const struct cpu_id *cpus = mapfile_cpus(&tree->map, &count);
 
 	for_each_item(cpu, cpus, count)
-		add_pair(list,
-			 (struct model_pair){ core_model_for(old, cpu), core_model_for(new, cpu) });
+		add_pair(list, (struct model_pair){ model_for_cpu(&old->map, cpu, CORE_ONLY),
+						    model_for_cpu(&new->map, cpu, CORE_ONLY) });
 }
 
 /* Adds a pair for each model of @tree, which is @old or @new, that is in no pair yet. */

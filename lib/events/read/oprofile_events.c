@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Reads OProfile's "events" file. Each line becomes one event for each of its unit masks. refuse()
- * rejects the input, and does not return.
- */
+/* Reads OProfile's "events" file. Each line becomes one event for each of its unit masks. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,8 +11,8 @@
 static struct table_event with_mask(struct table_event event, const struct unit_mask *mask)
 {
 	for (enum event_field f = FIELD_UMASK; f < NR_ENCODING_FIELDS; f++) {
-		event.written.field[f] = mask->encoding.field[f];
-		if (f == FIELD_UMASK || event.written.field[f])
+		event.in_file.field[f] = mask->encoding.field[f];
+		if (f == FIELD_UMASK || event.in_file.field[f])
 			event.where[f] = mask->where;
 	}
 	event.needs_pebs = mask->needs_pebs;
@@ -39,7 +36,7 @@ static void add_events(struct event_table *table, struct table_event base,
 		struct unit_mask combined = { .text = "", .where = group->where };
 
 		combined.encoding.field[FIELD_UMASK] = group->default_number;
-		table_add_event(table, with_mask(base, &combined), CORE_EVENT);
+		table_add_event(table, with_mask(base, &combined));
 	}
 	for_each_item(mask, group->masks, group->nr_masks) {
 		struct table_event event = with_mask(base, mask);
@@ -51,7 +48,7 @@ static void add_events(struct event_table *table, struct table_event base,
 			event.where[FIELD_NAME] = mask->where;
 			event.is_default_mask = mask == group->default_mask;
 		}
-		table_add_event(table, event, CORE_EVENT);
+		table_add_event(table, event);
 	}
 }
 
@@ -83,20 +80,21 @@ static void parse_line(struct oprofile *reader, char *line, struct location wher
 	const struct mask_group *group;
 
 	read_oprofile_tags(reader, line, tags, COUNT_OF(tags), where);
-	if (!parse_table_number(code, 16, &event.written.field[FIELD_CODE]))
-		refuse(where, "the event is \"%.40s\", not a hex number", code);
+	if (!parse_table_number(code, 16, &event.in_file.field[FIELD_CODE]))
+		throw_at(where, "the event is \"%.40s\", not a hex number", code);
 	event.counters.gp = ANY_GP_COUNTER;
 	if (counters && !strcasecmp(counters, "cpuid"))
 		reader->looks_like_intel = true;
 	else if (counters && !parse_counter_list(counters, &event.counters))
-		refuse(where, "counters is \"%.40s\", not cpuid or like 0,1,2,3", counters);
+		throw_at(where, "counters is \"%.40s\", not cpuid or like 0,1,2,3", counters);
 	group = use_mask_group(reader, masks, where);
 
 	event.pmu = unit ?: "cpu";
+	event.is_core = !unit;
 	event.where[FIELD_NAME] = event.where[FIELD_CODE] = where;
 	event.where[FIELD_BRIEF] = event.where[FIELD_COUNTERS] = where;
 	if (unit)
-		table_add_event(reader->table, event, UNCORE_EVENT);
+		table_add_event(reader->table, event);
 	else
 		add_events(reader->table, event, group);
 }
@@ -115,8 +113,9 @@ void read_oprofile_table(struct event_table *table)
 	struct oprofile reader = { .table = table, .groups_by_name = pool_map() };
 
 	if (table->generation == PMU_NETBURST)
-		refuse(whole_file(table->path),
-		       "the Pentium 4 has no event selectors: this table's codes are OProfile's own, and no guest can use them");
+		throw_at(
+			whole_file(table->path),
+			"the Pentium 4 has no event selectors: this table's codes are OProfile's own, and no guest can use them");
 	table->format = TABLE_OPROFILE;
 	table->whole_model = true;
 	read_unit_masks(&reader);
@@ -126,7 +125,7 @@ void read_oprofile_table(struct event_table *table)
 
 		/* A second group of the same name has been reported already. */
 		if (!group->is_used && multimap_first(reader.groups_by_name, group->name) == group)
-			add_finding(&table->findings, CHECK_LEFT_OUT, group->where, NULL,
+			add_finding(&table->findings, "left-out", group->where, NULL,
 				    "no event uses the masks of %s", group->name);
 	}
 	if (table->vendor == VENDOR_UNKNOWN)

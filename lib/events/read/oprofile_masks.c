@@ -1,34 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads OProfile's "unit_masks" file, in which a "name:" line opens a group and each further line
- * is a unit mask of that group. It also checks each group's default mask. refuse() rejects the
- * input, and does not return.
+ * is a unit mask of that group. It also checks each group's default mask.
  */
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "events/read/oprofile.h"
 
-static enum mask_group_type parse_type(const char *text, struct location where)
-{
-	if (!strcasecmp(text, "mandatory"))
-		return MASKS_MANDATORY;
-	if (!strcasecmp(text, "exclusive"))
-		return MASKS_EXCLUSIVE;
-	if (!strcasecmp(text, "bitmask"))
-		return MASKS_BITMASK;
-	refuse(where, "the type is \"%.40s\", not mandatory, exclusive or bitmask", text);
-}
-
 static void add_mask(struct oprofile *reader, struct mask_group *group, struct unit_mask mask)
 {
 	if (reader->nr_masks++ == MAX_TABLE_EVENTS)
-		refuse(mask.where, "more than the limit of %d masks", MAX_TABLE_EVENTS);
+		throw_at(mask.where, "more than the limit of %d masks", MAX_TABLE_EVENTS);
 	pool_append(group->masks, group->nr_masks, mask);
 }
 
 static void parse_group(struct oprofile *reader, char *line, struct location where)
 {
+	static const char *const type_names[] = { "mandatory", "exclusive", "bitmask", NULL };
 	struct mask_group *group = pool_alloc(1, sizeof(*group));
 	const char *type = NULL;
 	const struct oprofile_tag tags[] = {
@@ -39,13 +28,15 @@ static void parse_group(struct oprofile *reader, char *line, struct location whe
 	const struct mask_group *first;
 
 	read_oprofile_tags(reader, line, tags, COUNT_OF(tags), where);
-	group->type = parse_type(type, where);
+	if (!is_in_list(type, type_names))
+		throw_at(where, "the type is \"%.40s\", not mandatory, exclusive or bitmask", type);
+	group->type = index_in_list(type, type_names);
 	group->default_text = group->default_text ?: "";
 	group->where = where;
 	pool_append(reader->groups, reader->nr_groups, group);
 	first = multimap_claim(reader->groups_by_name, xstrdup(group->name), group);
 	if (first)
-		set_related(add_finding(&reader->table->findings, CHECK_DUPLICATE_NAME, where, NULL,
+		set_related(add_finding(&reader->table->findings, "duplicate-name", where, NULL,
 					"another group of masks is named %s", group->name),
 			    first->where, group->name);
 }
@@ -59,7 +50,8 @@ static void parse_extras(struct oprofile *reader, struct unit_mask *mask, char *
 
 		if (cmask) {
 			if (!parse_table_number(cmask, 16, &value[FIELD_CMASK]))
-				refuse(mask->where, "cmask is \"%.40s\", not a hex number", cmask);
+				throw_at(mask->where, "cmask is \"%.40s\", not a hex number",
+					 cmask);
 		} else if (!strcasecmp(extra, "inv")) {
 			value[FIELD_INVERT] = 1;
 		} else if (!strcasecmp(extra, "edge")) {
@@ -69,7 +61,7 @@ static void parse_extras(struct oprofile *reader, struct unit_mask *mask, char *
 		} else if (!strcasecmp(extra, "pebs")) {
 			mask->needs_pebs = true;
 		} else if (*extra) {
-			add_warning(&reader->table->findings, CHECK_UNKNOWN_KEY, mask->where, NULL,
+			add_warning(&reader->table->findings, "unknown-key", mask->where, NULL,
 				    "unknown extra \"%.60s\"", extra);
 		}
 	}
@@ -83,13 +75,13 @@ static void parse_mask(struct oprofile *reader, char *line, struct location wher
 	const char *number = strsep(&line, " ");
 
 	if (!parse_table_number(number, 16, &mask.encoding.field[FIELD_UMASK]))
-		refuse(where, "the mask is \"%.40s\", not a number such as 0x1f", number);
+		throw_at(where, "the mask is \"%.40s\", not a number such as 0x1f", number);
 	if (!group || group->where.file != where.file)
-		refuse(where, "this mask has no \"name:\" line above it");
+		throw_at(where, "this mask has no \"name:\" line above it");
 	if (line && after_prefix(line, "extra:")) {
 		parse_extras(reader, &mask, strsep(&line, " ") + strlen("extra:"));
 		if (!line)
-			refuse(where, "the mask's name must follow \"extra:\"");
+			throw_at(where, "the mask's name must follow \"extra:\"");
 		mask.name = strsep(&line, " ");
 		reader->looks_like_intel = true;
 	}
@@ -130,14 +122,14 @@ static void resolve_default(struct findings *findings, struct mask_group *group)
 	group->default_mask = first;
 	/* With an ambiguous default, OProfile refuses the event unless the user names a mask. */
 	if (second && group->has_default_number)
-		set_related(add_finding(findings, CHECK_AMBIGUOUS_DEFAULT, group->where, NULL,
+		set_related(add_finding(findings, "ambiguous-default", group->where, NULL,
 					"the default of %s, %s, matches two masks: %s and %s",
 					group->name, group->default_text,
 					first->name ?: first->text, second->name ?: second->text),
 			    second->where, group->name);
 	may_combine = group->type == MASKS_BITMASK && group->has_default_number;
 	if (!first && *group->default_text && (!may_combine || (group->default_number & ~all_bits)))
-		add_finding(findings, CHECK_BAD_VALUE, group->where, NULL,
+		add_finding(findings, "bad-value", group->where, NULL,
 			    "the default of %s, \"%s\", is %s its masks", group->name,
 			    group->default_text, may_combine ? "not made of" : "none of");
 }
@@ -149,9 +141,9 @@ void read_unit_masks(struct oprofile *reader)
 		struct mask_group *group = reader->groups[i];
 
 		if (!group->nr_masks)
-			refuse(group->where, "%.60s has no masks", group->name);
+			throw_at(group->where, "%.60s has no masks", group->name);
 		if (group->type == MASKS_MANDATORY && group->nr_masks > 1)
-			add_finding(&reader->table->findings, CHECK_BAD_VALUE, group->where, NULL,
+			add_finding(&reader->table->findings, "bad-value", group->where, NULL,
 				    "%s is mandatory, but has more than one mask", group->name);
 		resolve_default(&reader->table->findings, group);
 	}
@@ -171,8 +163,8 @@ static struct mask_group *join_groups(struct oprofile *reader, const char *names
 
 		if (part->type == MASKS_MANDATORY ||
 		    (joined->nr_masks && part->type != joined->type))
-			refuse(where,
-			       "joined groups of masks must be all bitmask or all exclusive");
+			throw_at(where,
+				 "joined groups of masks must be all bitmask or all exclusive");
 		joined->type = part->type;
 		defaults |= part->has_default_number ? part->default_number : 0;
 		for (size_t i = 0; i < part->nr_masks; i++) {
@@ -199,7 +191,7 @@ const struct mask_group *use_mask_group(struct oprofile *reader, const char *nam
 	if (!group && strchr(names, ','))
 		group = join_groups(reader, names, where);
 	if (!group)
-		refuse(where, "unit_masks has no \"name:%.60s\"", names);
+		throw_at(where, "unit_masks has no \"name:%.60s\"", names);
 	group->is_used = true;
 	return group;
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Reads the "include:" lines and the "key:value" words that both of OProfile's files have. refuse()
- * rejects the input, and does not return.
- */
+/* Reads the "include:" lines and the "key:value" words that both of OProfile's files have. */
 #include <sys/stat.h>
 
 #include "events/read/oprofile.h"
@@ -11,12 +8,7 @@ struct includes {
 	struct oprofile *reader;
 	const char *name; /* "events" or "unit_masks", which is the file to read in each folder */
 	oprofile_parser *parse_line;
-	struct visit {
-		dev_t device;
-		ino_t inode;
-		bool in_progress;
-	} visits[MAX_INCLUDED_FILES + 1];
-	size_t nr_visits;
+	struct multimap *visited; /* by device and inode, a bool: is the file still being read? */
 };
 
 /* Returns the folder above @folder, spelled without ".." where that is sure to mean the same. */
@@ -48,33 +40,34 @@ static const char *find_included(const struct includes *includes, const char *ta
 	for_each_item(folder, folders, COUNT_OF(folders))
 		if (*target && is_plain_file(join_path(*folder, includes->name)))
 			return join_path(*folder, includes->name);
-	refuse(where, "cannot include \"%.100s\": no such folder has a file \"%s\"", target,
-	       includes->name);
+	throw_at(where, "cannot include \"%.100s\": no such folder has a file \"%s\"", target,
+		 includes->name);
 }
 
 /* Reads @path once, however many files include it. */
 static void visit_file(struct includes *includes, const char *path, struct location from,
 		       unsigned int depth)
 {
-	struct visit *visit = &includes->visits[includes->nr_visits];
+	bool *in_progress = pool_alloc(1, sizeof(bool));
+	const bool *earlier;
 	struct line_reader lines = { .where = whole_file(path) };
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		refuse(lines.where, "missing: an OProfile table has both events and unit_masks");
-	for_each_item(earlier, includes->visits, includes->nr_visits) {
-		if (earlier->device != status.st_dev || earlier->inode != status.st_ino)
-			continue;
-		if (earlier->in_progress)
-			refuse(from, "include loop: %s is already being read", path);
+		throw_at(lines.where, "missing: an OProfile table has both events and unit_masks");
+	earlier = multimap_claim(includes->visited,
+				 xasprintf("%lu %lu", status.st_dev, status.st_ino), in_progress);
+	if (earlier && *earlier)
+		throw_at(from, "include loop: %s is already being read", path);
+	if (earlier)
 		return;
-	}
 	if (depth > MAX_INCLUDE_DEPTH)
-		refuse(from, "includes are nested deeper than the limit of %d", MAX_INCLUDE_DEPTH);
-	if (includes->nr_visits++ == COUNT_OF(includes->visits))
-		refuse(from, "more than the limit of %d included files", MAX_INCLUDED_FILES);
+		throw_at(from, "includes are nested deeper than the limit of %d",
+			 MAX_INCLUDE_DEPTH);
+	if (includes->visited->keys.count > 1 + MAX_INCLUDED_FILES)
+		throw_at(from, "more than the limit of %d included files", MAX_INCLUDED_FILES);
 
-	*visit = (struct visit){ status.st_dev, status.st_ino, .in_progress = true };
+	*in_progress = true;
 	lines.rest = read_table_text(path);
 	for (char *line; (line = next_line(&lines));) {
 		const char *target = after_prefix(line, "include:");
@@ -86,12 +79,12 @@ static void visit_file(struct includes *includes, const char *path, struct locat
 		else
 			includes->parse_line(includes->reader, line, lines.where);
 	}
-	visit->in_progress = false;
+	*in_progress = false;
 }
 
 void read_oprofile_file(struct oprofile *reader, const char *name, oprofile_parser *parse_line)
 {
-	struct includes includes = { .reader = reader, .name = name, .parse_line = parse_line };
+	struct includes includes = { reader, name, parse_line, pool_map() };
 	const char *path = join_path(reader->table->path, name);
 
 	visit_file(&includes, path, whole_file(path), 0);
@@ -107,16 +100,16 @@ void read_oprofile_tags(struct oprofile *reader, char *words, const struct oprof
 		while (i < nr_tags && strcasecmp(tags[i].key, key) != 0)
 			i++;
 		if (!value || !*value)
-			refuse(where, "expected key:value, but found \"%.40s\"", key);
+			throw_at(where, "expected key:value, but found \"%.40s\"", key);
 		if (i == nr_tags)
-			add_warning(&reader->table->findings, CHECK_UNKNOWN_KEY, where, NULL,
+			add_warning(&reader->table->findings, "unknown-key", where, NULL,
 				    "unknown key \"%.60s\"", key);
 		else if (*tags[i].value)
-			refuse(where, "\"%s:\" is given twice", tags[i].key);
+			throw_at(where, "\"%s:\" is given twice", tags[i].key);
 		else
 			*tags[i].value = value;
 	}
 	for_each_item(tag, tags, nr_tags)
 		if (tag->required && !*tag->value)
-			refuse(where, "the line has no \"%s:\"", tag->key);
+			throw_at(where, "the line has no \"%s:\"", tag->key);
 }

@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the readers of each format of event table share. They call refuse() on any error. */
+/* What the readers of each format of event table share. They call throw_at() on any error. */
 #ifndef VPMU_EVENTS_READ_READER_H
 #define VPMU_EVENTS_READ_READER_H
 
 #include "events/encoding.h"
-#include "events/read/json_file.h"
+#include "events/read/files.h"
 
 #define NOT_X86 "not an x86 table: "
 
-enum event_kind {
-	CORE_EVENT,
-	UNCORE_EVENT,
-};
-
-void table_add_event(struct event_table *table, struct table_event event, enum event_kind kind);
+void table_add_event(struct event_table *table, struct table_event event);
 /* Parses "0,1,2,3" into @counters. Intel numbers fixed counter N as 32 + N. */
 bool parse_counter_list(const char *text, struct event_counters *counters);
 
@@ -24,15 +19,12 @@ void read_json_events(struct event_table *table, const char *path, const char *p
 /* Call this once all of an Intel table's JSON files have been read. */
 void apply_intel_conventions(struct event_table *table);
 
-/* The state for one JSON file. */
-struct json_reader {
-	struct event_table *table;
-	const char *default_pmu;
-	struct multimap *reported_keys; /* the unknown keys that already have a finding */
-};
-
-/* Reads one entry of a file's array: an event, a metric, or the number of a PMU's counters. */
-void read_json_entry(const struct json_reader *reader, const struct json_node *node);
+/*
+ * Reads one entry of a file's array: an event, a metric, or the number of a PMU's counters.
+ * @reported_keys holds the file's unknown keys that already have a finding.
+ */
+void read_json_entry(struct event_table *table, const struct json_node *node,
+		     const char *default_pmu, struct multimap *reported_keys);
 
 enum key_role {
 	KEY_FIELD,	  /* it gives one enum event_field */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Finds the CPU models whose event tables are at a path. The path is one model's file or folder, or
- * a tree: the tables of many models, with a mapfile.csv that says which CPUs each is for. refuse()
- * rejects the input, and does not return.
+ * a tree: the tables of many models, with a mapfile.csv that says which CPUs each is for.
  */
 #include "events/read/source.h"
 
@@ -24,11 +23,10 @@ static void check_path_is_x86(const char *path)
 	for_each_item(arch, others, COUNT_OF(others))
 		if (strstr(whole, TEXT("/pmu-events/arch/%s/", *arch)) ||
 		    strstr(whole, TEXT("/events/%s/", *arch)))
-			refuse(whole_file(path), NOT_X86 "it is among those of %s", *arch);
+			throw_at(whole_file(path), NOT_X86 "it is among those of %s", *arch);
 }
 
-/* @path may be a mapfile, its folder, or one of the folders above that in the Linux source. */
-static const char *find_mapfile(const char *path)
+const char *find_mapfile(const char *path)
 {
 	static const char *const places[] = {
 		"mapfile.csv",
@@ -44,11 +42,6 @@ static const char *find_mapfile(const char *path)
 		if (is_plain_file(join_path(path, *place)))
 			return join_path(path, *place);
 	return NULL;
-}
-
-bool is_table_tree(const char *path)
-{
-	return find_mapfile(path);
 }
 
 const struct table_model *model_named(const struct table_source *source, const char *name)
@@ -114,14 +107,15 @@ static bool earlier_row_wins(const struct table_model *model, const struct mapfi
 	return false;
 }
 
-struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu)
+struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu,
+				 bool with_uncore)
 {
 	struct table_model model = { .cpu = cpu };
 	const struct mapfile_row *core = NULL;
 
 	for_each_item(row, map->rows, map->nr_rows) {
 		if (model.nr_rows == MAX_MODEL_ROWS || earlier_row_wins(&model, row) ||
-		    !mapfile_row_matches(row, cpu))
+		    (row->kind == ROW_UNCORE && !with_uncore) || !mapfile_row_matches(row, cpu))
 			continue;
 		model.rows[model.nr_rows++] = row;
 		if (row->kind == ROW_CORE) {
@@ -139,18 +133,18 @@ struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id 
 
 static struct table_model select_model(const struct mapfile *map, const struct cpu_id *cpu)
 {
-	struct table_model model = model_for_cpu(map, cpu);
+	struct table_model model = model_for_cpu(map, cpu, WITH_UNCORE);
 	struct cpu_id longer;
 
 	if (model.name)
 		return model;
 	for (unsigned int stepping = 0; stepping < NR_STEPPINGS; stepping++)
 		if (cpu_id_parse(TEXT("%s-%X", cpu->full, stepping), &longer) &&
-		    model_for_cpu(map, &longer).name)
-			refuse(whole_file(map->path),
-			       "the table for %s depends on the stepping; add it, as in %s-4",
-			       cpu->full, cpu->full);
-	refuse(whole_file(map->path), "no table for %s; --cpu-id picks another CPU", cpu->full);
+		    model_for_cpu(map, &longer, CORE_ONLY).name)
+			throw_at(whole_file(map->path),
+				 "the table for %s depends on the stepping; add it, as in %s-4",
+				 cpu->full, cpu->full);
+	throw_at(whole_file(map->path), "no table for %s; --cpu-id picks another CPU", cpu->full);
 }
 
 static struct table_model single_model(const char *given, const struct cpu_id *cpu)
@@ -164,7 +158,7 @@ static struct table_model single_model(const char *given, const struct cpu_id *c
 	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
 		path[end - 1] = '\0';
 	model.path = is_oprofile && !is_folder(path) ? folder_of(path) : path;
-	model.name = real_name(model.path);
+	model.name = real_basename(model.path);
 	return model;
 }
 
@@ -174,7 +168,7 @@ struct table_source open_table_source(const char *path, const struct cpu_id *cpu
 	const char *mapfile;
 
 	if (access(path, F_OK))
-		refuse(whole_file(path), "%s", strerror(errno));
+		throw_at(whole_file(path), "%s", strerror(errno));
 	check_path_is_x86(path);
 	mapfile = find_mapfile(path);
 	if (mapfile)
@@ -190,7 +184,7 @@ struct table_source open_table_source(const char *path, const struct cpu_id *cpu
 const struct table_model *find_table_model(const char *path, const struct cpu_id *cpu)
 {
 	/* A single table may be another vendor's, so the host's CPU says nothing about it. */
-	if (!cpu && is_table_tree(path))
+	if (!cpu && find_mapfile(path))
 		cpu = host_cpu_id();
 	return open_table_source(path, cpu).models;
 }

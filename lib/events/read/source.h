@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Finds and loads the event tables at a path. The path holds either the table of one CPU model,
- * or a tree: the tables of many models, under a mapfile.csv. On an error, these call refuse().
+ * or a tree: the tables of many models, under a mapfile.csv. On an error, these call throw_at().
  */
 #ifndef VPMU_EVENTS_READ_SOURCE_H
 #define VPMU_EVENTS_READ_SOURCE_H
@@ -29,14 +29,18 @@ struct table_source {
 	struct mapfile map; /* its path is NULL unless this is a tree */
 };
 
-bool is_table_tree(const char *path);
+/* @path may be a mapfile, its folder, or a folder above that in Linux. Otherwise returns NULL. */
+const char *find_mapfile(const char *path);
 /* Lists the models at @path. In a tree, that is the model of @cpu, or all if @cpu is NULL. */
 struct table_source open_table_source(const char *path, const struct cpu_id *cpu);
 /* Returns the one model at @path. In a tree, that is the model of @cpu, or else the host's. */
 const struct table_model *find_table_model(const char *path, const struct cpu_id *cpu);
 /* Returns NULL if @source has no such model. */
 const struct table_model *model_named(const struct table_source *source, const char *name);
-struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu);
+#define WITH_UNCORE true
+#define CORE_ONLY   false
+struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu,
+				 bool with_uncore);
 /* If @pmu is not NULL, the table keeps only that PMU of a hybrid CPU. */
 struct event_table *load_event_table(const struct table_model *model, const char *pmu);
 

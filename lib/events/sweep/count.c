@@ -4,7 +4,6 @@
 
 #include "events/sweep/agreement.h"
 #include "events/sweep/probe.h"
-#include "events/sweep/sweep.h"
 
 #define USUAL_ROUNDS 3
 

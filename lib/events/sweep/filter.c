@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 #include "events/sweep/agreement.h"
+#include "events/sweep/filter_list.h"
 #include "events/sweep/probe.h"
-#include "events/sweep/sweep.h"
 
 /* A rare event may count 0 by chance, so it must do so this many times to look denied. */
 #define ROUNDS_TO_CALL_DENIED 3
@@ -16,14 +16,14 @@ static const char *describe_rule(char *text, const struct listed_event *e)
 {
 	const char *kind = e->list->allows ? "allow" : "deny";
 
-	if (!e->listed_by && !e->shares_entry_with)
+	if (!e->listed_by && !e->covered_by_name)
 		return format_text(text, "the %s list omits it", kind);
 	if (e->excluded_by)
 		return format_text(text, "the %s list excludes it with %s", kind,
 				   e->excluded_by->text);
 	if (!e->listed_by)
 		return format_text(text, "the %s list names %s, which KVM cannot tell from it",
-				   kind, e->shares_entry_with->text);
+				   kind, e->covered_by_name->text);
 	if (e->listed_by->kind == ENTRY_NAME)
 		return format_text(text, "the %s list names it", kind);
 	return format_text(text, "the %s list has %s", kind, e->listed_by->text);

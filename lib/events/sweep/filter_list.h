@@ -16,7 +16,6 @@
 #include "vpmu/filter.h"
 
 #define MAX_LIST_ENTRIES 4096
-#define MAX_EVENT_SELECT 0xfff /* AMD's has 12 bits, and Intel's 8 */
 
 enum entry_kind {
 	ENTRY_NAME,   /* LONGEST_LAT_CACHE.MISS */
@@ -45,13 +44,13 @@ struct entry_fields {
 struct listed_event {
 	const struct table_event *event;
 	const struct filter_list *list;
-	struct list_entry own; /* what its name adds to the filter: a plain or a fixed entry */
+	struct list_entry
+		own_entry; /* what its name adds to the filter: a plain or a fixed entry */
 	const struct list_entry *listed_by;   /* its own name, or a number that matches it */
 	const struct list_entry *excluded_by; /* a masked entry with the exclude bit */
 	/* A listed name with this event select and unit mask, which is all that KVM compares. */
-	const struct list_entry *shares_entry_with;
+	const struct list_entry *covered_by_name;
 	bool is_alias;		   /* it differs from a listed event only in its name */
-	bool usable;		   /* a KVM guest can count it */
 	struct listed_event *next; /* the next with the same event select */
 };
 
@@ -62,8 +61,6 @@ struct filter_list {
 	bool is_masked;		    /* the list needs KVM_PMU_EVENT_FLAG_MASKED_EVENTS */
 	struct list_entry *entries; /* without repeats, even those that differ in letter case */
 	size_t nr_entries;
-	/* The first number taken as plain in a list whose other numbers are masked; or NULL. */
-	const struct list_entry *ambiguous_number;
 
 	/* build_filter() fills the rest. */
 	const struct event_table *table;
@@ -78,7 +75,7 @@ struct filter_list {
 	size_t filter_length; /* if this is more than KVM takes, @filter is incomplete */
 };
 
-/* These two call refuse() on any error. */
+/* These two call throw_at() on any error. */
 struct filter_list *read_filter_list(const char *path);
 struct list_entry parse_list_entry(const char *text, struct location where);
 /* Leaves out the names that @table lacks, and the entries that KVM would refuse or ignore. */

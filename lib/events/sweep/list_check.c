@@ -49,8 +49,8 @@ static const char *matching_names(const struct filter_list *list, const struct l
 
 	for (const struct listed_event *e = NULL; (e = next_match(list, entry, e));) {
 		if (e >= list->events + list->table->nr_events ||
-		    (only_unlisted &&
-		     (e->listed_by || e->is_alias || e->excluded_by || !e->usable)))
+		    (only_unlisted && (e->listed_by || e->is_alias || e->excluded_by ||
+				       why_unusable_in_kvm(e->event))))
 			continue;
 		if (count++ < MAX_NAMES_SHOWN)
 			names = names ? pool_printf("%s, %s", names, e->event->name) :
@@ -65,11 +65,11 @@ static const char *matching_names(const struct filter_list *list, const struct l
 static void check_name(struct case_result *c, const struct filter_list *list,
 		       const struct listed_event *named, struct multimap *cache)
 {
-	const char *entry = describe_entry(&named->own), *name = named->event->name;
+	const char *entry = describe_entry(&named->own_entry), *name = named->event->name;
 	const char *unlisted = multimap_first(cache, entry);
 
 	if (!unlisted) {
-		unlisted = matching_names(list, &named->own, true) ?: "";
+		unlisted = matching_names(list, &named->own_entry, true) ?: "";
 		multimap_add(cache, entry, unlisted);
 	}
 	c->proves = "KVM can filter each listed event apart from the unlisted ones.";
@@ -96,8 +96,9 @@ static bool excludes_anything(const struct filter_list *list, const struct list_
 		    in.event == out.event && !((in.match ^ out.match) & in.mask & out.mask))
 			return true;
 	}
+	/* An event's name in the list also adds an entry, which the exclusion may match. */
 	for (const struct listed_event *e = NULL; (e = next_match(list, exclusion, e));)
-		if (e->shares_entry_with)
+		if (e->covered_by_name)
 			return true;
 	return false;
 }

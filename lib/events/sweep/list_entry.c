@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Parses one entry of a user's allow or deny list for KVM's PMU event filter, in any of the ways
- * that people and VMMs write one: a name, a number, "key=value" terms, or KVM's own macro. refuse()
- * rejects the input, and does not return.
+ * that people and VMMs write one: a name, a number, "key=value" terms, or KVM's own macro.
  */
 #include <ctype.h>
 #include <inttypes.h>
@@ -66,15 +65,15 @@ static void set_term(struct terms *terms, enum term term, const char *text)
 	uint64_t *value = &terms->value[term];
 
 	if (terms->given & BIT64(term))
-		refuse(terms->where, "%s is given twice", name);
+		throw_at(terms->where, "%s is given twice", name);
 	terms->given |= BIT64(term);
 	if (!parse_value(text, value) || *value > term_names[term].max)
-		refuse(terms->where, "%s is \"%.40s\", not a number from 0 to 0x%" PRIx64, name,
-		       text, term_names[term].max);
+		throw_at(terms->where, "%s is \"%.40s\", not a number from 0 to 0x%" PRIx64, name,
+			 text, term_names[term].max);
 	if (*text == '0' && isdigit((unsigned char)text[1]) && *value > LARGEST_OCTAL_DIGIT)
-		refuse(terms->where,
-		       "%s is \"%.40s\", which C takes for octal; use 0x, or drop the 0", name,
-		       text);
+		throw_at(terms->where,
+			 "%s is \"%.40s\", which C takes for octal; use 0x, or drop the 0", name,
+			 text);
 }
 
 static enum term find_term(const char *name, struct location where)
@@ -82,9 +81,10 @@ static enum term find_term(const char *name, struct location where)
 	for (enum term term = 0; term < NR_TERMS; term++)
 		if (is_one_of(name, term_names[term].name, term_names[term].other_name))
 			return term;
-	refuse(where,
-	       "KVM's filter has no \"%.40s\": an entry has event and umask, or event, mask, match and exclude",
-	       name);
+	throw_at(
+		where,
+		"KVM's filter has no \"%.40s\": an entry has event and umask, or event, mask, match and exclude",
+		name);
 }
 
 /* Reads the like of "event=0xc4, mask = 0xf0 match=0x10,exclude", which may be in "cpu/.../". */
@@ -123,8 +123,8 @@ static void read_macro_arguments(struct terms *terms, char *text)
 	while (arguments && count < COUNT_OF(order))
 		set_term(terms, order[count++], tidy_text(strsep(&arguments, ",")));
 	if (count < COUNT_OF(order) || arguments || !text || *text)
-		refuse(terms->where,
-		       "expected KVM_PMU_ENCODE_MASKED_ENTRY(event, mask, match, exclude)");
+		throw_at(terms->where,
+			 "expected KVM_PMU_ENCODE_MASKED_ENTRY(event, mask, match, exclude)");
 }
 
 /* Whether @text is @prefix and then only characters of @set, with a digit among them. */
@@ -147,15 +147,15 @@ static void read_entry(struct terms *terms, char *text)
 	else if (is_prefixed_number(text, "fixed", " 0123456789"))
 		set_term(terms, TERM_FIXED, tidy_text(text + strlen("fixed")));
 	else if (strpbrk(text, " ,;"))
-		refuse(terms->where, "give one event name a line, or one code, not \"%.60s\"",
-		       text);
+		throw_at(terms->where, "give one event name a line, or one code, not \"%.60s\"",
+			 text);
 	else if (is_prefixed_number(text, "r", "0123456789abcdefABCDEF")) /* perf's raw event */
 		set_term(terms, TERM_CODE, TEXT("0x%s", text + 1));
 	else if (after_prefix(text, "0x") || is_prefixed_number(text, "", "0123456789") ||
 		 (isdigit((unsigned char)*text) && parse_value(text, &number)))
 		set_term(terms, TERM_CODE, text);
 	else if (strchr("-+[{(", *text))
-		refuse(terms->where, "\"%.60s\" is neither a name nor a code", text);
+		throw_at(terms->where, "\"%.60s\" is neither a name nor a code", text);
 }
 
 struct list_entry parse_list_entry(const char *text, struct location where)
@@ -166,10 +166,10 @@ struct list_entry parse_list_entry(const char *text, struct location where)
 	uint64_t code;
 
 	if (!*text)
-		refuse(where, "the entry is empty");
+		throw_at(where, "the entry is empty");
 	if (strlen(text) > MAX_EVENT_NAME_BYTES)
-		refuse(where, "the name is longer than the limit of %d bytes",
-		       MAX_EVENT_NAME_BYTES);
+		throw_at(where, "the name is longer than the limit of %d bytes",
+			 MAX_EVENT_NAME_BYTES);
 	read_entry(&terms, pool_strdup(text));
 	/* AMD's layout has room for Intel's codes too. */
 	code = event_selector(&(struct table_event){
@@ -192,6 +192,7 @@ struct list_entry parse_list_entry(const char *text, struct location where)
 		return (struct list_entry){ ENTRY_FIXED, value[TERM_BITMAP], text, where };
 	if (terms.given == BIT64(TERM_FLAGS))
 		return (struct list_entry){ ENTRY_FLAGS, value[TERM_FLAGS], text, where };
-	refuse(where, "\"%.60s\" is not one entry: give event and umask, or event, mask and match",
-	       text);
+	throw_at(where,
+		 "\"%.60s\" is not one entry: give event and umask, or event, mask and match",
+		 text);
 }

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads a user's allow or deny list for KVM's PMU event filter from a file of lines or of JSON.
- * Each JSON entry is rewritten as a line would give it, so that one parser serves both. refuse()
- * rejects the input, and does not return.
+ * Each JSON entry is rewritten as a line would give it, so that one parser serves both.
  */
-#include "events/read/json_file.h"
+#include "events/read/files.h"
 #include "events/sweep/filter_list.h"
 
 struct list_reader {
@@ -30,13 +29,13 @@ static void add_entry(struct list_reader *r, const char *text, struct location w
 
 	if (entry.kind == ENTRY_FLAGS) {
 		if (r->has_flags)
-			refuse(where, "flags is given twice");
+			throw_at(where, "flags is given twice");
 		r->has_flags = true;
 		r->list->is_masked = entry.value;
 	} else if (!multimap_claim(r->seen, lower_case(xstrdup(text)), r)) {
 		if (r->list->nr_entries == MAX_LIST_ENTRIES)
-			refuse(where, "more than the limit of %d names and codes",
-			       MAX_LIST_ENTRIES);
+			throw_at(where, "more than the limit of %d names and codes",
+				 MAX_LIST_ENTRIES);
 		pool_append(r->list->entries, r->list->nr_entries, entry);
 	}
 }
@@ -53,7 +52,7 @@ static void blank_comments(char *text, const char *path)
 		} else if (at >= comment_end && after_prefix(at, "/*")) {
 			comment_end = strstr(at + strlen("/*"), "*/");
 			if (!comment_end)
-				refuse(where, "this comment never ends");
+				throw_at(where, "this comment never ends");
 			comment_end += strlen("*/");
 		}
 		if (*at == '\n')
@@ -74,19 +73,20 @@ static void read_lines(struct list_reader *r, char *text)
 		if (!*tidy_text(line))
 			continue;
 		if (!r->has_action && !is_action(line))
-			refuse(lines.where,
-			       "the first line must be \"allow\" or \"deny\", not \"%.60s\"", line);
+			throw_at(lines.where,
+				 "the first line must be \"allow\" or \"deny\", not \"%.60s\"",
+				 line);
 		if (!is_action(line))
 			add_entry(r, line, lines.where);
 		else if (r->has_action)
-			refuse(lines.where, "a second \"%s\": KVM takes one list, of one kind",
-			       line);
+			throw_at(lines.where, "a second \"%s\": KVM takes one list, of one kind",
+				 line);
 		else
 			set_action(r, line);
 	}
 	if (!r->has_action)
-		refuse(whole_file(r->list->path),
-		       "empty: a list starts with \"allow\" or \"deny\"");
+		throw_at(whole_file(r->list->path),
+			 "empty: a list starts with \"allow\" or \"deny\"");
 }
 
 /* {"select": 196, "umask": 1} becomes "select=196,umask=1". */
@@ -115,7 +115,7 @@ static void read_json_action(struct list_reader *r, const struct json_node *node
 	if (json_is_integer(node->value) && json_integer_value(node->value) == KVM_PMU_EVENT_DENY)
 		word = "deny";
 	if (!is_action(word))
-		refuse(node->where, "the action must be \"allow\" or \"deny\", or 0 or 1");
+		throw_at(node->where, "the action must be \"allow\" or \"deny\", or 0 or 1");
 	set_action(r, word);
 }
 
@@ -129,7 +129,7 @@ static void read_json_member(struct list_reader *r, const struct json_node *node
 		read_json_action(r, node);
 	} else if (!strcmp(key, "events")) {
 		if (!json_is_array(node->value))
-			refuse(node->where, "events must be an array");
+			throw_at(node->where, "events must be an array");
 		for_each_item(entry, node->children, node->nr_children)
 			add_json_entry(r, entry);
 	} else if (is_bitmap && json_is_object(node->value)) {
@@ -138,9 +138,10 @@ static void read_json_member(struct list_reader *r, const struct json_node *node
 		key = is_bitmap ? "fixed_counter_bitmap" : key;
 		add_entry(r, pool_printf("%s=%s", key, json_value_text(node->value)), node->where);
 	} else if (strcmp(key, "nevents") != 0 && !is_one_of(key, "pad", "qom-type", "id")) {
-		refuse(node->where,
-		       "unknown key \"%.40s\": a list has action, events, fixed_counter_bitmap and flags",
-		       key);
+		throw_at(
+			node->where,
+			"unknown key \"%.40s\": a list has action, events, fixed_counter_bitmap and flags",
+			key);
 	}
 }
 
@@ -154,10 +155,10 @@ static void read_json(struct list_reader *r, const char *text)
 		read_json_member(r, member);
 	/* KVM would read only as many events as "nevents" says. */
 	if (nevents && (!json_is_integer(nevents) || (size_t)json_integer_value(nevents) != count))
-		refuse(whole_file(r->list->path),
-		       "\"nevents\" must be %zu, the length of \"events\"", count);
+		throw_at(whole_file(r->list->path),
+			 "\"nevents\" must be %zu, the length of \"events\"", count);
 	if (!r->has_action)
-		refuse(whole_file(r->list->path), "the list has no \"action\"");
+		throw_at(whole_file(r->list->path), "the list has no \"action\"");
 }
 
 /* With no flags to go by, a number is masked if it has a bit that only a masked entry can have. */
@@ -168,7 +169,7 @@ static void classify_numbers(struct filter_list *list, bool has_flags)
 
 	for_each_item(entry, list->entries, list->nr_entries) {
 		if (entry->kind == ENTRY_MASKED && has_flags && !list->is_masked)
-			refuse(entry->where, "a masked entry, but flags is 0");
+			throw_at(entry->where, "a masked entry, but flags is 0");
 		if (entry->kind == ENTRY_NUMBER &&
 		    (has_flags ? list->is_masked : entry->value >= KVM_PMU_MASKED_ENTRY_EXCLUDE)) {
 			entry->kind = ENTRY_MASKED;
@@ -179,7 +180,10 @@ static void classify_numbers(struct filter_list *list, bool has_flags)
 		}
 		list->is_masked |= entry->kind == ENTRY_MASKED;
 	}
-	list->ambiguous_number = has_masked_number ? first_plain : NULL;
+	if (has_masked_number && first_plain)
+		complain(
+			"%s:%u: warning: %s is taken as a plain entry, but other numbers here are masked entries; if all are, add the line flags=1 (KVM_PMU_EVENT_FLAG_MASKED_EVENTS)",
+			list->path, first_plain->where.line, first_plain->text);
 }
 
 struct filter_list *read_filter_list(const char *path)

@@ -9,8 +9,6 @@
 
 /* A masked entry has its mask in bits 63:56, and its exclude flag in bit 55. */
 #define MASKED_ENTRY_BITS BITS(63, 55)
-/* AMD's event select has its bits 11:8 in bits 35:32. */
-#define EVENT_HIGH_SHIFT 24
 
 static uint64_t event_and_umask_bits(enum vendor vendor)
 {
@@ -24,7 +22,7 @@ struct entry_fields entry_fields(const struct list_entry *entry)
 
 	return (struct entry_fields){
 		.event = (value & ARCH_PERFMON_EVENTSEL_EVENT) |
-			 (value & AMD64_EVENTSEL_EVENT_HIGH) >> EVENT_HIGH_SHIFT,
+			 (value & AMD64_EVENTSEL_EVENT_HIGH) >> AMD_EVENT_HIGH_SHIFT,
 		.mask = masked ? value >> KVM_PMU_MASKED_ENTRY_UMASK_MASK_SHIFT : UINT8_MAX,
 		.match = (value & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT,
 		.excludes = masked && (value & KVM_PMU_MASKED_ENTRY_EXCLUDE),
@@ -44,8 +42,8 @@ struct listed_event *next_match(const struct filter_list *list, const struct lis
 
 	for (; e; e = e->next)
 		if (entry->kind == ENTRY_FIXED ?
-			    (e->own.value & entry->value) != 0 :
-			    (entry_fields(&e->own).match & fields.mask) == fields.match)
+			    (e->own_entry.value & entry->value) != 0 :
+			    (entry_fields(&e->own_entry).match & fields.mask) == fields.match)
 			break;
 	return e;
 }
@@ -84,11 +82,11 @@ static void add_event(struct filter_list *list, const struct table_event *event)
 	bool fixed = !event->counters.gp && event->counters.fixed;
 	struct event_chain *chain;
 
-	*e = (struct listed_event){ event, list, .usable = !why_unusable_in_kvm(event) };
-	e->own.kind = fixed ? ENTRY_FIXED : ENTRY_PLAIN;
-	e->own.value = fixed ? event->counters.fixed :
-			       event_selector(event) & event_and_umask_bits(event->vendor);
-	chain = &list->chains[chain_of(&e->own)];
+	*e = (struct listed_event){ .event = event, .list = list };
+	e->own_entry.kind = fixed ? ENTRY_FIXED : ENTRY_PLAIN;
+	e->own_entry.value = fixed ? event->counters.fixed :
+				     event_selector(event) & event_and_umask_bits(event->vendor);
+	chain = &list->chains[chain_of(&e->own_entry)];
 	*(chain->last ? &chain->last->next : &chain->first) = e;
 	chain->last = e;
 }
@@ -146,8 +144,8 @@ static const char *programming_key(const struct listed_event *e)
 	const struct event_encoding *encoding = &e->event->encoding;
 
 	/* A fixed counter has no selector, and takes only AnyThread. */
-	if (e->own.kind == ENTRY_FIXED)
-		return pool_printf("fixed %" PRIx64 " %" PRIx64, e->own.value,
+	if (e->own_entry.kind == ENTRY_FIXED)
+		return pool_printf("fixed %" PRIx64 " %" PRIx64, e->own_entry.value,
 				   encoding->field[FIELD_ANY_THREAD]);
 	return pool_printf("%s %" PRIx64, encoding_text(*encoding),
 			   encoding->field[FIELD_MSR_INDEX]);
@@ -165,13 +163,13 @@ static void add_name(struct filter_list *list, const struct list_entry *name, st
 		if (named->listed_by && named->listed_by->kind == ENTRY_NAME)
 			continue;
 		named->listed_by = name;
-		add_to_filter(list, &named->own, seen);
+		add_to_filter(list, &named->own_entry, seen);
 		multimap_add(programmed, programming_key(named), named);
 		/* Thousands of offcore events share one entry; mark them only once. */
-		if (named->shares_entry_with && named->own.kind == ENTRY_PLAIN)
+		if (named->covered_by_name && named->own_entry.kind == ENTRY_PLAIN)
 			continue;
-		for (struct listed_event *e = NULL; (e = next_match(list, &named->own, e));)
-			e->shares_entry_with = e->shares_entry_with ?: name;
+		for (struct listed_event *e = NULL; (e = next_match(list, &named->own_entry, e));)
+			e->covered_by_name = e->covered_by_name ?: name;
 	}
 }
 
@@ -202,6 +200,6 @@ void build_filter(struct filter_list *list, const struct event_table *table)
 			add_number(list, entry, seen);
 	}
 	for_each_item(e, list->events, list->nr_events)
-		if (e->shares_entry_with)
+		if (e->covered_by_name)
 			e->is_alias = multimap_first(programmed, programming_key(e));
 }

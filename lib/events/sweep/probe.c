@@ -35,31 +35,6 @@ static bool is_marked_unavailable(const struct pmu *pmu, uint64_t code)
 	return false;
 }
 
-static uint32_t control_msr(const struct probe *p)
-{
-	return p->counter.fixed ? MSR_CORE_PERF_FIXED_CTR_CTRL :
-				  pmu_selector_msr(&p->t->pmu, p->counter);
-}
-
-static uint64_t control_value(const struct probe *p)
-{
-	if (p->counter.fixed)
-		return intel_fixed_bits_by_idx(p->counter.index, INTEL_FIXED_0_USER);
-	return p->code | ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE;
-}
-
-static void expect_programmable(struct probe *p)
-{
-	uint32_t msr = control_msr(p);
-	uint64_t value = control_value(p);
-
-	test_set_counter_under_test(p->t, p->counter, value);
-	expect_wrmsr(p->guest, msr, value, SUCCEEDS, "a guest can program the event");
-	expect_rdmsr(p->guest, msr, GIVES(value), "the event that the guest programmed");
-	guest_wrmsr(p->guest, msr, 0);
-	guest_run(p->guest);
-}
-
 bool probe_start(struct probe *p, struct test_run *t, const struct table_event *event)
 {
 	struct event_counters offered = offered_counters(&t->pmu);
@@ -73,8 +48,16 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 	}
 	p->t = t;
 	p->counter = first_counter_from(gp | fixed << INTEL_PMC_IDX_FIXED, 0);
-	/* Not every kernel's perf knows each table's encoding for a fixed counter. */
-	p->code = p->counter.fixed ? perf_fixed_code(p->counter) : event_selector(event);
+	if (p->counter.fixed) {
+		/* Not every kernel's perf knows each table's encoding for a fixed counter. */
+		p->code = perf_fixed_code(p->counter);
+		p->control_msr = MSR_CORE_PERF_FIXED_CTR_CTRL;
+		p->control = intel_fixed_bits_by_idx(p->counter.index, INTEL_FIXED_0_USER);
+	} else {
+		p->code = event_selector(event);
+		p->control_msr = pmu_selector_msr(&t->pmu, p->counter);
+		p->control = p->code | ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_ENABLE;
+	}
 	if (!p->counter.fixed && is_marked_unavailable(&t->pmu, p->code)) {
 		test_skip(t, "unusable in a guest: CPUID marks the event as unavailable");
 		return false;
@@ -83,7 +66,13 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 	workload_prepare_guest(p->guest);
 	if (!guest_globally_enabled(p->guest, p->counter))
 		guest_set_global_enable(p->guest, p->counter, true);
-	expect_programmable(p);
+	test_set_counter_under_test(t, p->counter, p->control);
+	expect_wrmsr(p->guest, p->control_msr, p->control, SUCCEEDS,
+		     "a guest can program the event");
+	expect_rdmsr(p->guest, p->control_msr, GIVES(p->control),
+		     "the event that the guest programmed");
+	guest_wrmsr(p->guest, p->control_msr, 0);
+	guest_run(p->guest);
 	return !test_has_verdict(t);
 }
 
@@ -99,17 +88,16 @@ uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round)
 	uint32_t counter_msr = pmu_counter_msr(guest_pmu(g), p->counter);
 
 	guest_wrmsr(g, counter_msr, 0);
-	guest_wrmsr(g, control_msr(p), control_value(p));
+	guest_wrmsr(g, p->control_msr, p->control);
 	/* Ring 0 is not counted, so it can warm the caches that the last VM exit left cold. */
 	workload_queue(g, WARM_UP_ITERATIONS, ~seed_for(p, round));
 	guest_enter_ring(g, RING_USER);
 	workload_queue(g, iterations, seed_for(p, round));
 	guest_enter_ring(g, RING_KERNEL);
-	guest_wrmsr(g, control_msr(p), 0);
+	guest_wrmsr(g, p->control_msr, 0);
 	return observe_msr(g, counter_msr).n;
 }
 
-/* If host perf's other users hold the counters, the case gets the status "blocked". */
 bool probe_is_starved(struct probe *p)
 {
 	struct counter_demand counter_demand = { 0 };

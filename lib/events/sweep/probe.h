@@ -12,11 +12,19 @@
 
 #define NOT_TRIGGERED_REASON "not triggered by this workload"
 
+/*
+ * "vpmu-check events sweep" runs one of these tests for each event. A case's args.row is a struct
+ * table_event for the first, and a struct listed_event for the second.
+ */
+extern const struct test sweep_count_test, sweep_filter_test;
+
 struct probe {
 	struct test_run *t;
 	struct guest *guest;
 	struct counter counter;
-	uint64_t code; /* the event's selector, which is also perf's raw config */
+	uint64_t code;	      /* the event's selector, which is also perf's raw config */
+	uint32_t control_msr; /* writing @control to this MSR starts the counter in ring 3 */
+	uint64_t control;
 };
 
 static inline struct quantity in_events(uint64_t count)
