@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * What the subcommands of "vpmu-check events" share. If a table cannot be read, throw_at() in
- * events/problems.h prints the cause and exits. util/pool.h owns all of a table's memory.
- */
+/* What the subcommands of "vpmu-check events" share. The pool owns all of a table's memory. */
 #ifndef VPMU_CLI_EVENTS_H
 #define VPMU_CLI_EVENTS_H
+
+#include <jansson.h>
 
 #include "cli/options.h"
 #include "events/encoding.h"
 #include "events/read/source.h"
-#include "events/to_json.h"
 
 /* Loads a table as --pmu asks, and warns on standard error of anything that may be misread. */
 struct event_table *load_and_warn(const struct table_model *model, const struct arguments *args);
@@ -20,6 +18,11 @@ struct event_table *load_core_events(const char *path, const struct arguments *a
 const char *full_event_name(const struct table_event *event);
 /* Says whether a KVM guest can use the event: "yes", with any condition; or "no: " and why. */
 const char *guest_use_text(const struct table_event *event);
+
+/* Each returns JSON's null for NULL. Each byte of @text that is not UTF-8 becomes U+FFFD. */
+json_t *text_to_json(const char *text);
+json_t *location_to_json(struct location where);
+json_t *event_to_json(const struct table_event *event);
 /* Prints @object, with a format_version first, and releases it. */
 void print_events_json(json_t *object);
 /* Prints what "list" and "show" give as JSON. */

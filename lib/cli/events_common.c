@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loads event tables and prints their events, for all the subcommands of "vpmu-check events". */
-#include <stdio.h>
-
+/* Loads event tables and describes their events, for the subcommands of "vpmu-check events". */
 #include "cli/events.h"
-
-#define EVENTS_FORMAT_VERSION 1
 
 struct event_table *load_and_warn(const struct table_model *model, const struct arguments *args)
 {
@@ -40,30 +36,4 @@ const char *guest_use_text(const struct table_event *event)
 	if (why_unusable)
 		return pool_printf("no: %s", why_unusable);
 	return needs_counter_pair(event) ? "yes, but on Zen it takes a pair of counters" : "yes";
-}
-
-void print_events_json(json_t *object)
-{
-	json_t *document = json_pack("{si}", "format_version", EVENTS_FORMAT_VERSION);
-
-	json_object_update_new(document, object);
-	json_dumpf(document, stdout, JSON_INDENT(2));
-	putchar('\n');
-	json_decref(document);
-}
-
-void print_table_json(const struct event_table *table, struct event_set events)
-{
-	static const char *const formats[] = {
-		[TABLE_PERF] = "perf",
-		[TABLE_PERFMON] = "perfmon",
-		[TABLE_OPROFILE] = "oprofile",
-	};
-	json_t *array = json_array();
-
-	for_each_item(event, events.events, events.count)
-		json_array_append_new(array, event_to_json(*event));
-	print_events_json(json_pack("{so ss ss so}", "table", text_to_json(table->path), "format",
-				    formats[table->format], "vendor", vendor_name(table->vendor),
-				    "events", array));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Compares two event tables: pairs each old event with a new one, and lists how the two differ.
- * It compares the encodings as the files give them (->in_file), not what perf would program.
+ * It compares the encodings as the files give them, not what perf would program.
  * What two formats merely spell differently is not a change.
  */
 #include "events/diff.h"

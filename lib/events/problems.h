@@ -30,11 +30,7 @@ struct finding {
 	struct location related; /* the other one of two things that conflict, if any */
 	const char *event;	 /* the event's name, or NULL */
 	const char *message;	 /* has no line number, so an edit elsewhere leaves it the same */
-	/*
-	 * If either of two events could be blamed, this is the name or the encoding that they
-	 * share. "lint --against" then knows the finding even if the events swap places. Otherwise
-	 * NULL.
-	 */
+	/* What two conflicting events share, or NULL. "lint --against" matches findings by it. */
 	const char *shared;
 	bool is_advice;	     /* the check is often wrong, so its finding is not an error */
 	bool may_be_misread; /* events may be missing or wrong, so every subcommand warns of it */
@@ -48,8 +44,7 @@ struct findings {
 /* Returns the new finding, which is valid until the next one is added. */
 struct finding *add_finding(struct findings *list, const char *check, struct location where,
 			    const char *event, const char *format, ...) PRINTF_LIKE(5, 6);
-/* Says that @finding is a conflict with what is at @related, over the name or the like in @shared.
- */
+/* Marks a conflict with what is at @related. @shared is the name or the like that both have. */
 void set_related(struct finding *finding, struct location related, const char *shared);
 /* Sorts by file and line, and then by check. */
 void sort_findings(struct findings *list);

@@ -5,18 +5,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <unistr.h>
-
-#define DEL	       0x7f
-#define NO_BREAK_SPACE 0xa0 /* the C1 controls lie between these two */
 
 /* Returns the length in bytes of the blank or control character at @text, or 0. */
-static size_t blank_length(const char *text)
+static size_t blank_length(const unsigned char *text)
 {
-	ucs4_t c;
-	int length = u8_strmbtouc(&c, (const uint8_t *)text);
-
-	return length > 0 && (c <= ' ' || (c >= DEL && c <= NO_BREAK_SPACE)) ? length : 0;
+	/* In UTF-8, the C1 controls and the no-break space are 0xc2 and then 0x80 to 0xa0. */
+	if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] <= 0xa0)
+		return 2;
+	return *text <= ' ' || *text == '\x7f';
 }
 
 char *tidy_text(char *text)
@@ -25,8 +21,7 @@ char *tidy_text(char *text)
 	char *out = text;
 
 	for (const char *in = text; *in;) {
-		/* Nearly all text is printable ASCII, which needs no decoding. */
-		size_t blank = *in > ' ' && *in < DEL ? 0 : blank_length(in);
+		size_t blank = blank_length((const unsigned char *)in);
 
 		if (blank) {
 			in += blank;

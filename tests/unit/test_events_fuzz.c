@@ -15,13 +15,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/events.h"
 #include "events/diff.h"
 #include "events/lint/lint.h"
 #include "events/read/files.h"
 #include "events/read/source.h"
 #include "events/sweep/filter_list.h"
 #include "events/text.h"
-#include "events/to_json.h"
 
 #define SAMPLES	       "tests/data/events"
 #define DEFAULT_ROUNDS 1000

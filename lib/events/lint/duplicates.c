@@ -12,7 +12,7 @@ static char *name_key(const struct event_table *table, const struct table_event 
 	return table->format == TABLE_OPROFILE ? key : lower_case(key);
 }
 
-/* In each check, @seen holds the first event with each key. Returns whether @event is a repeat. */
+/* @seen holds the first event with each name. Returns whether @event is a repeat. */
 static bool check_name(struct event_table *table, const struct table_event *event,
 		       struct multimap *seen)
 {
@@ -57,23 +57,20 @@ static const char *key_in_class(const struct table_event *event, const char *key
 			   key);
 }
 
-static void check_encoding(struct event_table *table, const struct table_event *event,
-			   struct multimap *seen)
+static void check_encoding_and_text(struct event_table *table, const struct table_event *event,
+				    struct multimap *by_encoding, struct multimap *by_text)
 {
 	const char *encoding = encoding_text(event->in_file), *key = key_in_class(event, encoding);
-	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
+	const struct table_event *first = multimap_claim(by_encoding, xstrdup(key), event);
 
 	if (first)
 		flag_conflict(table, "same-encoding", event, first, FIELD_NAME, key,
 			      "has the same encoding as %s (%s)", first->name, encoding);
-}
-
-static void check_description(struct event_table *table, const struct table_event *event,
-			      struct multimap *seen)
-{
-	const char *key = key_in_class(event, without_full_stop(event->brief));
-	const struct table_event *first = multimap_claim(seen, xstrdup(key), event);
-
+	/* Offcore events share one text for each kind of request. */
+	if (event->in_file.field[FIELD_MSR_INDEX])
+		return;
+	key = key_in_class(event, without_full_stop(event->brief));
+	first = multimap_claim(by_text, xstrdup(key), event);
 	if (first && *event->brief && !encodings_equal(first->in_file, event->in_file))
 		flag_conflict(table, "same-text", event, first, FIELD_BRIEF, key,
 			      "has the text of %s, but another encoding", first->name);
@@ -94,15 +91,10 @@ void lint_duplicates(struct event_table *table)
 		if (wrong)
 			has_error[wrong - table->events] = true;
 	}
-	for_each_item(event, table->events, table->nr_events) {
-		/* Pass over an event that is flagged above, or that admits to being a copy. */
-		if (has_error[event - table->events] || event->deprecated ||
-		    strcasestr(event->brief, "alias to") ||
-		    strcasestr(event->brief, "is deprecated"))
-			continue;
-		check_encoding(table, event, by_encoding);
-		/* Offcore events share one text for each kind of request. */
-		if (!event->in_file.field[FIELD_MSR_INDEX])
-			check_description(table, event, by_text);
-	}
+	/* Pass over an event that is flagged above, or that admits to being a copy. */
+	for_each_item(event, table->events, table->nr_events)
+		if (!has_error[event - table->events] && !event->deprecated &&
+		    !strcasestr(event->brief, "alias to") &&
+		    !strcasestr(event->brief, "is deprecated"))
+			check_encoding_and_text(table, event, by_encoding, by_text);
 }

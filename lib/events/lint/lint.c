@@ -47,10 +47,7 @@ static const char *exact_key(const struct finding *finding)
 	return pool_printf("%s %s %s", finding->check, finding->event ?: "", finding->message);
 }
 
-/*
- * Reordering two conflicting events can change which one is blamed, but adds no fault. Such a
- * finding is known by what both events share, such as their encoding, which stays the same.
- */
+/* Reordering two conflicting events can change which one is blamed, but not what they share. */
 static const char *shared_key(const struct finding *finding)
 {
 	return finding->shared ? pool_printf("%s %s", finding->check, finding->shared) : NULL;

@@ -6,23 +6,15 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "util/escape.h"
 #include "util/text_file.h"
 
-bool is_plain_file(const char *path)
+mode_t file_type(const char *path)
 {
 	struct stat status;
 
-	return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-bool is_folder(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISDIR(status.st_mode);
+	return stat(path, &status) ? 0 : status.st_mode & S_IFMT;
 }
 
 const char *join_path(const char *folder, const char *name)

@@ -4,6 +4,7 @@
 #define VPMU_EVENTS_READ_FILES_H
 
 #include <jansson.h>
+#include <sys/stat.h>
 
 #include "events/problems.h"
 
@@ -12,9 +13,10 @@
 #define MAX_JSON_DEPTH	     16
 #define MAX_JSON_VALUES	     1000000
 
+mode_t file_type(const char *path); /* 0 if there is no such file */
 /* False for a folder, and for a pipe or the like, on which reading could wait for ever. */
-bool is_plain_file(const char *path);
-bool is_folder(const char *path);
+#define is_plain_file(path) (file_type(path) == S_IFREG)
+#define is_folder(path)	    (file_type(path) == S_IFDIR)
 const char *join_path(const char *folder, const char *name);
 const char *folder_of(const char *path);
 /* Returns the name of the file or folder itself, even if @path is "." or a symbolic link. */

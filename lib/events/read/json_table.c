@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads the files and folders of JSON event tables. A file of perf's pmu-events is an array of
- * entries. A file of Intel's perfmon is an object with a like array under "Events".
+ * entries. A file of Intel's perfmon is an object with such an array under "Events".
  */
 #include <errno.h>
 #include <unistd.h>
@@ -75,33 +75,29 @@ static void read_file(struct event_table *table, const char *path, const char *p
 	pool_free(root);
 }
 
-static void read_folder(struct event_table *table, const char *folder, const char *pmu)
+void read_json_events(struct event_table *table, const char *path, const char *pmu)
 {
-	const char **names = list_folder(folder, "*.json");
+	const char **names = list_folder(path, "*.json");
 
-	if (access(folder, R_OK))
-		throw_at(whole_file(folder), "%s", strerror(errno));
+	if (!is_folder(path)) {
+		read_file(table, path, pmu, false);
+		return;
+	}
+	if (access(path, R_OK))
+		throw_at(whole_file(path), "%s", strerror(errno));
 	if (!*names)
-		throw_at(whole_file(folder),
+		throw_at(whole_file(path),
 			 "no event table here: no *.json, mapfile.csv or OProfile events file");
 	for (; *names; names++) {
-		const char *path = join_path(folder, *names);
+		const char *file = join_path(path, *names);
 		size_t before = table->nr_events;
 
-		if (!is_plain_file(path))
-			throw_at(whole_file(path), "not a regular file");
-		read_file(table, path, pmu, true);
+		if (!is_plain_file(file))
+			throw_at(whole_file(file), "not a regular file");
+		read_file(table, file, pmu, true);
 		if (table->format == TABLE_PERFMON && before && table->nr_events > before)
-			throw_at(whole_file(folder),
+			throw_at(whole_file(path),
 				 "each perfmon file here is a table of its own; name one of them");
 	}
 	table->whole_model = true;
-}
-
-void read_json_events(struct event_table *table, const char *path, const char *pmu)
-{
-	if (is_folder(path))
-		read_folder(table, path, pmu);
-	else
-		read_file(table, path, pmu, false);
 }

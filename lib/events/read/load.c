@@ -115,18 +115,6 @@ static void check_events_are_x86(const struct event_table *table)
 			 NOT_X86 "no event has a UMask or a Counter, and most codes are too wide");
 }
 
-static void read_json_table(struct event_table *table, const struct table_model *model)
-{
-	if (!model->nr_rows)
-		read_json_events(table, model->path, "cpu");
-	for_each_item(row, model->rows, model->nr_rows)
-		read_row(table, *row);
-	if (table->vendor == VENDOR_UNKNOWN) {
-		table->vendor = guess_vendor(table);
-		check_events_are_x86(table);
-	}
-}
-
 struct event_table *load_event_table(const struct table_model *model, const char *pmu)
 {
 	struct event_table *table = pool_alloc(1, sizeof(*table));
@@ -138,8 +126,14 @@ struct event_table *load_event_table(const struct table_model *model, const char
 	if (is_plain_file(join_path(model->path, "events")) ||
 	    is_plain_file(join_path(model->path, "unit_masks")))
 		read_oprofile_table(table);
-	else
-		read_json_table(table, model);
+	else if (!model->nr_rows)
+		read_json_events(table, model->path, "cpu");
+	for_each_item(row, model->rows, table->format == TABLE_OPROFILE ? 0 : model->nr_rows)
+		read_row(table, *row);
+	if (table->vendor == VENDOR_UNKNOWN) {
+		table->vendor = guess_vendor(table);
+		check_events_are_x86(table);
+	}
 
 	table->by_name = index_by_name(table->events, table->nr_events);
 	for_each_item(event, table->events, table->nr_events)

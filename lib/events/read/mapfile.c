@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parses the mapfile.csv of perf or of Intel's perfmon, and matches CPU ids against its rows. */
-#include "events/read/mapfile.h"
-
 #include <ctype.h>
 
 #include "events/read/files.h"
+#include "events/read/source.h"
 
-#define HEADER	  "Family-model,Version,Filename,EventType"
-#define NR_MODELS 256
+#define MAX_MAPFILE_ROWS  1024
+#define MAX_MAPFILE_CPUS  8192
+#define MAX_PATTERN_BYTES 128
+#define HEADER		  "Family-model,Version,Filename,EventType"
+#define NR_MODELS	  256
 /* These are the core types in CPUID.1AH:EAX[31:24]. */
 #define CORE_TYPE_ATOM 0x20
 #define CORE_TYPE_CORE 0x40

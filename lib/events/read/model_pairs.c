@@ -27,8 +27,9 @@ static bool is_covered(const struct model_pair *pair, const struct model_pair *b
  * Keeps only pairs that compare something that no other does. Many CPUs share a pair; one tree may
  * know a model under one more id; and a hybrid may be sold without one of its kinds of core.
  */
-static void add_pair(struct model_pairs *list, struct model_pair pair)
+static void add_pair(struct model_pairs *list, struct table_model old, struct table_model new)
 {
+	struct model_pair pair = { old, new };
 	size_t kept = 0;
 
 	for_each_item(other, list->pairs, list->count)
@@ -41,44 +42,33 @@ static void add_pair(struct model_pairs *list, struct model_pair pair)
 	pool_append(list->pairs, list->count, pair);
 }
 
-/* Adds a pair for each CPU id that @tree, which is @old or @new, has a table for. */
-static void pair_by_cpu(struct model_pairs *list, const struct table_source *old,
-			const struct table_source *new, const struct table_source *tree)
-{
-	size_t count;
-	const struct cpu_id *cpus = mapfile_cpus(&tree->map, &count);
-
-	for_each_item(cpu, cpus, count)
-		add_pair(list, (struct model_pair){ model_for_cpu(&old->map, cpu, CORE_ONLY),
-						    model_for_cpu(&new->map, cpu, CORE_ONLY) });
-}
-
-/* Adds a pair for each model of @tree, which is @old or @new, that is in no pair yet. */
-static void pair_rest_by_name(struct model_pairs *list, const struct table_source *old,
-			      const struct table_source *new, const struct table_source *tree)
-{
-	static const struct table_model none;
-
-	for_each_item(m, tree->models, tree->nr_models) {
-		bool skip = m->nr_rows && m->rows[0]->kind == ROW_UNCORE;
-
-		for_each_item(pair, list->pairs, list->count)
-			skip = skip ||
-			       model_has_table(tree == new ? &pair->new : &pair->old, m->name);
-		if (!skip)
-			add_pair(list,
-				 (struct model_pair){ *(model_named(old, m->name) ?: &none),
-						      *(model_named(new, m->name) ?: &none) });
-	}
-}
-
 struct model_pairs pair_models(const struct table_source *old, const struct table_source *new)
 {
+	static const struct table_model none;
+	const struct table_source *trees[] = { new, old };
 	struct model_pairs list = { 0 };
 
-	pair_by_cpu(&list, old, new, new);
-	pair_by_cpu(&list, old, new, old);
-	pair_rest_by_name(&list, old, new, new);
-	pair_rest_by_name(&list, old, new, old);
+	for_each_item(tree, trees, COUNT_OF(trees)) {
+		size_t count;
+		const struct cpu_id *cpus = mapfile_cpus(&(*tree)->map, &count);
+
+		for_each_item(cpu, cpus, count)
+			add_pair(&list, model_for_cpu(&old->map, cpu, CORE_ONLY),
+				 model_for_cpu(&new->map, cpu, CORE_ONLY));
+	}
+	/* A model that no CPU id has paired goes with the model of the same name, if any. */
+	for_each_item(tree, trees, COUNT_OF(trees)) {
+		for_each_item(m, (*tree)->models, (*tree)->nr_models) {
+			bool skip = m->nr_rows && m->rows[0]->kind == ROW_UNCORE;
+
+			for_each_item(pair, list.pairs, list.count)
+				skip = skip ||
+				       model_has_table(*tree == new ? &pair->new : &pair->old,
+						       m->name);
+			if (!skip)
+				add_pair(&list, *(model_named(old, m->name) ?: &none),
+					 *(model_named(new, m->name) ?: &none));
+		}
+	}
 	return list;
 }

@@ -6,11 +6,48 @@
 #ifndef VPMU_EVENTS_READ_SOURCE_H
 #define VPMU_EVENTS_READ_SOURCE_H
 
-#include "events/read/mapfile.h"
+#include <regex.h>
+
+#include "events/read/cpu_id.h"
 #include "events/table.h"
 
 /* A hybrid CPU with three kinds of core and two uncore files has five. */
 #define MAX_MODEL_ROWS 16
+
+enum row_kind {
+	ROW_CORE,
+	ROW_UNCORE,
+	ROW_UNKNOWN, /* the EventType column has a value that is new */
+};
+
+struct mapfile_row {
+	const char *pattern; /* a regular expression for CPU ids */
+	regex_t *regex;
+	size_t literal_length; /* every match starts with this many characters of @pattern */
+	enum row_kind kind;
+	/*
+	 * The PMU whose events the row gives: "cpu", or the like of "cpu_atom" on a hybrid CPU.
+	 * Except in a ROW_CORE, it is the EventType column, such as "uncore".
+	 */
+	const char *pmu;
+	const char *table; /* a folder or a file, relative to the mapfile's folder */
+	struct location where;
+};
+
+struct mapfile {
+	const char *path;
+	struct mapfile_row *rows; /* without the rows for metrics and other lists with no events */
+	size_t nr_rows;
+};
+
+struct mapfile read_mapfile(const char *path);
+/* Whether the pattern matches the whole of @cpu, with or without its stepping. */
+bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu);
+/*
+ * Returns every CPU id that has core events, with each stepping where a pattern names steppings.
+ * It passes over a pattern that does not start with a literal vendor and family.
+ */
+struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count);
 
 /* Says where one model's table is. A model that a tree lacks is all zeroes. */
 struct table_model {

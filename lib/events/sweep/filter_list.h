@@ -44,9 +44,8 @@ struct entry_fields {
 struct listed_event {
 	const struct table_event *event;
 	const struct filter_list *list;
-	struct list_entry
-		own_entry; /* what its name adds to the filter: a plain or a fixed entry */
-	const struct list_entry *listed_by;   /* its own name, or a number that matches it */
+	struct list_entry own_entry;	    /* the plain or fixed entry that its name stands for */
+	const struct list_entry *listed_by; /* its own name, or a number that matches it */
 	const struct list_entry *excluded_by; /* a masked entry with the exclude bit */
 	/* A listed name with this event select and unit mask, which is all that KVM compares. */
 	const struct list_entry *covered_by_name;

@@ -28,16 +28,17 @@ enum term {
 static const struct {
 	const char *name, *other_name;
 	uint64_t max;
+	enum entry_kind kind; /* for a term that is an entry by itself */
 } term_names[NR_TERMS] = {
 	[TERM_EVENT] = { "event", "select", MAX_EVENT_SELECT },
 	[TERM_UMASK] = { "umask", .max = UINT8_MAX },
 	[TERM_MASK] = { "mask", .max = UINT8_MAX },
 	[TERM_MATCH] = { "match", .max = UINT8_MAX },
 	[TERM_EXCLUDE] = { "exclude", .max = 1 },
-	[TERM_CODE] = { "code", "config", UINT64_MAX },
-	[TERM_FIXED] = { "fixed", .max = MAX_FIXED_COUNTER },
-	[TERM_BITMAP] = { "fixed_counter_bitmap", "bitmap", UINT32_MAX },
-	[TERM_FLAGS] = { "flags", .max = KVM_PMU_EVENT_FLAG_MASKED_EVENTS },
+	[TERM_CODE] = { "code", "config", UINT64_MAX, ENTRY_NUMBER },
+	[TERM_FIXED] = { "fixed", .max = MAX_FIXED_COUNTER, ENTRY_FIXED },
+	[TERM_BITMAP] = { "fixed_counter_bitmap", "bitmap", UINT32_MAX, ENTRY_FIXED },
+	[TERM_FLAGS] = { "flags", .max = KVM_PMU_EVENT_FLAG_MASKED_EVENTS, ENTRY_FLAGS },
 };
 
 struct terms {
@@ -162,7 +163,7 @@ struct list_entry parse_list_entry(const char *text, struct location where)
 {
 	const uint64_t masked = BIT64(TERM_EVENT) | BIT64(TERM_MASK) | BIT64(TERM_MATCH);
 	struct terms terms = { .where = where };
-	const uint64_t *value = terms.value;
+	uint64_t *value = terms.value;
 	uint64_t code;
 
 	if (!*text)
@@ -184,14 +185,11 @@ struct list_entry parse_list_entry(const char *text, struct location where)
 		code = masked_entry(code, value[TERM_MASK], value[TERM_MATCH], value[TERM_EXCLUDE]);
 		return (struct list_entry){ ENTRY_MASKED, code, text, where };
 	}
-	if (terms.given == BIT64(TERM_CODE))
-		return (struct list_entry){ ENTRY_NUMBER, value[TERM_CODE], text, where };
-	if (terms.given == BIT64(TERM_FIXED))
-		return (struct list_entry){ ENTRY_FIXED, BIT64(value[TERM_FIXED]), text, where };
-	if (terms.given == BIT64(TERM_BITMAP))
-		return (struct list_entry){ ENTRY_FIXED, value[TERM_BITMAP], text, where };
-	if (terms.given == BIT64(TERM_FLAGS))
-		return (struct list_entry){ ENTRY_FLAGS, value[TERM_FLAGS], text, where };
+	value[TERM_FIXED] = BIT64(value[TERM_FIXED]); /* KVM takes a bitmap of fixed counters */
+	for (enum term term = TERM_CODE; term < NR_TERMS; term++)
+		if (terms.given == BIT64(term))
+			return (struct list_entry){ term_names[term].kind, value[term], text,
+						    where };
 	throw_at(where,
 		 "\"%.60s\" is not one entry: give event and umask, or event, mask and match",
 		 text);

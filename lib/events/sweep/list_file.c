@@ -8,19 +8,14 @@
 
 struct list_reader {
 	struct filter_list *list;
-	bool has_action, has_flags;
+	const char *action; /* NULL until the list gives it */
+	bool has_flags;
 	struct multimap *seen; /* the text of each entry so far, in lower case */
 };
 
 static bool is_action(const char *word)
 {
 	return is_one_of(word, "allow", "deny", "KVM_PMU_EVENT_ALLOW", "KVM_PMU_EVENT_DENY");
-}
-
-static void set_action(struct list_reader *r, const char *word)
-{
-	r->list->allows = has_suffix(word, "allow");
-	r->has_action = true;
 }
 
 static void add_entry(struct list_reader *r, const char *text, struct location where)
@@ -72,19 +67,19 @@ static void read_lines(struct list_reader *r, char *text)
 			line[strlen(line) - 1] = '\0';
 		if (!*tidy_text(line))
 			continue;
-		if (!r->has_action && !is_action(line))
+		if (!r->action && !is_action(line))
 			throw_at(lines.where,
 				 "the first line must be \"allow\" or \"deny\", not \"%.60s\"",
 				 line);
 		if (!is_action(line))
 			add_entry(r, line, lines.where);
-		else if (r->has_action)
+		else if (r->action)
 			throw_at(lines.where, "a second \"%s\": KVM takes one list, of one kind",
 				 line);
 		else
-			set_action(r, line);
+			r->action = line;
 	}
-	if (!r->has_action)
+	if (!r->action)
 		throw_at(whole_file(r->list->path),
 			 "empty: a list starts with \"allow\" or \"deny\"");
 }
@@ -106,17 +101,15 @@ static void add_json_entry(struct list_reader *r, const struct json_node *node)
 	add_entry(r, line, node->where);
 }
 
-static void read_json_action(struct list_reader *r, const struct json_node *node)
+static const char *json_action(const struct json_node *node)
 {
-	const char *word = json_string_value(node->value) ?: "";
+	json_int_t number = json_is_integer(node->value) ? json_integer_value(node->value) : -1;
 
-	if (json_is_integer(node->value) && json_integer_value(node->value) == KVM_PMU_EVENT_ALLOW)
-		word = "allow";
-	if (json_is_integer(node->value) && json_integer_value(node->value) == KVM_PMU_EVENT_DENY)
-		word = "deny";
-	if (!is_action(word))
+	if (number == KVM_PMU_EVENT_ALLOW || number == KVM_PMU_EVENT_DENY)
+		return number == KVM_PMU_EVENT_ALLOW ? "allow" : "deny";
+	if (!is_action(json_string_value(node->value) ?: ""))
 		throw_at(node->where, "the action must be \"allow\" or \"deny\", or 0 or 1");
-	set_action(r, word);
+	return json_string_value(node->value);
 }
 
 /* The keys are those of struct kvm_pmu_event_filter, or of the kvm-pmu-filter proposed for QEMU. */
@@ -126,7 +119,7 @@ static void read_json_member(struct list_reader *r, const struct json_node *node
 	bool is_bitmap = !strcmp(key, "fixed_counter_bitmap") || !strcmp(key, "x86-fixed-counter");
 
 	if (!strcmp(key, "action")) {
-		read_json_action(r, node);
+		r->action = json_action(node);
 	} else if (!strcmp(key, "events")) {
 		if (!json_is_array(node->value))
 			throw_at(node->where, "events must be an array");
@@ -157,7 +150,7 @@ static void read_json(struct list_reader *r, const char *text)
 	if (nevents && (!json_is_integer(nevents) || (size_t)json_integer_value(nevents) != count))
 		throw_at(whole_file(r->list->path),
 			 "\"nevents\" must be %zu, the length of \"events\"", count);
-	if (!r->has_action)
+	if (!r->action)
 		throw_at(whole_file(r->list->path), "the list has no \"action\"");
 }
 
@@ -196,6 +189,7 @@ struct filter_list *read_filter_list(const char *path)
 		read_json(&r, text);
 	else
 		read_lines(&r, text);
+	r.list->allows = has_suffix(r.action, "allow");
 	classify_numbers(r.list, r.has_flags);
 	return r.list;
 }

@@ -83,6 +83,7 @@ static void add_event(struct filter_list *list, const struct table_event *event)
 	struct event_chain *chain;
 
 	*e = (struct listed_event){ .event = event, .list = list };
+	/* This is the filter entry that would list the event. */
 	e->own_entry.kind = fixed ? ENTRY_FIXED : ENTRY_PLAIN;
 	e->own_entry.value = fixed ? event->counters.fixed :
 				     event_selector(event) & event_and_umask_bits(event->vendor);

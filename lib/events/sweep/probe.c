@@ -63,7 +63,7 @@ bool probe_start(struct probe *p, struct test_run *t, const struct table_event *
 		return false;
 	}
 	p->guest = guest_new(t, &t->pmu);
-	workload_prepare_guest(p->guest);
+	guest_do(p->guest, &op_enable_sse, 1);
 	if (!guest_globally_enabled(p->guest, p->counter))
 		guest_set_global_enable(p->guest, p->counter, true);
 	test_set_counter_under_test(t, p->counter, p->control);

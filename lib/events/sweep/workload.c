@@ -74,11 +74,6 @@ asm(".pushsection .text\n"
     ".popsection");
 /* clang-format on */
 
-void workload_prepare_guest(struct guest *g)
-{
-	guest_do(g, &op_enable_sse, 1);
-}
-
 void workload_queue(struct guest *g, uint64_t iterations, uint32_t seed)
 {
 	guest_queue(g, &(struct request){ .op = &op_mixture,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Converts an event of a table to JSON, for "events list", "show" and "diff". */
-#include "events/to_json.h"
-
+/* Prints the JSON of "vpmu-check events". docs/using/events.md promises the names of its keys. */
 #include <inttypes.h>
 
-#include "events/encoding.h"
+#include "cli/events.h"
 #include "util/escape.h"
+
+#define EVENTS_FORMAT_VERSION 1
 
 json_t *text_to_json(const char *text)
 {
@@ -72,4 +72,30 @@ json_t *event_to_json(const struct table_event *event)
 	json_object_set_new(object, "attributes", attributes);
 	json_object_set_new(object, "where", where);
 	return object;
+}
+
+void print_events_json(json_t *object)
+{
+	json_t *document = json_pack("{si}", "format_version", EVENTS_FORMAT_VERSION);
+
+	json_object_update_new(document, object);
+	json_dumpf(document, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(document);
+}
+
+void print_table_json(const struct event_table *table, struct event_set events)
+{
+	static const char *const formats[] = {
+		[TABLE_PERF] = "perf",
+		[TABLE_PERFMON] = "perfmon",
+		[TABLE_OPROFILE] = "oprofile",
+	};
+	json_t *array = json_array();
+
+	for_each_item(event, events.events, events.count)
+		json_array_append_new(array, event_to_json(*event));
+	print_events_json(json_pack("{so ss ss so}", "table", text_to_json(table->path), "format",
+				    formats[table->format], "vendor", vendor_name(table->vendor),
+				    "events", array));
 }
