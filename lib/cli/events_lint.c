@@ -108,7 +108,7 @@ static void lint_path(void *context)
 	struct lint_run *run = context;
 	struct table_source source = open_table_source(run->path, run->args->cpu_id);
 	bool one_each = run->old.nr_models == 1 && source.nr_models == 1;
-	bool two_trees = source.map.path && run->old.map.path;
+	bool two_trees = source.mapfile && run->old.mapfile;
 	struct model_pairs by_cpu = { 0 };
 
 	if (two_trees && !one_each && !share_a_model_name(&source, &run->old))

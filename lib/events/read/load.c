@@ -128,8 +128,9 @@ struct event_table *load_event_table(const struct table_model *model, const char
 		read_oprofile_table(table);
 	else if (!model->nr_rows)
 		read_json_events(table, model->path, "cpu");
-	for_each_item(row, model->rows, table->format == TABLE_OPROFILE ? 0 : model->nr_rows)
-		read_row(table, *row);
+	else
+		for_each_item(row, model->rows, model->nr_rows)
+			read_row(table, *row);
 	if (table->vendor == VENDOR_UNKNOWN) {
 		table->vendor = guess_vendor(table);
 		check_events_are_x86(table);

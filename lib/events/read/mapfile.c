@@ -118,7 +118,7 @@ static const char *hybrid_pmu(const char *role, const char *core_type, struct lo
 	return type == CORE_TYPE_ATOM ? "cpu_atom" : "cpu_core";
 }
 
-static void parse_row(struct mapfile *map, char *line, struct location where)
+static void parse_row(struct table_source *tree, char *line, struct location where)
 {
 	struct mapfile_row row = { .kind = ROW_CORE, .pmu = "cpu", .where = where };
 	const char *fields[NR_COLUMNS], *type;
@@ -142,7 +142,7 @@ static void parse_row(struct mapfile *map, char *line, struct location where)
 	if (is_one_of(type, "metrics", "retire latency", "offcore", "fp_arith_inst", "EventType") ||
 	    (where.line == 1 && !strpbrk(row.pattern, "0123456789.[")))
 		return;
-	if (map->nr_rows == MAX_MAPFILE_ROWS)
+	if (tree->nr_rows == MAX_MAPFILE_ROWS)
 		throw_at(where, "more than the limit of %d rows", MAX_MAPFILE_ROWS);
 	row.regex = compile_pattern(row.pattern, where);
 	/* The character before the first special one is left out, since a "*" or "?" may follow. */
@@ -156,23 +156,22 @@ static void parse_row(struct mapfile *map, char *line, struct location where)
 		row.kind = after_prefix(type, "uncore") ? ROW_UNCORE : ROW_UNKNOWN;
 		row.pmu = type;
 	}
-	pool_append(map->rows, map->nr_rows, row);
+	pool_append(tree->rows, tree->nr_rows, row);
 }
 
-struct mapfile read_mapfile(const char *path)
+void read_mapfile(struct table_source *tree)
 {
-	struct line_reader lines = { read_table_text(path), whole_file(path) };
-	struct mapfile map = { .path = path };
+	struct line_reader lines = { read_table_text(tree->mapfile), whole_file(tree->mapfile) };
 
 	/* A spreadsheet saves a blank row as commas. */
 	for (char *line; (line = next_line(&lines));)
 		if (line[strspn(line, ", ")])
-			parse_row(&map, line, lines.where);
-	for_each_item(row, map.rows, map.nr_rows)
+			parse_row(tree, line, lines.where);
+	for_each_item(row, tree->rows, tree->nr_rows)
 		if (row->kind == ROW_CORE)
-			return map;
+			return;
 	throw_at(
-		whole_file(path),
+		whole_file(tree->mapfile),
 		"no row has the EventType \"core\" or \"hybridcore\"; the columns must be in the order " HEADER);
 }
 
@@ -191,13 +190,13 @@ bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu
 	       (strcmp(cpu->full, cpu->without_stepping) != 0 && matches_whole(row, cpu->full));
 }
 
-struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
+struct cpu_id *mapfile_cpus(const struct table_source *tree, size_t *count)
 {
 	struct multimap *seen = pool_map();
 	struct cpu_id *cpus = NULL;
 
 	*count = 0;
-	for_each_item(row, map->rows, map->nr_rows) {
+	for_each_item(row, tree->rows, tree->nr_rows) {
 		char *rest = pool_strdup(row->pattern);
 		const char *vendor = strsep(&rest, "-"), *family_text = strsep(&rest, "-");
 		/* As in perf, a dash after the model shows that the pattern names steppings. */
@@ -217,7 +216,7 @@ struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count)
 		}
 		if (*count > MAX_MAPFILE_CPUS)
 			throw_at(
-				whole_file(map->path),
+				whole_file(tree->mapfile),
 				"the patterns match more than the limit of %d CPU ids; pick one with --cpu-id",
 				MAX_MAPFILE_CPUS);
 	}

@@ -50,11 +50,11 @@ struct model_pairs pair_models(const struct table_source *old, const struct tabl
 
 	for_each_item(tree, trees, COUNT_OF(trees)) {
 		size_t count;
-		const struct cpu_id *cpus = mapfile_cpus(&(*tree)->map, &count);
+		const struct cpu_id *cpus = mapfile_cpus(*tree, &count);
 
 		for_each_item(cpu, cpus, count)
-			add_pair(&list, model_for_cpu(&old->map, cpu, CORE_ONLY),
-				 model_for_cpu(&new->map, cpu, CORE_ONLY));
+			add_pair(&list, model_for_cpu(old, cpu, CORE_ONLY),
+				 model_for_cpu(new, cpu, CORE_ONLY));
 	}
 	/* A model that no CPU id has paired goes with the model of the same name, if any. */
 	for_each_item(tree, trees, COUNT_OF(trees)) {

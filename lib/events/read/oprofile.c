@@ -53,6 +53,7 @@ struct oprofile {
 	const char *file_name; /* "events" or "unit_masks", whichever is being read */
 	void (*parse_line)(struct oprofile *reader, char *line, struct location where);
 	struct multimap *visited; /* by device and inode, a bool: is that file still being read? */
+	unsigned int nr_included;
 };
 
 /* Returns the folder above @folder, spelled without ".." where that is sure to mean the same. */
@@ -108,7 +109,7 @@ static void visit_file(struct oprofile *reader, const char *path, struct locatio
 	if (depth > MAX_INCLUDE_DEPTH)
 		throw_at(from, "includes are nested deeper than the limit of %d",
 			 MAX_INCLUDE_DEPTH);
-	if (reader->visited->keys.count > 1 + MAX_INCLUDED_FILES)
+	if (depth && reader->nr_included++ == MAX_INCLUDED_FILES)
 		throw_at(from, "more than the limit of %d included files", MAX_INCLUDED_FILES);
 
 	*in_progress = true;
@@ -134,6 +135,7 @@ static void read_file(struct oprofile *reader, const char *name,
 	reader->file_name = name;
 	reader->parse_line = parse_line;
 	reader->visited = pool_map();
+	reader->nr_included = 0;
 	visit_file(reader, path, whole_file(path), 0);
 }
 

@@ -58,7 +58,7 @@ static void add_table_once(struct table_source *tree, const char *name,
 {
 	struct table_model model = {
 		.name = name,
-		.path = join_path(folder_of(tree->map.path), name),
+		.path = join_path(folder_of(tree->mapfile), name),
 		.vendor = row ? cpu_id_vendor(row->pattern) : VENDOR_UNKNOWN,
 		.rows = { row },
 		.nr_rows = row ? 1 : 0,
@@ -81,9 +81,9 @@ static void add_perfmon_files(struct table_source *tree, const char *root, const
 
 static void add_every_table(struct table_source *tree)
 {
-	const char *root = folder_of(tree->map.path);
+	const char *root = folder_of(tree->mapfile);
 
-	for_each_item(row, tree->map.rows, tree->map.nr_rows)
+	for_each_item(row, tree->rows, tree->nr_rows)
 		add_table_once(tree, row->table, row);
 	/* A patch may add a table and forget its row. Its events still need checking. */
 	for (const char **folder = list_folder(root, "*"); *folder; folder++)
@@ -107,13 +107,13 @@ static bool earlier_row_wins(const struct table_model *model, const struct mapfi
 	return false;
 }
 
-struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu,
+struct table_model model_for_cpu(const struct table_source *tree, const struct cpu_id *cpu,
 				 bool with_uncore)
 {
 	struct table_model model = { .cpu = cpu };
 	const struct mapfile_row *core = NULL;
 
-	for_each_item(row, map->rows, map->nr_rows) {
+	for_each_item(row, tree->rows, tree->nr_rows) {
 		if (model.nr_rows == MAX_MODEL_ROWS || earlier_row_wins(&model, row) ||
 		    (row->kind == ROW_UNCORE && !with_uncore) || !mapfile_row_matches(row, cpu))
 			continue;
@@ -126,25 +126,26 @@ struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id 
 	}
 	if (!core)
 		return (struct table_model){ 0 };
-	model.path = join_path(folder_of(map->path), model.name);
+	model.path = join_path(folder_of(tree->mapfile), model.name);
 	model.vendor = cpu_id_vendor(core->pattern);
 	return model;
 }
 
-static struct table_model select_model(const struct mapfile *map, const struct cpu_id *cpu)
+static struct table_model select_model(const struct table_source *tree, const struct cpu_id *cpu)
 {
-	struct table_model model = model_for_cpu(map, cpu, WITH_UNCORE);
+	struct table_model model = model_for_cpu(tree, cpu, WITH_UNCORE);
 	struct cpu_id longer;
 
 	if (model.name)
 		return model;
 	for (unsigned int stepping = 0; stepping < NR_STEPPINGS; stepping++)
 		if (cpu_id_parse(TEXT("%s-%X", cpu->full, stepping), &longer) &&
-		    model_for_cpu(map, &longer, CORE_ONLY).name)
-			throw_at(whole_file(map->path),
+		    model_for_cpu(tree, &longer, CORE_ONLY).name)
+			throw_at(whole_file(tree->mapfile),
 				 "the table for %s depends on the stepping; add it, as in %s-4",
 				 cpu->full, cpu->full);
-	throw_at(whole_file(map->path), "no table for %s; --cpu-id picks another CPU", cpu->full);
+	throw_at(whole_file(tree->mapfile), "no table for %s; --cpu-id picks another CPU",
+		 cpu->full);
 }
 
 static struct table_model single_model(const char *given, const struct cpu_id *cpu)
@@ -164,20 +165,18 @@ static struct table_model single_model(const char *given, const struct cpu_id *c
 
 struct table_source open_table_source(const char *path, const struct cpu_id *cpu)
 {
-	struct table_source source = { 0 };
-	const char *mapfile;
+	struct table_source source = { .mapfile = find_mapfile(path) };
 
 	if (access(path, F_OK))
 		throw_at(whole_file(path), "%s", strerror(errno));
 	check_path_is_x86(path);
-	mapfile = find_mapfile(path);
-	if (mapfile)
-		source.map = read_mapfile(mapfile);
-	if (mapfile && !cpu)
+	if (source.mapfile)
+		read_mapfile(&source);
+	if (source.mapfile && !cpu)
 		add_every_table(&source);
 	else
 		pool_append(source.models, source.nr_models,
-			    mapfile ? select_model(&source.map, cpu) : single_model(path, cpu));
+			    source.mapfile ? select_model(&source, cpu) : single_model(path, cpu));
 	return source;
 }
 

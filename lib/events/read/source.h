@@ -34,21 +34,6 @@ struct mapfile_row {
 	struct location where;
 };
 
-struct mapfile {
-	const char *path;
-	struct mapfile_row *rows; /* without the rows for metrics and other lists with no events */
-	size_t nr_rows;
-};
-
-struct mapfile read_mapfile(const char *path);
-/* Whether the pattern matches the whole of @cpu, with or without its stepping. */
-bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu);
-/*
- * Returns every CPU id that has core events, with each stepping where a pattern names steppings.
- * It passes over a pattern that does not start with a literal vendor and family.
- */
-struct cpu_id *mapfile_cpus(const struct mapfile *map, size_t *count);
-
 /* Says where one model's table is. A model that a tree lacks is all zeroes. */
 struct table_model {
 	const char *name; /* within its tree, such as "skylake"; else the last part of its path */
@@ -63,8 +48,20 @@ struct table_model {
 struct table_source {
 	struct table_model *models;
 	size_t nr_models;
-	struct mapfile map; /* its path is NULL unless this is a tree */
+	const char *mapfile;	  /* its path; NULL unless this is a tree */
+	struct mapfile_row *rows; /* without the rows for metrics and other lists with no events */
+	size_t nr_rows;
 };
+
+/* Fills @tree->rows from @tree->mapfile. */
+void read_mapfile(struct table_source *tree);
+/* Whether the pattern matches the whole of @cpu, with or without its stepping. */
+bool mapfile_row_matches(const struct mapfile_row *row, const struct cpu_id *cpu);
+/*
+ * Returns every CPU id that has core events, with each stepping where a pattern names steppings.
+ * It passes over a pattern that does not start with a literal vendor and family.
+ */
+struct cpu_id *mapfile_cpus(const struct table_source *tree, size_t *count);
 
 /* @path may be a mapfile, its folder, or a folder above that in Linux. Otherwise returns NULL. */
 const char *find_mapfile(const char *path);
@@ -76,7 +73,7 @@ const struct table_model *find_table_model(const char *path, const struct cpu_id
 const struct table_model *model_named(const struct table_source *source, const char *name);
 #define WITH_UNCORE true
 #define CORE_ONLY   false
-struct table_model model_for_cpu(const struct mapfile *map, const struct cpu_id *cpu,
+struct table_model model_for_cpu(const struct table_source *tree, const struct cpu_id *cpu,
 				 bool with_uncore);
 /* If @pmu is not NULL, the table keeps only that PMU of a hybrid CPU. */
 struct event_table *load_event_table(const struct table_model *model, const char *pmu);
