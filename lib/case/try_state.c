@@ -9,7 +9,10 @@
 #include "case/scratch.h"
 #include "case/trace.h"
 
-/* SMIs cause overcounts, at a rate per instruction. A VM exit or a fault lasts about this many. */
+/*
+ * The chance that an SMI adds to a count grows with time, which is reckoned in instructions. A VM
+ * exit or a fault takes about as long as this many.
+ */
 #define INSTRUCTIONS_PER_TRANSITION 200
 
 static struct test_run *current;

@@ -64,7 +64,7 @@ struct try_state {
 	unsigned int nr_checks;
 	bool check_failed;	    /* the latest check did */
 	bool disturbance_failed_it; /* ->disturbance was set between that check and its failure */
-	bool failure_is_open;	    /* so test_failure_value() may add to ->failure */
+	bool failure_is_open;	    /* the latest failure was kept, so values may be added to it */
 	struct check_site site;	    /* of the latest check */
 	struct check_site *sites;
 	size_t nr_sites;

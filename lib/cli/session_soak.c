@@ -107,7 +107,7 @@ struct runner_totals session_soak(struct session *session, const struct plan *pl
 	unsigned int *rounds = &session->run.rounds, vms_made = 0;
 	struct runner_totals totals;
 
-	session->runner.cases.repeat = 1;
+	session->runner.cases.repeat = 1; /* each round is one repeat */
 	session->runner.cases.is_soak = true;
 	do {
 		if ((*rounds)++ && args->random_seeds)

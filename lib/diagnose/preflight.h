@@ -37,7 +37,7 @@ struct preflight {
 void preflight_for_guests(struct preflight *preflight, const struct host *host, bool may_intrude);
 void preflight_for_native(struct preflight *preflight, const struct host *host);
 
-/* Says if host perf counts correctly on @cpu, checking only once. Do not keep the pointer. */
+/* Checks @cpu with host perf, once, and caches that. The pointer is valid until the next call. */
 const struct cpu_check *preflight_check_cpu(struct preflight *preflight, int cpu);
 /* Records in a failed @result whether KVM, the CPU or the host is at fault, and the evidence. */
 void blame_case(struct preflight *preflight, const struct planned_case *c,

@@ -30,7 +30,7 @@ void run_evidence_free(struct run_evidence *evidence)
 	munmap(evidence, sizeof(*evidence));
 }
 
-/* The case's own failure moves to ->discarded, so that no known bug of its excuses the warning. */
+/* The case's own failure moves to ->discarded, so that no known bug can excuse the result. */
 static void replace_outcome(struct case_result *result, enum status status)
 {
 	struct case_result old = *result;
