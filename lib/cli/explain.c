@@ -83,7 +83,7 @@ static bool explain_register(const struct console *console, const char *name)
 	if (*topic->manual_names)
 		console_field(console, INDENT, "also",
 			      TEXT("%s%s", topic->manual_names,
-				   index ? ", for the first of its kind" : ""));
+				   index ? ", for the first MSR of this series" : ""));
 	print_coverage(console, topic->cases);
 	return true;
 }
@@ -166,7 +166,7 @@ static void print_event(const struct console *console, enum event_id event)
 	print_title(console, arch_events[event].name);
 	console_field(console, INDENT, "counts", topic->counts);
 	console_field(console, INDENT, "omits", topic->excludes);
-	console_field(console, INDENT, "asserted", topic->asserts);
+	console_field(console, INDENT, "asserted", topic->bounds);
 	console_field(console, INDENT, "Intel",
 		      TEXT("%s%s", describe_code(code, arch_events[event].intel),
 			   describe_fixed(fixed, event)));

@@ -6,7 +6,7 @@
 #include "case/plan.h"
 #include "cli/options.h"
 
-/* What to tell the user after @glob has matched nothing: @usual, unless it ends in ".cpuN". */
+/* The advice for a glob that matched nothing: use --cpus if it ends in ".cpuN", or else @usual. */
 const char *advice_on_glob(const char *glob, const char *usual);
 /*
  * Plans the cases that the operands select, on each of --cpus, less those of --exclude. If a glob

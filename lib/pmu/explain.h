@@ -16,7 +16,8 @@ extern const struct topic terms[];
 
 /* An architectural event. In each text, a newline ends a paragraph. */
 struct event_topic {
-	const char *counts, *excludes, *asserts;
+	const char *counts, *excludes; /* what the event counts, and what it does not */
+	const char *bounds;	       /* what the suite requires of its count */
 };
 
 extern const struct event_topic event_topics[NR_EVENTS];
