@@ -14,9 +14,8 @@ struct cpu_list {
 struct cpu_list cpus_allowed(void);
 /* The first allowed CPU of each node. */
 struct cpu_list cpus_one_per_node(void);
-/* Parses "all", "per-node" or a list such as "0-3,8". On failure it sets *error, which the caller
- * frees. */
-bool cpus_parse(const char *text, struct cpu_list *list, char **error);
+/* Parses "all", "per-node" or a list such as "0-3,8". Returns NULL, or an error to free. */
+char *cpus_parse(const char *text, struct cpu_list *list);
 
 int cpu_node(int cpu);
 /* These act on the calling thread, and on the threads that it starts later. */

@@ -11,7 +11,7 @@
 #include "cli/options.h"
 #include "host/offers.h"
 #include "report/console.h"
-#include "results/json_output.h"
+#include "results/store.h"
 #include "util/pool.h"
 #include "util/version.h"
 

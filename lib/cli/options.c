@@ -139,7 +139,8 @@ static bool take_cpus(struct arguments *args, const struct option_spec *spec, vo
 
 	free(args->cpus.cpus);
 	args->cpus = (struct cpu_list){ 0 };
-	if (cpus_parse(optarg, &args->cpus, &error))
+	error = cpus_parse(optarg, &args->cpus);
+	if (!error)
 		return true;
 	usage_error(args, "--cpus: %s", error);
 	free(error);
@@ -156,7 +157,7 @@ static bool take_known(struct arguments *args, const struct option_spec *spec, v
 {
 	char *error;
 
-	if (known_issues_add_file(member, optarg, &error))
+	if (known_issues_add(member, optarg, NULL, &error))
 		return true;
 	complain("%s", error);
 	free(error);

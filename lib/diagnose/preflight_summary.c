@@ -6,7 +6,7 @@
 #include "diagnose/preflight.h"
 #include "host/contention.h"
 #include "host/offers.h"
-#include "host/summary.h"
+#include "host/probe.h"
 #include "util/array.h"
 
 #define OLDEST_TRIED_KVM      LINUX_VERSION(6, 1)

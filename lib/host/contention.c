@@ -164,15 +164,6 @@ struct contention host_measure_contention(const struct host *host,
 	return worst;
 }
 
-char *host_find_contention(const struct host *host, const struct counter_demand *demand)
-{
-	char evidence[TEXT_SIZE];
-
-	if (!host_measure_contention(host, demand, NULL, 0, evidence).held)
-		return NULL;
-	return xstrdup(evidence);
-}
-
 unsigned long host_count_nmis(void)
 {
 	FILE *file = fopen("/proc/interrupts", "re");

@@ -36,8 +36,6 @@ bool host_holds_every_counter(const struct host *host);
 struct contention host_measure_contention(const struct host *host,
 					  const struct counter_demand *demand, const int *cpus,
 					  size_t nr_cpus, char evidence[TEXT_SIZE]);
-/* Returns that sentence for the current CPU, which the caller frees, or NULL if @demand fits. */
-char *host_find_contention(const struct host *host, const struct counter_demand *demand);
 
 /* Returns the number of NMIs on all CPUs since boot, or 0 if there is no /proc. */
 unsigned long host_count_nmis(void);

@@ -83,13 +83,16 @@ static bool parse_range(char **text, unsigned long *first, unsigned long *last)
 	return *first <= *last && (**text == ',' || !**text);
 }
 
-/* Returns NULL, or an error message. */
-static char *parse_ranges(const char *text, struct cpu_list *list)
+char *cpus_parse(const char *text, struct cpu_list *list)
 {
 	struct cpu_mask allowed = allowed_mask(), chosen = { 0 };
 	char *next = (char *)text;
 	unsigned long first, last;
 
+	if (!strcmp(text, "all") || !strcmp(text, "per-node")) {
+		*list = strcmp(text, "all") != 0 ? cpus_one_per_node() : cpus_allowed();
+		return NULL;
+	}
 	do {
 		if (!parse_range(&next, &first, &last))
 			return xasprintf("'%s' is not all, per-node or a list such as 0-3,8", text);
@@ -103,18 +106,6 @@ static char *parse_ranges(const char *text, struct cpu_list *list)
 	} while (*next++);
 	*list = list_of(&chosen);
 	return NULL;
-}
-
-bool cpus_parse(const char *text, struct cpu_list *list, char **error)
-{
-	*error = NULL;
-	if (!strcmp(text, "all"))
-		*list = cpus_allowed();
-	else if (!strcmp(text, "per-node"))
-		*list = cpus_one_per_node();
-	else
-		*error = parse_ranges(text, list);
-	return !*error;
 }
 
 bool run_on_cpus(const struct cpu_list *list)

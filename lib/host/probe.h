@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads single facts about this machine from CPUID, /dev/kvm, /sys and /proc. */
+/* Reads facts about this machine from CPUID, /dev/kvm, /sys and /proc. */
 #ifndef VPMU_HOST_PROBE_H
 #define VPMU_HOST_PROBE_H
 
+#include "results/result.h"
 #include "vpmu/host.h"
 #include "vpmu/util.h"
 
@@ -20,6 +21,8 @@ struct cpuid_leaf host_cpuid(uint32_t function);
 void host_read_kvm(struct host *host);
 /* Creates a VM and a vCPU, and returns whether perf refuses the counters to a mediated vPMU. */
 bool kvm_finds_pmu_taken(void);
+/* Gathers what a result records about its host. */
+void host_summarize(const struct host *host, struct host_summary *summary);
 
 /* A file's first line, which lasts until the end of the enclosing block, or NULL if unreadable. */
 #define FIRST_LINE(path) read_first_line((char[TEXT_SIZE]){ 0 }, path)

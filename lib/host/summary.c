@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gathers what a result records about its host: CPU, kernel, KVM's settings and both PMUs. */
-#include "host/summary.h"
-
 #include <fcntl.h>
 #include <glob.h>
 #include <numa.h>

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "report/junit.h"
-#include "results/json_output.h"
+#include "results/store.h"
 #include "util/version.h"
 
 #define ERASE_LINE     "\r\033[K"

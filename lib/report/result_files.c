@@ -63,8 +63,7 @@ static void *run_load(void *argument)
 {
 	struct load *load = argument;
 
-	(load->with_measurements ? result_load : result_load_without_measurements)(
-		load->path, &load->run, &load->error);
+	result_load(load->path, load->with_measurements, &load->run, &load->error);
 	return NULL;
 }
 

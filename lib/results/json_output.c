@@ -3,14 +3,13 @@
  * Writes a result as JSON, by its tables of fields. A run has thousands of measurements, so this
  * prints them directly and builds no jansson tree.
  */
-#include "results/json_output.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "results/fields.h"
+#include "results/store.h"
 #include "util/buffer.h"
 #include "util/escape.h"
 #include "vpmu/util.h"

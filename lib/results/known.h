@@ -53,13 +53,14 @@ struct known_issues {
 	size_t nr_entries;
 };
 
-/* On failure these two add nothing and set *error, which the caller frees. */
-bool known_issues_add_file(struct known_issues *list, const char *path, char **error);
-/* @origin stands for the file's name in messages, such as "the built-in list". */
-bool known_issues_add_text(struct known_issues *list, const char *origin, const char *json,
-			   char **error);
-/* Marks the entries from index @first on as the suite's own, which are all about bugs in KVM. */
-void known_issues_mark_built_in(struct known_issues *list, size_t first);
+/* The @origin of the suite's own list, whose entries are all about bugs in KVM. */
+extern const char known_built_in_origin[];
+/*
+ * Adds the entries in @json or, if that is NULL, in the file @origin. Messages name @origin. On
+ * failure it adds nothing and sets *error, which the caller frees.
+ */
+bool known_issues_add(struct known_issues *list, const char *origin, const char *json,
+		      char **error);
 void known_issues_free(struct known_issues *list);
 
 /* Returns the first entry that matches the failure @c on @host, or NULL. */

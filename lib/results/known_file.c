@@ -11,6 +11,8 @@
 
 #define ENTRY(member) MEMBER(known_issue, member)
 
+const char known_built_in_origin[] = "the built-in list";
+
 static const struct field range_fields[] = {
 	{ "min", FIELD_UNSIGNED, MEMBER(known_range, min) },
 	{ "max", FIELD_UNSIGNED, MEMBER(known_range, max) },
@@ -155,6 +157,7 @@ static void read_entry(struct json_input *in, json_t *json, struct known_issues 
 {
 	struct known_issue entry = {
 		.list_name = xstrdup(in->origin),
+		.is_built_in = in->origin == known_built_in_origin,
 		.has_mediated = input_has(json, "mediated"),
 	};
 
@@ -205,9 +208,7 @@ static void truncate_list(struct known_issues *list, size_t length)
 	}
 }
 
-/* Reads @json or, if that is NULL, the file whose path is @origin. */
-bool known_issues_add_text(struct known_issues *list, const char *origin, const char *json,
-			   char **error)
+bool known_issues_add(struct known_issues *list, const char *origin, const char *json, char **error)
 {
 	struct json_input in = { .format = &list_format, .origin = origin };
 	char *text = json ? xstrdup(json) : input_read_file(&in);
@@ -220,17 +221,6 @@ bool known_issues_add_text(struct known_issues *list, const char *origin, const 
 	if (in.error)
 		truncate_list(list, length);
 	return !in.error;
-}
-
-bool known_issues_add_file(struct known_issues *list, const char *path, char **error)
-{
-	return known_issues_add_text(list, path, NULL, error);
-}
-
-void known_issues_mark_built_in(struct known_issues *list, size_t first)
-{
-	while (first < list->nr_entries)
-		list->entries[first++].is_built_in = true;
 }
 
 void known_issues_free(struct known_issues *list)

@@ -122,14 +122,14 @@ static void strip_members(char *text, const char *opening)
 	memmove(text, from, strlen(from) + 1);
 }
 
-static bool load(const char *path, bool only_verdicts, struct run_result *run, char **error)
+bool result_load(const char *path, bool with_measurements, struct run_result *run, char **error)
 {
 	struct json_input in = { .format = &result_format, .origin = path }, quick = in;
 	char *text = input_read_file(&in);
 
 	*run = (struct run_result){};
 	/* Measurements and allowances (what widened their bounds) take 75% of the time to parse. */
-	if (text && only_verdicts) {
+	if (text && !with_measurements) {
 		char *stripped = xstrdup(text);
 
 		strip_members(stripped, ",\"measurements\":[");
@@ -138,20 +138,10 @@ static bool load(const char *path, bool only_verdicts, struct run_result *run, c
 		free(stripped);
 	}
 	/* After an error parse the whole text, since only that gives the true column. */
-	if (text && (!only_verdicts || quick.error))
+	if (text && (with_measurements || quick.error))
 		parse_result(&in, text, run);
 	free(quick.error);
 	free(text);
 	*error = in.error;
 	return !in.error;
-}
-
-bool result_load(const char *path, struct run_result *run, char **error)
-{
-	return load(path, false, run, error);
-}
-
-bool result_load_without_measurements(const char *path, struct run_result *run, char **error)
-{
-	return load(path, true, run, error);
 }

@@ -11,7 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "results/json_output.h"
 #include "results/store.h"
 #include "vpmu/util.h"
 

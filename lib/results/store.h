@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Saves and loads results. A function that fails returns false or NULL, and sets *error to a
- * message that names the file and the cause, which the caller frees.
+ * Writes, saves and loads results. A function that fails returns false or NULL, and sets *error to
+ * a message that names the file and the cause, which the caller frees.
  */
 #ifndef VPMU_STORE_H
 #define VPMU_STORE_H
+
+#include <jansson.h>
+#include <stdio.h>
 
 #include "results/result.h"
 
@@ -19,12 +22,17 @@ bool result_dir_check(const char *dir, char **error);
  */
 char *result_save(const struct run_result *run, const char *dir, char **error);
 
-/* Fills @run, or leaves it empty on an error. The path "-" is standard input. */
-bool result_load(const char *path, struct run_result *run, char **error);
 /*
- * Like result_load() in a quarter of the time, but may leave out each case's ->measurements and
- * ->allowances (the reasons for which its bounds were widened).
+ * Fills @run, or leaves it empty on an error. The path "-" is standard input. It takes a quarter of
+ * the time if it may leave out each case's ->measurements and ->allowances.
  */
-bool result_load_without_measurements(const char *path, struct run_result *run, char **error);
+bool result_load(const char *path, bool with_measurements, struct run_result *run, char **error);
+
+/* Writes JSON, with each case on one line so that grep and diff work on it. */
+void result_write_json(const struct run_result *run, FILE *out);
+/* Returns @host->biases (what the CPU adds to counts, and its skid) as a result saves them. */
+json_t *biases_json(const struct host_summary *host);
+/* Like json_string(), but bytes that are not UTF-8 become U+FFFD, and NULL gives null. */
+json_t *json_text(const char *text);
 
 #endif

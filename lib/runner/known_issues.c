@@ -10,12 +10,10 @@ EMBED_TEXT(built_in_known_issues, "x86/known-issues.json");
 
 void add_built_in_known_issues(struct known_issues *list)
 {
-	size_t first = list->nr_entries;
 	char *error;
 
-	if (!known_issues_add_text(list, "the built-in list", built_in_known_issues, &error)) {
+	if (!known_issues_add(list, known_built_in_origin, built_in_known_issues, &error)) {
 		complain("%s", error);
 		exit(EXIT_SUITE_ERROR);
 	}
-	known_issues_mark_built_in(list, first);
 }

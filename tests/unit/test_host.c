@@ -199,15 +199,16 @@ UNIT_TEST(cpu_lists_are_parsed)
 	int first = allowed.cpus[0];
 	char *error;
 
-	assert_true(cpus_parse(TEXT("%d, %d-%d", first, first, first), &list, &error));
+	assert_null(cpus_parse(TEXT("%d, %d-%d", first, first, first), &list));
 	assert_int_equal(list.count, 1);
 	assert_int_equal(list.cpus[0], first);
 	free(list.cpus);
 	for (size_t i = 0; i < COUNT_OF(bad); i++) {
-		assert_false(cpus_parse(bad[i], &list, &error));
+		error = cpus_parse(bad[i], &list);
+		assert_non_null(error);
 		free(error);
 	}
-	assert_false(cpus_parse("99999999999999999999", &list, &error));
+	error = cpus_parse("99999999999999999999", &list);
 	assert_non_null(strstr(error, "does not exist"));
 	free(error);
 	free(allowed.cpus);

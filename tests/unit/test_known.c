@@ -16,7 +16,7 @@
 static char *add_entries(struct known_issues *list, const char *entries)
 {
 	char *json = xasprintf("{\"format_version\": 1, \"known_issues\": [%s]}", entries), *error;
-	bool added = known_issues_add_text(list, "list", json, &error);
+	bool added = known_issues_add(list, "list", json, &error);
 
 	assert_int_equal(added, !error);
 	free(json);

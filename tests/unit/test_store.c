@@ -12,7 +12,6 @@
 
 #include "report/result_files.h"
 #include "results/json_input.h"
-#include "results/json_output.h"
 #include "results/store.h"
 #include "util/array.h"
 #include "util/buffer.h"
@@ -74,7 +73,7 @@ UNIT_TEST(a_saved_result_loads_the_same)
 	char *error, *path = result_save(&run, "new/dir", &error), *before, *after;
 
 	assert_non_null(path);
-	assert_true(result_load(path, &loaded, &error));
+	assert_true(result_load(path, true, &loaded, &error));
 	assert_true(loaded.seed == UINT64_MAX && loaded.cases[1].crashed);
 	assert_string_equal(loaded.host.virtual.events, "cycles slots");
 	assert_string_equal(loaded.cases[1].observed, "not UTF-8: �");
@@ -106,7 +105,7 @@ static void assert_written_as_saved(const char *path)
 	char *error;
 
 	assert_true(text_file_read(&saved, path, JSON_INPUT_MAX_MIB));
-	assert_true(result_load(path, &run, &error));
+	assert_true(result_load(path, true, &run, &error));
 	result_write_json(&run, buffer_open(&written));
 	buffer_close(&written);
 	/* scripts/fleet writes the result of an absent host, with only a few of the keys. */
@@ -206,9 +205,9 @@ static char *load_bytes(const char *bytes, size_t length)
 
 	fwrite(bytes, 1, length, file);
 	fclose(file);
-	if (result_load("r.json", &run, &error))
+	if (result_load("r.json", true, &run, &error))
 		run_result_free(&run);
-	if (result_load_without_measurements("r.json", &run, &quick_error))
+	if (result_load("r.json", false, &run, &quick_error))
 		run_result_free(&run);
 	if (quick_error)
 		assert_string_equal(quick_error, error);
@@ -273,7 +272,7 @@ UNIT_TEST(only_the_outermost_key_holds_the_cases)
 	char *error;
 
 	assert_null(load_bytes(text, strlen(text)));
-	assert_true(result_load("r.json", &run, &error));
+	assert_true(result_load("r.json", true, &run, &error));
 	assert_int_equal(run.nr_cases, 1);
 	run_result_free(&run);
 }
@@ -297,7 +296,7 @@ UNIT_TEST(limits_are_stated)
 	memset(deep, '[', sizeof(deep));
 	assert_refused(load_bytes(deep, sizeof(deep)), "limit of 2048 levels");
 	assert_int_equal(truncate("r.json", (JSON_INPUT_MAX_MIB << 20) + 1), 0);
-	assert_false(result_load("r.json", &run, &error));
+	assert_false(result_load("r.json", true, &run, &error));
 	assert_refused(error, "limit of 64 MiB");
 }
 
@@ -322,7 +321,7 @@ UNIT_TEST(an_old_result_is_mediated_by_its_settings)
 		char *error;
 
 		assert_null(load_bytes(text, strlen(text)));
-		assert_true(result_load("r.json", &run, &error));
+		assert_true(result_load("r.json", true, &run, &error));
 		assert_int_equal(run.host.mediated, on);
 		run_result_free(&run);
 		free(text);

@@ -101,17 +101,15 @@ uint64_t probe_guest(struct probe *p, uint64_t iterations, unsigned int round)
 bool probe_is_starved(struct probe *p)
 {
 	struct counter_demand counter_demand = { 0 };
-	char *evidence;
+	char evidence[TEXT_SIZE];
 
 	if (p->counter.fixed)
 		demand_add_fixed(&counter_demand, p->counter);
 	else
 		demand_add_event(&counter_demand, p->code);
-	evidence = host_find_contention(p->t->host, &counter_demand);
-	if (!evidence)
+	if (!host_measure_contention(p->t->host, &counter_demand, NULL, 0, evidence).held)
 		return false;
 	test_blocked(p->t, "%s", evidence);
-	free(evidence);
 	return true;
 }
 

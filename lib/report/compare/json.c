@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints a comparison of the results OLD and NEW as JSON, which docs/using/formats.md describes. */
 #include "report/compare/comparison.h"
-#include "results/json_output.h"
+#include "results/store.h"
 
 #define COMPARISON_FORMAT_VERSION 1
 

@@ -84,7 +84,7 @@ void plots_add(struct plots *plots, const struct fleet_host *host, const struct 
 		return;
 	platform = get_platform(plots, &host->facts);
 	if (path && plots->platforms.count > nr_platforms && !has_measurements(run) &&
-	    result_load(path, &reloaded, &error))
+	    result_load(path, true, &reloaded, &error))
 		run = &reloaded;
 	plots->nr_hosts += has_measurements(run);
 	for_each_item(c, run->cases, run->nr_cases) {
