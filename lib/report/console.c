@@ -95,13 +95,6 @@ void console_field(const struct console *console, unsigned int column, const cha
 	put_lines(console, column + strlen(label) + padding, text, may_wrap);
 }
 
-void console_field_owned(const struct console *console, unsigned int column, const char *label,
-			 char *text)
-{
-	console_field(console, column, label, text);
-	free(text);
-}
-
 void console_commands(const struct console *console, const char *label, const char *commands)
 {
 	console_put(console, COLOUR_BOLD, label);

@@ -36,9 +36,6 @@ void console_paragraph(const struct console *console, unsigned int column, const
 /* "  label     text", with the label at @column. */
 void console_field(const struct console *console, unsigned int column, const char *label,
 		   const char *text);
-/* Like console_field(), and frees @text. */
-void console_field_owned(const struct console *console, unsigned int column, const char *label,
-			 char *text);
 /* Writes @label and then lines for the user to paste, which it never wraps. */
 void console_commands(const struct console *console, const char *label, const char *commands);
 /* "Verdict: FAIL. @text" */

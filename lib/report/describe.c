@@ -6,16 +6,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "report/list.h"
 #include "results/judge.h"
-#include "util/buffer.h"
-#include "vpmu/util.h"
 
 char *describe_cpu(const struct host_summary *host)
 {
 	const char *name = host->cpu_name ?: host->vendor;
 
-	return xasprintf("%s (family 0x%x, model 0x%x, stepping %u)", name ?: "unknown",
-			 host->family, host->model, host->stepping);
+	return pool_printf("%s (family 0x%x, model 0x%x, stepping %u)", name ?: "unknown",
+			   host->family, host->model, host->stepping);
 }
 
 char *describe_kernel(const struct host_summary *host)
@@ -23,58 +22,52 @@ char *describe_kernel(const struct host_summary *host)
 	const char *release = host->kernel_release ?: "unknown";
 
 	if (host->kvm_version && host->kvm_version_below)
-		return xasprintf("%s (with a KVM from %s on, and before %s)", release,
-				 host->kvm_version, host->kvm_version_below);
+		return pool_printf("%s (with a KVM from %s on, and before %s)", release,
+				   host->kvm_version, host->kvm_version_below);
 	if (host->kvm_version)
-		return xasprintf("%s (with a KVM from %s on)", release, host->kvm_version);
+		return pool_printf("%s (with a KVM from %s on)", release, host->kvm_version);
 	if (host->kernel_version && !strstr(release, host->kernel_version))
-		return xasprintf("%s (%s)", release, host->kernel_version);
-	return xstrdup(release);
-}
-
-static char *describe_counters(const struct pmu_summary *pmu, const char *suffix)
-{
-	const char *fixed = TEXT(", %u fixed of %u bits", pmu->fixed_counters, pmu->fixed_width);
-
-	if (pmu->unknown || !pmu->version)
-		return xasprintf("%s%s", pmu->unknown ? "unknown" : "none", suffix);
-	return xasprintf("version %u, %u general counter%s of %u bits%s%s", pmu->version,
-			 pmu->gp_counters, plural(pmu->gp_counters), pmu->gp_width,
-			 pmu->fixed_counters ? fixed : "", suffix);
+		return pool_printf("%s (%s)", release, host->kernel_version);
+	return pool_strdup(release);
 }
 
 char *describe_pmu(const struct pmu_summary *pmu)
 {
-	return describe_counters(pmu, "");
+	const char *fixed = TEXT(", %u fixed of %u bits", pmu->fixed_counters, pmu->fixed_width);
+
+	if (pmu->unknown || !pmu->version)
+		return pmu->unknown ? "unknown" : "none";
+	return pool_printf("version %u, %u general counter%s of %u bits%s", pmu->version,
+			   pmu->gp_counters, plural(pmu->gp_counters), pmu->gp_width,
+			   pmu->fixed_counters ? fixed : "");
 }
 
 char *describe_guest_pmu(const struct host_summary *host)
 {
-	return describe_counters(&host->virtual, host->mediated ? ", mediated" : "");
+	return pool_printf("%s%s", describe_pmu(&host->virtual),
+			   host->mediated ? ", mediated" : "");
 }
 
-/* A result has a bias for instructions and one for branches. This prints a range that has both. */
-static void put_bias(FILE *out, const struct host_summary *host, const char *name,
-		     const char *before, const char *after)
+/* A result has a bias for instructions and one for branches. This gives a range that has both. */
+static const char *describe_bias(const struct host_summary *host, const char *name,
+				 const char *before, const char *after)
 {
 	int64_t min = INT64_MAX, max = INT64_MIN;
 
-	for (size_t i = 0; i < host->nr_biases; i++) {
-		if (!strcmp(host->biases[i].name, name)) {
-			min = MIN(min, host->biases[i].min);
-			max = MAX(max, host->biases[i].max);
+	for_each_item(bias, host->biases, host->nr_biases) {
+		if (!strcmp(bias->name, name)) {
+			min = MIN(min, bias->min);
+			max = MAX(max, bias->max);
 		}
 	}
-	if (min <= max)
-		fprintf(out, "%s%" PRId64 "%s%s", before, min,
-			min < max ? TEXT(" to %" PRId64, max) : "", after);
+	return min > max ? "" :
+			   pool_printf("%s%" PRId64 "%s%s", before, min,
+				       min < max ? TEXT(" to %" PRId64, max) : "", after);
 }
 
 char *describe_biases(const struct host_summary *host)
 {
 	const char *source = host->bias_source ?: "";
-	struct buffer buffer;
-	FILE *out;
 
 	if (!host->nr_biases)
 		return NULL;
@@ -84,14 +77,14 @@ char *describe_biases(const struct host_summary *host)
 		source = "the counts were measured on this host, and the delay is from the errata";
 	else if (!strcmp(source, "measured"))
 		source = "based on measurements on this host";
-	out = buffer_open(&buffer);
-	put_bias(out, host, "entry", "a count of instructions or branches may gain ",
-		 " for each VM entry");
-	put_bias(out, host, "exception", ", ", " for each exception");
-	put_bias(out, host, "far_branch", " and ", " for each far branch");
-	put_bias(out, host, "skid", "; a PMI may come ", " branches late");
-	fprintf(out, " (%s%s%s)", source, host->bias_reason ? ": " : "", host->bias_reason ?: "");
-	return buffer_close(&buffer);
+	return pool_printf("%s%s%s%s (%s%s%s)",
+			   describe_bias(host, "entry",
+					 "a count of instructions or branches may gain ",
+					 " for each VM entry"),
+			   describe_bias(host, "exception", ", ", " for each exception"),
+			   describe_bias(host, "far_branch", " and ", " for each far branch"),
+			   describe_bias(host, "skid", "; a PMI may come ", " branches late"),
+			   source, host->bias_reason ? ": " : "", host->bias_reason ?: "");
 }
 
 char *describe_outcome(const struct case_result *c)
@@ -99,21 +92,21 @@ char *describe_outcome(const struct case_result *c)
 	bool reason_first = c->status != STATUS_FAIL && c->status != STATUS_TIMEOUT;
 
 	if (case_passed(c) && c->doubt)
-		return xstrdup(c->doubt);
+		return pool_strdup(c->doubt);
 	if (case_passed(c) && c->nr_discarded)
-		return xasprintf("passed after a try had failed: %s",
-				 c->discarded->reason ?: "no reason was given");
+		return pool_printf("passed after a try had failed: %s",
+				   c->discarded->reason ?: "no reason was given");
 	if (c->expected && c->observed && !(reason_first && c->reason))
-		return xasprintf("expected %s; observed %s", c->expected, c->observed);
+		return pool_printf("expected %s; observed %s", c->expected, c->observed);
 	if (case_is_flaky(c) && !c->reason && !c->observed)
-		return xasprintf("passed %u of %u runs", c->passes, c->runs);
-	return xstrdup(c->reason ?: c->observed ?: status_name(c->status));
+		return pool_printf("passed %u of %u runs", c->passes, c->runs);
+	return pool_strdup(c->reason ?: c->observed ?: status_name(c->status));
 }
 
 char *describe_blame(const struct case_result *c)
 {
-	return c->blame && c->evidence ? xasprintf("%s: %s", c->blame, c->evidence) :
-					 xstrdup(c->blame);
+	return c->blame && c->evidence ? pool_printf("%s: %s", c->blame, c->evidence) :
+					 pool_strdup(c->blame);
 }
 
 const char *case_label(const struct case_result *c)
@@ -128,36 +121,30 @@ const char *case_label(const struct case_result *c)
 	return case_rank(c) == RANK_FLAKY ? "FLAKY" : labels[c->status];
 }
 
-static void put_count(FILE *out, const char *before, size_t count, const char *after)
-{
-	if (count)
-		fprintf(out, "%s%zu %s", before, count, after);
-}
-
 char *describe_counts(const struct status_counts *counts)
 {
-	struct buffer buffer;
-	FILE *out = buffer_open(&buffer);
+	struct list parts = {}, passes = {};
 
-	fprintf(out, "%zu passed", counts->of[STATUS_PASS]);
-	put_count(out, " (", counts->doubtful, counts->retried ? "in doubt" : "in doubt)");
-	put_count(out, counts->doubtful ? ", " : " (", counts->retried, "after a failed try)");
-	put_count(out, ", ", counts->of[STATUS_FAIL], "failed");
-	put_count(out, ", ", counts->of[STATUS_TIMEOUT], "timed out");
-	put_count(out, ", ", counts->of[STATUS_ERROR], "in error");
-	put_count(out, ", ", counts->of[STATUS_KNOWN], "known");
-	put_count(out, ", ", counts->of[STATUS_BLOCKED], "blocked");
-	put_count(out, ", ", counts->of[STATUS_SKIP], "skipped");
-	put_count(out, "; ", counts->flaky, "intermittent");
-	return buffer_close(&buffer);
+	list_add_count(&passes, counts->doubtful, "in doubt");
+	list_add_count(&passes, counts->retried, "after a failed try");
+	list_add_text(&parts, passes.count ? "%zu passed (%s)" : "%zu passed",
+		      counts->of[STATUS_PASS], list_join(&passes, ", "));
+	list_add_count(&parts, counts->of[STATUS_FAIL], "failed");
+	list_add_count(&parts, counts->of[STATUS_TIMEOUT], "timed out");
+	list_add_count(&parts, counts->of[STATUS_ERROR], "in error");
+	list_add_count(&parts, counts->of[STATUS_KNOWN], "known");
+	list_add_count(&parts, counts->of[STATUS_BLOCKED], "blocked");
+	list_add_count(&parts, counts->of[STATUS_SKIP], "skipped");
+	return pool_printf(counts->flaky ? "%s; %zu intermittent" : "%s", list_join(&parts, ", "),
+			   counts->flaky);
 }
 
 char *describe_interruption(const struct run_result *run)
 {
 	if (run->absent)
-		return xstrdup(run->absent);
+		return pool_strdup(run->absent);
 	if (run->nr_planned > run->nr_cases)
-		return xasprintf("interrupted after %zu of %zu cases", run->nr_cases,
-				 run->nr_planned);
-	return xasprintf("interrupted after %zu case%s", run->nr_cases, plural(run->nr_cases));
+		return pool_printf("interrupted after %zu of %zu cases", run->nr_cases,
+				   run->nr_planned);
+	return pool_printf("interrupted after %zu case%s", run->nr_cases, plural(run->nr_cases));
 }

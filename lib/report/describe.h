@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Phrases about a host, a case or a run that several commands print. The caller frees each. */
+/* Phrases about a host, a case or a run that several commands print. Callers free none. */
 #ifndef VPMU_REPORT_DESCRIBE_H
 #define VPMU_REPORT_DESCRIBE_H
 
@@ -16,7 +16,7 @@ char *describe_biases(const struct host_summary *host);
 char *describe_outcome(const struct case_result *c);
 /* Who is at fault for a failure ("kvm", "cpu", ...), then the evidence. NULL if nobody is. */
 char *describe_blame(const struct case_result *c);
-/* FAIL, FLAKY, SKIP and so on. This string is static. */
+/* FAIL, FLAKY, SKIP and so on. */
 const char *case_label(const struct case_result *c);
 
 /* "1320 passed, 62 known, 218 skipped" */

@@ -141,7 +141,7 @@ struct list evidence_rows(const struct case_result *c, const struct reporter_opt
 	add_row(&rows, "expected", c->expected);
 	add_row(&rows, "observed", c->observed);
 	if (went_wrong) {
-		add_row(&rows, "at fault", pool_text(describe_blame(c)));
+		add_row(&rows, "at fault", describe_blame(c));
 		add_row(&rows, "cause", c->cause);
 		add_row(&rows, "where", c->where);
 		add_row(&rows, "source", c->source);

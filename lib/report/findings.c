@@ -76,7 +76,7 @@ static void start_finding(struct finding *finding, const struct case_result *c,
 		.label = case_label(c),
 		.rank = case_rank(c),
 		.verdict = case_verdict(c, &options->policy),
-		.outcome = pool_text(describe_outcome(c)),
+		.outcome = describe_outcome(c),
 		.digest_line = digest_line(c, options),
 	};
 	pool_own(&finding->first, free_case);

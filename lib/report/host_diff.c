@@ -70,11 +70,11 @@ static void add_settings(struct list *diff, const struct host_summary *before,
 
 struct list diff_hosts(const struct host_summary *before, const struct host_summary *after)
 {
-	const char *old_kernel = pool_text(describe_kernel(before));
-	const char *new_kernel = pool_text(describe_kernel(after));
+	const char *old_kernel = describe_kernel(before);
+	const char *new_kernel = describe_kernel(after);
 	struct list diff = {};
 
-	add(&diff, "CPU", pool_text(describe_cpu(before)), pool_text(describe_cpu(after)));
+	add(&diff, "CPU", describe_cpu(before), describe_cpu(after));
 	add(&diff, "microcode", before->microcode, after->microcode);
 	add(&diff, "CPUs", TEXT("%u", before->cpus), TEXT("%u", after->cpus));
 	add(&diff, "NUMA nodes", TEXT("%u", before->nodes), TEXT("%u", after->nodes));
@@ -82,10 +82,8 @@ struct list diff_hosts(const struct host_summary *before, const struct host_summ
 	if (!strcmp(old_kernel, new_kernel))
 		add(&diff, "kernel build", before->kernel_build, after->kernel_build);
 	add_settings(&diff, before, after);
-	add(&diff, "host PMU", pool_text(describe_pmu(&before->hardware)),
-	    pool_text(describe_pmu(&after->hardware)));
-	add(&diff, "guest PMU", pool_text(describe_guest_pmu(before)),
-	    pool_text(describe_guest_pmu(after)));
+	add(&diff, "host PMU", describe_pmu(&before->hardware), describe_pmu(&after->hardware));
+	add(&diff, "guest PMU", describe_guest_pmu(before), describe_guest_pmu(after));
 	add(&diff, "guest events", before->virtual.events, after->virtual.events);
 	return diff;
 }
@@ -124,7 +122,7 @@ struct list diff_guest_pmus(const struct host_summary *before, const struct host
 	struct list diff = {};
 
 	if (old->version && !new->version)
-		add(&diff, "guest PMU", pool_text(describe_pmu(old)), pool_text(describe_pmu(new)));
+		add(&diff, "guest PMU", describe_pmu(old), describe_pmu(new));
 	else if (old->version)
 		add(&diff, "vendor", before->vendor, after->vendor);
 	if (!old->version || diff.count)

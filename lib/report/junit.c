@@ -110,10 +110,10 @@ static void print_run_facts(FILE *out, const char *name, const struct run_result
 	if (run->started)
 		markup(out, " timestamp=\"%s\"", TEXT("%.19s", run->started));
 	fprintf(out, " time=\"%.3f\">\n    <properties>\n", run->seconds);
-	print_property(out, "cpu", pool_text(describe_cpu(host)));
+	print_property(out, "cpu", describe_cpu(host));
 	print_property(out, "microcode", host->microcode);
-	print_property(out, "kernel", pool_text(describe_kernel(host)));
-	print_property(out, "guest_pmu", pool_text(describe_guest_pmu(host)));
+	print_property(out, "kernel", describe_kernel(host));
+	print_property(out, "guest_pmu", describe_guest_pmu(host));
 	for (size_t i = 0; i < host->nr_settings; i++)
 		print_property(out, host->settings[i].name, host->settings[i].value);
 	for (size_t i = 0; i < run->nr_notices; i++)
@@ -154,7 +154,7 @@ static void add_case(struct junit_suite *suite, const struct case_result *c,
 				     .verdict = verdict, .seconds = c->seconds };
 	list_add(&suite->tests, test);
 	if (verdict != VERDICT_PASSED)
-		test->message = pool_text(describe_outcome(c));
+		test->message = describe_outcome(c);
 	if (verdict == VERDICT_UNTESTED && c->status != STATUS_SKIP)
 		test->message = pool_printf("%s: %s", status_name(c->status), test->message);
 	if (verdict >= VERDICT_INCONCLUSIVE && c->proves)
@@ -177,7 +177,7 @@ size_t junit_add_run(struct document *doc, const char *name, const struct run_re
 	for_each_item(c, run->cases, run->nr_cases)
 		add_case(&suite, c, &doc->options);
 	if (!run->complete) {
-		whole.reason = pool_text(describe_interruption(run));
+		whole.reason = describe_interruption(run);
 	} else if (doc->options.policy.require_pmu &&
 		   run_verdict(run, &(struct verdict_policy){}) == VERDICT_UNTESTED) {
 		whole.status = STATUS_FAIL;

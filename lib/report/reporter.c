@@ -3,7 +3,6 @@
 #include "report/reporter.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/junit.h"
@@ -16,38 +15,12 @@
 /* --verbose lists each case's name at this column, after its status. */
 #define NAME_COLUMN 9
 
-struct reporter {
-	struct reporter_options options;
-	struct console console;
-	struct name_set ktap_names;
-	size_t nr_planned, nr_done, nr_failed;
-	bool untestable;
-	double progress_drawn_at;
-	int error;
-};
-
-struct reporter *reporter_create(const struct reporter_options *options, FILE *out)
-{
-	struct reporter *reporter = xcalloc(1, sizeof(*reporter));
-
-	*reporter = (struct reporter){ .options = *options, .console = console_open(out) };
-	return reporter;
-}
-
-void reporter_free(struct reporter *reporter)
-{
-	if (reporter)
-		name_set_free(&reporter->ktap_names);
-	free(reporter);
-}
-
 /* Flushes the output, and frees what the step has put in the pool since @mark. */
-static int finish_step(struct reporter *reporter, size_t mark)
+static void finish_step(struct reporter *reporter, size_t mark)
 {
 	if ((fflush(reporter->console.out) || ferror(reporter->console.out)) && !reporter->error)
 		reporter->error = -(errno ?: EIO);
 	pool_release(mark);
-	return reporter->error;
 }
 
 static void erase_progress(const struct reporter *reporter)
@@ -61,12 +34,12 @@ static void draw_progress(struct reporter *reporter, const char *name)
 {
 	const struct console *console = &reporter->console;
 	size_t room = console_width(console), bar_room = BAR_WIDTH + strlen("[] ");
-	size_t filled = reporter->nr_done * BAR_WIDTH / (reporter->nr_planned ?: 1);
+	size_t filled = reporter->nr_done * BAR_WIDTH / (reporter->run->nr_planned ?: 1);
 	char bar[BAR_WIDTH + 1] = {}, *counts;
 
-	if (!room || reporter->untestable)
+	if (!room || reporter->run->untestable)
 		return;
-	counts = pool_printf("%zu/%zu%s", reporter->nr_done, reporter->nr_planned,
+	counts = pool_printf("%zu/%zu%s", reporter->nr_done, reporter->run->nr_planned,
 			     reporter->nr_failed ? TEXT(", %zu failed", reporter->nr_failed) : "");
 	erase_progress(reporter);
 	if (bar_room + strlen(counts) < room) {
@@ -82,41 +55,40 @@ static void draw_progress(struct reporter *reporter, const char *name)
 	reporter->progress_drawn_at = monotonic_seconds();
 }
 
-int reporter_begin(struct reporter *reporter, const struct run_result *run, size_t nr_planned)
+void reporter_begin(struct reporter *reporter)
 {
+	const struct run_result *run = reporter->run;
 	size_t mark = pool_mark();
 	const struct reporter_options *options = &reporter->options;
 	const struct host_summary *host = &run->host;
-	const char *kernel = pool_text(describe_kernel(host));
+	const char *kernel = describe_kernel(host);
 	bool is_ktap = options->format == FORMAT_KTAP;
 	struct document doc = {};
 
-	reporter->nr_planned = nr_planned;
-	reporter->untestable = run->untestable;
 	doc.title =
 		pool_printf("vpmu-check %s on %s, Linux %s", run->suite_version ?: suite_version,
 			    host->hostname ?: "an unnamed host", kernel);
 	/* KTAP has no title, so it gives the host and the kernel as facts. */
 	add_row(&doc.facts, "host", is_ktap ? host->hostname : NULL);
-	add_row(&doc.facts, is_ktap ? "cpu" : "CPU", pool_text(describe_cpu(host)));
+	add_row(&doc.facts, is_ktap ? "cpu" : "CPU", describe_cpu(host));
 	add_row(&doc.facts, "kernel", is_ktap ? kernel : NULL);
 	if (options->is_native)
-		add_row(&doc.facts, "PMU", pool_text(describe_pmu(&host->hardware)));
+		add_row(&doc.facts, "PMU", describe_pmu(&host->hardware));
 	else
-		add_row(&doc.facts, "guest PMU", pool_text(describe_guest_pmu(host)));
+		add_row(&doc.facts, "guest PMU", describe_guest_pmu(host));
 	if (options->verbose) /* how far the checks let this CPU overcount, and delay a PMI */
-		add_row(&doc.facts, "tolerance", pool_text(describe_biases(host)));
+		add_row(&doc.facts, "tolerance", describe_biases(host));
 	if (is_ktap) {
 		add_row(&doc.facts, "nothing could be tested", run->untestable);
 		add_row(&doc.facts, "remedy", run->untestable ? run->remedy : NULL);
-		fprintf(reporter->console.out, "KTAP version 1\n1..%zu\n", nr_planned);
+		fprintf(reporter->console.out, "KTAP version 1\n1..%zu\n", run->nr_planned);
 		ktap_print_rows(reporter->console.out, &doc.facts);
 	} else if (options->format == FORMAT_TEXT) {
 		text_print_head(&reporter->console, &doc);
 		fputs(options->verbose ? "\n" : "", reporter->console.out);
 		draw_progress(reporter, "");
 	}
-	return finish_step(reporter, mark);
+	finish_step(reporter, mark);
 }
 
 static void show_case_as_text(struct reporter *reporter, const struct case_result *c, bool failed)
@@ -130,7 +102,7 @@ static void show_case_as_text(struct reporter *reporter, const struct case_resul
 		console_put(console, tone_colour(case_rank(c)),
 			    TEXT("%-*s", NAME_COLUMN, case_label(c)));
 		console_put(console, COLOUR_NONE, c->name);
-		if (remark && !(reporter->untestable && c->status == STATUS_SKIP))
+		if (remark && !(reporter->run->untestable && c->status == STATUS_SKIP))
 			console_put(console, COLOUR_DIM, pool_printf("   %s", remark));
 		fputc('\n', console->out);
 		add_measurement_rows(&rows, c);
@@ -152,13 +124,13 @@ static void show_case_as_ktap(struct reporter *reporter, const struct case_resul
 	}
 	ktap_print_rows(reporter->console.out, &status);
 	/* If the host cannot be tested, the first lines have said why each case is skipped. */
-	if (!reporter->untestable || c->status != STATUS_SKIP)
+	if (!reporter->run->untestable || c->status != STATUS_SKIP)
 		ktap_print_rows(reporter->console.out, &evidence);
 	ktap_print_test(reporter->console.out, &reporter->ktap_names, c->name,
 			case_verdict(c, &reporter->options.policy));
 }
 
-int reporter_case(struct reporter *reporter, const struct case_result *c)
+void reporter_case(struct reporter *reporter, const struct case_result *c)
 {
 	size_t mark = pool_mark();
 	bool failed = case_is_failure(c, &reporter->options.policy);
@@ -169,7 +141,7 @@ int reporter_case(struct reporter *reporter, const struct case_result *c)
 		show_case_as_text(reporter, c, failed);
 	else if (reporter->options.format == FORMAT_KTAP)
 		show_case_as_ktap(reporter, c);
-	return finish_step(reporter, mark);
+	finish_step(reporter, mark);
 }
 
 static char *summarize(const struct document *doc, const struct run_result *run, size_t nr_failed)
@@ -178,9 +150,9 @@ static char *summarize(const struct document *doc, const struct run_result *run,
 	const char *advice = NULL;
 	struct list parts = {};
 
-	list_add_text(&parts, "%s in %.1f s", pool_text(describe_counts(&counts)), run->seconds);
+	list_add_text(&parts, "%s in %.1f s", describe_counts(&counts), run->seconds);
 	if (!run->complete)
-		list_add_text(&parts, "incomplete: %s", pool_text(describe_interruption(run)));
+		list_add_text(&parts, "incomplete: %s", describe_interruption(run));
 	else if (!run->untestable && !nr_failed && why_untested(run))
 		list_add(&parts, why_untested(run));
 	for (size_t i = 0; i < run->nr_cases && !advice; i++)
@@ -236,45 +208,41 @@ static void end_ktap(const struct reporter *reporter, struct document *doc,
 	for (size_t i = 0; i < run->nr_cases && !doc->next_steps; i++)
 		doc->next_steps = describe_next_steps(&run->cases[i], &doc->options);
 	add_row(&doc->conclusions, "hint", doc->next_steps);
-	add_row(&doc->conclusions, "totals", pool_text(describe_counts(&counts)));
+	add_row(&doc->conclusions, "totals", describe_counts(&counts));
 	add_row(&doc->conclusions, "verdict", verdict_name(doc->verdict));
 	ktap_print_rows(reporter->console.out, &doc->conclusions);
 	if (!run->complete)
-		ktap_bail_out(reporter->console.out, pool_text(describe_interruption(run)));
+		ktap_bail_out(reporter->console.out, describe_interruption(run));
 }
 
-int reporter_end(struct reporter *reporter, const struct run_result *run)
+int reporter_end(struct reporter *reporter)
 {
-	size_t mark = pool_mark();
+	const struct run_result *run = reporter->run;
 	struct document doc = { reporter->options,
 				.verdict = run_verdict(run, &reporter->options.policy) };
-	struct run_result with_plan = *run;
-	FILE *out = reporter->console.out;
+	size_t mark = pool_mark();
 
-	with_plan.nr_planned = reporter->nr_planned;
-	if (doc.options.format == FORMAT_JUNIT)
-		junit_add_run(&doc, run->host.hostname ?: "host", &with_plan);
-	if (doc.options.format == FORMAT_JSON)
-		result_write_json(&with_plan, out);
-	else if (doc.options.format == FORMAT_JUNIT)
-		junit_print(out, &doc);
-	else if (doc.options.format == FORMAT_KTAP)
-		end_ktap(reporter, &doc, &with_plan);
-	else
-		end_text(reporter, &doc, &with_plan);
-	return finish_step(reporter, mark);
+	if (doc.options.format == FORMAT_JSON) {
+		result_write_json(run, reporter->console.out);
+	} else if (doc.options.format == FORMAT_JUNIT) {
+		junit_add_run(&doc, run->host.hostname ?: "host", run);
+		junit_print(reporter->console.out, &doc);
+	} else {
+		(doc.options.format == FORMAT_KTAP ? end_ktap : end_text)(reporter, &doc, run);
+	}
+	name_set_free(&reporter->ktap_names);
+	finish_step(reporter, mark);
+	return reporter->error;
 }
 
 int reporter_replay(const struct reporter_options *options, const struct run_result *run, FILE *out)
 {
-	struct reporter *reporter = reporter_create(options, out);
-	bool cut_short = !run->complete && run->nr_planned > run->nr_cases;
-	int error = reporter_begin(reporter, run, cut_short ? run->nr_planned : run->nr_cases);
+	struct run_result with_plan = *run;
+	struct reporter reporter = { *options, console_open(out), .run = &with_plan };
 
-	for (size_t i = 0; i < run->nr_cases && !error; i++)
-		error = reporter_case(reporter, &run->cases[i]);
-	if (!error)
-		error = reporter_end(reporter, run);
-	reporter_free(reporter);
-	return error;
+	with_plan.nr_planned = MAX(run->complete ? 0 : run->nr_planned, run->nr_cases);
+	reporter_begin(&reporter);
+	for (size_t i = 0; i < run->nr_cases && !reporter.error; i++)
+		reporter_case(&reporter, &run->cases[i]);
+	return reporter_end(&reporter);
 }

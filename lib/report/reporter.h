@@ -3,11 +3,8 @@
 #ifndef VPMU_REPORTER_H
 #define VPMU_REPORTER_H
 
-#include <stdbool.h>
-#include <stdio.h>
-
-#include "results/judge.h"
-#include "results/result.h"
+#include "report/console.h"
+#include "util/names.h"
 
 enum report_format {
 	FORMAT_TEXT,
@@ -26,22 +23,25 @@ struct reporter_options {
 	const char *rerun_command;    /* what precedes a case's name; NULL: "vpmu-check run" */
 };
 
-struct reporter *reporter_create(const struct reporter_options *options, FILE *out);
-void reporter_free(struct reporter *reporter);
+/* Set the first three members and zero the rest. */
+struct reporter {
+	struct reporter_options options;
+	struct console console;
+	const struct run_result *run; /* at first, it needs no cases */
+	struct name_set ktap_names;
+	size_t nr_done, nr_failed;
+	double progress_drawn_at;
+	int error; /* the negative errno of the first write that failed, or 0 */
+};
 
-/*
- * Each of these flushes, and returns 0 or the negative errno of the first write that failed. The
- * caller ignores SIGPIPE if it wants to hear of a closed pipe.
- */
-
-/* Needs only the host, the version, ->untestable and ->remedy of @run. */
-int reporter_begin(struct reporter *reporter, const struct run_result *run, size_t nr_planned);
+/* Each of these flushes. The caller ignores SIGPIPE if it wants ->error to show a closed pipe. */
+void reporter_begin(struct reporter *reporter);
 /* Once for each finished case, in the order of the plan, after known_issues_apply(). */
-int reporter_case(struct reporter *reporter, const struct case_result *c);
-/* @run holds every case that was reported. Call this after an interruption too. */
-int reporter_end(struct reporter *reporter, const struct run_result *run);
+void reporter_case(struct reporter *reporter, const struct case_result *c);
+/* Call this after an interruption too. ->run holds every reported case. Returns ->error. */
+int reporter_end(struct reporter *reporter);
 
-/* All three steps, for a run that is already over. */
+/* All three steps, for a run that is already over. Returns ->error. */
 int reporter_replay(const struct reporter_options *options, const struct run_result *run,
 		    FILE *out);
 

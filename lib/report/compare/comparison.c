@@ -46,7 +46,7 @@ static void add_side(const struct pair *pair, enum side side, const struct run_r
 		status_counts_add(&totals->counts, &run->cases[i]);
 	if (!run->complete)
 		add_unusable(pair, VERDICT_INCONCLUSIVE,
-			     pool_printf("%s was %s", name, pool_text(describe_interruption(run))));
+			     pool_printf("%s was %s", name, describe_interruption(run)));
 	else if (side == SIDE_NEW && nr_errors)
 		add_unusable(pair, VERDICT_INCONCLUSIVE,
 			     pool_printf("NEW has %s in error", counted(nr_errors, "case")));

@@ -80,8 +80,7 @@ static void add_sections(struct comparison *comparison)
 static char *describe_side(const struct comparison *comparison, enum side side)
 {
 	const struct side_totals *totals = &comparison->sides[side];
-	const char *counts =
-		totals->nr_results ? pool_text(describe_counts(&totals->counts)) : "no result";
+	const char *counts = totals->nr_results ? describe_counts(&totals->counts) : "no result";
 
 	if (!comparison->folders)
 		return pool_printf("%s: %s", totals->first, counts);

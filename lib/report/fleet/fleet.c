@@ -128,7 +128,7 @@ struct fleet_host *fleet_add(struct fleet *fleet, struct run_result *run, const 
 	host->nr_ranks = fleet->cases.count;
 	if (run->absent || !run->complete)
 		add_remark(run->absent ? &fleet->absent : &fleet->incomplete, host,
-			   pool_text(describe_interruption(run)));
+			   describe_interruption(run));
 	if (run->untestable)
 		add_remark(&fleet->untestable, host,
 			   pool_printf("%s\n%s", run->untestable, run->remedy ?: ""));
@@ -163,7 +163,7 @@ static void add_hosts_suite(struct document *doc)
 	for_each_in_list(struct fleet_host, host, &doc->hosts) {
 		bool is_absent = host->base.gave_no_result;
 		bool has_problem = is_absent || !host->complete || host->untestable;
-		const char *counts = pool_text(describe_counts(&host->counts));
+		const char *counts = describe_counts(&host->counts);
 		const char *message = has_problem ? host->remarks.items[0] : counts;
 
 		for_each_in_list(char, remark, &host->remarks)
@@ -263,9 +263,8 @@ void fleet_finish(struct fleet *fleet)
 	add_section(doc, SECTION_NOTES, TONE_WARNING, "NOTICE", NULL, fleet->notices);
 	doc->title = pool_printf("KVM guest PMU on %s", hosts);
 	doc->verdict = worst_verdict(&doc->hosts);
-	doc->summary =
-		pool_printf("%s: %s. Cases: %s%s", hosts, describe_verdicts(&doc->hosts),
-			    pool_text(describe_counts(&fleet->counts)), describe_data_leaks(doc));
+	doc->summary = pool_printf("%s: %s. Cases: %s%s", hosts, describe_verdicts(&doc->hosts),
+				   describe_counts(&fleet->counts), describe_data_leaks(doc));
 	if (fleet->junit_bytes > MAX_UNMERGED_JUNIT_BYTES) {
 		doc->suites = (struct list){};
 		add_hosts_suite(doc);

@@ -47,7 +47,7 @@ static char *short_title(const struct host_summary *host)
 {
 	const char *cpu = host->cpu_name ?: host->vendor;
 
-	return pool_printf("%s, Linux %s%s", cpu ?: "unknown CPU", pool_text(describe_kernel(host)),
+	return pool_printf("%s, Linux %s%s", cpu ?: "unknown CPU", describe_kernel(host),
 			   host->mediated ? ", mediated vPMU" : "");
 }
 
@@ -111,12 +111,12 @@ static void add_facts(struct group *group, const struct list *shown_parameters)
 		if (list_find(shown_parameters, s->name))
 			list_add_text(&modules, "%s=%s", s->name, s->value ?: "");
 	list_sort(&modules, by_text);
-	add_row(&group->facts, "CPU", pool_text(describe_cpu(host)));
+	add_row(&group->facts, "CPU", describe_cpu(host));
 	add_row(&group->facts, "microcode", host->microcode);
-	add_row(&group->facts, "kernel", pool_text(describe_kernel(host)));
+	add_row(&group->facts, "kernel", describe_kernel(host));
 	add_row(&group->facts, "build", host->kernel_build);
 	add_row(&group->facts, "modules", list_join(&modules, " "));
-	add_row(&group->facts, "guest PMU", pool_text(describe_guest_pmu(host)));
+	add_row(&group->facts, "guest PMU", describe_guest_pmu(host));
 	add_row(&group->facts, "verdicts", describe_verdicts(&group->hosts));
 }
 
@@ -139,7 +139,7 @@ static void add_host(struct fleet *fleet, struct fleet_host *host)
 		ranks[i] = 'a' + host_rank(host, i); /* a letter for each case's status */
 	host->cohort =
 		list_getf(&group->cohorts, sizeof(*host->cohort), "%d %d %s %s", host->complete,
-			  host->untestable, pool_text(describe_pmu(&host->facts.virtual)), ranks);
+			  host->untestable, describe_pmu(&host->facts.virtual), ranks);
 	host->cohort->group = group;
 	list_add(&host->cohort->hosts, host);
 	list_add(&group->hosts, host);

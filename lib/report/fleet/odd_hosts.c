@@ -83,7 +83,7 @@ void find_odd_hosts(struct fleet *fleet, struct group *group)
 {
 	const struct cohort *largest = group->cohorts.items[0];
 	const struct fleet_host *typical = first_host(&largest->hosts);
-	const char *usual_pmu = pool_text(describe_pmu(&typical->facts.virtual));
+	const char *usual_pmu = describe_pmu(&typical->facts.virtual);
 	bool has_majority = 2 * largest->hosts.count > group->hosts.count;
 	size_t nr_split = 0;
 	struct norm *norms;
@@ -102,7 +102,7 @@ void find_odd_hosts(struct fleet *fleet, struct group *group)
 	for_each_in_list(struct cohort, cohort, &group->cohorts) {
 		const struct fleet_host *host = first_host(&cohort->hosts);
 		struct list lines = describe_odd_cases(fleet, host, norms);
-		const char *pmu = pool_text(describe_pmu(&host->facts.virtual)), *text;
+		const char *pmu = describe_pmu(&host->facts.virtual), *text;
 
 		if (lines.count ||
 		    (has_majority && !host->untestable && strcmp(pmu, usual_pmu) != 0))
