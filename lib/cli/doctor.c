@@ -41,13 +41,13 @@ static void print_host(const struct console *console, const struct diagnosis *d)
 	fprintf(console->out, "vpmu-check %s on ", suite_version);
 	console_put(console, COLOUR_BOLD, host->hostname);
 	fputc('\n', console->out);
-	console_field_owned(console, INDENT, "CPU", describe_cpu(host));
-	console_field_owned(console, INDENT, "kernel", describe_kernel(host));
-	console_field_owned(console, INDENT, "host PMU", describe_pmu(&host->hardware));
-	console_field_owned(console, INDENT, "guest PMU", describe_guest_pmu(host));
+	console_field(console, INDENT, "CPU", describe_cpu(host));
+	console_field(console, INDENT, "kernel", describe_kernel(host));
+	console_field(console, INDENT, "host PMU", describe_pmu(&host->hardware));
+	console_field(console, INDENT, "guest PMU", describe_guest_pmu(host));
 	/* The biases are the CPU's skid, and what it adds to counts at VM entries and the like. */
 	if (host->nr_biases)
-		console_field_owned(console, INDENT, "tolerance", describe_biases(host));
+		console_field(console, INDENT, "tolerance", describe_biases(host));
 	for (const struct erratum *e = errata; host->nr_biases && e < errata + nr_errata; e++)
 		if (e->kind != ERRATUM_SKID && erratum_affects(e, &d->preflight.host.cpu))
 			console_field(console, INDENT, "erratum",

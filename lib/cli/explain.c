@@ -14,6 +14,7 @@
 #include "report/console.h"
 #include "util/exit_status.h"
 #include "util/names.h"
+#include "util/pool.h"
 
 #define INDENT	    2
 #define NAMES_WIDTH 600
@@ -215,14 +216,14 @@ static void print_test(const struct console *console, const struct planned_case 
 	console_field(console, INDENT, "rule", test->rule);
 	if (test->aimed_at)
 		console_field(console, INDENT, "aimed at", test->aimed_at);
-	console_field_owned(console, INDENT, "source", source_text(test_source(test)));
+	console_field(console, INDENT, "source", pool_text(source_text(test_source(test))));
 	if (test->vendor != VENDOR_ANY)
 		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
 	if (test->similar_fixes)
-		console_field_owned(console, INDENT, "similar",
-				    xasprintf("%.*s", (int)strlen(test->similar_fixes) - 1,
-					      test->similar_fixes));
-	console_field_owned(console, INDENT, "cases", fold_names(names, count, NAMES_WIDTH));
+		console_field(console, INDENT, "similar",
+			      pool_printf("%.*s", (int)strlen(test->similar_fixes) - 1,
+					  test->similar_fixes));
+	console_field(console, INDENT, "cases", pool_text(fold_names(names, count, NAMES_WIDTH)));
 	free(names);
 }
 

@@ -43,7 +43,7 @@ void session_report_case(struct session *session, struct case_result *result)
 {
 	result->command = xstrdup(session->report.rerun_command);
 	run_result_add_case(&session->run, result);
-	session->write_error = session->write_error ?: reporter_case(session->reporter, result);
+	reporter_case(&session->reporter, result);
 }
 
 /* @c is NULL for a result that needed no guest. */
@@ -62,7 +62,7 @@ static bool take_result(const struct planned_case *c, struct case_result *result
 	session_report_case(session, result);
 	session->failed_fast =
 		session->args->fail_fast && case_is_failure(result, &session->report.policy);
-	return !session->failed_fast && !session->write_error;
+	return !session->failed_fast && !session->reporter.error;
 }
 
 /*
@@ -206,11 +206,10 @@ static bool save(const struct run_result *run, const char *directory)
 static int deliver(struct session *session)
 {
 	const struct verdict_policy *policy = &session->report.policy;
-	int error = reporter_end(session->reporter, &session->run);
 	int status = run_exit_status(&session->run, policy);
 	const char *output = session->args->output;
+	int error = reporter_end(&session->reporter);
 
-	error = session->write_error ?: error;
 	if (error)
 		complain("cannot write to standard output: %s", strerror(-error));
 	/* A verdict that could not be delivered is no pass, but a failure is still a failure. */
@@ -240,8 +239,8 @@ int session_run(struct session *session, const struct host *host, const struct p
 	preflight->obstacle = preflight->obstacle ?: session->obstacle;
 
 	describe_run(session, plan);
-	session->reporter = reporter_create(&session->report, stdout);
-	session->write_error = reporter_begin(session->reporter, run, run->nr_planned);
+	session->reporter = (struct reporter){ session->report, console_open(stdout), .run = run };
+	reporter_begin(&session->reporter);
 	/* "events sweep --filter" has settled some results by only reading the user's filter. */
 	for (size_t i = 0; i < session->nr_settled; i++) {
 		struct case_result result = case_result_copy(&session->settled[i]);
@@ -250,7 +249,7 @@ int session_run(struct session *session, const struct host *host, const struct p
 		take_result(NULL, &result, session);
 	}
 	runnable = skip_for_obstacle(session, plan);
-	if (!session->write_error && !session->failed_fast &&
+	if (!session->reporter.error && !session->failed_fast &&
 	    (runnable.count || !preflight->obstacle))
 		run_cases(session, &runnable);
 	preflight_finish(preflight, run);
@@ -260,7 +259,6 @@ int session_run(struct session *session, const struct host *host, const struct p
 				      xstrdup("--fail-fast ended the run at its first failure."));
 	run->seconds = monotonic_seconds() - started;
 	status = deliver(session);
-	reporter_free(session->reporter);
 	run_result_free(run);
 	return status;
 }

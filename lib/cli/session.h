@@ -35,8 +35,7 @@ struct session {
 	/* session_run() sets the rest. */
 	struct preflight preflight;
 	struct run_result run;
-	struct reporter *reporter;
-	int write_error; /* the reporter's first, as a negative errno */
+	struct reporter reporter;
 	bool failed_fast;
 };
 

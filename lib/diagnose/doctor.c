@@ -228,8 +228,8 @@ static void add_outcome(struct doctor_report *report, const struct topic *topic,
 	    (o->health == HEALTH_LIMITED && topic == &topics[TOPIC_AT_ONCE]))
 		words = topic->bad ?: topic->describe(o);
 	detail = worst->advice ? pool_printf("%s; %s", worst->reason, worst->advice) :
-				 pool_text(describe_outcome(worst));
-	blame = o->health == HEALTH_BAD ? pool_text(describe_blame(worst)) : NULL;
+				 describe_outcome(worst);
+	blame = o->health == HEALTH_BAD ? describe_blame(worst) : NULL;
 	add_finding(report, topic->name, o->health, pool_printf("vpmu-check run %s", worst->rerun),
 		    pool_printf("%s\n%s: %s%s%s", words, worst->name, detail,
 				blame ? "\nblame: " : "", blame ?: ""));
