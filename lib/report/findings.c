@@ -58,7 +58,7 @@ static const char *digest_line(const struct case_result *c, const struct reporte
 	    (c->status == STATUS_KNOWN && c->trace) || c->status == STATUS_BLOCKED ||
 	    c->status == STATUS_ERROR)
 		return NULL;
-	text = case_passed(c) ? c->doubt : text ?: "No reason was given.";
+	text = (case_passed(c) ? c->doubt : text) ?: "No reason was given.";
 	return pool_printf("%s%s%.*s", c->severity ?: "", c->severity ? ": " : "",
 			   (int)strcspn(text, "\n"), text);
 }
