@@ -64,7 +64,8 @@ static void check_failures(struct json_input *in, const char *key, json_t *json,
 #define RANGES(member)                                                           \
 	FIELD_OBJECT_LIST, ENTRY(member),                                        \
 		.item_size = sizeof(struct known_range), .fields = range_fields, \
-		.count_offset = offsetof(struct known_issue, member.nr_ranges),  \
+		.count_offset = offsetof(struct known_issue, member) +           \
+				offsetof(struct known_ranges, nr_ranges),        \
 		.read = read_ranges
 
 static const struct field cpu_fields[] = {
