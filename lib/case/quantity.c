@@ -49,16 +49,12 @@ static uint64_t calculate(uint64_t a, char symbol, uint64_t b)
 	}
 }
 
-static bool changes_nothing(char symbol, struct quantity b)
-{
-	return !b.code && symbol != '&' && b.n == (symbol == '*' || symbol == '/');
-}
-
 struct quantity quantity_combine(struct quantity a, char symbol, struct quantity b)
 {
 	struct quantity result = { calculate(a.n, symbol, b.n), a.unit ?: b.unit, a.code };
+	bool changes_nothing = !b.code && symbol != '&' && b.n == (symbol == '*' || symbol == '/');
 
-	if ((a.code || b.code) && !changes_nothing(symbol, b))
+	if ((a.code || b.code) && !changes_nothing)
 		result.code = scratch_printf("(%s %c %s)", operand(a), symbol, operand(b));
 	return result;
 }

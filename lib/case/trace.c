@@ -56,37 +56,24 @@ static void drop_older_half(void)
 	end -= dropped;
 }
 
-static void append(const char *who, const char *format, va_list args)
-{
-	char *line = trace->text + end;
-
-	line += sprintf(line, "%-*.*s ", WHO_WIDTH, 2 * WHO_WIDTH, who);
-	vsnprintf(line, LONGEST_LINE / 2 + TEXT_SIZE, format, args);
-	end = stpcpy(strchr(line, '\0'), "\n") - trace->text;
-}
-
-void trace_line(const char *who, const char *format, ...)
+void trace_add(bool is_pending, const char *who, const char *format, ...)
 {
 	va_list args;
 
-	end = trace->length;
-	trace->text[end] = '\0';
-	/* Leaves room for pending lines too. */
-	if (end > TRACE_SIZE - TRACE_SIZE / 8)
-		drop_older_half();
-	va_start(args, format);
-	append(who, format, args);
-	va_end(args);
-	trace->length = end;
-}
-
-void trace_pending(const char *who, const char *format, ...)
-{
-	va_list args;
-
-	if (end > TRACE_SIZE - LONGEST_LINE)
+	if (!is_pending) {
+		end = trace->length;
+		trace->text[end] = '\0';
+		/* Leaves room for pending lines too. */
+		if (end > TRACE_SIZE - TRACE_SIZE / 8)
+			drop_older_half();
+	} else if (end > TRACE_SIZE - LONGEST_LINE) {
 		return;
+	}
+	end += sprintf(trace->text + end, "%-*.*s ", WHO_WIDTH, 2 * WHO_WIDTH, who);
 	va_start(args, format);
-	append(who, format, args);
+	vsnprintf(trace->text + end, LONGEST_LINE / 2 + TEXT_SIZE, format, args);
 	va_end(args);
+	end = stpcpy(strchr(trace->text + end, '\0'), "\n") - trace->text;
+	if (!is_pending)
+		trace->length = end;
 }

@@ -26,9 +26,8 @@ void trace_stop(void);
 const char *trace_text(void);
 
 /* Only for the case's own thread. With no trace, the arguments cost nothing. */
-#define TRACE(who, ...) (trace_is_on ? trace_line(who, __VA_ARGS__) : (void)0)
-void trace_line(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);
-/* What is about to happen. The next settled line replaces all of these. */
-void trace_pending(const char *who, const char *format, ...) PRINTF_LIKE(2, 3);
+#define TRACE(who, ...) (trace_is_on ? trace_add(false, who, __VA_ARGS__) : (void)0)
+/* A pending line says what is about to happen. The next settled line replaces all of those. */
+void trace_add(bool is_pending, const char *who, const char *format, ...) PRINTF_LIKE(3, 4);
 
 #endif

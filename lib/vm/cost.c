@@ -23,9 +23,7 @@ bool test_is_mediated(struct test_run *t)
  */
 static bool has_every_counter(struct test_run *t, const struct pmu *pmu)
 {
-	const struct pmu *hardware = &t->host->hardware;
-
-	return test_is_mediated(t) && pmu_counter_mask(pmu) == pmu_counter_mask(hardware);
+	return test_is_mediated(t) && pmu_counter_mask(pmu) == pmu_counter_mask(&t->host->hardware);
 }
 
 bool global_msrs_are_passed_through(struct test_run *t, const struct pmu *pmu)

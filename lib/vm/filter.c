@@ -42,12 +42,11 @@ static void trace_filter(const struct filter *filter, size_t readable)
 {
 	size_t count = events_worth_showing(filter);
 
-	trace_line(
-		"VMM", "  %s, flags %#x, fixed counters %#x, %u events%s",
-		action_name(filter->action), filter->flags, filter->fixed_bitmap, filter->nr_events,
-		readable < sizeof(*filter) ? TEXT("; only %zu bytes are readable", readable) : "");
+	TRACE("VMM", "  %s, flags %#x, fixed counters %#x, %u events%s",
+	      action_name(filter->action), filter->flags, filter->fixed_bitmap, filter->nr_events,
+	      readable < sizeof(*filter) ? TEXT("; only %zu bytes are readable", readable) : "");
 	for (size_t i = 0; i < count; i += EVENTS_IN_A_LINE)
-		trace_line("VMM", "  %s", list_events(filter, i, min(i + EVENTS_IN_A_LINE, count)));
+		TRACE("VMM", "  %s", list_events(filter, i, min(i + EVENTS_IN_A_LINE, count)));
 }
 
 static const char *filter_code(const struct filter *filter)

@@ -73,25 +73,17 @@ void test_on_one_cpu(struct test_run *t, void (*body)(struct test_run *t))
 
 static const char *refusal_cause(int error)
 {
-	switch (error) {
-	case EACCES:
-	case EPERM:
+	if (error == EACCES || error == EPERM)
 		return "even root is refused, as by a container or a security module";
-	case EINVAL:
-	case ENOENT:
-	case ENODEV:
-	case EOPNOTSUPP:
+	if (error == EINVAL || error == ENOENT || error == ENODEV || error == EOPNOTSUPP)
 		return "the host's perf has no such event on this CPU";
-	case EBUSY:
+	if (error == EBUSY)
 		return "another user of perf has the hardware to itself";
-	case EMFILE:
-	case ENFILE:
+	if (error == EMFILE || error == ENFILE)
 		return "raise the limit on open files";
-	case ENOSYS:
+	if (error == ENOSYS)
 		return "the kernel has no perf events, or a seccomp filter hides them";
-	default:
-		return "the host's perf cannot serve this case";
-	}
+	return "the host's perf cannot serve this case";
 }
 
 void test_perf_refused(struct test_run *t, int error, enum paranoid_level level)

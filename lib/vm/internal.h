@@ -121,6 +121,8 @@ extern size_t nr_case_steps;
 struct step_record *find_step(const struct step *step);
 /* Changes the EDX:EAX with which a step starts. Returns NULL if it is too late for that. */
 struct step_record *change_step_value(struct step *step, uint64_t value);
+/* Queues one iteration of @op, which must succeed, with @ecx in ECX and @value in EDX:EAX. */
+void guest_queue_op(struct guest *g, const struct op *op, uint32_t ecx, uint64_t value);
 void guest_queue_yield(struct guest *g);
 /*
  * Stops the guest's counters, so that it holds none of the host's. @even_stopped also writes to the
@@ -155,7 +157,6 @@ void trace_unfinished_step(struct guest *g, int index);
 
 /* meter.c */
 uint64_t meter_max(const struct meter *m);
-/* Counts the unplanned VM exits in those runs of the guest throughout which @m was counting. */
 uint64_t meter_exits_seen(const struct meter *m);
 /* Makes @m's counter the one that a failure's message names. */
 void meter_name_in_failures(const struct meter *m);

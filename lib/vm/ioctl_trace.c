@@ -64,29 +64,24 @@ static void label_fd(int fd, unsigned long request, const void *arg, int result)
 		sprintf(labels[result], "%.14s.vcpu%d", fd_label(fd), (int)(intptr_t)arg);
 }
 
-static const char *describe_capability(char *text, const struct kvm_enable_cap *cap)
+static const char *capability_name(uint32_t cap)
 {
-	const char *name = cap->cap == KVM_CAP_PMU_CAPABILITY ? "KVM_CAP_PMU_CAPABILITY" :
-			   cap->cap == KVM_CAP_SPLIT_IRQCHIP  ? "KVM_CAP_SPLIT_IRQCHIP" :
-								TEXT("%u", cap->cap);
-
-	return format_text(text, " (%s, %#llx)", name, cap->args[0]);
+	if (cap == KVM_CAP_PMU_CAPABILITY)
+		return "KVM_CAP_PMU_CAPABILITY";
+	return cap == KVM_CAP_SPLIT_IRQCHIP ? "KVM_CAP_SPLIT_IRQCHIP" : scratch_printf("%u", cap);
 }
 
-static const char *describe_argument(char *text, unsigned long request, const void *arg)
+static const char *describe_argument(unsigned long request, const void *arg)
 {
-	switch (request) {
-	case KVM_ENABLE_CAP:
-		return describe_capability(text, arg);
-	case KVM_CHECK_EXTENSION:
-	case KVM_CREATE_VCPU:
-		return format_text(text, " (%u)", (unsigned int)(uintptr_t)arg);
-	case KVM_GET_MSRS:
-	case KVM_SET_MSRS:
-		return format_text(text, " (%u)", ((const struct kvm_msrs *)arg)->nmsrs);
-	default:
-		return "";
-	}
+	const struct kvm_enable_cap *cap = arg;
+
+	if (request == KVM_ENABLE_CAP)
+		return scratch_printf(" (%s, %#llx)", capability_name(cap->cap), cap->args[0]);
+	if (request == KVM_CHECK_EXTENSION || request == KVM_CREATE_VCPU)
+		return scratch_printf(" (%u)", (unsigned int)(uintptr_t)arg);
+	if (request == KVM_GET_MSRS || request == KVM_SET_MSRS)
+		return scratch_printf(" (%u)", ((const struct kvm_msrs *)arg)->nmsrs);
+	return "";
 }
 
 /* KVM stops at the first MSR that it refuses. Of a migration's long list, few are worth a line. */
@@ -96,15 +91,14 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 		const struct kvm_msr_entry *entry = &msrs->entries[i];
 
 		if (i == done && !written)
-			trace_line("VMM", "  %s is refused", msr_name(entry->index).text);
+			TRACE("VMM", "  %s is refused", msr_name(entry->index).text);
 		else if (i == done || msrs->nmsrs == 1 ||
 			 (entry->data && msr_belongs_to_pmu(entry->index)))
-			trace_line("VMM", "  %s %s %#llx%s", msr_name(entry->index).text,
-				   written ? "<-" : "->", entry->data,
-				   i == done ? " is refused" : "");
+			TRACE("VMM", "  %s %s %#llx%s", msr_name(entry->index).text,
+			      written ? "<-" : "->", entry->data, i == done ? " is refused" : "");
 	}
 	if (msrs->nmsrs > 1 && done)
-		trace_line("VMM", "  the others are 0, or not the PMU's");
+		TRACE("VMM", "  the others are 0, or not the PMU's");
 }
 
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
@@ -114,7 +108,6 @@ void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 	 */
 	bool is_on_dev_kvm =
 		_IOC_TYPE(request) == KVMIO && _IOC_NR(request) <= _IOC_NR(KVM_GET_SUPPORTED_CPUID);
-	char argument[TEXT_SIZE];
 	int error = errno;
 
 	if (trace_is_wanted() && result >= 0 && result < MAX_FDS)
@@ -123,10 +116,9 @@ void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 		return;
 	while (named->name && named->request != request)
 		named++;
-	trace_line("VMM", "%s%s on %s = %s", named->name ?: TEXT("ioctl %#lx", request),
-		   describe_argument(argument, request, arg),
-		   is_on_dev_kvm ? KVM_DEV_PATH : fd_label(fd),
-		   result < 0 ? strerrorname_np(error) : TEXT("%d", result));
+	TRACE("VMM", "%s%s on %s = %s", named->name ?: TEXT("ioctl %#lx", request),
+	      describe_argument(request, arg), is_on_dev_kvm ? KVM_DEV_PATH : fd_label(fd),
+	      result < 0 ? strerrorname_np(error) : TEXT("%d", result));
 	if ((request == KVM_GET_MSRS || request == KVM_SET_MSRS) && result >= 0)
 		trace_msrs(arg, result, request == KVM_SET_MSRS);
 	errno = error;

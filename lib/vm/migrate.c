@@ -5,22 +5,20 @@
  */
 #include "vm/internal.h"
 
-static void copy_pages(const struct guest *g, struct vm *to, uint64_t address, size_t size,
-		       const char *in_reproducer)
-{
-	vm_copy_pages(g->vm, to, address, size);
-	REPRODUCER_DO("vm_copy_pages(%s, %s, %s)", g->vm->variable, to->variable, in_reproducer);
-}
-
 static void copy_memory(const struct guest *g, struct vm *to)
 {
 	vcpu_copy_area(g->vcpu, to);
 	REPRODUCER_DO("vcpu_copy_area(%s, %s)", g->vcpu_variable, to->variable);
-	if (g->is_hypervisor)
-		copy_pages(g, to, NESTED_PAGES, NESTED_SIZE, "NESTED_PAGES, NESTED_SIZE");
-	if (g->pmu.capabilities & PERF_CAP_PEBS_FORMAT)
-		copy_pages(g, to, DEBUG_STORE_PAGE, DEBUG_STORE_SIZE,
-			   "DEBUG_STORE_PAGE, DEBUG_STORE_SIZE");
+	if (g->is_hypervisor) {
+		vm_copy_pages(g->vm, to, NESTED_PAGES, NESTED_SIZE);
+		REPRODUCER_DO("vm_copy_pages(%s, %s, NESTED_PAGES, NESTED_SIZE)", g->vm->variable,
+			      to->variable);
+	}
+	if (g->pmu.capabilities & PERF_CAP_PEBS_FORMAT) {
+		vm_copy_pages(g->vm, to, DEBUG_STORE_PAGE, DEBUG_STORE_SIZE);
+		REPRODUCER_DO("vm_copy_pages(%s, %s, DEBUG_STORE_PAGE, DEBUG_STORE_SIZE)",
+			      g->vm->variable, to->variable);
+	}
 }
 
 /*

@@ -4,9 +4,8 @@
  * each a few instructions (an op) that the test queues, so traces and reproducers show the set-up
  * too. A reproducer is the standalone C program that repeats a case.
  */
+#include "util/pool.h"
 #include "vm/nested_vendor.h"
-
-#include "vm/internal.h"
 
 static const struct nested_vendor *vendor_of(const struct guest *g)
 {
@@ -21,25 +20,15 @@ static bool is_in_memory(uint32_t field)
 
 void l1_write(struct guest *g, uint32_t field, uint64_t value)
 {
-	guest_queue(g, &(struct request){ .op = is_in_memory(field) ? &op_store_field : &op_vmwrite,
-					  .ecx = field,
-					  .value = value,
-					  .outcome = SUCCEEDS });
-}
-
-void l1_fill(struct guest *g, uint32_t field, const struct op *op)
-{
-	guest_queue(g, &(struct request){ .op = op, .ecx = field, .outcome = SUCCEEDS });
+	guest_queue_op(g, is_in_memory(field) ? &op_store_field : &op_vmwrite, field, value);
 }
 
 struct step *expect_l1_read(struct guest *g, uint32_t field, struct outcome outcome,
 			    const char *why)
 {
-	return guest_queue(
-		g, &(struct request){ .op = is_in_memory(field) ? &op_load_field : &op_vmread,
-				      .ecx = field,
-				      .outcome = outcome,
-				      .why = why });
+	const struct op *op = is_in_memory(field) ? &op_load_field : &op_vmread;
+
+	return guest_queue(g, &(struct request){ op, 1, field, 0, outcome, why });
 }
 
 struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_config)
@@ -53,14 +42,11 @@ struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_con
 	vendor = vendor_of(g);
 	guest_do(g, &op_zero_hypervisor_memory, 1);
 	vendor->enable(g);
-	for (size_t i = 0; i < vendor->nr_settings; i++) {
-		const struct field_setting *setting = &vendor->settings[i];
-
+	for_each_item(setting, vendor->settings, vendor->nr_settings)
 		if (setting->op)
-			l1_fill(g, setting->field, setting->op);
+			guest_queue_op(g, setting->op, setting->field, 0);
 		else
 			l1_write(g, setting->field, setting->value);
-	}
 	/* Run those now. Their exits vary by host, and would widen the bounds of a later count. */
 	guest_run(g);
 	return g;
@@ -68,18 +54,15 @@ struct guest *guest_new_hypervisor(struct test_run *t, const struct pmu *pmu_con
 
 void guest_enter_l2(struct guest *g)
 {
-	vendor_of(g)->enter(g, !g->has_entered_l2);
+	vendor_of(g)->enter(g);
 	g->has_entered_l2 = true;
 }
 
 void guest_leave_l2(struct guest *g)
 {
-	guest_queue(
-		g,
-		&(struct request){
-			.op = vendor_of(g)->leave,
-			.outcome = GIVES(0),
-			.why = "1 means that the guest was in L1 already, as after a failed entry" });
+	const char *why = "1 means that the guest was in L1 already, as after a failed entry";
+
+	guest_queue(g, &(struct request){ vendor_of(g)->leave, .outcome = GIVES(0), .why = why });
 }
 
 bool guest_is_in_l2(const struct guest *g)

@@ -2,8 +2,6 @@
 /* Sets up, enters and leaves a nested guest (L2) with SVM, from the guest hypervisor (L1). */
 #include "vm/nested_vendor.h"
 
-#include "vm/internal.h"
-
 /* The KVM selftests framework names the intercepts and the bits of a segment's attributes. */
 #include <svm.h>
 
@@ -53,13 +51,10 @@ static void enable(struct guest *g)
 	guest_wrmsr(g, MSR_VM_HSAVE_PA, NESTED_PAGES);
 }
 
-static void enter(struct guest *g, bool first)
+static void enter(struct guest *g)
 {
-	(void)first;
-	l1_fill(g, VMCB_RIP, &op_store_l2_rip);
-	guest_queue(g, &(struct request){ .op = &op_vmrun,
-					  .value = NESTED_CONTROL_PAGE,
-					  .outcome = SUCCEEDS });
+	guest_queue_op(g, &op_store_l2_rip, VMCB_RIP, 0);
+	guest_queue_op(g, &op_vmrun, 0, NESTED_CONTROL_PAGE);
 }
 
 static void intercept(struct guest *g, enum l2_exit exit)

@@ -7,7 +7,7 @@
 #define VPMU_NESTED_VENDOR_H
 
 #include "case/nested_ops.h"
-#include "vpmu/nested.h"
+#include "vm/internal.h"
 
 #define NR_L2_EXITS (L2_EXIT_NMI + 1)
 
@@ -29,7 +29,7 @@ struct nested_vendor {
 	const struct field_setting *settings;
 	size_t nr_settings;
 
-	void (*enter)(struct guest *g, bool first);
+	void (*enter)(struct guest *g);
 	const struct op *leave;
 	/* Sets the intercept of any exit but RDMSR and WRMSR, which use the MSR bitmap. */
 	void (*intercept)(struct guest *g, enum l2_exit exit);
@@ -40,8 +40,5 @@ struct nested_vendor {
 };
 
 extern const struct nested_vendor nested_vmx, nested_svm;
-
-/* Queues @op, which writes a value of its own choice to @field. */
-void l1_fill(struct guest *g, uint32_t field, const struct op *op);
 
 #endif

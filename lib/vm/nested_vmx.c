@@ -2,10 +2,6 @@
 /* Sets up, enters and leaves a nested guest (L2) with VMX, from the guest hypervisor (L1). */
 #include "vm/nested_vendor.h"
 
-#include "vpmu/util.h"
-
-#define CR4_VMXE BIT64(13)
-
 #define ATTRIBUTES_BUSY_TSS 0x8b
 #define TSS_LIMIT	    0x67
 
@@ -22,7 +18,7 @@ static const struct field_setting settings[] = {
 
 	{ HOST_CR0, .value = GUEST_CR0_BITS },
 	{ HOST_CR3, .op = &op_vmwrite_cr3 },
-	{ HOST_CR4, .value = GUEST_CR4_BITS | CR4_VMXE },
+	{ HOST_CR4, .value = GUEST_CR4_BITS | X86_CR4_VMXE },
 	{ HOST_CS_SELECTOR, .value = SEGMENT_KERNEL_CODE },
 	{ HOST_SS_SELECTOR, .value = SEGMENT_KERNEL_DATA },
 	{ HOST_TR_SELECTOR, .value = SEGMENT_TSS },
@@ -34,7 +30,7 @@ static const struct field_setting settings[] = {
 
 	{ GUEST_CR0, .value = GUEST_CR0_BITS },
 	{ GUEST_CR3, .op = &op_vmwrite_cr3 },
-	{ GUEST_CR4, .value = GUEST_CR4_BITS | CR4_VMXE },
+	{ GUEST_CR4, .value = GUEST_CR4_BITS | X86_CR4_VMXE },
 	{ GUEST_CS_SELECTOR, .value = SEGMENT_KERNEL_CODE },
 	{ GUEST_CS_LIMIT, .value = UINT32_MAX },
 	{ GUEST_CS_AR_BYTES, .value = ATTRIBUTES_CODE | VMX_AR_L_MASK | VMX_AR_G_MASK },
@@ -65,10 +61,10 @@ static void enable(struct guest *g)
 	guest_do(g, &op_vmxon, 1);
 }
 
-static void enter(struct guest *g, bool first)
+static void enter(struct guest *g)
 {
-	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
-	guest_queue(g, &(struct request){ .op = first ? &op_vmlaunch : &op_vmresume,
+	guest_queue_op(g, &op_vmwrite_l2_rip, GUEST_RIP, 0);
+	guest_queue(g, &(struct request){ .op = g->has_entered_l2 ? &op_vmresume : &op_vmlaunch,
 					  .outcome = GIVES(0) });
 }
 
@@ -114,9 +110,9 @@ void l1_load_global_ctrl(struct guest *g, bool at_entry, bool at_exit)
 		 USUAL_EXIT_CONTROLS | (at_exit ? VM_EXIT_LOAD_IA32_PERF_GLOBAL_CTRL : 0));
 }
 
-static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
+void expect_vmfail(struct guest *g, unsigned int error, const char *why)
 {
-	l1_fill(g, GUEST_RIP, &op_vmwrite_l2_rip);
+	guest_queue_op(g, &op_vmwrite_l2_rip, GUEST_RIP, 0);
 	guest_queue(g, &(struct request){
 			       .op = &op_failing_vmlaunch, .outcome = GIVES(error), .why = why });
 	/* If the entry succeeded after all, this hypercall returns to L1. In L1 it is harmless. */
@@ -125,11 +121,6 @@ static void launch_in_vain(struct guest *g, unsigned int error, const char *why)
 
 void expect_failed_entry(struct guest *g, unsigned int reason, const char *why)
 {
-	launch_in_vain(g, 0, why);
+	expect_vmfail(g, 0, why); /* no VM-instruction error */
 	expect_l1_read(g, VM_EXIT_REASON, GIVES(VMX_EXIT_REASONS_FAILED_VMENTRY | reason), why);
-}
-
-void expect_vmfail(struct guest *g, unsigned int error, const char *why)
-{
-	launch_in_vain(g, error, why);
 }

@@ -92,31 +92,27 @@ static void start(struct guest *g, const char *function)
 	vcpu_start(vcpu, enter);
 }
 
-/* The more that a try's guests do, the more chances the host has to disturb a count. */
-static void add_guest_activity(struct guest *g, uint64_t exits, uint64_t pmis)
-{
-	struct guest_activity *guest_activity = &g->t->try_state->guest_activity;
-	struct work work = { 0 };
-
-	work_add_between(&work, &g->work_reported, &g->account.done);
-	g->work_reported = g->account.done;
-	guest_activity->instructions += work_in_rings(&work, IN_BOTH_RINGS).instructions;
-	guest_activity->transitions += exits + work.faults + work.crossings /* of rings */ + pmis;
-	guest_activity->pmis += pmis;
-}
-
 static void end_list(struct guest *g)
 {
+	struct guest_activity *activity = &g->t->try_state->guest_activity;
 	struct vcpu *vcpu = g->vcpu;
 	uint64_t exits = vcpu->exits_seen, pmis = vcpu->pmis_seen, planned = vcpu->planned_exits;
+	struct work work = { 0 };
 
 	vcpu_end_list(vcpu);
 	exits = vcpu->exits_seen - exits;
-	add_guest_activity(g, exits, vcpu->pmis_seen - pmis);
+	pmis = vcpu->pmis_seen - pmis;
 	g->extra_exits_after[g->nr_runs++ % KEPT_RUNS] = vcpu->noise_so_far.extra_exits;
 	g->steps_traced = 0;
 	TRACE("VMM", "KVM_RUN on %s is over, after %lu VM exits; its steps cause %lu",
 	      fd_label(vcpu->fd), exits, planned);
+
+	/* The more that a case's guests do, the more chances the host has to disturb a count. */
+	work_add_between(&work, &g->work_reported, &g->account.done);
+	g->work_reported = g->account.done;
+	activity->instructions += work_in_rings(&work, IN_BOTH_RINGS).instructions;
+	activity->transitions += exits + work.faults + work.crossings /* of rings */ + pmis;
+	activity->pmis += pmis;
 }
 
 static void finish(struct guest *g)

@@ -53,12 +53,12 @@ static const char *describe_result(const struct op *op, const struct step *done)
 
 static void trace_step(const struct guest *g, const struct step_record *s, const char *result)
 {
-	trace_line(fd_label(g->vcpu->fd), "%s%s (%s:%d)", describe_step(&s->request), result,
-		   s->source.file, s->source.line);
+	TRACE(fd_label(g->vcpu->fd), "%s%s (%s:%d)", describe_step(&s->request), result,
+	      s->source.file, s->source.line);
 	if (s->device_exits)
-		trace_line("VMM", "  device accesses that left KVM_RUN: %u", s->device_exits);
+		TRACE("VMM", "  device accesses that left KVM_RUN: %u", s->device_exits);
 	if (s->wakes_from_halt)
-		trace_line("VMM", "  it stayed halted, and was woken with KVM_SET_MP_STATE");
+		TRACE("VMM", "  it stayed halted, and was woken with KVM_SET_MP_STATE");
 }
 
 static void trace_pmi(const struct guest *g, const struct pmi_place *place)
@@ -69,13 +69,13 @@ static void trace_pmi(const struct guest *g, const struct pmi_place *place)
 
 	/* Step number steps_before ended the previous list, so the PMI came before this list. */
 	if (place->step == g->vcpu->steps_before)
-		trace_line(who, "  PMI %lu%s, on entry", g->pmis_traced, kind);
+		TRACE(who, "  PMI %lu%s, on entry", g->pmis_traced, kind);
 	else
-		trace_line(who, "  PMI %lu%s, after %lu iterations of that step", g->pmis_traced,
-			   kind, place->iterations_done);
+		TRACE(who, "  PMI %lu%s, after %lu iterations of that step", g->pmis_traced, kind,
+		      place->iterations_done);
 	for (uint64_t i = 0; i < area->nr_writes; i++)
-		trace_line(who, "    WRMSR %s <- %#lx", msr_name(area->write_msrs[i]).text,
-			   area->write_values[i]);
+		TRACE(who, "    WRMSR %s <- %#lx", msr_name(area->write_msrs[i]).text,
+		      area->write_values[i]);
 }
 
 static void trace_pmis_up_to(struct guest *g, int index)
@@ -110,7 +110,7 @@ void trace_unfinished_step(struct guest *g, int index)
 	if (!trace_is_on)
 		return;
 	if (!index) {
-		trace_line(fd_label(g->vcpu->fd), "stopped somewhere in these steps:");
+		TRACE(fd_label(g->vcpu->fd), "stopped somewhere in these steps:");
 		for (int i = g->steps_traced + 1; i < g->vcpu->nr_steps; i++)
 			trace_step(g, g->vcpu->records[i], "");
 		return;
@@ -124,7 +124,8 @@ void trace_unfinished_step(struct guest *g, int index)
 void trace_pending_steps(const struct guest *g)
 {
 	for (int i = g->steps_traced + 1; trace_is_on && i < g->vcpu->nr_steps; i++)
-		trace_pending(fd_label(g->vcpu->fd), "not seen to finish: %s (%s:%d)",
-			      describe_step(&g->vcpu->records[i]->request),
-			      g->vcpu->records[i]->source.file, g->vcpu->records[i]->source.line);
+		trace_add(/* pending */ true, fd_label(g->vcpu->fd),
+			  "not seen to finish: %s (%s:%d)",
+			  describe_step(&g->vcpu->records[i]->request),
+			  g->vcpu->records[i]->source.file, g->vcpu->records[i]->source.line);
 }

@@ -106,20 +106,14 @@ static bool may_start_a_counter(const struct guest *g, const struct request *req
 				  request->ecx == pmu_global_ctrl_msr(&g->pmu));
 }
 
-static void touch(struct guest *g, const void *start, uint64_t pages)
-{
-	append(g, &(struct request){ .op = &op_touch_page,
-				     .iterations = pages,
-				     .value = GUEST_ADDRESS(g->vcpu->vm, start),
-				     .outcome = SUCCEEDS });
-}
-
 /* A page fault in the middle of a case is one more VM entry, which AMD counts as a branch. */
 static void touch_memory_once(struct guest *g)
 {
 	/* The GDT and the IDT have a page each, and the code follows them. */
 	uint64_t shared_pages = 2 + DIV_ROUND_UP(__stop_guest_text - __start_guest_text, PAGE_SIZE);
 	uint64_t own_pages = sizeof(struct vcpu_area) / PAGE_SIZE;
+	uint64_t gdt = offsetof(struct guest_memory, gdt),
+		 area = GUEST_ADDRESS(g->vm, g->vcpu->area);
 
 	if (g->vm->touched_areas & BIT64(g->area_index))
 		return;
@@ -131,8 +125,8 @@ static void touch_memory_once(struct guest *g)
 	REPRODUCER_KEEP_IF(g->vcpu->steps_before ? "1" : TEST_READS_THE_PMU " || USES(TRIES)");
 	REPRODUCER_DO("touch_memory(%s, %lu, %lu)", g->vcpu_variable, shared_pages, own_pages);
 	REPRODUCER_ENDIF();
-	touch(g, g->vm->memory->gdt, shared_pages);
-	touch(g, g->vcpu->area, own_pages);
+	append(g, &(struct request){ &op_touch_page, shared_pages, 0, gdt, SUCCEEDS, NULL });
+	append(g, &(struct request){ &op_touch_page, own_pages, 0, area, SUCCEEDS, NULL });
 }
 
 struct step *guest_queue(struct guest *g, const struct request *request)
@@ -191,12 +185,14 @@ struct step *expect_rdpmc(struct guest *g, uint32_t index, struct outcome outcom
 	return guest_queue(g, &(struct request){ &op_rdpmc, 1, index, 0, outcome, why });
 }
 
+void guest_queue_op(struct guest *g, const struct op *op, uint32_t ecx, uint64_t value)
+{
+	guest_queue(g, &(struct request){ op, 1, ecx, value, SUCCEEDS, NULL });
+}
+
 void guest_leave_kernel(struct guest *g, unsigned int level)
 {
-	guest_queue(g, &(struct request){ .op = &op_to_user,
-					  .ecx = SEGMENT_CODE(level),
-					  .value = SEGMENT_DATA(level),
-					  .outcome = SUCCEEDS });
+	guest_queue_op(g, &op_to_user, SEGMENT_CODE(level), SEGMENT_DATA(level));
 }
 
 void guest_enter_ring(struct guest *g, enum ring ring)

@@ -108,9 +108,7 @@ static void take_over(struct vcpu *vcpu, const struct vcpu *old)
 #if USES(read_statistic)
 	vcpu->stats_fd = own.stats_fd;
 #endif
-#if USES(exits_seen)
 	vcpu->exits_seen = 0;
-#endif
 }
 
 /* VMMs differ in whether they restore the MSRs before or after the nested state. */

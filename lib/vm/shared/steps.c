@@ -64,9 +64,7 @@ uint64_t pmi_count(const struct vcpu *vcpu)
 void vcpu_forget_pmis(struct vcpu *vcpu)
 {
 	vcpu->area->vectors = vcpu->area->nmis = vcpu->area->nr_writes = 0;
-#if USES(pmis_seen)
 	vcpu->pmis_seen = 0;
-#endif
 }
 
 /* Returns where the PMI with that @number, from 1, found the guest. It came in the current list. */
@@ -107,18 +105,12 @@ struct noise vcpu_noise(const struct vcpu *vcpu)
 
 void vcpu_empty_list(struct vcpu *vcpu)
 {
-#if USES(iterations_at_first_pmi)
 	vcpu->steps_before += vcpu->nr_steps;
-#endif
 	vcpu->nr_steps = 0;
-#if USES(vcpu_noise)
 	vcpu->planned_exits = 0;
-#endif
+	vcpu->is_mid_list = false;
 #if USES(halt_check_ns)
 	vcpu->halt_check_ns = 0;
-#endif
-#if USES(stop_at_device)
-	vcpu->is_mid_list = false;
 #endif
 }
 
@@ -127,7 +119,6 @@ void vcpu_end_list(struct vcpu *vcpu)
 {
 #if USES(vcpu_noise) || USES(iterations_at_first_pmi)
 	uint64_t pmis = pmi_count(vcpu) - vcpu->pmis_seen;
-#endif
 #if USES(vcpu_noise)
 	int64_t surplus = (int64_t)(vcpu_new_exits(vcpu) - vcpu->planned_exits);
 
@@ -142,7 +133,6 @@ void vcpu_end_list(struct vcpu *vcpu)
 	if (pmis && !vcpu->pmis_seen)
 		vcpu->first_pmi = locate_pmi(vcpu, 1);
 #endif
-#if USES(vcpu_noise) || USES(iterations_at_first_pmi)
 	vcpu->pmis_seen += pmis;
 #endif
 	vcpu->list = vcpu_next_list(vcpu);

@@ -112,7 +112,7 @@ void vcpu_make_runnable(struct vcpu *vcpu)
 }
 
 /* Puts the vCPU in ring 0 of long mode, ready to run its first step. */
-void vcpu_boot(struct vcpu *vcpu)
+static void vcpu_boot(struct vcpu *vcpu)
 {
 	struct kvm_regs regs = { .rip = CODE_ADDRESS(guest_dispatch), .rflags = GUEST_FLAGS };
 	struct kvm_sregs sregs;

@@ -203,7 +203,6 @@ bool vcpu_try_set_msr(struct vcpu *vcpu, uint32_t msr, uint64_t value);
 uint64_t read_statistic(struct vcpu *vcpu, const char *name, off_t *offset);
 uint32_t vcpu_get_state(struct vcpu *vcpu);
 void vcpu_make_runnable(struct vcpu *vcpu);
-void vcpu_boot(struct vcpu *vcpu);
 void vcpu_restart(struct vcpu *vcpu);
 void vcpu_complete_io(struct vcpu *vcpu);
 void vcpu_send_init(struct vcpu *vcpu);

@@ -326,10 +326,8 @@ static void finish_steps(struct vcpu *vcpu)
 #if USES(vcpu_give_thread)
 	vcpu_wait(vcpu);
 #endif
-#if USES(stop_at_device)
 	if (vcpu->is_mid_list)
 		return;
-#endif
 	if (vcpu->run_error == EAGAIN || vcpu->run_error == ENOMEM)
 		CANNOT_TELL("KVM_RUN: %s", strerror(vcpu->run_error));
 #if USES(STORM_PMIS)
