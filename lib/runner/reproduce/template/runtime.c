@@ -391,10 +391,7 @@ static void report_hang(__attribute__((unused)) int signal)
 	FAIL(expected_before_alarm, "the vCPU hung: KVM_RUN had not returned when time ran out");
 }
 
-/*
- * A host interrupt can upset one try, so the verdict is that of the majority. Each try is a child
- * process, which returns from here to run the test. The parent exits.
- */
+/* A host interrupt can upset a try, so the majority decides. Only children return from here. */
 static void fork_tries(void)
 {
 	int failures = 0, status;
