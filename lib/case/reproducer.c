@@ -70,11 +70,14 @@ void reproducer_explain(const char *handle, const char *format, ...)
 
 const char *reproducer_constant(const char *name, uint64_t value)
 {
-	const char *line = scratch_printf("#define %s %#lx\n", name, value);
+	/* The largest value of a 31-bit counter must not be an int, since statements add 1 to it.
+	 */
+	const char *number = scratch_printf("%#lx%s", value, value == INT32_MAX ? "L" : "");
+	const char *line = scratch_printf("#define %s %s\n", name, number);
 
 	if (!strstr(reproducer.constants, TEXT("#define %s ", name)))
 		reproducer.constants = scratch_printf("%s%s", reproducer.constants, line);
-	return strstr(reproducer.constants, line) ? name : scratch_printf("%#lx", value);
+	return strstr(reproducer.constants, line) ? name : number;
 }
 
 void reproducer_use_op(const struct op *op)
