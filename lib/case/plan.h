@@ -67,9 +67,5 @@ size_t plan_test_length(const struct plan *plan, size_t first);
 void plan_add(struct plan *plan, const struct planned_case *c);
 /* Returns the name with its ".cpuN", if it has a CPU. The caller frees it. */
 char *planned_case_name(const struct planned_case *c);
-static inline void plan_free(struct plan *plan)
-{
-	(void)plan;
-}
 
 #endif

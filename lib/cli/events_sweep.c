@@ -66,7 +66,6 @@ static struct plan plan_sweep(const struct session *session, char *const *globs,
 		for_each_item(result, session->settled, session->nr_settled)
 			glob_matched[g] = glob_matched[g] || glob_selects(globs[g], result->name);
 		if (!glob_matched[g]) {
-			plan_free(&plan);
 			throw_at(whole_file(table->path), "no core event matches '%s'; %s",
 				 globs[g],
 				 advice_on_glob(globs[g], "'vpmu-check events list' names them"));
@@ -126,7 +125,6 @@ static int sweep_main(struct arguments *args)
 	else if (!list && perf_is_refused(&host))
 		session.obstacle = &perf_refused;
 	status = session_run(&session, &host, &plan);
-	plan_free(&plan);
 	return status;
 }
 

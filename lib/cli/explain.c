@@ -64,7 +64,6 @@ static void print_coverage(const struct console *console, const char *cases)
 					   strlen(glob) > strlen(test->name) ? glob : test->name,
 					   test->proves));
 		}
-		plan_free(&plan);
 	}
 	free(copy);
 }
@@ -238,7 +237,6 @@ static bool explain_tests(const struct console *console, char *glob)
 			fputc('\n', console->out);
 		print_test(console, plan.cases + first, count);
 	}
-	plan_free(&plan);
 	return found;
 }
 

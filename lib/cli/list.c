@@ -20,7 +20,6 @@ static int list_main(struct arguments *args)
 		else if (!i || c[-1].test != c->test)
 			printf("%-28s %s\n", c->test->name, c->test->proves);
 	}
-	plan_free(&plan);
 	return EXIT_PASSED;
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/session_soak.h"
+#include "cli/session.h"
 #include "events/table.h"
 
 #define MAX_REPEAT	     1000000

@@ -65,9 +65,9 @@ static int record(const struct plan *plan, const struct preflight *preflight,
 		return EXIT_UNTESTABLE;
 	}
 	/* The runner calls this after each case, to turn what it recorded into C. */
-	runner->cases.use_script = write_reproducer;
+	runner->use_script = write_reproducer;
 	/* Whether the host's own counters work bears on the case's verdict. */
-	runner->cases.evidence = preflight->evidence;
+	runner->evidence = preflight->evidence;
 	if (run_plan(plan, host, runner, keep_best, &best).signal)
 		complain("interrupted");
 	else
@@ -94,7 +94,6 @@ static int reproduce_main(struct arguments *args)
 	for (size_t i = 0; i < remarks.nr_notices; i++)
 		complain("%s", remarks.notices[i]);
 	run_result_free(&remarks);
-	plan_free(&plan);
 	return status;
 }
 

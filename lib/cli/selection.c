@@ -29,7 +29,6 @@ static bool matches_on_some_host(const struct arguments *args, const struct host
 	bool found = select_or_complain(args, &matches, host,
 					&(struct selection){ &stem, 1, .thorough = true });
 
-	plan_free(&matches);
 	free(stem);
 	return found;
 }
@@ -51,7 +50,5 @@ bool select_cases(const struct arguments *args, struct plan *plan, const struct 
 		usage_error(args, "--exclude leaves no case to run");
 		ok = false;
 	}
-	if (!ok)
-		plan_free(plan);
 	return ok;
 }

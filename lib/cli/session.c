@@ -12,7 +12,6 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "cli/session_soak.h"
 #include "report/describe.h"
 #include "results/store.h"
 #include "util/pool.h"
@@ -28,14 +27,14 @@ struct session session_new(struct arguments *args)
 		.report = { .format = args->format,
 			    .verbose = args->verbose,
 			    .policy = args->policy },
-		.runner.cases = { .seed = args->seed,
-				  .repeat = args->repeat ?: 1,
-				  .timeout = args->timeout,
-				  .fail_fast = args->fail_fast,
-				  .known_is_failure = args->policy.strict,
-				  .thorough = args->thorough,
-				  .intrusive = args->intrusive },
-		.runner.jobs = args->jobs ?: MAX(1, default_jobs),
+		.runner = { .jobs = args->jobs ?: MAX(1, default_jobs),
+			    .seed = args->seed,
+			    .repeat = args->repeat ?: 1,
+			    .timeout = args->timeout,
+			    .fail_fast = args->fail_fast,
+			    .known_is_failure = args->policy.strict,
+			    .thorough = args->thorough,
+			    .intrusive = args->intrusive },
 	};
 }
 
@@ -126,7 +125,7 @@ static void notice_left_out(struct run_result *run)
 
 static void run_cases(struct session *session, const struct plan *plan)
 {
-	struct case_options *options = &session->runner.cases;
+	struct runner_options *options = &session->runner;
 	const struct arguments *args = session->args;
 	struct run_result *run = &session->run;
 	struct runner_totals totals;

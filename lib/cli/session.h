@@ -45,4 +45,9 @@ int session_run(struct session *session, const struct host *host, const struct p
 /* Prints @result and adds it to ->run, which takes over its strings. */
 void session_report_case(struct session *session, struct case_result *result);
 
+/* Runs @plan round after round, for --duration or "--seed random --repeat". */
+struct runner_totals session_soak(struct session *session, const struct plan *plan);
+/* Returns a seed that is short enough to type. */
+uint64_t random_seed(void);
+
 #endif

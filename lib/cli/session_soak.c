@@ -4,12 +4,11 @@
  * results are reported only at the end. Until then, standard error shows the round and each new
  * failure.
  */
-#include "cli/session_soak.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "cli/session.h"
 #include "report/console.h"
 #include "runner/runs.h"
 
@@ -50,7 +49,7 @@ static void put_round(const struct soak *s)
 {
 	erase_line(s);
 	fprintf(stderr, "Round %u, seed %" PRIu64 ", after %.0f s", s->session->run.rounds,
-		s->session->runner.cases.seed, monotonic_seconds() - s->started);
+		s->session->runner.seed, monotonic_seconds() - s->started);
 }
 
 static bool take_result(const struct planned_case *c, struct case_result *result, void *context)
@@ -107,11 +106,11 @@ struct runner_totals session_soak(struct session *session, const struct plan *pl
 	unsigned int *rounds = &session->run.rounds, vms_made = 0;
 	struct runner_totals totals;
 
-	session->runner.cases.repeat = 1; /* each round is one repeat */
-	session->runner.cases.is_soak = true;
+	session->runner.repeat = 1; /* each round is one repeat */
+	session->runner.is_soak = true;
 	do {
 		if ((*rounds)++ && args->random_seeds)
-			session->runner.cases.seed = random_seed();
+			session->runner.seed = random_seed();
 		if (args->verbose || s.on_terminal)
 			put_round(&s);
 		/* The line then stays, so that the seed outlives a crash of the host. */

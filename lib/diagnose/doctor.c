@@ -180,10 +180,10 @@ static const struct topic no_pmu_topic = {
 static bool run_cases(const struct topic *topic, const struct cpu_list *cpus,
 		      struct outcome_of_topic *o)
 {
-	struct runner_options options = { .cases = { .seed = DEFAULT_SEED,
-						     .repeat = 1,
-						     .timeout = DEFAULT_TIMEOUT,
-						     .evidence = o->preflight->evidence },
+	struct runner_options options = { .seed = DEFAULT_SEED,
+					  .repeat = 1,
+					  .timeout = DEFAULT_TIMEOUT,
+					  .evidence = o->preflight->evidence,
 					  .jobs = MAX(1, MIN(cpus->count, MAX_JOBS)) };
 	struct selection selection = { .globs = topic->globs };
 	struct plan plan;

@@ -85,8 +85,7 @@ static bool run_in_child(struct preflight *p, void (*body)(struct test_run *t), 
 	void *shared = memcpy(shared_alloc(size), data, size);
 	struct planned_case c = { &(struct test){ .needs = RUNS_WITHOUT_VPMU, .run = body },
 				  "preflight", counter_none(), .args.row = shared, .cpu = ANY_CPU };
-	struct runner_options options = { .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
-					  .jobs = 1 };
+	struct runner_options options = { .repeat = 1, .timeout = DEFAULT_TIMEOUT, .jobs = 1 };
 	struct runner_totals totals;
 
 	format_text(trouble, "it was interrupted");

@@ -73,7 +73,7 @@ void result_describe_case(struct case_result *result, const struct planned_case 
 }
 
 static char *rerun_arguments(const struct planned_case *c, const struct case_result *result,
-			     const struct case_options *options)
+			     const struct runner_options *options)
 {
 	/* Only an intermittent failure has ->noise, the rate that it was compared with. */
 	unsigned int repeat =
@@ -97,7 +97,7 @@ static void report_next(struct runner *r)
 		return;
 	result_describe_case(result, c);
 	if (result->status != STATUS_PASS && result->status != STATUS_SKIP)
-		result->rerun = rerun_arguments(c, result, &r->options.cases);
+		result->rerun = rerun_arguments(c, result, &r->options);
 	if (result->status == STATUS_FAIL && fixes) /* without the final newline */
 		result->similar_fixes = xasprintf("%.*s", (int)strlen(fixes) - 1, fixes);
 	r->stopping |= !r->case_done(c, result, r->context);
@@ -145,7 +145,7 @@ static void lose_case(struct runner *r, struct job *job, enum status status, con
 		result.passes = mailbox->passes;
 	}
 	/* An oops kills the process that met it. */
-	take_kernel_report(r->options.cases.evidence, &result, "while the case runs");
+	take_kernel_report(r->options.evidence, &result, "while the case runs");
 	job->nr_lost = job->next->test == job->lost_test ? job->nr_lost + 1 : 1;
 	job->lost_test = job->next->test;
 	finish_without_worker(job, result);
@@ -168,7 +168,7 @@ static const char *fork_worker(struct runner *r, struct job *job)
 	pid = fork();
 	close(fds[pid != 0]); /* the child keeps the end that writes */
 	if (!pid)
-		worker_main(&(struct worker){ r->host, &r->options.cases, job->mailbox, job->next,
+		worker_main(&(struct worker){ r->host, &r->options, job->mailbox, job->next,
 					      .end = job->end },
 			    parent, fds[1]);
 	if (pid < 0) {
@@ -256,7 +256,7 @@ static void read_output(struct runner *r, struct job *job)
 static void check_progress(struct runner *r, struct job *job, double seconds_waited)
 {
 	unsigned int heartbeat = job->mailbox->heartbeat;
-	double timeout = r->options.cases.timeout;
+	double timeout = r->options.timeout;
 
 	job->seconds_silent += seconds_waited;
 	if (collect_results(job) || heartbeat != job->heartbeat)
@@ -396,10 +396,10 @@ struct runner_totals run_plan(const struct plan *plan, const struct host *host,
 	struct runner r = {
 		plan, host, *options, case_done, context, .signal_fd = catch_signals()
 	};
-	struct run_evidence *evidence = options->cases.evidence ?: run_evidence_new();
+	struct run_evidence *evidence = options->evidence ?: run_evidence_new();
 	struct rusage self, children;
 
-	r.options.cases.evidence = evidence;
+	r.options.evidence = evidence;
 	r.results = xcalloc(plan->count, sizeof(*r.results));
 	make_jobs(&r);
 	while (!r.stopping && (r.nr_running || r.first_unfinished < r.nr_jobs)) {
@@ -417,7 +417,7 @@ struct runner_totals run_plan(const struct plan *plan, const struct host *host,
 	while (r.nr_reported < plan->count)
 		report_next(&r);
 
-	if (!options->cases.evidence)
+	if (!options->evidence)
 		run_evidence_free(evidence);
 	close(r.signal_fd);
 	free(r.jobs);

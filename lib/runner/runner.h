@@ -61,7 +61,8 @@ typedef void use_script_fn(const struct planned_case *c, const struct host *host
 			   struct case_result *result);
 
 /* Most of these are the options of "vpmu-check run" that have the same names. */
-struct case_options {
+struct runner_options {
+	unsigned int jobs; /* how many child processes may run at once */
 	uint64_t seed;
 	bool thorough;
 	bool intrusive; /* also run the cases that could disturb the host or another VM */
@@ -76,11 +77,6 @@ struct case_options {
 	void *is_known_context;
 	bool known_is_failure;	       /* --strict */
 	struct run_evidence *evidence; /* if it is NULL, run_plan() starts with none */
-};
-
-struct runner_options {
-	struct case_options cases;
-	unsigned int jobs; /* how many child processes may run at once */
 };
 
 struct runner_totals {

@@ -121,7 +121,7 @@ static void try_with_added_exits_if_disturbed(struct tries *tries)
 
 static void try_again(struct tries *tries)
 {
-	const struct case_options *options = tries->worker->options;
+	const struct runner_options *options = tries->worker->options;
 	const struct guest_activity *activity = &tries->latest.state.guest_activity;
 	struct case_result *result = &tries->latest.result;
 	struct try_history *history = &tries->history;
@@ -154,7 +154,7 @@ static void try_again(struct tries *tries)
 
 static enum ruling ask_judge(struct tries *tries, double started)
 {
-	const struct case_options *options = tries->worker->options;
+	const struct runner_options *options = tries->worker->options;
 	const struct run_evidence *evidence = options->evidence;
 	struct try_history *history = &tries->history;
 	enum symptom symptom = history->symptom;

@@ -133,7 +133,7 @@ static void require_same_cpu(struct test_run *t, int cpu)
 static void *try_on_this_thread(void *context)
 {
 	struct case_try *try = context;
-	const struct case_options *options = try->worker->options;
+	const struct runner_options *options = try->worker->options;
 	const struct planned_case *c = try->c;
 	struct source_line source = test_source(c->test);
 	struct test_run t = { .host = try->worker->host,

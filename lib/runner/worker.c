@@ -72,7 +72,7 @@ static struct case_result repeat_case(struct worker *worker, const struct planne
 
 static void run_next_case(struct worker *worker)
 {
-	const struct case_options *options = worker->options;
+	const struct runner_options *options = worker->options;
 	const struct planned_case *c = worker->next++;
 	struct mailbox *mailbox = worker->mailbox;
 	struct case_result result =
@@ -108,7 +108,7 @@ static void *run_until_test_ends_or_fails(void *arg)
 
 void worker_main(struct worker *worker, pid_t parent, int output_fd)
 {
-	const struct case_options *options = worker->options;
+	const struct runner_options *options = worker->options;
 	int cpu = worker->next->cpu;
 	void *stack = NULL;
 

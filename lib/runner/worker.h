@@ -30,7 +30,7 @@ struct mailbox {
 
 struct worker {
 	const struct host *host;
-	const struct case_options *options;
+	const struct runner_options *options;
 	struct mailbox *mailbox;
 	const struct planned_case *next, *end; /* the cases that are left to run */
 
@@ -69,7 +69,7 @@ void measure_noise(struct worker *worker, enum symptom symptom);
 /* Whether @result is a failure that a list of known bugs describes. */
 static inline bool is_known_failure(const struct worker *worker, const struct case_result *result)
 {
-	const struct case_options *options = worker->options;
+	const struct runner_options *options = worker->options;
 
 	return options->is_known && result->status == STATUS_FAIL &&
 	       options->is_known(result, options->is_known_context);

@@ -220,8 +220,7 @@ static struct runner_options options;
 static int set_up(void **state)
 {
 	(void)state;
-	options = (struct runner_options){ .cases = { .repeat = 1, .timeout = DEFAULT_TIMEOUT },
-					   .jobs = 1 };
+	options = (struct runner_options){ .repeat = 1, .timeout = DEFAULT_TIMEOUT, .jobs = 1 };
 	return 0;
 }
 
@@ -252,7 +251,6 @@ static struct runner_totals run_globs(const struct host *host, char *glob, char 
 
 	assert_null(plan_select(&plan, host, &selection));
 	totals = run_plan(&plan, host, &options, keep, NULL);
-	plan_free(&plan);
 	for (size_t i = 0; i < run.nr_cases; i++)
 		letters[i] = status_name(run.cases[i].status)[0];
 	assert_string_equal(letters, statuses);
@@ -270,7 +268,7 @@ UNIT_TEST(a_crash_costs_one_case)
 
 UNIT_TEST(a_hang_costs_one_case_and_the_order_holds_with_many_jobs)
 {
-	options.cases.timeout = SHORT_TIMEOUT;
+	options.timeout = SHORT_TIMEOUT;
 	options.jobs = 4;
 	run_globs(&whole, "fake.hangs", "fake.passes.gp0", "ptppp");
 	assert_string_equal(run.cases[4].name, "fake.passes.gp0");
@@ -290,7 +288,7 @@ UNIT_TEST(checking_nothing_is_an_error_and_the_first_failure_stands)
 
 UNIT_TEST(one_failure_among_repeats_is_flaky)
 {
-	options.cases.repeat = 3;
+	options.repeat = 3;
 	run_globs(&whole, "fake.flickers", NULL, "f");
 	assert_int_equal(run.cases[0].runs, 3);
 	assert_int_equal(run.cases[0].passes, 2);
@@ -298,7 +296,7 @@ UNIT_TEST(one_failure_among_repeats_is_flaky)
 
 UNIT_TEST(a_failure_that_comes_and_goes_gets_its_rate_and_a_command)
 {
-	options.cases.seed = DEFAULT_SEED;
+	options.seed = DEFAULT_SEED;
 	run_globs(&whole, "fake.fails_now_and_then", NULL, "f");
 	assert_int_equal(run.cases[0].runs, 32);
 	assert_int_equal(run.cases[0].passes, 30);
@@ -308,7 +306,7 @@ UNIT_TEST(a_failure_that_comes_and_goes_gets_its_rate_and_a_command)
 
 UNIT_TEST(an_error_after_a_pass_is_flaky_and_a_crash_is_not)
 {
-	options.cases.repeat = 4;
+	options.repeat = 4;
 	run_globs(&whole, "fake.crashes_later", "fake.errs_later", "ee");
 	assert_int_equal(run.cases[0].passes, 2);
 	assert_false(case_is_flaky(&run.cases[0]));
@@ -323,9 +321,9 @@ static bool is_old(const struct case_result *failure, void *context)
 
 UNIT_TEST(a_known_failure_hides_no_other_and_does_not_fail_fast)
 {
-	options.cases.repeat = 100;
-	options.cases.fail_fast = true;
-	options.cases.is_known = is_old;
+	options.repeat = 100;
+	options.fail_fast = true;
+	options.is_known = is_old;
 	run_globs(&whole, "fake.fails_in_two_ways", NULL, "f");
 	assert_string_equal(run.cases[0].expected, "new");
 	assert_int_equal(run.cases[0].runs, 2);
@@ -388,7 +386,7 @@ UNIT_TEST(repeats_keep_the_worst_run_and_the_spread_of_all)
 {
 	const struct measurement *m;
 
-	options.cases.repeat = 5;
+	options.repeat = 5;
 	run_globs(&whole, "fake.measures", NULL, "f");
 	m = run.cases[0].measurements;
 	assert_string_equal(m->unit, "apples");
@@ -407,7 +405,7 @@ UNIT_TEST(an_allowance_is_kept_at_its_largest)
 
 UNIT_TEST(a_case_that_is_cut_short_keeps_its_failure_so_far)
 {
-	options.cases.timeout = SHORT_TIMEOUT;
+	options.timeout = SHORT_TIMEOUT;
 	run_globs(&whole, "fake.hangs_while_narrowing", NULL, "f");
 	assert_string_equal(run.cases[0].observed, "a; b; c");
 	assert_true(run.cases[0].crashed);
@@ -415,7 +413,7 @@ UNIT_TEST(a_case_that_is_cut_short_keeps_its_failure_so_far)
 
 UNIT_TEST(a_long_trace_keeps_its_end)
 {
-	options.cases.tracing = TRACE_EVERY_CASE;
+	options.tracing = TRACE_EVERY_CASE;
 	run_globs(&whole, "fake.talks", NULL, "pppppppp");
 	for (size_t i = 0; i < run.nr_cases; i++) {
 		const char *trace = run.cases[i].trace;
@@ -456,7 +454,6 @@ UNIT_TEST(globs_select_whole_words)
 	assert_string_equal(
 		plan_select(&plan, &whole, &(struct selection){ (char *[]){ "nope" }, 1, false }),
 		"nope");
-	plan_free(&plan);
 }
 
 UNIT_TEST(the_odd_cpu_is_named)
