@@ -47,7 +47,7 @@ $(KERNEL_STAMP): mk/framework.mk mk/kernel-constants.sed FORCE
 		echo "$$tree" >$@; \
 	fi
 
-# Without its constructor: see lib/vm/machine.c. The linker drops all that is not called.
+# Without its constructor: see lib/vm/pool.c. The linker drops all that is not called.
 $(BUILD)/framework/%.o: $(KERNEL_STAMP)
 	@mkdir -p $(@D)
 	@echo "  CC  framework/$*.c"

@@ -99,7 +99,7 @@ static void count_together(struct test_run *t)
 		return;
 	for_each_counter(c, pmu_gp_mask(&t->pmu))
 		not_counting += observe_counter(&meters[c.bit]).n < LOOP_LENGTH / 2;
-	test_failure_counts_nothing_on(t, not_counting);
+	test_failure_set_nr_stuck_counters(t, not_counting);
 }
 
 /* CPUID promises that all of these counters work at once, so KVM needs a perf event for each. */

@@ -145,7 +145,7 @@ VPMU_TEST(cpuid_pmu_config) = {
 	.rule = RULE_BOTH(SDM_VERSION_1 ", CPUID leaf 0AH", "Detecting Hardware Support for Performance Counters") "; " RULE_KVM(
 		"a guest gets the lesser of its CPUID and what KVM supports"),
 	.aimed_at = "intel_pmu_refresh(), amd_pmu_refresh(), kvm_pmu_is_valid_msr()",
-	.similar_fixes = FIX_FOR_FIXED_CTRL_TAKES_ABSENT,
+	.similar_fixes = FIX_FOR_FIXED_CTRL_ACCEPTS_ABSENT_COUNTERS,
 	.plan = plan_pmu_configs,
 	.run = cpuid_pmu_config,
 };

@@ -90,6 +90,7 @@ static void msr_counter_reserved(struct test_run *t)
 	}
 }
 
+/* If KVM kept such a bit, the guest would read a value that no counter can hold. */
 VPMU_TEST(msr_counter_reserved) = {
 	.name = "msr.reserved.counter",
 	.proves =

@@ -184,7 +184,7 @@ VPMU_TEST(msr_global) = {
 		"The global registers accept exactly their defined bits, and the global status is read-only.",
 	.rule = RULE_GLOBAL("its MSRs", "PerfCntrGlobalCtl and PerfCntrGlobalStatus"),
 	.aimed_at = "kvm_pmu_set_msr(), intel_pmu_refresh()",
-	.similar_fixes = FIX_FOR_FIXED_CTRL_TAKES_ABSENT,
+	.similar_fixes = FIX_FOR_FIXED_CTRL_ACCEPTS_ABSENT_COUNTERS,
 	.needs = NEEDS_GLOBAL_CTRL,
 	.variants = VARIANTS(global_registers),
 	.run = msr_global,

@@ -126,8 +126,8 @@ static void overflow_prompt(struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
 	/* The suite measures this CPU's usual skid with host perf, before the first case. */
-	uint64_t skid = cpu_is_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid :
-							     SKID_ALLOWED_ON_ANY_CPU;
+	uint64_t skid = bias_was_measured(cpu, ERRATUM_SKID) ? cpu->biases->usual_skid :
+							       SKID_ALLOWED_ON_ANY_CPU;
 	uint64_t latest = OVERFLOW_PERIOD + skid + SKID_MARGIN;
 	struct quantity soonest = QUANTITY(UINT64_MAX);
 	struct meter m = test_meter(t);

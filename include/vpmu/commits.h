@@ -91,7 +91,7 @@
 	COMMIT("f933b88e2015", "KVM: x86/pmu: Zero out PMU metadata on AMD if PMU is disabled")
 #define FIX_FOR_AMD_STATUS_SET_MISSING \
 	COMMIT("68e61f6fd656", "KVM: SVM: Emulate PERF_CNTR_GLOBAL_STATUS_SET for PerfMonV2")
-#define FIX_FOR_FIXED_CTRL_TAKES_ABSENT \
+#define FIX_FOR_FIXED_CTRL_ACCEPTS_ABSENT_COUNTERS \
 	COMMIT("2c985527dd8d", "KVM: x86/pmu: Introduce the ctrl_mask value for fixed counter")
 #define FIX_FOR_AMD_COUNTERS_NOT_SAVED \
 	COMMIT("e1fc1553cd78", "kvm: x86: Add AMD PMU MSRs to msrs_to_save_all[]")

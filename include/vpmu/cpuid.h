@@ -15,23 +15,23 @@
 #define LEAF_AMD_SVM		 0x8000000au
 #define LEAF_AMD_PMU		 0x80000022u
 
-#define FEATURES_EAX_LOWEST_MODEL_BIT (1u << 4)
-#define FEATURES_ECX_DTES64	      (1u << 2)
-#define FEATURES_ECX_VMX	      (1u << 5)
-#define FEATURES_ECX_PDCM	      (1u << 15)
-#define FEATURES_ECX_HYPERVISOR	      (1u << 31)
-#define FEATURES_EDX_DEBUG_STORE      (1u << 21)
-#define MORE_FEATURES_EBX_TSX	      (1u << 4 | 1u << 11) /* HLE and RTM */
-#define MORE_FEATURES_EDX_HYBRID      (1u << 15)
-#define MORE_FEATURES_EDX_ARCH_LBR    (1u << 19)
-#define INTEL_PMU_EDX_NO_ANY_THREAD   (1u << 15)
-#define EXTENDED_ECX_SVM	      (1u << 2)
-#define EXTENDED_ECX_PERFCTR_CORE     (1u << 23)
-#define EXTENDED_ECX_PERFCTR_NB	      (1u << 24)
-#define EXTENDED_ECX_PERFCTR_LLC      (1u << 28)
-#define AMD_SVM_EDX_LBRV	      (1u << 1)
-#define AMD_PMU_EAX_PERFMON_V2	      (1u << 0)
-#define AMD_PMU_EBX_NR_CORE_COUNTERS  0xfu
+#define FEATURES_EAX_LOWEST_MODEL_BIT	 (1u << 4)
+#define FEATURES_ECX_DTES64		 (1u << 2)
+#define FEATURES_ECX_VMX		 (1u << 5)
+#define FEATURES_ECX_PDCM		 (1u << 15)
+#define FEATURES_ECX_HYPERVISOR		 (1u << 31)
+#define FEATURES_EDX_DEBUG_STORE	 (1u << 21)
+#define STRUCTURED_FEATURES_EBX_TSX	 (1u << 4 | 1u << 11) /* HLE and RTM */
+#define STRUCTURED_FEATURES_EDX_HYBRID	 (1u << 15)
+#define STRUCTURED_FEATURES_EDX_ARCH_LBR (1u << 19)
+#define INTEL_PMU_EDX_NO_ANY_THREAD	 (1u << 15)
+#define EXTENDED_ECX_SVM		 (1u << 2)
+#define EXTENDED_ECX_PERFCTR_CORE	 (1u << 23)
+#define EXTENDED_ECX_PERFCTR_NB		 (1u << 24)
+#define EXTENDED_ECX_PERFCTR_LLC	 (1u << 28)
+#define AMD_SVM_EDX_LBRV		 (1u << 1)
+#define AMD_PMU_EAX_PERFMON_V2		 (1u << 0)
+#define AMD_PMU_EBX_NR_CORE_COUNTERS	 0xfu
 
 #define AMD_FAMILY_ZEN 0x17
 
@@ -41,7 +41,7 @@ struct cpuid_leaf {
 
 /* Every leaf that bears on the PMU; one that does not exist is all zeros. */
 struct pmu_leaves {
-	struct cpuid_leaf features, more_features, intel_pmu, extended_features, amd_pmu;
+	struct cpuid_leaf features, structured_features, intel_pmu, extended_features, amd_pmu;
 };
 
 /* The member of @leaves for subleaf 0 of @function, or NULL. */

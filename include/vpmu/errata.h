@@ -59,7 +59,7 @@ const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kin
 const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
 					  enum event_id event);
 
-static inline bool cpu_is_measured(const struct cpu_model *cpu, enum erratum_kind kind)
+static inline bool bias_was_measured(const struct cpu_model *cpu, enum erratum_kind kind)
 {
 	return cpu->biases && cpu->biases->is_measured[kind];
 }

@@ -60,7 +60,7 @@ void test_failure_is_certain(struct test_run *t);
 /* Overrides the latest failure's symptom, which otherwise follows from its unit and range. */
 void test_failure_shows(struct test_run *t, enum symptom symptom);
 /* Says how many counters counted nothing. The host is blamed only if it holds as many. */
-void test_failure_counts_nothing_on(struct test_run *t, unsigned int nr_counters);
+void test_failure_set_nr_stuck_counters(struct test_run *t, unsigned int nr_counters);
 /* Keeps a measurement that no expectation bounds. */
 void test_measure(struct test_run *t, const char *name, struct quantity value);
 /* Keeps the median and the range of @samples as a measurement. Sorts @samples. */
@@ -112,7 +112,7 @@ struct failure {
 	bool is_about_overflow;	   /* it is about a PMI or a status bit, and not a count */
 	bool crashed;		   /* the guest died, which no known bug excuses */
 	bool has_repeated;	   /* the case saw it several times, so it is not tried again */
-	unsigned int not_counting; /* see test_failure_counts_nothing_on() */
+	unsigned int not_counting; /* see test_failure_set_nr_stuck_counters() */
 	char check[CHECK_ID_SIZE], where[96];
 	struct source_line source;
 	struct {

@@ -26,7 +26,7 @@ void test_count_check(struct test_run *t, bool met)
 	t->try_state->nr_checks++;
 	t->try_state->check_failed = !met;
 	t->try_state->disturbance_failed_it = false;
-	t->try_state->failure_is_open = false;
+	t->try_state->latest_failure_was_kept = false;
 }
 
 struct check_site *test_find_site(struct test_run *t, const char *id, struct source_line source)

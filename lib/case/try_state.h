@@ -62,10 +62,11 @@ struct try_state {
 	bool bounds_allow_for_added_exits; /* if not, the added exits may have caused the failure */
 
 	unsigned int nr_checks;
-	bool check_failed;	    /* the latest check did */
-	bool disturbance_failed_it; /* ->disturbance was set between that check and its failure */
-	bool failure_is_open;	    /* the latest failure was kept, so values may be added to it */
-	struct check_site site;	    /* of the latest check */
+	bool check_failed;	      /* the latest check did */
+	bool disturbance_failed_it;   /* ->disturbance was set between that check and its failure */
+	bool latest_failure_was_kept; /* the latest failure was kept, so values may be added to it
+				       */
+	struct check_site site;	      /* of the latest check */
 	struct check_site *sites;
 	size_t nr_sites;
 	struct counter watched;	  /* the counter that a failure's message will name */

@@ -45,7 +45,7 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	struct try_state *state = t->try_state;
 	struct failure *kept = &state->failure;
 
-	state->failure_is_open = !test_has_verdict(t);
+	state->latest_failure_was_kept = !test_has_verdict(t);
 	/* The first failure stands, but a crash after it must not be hidden by a known issue. */
 	if (test_has_verdict(t)) {
 		kept->crashed |= failure->crashed;
@@ -76,7 +76,7 @@ void test_failure_value(struct test_run *t, const char *name, uint64_t value)
 {
 	struct failure *failure = &t->try_state->failure;
 
-	if (!t->try_state->failure_is_open || failure->nr_values == MAX_FAILURE_VALUES)
+	if (!t->try_state->latest_failure_was_kept || failure->nr_values == MAX_FAILURE_VALUES)
 		return;
 	failure->values[failure->nr_values].name = name;
 	failure->values[failure->nr_values++].value = value;
@@ -86,7 +86,7 @@ void test_failure_shows(struct test_run *t, enum symptom symptom)
 {
 	struct try_state *state = t->try_state;
 
-	if (state->failure_is_open && state->failure.symptom != SYMPTOM_INTERFACE)
+	if (state->latest_failure_was_kept && state->failure.symptom != SYMPTOM_INTERFACE)
 		state->failure.symptom = symptom;
 }
 
@@ -97,7 +97,7 @@ void test_failure_is_certain(struct test_run *t)
 }
 
 /* Stuck counters are put down to the host's perf events only if those hold at least as many. */
-void test_failure_counts_nothing_on(struct test_run *t, unsigned int nr_counters)
+void test_failure_set_nr_stuck_counters(struct test_run *t, unsigned int nr_counters)
 {
 	t->try_state->failure.not_counting = nr_counters;
 }

@@ -65,7 +65,7 @@ static int record(const struct plan *plan, const struct preflight *preflight,
 		return EXIT_UNTESTABLE;
 	}
 	/* The runner calls this after each case, to turn what it recorded into C. */
-	runner->use_script = write_reproducer;
+	runner->make_reproducer = write_reproducer;
 	/* Whether the host's own counters work bears on the case's verdict. */
 	runner->evidence = preflight->evidence;
 	if (run_plan(plan, host, runner, keep_best, &best).signal)

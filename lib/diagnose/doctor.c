@@ -130,7 +130,7 @@ static const char *describe_exits(const struct outcome_of_topic *o)
 			   strstr(o->worst.note ?: "", "each exit") ?:
 				   "each exit adds an unknown count",
 			   o->health == HEALTH_GOOD ? "agrees with" : "differs from",
-			   cpu_is_measured(&o->preflight->host.cpu, ERRATUM_ENTRY_COUNTS) ?
+			   bias_was_measured(&o->preflight->host.cpu, ERRATUM_ENTRY_COUNTS) ?
 				   "what host perf has just counted" :
 				   "this CPU's known errata");
 }

@@ -23,7 +23,8 @@ static void add_bias(const struct preflight *p, struct host_summary *summary, co
 	summary->biases[summary->nr_biases++] = (struct measurement){
 		.name = xstrdup(name),
 		.unit = xstrdup(arch_events[id].unit),
-		.value = cpu_is_measured(&p->host.cpu, kind) ? p->measured.seen[kind][event] : max,
+		.value =
+			bias_was_measured(&p->host.cpu, kind) ? p->measured.seen[kind][event] : max,
 		/* ->loss is how many events the erratum may take away. */
 		.min = erratum ? (int64_t)erratum->min - erratum->loss : 0,
 		.max = max,
@@ -32,8 +33,8 @@ static void add_bias(const struct preflight *p, struct host_summary *summary, co
 
 void preflight_summarize(const struct preflight *p, struct host_summary *summary)
 {
-	bool has_counts = cpu_is_measured(&p->host.cpu, ERRATUM_ENTRY_COUNTS);
-	bool has_skid = cpu_is_measured(&p->host.cpu, ERRATUM_SKID);
+	bool has_counts = bias_was_measured(&p->host.cpu, ERRATUM_ENTRY_COUNTS);
+	bool has_skid = bias_was_measured(&p->host.cpu, ERRATUM_SKID);
 
 	host_summarize(&p->host, summary);
 	if (p->obstacle)

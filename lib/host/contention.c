@@ -158,7 +158,7 @@ struct contention host_measure_contention(const struct host *host,
 	for (size_t i = 1; i < nr_cpus; i++) {
 		struct contention here = contention_on(host, demand, cpus[i], evidence);
 
-		worst.differs_by_cpu |= here.held != worst.held;
+		worst.held_differs_by_cpu |= here.held != worst.held;
 		worst.held = MAX(worst.held, here.held);
 	}
 	return worst;

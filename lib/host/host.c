@@ -38,7 +38,7 @@ static void read_cpu(struct host *host)
 	else
 		host->cpu.vendor = VENDOR_UNKNOWN;
 	*leaves = (struct pmu_leaves){ .features = host_cpuid(LEAF_FEATURES),
-				       .more_features = host_cpuid(LEAF_STRUCTURED_FEATURES),
+				       .structured_features = host_cpuid(LEAF_STRUCTURED_FEATURES),
 				       .intel_pmu = host_cpuid(LEAF_INTEL_PMU),
 				       .extended_features = host_cpuid(LEAF_EXTENDED_FEATURES),
 				       .amd_pmu = host_cpuid(LEAF_AMD_PMU) };
@@ -48,7 +48,7 @@ static void read_cpu(struct host *host)
 	host->has_virtualization = cpuid_has_virtualization(leaves);
 	host->is_virtual_machine = leaves->features.ecx & FEATURES_ECX_HYPERVISOR;
 	host->is_hybrid = host->cpu.vendor == VENDOR_INTEL &&
-			  (leaves->more_features.edx & MORE_FEATURES_EDX_HYBRID);
+			  (leaves->structured_features.edx & STRUCTURED_FEATURES_EDX_HYBRID);
 }
 
 static enum setting read_setting(const char *path)

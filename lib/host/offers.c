@@ -42,7 +42,7 @@ struct offer host_lbr_offer(const struct host *host)
 		return amd_lbr_offer(host);
 	if (host->kvm.pmu.capabilities & PERF_CAP_LBR_FMT)
 		return YES("for a guest that has this CPU's model, as with QEMU's -cpu host");
-	if (host->leaves.more_features.edx & MORE_FEATURES_EDX_ARCH_LBR)
+	if (host->leaves.structured_features.edx & STRUCTURED_FEATURES_EDX_ARCH_LBR)
 		return NO("this CPU's are architectural LBRs, which KVM does not virtualize");
 	if (host->mediated)
 		return NO(NOT_MEDIATED);

@@ -40,7 +40,7 @@ struct cpuid_leaf *pmu_leaf(struct pmu_leaves *leaves, uint32_t function)
 	case LEAF_FEATURES:
 		return &leaves->features;
 	case LEAF_STRUCTURED_FEATURES:
-		return &leaves->more_features;
+		return &leaves->structured_features;
 	case LEAF_INTEL_PMU:
 		return &leaves->intel_pmu;
 	case LEAF_EXTENDED_FEATURES:
@@ -95,7 +95,7 @@ static struct pmu intel_from_cpuid(const struct pmu_leaves *leaves)
 		.fixed_bitmap = leaf->ecx,
 		.nr_fixed = get_field(leaf->edx, EDX_NR_FIXED),
 		.fixed_width = get_field(leaf->edx, EDX_FIXED_WIDTH),
-		.tsx = leaves->more_features.ebx & MORE_FEATURES_EBX_TSX,
+		.tsx = leaves->structured_features.ebx & STRUCTURED_FEATURES_EBX_TSX,
 		.pdcm = leaves->features.ecx & FEATURES_ECX_PDCM,
 	};
 }
@@ -141,7 +141,7 @@ static void intel_to_cpuid(const struct pmu *pmu, struct pmu_leaves *leaves)
 	set_field(&leaf->edx, EDX_FIXED_WIDTH, pmu->fixed_width);
 	set_flag(&leaves->features.ecx, FEATURES_ECX_PDCM, pmu->pdcm);
 	if (!pmu->tsx)
-		leaves->more_features.ebx &= ~MORE_FEATURES_EBX_TSX;
+		leaves->structured_features.ebx &= ~STRUCTURED_FEATURES_EBX_TSX;
 }
 
 static void amd_to_cpuid(const struct pmu *pmu, struct pmu_leaves *leaves)

@@ -151,7 +151,7 @@ const struct erratum *find_erratum(const struct cpu_model *cpu, enum erratum_kin
 {
 	const struct erratum *bias;
 
-	if (!cpu_is_measured(cpu, kind) || !event_is_exact(event))
+	if (!bias_was_measured(cpu, kind) || !event_is_exact(event))
 		return find_listed_erratum(cpu, kind, event);
 	bias = event == EVENT_BRANCHES ? &cpu->biases->of_branches[kind] :
 					 &cpu->biases->of_instructions[kind];

@@ -38,7 +38,7 @@ bool contention_explains(enum symptom symptom, unsigned int not_counting,
 	if (contention->throttles_overflows)
 		return true;
 	/* An event with no counter loses all its count, unless its vCPU also ran on a freer CPU. */
-	if (symptom == SYMPTOM_UNDERCOUNT && !contention->differs_by_cpu)
+	if (symptom == SYMPTOM_UNDERCOUNT && !contention->held_differs_by_cpu)
 		return false;
 	/* The host must hold at least as many counters as the guest saw stand still. */
 	return contention->held && not_counting <= contention->held;
@@ -81,7 +81,8 @@ enum weight weigh_noise(const struct noise_evidence *evidence, bool is_final)
 
 static bool may_try_up_to(const struct try_history *h, unsigned int tries)
 {
-	return h->passed + h->failed < tries && !h->is_out_of_time && h->latest != TRY_GAVE_UP;
+	return h->passed + h->failed < tries && !h->is_out_of_time &&
+	       h->latest != TRY_SKIPPED_BLOCKED_OR_ERROR;
 }
 
 /* Judges a case that has failed and never passed. */
@@ -89,10 +90,10 @@ static enum ruling judge_steady_failure(const struct try_history *h)
 {
 	bool may_be_noise = symptom_may_be_noise(h->symptom);
 
-	if (h->latest == TRY_GAVE_UP && may_be_noise)
+	if (h->latest == TRY_SKIPPED_BLOCKED_OR_ERROR && may_be_noise)
 		return RULING_LATEST_STANDS;
 	/* Under --repeat (is_repeated), the other runs show whether a certain failure varies. */
-	if (!h->has_failed_before && (may_be_noise || !h->is_repeated) &&
+	if (!h->failure_is_confirmed && (may_be_noise || !h->is_repeated) &&
 	    may_try_up_to(h, may_be_noise ? FAILURES_IN_A_ROW : CERTAIN_FAILURES_IN_A_ROW))
 		return RULING_TRY_AGAIN;
 	return RULING_FAILS;

@@ -13,7 +13,7 @@
 struct contention {
 	bool is_unknown;	  /* this user may not use perf */
 	unsigned int held;	  /* how many of the try's events the host left with no counter */
-	bool differs_by_cpu;	  /* ->held differs among the host CPUs that the vCPUs ran on */
+	bool held_differs_by_cpu; /* ->held differs among the host CPUs that the vCPUs ran on */
 	bool throttles_overflows; /* perf stops an event that overflows as often as the try's did */
 };
 
@@ -50,7 +50,7 @@ enum try_outcome {
 	TRY_FAILED,
 	TRY_DISTURBED, /* the case saw a host interrupt or context switch that spoils its result */
 	TRY_IS_FINAL,  /* it crashed, or the kernel logged a warning or an oops */
-	TRY_GAVE_UP,   /* it was skipped, got no hardware counter, or hit an error */
+	TRY_SKIPPED_BLOCKED_OR_ERROR, /* it was skipped, got no hardware counter, or hit an error */
 };
 
 /* After this many disturbed tries, the runner takes a try's result as it is. */
@@ -64,8 +64,9 @@ struct try_history {
 
 	/* The rest is about the failure that would be reported, if a try has failed. */
 	enum symptom symptom;
-	bool has_failed_before; /* the same check has failed every try of some case of this test */
-	bool needs_privileges;	/* this user may not measure what could excuse the failure */
+	bool failure_is_confirmed; /* the same check has failed every try of some case of this test
+				    */
+	bool needs_privileges;	   /* this user may not measure what could excuse the failure */
 	struct noise_evidence noise;
 	unsigned int control_runs; /* how many were made for this case */
 	bool can_measure_noise;	   /* another control run is possible and within the run's budget */

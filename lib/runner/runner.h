@@ -57,8 +57,8 @@ static inline void rate_add(struct rate *sum, struct rate more)
 }
 
 /* Writes a standalone C reproducer into @result. The child calls it after the last try of @c. */
-typedef void use_script_fn(const struct planned_case *c, const struct host *host,
-			   struct case_result *result);
+typedef void make_reproducer_fn(const struct planned_case *c, const struct host *host,
+				struct case_result *result);
 
 /* Most of these are the options of "vpmu-check run" that have the same names. */
 struct runner_options {
@@ -71,7 +71,7 @@ struct runner_options {
 	bool fail_fast;
 	double timeout; /* in seconds. A longer try has hung, and a longer run gets no more tries */
 	enum tracing tracing;
-	use_script_fn *use_script; /* set only by "vpmu-check reproduce" */
+	make_reproducer_fn *make_reproducer; /* set only by "vpmu-check reproduce" */
 	/* Optional: whether a failure is a known bug's, and so is not worth another try. */
 	bool (*is_known)(const struct case_result *failure, void *context);
 	void *is_known_context;

@@ -54,7 +54,7 @@ static enum try_outcome outcome_of(struct tries *tries, struct case_result *resu
 	if (result->crashed || result->kernel_log)
 		return TRY_IS_FINAL;
 	if (!passed && result->status != STATUS_FAIL)
-		return TRY_GAVE_UP;
+		return TRY_SKIPPED_BLOCKED_OR_ERROR;
 	/* Even a disturbed pass shows that an earlier failure does not come every time. */
 	if (result->doubt && tries->history.disturbed + 1 < MAX_DISTURBED_TRIES &&
 	    !(passed && tries->history.failed))
@@ -86,9 +86,9 @@ static void keep_failure(struct tries *tries, const struct case_result *result)
 	tries->missing = tries->latest.missing;
 	history->symptom = symptom;
 	history->needs_privileges = *tries->missing.cause;
-	history->has_failed_before = tries->latest.state.failure.has_repeated ||
-				     (worker->failing_test == tries->latest.c->test &&
-				      !strcmp(worker->failing_check, result->check));
+	history->failure_is_confirmed = tries->latest.state.failure.has_repeated ||
+					(worker->failing_test == tries->latest.c->test &&
+					 !strcmp(worker->failing_check, result->check));
 }
 
 /*

@@ -14,7 +14,6 @@
 #include "host/contention.h"
 #include "runner/control_run.h"
 #include "runner/worker.h"
-#include "vm/host_work.h"
 #include "vm/pool.h"
 #include "vpmu/perf.h"
 #include "vpmu/pmi.h"

@@ -78,8 +78,8 @@ static void run_next_case(struct worker *worker)
 	struct case_result result =
 		options->repeat > 1 ? repeat_case(worker, c) : try_until_judged(worker, c);
 
-	if (options->use_script)
-		options->use_script(c, worker->host, &result);
+	if (options->make_reproducer)
+		options->make_reproducer(c, worker->host, &result);
 	/* Before the parent could stop us, more cases would overwrite ftrace's record of this. */
 	if (fails_fast(worker, &result))
 		worker->end = worker->next;
@@ -132,7 +132,7 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 	try_share_crash_report(&worker->mailbox->crash_report);
 	if (options->tracing != TRACE_NOTHING)
 		trace_into(&worker->mailbox->trace);
-	if (options->use_script)
+	if (options->make_reproducer)
 		reproducer_enable(); /* records what each case does */
 
 	/*
@@ -143,7 +143,7 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 		run_on_new_thread(&stack, run_until_test_ends_or_fails, worker);
 	while (can_run_more(worker) &&
 	       pool_prepare_for_new_thread(planned_case_uses_filters(worker->next)) &&
-	       !options->use_script);
+	       !options->make_reproducer);
 
 	/* The kernel takes a while to destroy a VM. This lets the next case start meanwhile. */
 	worker->mailbox->exited_on_purpose = true;

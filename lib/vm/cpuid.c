@@ -76,7 +76,7 @@ static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
 		record_flag(g, LEAF_FEATURES, "ecx", "CPUID_PDCM", FEATURES_ECX_PDCM, pmu->pdcm);
 		if (!pmu->tsx)
 			record_flag(g, LEAF_STRUCTURED_FEATURES, "ebx", "CPUID_HLE_AND_RTM",
-				    MORE_FEATURES_EBX_TSX, false);
+				    STRUCTURED_FEATURES_EBX_TSX, false);
 	} else {
 		record_leaf(g, LEAF_AMD_PMU, &leaves->amd_pmu);
 		record_flag(g, LEAF_EXTENDED_FEATURES, "ecx", "CPUID_PERFCTR_CORE",

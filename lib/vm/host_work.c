@@ -4,13 +4,14 @@
  * perf itself. REPRODUCER_ macros add the same action to the C program that "vpmu-check reproduce"
  * prints. A quantity's .code is its variable in that program.
  */
-#include "vm/host_work.h"
+#include "vpmu/host_work.h"
 
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "vm/internal.h"
+#include "vm/pool.h"
 #include "vpmu/cpus.h"
 #include "vpmu/perf.h"
 

@@ -177,7 +177,7 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 			  describe_expected(m, bounds, when),
 			  describe_error(m, bounds, m->count.n))) {
 		/* If this failure is the verdict, the exits that a retry adds cannot excuse it. */
-		t->try_state->bounds_allow_for_added_exits |= t->try_state->failure_is_open;
+		t->try_state->bounds_allow_for_added_exits |= t->try_state->latest_failure_was_kept;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));
 		if (m->repeats)

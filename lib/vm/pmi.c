@@ -112,7 +112,7 @@ bool skid_may_be_long(const struct test_run *t)
 {
 	const struct cpu_model *cpu = &t->host->cpu;
 
-	return !cpu_is_measured(cpu, ERRATUM_SKID) || cpu->biases->skid_varies;
+	return !bias_was_measured(cpu, ERRATUM_SKID) || cpu->biases->skid_varies;
 }
 
 uint64_t pmi_skid(struct test_run *t)

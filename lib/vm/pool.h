@@ -27,4 +27,7 @@ void pool_taint(void);
 bool pool_prepare_for_new_thread(bool next_test_sets_filters);
 unsigned int pool_vms_made(void);
 
+/* Lets the thread run again on all the CPUs that it had before host_move_to_cpu(). */
+void host_move_back(void);
+
 #endif

@@ -36,7 +36,7 @@ def test_bad_arguments_get_no_verdict(arguments: str, cause: str) -> None:
 @pytest.mark.parametrize("target", ["check", "test", "lab", "rpm"])
 def test_a_dry_run_runs_no_script(tmp_path: Path, target: str) -> None:
     shutil.copy(ROOT / "Makefile", tmp_path)
-    for folder in "mk", "lib", "x86", "packaging", "scripts":
+    for folder in "mk", "include", "lib", "x86", "packaging", "scripts":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for script in (tmp_path / "scripts").iterdir():
         if script.is_file():

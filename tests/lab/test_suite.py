@@ -26,8 +26,8 @@ MORE_BUGS_6_1 = {"intel": {"msr.reset_enables.with8", "cpuid.fixed_unmasked.hidd
                            "migrate.refused.status", "msr.rdpmc.flags"},
                  "amd": {"lifecycle.capability.disabled", "msr.rdpmc.emulated",
                          "lbr.last_branch_migrate", "lbr.last_branch_shared"}}
-TRUE_SKIPS = {"intel": "fixed3|fixed counter 3|LBRs|PEBS|TSX",
-              "amd": "IBS|AMD faults on|every guest has the record",
+TRUE_SKIPS = {"intel": "fixed3|fixed counter 3|LBRs|PEBS|TSX|kvm_intel.ept=0",
+              "amd": "IBS|AMD faults on|every guest has the last branch record",
               "amd-v1": "IBS|LBRs|AMD faults on|PerfMonV2|Zen 4 and Zen 5 only"}
 
 

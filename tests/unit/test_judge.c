@@ -125,7 +125,7 @@ UNIT_TEST(contention_excuses_only_what_starvation_looks_like)
 		{ SYMPTOM_NOT_COUNTED, 0, { 0 }, false },
 		{ SYMPTOM_NOT_COUNTED, 0, { .is_unknown = true }, false },
 		{ SYMPTOM_UNDERCOUNT, 0, { .held = 1 }, false },
-		{ SYMPTOM_UNDERCOUNT, 0, { .held = 1, .differs_by_cpu = true }, true },
+		{ SYMPTOM_UNDERCOUNT, 0, { .held = 1, .held_differs_by_cpu = true }, true },
 		{ SYMPTOM_UNDERCOUNT, 0, { .throttles_overflows = true }, true },
 		{ SYMPTOM_OVERCOUNT, 0, { .held = 6, .throttles_overflows = true }, false },
 		{ SYMPTOM_INTERFACE, 0, { .held = 6 }, false },
@@ -191,7 +191,7 @@ UNIT_TEST(the_tries_so_far_decide_the_next_step)
 		enum ruling ruling;
 	} rows[] = {
 		{ { TRY_PASSED, .passed = 1 }, RULING_LATEST_STANDS },
-		{ { TRY_GAVE_UP, .passed = 0 }, RULING_LATEST_STANDS },
+		{ { TRY_SKIPPED_BLOCKED_OR_ERROR, .passed = 0 }, RULING_LATEST_STANDS },
 		{ { TRY_DISTURBED, .disturbed = 1 }, RULING_TRY_AGAIN },
 		{ { TRY_IS_FINAL, .passed = 5, .failed = 1 }, RULING_LATEST_STANDS },
 
@@ -199,13 +199,13 @@ UNIT_TEST(the_tries_so_far_decide_the_next_step)
 		{ { TRY_FAILED, .failed = 4, LOST }, RULING_FAILS },
 		{ { TRY_FAILED, .failed = 7, NOISY }, RULING_TRY_AGAIN },
 		{ { TRY_FAILED, .failed = 8, NOISY }, RULING_FAILS },
-		{ { TRY_FAILED, .failed = 1, NOISY, .has_failed_before = true }, RULING_FAILS },
+		{ { TRY_FAILED, .failed = 1, NOISY, .failure_is_confirmed = true }, RULING_FAILS },
 		{ { TRY_FAILED, .failed = 1, LOST, .is_repeated = true }, RULING_FAILS },
 		{ { TRY_FAILED, .failed = 1, NOISY, .is_repeated = true }, RULING_TRY_AGAIN },
 		{ { TRY_FAILED, .failed = 1, NOISY, .needs_privileges = true },
 		  RULING_CANNOT_TELL },
-		{ { TRY_GAVE_UP, .failed = 1, LOST }, RULING_FAILS },
-		{ { TRY_GAVE_UP, .failed = 1, NOISY }, RULING_LATEST_STANDS },
+		{ { TRY_SKIPPED_BLOCKED_OR_ERROR, .failed = 1, LOST }, RULING_FAILS },
+		{ { TRY_SKIPPED_BLOCKED_OR_ERROR, .failed = 1, NOISY }, RULING_LATEST_STANDS },
 
 		/* However noisy the control, a PMI that never came is no noise. */
 		{ { TRY_PASSED, .passed = 1, .failed = 1, LOST }, RULING_TRY_AGAIN },
