@@ -25,6 +25,7 @@ struct bug {
 	const char *check, *needs;
 	char unless;
 	bool crashes;
+	int *strikes_left; /* NULL if it always strikes */
 };
 
 static const struct bug *bugs;
@@ -48,7 +49,8 @@ size_t model_play(struct test_run *t, const struct sequence *sequence)
 			struct failure failure = failure_of(bug->check, "", "wrong");
 
 			failure.crashed = bug->crashes;
-			if (is_triggered(bug, sequence, count)) {
+			if (is_triggered(bug, sequence, count) &&
+			    (!bug->strikes_left || (*bug->strikes_left)-- > 0)) {
 				test_fail_with(t, &failure);
 				return count;
 			}
@@ -108,7 +110,8 @@ UNIT_TEST(it_does_not_slip_to_another_check_but_keeps_that_failure)
 	struct case_result result = check("wflm", with, INFINITY);
 
 	assert_shrank(result, "new", "w; m", false);
-	result = check("wolm", (const struct bug[]){ with[0], { "other", "l", 'w', false }, { 0 } },
+	result = check("wolm",
+		       (const struct bug[]){ with[0], { "other", "l", .unless = 'w' }, { 0 } },
 		       INFINITY);
 	assert_int_equal(result.nr_discarded, 1);
 	assert_string_equal(result.discarded->check, "other");
@@ -122,6 +125,17 @@ UNIT_TEST(a_bug_of_filters_does_not_hide_a_later_one_that_needs_none)
 				    { 0 } };
 
 	assert_shrank(check("eflrom", with, INFINITY), "new", "o; m", false);
+}
+
+UNIT_TEST(noise_in_a_replay_with_no_filter_does_not_replace_a_bug_of_filters)
+{
+	const struct bug with[] = {
+		{ .check = "a", .needs = "fl" },
+		{ .check = "a", .needs = "o", .unless = 'f', .strikes_left = &(int){ 2 } },
+		{ 0 }
+	};
+
+	assert_shrank(check("eflo", with, INFINITY), "a", "f; l", true);
 }
 
 UNIT_TEST(a_crash_on_the_way_becomes_the_verdict)
@@ -150,6 +164,8 @@ int main(void)
 		cmocka_unit_test(it_keeps_only_what_the_bug_needs),
 		cmocka_unit_test(it_does_not_slip_to_another_check_but_keeps_that_failure),
 		cmocka_unit_test(a_bug_of_filters_does_not_hide_a_later_one_that_needs_none),
+		cmocka_unit_test(
+			noise_in_a_replay_with_no_filter_does_not_replace_a_bug_of_filters),
 		cmocka_unit_test(a_crash_on_the_way_becomes_the_verdict),
 		cmocka_unit_test(with_no_time_left_it_gives_the_sequence_so_far),
 	};

@@ -101,6 +101,23 @@ static void remember_other_failure(struct search *search, const struct failure *
 		     "it came up while another failure was being narrowed down");
 }
 
+static bool has_filter(const struct sequence *sequence)
+{
+	for (size_t i = 0; i < sequence->count; i++)
+		if (sequence->actions[i].kind == ACTION_FILTER)
+			return true;
+	return false;
+}
+
+/*
+ * Whether a sequence has a filter decides whether a known bug excuses it. So noise, such as an SMI
+ * in one replay, must not be taken for a failure that needs no filter.
+ */
+static int failures_needed(const struct search *search, const struct sequence *candidate)
+{
+	return has_filter(&search->shortest) && !has_filter(candidate) ? CONFIRMATIONS : 1;
+}
+
 /*
  * Plays @candidate, and makes it the shortest sequence if it fails as @accepted says. Returns
  * whether it did, and frees whichever sequence lost. A crash of the guest outranks any other
@@ -112,6 +129,8 @@ static bool adopt_if_it_fails(struct search *search, struct sequence candidate,
 	struct failure failure;
 	bool adopted = fails(search->t, &candidate, &failure);
 
+	for (int i = 1; adopted && !failure.crashed && i < failures_needed(search, &candidate); i++)
+		adopted = fails(search->t, &candidate, &failure);
 	if (adopted && failure.crashed != search->failure.crashed) {
 		adopted = failure.crashed;
 	} else if (adopted && accepted == SAME_CHECK &&
@@ -155,14 +174,6 @@ static void shrink(struct search *search)
 		if (piece > 1 || !shrank)
 			piece /= 2;
 	}
-}
-
-static bool has_filter(const struct sequence *sequence)
-{
-	for (size_t i = 0; i < sequence->count; i++)
-		if (sequence->actions[i].kind == ACTION_FILTER)
-			return true;
-	return false;
 }
 
 /*
