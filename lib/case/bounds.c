@@ -97,8 +97,8 @@ static struct bounds delivery_bounds(const struct cpu_model *cpu, enum event_id 
 	if (erratum)
 		return between(erratum->min, erratum->max);
 	/* No manual says whether a delivery is a branch. Allow it, unless perf saw none. */
-	return between(0,
-		       event == EVENT_BRANCHES && !cpu_is_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
+	return between(0, event == EVENT_BRANCHES &&
+				  !bias_was_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
 }
 
 static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id event,
@@ -132,6 +132,13 @@ static struct bounds exact_bounds(const struct cpu_model *cpu, enum event_id eve
 	if (far) /* each far branch may lose up to far->loss counts, or add up to far->max */
 		add_term(&bounds, TERM_FAR_BRANCHES, -MIN(far->loss * work->crossings, bounds.min),
 			 far->max * (work->crossings + most_faults + noise->pmis));
+	/*
+	 * If an exit, such as a nested page fault, interrupts the delivery of an INT or an
+	 * exception, KVM has the CPU deliver it again. A CPU that counts deliveries may count that
+	 * one too.
+	 */
+	if (bounds.erratum && (work->crossings || most_faults))
+		add_term(&bounds, TERM_EXTRA_EXITS, 0, delivery.max * noise->extra_exits);
 	if (bounds.erratum)
 		add_entries(&bounds, seen->entries, work, noise);
 	return bounds;
