@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/diagnosis.h"
+#include "host/probe.h"
 #include "util/pool.h"
 
 extern const struct test_entry *const __start_vpmu_tests[], *const __stop_vpmu_tests[];

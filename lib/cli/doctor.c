@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "host/offers.h"
+#include "host/probe.h"
 #include "report/console.h"
 #include "results/store.h"
 #include "util/pool.h"

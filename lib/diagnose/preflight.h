@@ -9,7 +9,7 @@
 
 #include "diagnose/counting_bias.h"
 #include "diagnose/cpu_check.h"
-#include "host/diagnosis.h"
+#include "host/probe.h"
 
 /* It points into itself, so it must not be copied. */
 struct preflight {

@@ -5,7 +5,6 @@
  */
 #include "diagnose/preflight.h"
 #include "host/contention.h"
-#include "host/offers.h"
 #include "host/probe.h"
 #include "util/array.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the most basic reason why guests on a host cannot have a PMU. */
-#include "host/diagnosis.h"
+#include "host/probe.h"
 
 #include <errno.h>
 #include <stddef.h>

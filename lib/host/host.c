@@ -2,7 +2,10 @@
 /* Reads the host's CPU, kernel and module parameters, and derives what vPMU KVM must offer. */
 #include "vpmu/host.h"
 
+#include <cpuid.h>
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -19,6 +22,29 @@
 #define LEAST_INTEL_EVENTS  (EVENT_SLOTS + 1) /* the architectural events up to top-down slots */
 /* KVM offers AMD's PerfMonV2 from this version on. */
 #define PERFMON_V2_SINCE LINUX_VERSION(6, 5)
+
+struct cpuid_leaf host_cpuid(uint32_t function)
+{
+	struct cpuid_leaf leaf = { 0 };
+
+	__get_cpuid_count(function, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
+const char *read_first_line(char *buffer, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = file ? fgets(buffer, TEXT_SIZE, file) : NULL;
+
+	if (file)
+		fclose(file);
+	return strsep(&line, "\n");
+}
+
+unsigned long read_number(const char *path)
+{
+	return strtoul(FIRST_LINE(path) ?: "", NULL, 10);
+}
 
 static void read_cpu(struct host *host)
 {

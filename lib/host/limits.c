@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Explains an errno that may come from a resource limit, and names the limit to raise. */
-#include "host/limits.h"
+#include "host/probe.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Says whether guests on this host can have LBRs and PEBS, and on what conditions or why not. */
-#include "host/offers.h"
-
 #include "host/probe.h"
 
 /*

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads facts about this machine from CPUID, /dev/kvm, /sys and /proc. */
+/*
+ * Examines this machine: the facts in CPUID, /dev/kvm, /sys and /proc, what its KVM can and cannot
+ * give to guests, and the resource limits on this process.
+ */
 #ifndef VPMU_HOST_PROBE_H
 #define VPMU_HOST_PROBE_H
 
@@ -29,5 +32,52 @@ void host_summarize(const struct host *host, struct host_summary *summary);
 const char *read_first_line(char *buffer, const char *path);
 /* Returns 0 if the file cannot be read. */
 unsigned long read_number(const char *path);
+
+/* Why guests on a host cannot have a PMU, and what the user can do about it. */
+struct obstacle {
+	const char *id;	  /* a stable name, for scripts */
+	bool in_hardware; /* no change to this host's software would remove the obstacle */
+	const char *cause, *remedy;
+};
+
+#define TRY_THE_LAB "'make check TARGET=lab' tests KVM on an emulated PMU instead."
+
+/* Returns the most basic obstacle, or NULL if guests should have a PMU. */
+const struct obstacle *host_find_obstacle(const struct host *host);
+/*
+ * Returns whether KVM works here but cannot or must not give guests a PMU. Some tests check that
+ * such a KVM really hides the PMU.
+ */
+bool host_has_kvm_without_pmu(const struct host *host);
+
+/* The newest formats in IA32_PERF_CAPABILITIES that the tests understand. */
+#define LAST_LBR_FORMAT	 7
+#define LAST_PEBS_FORMAT 6
+
+struct offer {
+	bool is_offered;
+	const char *text; /* on what conditions a guest can have the feature, or why it cannot */
+};
+
+struct offer host_lbr_offer(const struct host *host);
+struct offer host_pebs_offer(const struct host *host);
+
+/* True if KVM offers PEBS, but perf turns it off at each VM entry; see intel_guest_get_msrs(). */
+bool host_keeps_pebs_off(const struct host *host);
+/*
+ * True if KVM offers LBRs but is itself L1. It has LBRs off between two runs of its guest, so L0's
+ * KVM may free its LBR event and lose the guest's records.
+ */
+bool host_may_lose_lbrs(const struct host *host);
+
+/* Returns a notice, which the caller frees, of what KVM offers and no test covers; or NULL. */
+char *host_describe_untested(const struct host *host);
+
+/* Returns whether the errno may come from a limit on this process, and so says nothing of KVM. */
+bool error_is_a_limit(int error);
+/* Writes strerror(), and the limit that may have caused it, to @text, which has TEXT_SIZE bytes. */
+const char *describe_limit(char *text, int error);
+/* Exits a test's process with that text on stderr, which the runner reports as the case's error. */
+_Noreturn void exit_for_lack_of_resource(const char *what, int error);
 
 #endif

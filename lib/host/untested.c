@@ -6,7 +6,6 @@
 #include <linux/kvm.h>
 #include <stdlib.h>
 
-#include "host/offers.h"
 #include "host/probe.h"
 #include "util/buffer.h"
 #include "vpmu/ibs.h"

@@ -4,8 +4,7 @@
  * but fails if KVM withholds something that it must offer on this CPU and kernel.
  * host_least_vpmu() returns the PMU that KVM must offer at the least.
  */
-#include "host/diagnosis.h"
-#include "host/offers.h"
+#include "host/probe.h"
 #include "runner/worker.h"
 #include "vpmu/cost.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "host/limits.h"
+#include "host/probe.h"
 #include "runner/runner.h"
 
 void *shared_alloc(size_t size)

@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "host/limits.h"
+#include "host/probe.h"
 #include "runner/worker.h"
 #include "util/array.h"
 

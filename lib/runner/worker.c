@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "case/reproducer.h"
-#include "host/limits.h"
+#include "host/probe.h"
 #include "runner/runs.h"
 #include "util/exit_status.h"
 #include "vm/pool.h"

@@ -5,7 +5,7 @@
  */
 #include "vm/internal.h"
 
-#include "host/limits.h"
+#include "host/probe.h"
 #include "util/exit_status.h"
 
 long must(long result, const char *what)

@@ -7,7 +7,7 @@
  */
 #include "vm/internal.h"
 
-#include "host/limits.h"
+#include "host/probe.h"
 #include "pmu/nested_names.h"
 
 const char *describe_register(const struct request *request)

@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/diagnosis.h"
-#include "host/offers.h"
+#include "host/probe.h"
 #include "util/kernel_version.h"
 #include "vpmu/cpus.h"
 #include "vpmu/test.h"

@@ -14,7 +14,7 @@
 #include "case/trace.h"
 #include "case/try_state.h"
 #include "diagnose/native/perf_run.h"
-#include "host/limits.h"
+#include "host/probe.h"
 #include "vpmu.h"
 #include "vpmu/perf.h"
 
