@@ -350,6 +350,25 @@ void pool_end_case(struct test_run *t)
 	nr_case_steps = 0;
 }
 
+/* The case goes on after this, but gives back its guests as if it had ended. */
+void test_start_over(struct test_run *t)
+{
+	/* The guests' queued work is in memory that try_start_over() frees, so it runs first. */
+	pool_finish_steps();
+	pool_end_case(t);
+	try_start_over(t);
+}
+
+bool test_take_failure(struct test_run *t, struct failure *failure)
+{
+	pool_finish_steps();
+	pool_end_case(t);
+	if (t->try_state->status != STATUS_FAIL)
+		return false;
+	try_withdraw_failure(t, failure);
+	return true;
+}
+
 /*
  * Each test, and each try after a failure, gets a new thread, on which the old vCPUs hold no
  * counters. Returns false if it needs a new process instead.

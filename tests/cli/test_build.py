@@ -40,7 +40,7 @@ def test_a_test_cannot_include_the_librarys_own_headers(tree: Path) -> None:
     ("lib/case/trace.c", '#include "vm/pool.h"', "vm is not below case"),
     ("lib/case/bounds.c", '#include "vpmu/meter.h"', "vm is not below case"),
     ("include/vpmu/guest.h", '#include "vpmu/meter.h"', "these include each other"),
-    ("lib/vm/pmi.c", "void *upward = test_start_over;", "runner is not below vm"),
+    ("lib/vm/pmi.c", "void run_plan(void); void *upward = run_plan;", "runner is not below vm"),
     ("x86/ring.c", '#include "../lib/util/buffer.h"', "tests see only include/"),
 ])
 def test_lint_refuses_a_use_of_a_higher_layer(tree: Path, path: str, text: str,
