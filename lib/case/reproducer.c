@@ -12,30 +12,15 @@
 #include "vpmu/verdict.h"
 
 struct reproducer reproducer;
-static bool is_wanted;
-
-void reproducer_enable(void)
-{
-	is_wanted = true;
-}
-
-bool reproducer_is_wanted(void)
-{
-	return is_wanted;
-}
+bool reproducer_is_wanted;
 
 void reproducer_start_over(void)
 {
-	if (!is_wanted)
+	if (!reproducer_is_wanted)
 		return;
 	free(reproducer.statements);
 	free(reproducer.ops);
 	reproducer = (struct reproducer){ .is_recording = true, .constants = "" };
-}
-
-void reproducer_stop(void)
-{
-	reproducer.is_recording = false;
 }
 
 const char *reproducer_add(const char *type, const char *stem, bool has_effect, const char *format,

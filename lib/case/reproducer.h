@@ -49,11 +49,9 @@ struct reproducer {
 
 extern struct reproducer reproducer;
 
-/* Makes this process record each later try of a case. */
-void reproducer_enable(void);
-bool reproducer_is_wanted(void);
+/* If this is set, the process records each try of a case, from reproducer_start_over() on. */
+extern bool reproducer_is_wanted;
 void reproducer_start_over(void);
-void reproducer_stop(void);
 
 /*
  * Each of these adds a statement, given as for printf(), and returns its handle. When nothing is

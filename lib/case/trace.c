@@ -13,46 +13,26 @@
 #define LONGEST_LINE 4096
 #define DROPPED	     "(earlier lines were dropped)"
 
-static struct trace *trace;
+struct trace *trace_buffer;
 bool trace_is_on;
 static size_t end; /* the length of the text, including any pending lines */
 
-void trace_into(struct trace *buffer)
-{
-	trace = buffer;
-}
-
-bool trace_is_wanted(void)
-{
-	return trace;
-}
-
 void trace_start_over(void)
 {
-	if (!trace)
+	if (!trace_buffer)
 		return;
 	trace_is_on = true;
-	trace->length = end = 0;
-	trace->text[0] = '\0';
-}
-
-void trace_stop(void)
-{
-	trace_is_on = false;
-}
-
-const char *trace_text(void)
-{
-	return trace && *trace->text ? trace->text : NULL;
+	trace_buffer->length = end = 0;
+	trace_buffer->text[0] = '\0';
 }
 
 static void drop_older_half(void)
 {
-	const char *kept = strchrnul(trace->text + trace->length / 2, '\n');
-	size_t dropped = kept - trace->text - strlen(DROPPED);
+	const char *kept = strchrnul(trace_buffer->text + trace_buffer->length / 2, '\n');
+	size_t dropped = kept - trace_buffer->text - strlen(DROPPED);
 
-	memmove(mempcpy(trace->text, DROPPED, strlen(DROPPED)), kept, strlen(kept) + 1);
-	trace->length -= dropped;
+	memmove(mempcpy(trace_buffer->text, DROPPED, strlen(DROPPED)), kept, strlen(kept) + 1);
+	trace_buffer->length -= dropped;
 	end -= dropped;
 }
 
@@ -61,19 +41,19 @@ void trace_add(bool is_pending, const char *who, const char *format, ...)
 	va_list args;
 
 	if (!is_pending) {
-		end = trace->length;
-		trace->text[end] = '\0';
+		end = trace_buffer->length;
+		trace_buffer->text[end] = '\0';
 		/* Leaves room for pending lines too. */
 		if (end > TRACE_SIZE - TRACE_SIZE / 8)
 			drop_older_half();
 	} else if (end > TRACE_SIZE - LONGEST_LINE) {
 		return;
 	}
-	end += sprintf(trace->text + end, "%-*.*s ", WHO_WIDTH, 2 * WHO_WIDTH, who);
+	end += sprintf(trace_buffer->text + end, "%-*.*s ", WHO_WIDTH, 2 * WHO_WIDTH, who);
 	va_start(args, format);
-	vsnprintf(trace->text + end, LONGEST_LINE / 2 + TEXT_SIZE, format, args);
+	vsnprintf(trace_buffer->text + end, LONGEST_LINE / 2 + TEXT_SIZE, format, args);
 	va_end(args);
-	end = stpcpy(strchr(trace->text + end, '\0'), "\n") - trace->text;
+	end = stpcpy(strchr(trace_buffer->text + end, '\0'), "\n") - trace_buffer->text;
 	if (!is_pending)
-		trace->length = end;
+		trace_buffer->length = end;
 }

@@ -16,14 +16,9 @@ struct trace {
 	char text[TRACE_SIZE];
 };
 
-void trace_into(struct trace *buffer);
-/* Whether this process traces at all, and whether it does just now. */
-bool trace_is_wanted(void);
-extern bool trace_is_on;
+extern struct trace *trace_buffer; /* NULL unless this process traces its cases */
+extern bool trace_is_on;	   /* from trace_start_over() until the case's verdict */
 void trace_start_over(void);
-void trace_stop(void);
-/* The lines so far, or NULL. */
-const char *trace_text(void);
 
 /* Only for the case's own thread. With no trace, the arguments cost nothing. */
 #define TRACE(who, ...) (trace_is_on ? trace_add(false, who, __VA_ARGS__) : (void)0)

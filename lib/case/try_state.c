@@ -15,9 +15,8 @@
  */
 #define INSTRUCTIONS_PER_TRANSITION 200
 
-static struct test_run *current;
-/* What the parent process reports if this one hangs or dies. A worker puts it in shared memory. */
-static struct crash_report *crash_report = &(struct crash_report){ 0 };
+struct test_run *current_test_run;
+struct crash_report *crash_report = &(struct crash_report){ 0 };
 
 /* Returns the denominator for the rate at which noise causes @symptom. */
 uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *activity)
@@ -25,16 +24,6 @@ uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *
 	if (symptom == SYMPTOM_OVERCOUNT)
 		return activity->instructions + INSTRUCTIONS_PER_TRANSITION * activity->transitions;
 	return symptom == SYMPTOM_LATE_PMI ? activity->timed_pmis : 1;
-}
-
-void try_share_crash_report(struct crash_report *shared)
-{
-	crash_report = shared;
-}
-
-struct test_run *test_current(void)
-{
-	return current;
 }
 
 void test_set_line(const char *file, int line)
@@ -81,7 +70,7 @@ void try_begin(struct test_run *t, struct try_state *state)
 {
 	*state = (struct try_state){ .status = STATUS_PASS, .watched = counter_none() };
 	t->try_state = state;
-	current = t;
+	current_test_run = t;
 	try_start_over(t);
 }
 
@@ -92,7 +81,7 @@ void try_withdraw_failure(struct test_run *t, struct failure *failure)
 	t->try_state->status = STATUS_PASS;
 }
 
-static char *text_or_null(const char *text)
+char *text_or_null(const char *text)
 {
 	return *text ? xstrdup(text) : NULL;
 }
@@ -147,6 +136,6 @@ struct case_result try_end(struct test_run *t)
 						      CHECKED_INTERFACE;
 	free(state->sites);
 	crash_report->has_failure = false;
-	current = NULL;
+	current_test_run = NULL;
 	return result;
 }

@@ -73,10 +73,12 @@ struct try_state {
 	uint64_t watched_control; /* its event selector, or its bits of FIXED_CTR_CTRL */
 };
 
+extern struct test_run *current_test_run; /* NULL between two tries */
+extern struct crash_report *crash_report; /* a child process points this at shared memory */
+
 /* How many chances noise had to cause @symptom: a count of instructions, of PMIs, or 1 try. */
 uint64_t noise_opportunities(enum symptom symptom, const struct guest_activity *activity);
 
-void try_share_crash_report(struct crash_report *shared);
 void try_begin(struct test_run *t, struct try_state *state);
 /* Forgets the measurements, the trace and the scratch memory. Keeps the discarded failures. */
 void try_start_over(struct test_run *t);
@@ -85,11 +87,12 @@ void try_withdraw_failure(struct test_run *t, struct failure *failure);
 /* Returns the verdict and its evidence, for the caller to free. */
 struct case_result try_end(struct test_run *t);
 
+/* Returns a copy of @text, for the caller to free; or NULL if @text is empty. */
+char *text_or_null(const char *text);
 void result_set_failure(struct case_result *result, const struct failure *failure);
 /* Returns "x86/count.c:44", for the caller to free; or NULL if @source has no file. */
 char *source_text(struct source_line source);
 
-struct test_run *test_current(void);
 struct source_line test_line(void);
 /* Counts a check that did not go through test_compare(). */
 void test_count_check(struct test_run *t, bool met);

@@ -68,8 +68,8 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 
 	TRACE("FAILED", "%s: expected %s; observed %s (%s:%d)", kept->check, kept->expected,
 	      kept->observed, kept->source.file, kept->source.line);
-	trace_stop();
-	reproducer_stop(); /* the recording that a reproducer is made from */
+	trace_is_on = false;
+	reproducer.is_recording = false; /* a reproducer repeats a case up to its verdict */
 }
 
 void test_failure_value(struct test_run *t, const char *name, uint64_t value)
@@ -113,7 +113,7 @@ static void give_up(struct test_run *t, enum status status, const char *format, 
 		state->failure.source = test_line();
 	vsnprintf(state->reason, sizeof(state->reason), format, args);
 	TRACE(status_name(status), "%s", state->reason);
-	trace_stop();
+	trace_is_on = false;
 }
 
 void test_skip(struct test_run *t, const char *format, ...)

@@ -130,7 +130,7 @@ static void try_again(struct tries *tries)
 	tries->count += tries->latest.ran;
 	if (options->tracing == TRACE_EVERY_CASE ||
 	    (result->status != STATUS_PASS && result->status != STATUS_SKIP))
-		result->trace = xstrdup(trace_text());
+		result->trace = trace_buffer ? text_or_null(trace_buffer->text) : NULL;
 	if (tries->latest.ran)
 		take_kernel_report(options->evidence, result, "while the case runs");
 	case_move_discarded(&tries->disturbed, result);
@@ -160,7 +160,7 @@ static enum ruling ask_judge(struct tries *tries, double started)
 	enum symptom symptom = history->symptom;
 
 	/* A reproducer is recorded from the latest try, so no earlier try may be the result. */
-	if (reproducer_is_wanted() && history->passed)
+	if (reproducer_is_wanted && history->passed)
 		return RULING_LATEST_STANDS;
 	if (history->failed) {
 		history->is_repeated = options->repeat > 1 || options->is_soak;

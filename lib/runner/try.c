@@ -173,10 +173,10 @@ static void *try_on_this_thread(void *context)
 /* A new thread gets away from a tainted pool's perf events, and costs less than new VMs do. */
 void try_case(struct case_try *try)
 {
-	if (pool_is_tainted() && !reproducer_is_wanted() &&
+	if (pool_is_tainted && !reproducer_is_wanted &&
 	    pool_prepare_for_new_thread(planned_case_uses_filters(try->c))) {
 		run_on_new_thread(&try->worker->try_stack, try_on_this_thread, try);
-		pool_taint();
+		pool_is_tainted = true;
 	} else {
 		try_on_this_thread(try);
 	}
@@ -190,9 +190,9 @@ static struct case_result try_probe(struct worker *worker, void (*body)(struct t
 
 	c.test = &(struct test){ .run = body };
 	c.cpu = ANY_CPU;
-	pool_taint();
+	pool_is_tainted = true;
 	try_case(&try);
-	pool_taint();
+	pool_is_tainted = true;
 	return try.result;
 }
 

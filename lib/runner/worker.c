@@ -83,7 +83,7 @@ static void run_next_case(struct worker *worker)
 	/* Before the parent could stop us, more cases would overwrite ftrace's record of this. */
 	if (fails_fast(worker, &result))
 		worker->end = worker->next;
-	mailbox->vms_made = pool_vms_made();
+	mailbox->vms_made = pool_vms_made;
 	mailbox->filled =
 		case_result_pack(&result, mailbox->results + mailbox->filled) - mailbox->results;
 	case_result_free(&result);
@@ -102,7 +102,7 @@ static void *run_until_test_ends_or_fails(void *arg)
 
 	do
 		run_next_case(worker);
-	while (can_run_more(worker) && worker->next->test == test && !pool_is_tainted());
+	while (can_run_more(worker) && worker->next->test == test && !pool_is_tainted);
 	return NULL;
 }
 
@@ -129,11 +129,10 @@ void worker_main(struct worker *worker, pid_t parent, int output_fd)
 	/* One thread runs at a time, and a heap for each would only cost system calls. */
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-	try_share_crash_report(&worker->mailbox->crash_report);
+	crash_report = &worker->mailbox->crash_report;
 	if (options->tracing != TRACE_NOTHING)
-		trace_into(&worker->mailbox->trace);
-	if (options->make_reproducer)
-		reproducer_enable(); /* records what each case does */
+		trace_buffer = &worker->mailbox->trace;
+	reproducer_is_wanted = options->make_reproducer; /* records what each case does */
 
 	/*
 	 * The pool says whether its VMs can serve the next test. A VM that has had an event filter

@@ -110,7 +110,7 @@ void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 		_IOC_TYPE(request) == KVMIO && _IOC_NR(request) <= _IOC_NR(KVM_GET_SUPPORTED_CPUID);
 	int error = errno;
 
-	if (trace_is_wanted() && result >= 0 && result < MAX_FDS)
+	if (trace_buffer && result >= 0 && result < MAX_FDS)
 		label_fd(fd, request, arg, result);
 	if (ioctl_trace_is_paused || !trace_is_on)
 		return;

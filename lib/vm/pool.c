@@ -23,25 +23,9 @@ static struct vm *vms[MAX_VMS];
 static struct guest *guests[AREAS_PER_VM];
 /* The guest that test_guest() hands out to one case after another. */
 static struct guest *shared_guest;
-static unsigned int nr_vms_made;
-/* After a failure, a vCPU may still hold hardware counters whenever this thread runs. */
-static bool tainted;
 static bool guest_died;
-
-bool pool_is_tainted(void)
-{
-	return tainted;
-}
-
-void pool_taint(void)
-{
-	tainted = true;
-}
-
-unsigned int pool_vms_made(void)
-{
-	return nr_vms_made;
-}
+unsigned int pool_vms_made;
+bool pool_is_tainted;
 
 static bool has_guests(const struct vm *vm)
 {
@@ -79,9 +63,9 @@ void pool_destroy_if_idle(const struct vm *vm)
 
 static void drop_tainted_vms(void)
 {
-	for (int i = 0; tainted && i < MAX_VMS; i++)
+	for (int i = 0; pool_is_tainted && i < MAX_VMS; i++)
 		drop_vm(&vms[i]);
-	tainted = false;
+	pool_is_tainted = false;
 }
 
 /* Returns a free element of vms[], or else one whose VM has no guests, or else NULL. */
@@ -106,7 +90,7 @@ static struct vm *add_vm(struct test_run *t)
 	place = find_place();
 	TEST_ASSERT(place, "a case may have %d VMs", MAX_VMS);
 	drop_vm(place);
-	nr_vms_made++;
+	pool_vms_made++;
 	/* The selftests framework's constructor sets these, but exits with no KVM, so is left out.
 	 */
 	host_cpu_is_intel = t->host->cpu.vendor == VENDOR_INTEL;
@@ -310,7 +294,7 @@ static bool stop_all_counters(struct test_run *t)
 	if (before != STATUS_PASS && before != STATUS_SKIP)
 		return false;
 	/* A reproducer starts with no VM, so the next case that is recorded must too. */
-	if (reproducer_is_wanted())
+	if (reproducer_is_wanted)
 		return false;
 	for (int i = 0; i < AREAS_PER_VM; i++) {
 		struct guest *g = guests[i];
@@ -345,7 +329,7 @@ void pool_end_case(struct test_run *t)
 		if (reusable)
 			vms[i]->filter_is_of_earlier_case = vms[i]->has_filter;
 		else
-			tainted = true;
+			pool_is_tainted = true;
 	}
 	nr_case_steps = 0;
 }
@@ -380,11 +364,12 @@ bool pool_prepare_for_new_thread(bool next_test_sets_filters)
 	if (shared_guest)
 		guest_drop(shared_guest);
 	for (int i = 0; i < MAX_VMS; i++)
-		if (vms[i] && vms[i]->has_had_filter && (tainted || !next_test_sets_filters))
+		if (vms[i] && vms[i]->has_had_filter &&
+		    (pool_is_tainted || !next_test_sets_filters))
 			vms[i]->is_retired = true;
 	place = find_place();
 	if (guest_died || !place || *place)
 		return false;
-	tainted = false;
+	pool_is_tainted = false;
 	return true;
 }

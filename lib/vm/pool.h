@@ -15,9 +15,8 @@ void pool_finish_steps(void);
  * whenever this thread runs. All VMs are then destroyed before this thread makes another guest.
  */
 void pool_end_case(struct test_run *t);
-bool pool_is_tainted(void);
-/* Call this when the thread is about to end, since its guests' perf events end with it. */
-void pool_taint(void);
+/* Also set this when a thread that ran guests ends, since their perf events end with it. */
+extern bool pool_is_tainted;
 /*
  * Readies the pool for a new thread. The old thread must have ended or be waiting, so that its
  * guests' perf events hold no hardware counters. A VM that has had an event filter is kept only if
@@ -25,7 +24,7 @@ void pool_taint(void);
  * when a new process would be safer or quicker than these VMs.
  */
 bool pool_prepare_for_new_thread(bool next_test_sets_filters);
-unsigned int pool_vms_made(void);
+extern unsigned int pool_vms_made;
 
 /* Lets the thread run again on all the CPUs that it had before host_move_to_cpu(). */
 void host_move_back(void);

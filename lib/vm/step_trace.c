@@ -20,7 +20,7 @@ int current_step(const struct vcpu *vcpu)
 /* Notes in which step the VMM woke the vCPU, or else completed an access to a device. */
 void note_event_for_trace(struct vcpu *vcpu, bool is_wake_from_halt)
 {
-	int index = trace_is_wanted() ? current_step(vcpu) : 0;
+	int index = trace_buffer ? current_step(vcpu) : 0;
 
 	if (index && is_wake_from_halt)
 		vcpu->records[index]->wakes_from_halt++;

@@ -242,7 +242,7 @@ struct step_record *find_step(const struct step *step)
 	for (size_t i = nr_case_steps; i--;)
 		if (&case_steps[i]->step == step)
 			return case_steps[i];
-	test_error(test_current(),
+	test_error(current_test_run,
 		   "the test used a step of an earlier case, or from before test_start_over()");
 	return NULL;
 }
