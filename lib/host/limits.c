@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "util/exit_status.h"
-#include "vpmu/util.h"
 
 static const struct limit {
 	int error, resource;
