@@ -90,13 +90,10 @@ static bool add_pairs(struct comparison *comparison, struct list pairs)
 	for_each_in_list(struct host_pair, pair, &pairs) {
 		struct run_result old = next_result(&queue, pair, SIDE_OLD);
 		struct run_result new = next_result(&queue, pair, SIDE_NEW);
+		const char *name = pair->name ?: new.host.hostname;
 
 		if (comparison->folders || !queue.nr_unreadable)
-			comparison_add(comparison,
-				       pair->name		 ?:
-					       new.host.hostname ?:
-								   "host",
-				       &old, &new);
+			comparison_add(comparison, name ?: "host", &old, &new);
 		run_result_free(&old);
 		run_result_free(&new);
 	}
@@ -127,13 +124,13 @@ static int compare_main(struct arguments *args)
 		return EXIT_USAGE;
 	comparison_finish(&comparison);
 	if (args->format == FORMAT_JSON)
-		comparison_print_json(&comparison, stdout);
+		comparison_print_json(&comparison);
 	else if (args->format == FORMAT_JUNIT)
-		junit_print(stdout, &comparison.doc);
+		junit_print(&comparison.doc);
 	else if (args->format == FORMAT_HTML)
 		html_print(stdout, &comparison.doc, NULL, NULL);
 	else
-		text_print(stdout, &comparison.doc);
+		text_print(&comparison.doc);
 	if (fflush(stdout) || ferror(stdout)) {
 		complain("cannot write the comparison: %s", strerror(errno));
 		return readable ? EXIT_SUITE_ERROR : EXIT_USAGE;

@@ -34,80 +34,75 @@ struct diagnosis {
 	struct run_result run; /* uses only ->host and ->notices */
 };
 
-static void print_host(const struct console *console, const struct diagnosis *d)
+static void print_host(const struct diagnosis *d)
 {
 	const struct host_summary *host = &d->run.host;
 
-	fprintf(console->out, "vpmu-check %s on ", suite_version);
-	console_put(console, COLOUR_BOLD, host->hostname);
-	fputc('\n', console->out);
-	console_field(console, INDENT, "CPU", describe_cpu(host));
-	console_field(console, INDENT, "kernel", describe_kernel(host));
-	console_field(console, INDENT, "host PMU", describe_pmu(&host->hardware));
-	console_field(console, INDENT, "guest PMU", describe_guest_pmu(host));
+	printf("vpmu-check %s on ", suite_version);
+	console_line(COLOUR_BOLD, host->hostname);
+	console_field(INDENT, "CPU", describe_cpu(host));
+	console_field(INDENT, "kernel", describe_kernel(host));
+	console_field(INDENT, "host PMU", describe_pmu(&host->hardware));
+	console_field(INDENT, "guest PMU", describe_guest_pmu(host));
 	/* The biases are the CPU's skid, and what it adds to counts at VM entries and the like. */
 	if (host->nr_biases)
-		console_field(console, INDENT, "tolerance", describe_biases(host));
+		console_field(INDENT, "tolerance", describe_biases(host));
 	for (const struct erratum *e = errata; host->nr_biases && e < errata + nr_errata; e++)
 		if (e->kind != ERRATUM_SKID && erratum_affects(e, &d->preflight.host.cpu))
-			console_field(console, INDENT, "erratum",
-				      TEXT("%s: %s", e->name, e->description));
+			console_field(INDENT, "erratum", TEXT("%s: %s", e->name, e->description));
 	for (size_t i = 0; i < d->run.nr_notices; i++)
-		console_field(console, INDENT, "notice", d->run.notices[i]);
-	fputc('\n', console->out);
+		console_field(INDENT, "notice", d->run.notices[i]);
+	putchar('\n');
 }
 
-static void print_findings(const struct console *console, const struct doctor_report *report)
+static void print_findings(const struct doctor_report *report)
 {
 	for_each_item(finding, report->findings, report->nr_findings) {
 		int column = (int)strlen(healths[finding->health].label);
 
-		console_put(console, healths[finding->health].colour,
-			    healths[finding->health].label);
-		column += fprintf(console->out, "  %-9s ", finding->topic);
-		console_paragraph(console, column, finding->text);
+		console_put(healths[finding->health].colour, healths[finding->health].label);
+		column += printf("  %-9s ", finding->topic);
+		console_paragraph(column, finding->text);
 		if (finding->rerun)
-			fprintf(console->out, "%*s%s\n", column, "", finding->rerun);
+			printf("%*s%s\n", column, "", finding->rerun);
 	}
 	if (report->nr_findings)
-		fputc('\n', console->out);
+		putchar('\n');
 }
 
-static void print_counter_row(const struct console *console, const char *title, uint64_t counters,
-			      uint64_t working)
+static void print_counter_row(const char *title, uint64_t counters, uint64_t working)
 {
-	fprintf(console->out, "\n%*s%-9s", INDENT, "", title);
+	printf("\n%*s%-9s", INDENT, "", title);
 	for_each_counter(c, counters) {
 		bool works = working & BIT64(c.bit);
 
-		console_put(console, works ? COLOUR_GREEN : COLOUR_RED,
+		console_put(works ? COLOUR_GREEN : COLOUR_RED,
 			    TEXT(" %*s", (int)strlen(c.name), works ? "ok" : "NO"));
 	}
 }
 
-static void print_offer(const struct console *console, const char *name, struct offer offer)
+static void print_offer(const char *name, struct offer offer)
 {
-	console_field(console, INDENT, name,
-		      TEXT("%s: %s", offer.is_offered ? "yes" : "no", offer.text));
+	console_field(INDENT, name, TEXT("%s: %s", offer.is_offered ? "yes" : "no", offer.text));
 }
 
-static void print_guest_pmu(const struct console *console, const struct diagnosis *d)
+static void print_guest_pmu(const struct diagnosis *d)
 {
 	uint64_t counters = pmu_counter_mask(&d->preflight.host.kvm.pmu);
 
 	if (counters) {
-		fprintf(console->out, "%*s%-9s", INDENT, "", "counter");
+		printf("%*s%-9s", INDENT, "", "counter");
 		for_each_counter(c, counters)
-			fprintf(console->out, " %s", c.name);
-		print_counter_row(console, "alone", counters, d->report.work_alone);
-		print_counter_row(console, "together", counters, d->report.work_together);
-		fputs("\n\n", console->out);
+			printf(" %s", c.name);
+		print_counter_row("alone", counters, d->report.work_alone);
+		print_counter_row("together", counters, d->report.work_together);
+		fputs("\n\n", stdout);
 	}
-	print_offer(console, "LBRs", host_lbr_offer(&d->preflight.host));
-	print_offer(console, "PEBS", host_pebs_offer(&d->preflight.host));
-	fputc('\n', console->out);
+	print_offer("LBRs", host_lbr_offer(&d->preflight.host));
+	print_offer("PEBS", host_pebs_offer(&d->preflight.host));
+	putchar('\n');
 	console_paragraph(
-		console, 0,
+		0,
 		"A guest with this whole PMU cannot migrate to a host whose guest PMU is smaller. To learn that beforehand, save a run on each and use 'vpmu-check compare'.");
 }
 
@@ -135,18 +130,17 @@ static const char *conclusion_of(const struct diagnosis *d)
 static void print_text(const struct diagnosis *d)
 {
 	const struct obstacle *obstacle = d->preflight.obstacle;
-	struct console console = console_open(stdout);
 
-	print_host(&console, d);
+	print_host(d);
 	if (obstacle) {
-		console_field(&console, INDENT, "cause", obstacle->cause);
-		console_field(&console, INDENT, "remedy", obstacle->remedy);
-		fputc('\n', stdout);
+		console_field(INDENT, "cause", obstacle->cause);
+		console_field(INDENT, "remedy", obstacle->remedy);
+		putchar('\n');
 	}
-	print_findings(&console, &d->report);
+	print_findings(&d->report);
 	if (!obstacle)
-		print_guest_pmu(&console, d);
-	console_verdict(&console, d->report.verdict, conclusion_of(d));
+		print_guest_pmu(d);
+	console_verdict(d->report.verdict, conclusion_of(d));
 }
 
 static json_t *guest_pmu_json(const struct diagnosis *d, json_t *findings)

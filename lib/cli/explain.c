@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "vpmu-check explain": describes a test, an event, a term, an erratum, an MSR or a KVM function.
- */
+/* "vpmu-check explain" describes a test, event, term, erratum, MSR or function of KVM. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,63 +10,57 @@
 #include "pmu/explain.h"
 #include "pmu/msr_names.h"
 #include "report/console.h"
-#include "util/exit_status.h"
-#include "util/names.h"
-#include "util/pool.h"
+#include "report/list.h"
 
 #define INDENT	    2
 #define NAMES_WIDTH 600
 
-static void print_title(const struct console *console, const char *title)
+static void print_text(const char *title, const char *text)
 {
-	console_put(console, COLOUR_BOLD, title);
-	fputc('\n', console->out);
+	console_line(COLOUR_BOLD, title);
+	console_indented(INDENT, text);
 }
 
-static void print_text(const struct console *console, const char *title, const char *text)
+/* Prints nothing if @text is NULL or empty. */
+static void print_field(const char *label, const char *text)
 {
-	print_title(console, title);
-	fprintf(console->out, "%*s", INDENT, "");
-	console_paragraph(console, INDENT, text);
+	if (text && *text)
+		console_field(INDENT, label, text);
 }
 
-static const struct host *this_host(void)
+/* Returns the cases that @glob selects on this host or, if there are none, on some other. */
+static struct plan select_glob(char *glob)
 {
 	static struct host host;
 	static bool is_read;
+	struct plan plan;
 
 	if (!is_read)
 		host_read(&host);
 	is_read = true;
-	return &host;
+	plan_select(&plan, &host, &(struct selection){ &glob, 1, false });
+	return plan;
 }
 
-/* A line for each test that the globs in @cases reach, whichever vendor it is for. */
-static void print_coverage(const struct console *console, const char *cases)
+/* Prints a line for each test that the globs in @cases reach, whichever vendor it is for. */
+static void print_coverage(const char *cases)
 {
-	char *copy = xstrdup(cases), *rest = *cases ? copy : NULL;
-	const char *label = "cases";
+	struct list lines = {};
 
-	if (!rest)
-		console_field(console, INDENT, label, "none touches it");
-	while (rest) {
-		char *glob = strsep(&rest, " ");
-		struct plan plan;
+	for (char *rest = pool_strdup(cases), *glob; (glob = strsep(&rest, " ")) && *glob;) {
+		struct plan plan = select_glob(glob);
 
-		plan_select(&plan, this_host(), &(struct selection){ &glob, 1, false });
-		for (size_t i = 0; i < plan.count; i += plan_test_length(&plan, i), label = "") {
+		for (size_t i = 0; i < plan.count; i += plan_test_length(&plan, i)) {
 			const struct test *test = plan.cases[i].test;
+			const char *name = strlen(glob) > strlen(test->name) ? glob : test->name;
 
-			console_field(console, INDENT, label,
-				      TEXT("%s: %s",
-					   strlen(glob) > strlen(test->name) ? glob : test->name,
-					   test->proves));
+			list_add_text(&lines, "%s: %s", name, test->proves);
 		}
 	}
-	free(copy);
+	print_field("cases", cases && !*cases ? "none touches it" : list_join(&lines, "\n"));
 }
 
-static bool explain_register(const struct console *console, const char *name)
+static bool explain_register(const char *name)
 {
 	const struct msr_range *topic;
 	unsigned int index;
@@ -77,14 +69,13 @@ static bool explain_register(const struct console *console, const char *name)
 	if (!msr_parse(name, &msr))
 		return false;
 	topic = msr_find(msr, &index);
-	print_text(console, msr_name(msr).text, topic->description);
+	print_text(msr_name(msr).text, topic->description);
 	if (msr_counter(msr).bit < NR_COUNTER_BITS)
-		console_field(console, INDENT, "counter", msr_counter(msr).name);
+		print_field("counter", msr_counter(msr).name);
 	if (*topic->manual_names)
-		console_field(console, INDENT, "also",
-			      TEXT("%s%s", topic->manual_names,
-				   index ? ", for the first MSR of this series" : ""));
-	print_coverage(console, topic->cases);
+		print_field("also", TEXT("%s%s", topic->manual_names,
+					 index ? ", for the first MSR of this series" : ""));
+	print_coverage(topic->cases);
 	return true;
 }
 
@@ -95,149 +86,128 @@ static bool is_aimed_at(const struct test *test, const char *function)
 					TEXT(" %.*s()", (int)strcspn(function, "("), function));
 }
 
-static bool explain_function(const struct console *console, const char *name)
+/* An area is the first word of a test's name. */
+static bool is_in_area(const struct test *test, const char *area)
 {
-	size_t count, found = 0;
-	const struct test **tests = all_tests(&count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (!is_aimed_at(tests[i], name))
-			continue;
-		if (!found)
-			print_text(console, name,
-				   "A function of KVM's, in Linux 6.12's arch/x86/kvm.");
-		console_field(console, INDENT, found++ ? "" : "cases",
-			      TEXT("%s: %s", tests[i]->name, tests[i]->proves));
-	}
-	free(tests);
-	return found;
+	return glob_selects(area, test->name);
 }
 
-static bool explain_term(const struct console *console, const char *name)
+/* Returns a line for each test, of either vendor, that @matches @name. */
+static const char *describe_tests(bool (*matches)(const struct test *, const char *),
+				  const char *name)
+{
+	size_t count;
+	const struct test **tests = pool_own(all_tests(&count), free);
+	struct list lines = {};
+
+	for (size_t i = 0; i < count; i++)
+		if (matches(tests[i], name))
+			list_add_text(&lines, "%s: %s", tests[i]->name, tests[i]->proves);
+	return list_join(&lines, "\n");
+}
+
+static bool explain_function(const char *name)
+{
+	const char *tests = describe_tests(is_aimed_at, name);
+
+	if (*tests)
+		print_text(name, "A function of KVM's, in Linux 6.12's arch/x86/kvm.");
+	print_field("cases", tests);
+	return *tests;
+}
+
+static bool explain_term(const char *name)
 {
 	for (const struct topic *term = terms; term->name; term++) {
 		if (!strcasecmp(term->name, name)) {
-			print_text(console, term->name, term->text);
-			if (term->cases)
-				print_coverage(console, term->cases);
+			print_text(term->name, term->text);
+			print_coverage(term->cases);
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool explain_erratum(const struct console *console, const char *name)
+static bool explain_erratum(const char *name)
 {
 	for (const struct erratum *e = errata; e < errata + nr_errata; e++) {
 		if (strcasecmp(e->name, name) != 0)
 			continue;
-		print_text(console, e->name, e->description);
+		print_text(e->name, e->description);
 		if (e->kind != ERRATUM_UNRELIABLE)
-			console_field(console, INDENT, "allowed",
-				      TEXT("%u to %u events for each %s", e->min, e->max,
-					   erratum_occasion(e->kind)));
+			print_field("allowed", TEXT("%u to %u events for each %s", e->min, e->max,
+						    erratum_occasion(e->kind)));
 		return true;
 	}
 	return false;
 }
 
-static const char *describe_code(char *text, uint64_t code)
+static const char *describe_code(uint64_t code)
 {
 	if (!code)
 		return "no such event";
-	return format_text(text, "event 0x%02" PRIx64 ", unit mask 0x%02" PRIx64,
+	return pool_printf("event 0x%02" PRIx64 ", unit mask 0x%02" PRIx64,
 			   code & ARCH_PERFMON_EVENTSEL_EVENT,
 			   (code & ARCH_PERFMON_EVENTSEL_UMASK) >> EVENTSEL_UMASK_SHIFT);
 }
 
-static const char *describe_fixed(char *text, enum event_id event)
+static const char *describe_fixed(enum event_id event)
 {
 	for_each_counter(c, LOW_BITS(MAX_FIXED_COUNTERS) << INTEL_PMC_IDX_FIXED)
 		if (fixed_counter_event(c) == event)
-			return format_text(text, "; or fixed counter %u", c.index);
+			return pool_printf("; or fixed counter %u", c.index);
 	return "";
 }
 
-static void print_event(const struct console *console, enum event_id event)
-{
-	const struct event_topic *topic = &event_topics[event];
-	char code[TEXT_SIZE], fixed[TEXT_SIZE];
-
-	print_title(console, arch_events[event].name);
-	console_field(console, INDENT, "counts", topic->counts);
-	console_field(console, INDENT, "omits", topic->excludes);
-	console_field(console, INDENT, "asserted", topic->bounds);
-	console_field(console, INDENT, "Intel",
-		      TEXT("%s%s", describe_code(code, arch_events[event].intel),
-			   describe_fixed(fixed, event)));
-	console_field(console, INDENT, "AMD", describe_code(code, arch_events[event].amd));
-}
-
-/* Both vendors' tests, whatever this host is. */
-static void name_tests_in_area(const struct console *console, const char *area)
-{
-	size_t count;
-	const struct test **tests = all_tests(&count);
-	const char *label = "tests";
-
-	for (size_t i = 0; i < count; i++) {
-		if (!glob_selects(area, tests[i]->name))
-			continue;
-		console_field(console, INDENT, label,
-			      TEXT("%s: %s", tests[i]->name, tests[i]->proves));
-		label = "";
-	}
-	free(tests);
-}
-
-static bool explain_event(const struct console *console, const char *name)
+static bool explain_event(const char *name)
 {
 	for (enum event_id event = 0; event < NR_EVENTS; event++) {
-		if (!strcasecmp(arch_events[event].name, name)) {
-			print_event(console, event);
-			name_tests_in_area(console, arch_events[event].name);
-			return true;
-		}
+		if (strcasecmp(arch_events[event].name, name) != 0)
+			continue;
+		console_line(COLOUR_BOLD, arch_events[event].name);
+		print_field("counts", event_topics[event].counts);
+		print_field("omits", event_topics[event].excludes);
+		print_field("asserted", event_topics[event].bounds);
+		print_field("Intel", TEXT("%s%s", describe_code(arch_events[event].intel),
+					  describe_fixed(event)));
+		print_field("AMD", describe_code(arch_events[event].amd));
+		print_field("tests", describe_tests(is_in_area, arch_events[event].name));
+		return true;
 	}
 	return false;
 }
 
-static void print_test(const struct console *console, const struct planned_case *cases,
-		       size_t count)
+static void print_test(const struct planned_case *cases, size_t count)
 {
 	const struct test *test = cases->test;
-	char **names = xcalloc(count, sizeof(*names));
+	char **names = pool_alloc(count, sizeof(*names));
 
 	for (size_t i = 0; i < count; i++)
 		names[i] = cases[i].name;
-	print_title(console, test->name);
-	console_field(console, INDENT, "proves", test->proves);
-	console_field(console, INDENT, "rule", test->rule);
-	if (test->aimed_at)
-		console_field(console, INDENT, "aimed at", test->aimed_at);
-	console_field(console, INDENT, "source", pool_text(source_text(test_source(test))));
+	console_line(COLOUR_BOLD, test->name);
+	print_field("proves", test->proves);
+	print_field("rule", test->rule);
+	print_field("aimed at", test->aimed_at);
+	print_field("source", pool_text(source_text(test_source(test))));
 	if (test->vendor != VENDOR_ANY)
-		console_field(console, INDENT, "vendor", vendor_name(test->vendor));
+		print_field("vendor", vendor_name(test->vendor));
 	if (test->similar_fixes)
-		console_field(console, INDENT, "similar",
-			      pool_printf("%.*s", (int)strlen(test->similar_fixes) - 1,
-					  test->similar_fixes));
-	console_field(console, INDENT, "cases", pool_text(fold_names(names, count, NAMES_WIDTH)));
-	free(names);
+		print_field("similar", pool_printf("%.*s", (int)strlen(test->similar_fixes) - 1,
+						   test->similar_fixes));
+	print_field("cases", pool_text(fold_names(names, count, NAMES_WIDTH)));
 }
 
-static bool explain_tests(const struct console *console, char *glob)
+static bool explain_tests(char *glob)
 {
-	struct plan plan;
-	bool found = !plan_select(&plan, this_host(), &(struct selection){ &glob, 1, false });
+	struct plan plan = select_glob(glob);
 
 	for (size_t first = 0, count; first < plan.count; first += count) {
 		count = plan_test_length(&plan, first);
 		if (first)
-			fputc('\n', console->out);
-		print_test(console, plan.cases + first, count);
+			putchar('\n');
+		print_test(plan.cases + first, count);
 	}
-	return found;
+	return plan.count;
 }
 
 static void list_topics(void)
@@ -259,8 +229,6 @@ static void list_topics(void)
 
 static int explain_main(struct arguments *args)
 {
-	struct console console = console_open(stdout);
-
 	if (!args->nr_operands)
 		list_topics();
 	for (size_t i = 0; i < args->nr_operands; i++) {
@@ -268,9 +236,8 @@ static int explain_main(struct arguments *args)
 
 		if (i)
 			putchar('\n');
-		if (!explain_event(&console, name) && !explain_term(&console, name) &&
-		    !explain_erratum(&console, name) && !explain_tests(&console, name) &&
-		    !explain_register(&console, name) && !explain_function(&console, name))
+		if (!explain_event(name) && !explain_term(name) && !explain_erratum(name) &&
+		    !explain_tests(name) && !explain_register(name) && !explain_function(name))
 			return usage_error(
 				args,
 				"'%s' is no test, event, term, erratum or MSR that the suite knows; 'vpmu-check explain' names them",

@@ -113,8 +113,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
+	console_init();
+	status = dispatch(argc, argv);
 	/* Output that was lost turns a pass into an error. A failure keeps its exit status. */
 	if ((fflush(stdout) || ferror(stdout)) &&
 	    (status == EXIT_PASSED || status == EXIT_UNTESTABLE)) {

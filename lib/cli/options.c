@@ -12,6 +12,7 @@
 
 #include "cli/session.h"
 #include "events/table.h"
+#include "util/pool.h"
 
 #define MAX_REPEAT	     1000000
 #define MAX_TIMEOUT_SECONDS  86400
@@ -23,12 +24,71 @@
 struct option_spec {
 	const char *name;
 	const char *value_name; /* NULL if the option takes no value */
-	/* Stores optarg in @member. After printing an error it returns false. */
-	bool (*take)(struct arguments *args, const struct option_spec *spec, void *member);
-	size_t offset; /* of that member of struct arguments */
-	uint64_t min, max;
 	const char *help;
+	size_t flag_offset; /* if it takes no value: of the bool in struct arguments that it sets */
 };
+
+#define FLAG(member) offsetof(struct arguments, member)
+
+/* clang-format off */
+static const struct option_spec specs[NR_OPTIONS] = {
+	[OPTION_CPU_ID] = { "cpu-id", "ID",
+		"in a tree of tables, take the table of this CPU and not the host's;\n"
+		"such as GenuineIntel-6-55-4 or AuthenticAMD-25-11" },
+	[OPTION_PMU] = { "pmu", "NAME",
+		"for a hybrid CPU, take only cpu_core, cpu_atom or cpu_lowpower" },
+	[OPTION_USABLE] = { "usable", NULL,
+		"list only the events that a guest can use", FLAG(usable) },
+	[OPTION_AGAINST] = { "against", "OLD",
+		"report only the mistakes that the table OLD does not have too" },
+	[OPTION_NO_ADVICE] = { "no-advice", NULL, "print only the errors", FLAG(no_advice) },
+	[OPTION_FILTER] = { "filter", "FILE",
+		"do not sweep, but check an event filter against the table and in a guest;\n"
+		"FILE has 'allow' or 'deny', then one entry a line: a name,\n"
+		"0x412e, event=0xc4,mask=0xf0,match=0[,exclude] or fixed1" },
+	[OPTION_TESTS] = { "tests", NULL,
+		"print one line for each test, with what it proves", FLAG(tests) },
+	[OPTION_FORMAT] = { "format", "FORMAT", NULL },
+	[OPTION_OUTPUT] = { "output", "DIR", "also save the result in DIR, as JSON" },
+	[OPTION_VERBOSE] = { "verbose", NULL,
+		"list every case with its measurements, and known bugs in full", FLAG(verbose) },
+	[OPTION_REPEAT] = { "repeat", "N",
+		"run each case N times; one that passes only some of them fails as flaky" },
+	[OPTION_DURATION] = { "duration", "S", "run all the cases again and again, for S seconds" },
+	[OPTION_FAIL_FAST] = { "fail-fast", NULL, "stop at the first failure", FLAG(fail_fast) },
+	[OPTION_TIMEOUT] = { "timeout", "S",
+		"allow S seconds for one run of one case (default 30)" },
+	[OPTION_SEED] = { "seed", "N",
+		"seed the random tests (default 1); 'random' picks a new seed each round" },
+	[OPTION_TRACE] = { "trace", NULL,
+		"show all that the VMM and the guest did in each case that fails\n"
+		"or hits a known bug; with -v, in every case", FLAG(trace) },
+	[OPTION_STRICT] = { "strict", NULL,
+		"count known bugs and blocked cases as failures", FLAG(policy.strict) },
+	[OPTION_ACCEPT_KNOWN] = { "accept-known", NULL,
+		"accept the regressions that NEW marks as known bugs", FLAG(accept_known) },
+	[OPTION_KNOWN] = { "known", "FILE", "add your own known issues; may be repeated" },
+	[OPTION_BISECT] = { "bisect", NULL,
+		"exit as 'git bisect run' expects, and ignore the built-in known issues",
+		FLAG(policy.bisect) },
+	[OPTION_REQUIRE_PMU] = { "require-pmu", NULL,
+		"fail, instead of skipping, if guests here have no PMU", FLAG(policy.require_pmu) },
+	[OPTION_EXPECT_KERNEL] = { "expect-kernel", "GLOB",
+		"refuse to run unless 'uname -r' matches" },
+	[OPTION_THOROUGH] = { "thorough", NULL,
+		"add exhaustive CPUID combinations and long random sequences", FLAG(thorough) },
+	[OPTION_INTRUSIVE] = { "intrusive", NULL,
+		"also run the cases that could disturb the host or another VM", FLAG(intrusive) },
+	[OPTION_EXCLUDE] = { "exclude", "GLOB",
+		"leave out the cases that GLOB selects; may be repeated" },
+	[OPTION_DRY_RUN] = { "dry-run", NULL,
+		"only check the arguments, and count the cases", FLAG(dry_run) },
+	[OPTION_CPUS] = { "cpus", "CPUS",
+		"repeat the counting tests on these CPUs: all, per-node, or a list (0-3,8)" },
+	[OPTION_JOBS] = { "jobs", "N",
+		"run N tests at once (default 1, or one for each CPU of --cpus)" },
+};
+/* clang-format on */
 
 static const char *const format_names[] = {
 	[FORMAT_TEXT] = "text",	  [FORMAT_KTAP] = "ktap", [FORMAT_JSON] = "json",
@@ -39,222 +99,133 @@ int usage_error(const struct arguments *args, const char *format, ...)
 {
 	const char *name = args->command->name;
 	va_list list;
-	char *message;
 
 	va_start(list, format);
-	message = xvasprintf(format, list);
+	complain("%s", pool_text(xvasprintf(format, list)));
 	va_end(list);
-	complain("%s", message);
 	fprintf(stderr, "Try 'vpmu-check %s%s--help'.\n", name, *name ? " " : "");
-	free(message);
 	return usage_exit_status(&args->policy);
 }
 
-static bool refuse_value(const struct arguments *args, const struct option_spec *spec,
-			 const char *wanted)
+/* Returns the like of "text, json or junit", with @after_text after the first name. */
+static const char *list_formats(const struct command *command, const char *after_text)
 {
-	usage_error(args, "--%s takes %s, not '%s'", spec->name, wanted, optarg);
-	return false;
-}
+	const char *text = pool_printf("text%s", after_text);
 
-/* Writes the like of "text, json or junit" to @text, with @after_text after the first name. */
-static const char *list_formats(char *text, const struct command *command, const char *after_text)
-{
-	unsigned int left = command->formats;
-	int length = sprintf(text, "text%s", after_text);
-
-	for (size_t i = 0; i < COUNT_OF(format_names); i++) {
-		if (!(left & 1u << i))
-			continue;
-		left &= ~(1u << i);
-		length += sprintf(text + length, "%s%s", left ? ", " : " or ", format_names[i]);
-	}
+	for (unsigned int i = 0, left; (left = command->formats >> i); i++)
+		if (left & 1)
+			text = pool_printf("%s%s%s", text, left > 1 ? ", " : " or ",
+					   format_names[i]);
 	return text;
 }
 
-/* These share one signature, and few of them need all of it. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static bool take_flag(struct arguments *args, const struct option_spec *spec, void *member)
+/* The parse_*() functions store optarg and return NULL, or else describe a valid value. */
+static const char *parse_number(uint64_t *number, uint64_t min, uint64_t max)
 {
-	*(bool *)member = true;
-	return true;
-}
-
-static bool take_text(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	*(const char **)member = optarg;
-	return true;
-}
-
-static bool take_number(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	uint64_t *number = member;
 	char *end;
 
 	errno = 0;
 	*number = strtoull(optarg, &end, strncasecmp(optarg, "0x", 2) ? 10 : 16);
-	if (isdigit((unsigned char)*optarg) && !*end && !errno && *number >= spec->min &&
-	    *number <= spec->max)
-		return true;
-	return refuse_value(
-		args, spec,
-		TEXT("a whole number from %" PRIu64 " to %" PRIu64, spec->min, spec->max));
+	if (isdigit((unsigned char)*optarg) && !*end && !errno && *number >= min && *number <= max)
+		return NULL;
+	return pool_printf("a whole number from %" PRIu64 " to %" PRIu64, min, max);
 }
 
-static bool take_seconds(struct arguments *args, const struct option_spec *spec, void *member)
+static const char *parse_seconds(double *seconds, int max)
 {
-	double *seconds = member;
 	char *end;
 
 	*seconds = strtod(optarg, &end);
-	return (!*end && *seconds > 0 && *seconds <= spec->max) ||
-	       refuse_value(args, spec, TEXT("seconds, above 0 and up to %" PRIu64, spec->max));
+	if (!*end && *seconds > 0 && *seconds <= max)
+		return NULL;
+	return pool_printf("seconds, above 0 and up to %d", max);
 }
 
-static bool take_seed(struct arguments *args, const struct option_spec *spec, void *member)
+static const char *parse_format(enum report_format *format, const struct command *command)
 {
-	args->random_seeds = !strcmp(optarg, "random");
-	if (!args->random_seeds)
-		return take_number(args, spec, member);
-	args->seed = random_seed();
-	return true;
+	unsigned int allowed = command->formats | FORMAT_BIT(TEXT);
+
+	for (*format = 0; *format < COUNT_OF(format_names); ++*format)
+		if (allowed & 1u << *format && !strcmp(optarg, format_names[*format]))
+			return NULL;
+	return list_formats(command, "");
 }
 
-static bool take_format(struct arguments *args, const struct option_spec *spec, void *member)
+/* Stores an option, whose value is optarg, in @args. After printing an error it returns false. */
+static bool store_option(struct arguments *args, enum option_id id)
 {
-	unsigned int allowed = args->command->formats | FORMAT_BIT(TEXT);
-	char formats[TEXT_SIZE];
+	const char *wanted = NULL, *error = NULL;
+	char *file_error;
 
-	for (args->format = 0; args->format < COUNT_OF(format_names); args->format++)
-		if (allowed & 1u << args->format && !strcmp(optarg, format_names[args->format]))
-			return true;
-	return refuse_value(args, spec, list_formats(formats, args->command, ""));
+	switch (id) {
+	case OPTION_CPU_ID:
+		args->cpu_id = pool_alloc(1, sizeof(*args->cpu_id));
+		if (!cpu_id_parse(optarg, args->cpu_id))
+			wanted = "Vendor-FAMILY-MODEL[-STEPPING], such as GenuineIntel-6-55-4 "
+				 "(the family in decimal, the rest in hex)";
+		break;
+	case OPTION_PMU:
+		args->pmu = optarg;
+		wanted = is_hybrid_pmu(optarg) ? NULL : "cpu_core, cpu_atom or cpu_lowpower";
+		break;
+	case OPTION_AGAINST:
+		args->against = optarg;
+		break;
+	case OPTION_FILTER:
+		error = args->filter ? "give --filter once: KVM takes one list" : NULL;
+		args->filter = optarg;
+		break;
+	case OPTION_FORMAT:
+		wanted = parse_format(&args->format, args->command);
+		break;
+	case OPTION_OUTPUT:
+		args->output = optarg;
+		break;
+	case OPTION_REPEAT:
+		wanted = parse_number(&args->repeat, 1, MAX_REPEAT);
+		break;
+	case OPTION_DURATION:
+		wanted = parse_seconds(&args->duration, MAX_DURATION_SECONDS);
+		break;
+	case OPTION_TIMEOUT:
+		wanted = parse_seconds(&args->timeout, MAX_TIMEOUT_SECONDS);
+		break;
+	case OPTION_SEED:
+		args->random_seeds = !strcmp(optarg, "random");
+		if (args->random_seeds)
+			args->seed = random_seed();
+		else
+			wanted = parse_number(&args->seed, 0, UINT64_MAX);
+		break;
+	case OPTION_KNOWN:
+		if (known_issues_add(&args->known, optarg, NULL, &file_error))
+			break;
+		complain("%s", pool_text(file_error));
+		return false;
+	case OPTION_EXPECT_KERNEL:
+		args->expect_kernel = optarg;
+		break;
+	case OPTION_EXCLUDE:
+		name_set_add(&args->exclude, optarg);
+		break;
+	case OPTION_CPUS:
+		free(args->cpus.cpus);
+		args->cpus = (struct cpu_list){ 0 };
+		error = pool_text(cpus_parse(optarg, &args->cpus));
+		error = error ? pool_printf("--cpus: %s", error) : NULL;
+		break;
+	case OPTION_JOBS:
+		wanted = parse_number(&args->jobs, 1, MAX_JOBS);
+		break;
+	default:
+		*(bool *)((char *)args + specs[id].flag_offset) = true;
+	}
+	if (wanted)
+		error = pool_printf("--%s takes %s, not '%s'", specs[id].name, wanted, optarg);
+	if (error)
+		usage_error(args, "%s", error);
+	return !error;
 }
-
-static bool take_cpus(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	char *error;
-
-	free(args->cpus.cpus);
-	args->cpus = (struct cpu_list){ 0 };
-	error = cpus_parse(optarg, &args->cpus);
-	if (!error)
-		return true;
-	usage_error(args, "--cpus: %s", error);
-	free(error);
-	return false;
-}
-
-static bool take_exclude(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	name_set_add(member, optarg);
-	return true;
-}
-
-static bool take_known(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	char *error;
-
-	if (known_issues_add(member, optarg, NULL, &error))
-		return true;
-	complain("%s", error);
-	free(error);
-	return false;
-}
-
-static bool take_cpu_id(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	args->cpu_id = args->cpu_id ?: xcalloc(1, sizeof(*args->cpu_id));
-	return cpu_id_parse(optarg, args->cpu_id) ||
-	       refuse_value(args, spec,
-			    "Vendor-FAMILY-MODEL[-STEPPING], such as GenuineIntel-6-55-4 "
-			    "(the family in decimal, the rest in hex)");
-}
-
-static bool take_pmu(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	args->pmu = optarg;
-	return is_hybrid_pmu(optarg) ||
-	       refuse_value(args, spec, "cpu_core, cpu_atom or cpu_lowpower");
-}
-
-static bool take_filter(struct arguments *args, const struct option_spec *spec, void *member)
-{
-	if (!args->filter)
-		return take_text(args, spec, member);
-	usage_error(args, "give --filter once: KVM takes one list");
-	return false;
-}
-
-#pragma GCC diagnostic pop
-
-#define INTO(member) offsetof(struct arguments, member)
-
-/* clang-format off */
-static const struct option_spec specs[NR_OPTIONS] = {
-	[OPTION_CPU_ID] = { "cpu-id", "ID", take_cpu_id, INTO(cpu_id),
-		.help = "in a tree of tables, take the table of this CPU and not the host's;\n"
-			"such as GenuineIntel-6-55-4 or AuthenticAMD-25-11" },
-	[OPTION_PMU] = { "pmu", "NAME", take_pmu, INTO(pmu),
-		.help = "for a hybrid CPU, take only cpu_core, cpu_atom or cpu_lowpower" },
-	[OPTION_USABLE] = { "usable", NULL, take_flag, INTO(usable),
-		.help = "list only the events that a guest can use" },
-	[OPTION_AGAINST] = { "against", "OLD", take_text, INTO(against),
-		.help = "report only the mistakes that the table OLD does not have too" },
-	[OPTION_NO_ADVICE] = { "no-advice", NULL, take_flag, INTO(no_advice),
-		.help = "print only the errors" },
-	[OPTION_FILTER] = { "filter", "FILE", take_filter, INTO(filter),
-		.help = "do not sweep, but check an event filter against the table and in a guest;\n"
-			"FILE has 'allow' or 'deny', then one entry a line: a name,\n"
-			"0x412e, event=0xc4,mask=0xf0,match=0[,exclude] or fixed1" },
-	[OPTION_TESTS] = { "tests", NULL, take_flag, INTO(tests),
-		.help = "print one line for each test, with what it proves" },
-	[OPTION_FORMAT] = { "format", "FORMAT", take_format, INTO(format), .help = NULL },
-	[OPTION_OUTPUT] = { "output", "DIR", take_text, INTO(output),
-		.help = "also save the result in DIR, as JSON" },
-	[OPTION_VERBOSE] = { "verbose", NULL, take_flag, INTO(verbose),
-		.help = "list every case with its measurements, and known bugs in full" },
-	[OPTION_REPEAT] = { "repeat", "N", take_number, INTO(repeat), 1, MAX_REPEAT,
-		.help = "run each case N times; one that passes only some of them fails as flaky" },
-	[OPTION_DURATION] = { "duration", "S", take_seconds, INTO(duration), 0, MAX_DURATION_SECONDS,
-		.help = "run all the cases again and again, for S seconds" },
-	[OPTION_FAIL_FAST] = { "fail-fast", NULL, take_flag, INTO(fail_fast),
-		.help = "stop at the first failure" },
-	[OPTION_TIMEOUT] = { "timeout", "S", take_seconds, INTO(timeout), 0, MAX_TIMEOUT_SECONDS,
-		.help = "allow S seconds for one run of one case (default 30)" },
-	[OPTION_SEED] = { "seed", "N", take_seed, INTO(seed), 0, UINT64_MAX,
-		.help = "seed the random tests (default 1); 'random' picks a new seed each round" },
-	[OPTION_TRACE] = { "trace", NULL, take_flag, INTO(trace),
-		.help = "show all that the VMM and the guest did in each case that fails\n"
-			"or hits a known bug; with -v, in every case" },
-	[OPTION_STRICT] = { "strict", NULL, take_flag, INTO(policy.strict),
-		.help = "count known bugs and blocked cases as failures" },
-	[OPTION_ACCEPT_KNOWN] = { "accept-known", NULL, take_flag, INTO(accept_known),
-		.help = "accept the regressions that NEW marks as known bugs" },
-	[OPTION_KNOWN] = { "known", "FILE", take_known, INTO(known),
-		.help = "add your own known issues; may be repeated" },
-	[OPTION_BISECT] = { "bisect", NULL, take_flag, INTO(policy.bisect),
-		.help = "exit as 'git bisect run' expects, and ignore the built-in known issues" },
-	[OPTION_REQUIRE_PMU] = { "require-pmu", NULL, take_flag, INTO(policy.require_pmu),
-		.help = "fail, instead of skipping, if guests here have no PMU" },
-	[OPTION_EXPECT_KERNEL] = { "expect-kernel", "GLOB", take_text, INTO(expect_kernel),
-		.help = "refuse to run unless 'uname -r' matches" },
-	[OPTION_THOROUGH] = { "thorough", NULL, take_flag, INTO(thorough),
-		.help = "add exhaustive CPUID combinations and long random sequences" },
-	[OPTION_INTRUSIVE] = { "intrusive", NULL, take_flag, INTO(intrusive),
-		.help = "also run the cases that could disturb the host or another VM" },
-	[OPTION_EXCLUDE] = { "exclude", "GLOB", take_exclude, INTO(exclude),
-		.help = "leave out the cases that GLOB selects; may be repeated" },
-	[OPTION_DRY_RUN] = { "dry-run", NULL, take_flag, INTO(dry_run),
-		.help = "only check the arguments, and count the cases" },
-	[OPTION_CPUS] = { "cpus", "CPUS", take_cpus, INTO(cpus),
-		.help = "repeat the counting tests on these CPUs: all, per-node, or a list (0-3,8)" },
-	[OPTION_JOBS] = { "jobs", "N", take_number, INTO(jobs), 1, MAX_JOBS,
-		.help = "run N tests at once (default 1, or one for each CPU of --cpus)" },
-};
-/* clang-format on */
 
 static const char *option_label(char *text, enum option_id id)
 {
@@ -266,7 +237,7 @@ static const char *option_label(char *text, enum option_id id)
 
 void print_options_help(const struct command *command, FILE *out)
 {
-	char label[TEXT_SIZE], formats[TEXT_SIZE];
+	char label[TEXT_SIZE];
 	int width = 0;
 
 	for (enum option_id id = 0; id < NR_OPTIONS; id++)
@@ -280,7 +251,7 @@ void print_options_help(const struct command *command, FILE *out)
 		if (!help)
 			continue;
 		if (!*help)
-			help = specs[id].help ?: list_formats(formats, command, " (the default)");
+			help = specs[id].help ?: list_formats(command, " (the default)");
 		for (option_label(label, id); *help; *label = '\0') {
 			int length = strcspn(help, "\n");
 
@@ -305,12 +276,9 @@ static bool has_bisect_option(int argc, char **argv)
 static bool take_option(struct arguments *args, int found, const char *word)
 {
 	if (found == 'v')
-		found = FIRST_LONG_OPTION + OPTION_VERBOSE;
-	if (found >= FIRST_LONG_OPTION) {
-		const struct option_spec *spec = &specs[found - FIRST_LONG_OPTION];
-
-		return spec->take(args, spec, (char *)args + spec->offset);
-	}
+		return store_option(args, OPTION_VERBOSE);
+	if (found >= FIRST_LONG_OPTION)
+		return store_option(args, found - FIRST_LONG_OPTION);
 	if (found == ':')
 		usage_error(args, "%s needs a value", word);
 	else if (optopt && strncmp(word, "--", 2) != 0)
@@ -362,5 +330,4 @@ void arguments_free(struct arguments *args)
 	known_issues_free(&args->known);
 	name_set_free(&args->exclude);
 	free(args->cpus.cpus);
-	free(args->cpu_id);
 }

@@ -14,7 +14,7 @@ static int report_as_ktap(const struct reporter_options *options, struct read_ah
 	int status = run_exit_status(&run, &options->policy);
 
 	if (!queue->nr_unreadable)
-		reporter_replay(options, &run, stdout);
+		reporter_replay(options, &run);
 	run_result_free(&run);
 	return status;
 }
@@ -37,11 +37,11 @@ static int report_fleet(const struct reporter_options *options, struct read_ahea
 	}
 	fleet_finish(&fleet);
 	if (options->format == FORMAT_JUNIT)
-		junit_print(stdout, &fleet.doc);
+		junit_print(&fleet.doc);
 	else if (options->format == FORMAT_HTML)
 		html_print(stdout, &fleet.doc, &fleet, &plots);
 	else if (queue->nr_unreadable < queue->paths.count)
-		text_print(stdout, &fleet.doc);
+		text_print(&fleet.doc);
 	return verdict_exit_status(fleet.doc.verdict);
 }
 

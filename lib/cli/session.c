@@ -238,7 +238,7 @@ int session_run(struct session *session, const struct host *host, const struct p
 	preflight->obstacle = preflight->obstacle ?: session->obstacle;
 
 	describe_run(session, plan);
-	session->reporter = (struct reporter){ session->report, console_open(stdout), .run = run };
+	session->reporter = (struct reporter){ session->report, .run = run };
 	reporter_begin(&session->reporter);
 	/* "events sweep --filter" has settled some results by only reading the user's filter. */
 	for (size_t i = 0; i < session->nr_settled; i++) {

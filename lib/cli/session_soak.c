@@ -102,7 +102,7 @@ struct runner_totals session_soak(struct session *session, const struct plan *pl
 {
 	const struct arguments *args = session->args;
 	struct soak s = { session, plan, xcalloc(plan->count, sizeof(*s.runs)), monotonic_seconds(),
-			  .on_terminal = console_open(stderr).interactive };
+			  .on_terminal = is_terminal(stderr) };
 	unsigned int *rounds = &session->run.rounds, vms_made = 0;
 	struct runner_totals totals;
 

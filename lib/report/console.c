@@ -14,37 +14,48 @@
 /* With less room than this for the text, wrapping does more harm than good. */
 #define MIN_WRAP_WIDTH 24
 
-struct console console_open(FILE *out)
-{
-	const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
-	bool interactive = isatty(fileno(out)) && !(term && !strcmp(term, "dumb"));
+static bool on_terminal, has_colour;
 
-	return (struct console){
-		.out = out,
-		.interactive = interactive,
-		.colour = interactive && !(no_colour && *no_colour),
-	};
+bool is_terminal(FILE *file)
+{
+	return isatty(fileno(file)) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
 }
 
-unsigned int console_width(const struct console *console)
+void console_init(void)
+{
+	on_terminal = is_terminal(stdout);
+	has_colour = on_terminal && !*(getenv("NO_COLOR") ?: "");
+}
+
+unsigned int console_width(void)
 {
 	struct winsize size = {};
 
-	if (!console->interactive)
+	if (!on_terminal)
 		return 0;
-	ioctl(fileno(console->out), TIOCGWINSZ, &size);
+	ioctl(fileno(stdout), TIOCGWINSZ, &size);
 	return size.ws_col ?: DEFAULT_WIDTH;
 }
 
-void console_put(const struct console *console, enum colour colour, const char *text)
+void console_put(enum colour colour, const char *text)
 {
-	bool coloured = console->colour && colour != COLOUR_NONE;
+	bool coloured = has_colour && colour != COLOUR_NONE;
+	char *clean = printable(text);
 
+	for (char *newline = clean; (newline = strchr(newline, '\n'));)
+		*newline = ' ';
 	if (coloured)
-		fprintf(console->out, colour >= COLOUR_RED ? "\033[1;%dm" : "\033[%dm", colour);
-	put_line_text(console->out, text);
+		printf(colour >= COLOUR_RED ? "\033[1;%dm" : "\033[%dm", colour);
+	fputs(clean, stdout);
 	if (coloured)
-		fputs("\033[0m", console->out);
+		fputs("\033[0m", stdout);
+	free(clean);
+}
+
+void console_line(enum colour colour, const char *text)
+{
+	console_put(colour, text);
+	putchar('\n');
 }
 
 /* The bytes of @text that belong on one line of @room columns; 0 columns means no limit. */
@@ -59,10 +70,9 @@ static size_t line_length(const char *text, size_t room)
 	return space && space > text ? (size_t)(space - text) : strcspn(text + 1, " \n") + 1;
 }
 
-static void put_lines(const struct console *console, unsigned int column, const char *text,
-		      bool wrap)
+static void put_lines(unsigned int column, const char *text, bool wrap)
 {
-	unsigned int width = wrap ? console_width(console) : 0;
+	unsigned int width = wrap ? console_width() : 0;
 	size_t room = width >= column + MIN_WRAP_WIDTH ? width - column : 0;
 	char *clean = printable(text);
 	const char *rest = clean;
@@ -70,46 +80,48 @@ static void put_lines(const struct console *console, unsigned int column, const 
 	do {
 		size_t length = line_length(rest, room);
 
-		fprintf(console->out, "%*s%.*s\n", rest == clean ? 0 : column, "", (int)length,
-			rest);
+		printf("%*s%.*s\n", rest == clean ? 0 : column, "", (int)length, rest);
 		rest += length + !!rest[length];
 	} while (*rest);
 	free(clean);
 }
 
-void console_paragraph(const struct console *console, unsigned int column, const char *text)
+void console_paragraph(unsigned int column, const char *text)
 {
-	put_lines(console, column, text, true);
+	put_lines(column, text, true);
 }
 
-void console_field(const struct console *console, unsigned int column, const char *label,
-		   const char *text)
+void console_indented(unsigned int column, const char *text)
+{
+	printf("%*s", column, "");
+	console_paragraph(column, text);
+}
+
+void console_field(unsigned int column, const char *label, const char *text)
 {
 	/* A command has to survive being pasted, and a trace has one event on each line. */
 	bool may_wrap = strcmp(label, "rerun") != 0 && strcmp(label, "trace") != 0;
 	int padding = strlen(label) < LABEL_WIDTH ? LABEL_WIDTH - (int)strlen(label) : 2;
 
-	fprintf(console->out, "%*s", column, "");
-	console_put(console, COLOUR_DIM, label);
-	fprintf(console->out, "%*s", padding, "");
-	put_lines(console, column + strlen(label) + padding, text, may_wrap);
+	printf("%*s", column, "");
+	console_put(COLOUR_DIM, label);
+	printf("%*s", padding, "");
+	put_lines(column + strlen(label) + padding, text, may_wrap);
 }
 
-void console_commands(const struct console *console, const char *label, const char *commands)
+void console_commands(const char *label, const char *commands)
 {
-	console_put(console, COLOUR_BOLD, label);
-	fputs("  ", console->out);
-	put_lines(console, strlen(label) + 2, commands, false);
+	console_put(COLOUR_BOLD, label);
+	fputs("  ", stdout);
+	put_lines(strlen(label) + 2, commands, false);
 }
 
-void console_verdict(const struct console *console, enum verdict verdict, const char *text)
+void console_verdict(enum verdict verdict, const char *text)
 {
 	enum colour colour = verdict == VERDICT_FAILED ? COLOUR_RED : COLOUR_YELLOW;
 
-	fputs("Verdict: ", console->out);
-	console_put(console, verdict == VERDICT_PASSED ? COLOUR_GREEN : colour,
-		    verdict_name(verdict));
-	fputs(". ", console->out);
-	console_put(console, COLOUR_NONE, text);
-	fputc('\n', console->out);
+	fputs("Verdict: ", stdout);
+	console_put(verdict == VERDICT_PASSED ? COLOUR_GREEN : colour, verdict_name(verdict));
+	fputs(". ", stdout);
+	console_line(COLOUR_NONE, text);
 }

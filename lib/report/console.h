@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Text for people: colour and wrapping on a terminal, plain whole lines anywhere else. */
+/* Prints text to stdout: with colour and wrapping on a terminal, and otherwise as plain lines. */
 #ifndef VPMU_CONSOLE_H
 #define VPMU_CONSOLE_H
 
@@ -19,26 +19,26 @@ enum colour {
 	COLOUR_YELLOW,
 };
 
-struct console {
-	FILE *out;
-	bool interactive; /* it can redraw a line */
-	bool colour;
-};
-
-struct console console_open(FILE *out);
-/* Returns the terminal's columns, or 0 if the console is not interactive. */
-unsigned int console_width(const struct console *console);
+/* Is @file a terminal that can redraw a line? */
+bool is_terminal(FILE *file);
+/* Finds out what stdout can show. Call it before the functions below. */
+void console_init(void);
+/* Returns the terminal's columns, or 0 if stdout is not a terminal. */
+unsigned int console_width(void);
 
 /* Writes @text on the current line, with no control character. */
-void console_put(const struct console *console, enum colour colour, const char *text);
+void console_put(enum colour colour, const char *text);
+/* Like console_put(), and then ends the line. */
+void console_line(enum colour colour, const char *text);
 /* Writes @text and a newline from @column, where each later line starts too. */
-void console_paragraph(const struct console *console, unsigned int column, const char *text);
+void console_paragraph(unsigned int column, const char *text);
+/* Like console_paragraph(), but on an empty line, which it first indents to @column. */
+void console_indented(unsigned int column, const char *text);
 /* "  label     text", with the label at @column. */
-void console_field(const struct console *console, unsigned int column, const char *label,
-		   const char *text);
+void console_field(unsigned int column, const char *label, const char *text);
 /* Writes @label and then lines for the user to paste, which it never wraps. */
-void console_commands(const struct console *console, const char *label, const char *commands);
+void console_commands(const char *label, const char *commands);
 /* "Verdict: FAIL. @text" */
-void console_verdict(const struct console *console, enum verdict verdict, const char *text);
+void console_verdict(enum verdict verdict, const char *text);
 
 #endif

@@ -163,22 +163,19 @@ struct list diff_guest_pmus(const struct host_summary *before, const struct host
 
 /* text.c. A run prints its title and facts first, and later a document that has no title. */
 
-void text_print(FILE *out, const struct document *doc);
-void text_print_head(const struct console *console, const struct document *doc);
-void text_print_rows(const struct console *console, unsigned int column, const struct list *rows);
+void text_print(const struct document *doc);
+void text_print_head(const struct document *doc);
+void text_print_rows(unsigned int column, const struct list *rows);
 enum colour tone_colour(enum rank tone);
 
 /* ktap.c prints a test at a time, so that a run can show each case as it ends. */
 
 /* Prints each row as "# label: text". */
-void ktap_print_rows(FILE *out, const struct list *rows);
+void ktap_print_rows(const struct list *rows);
 /* @names has the names of the tests so far, and gets this one's. */
-void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum verdict verdict);
+void ktap_print_test(struct name_set *names, const char *name, enum verdict verdict);
 /* Ends a stream that has fewer tests than its plan. */
-void ktap_bail_out(FILE *out, const char *reason);
-
-/* markup.c. Like fprintf() with only %s, %zu, %ld and %%, but escapes each string; NULL is "". */
-void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
+void ktap_bail_out(const char *reason);
 
 /* Did diagnosis find the cause of this failure? */
 static inline bool case_has_cause(const struct case_result *c)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/buffer.h"
+#include "util/escape.h"
 
 /* For suites that merge many hosts. Escaping can make a byte five, and GitLab takes 30 MB. */
 #define MAX_MESSAGE_BYTES	 200
@@ -198,11 +199,10 @@ void junit_add_suite(struct document *doc, const struct junit_suite *suite)
 		list_add(&doc->suites, pool_text(suite_xml(suite, NULL)));
 }
 
-void junit_print(FILE *out, const struct document *doc)
+void junit_print(const struct document *doc)
 {
-	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vpmu-check\">\n",
-	      out);
+	puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"vpmu-check\">");
 	for_each_in_list(char, xml, &doc->suites)
-		fputs(xml, out);
-	fputs("</testsuites>\n", out);
+		fputs(xml, stdout);
+	puts("</testsuites>");
 }

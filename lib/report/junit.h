@@ -30,6 +30,6 @@ char *junit_finding_text(const struct document *doc, const struct finding *findi
 void junit_add_suite(struct document *doc, const struct junit_suite *suite);
 /* Adds a suite for @run, and returns its size in bytes. No other suite may have the same @name. */
 size_t junit_add_run(struct document *doc, const char *name, const struct run_result *run);
-void junit_print(FILE *out, const struct document *doc);
+void junit_print(const struct document *doc);
 
 #endif

@@ -27,11 +27,11 @@ static char *defuse(const char *text)
 	return copy;
 }
 
-void ktap_print_rows(FILE *out, const struct list *rows)
+void ktap_print_rows(const struct list *rows)
 {
 	for_each_in_list(struct row, row, rows)
 		for (char *rest = defuse(row->text), *line; (line = strsep(&rest, "\n"));)
-			fprintf(out, "# %s: %s\n", row->label, line);
+			printf("# %s: %s\n", row->label, line);
 }
 
 /* Returns a name of [a-z0-9_.-] that stays unique when LAVA turns each "." into "_". */
@@ -51,17 +51,16 @@ static char *unique_name(struct name_set *names, const char *name, size_t number
 	}
 }
 
-void ktap_print_test(FILE *out, struct name_set *names, const char *name, enum verdict verdict)
+void ktap_print_test(struct name_set *names, const char *name, enum verdict verdict)
 {
 	size_t number = names->count + 1;
 
-	fprintf(out, "%s %zu %s%s\n", verdict >= VERDICT_INCONCLUSIVE ? "not ok" : "ok", number,
-		unique_name(names, name, number), verdict == VERDICT_UNTESTED ? " # SKIP" : "");
+	printf("%s %zu %s%s\n", verdict >= VERDICT_INCONCLUSIVE ? "not ok" : "ok", number,
+	       unique_name(names, name, number), verdict == VERDICT_UNTESTED ? " # SKIP" : "");
 }
 
-void ktap_bail_out(FILE *out, const char *reason)
+void ktap_bail_out(const char *reason)
 {
-	fputs("Bail out! ", out);
-	put_line_text(out, defuse(reason));
-	fputc('\n', out);
+	fputs("Bail out! ", stdout);
+	console_line(COLOUR_NONE, defuse(reason));
 }

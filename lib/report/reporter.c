@@ -18,22 +18,21 @@
 /* Flushes the output, and frees what the step has put in the pool since @mark. */
 static void finish_step(struct reporter *reporter, size_t mark)
 {
-	if ((fflush(reporter->console.out) || ferror(reporter->console.out)) && !reporter->error)
+	if ((fflush(stdout) || ferror(stdout)) && !reporter->error)
 		reporter->error = -(errno ?: EIO);
 	pool_release(mark);
 }
 
-static void erase_progress(const struct reporter *reporter)
+static void erase_progress(void)
 {
-	if (reporter->console.interactive)
-		fputs(ERASE_LINE, reporter->console.out);
+	if (console_width())
+		fputs(ERASE_LINE, stdout);
 }
 
 /* Never fills the terminal's last column, since a line that wraps cannot be erased. */
 static void draw_progress(struct reporter *reporter, const char *name)
 {
-	const struct console *console = &reporter->console;
-	size_t room = console_width(console), bar_room = BAR_WIDTH + strlen("[] ");
+	size_t room = console_width(), bar_room = BAR_WIDTH + strlen("[] ");
 	size_t filled = reporter->nr_done * BAR_WIDTH / (reporter->run->nr_planned ?: 1);
 	char bar[BAR_WIDTH + 1] = {}, *counts;
 
@@ -41,16 +40,16 @@ static void draw_progress(struct reporter *reporter, const char *name)
 		return;
 	counts = pool_printf("%zu/%zu%s", reporter->nr_done, reporter->run->nr_planned,
 			     reporter->nr_failed ? TEXT(", %zu failed", reporter->nr_failed) : "");
-	erase_progress(reporter);
+	erase_progress();
 	if (bar_room + strlen(counts) < room) {
 		for (size_t i = 0; i < BAR_WIDTH; i++)
 			bar[i] = i < filled ? '#' : '.';
-		fputc('[', console->out);
-		console_put(console, reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN, bar);
-		fputs("] ", console->out);
+		putchar('[');
+		console_put(reporter->nr_failed ? COLOUR_RED : COLOUR_GREEN, bar);
+		fputs("] ", stdout);
 		room -= bar_room;
 	}
-	console_put(console, COLOUR_NONE,
+	console_put(COLOUR_NONE,
 		    pool_printf("%.*s", (int)room - 1, pool_printf("%s  %s", counts, name)));
 	reporter->progress_drawn_at = monotonic_seconds();
 }
@@ -81,11 +80,11 @@ void reporter_begin(struct reporter *reporter)
 	if (is_ktap) {
 		add_row(&doc.facts, "nothing could be tested", run->untestable);
 		add_row(&doc.facts, "remedy", run->untestable ? run->remedy : NULL);
-		fprintf(reporter->console.out, "KTAP version 1\n1..%zu\n", run->nr_planned);
-		ktap_print_rows(reporter->console.out, &doc.facts);
+		printf("KTAP version 1\n1..%zu\n", run->nr_planned);
+		ktap_print_rows(&doc.facts);
 	} else if (options->format == FORMAT_TEXT) {
-		text_print_head(&reporter->console, &doc);
-		fputs(options->verbose ? "\n" : "", reporter->console.out);
+		text_print_head(&doc);
+		fputs(options->verbose ? "\n" : "", stdout);
 		draw_progress(reporter, "");
 	}
 	finish_step(reporter, mark);
@@ -93,21 +92,19 @@ void reporter_begin(struct reporter *reporter)
 
 static void show_case_as_text(struct reporter *reporter, const struct case_result *c, bool failed)
 {
-	const struct console *console = &reporter->console;
 	const char *remark = c->status == STATUS_SKIP ? c->reason : c->note;
 	struct list rows = {};
 
 	if (reporter->options.verbose) {
-		erase_progress(reporter);
-		console_put(console, tone_colour(case_rank(c)),
-			    TEXT("%-*s", NAME_COLUMN, case_label(c)));
-		console_put(console, COLOUR_NONE, c->name);
+		erase_progress();
+		console_put(tone_colour(case_rank(c)), TEXT("%-*s", NAME_COLUMN, case_label(c)));
+		console_put(COLOUR_NONE, c->name);
 		if (remark && !(reporter->run->untestable && c->status == STATUS_SKIP))
-			console_put(console, COLOUR_DIM, pool_printf("   %s", remark));
-		fputc('\n', console->out);
+			console_put(COLOUR_DIM, pool_printf("   %s", remark));
+		putchar('\n');
 		add_measurement_rows(&rows, c);
 		add_retry_rows(&rows, c);
-		text_print_rows(console, NAME_COLUMN + 2, &rows);
+		text_print_rows(NAME_COLUMN + 2, &rows);
 	}
 	if (reporter->options.verbose || failed ||
 	    monotonic_seconds() - reporter->progress_drawn_at >= REDRAW_SECONDS)
@@ -122,12 +119,11 @@ static void show_case_as_ktap(struct reporter *reporter, const struct case_resul
 		add_row(&status, "status", status_name(c->status));
 		add_row(&status, "test", c->proves);
 	}
-	ktap_print_rows(reporter->console.out, &status);
+	ktap_print_rows(&status);
 	/* If the host cannot be tested, the first lines have said why each case is skipped. */
 	if (!reporter->run->untestable || c->status != STATUS_SKIP)
-		ktap_print_rows(reporter->console.out, &evidence);
-	ktap_print_test(reporter->console.out, &reporter->ktap_names, c->name,
-			case_verdict(c, &reporter->options.policy));
+		ktap_print_rows(&evidence);
+	ktap_print_test(&reporter->ktap_names, c->name, case_verdict(c, &reporter->options.policy));
 }
 
 void reporter_case(struct reporter *reporter, const struct case_result *c)
@@ -167,8 +163,7 @@ static char *summarize(const struct document *doc, const struct run_result *run,
 	return pool_printf("%s%s", list_join(&parts, "; "), describe_data_leaks(doc));
 }
 
-static void end_text(const struct reporter *reporter, struct document *doc,
-		     const struct run_result *run)
+static void end_text(struct document *doc, const struct run_result *run, size_t nr_failed)
 {
 	struct status_counts counts = run_result_count(run);
 	bool some_ran = counts.of[STATUS_SKIP] + counts.of[STATUS_BLOCKED] < counts.total;
@@ -193,13 +188,12 @@ static void end_text(const struct reporter *reporter, struct document *doc,
 	for (size_t i = 0; i < run->nr_notices; i++)
 		add_row(&notices, NULL, run->notices[i]);
 	add_section(doc, SECTION_NOTES, TONE_WARNING, "NOTICE", NULL, notices);
-	doc->summary = summarize(doc, run, reporter->nr_failed);
-	erase_progress(reporter);
-	text_print(reporter->console.out, doc);
+	doc->summary = summarize(doc, run, nr_failed);
+	erase_progress();
+	text_print(doc);
 }
 
-static void end_ktap(const struct reporter *reporter, struct document *doc,
-		     const struct run_result *run)
+static void end_ktap(struct document *doc, const struct run_result *run)
 {
 	struct status_counts counts = run_result_count(run);
 
@@ -210,9 +204,9 @@ static void end_ktap(const struct reporter *reporter, struct document *doc,
 	add_row(&doc->conclusions, "hint", doc->next_steps);
 	add_row(&doc->conclusions, "totals", describe_counts(&counts));
 	add_row(&doc->conclusions, "verdict", verdict_name(doc->verdict));
-	ktap_print_rows(reporter->console.out, &doc->conclusions);
+	ktap_print_rows(&doc->conclusions);
 	if (!run->complete)
-		ktap_bail_out(reporter->console.out, describe_interruption(run));
+		ktap_bail_out(describe_interruption(run));
 }
 
 int reporter_end(struct reporter *reporter)
@@ -223,22 +217,24 @@ int reporter_end(struct reporter *reporter)
 	size_t mark = pool_mark();
 
 	if (doc.options.format == FORMAT_JSON) {
-		result_write_json(run, reporter->console.out);
+		result_write_json(run, stdout);
 	} else if (doc.options.format == FORMAT_JUNIT) {
 		junit_add_run(&doc, run->host.hostname ?: "host", run);
-		junit_print(reporter->console.out, &doc);
+		junit_print(&doc);
+	} else if (doc.options.format == FORMAT_KTAP) {
+		end_ktap(&doc, run);
 	} else {
-		(doc.options.format == FORMAT_KTAP ? end_ktap : end_text)(reporter, &doc, run);
+		end_text(&doc, run, reporter->nr_failed);
 	}
 	name_set_free(&reporter->ktap_names);
 	finish_step(reporter, mark);
 	return reporter->error;
 }
 
-int reporter_replay(const struct reporter_options *options, const struct run_result *run, FILE *out)
+int reporter_replay(const struct reporter_options *options, const struct run_result *run)
 {
 	struct run_result with_plan = *run;
-	struct reporter reporter = { *options, console_open(out), .run = &with_plan };
+	struct reporter reporter = { *options, .run = &with_plan };
 
 	with_plan.nr_planned = MAX(run->complete ? 0 : run->nr_planned, run->nr_cases);
 	reporter_begin(&reporter);

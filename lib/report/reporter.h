@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Shows a run while it happens, in one of the output formats. */
+/* Shows a run on stdout while it happens, in one of the output formats. */
 #ifndef VPMU_REPORTER_H
 #define VPMU_REPORTER_H
 
@@ -23,10 +23,9 @@ struct reporter_options {
 	const char *rerun_command;    /* what precedes a case's name; NULL: "vpmu-check run" */
 };
 
-/* Set the first three members and zero the rest. */
+/* Set the first two members and zero the rest. */
 struct reporter {
 	struct reporter_options options;
-	struct console console;
 	const struct run_result *run; /* at first, it needs no cases */
 	struct name_set ktap_names;
 	size_t nr_done, nr_failed;
@@ -42,7 +41,6 @@ void reporter_case(struct reporter *reporter, const struct case_result *c);
 int reporter_end(struct reporter *reporter);
 
 /* All three steps, for a run that is already over. Returns ->error. */
-int reporter_replay(const struct reporter_options *options, const struct run_result *run,
-		    FILE *out);
+int reporter_replay(const struct reporter_options *options, const struct run_result *run);
 
 #endif

@@ -16,7 +16,6 @@
 #define MAX_FINDINGS_PER_TEST 3
 
 struct page {
-	const struct console *console;
 	const struct document *doc;
 	/* Until a paragraph is printed there is no empty line, so a healthy run stays compact. */
 	bool has_paragraphs, is_in_digest;
@@ -41,37 +40,25 @@ static unsigned int start_paragraph(struct page *page, enum rank tone, const cha
 {
 	page->has_paragraphs = true;
 	page->is_in_digest = false;
-	fputc('\n', page->console->out);
+	putchar('\n');
 	if (!label)
 		return 0;
-	console_put(page->console, tone_colour(tone), label);
-	fputs("  ", page->console->out);
+	console_put(tone_colour(tone), label);
+	fputs("  ", stdout);
 	return strlen(label) + 2;
 }
 
-static void print_line(const struct console *console, enum colour colour, const char *text)
-{
-	console_put(console, colour, text);
-	fputc('\n', console->out);
-}
-
-static void print_indented(const struct page *page, int column, const char *text)
-{
-	fprintf(page->console->out, "%*s", column, "");
-	console_paragraph(page->console, column, text);
-}
-
-void text_print_rows(const struct console *console, unsigned int column, const struct list *rows)
+void text_print_rows(unsigned int column, const struct list *rows)
 {
 	for_each_in_list(struct row, row, rows)
-		console_field(console, column, row->label, row->text);
+		console_field(column, row->label, row->text);
 }
 
 /* Prints "host  node1" or "hosts  3: node[1-3]". */
-static void print_names(const struct page *page, const char *noun, size_t count, const char *names)
+static void print_names(const char *noun, size_t count, const char *names)
 {
 	if (count)
-		console_field(page->console, DETAIL_COLUMN, TEXT("%s%s", noun, plural(count)),
+		console_field(DETAIL_COLUMN, TEXT("%s%s", noun, plural(count)),
 			      count > 1 ? pool_printf("%zu: %s", count, names) : names);
 }
 
@@ -81,34 +68,33 @@ static void print_cases_and_hosts(const struct page *page, const struct list *ca
 	size_t width = names_width(page, NAMES_WIDTH);
 
 	if (cases)
-		print_names(page, "case", cases->count, format_names(cases, width));
-	print_names(page, "host", hosts->count, format_hosts(hosts, width));
+		print_names("case", cases->count, format_names(cases, width));
+	print_names("host", hosts->count, format_hosts(hosts, width));
 }
 
 static void print_finding(struct page *page, const struct finding *finding)
 {
-	const struct console *console = page->console;
 	size_t column = start_paragraph(page, finding->rank, finding->label);
 	const struct case_result *c = &finding->first;
-	size_t width = console_width(console);
+	size_t width = console_width();
 	struct list rows = evidence_rows(c, &page->doc->options);
 
 	/* A skip has no evidence to show, and nor has a finding that stands for others. */
 	if (!c->name || (finding->rank == RANK_SKIP && !c->trace)) {
-		console_paragraph(console, column, finding->outcome);
+		console_paragraph(column, finding->outcome);
 		print_cases_and_hosts(page, &finding->cases, &finding->hosts);
 		return;
 	}
-	console_put(console, COLOUR_BOLD, c->name);
+	console_put(COLOUR_BOLD, c->name);
 	column += strlen(c->name) + strlen("   ");
 	if (c->proves && width && column + strlen(c->proves) > width)
-		fprintf(console->out, "\n%*s", DETAIL_COLUMN, "");
+		printf("\n%*s", DETAIL_COLUMN, "");
 	else if (c->proves)
-		fputs("   ", console->out);
-	console_paragraph(console, DETAIL_COLUMN, c->proves);
+		fputs("   ", stdout);
+	console_paragraph(DETAIL_COLUMN, c->proves);
 	print_cases_and_hosts(page, finding->cases.count > 1 ? &finding->cases : NULL,
 			      &finding->hosts);
-	text_print_rows(console, DETAIL_COLUMN, &rows);
+	text_print_rows(DETAIL_COLUMN, &rows);
 }
 
 /* A topic is a list of findings that are about one test, or that have one diagnosed cause. */
@@ -140,8 +126,8 @@ static void print_findings(struct page *page)
 	for_each_in_list(struct list, topic, &page->doc->topics)
 		print_topic(page, topic);
 	if (page->doc->next_steps) {
-		fputc('\n', page->console->out);
-		console_commands(page->console, "HINT", page->doc->next_steps);
+		putchar('\n');
+		console_commands("HINT", page->doc->next_steps);
 	}
 }
 
@@ -168,33 +154,30 @@ static int most_cases_first(const void *left, const void *right)
 
 static void print_digest(struct page *page, struct section *section, size_t shown)
 {
-	const struct console *console = page->console;
 	size_t hidden = section->rows.count - shown;
 
 	if (page->has_paragraphs && !page->is_in_digest)
-		fputc('\n', console->out);
+		putchar('\n');
 	page->is_in_digest = true;
 	list_sort(&section->rows, most_cases_first);
 	for (size_t i = 0; i < shown; i++) {
 		const struct row *row = section->rows.items[i];
 		const char *hosts = on_hosts(" ", &row->hosts, DIGEST_HOSTS_WIDTH);
 
-		console_put(console, tone_colour(section->tone),
+		console_put(tone_colour(section->tone),
 			    TEXT("%-*s  ", DIGEST_LABEL_WIDTH, section->label));
-		console_put(console, COLOUR_NONE, row->text);
-		console_put(console, COLOUR_DIM,
-			    pool_printf(" (%s%s)", describe_cases(&row->cases), hosts));
+		console_put(COLOUR_NONE, row->text);
+		console_put(COLOUR_DIM, pool_printf(" (%s%s)", describe_cases(&row->cases), hosts));
 		if (hidden && i + 1 == shown)
-			fprintf(console->out, "; --verbose shows %zu more %s line%s", hidden,
-				section->label, plural(hidden));
-		fputc('\n', console->out);
+			printf("; --verbose shows %zu more %s line%s", hidden, section->label,
+			       plural(hidden));
+		putchar('\n');
 	}
 }
 
 static void print_row(struct page *page, const struct section *section, const struct row *row,
 		      int label_width)
 {
-	const struct console *console = page->console;
 	size_t width = section->names_every_host ? ANY_WIDTH : names_width(page, NAMES_WIDTH);
 	const char *hosts = format_hosts(&row->hosts, width);
 	const char *cases = format_names(&row->cases, names_width(page, LONG_NAMES_WIDTH));
@@ -202,24 +185,23 @@ static void print_row(struct page *page, const struct section *section, const st
 	if (section->kind == SECTION_TABLE) {
 		bool is_of_some = row->hosts.count && row->hosts.count < page->doc->hosts.count;
 
-		console_field(console, TABLE_COLUMN, pool_printf("%-*s", label_width, row->label),
+		console_field(TABLE_COLUMN, pool_printf("%-*s", label_width, row->label),
 			      is_of_some ? pool_printf("%s\non %s", row->text, hosts) : row->text);
 	} else if (section->kind == SECTION_LIST) {
-		print_indented(page, TABLE_COLUMN, row->text);
+		console_indented(TABLE_COLUMN, row->text);
 		if (*cases)
-			print_indented(page, DETAIL_COLUMN, cases);
+			console_indented(DETAIL_COLUMN, cases);
 		if (row->hosts.count)
-			print_indented(page, DETAIL_COLUMN, pool_printf("on %s", hosts));
+			console_indented(DETAIL_COLUMN, pool_printf("on %s", hosts));
 	} else if (section->hosts_first) {
 		start_paragraph(page, section->tone, section->label);
-		print_line(console, COLOUR_BOLD, hosts);
-		print_indented(page, DETAIL_COLUMN, row->text);
+		console_line(COLOUR_BOLD, hosts);
+		console_indented(DETAIL_COLUMN, row->text);
 	} else {
-		console_paragraph(console, start_paragraph(page, section->tone, section->label),
-				  row->text);
+		console_paragraph(start_paragraph(page, section->tone, section->label), row->text);
 		if (row->hosts.count)
-			console_field(console, DETAIL_COLUMN,
-				      TEXT("host%s", plural(row->hosts.count)), hosts);
+			console_field(DETAIL_COLUMN, TEXT("host%s", plural(row->hosts.count)),
+				      hosts);
 	}
 }
 
@@ -233,8 +215,7 @@ static void print_section(struct page *page, const struct section *section, size
 	if (section->title) {
 		/* Only a warning shows its label, since its title does not say that it is one. */
 		start_paragraph(page, tone, tone == TONE_WARNING ? section->label : NULL);
-		print_line(page->console, tone > TONE_NEUTRAL ? tone_colour(tone) : COLOUR_BOLD,
-			   section->title);
+		console_line(tone > TONE_NEUTRAL ? tone_colour(tone) : COLOUR_BOLD, section->title);
 	}
 	for_each_in_list(struct row, row, &section->rows)
 		label_width = MAX(label_width, (int)strlen(row->label ?: ""));
@@ -247,24 +228,22 @@ static void print_section(struct page *page, const struct section *section, size
 			merge_hosts(&others, &row->hosts);
 	}
 	if (hidden)
-		print_indented(page, TABLE_COLUMN,
-			       pool_printf("--verbose shows %zu more%s", hidden,
-					   on_hosts(", ", &others, NAMES_WIDTH)));
+		console_indented(TABLE_COLUMN, pool_printf("--verbose shows %zu more%s", hidden,
+							   on_hosts(", ", &others, NAMES_WIDTH)));
 }
 
-void text_print_head(const struct console *console, const struct document *doc)
+void text_print_head(const struct document *doc)
 {
-	print_line(console, COLOUR_BOLD, doc->title);
-	text_print_rows(console, TABLE_COLUMN, &doc->facts);
+	console_line(COLOUR_BOLD, doc->title);
+	text_print_rows(TABLE_COLUMN, &doc->facts);
 }
 
-void text_print(FILE *out, const struct document *doc)
+void text_print(const struct document *doc)
 {
-	const struct console opened = console_open(out), *console = &opened;
-	struct page page = { console, doc, .has_paragraphs = doc->options.verbose };
+	struct page page = { doc, .has_paragraphs = doc->options.verbose };
 
 	if (doc->title)
-		text_print_head(console, doc);
+		text_print_head(doc);
 	for_each_in_list(struct section, section, &doc->sections) {
 		size_t shown = section->rows.count;
 
@@ -278,10 +257,10 @@ void text_print(FILE *out, const struct document *doc)
 			print_section(&page, section, shown);
 	}
 	if (page.has_paragraphs)
-		fputc('\n', console->out);
+		putchar('\n');
 	for_each_in_list(struct row, row, &doc->conclusions) {
-		fprintf(console->out, "%s: ", row->label);
-		console_paragraph(console, strlen(row->label) + strlen(": "), row->text);
+		printf("%s: ", row->label);
+		console_paragraph(strlen(row->label) + strlen(": "), row->text);
 	}
-	console_verdict(console, doc->verdict, doc->summary);
+	console_verdict(doc->verdict, doc->summary);
 }

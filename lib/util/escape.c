@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistr.h>
 
-#include "vpmu/util.h"
-
 #define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
 /* These characters mean nothing to a shell, to XML or to a terminal. */
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
@@ -53,17 +51,7 @@ char *printable(const char *text)
 	return replace_bad_characters(text, false);
 }
 
-void put_line_text(FILE *out, const char *text)
-{
-	char *clean = printable(text);
-
-	for (char *newline = clean; (newline = strchr(newline, '\n'));)
-		*newline = ' ';
-	fputs(clean, out);
-	free(clean);
-}
-
-void put_markup_text(FILE *out, const char *text)
+static void put_markup_text(FILE *out, const char *text)
 {
 	char *clean;
 
@@ -82,6 +70,22 @@ void put_markup_text(FILE *out, const char *text)
 			fprintf(out, "&#%d;", *rest++);
 	}
 	free(clean);
+}
+
+void markup(FILE *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	for (const char *c = format; *c; c++) {
+		if (*c != '%' || *++c == '%')
+			fputc_unlocked(*c, out);
+		else if (*c == 's')
+			put_markup_text(out, va_arg(args, const char *));
+		else /* %zu or %ld, which x86-64 passes alike */
+			fprintf(out, *c++ == 'z' ? "%zu" : "%ld", va_arg(args, long));
+	}
+	va_end(args);
 }
 
 bool is_shell_words(const char *line)

@@ -6,16 +6,16 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "vpmu/util.h"
+
 bool is_utf8(const char *text);
 /* Returns a copy of @text with U+FFFD for each byte that is not UTF-8. NULL gives "". */
 char *utf8_repair(const char *text);
 /* Like utf8_repair(), but a tab becomes a space, and other controls but "\n" become U+FFFD. */
 char *printable(const char *text);
 
-/* Writes printable(@text) with spaces for its newlines. */
-void put_line_text(FILE *out, const char *text);
-/* Writes printable(@text) for an XML or HTML element or quoted attribute. */
-void put_markup_text(FILE *out, const char *text);
+/* An fprintf() for XML and HTML with only %s, %zu, %ld and %%. It escapes each %s; NULL is "". */
+void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Returns a copy of @word, in quotes if it has any character that is special to a shell. */
 char *shell_word(const char *word);

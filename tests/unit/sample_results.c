@@ -50,11 +50,23 @@ void sample_add_evidence(struct run_result *run)
 	ADD_CASE(run, .name = "evidence.doubtful", .tries = 4, .doubt = "an SMI in every try");
 }
 
+int replay_into(const struct reporter_options *options, const struct run_result *run, FILE *out)
+{
+	FILE *saved = stdout;
+	int error;
+
+	stdout = out;
+	console_init();
+	error = reporter_replay(options, run);
+	stdout = saved;
+	return error;
+}
+
 char *sample_output(const struct run_result *run, const struct reporter_options *options)
 {
 	struct buffer buffer;
 
-	assert_int_equal(reporter_replay(options, run, buffer_open(&buffer)), 0);
+	assert_int_equal(replay_into(options, run, buffer_open(&buffer)), 0);
 	return buffer_close(&buffer);
 }
 

@@ -16,6 +16,8 @@ struct case_result *sample_add_case(struct run_result *run, const struct case_re
 /* A failure with a trace, and passes that were measured, retried and left in doubt. */
 void sample_add_evidence(struct run_result *run);
 
+/* Calls reporter_replay() with @out in place of stdout. */
+int replay_into(const struct reporter_options *options, const struct run_result *run, FILE *out);
 /* What the reporter prints; the caller frees it. */
 char *sample_output(const struct run_result *run, const struct reporter_options *options);
 

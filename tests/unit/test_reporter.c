@@ -214,12 +214,12 @@ static void write_errors_reach_the_caller(void **state)
 		FILE *out = fopen("/dev/full", "w");
 		int ends[2];
 
-		assert_int_equal(reporter_replay(&options, &run, out), -ENOSPC);
+		assert_int_equal(replay_into(&options, &run, out), -ENOSPC);
 		fclose(out);
 		assert_int_equal(pipe(ends), 0);
 		close(ends[0]);
 		out = fdopen(ends[1], "w");
-		assert_int_equal(reporter_replay(&options, &run, out), -EPIPE);
+		assert_int_equal(replay_into(&options, &run, out), -EPIPE);
 		fclose(out);
 	}
 	run_result_free(&run);
@@ -237,7 +237,7 @@ static char *terminal_output(unsigned short columns, const char *term, const cha
 	assert_int_equal(
 		openpty(&master, &slave, NULL, NULL, &(struct winsize){ .ws_col = columns }), 0);
 	out = fdopen(slave, "w");
-	assert_int_equal(reporter_replay(&text, &run, out), 0);
+	assert_int_equal(replay_into(&text, &run, out), 0);
 	fclose(out);
 	buffer_open(&buffer);
 	for (char byte; read(master, &byte, 1) == 1;)

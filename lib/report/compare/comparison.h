@@ -72,6 +72,6 @@ void comparison_add(struct comparison *comparison, const char *host_name,
 		    const struct run_result *old, const struct run_result *new);
 /* Fills in the rest of ->doc. */
 void comparison_finish(struct comparison *comparison);
-void comparison_print_json(const struct comparison *comparison, FILE *out);
+void comparison_print_json(const struct comparison *comparison);
 
 #endif

@@ -50,7 +50,7 @@ static void add_array(json_t *root, const char *key, const struct list *rows,
 	json_object_set_new(root, key, array);
 }
 
-void comparison_print_json(const struct comparison *comparison, FILE *out)
+void comparison_print_json(const struct comparison *comparison)
 {
 	json_t *hosts = comparison->folders ? json_array() : NULL;
 	json_t *root = json_pack("{s:i, s:s, s:o*}", "format_version", COMPARISON_FORMAT_VERSION,
@@ -70,7 +70,7 @@ void comparison_print_json(const struct comparison *comparison, FILE *out)
 			  change_json, "name");
 	add_array(root, "costlier", &comparison->grown_costs, cost_json, "name");
 	json_object_set_new(root, "unchanged", json_integer(comparison->tallies[TALLY_UNCHANGED]));
-	json_dumpf(root, out, JSON_INDENT(2));
-	fputc('\n', out);
+	json_dumpf(root, stdout, JSON_INDENT(2));
+	putchar('\n');
 	json_decref(root);
 }

@@ -4,6 +4,7 @@
 #define VPMU_REPORT_HTML_H
 
 #include "report/fleet/fleet.h"
+#include "util/escape.h"
 
 /* A larger fleet is sampled, since measurements are slow to load. */
 #define MAX_HOSTS_PLOTTED 100
