@@ -128,7 +128,7 @@ static int compare_main(struct arguments *args)
 	else if (args->format == FORMAT_JUNIT)
 		junit_print(&comparison.doc);
 	else if (args->format == FORMAT_HTML)
-		html_print(stdout, &comparison.doc, NULL, NULL);
+		html_print(&comparison.doc, NULL, NULL);
 	else
 		text_print(&comparison.doc);
 	if (fflush(stdout) || ferror(stdout)) {

@@ -39,7 +39,7 @@ static int report_fleet(const struct reporter_options *options, struct read_ahea
 	if (options->format == FORMAT_JUNIT)
 		junit_print(&fleet.doc);
 	else if (options->format == FORMAT_HTML)
-		html_print(stdout, &fleet.doc, &fleet, &plots);
+		html_print(&fleet.doc, &fleet, &plots);
 	else if (queue->nr_unreadable < queue->paths.count)
 		text_print(&fleet.doc);
 	return verdict_exit_status(fleet.doc.verdict);

@@ -50,8 +50,7 @@ static size_t position_of(int64_t value, int64_t scale)
 	return value > 0 ? lround((NR_POSITIONS - 1) * ((double)value / scale)) : 0;
 }
 
-static void print_line(FILE *out, const struct cost_plot *plot, const struct platform *platform,
-		       int64_t scale)
+static void print_line(const struct cost_plot *plot, const struct platform *platform, int64_t scale)
 {
 	int64_t *values = pool_alloc(plot->nr_points, sizeof(*values));
 	struct dot {
@@ -74,22 +73,21 @@ static void print_line(FILE *out, const struct cost_plot *plot, const struct pla
 	if (!count)
 		return;
 	measurement_summarize(&spread, values, count);
-	fputs("<div>", out);
-	html_platform(out, platform);
-	markup(out,
-	       "<svg class=\"strip\"><rect class=\"bar\" y=\"25%%\" width=\"%zu%%\" height=\"50%%\"/>",
-	       position_of(spread.median, scale));
+	html("<div>");
+	html_platform(platform);
+	html("<svg class=\"strip\"><rect class=\"bar\" y=\"25%%\" width=\"%zu%%\" height=\"50%%\"/>",
+	     position_of(spread.median, scale));
 	for_each_item(dot, dots, NR_POSITIONS) {
 		const char *range =
 			dot->greatest > dot->least ? TEXT(" to %ld", dot->greatest) : "";
 
 		if (dot->hosts.count)
-			html_dot(out, "host", dot - dots, dot->hosts.count,
+			html_dot("host", dot - dots, dot->hosts.count,
 				 pool_printf("%s: %ld%s",
 					     format_hosts(&dot->hosts, NAMES_WIDTH / 2), dot->least,
 					     range));
 	}
-	markup(out, "</svg><span>%ld</span></div>", spread.median);
+	html("</svg><span>%ld</span></div>", spread.median);
 }
 
 /* Most counts of exits and of perf events are 0 or 1 everywhere, which is not worth a look. */
@@ -98,9 +96,9 @@ static bool is_dull(const struct cost_plot *plot)
 	return !plot->varies && plot->greatest <= 1;
 }
 
-static void print_cards(FILE *out, const struct plots *plots, bool dull)
+static void print_cards(const struct plots *plots, bool dull)
 {
-	fputs("<div class=\"cards\">", out);
+	html("<div class=\"cards\">");
 	for_each_in_list(struct cost_plot, plot, &plots->costs) {
 		int64_t scale = MAX(plot->greatest, 1);
 		size_t mark = pool_mark();
@@ -111,38 +109,35 @@ static void print_cards(FILE *out, const struct plots *plots, bool dull)
 		for_each_in_list(struct cost_plot, other, &plots->costs)
 			if (plots->platforms.count == 1 && !strcmp(other->name, plot->name))
 				scale = MAX(scale, other->greatest);
-		markup(out,
-		       "<figure class=\"card plot\"><figcaption><code>%s</code><span>%s</span></figcaption>",
-		       plot->case_name, plot->unit ?: plot->name);
+		html("<figure class=\"card plot\"><figcaption><code>%s</code><span>%s</span></figcaption>",
+		     plot->case_name, plot->unit ?: plot->name);
 		for_each_in_list(struct platform, platform, &plots->platforms)
-			print_line(out, plot, platform, scale);
-		fputs("</figure>\n", out);
+			print_line(plot, platform, scale);
+		html("</figure>\n");
 		pool_release(mark);
 	}
-	fputs("</div>\n", out);
+	html("</div>\n");
 }
 
-void html_costs(FILE *out, const struct plots *plots)
+void html_costs(const struct plots *plots)
 {
 	size_t nr_dull = 0;
 
 	if (!plots->costs.count)
 		return;
-	markup(out,
-	       "<h3>Costs by host and kernel</h3>\n<p class=\"hint\">A bar and its number are the "
-	       "median of those hosts, and a dot is a host; point at it for its name. %s, from 0."
-	       "</p>\n<div id=\"costs\">",
-	       plots->platforms.count == 1 ? "Cards of one unit share a scale" :
-					     "Each card has a scale of its own");
-	print_cards(out, plots, false);
+	html("<h3>Costs by host and kernel</h3>\n<p class=\"hint\">A bar and its number are the "
+	     "median of those hosts, and a dot is a host; point at it for its name. %s, from 0."
+	     "</p>\n<div id=\"costs\">",
+	     plots->platforms.count == 1 ? "Cards of one unit share a scale" :
+					   "Each card has a scale of its own");
+	print_cards(plots, false);
 	for_each_in_list(struct cost_plot, plot, &plots->costs)
 		nr_dull += is_dull(plot);
 	if (nr_dull) {
-		markup(out,
-		       "<details class=\"more\"><summary>%s of 0 or 1, the same on every host</summary>",
-		       counted(nr_dull, "cost"));
-		print_cards(out, plots, true);
-		fputs("</details>", out);
+		html("<details class=\"more\"><summary>%s of 0 or 1, the same on every host</summary>",
+		     counted(nr_dull, "cost"));
+		print_cards(plots, true);
+		html("</details>");
 	}
-	fputs("</div>\n", out);
+	html("</div>\n");
 }

@@ -105,32 +105,31 @@ void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 		add_value(plot, host, c, &missed);
 }
 
-static void open_strip(FILE *out)
+static void open_strip(void)
 {
-	fprintf(out,
-		"<svg class=\"strip\"><rect class=\"band\" x=\"%d%%\" width=\"%d%%\" height=\"100%%\"/>",
-		BAND_START, BAND_END - BAND_START);
+	printf("<svg class=\"strip\"><rect class=\"band\" x=\"%d%%\" width=\"%d%%\" height=\"100%%\"/>",
+	       BAND_START, BAND_END - BAND_START);
 }
 
-static void print_check(FILE *out, const struct check_plot *plot)
+static void print_check(const struct check_plot *plot)
 {
-	markup(out, "<div><code>%s</code>", plot->name);
-	open_strip(out);
+	html("<div><code>%s</code>", plot->name);
+	open_strip();
 	for_each_item(dot, plot->dots, NR_POSITIONS) {
 		const char *more =
 			dot->count > 1 ? TEXT(", and %zu more here", dot->count - 1) : "";
 
 		if (dot->count)
-			html_dot(out, rank_name(dot->rank), dot - plot->dots, dot->count,
+			html_dot(rank_name(dot->rank), dot - plot->dots, dot->count,
 				 pool_printf("%s on %s: %s%s", dot->case_name, dot->host->name,
 					     dot->value, more));
 	}
 	if (plot->nr_outside)
-		markup(out, "</svg><span><b>%zu of %zu outside</b></span></div>\n",
-		       plot->nr_outside, plot->count);
+		html("</svg><span><b>%zu of %zu outside</b></span></div>\n", plot->nr_outside,
+		     plot->count);
 	else
-		markup(out, "</svg><span>%zu %s</span></div>\n", plot->count,
-		       plot->has_range ? "within" : "exact");
+		html("</svg><span>%zu %s</span></div>\n", plot->count,
+		     plot->has_range ? "within" : "exact");
 }
 
 static bool is_all_exact(const struct check_plot *plot)
@@ -147,92 +146,88 @@ static int worst_first(const void *left, const void *right)
 	return ASCENDING(b->worst, a->worst) ?: strcmp(a->name, b->name);
 }
 
-void html_counts(FILE *out, struct list checks)
+void html_counts(struct list checks)
 {
 	bool collapsed = false;
 
 	if (!checks.count)
 		return;
 	list_sort(&checks, worst_first);
-	fputs("<h3>Counts against their bounds</h3>\n"
-	      "<p class=\"hint\">Each count's own bounds are stretched over the band; an exact one is in "
-	      "the middle. Outside it the scale is logarithmic. Red is a failure; amber is a known "
-	      "issue, or a case that the host starved of counters or disturbed. A larger dot stands "
-	      "for more counts; point at it for one of them.</p>\n"
-	      "<div class=\"card plot\" id=\"counts\"><div><span>check</span><span class=\"axis\">"
-	      "<i>too few</i><i>least allowed</i><i>most allowed</i><i>too many</i></span>"
-	      "<span>counts</span></div>\n",
-	      out);
+	html("<h3>Counts against their bounds</h3>\n"
+	     "<p class=\"hint\">Each count's own bounds are stretched over the band; an exact one is in "
+	     "the middle. Outside it the scale is logarithmic. Red is a failure; amber is a known "
+	     "issue, or a case that the host starved of counters or disturbed. A larger dot stands "
+	     "for more counts; point at it for one of them.</p>\n"
+	     "<div class=\"card plot\" id=\"counts\"><div><span>check</span><span class=\"axis\">"
+	     "<i>too few</i><i>least allowed</i><i>most allowed</i><i>too many</i></span>"
+	     "<span>counts</span></div>\n");
 	for (size_t i = 0; i < checks.count; i++) {
 		if (!collapsed && is_all_exact(checks.items[i]))
-			markup(out,
-			       "<details class=\"more\"><summary>%s whose counts were all exact</summary>\n",
-			       counted(checks.count - i, "check"));
+			html("<details class=\"more\"><summary>%s whose counts were all exact</summary>\n",
+			     counted(checks.count - i, "check"));
 		collapsed = is_all_exact(checks.items[i]);
-		print_check(out, checks.items[i]);
+		print_check(checks.items[i]);
 	}
-	fputs(collapsed ? "</details></div>\n" : "</div>\n", out);
+	html(collapsed ? "</details></div>\n" : "</div>\n");
 }
 
-static void print_range(FILE *out, const struct measurement_range *range)
+static void print_range(const struct measurement_range *range)
 {
 	const struct measurement *m = &range->widest;
 	const int64_t ends[] = { m->least, m->greatest };
 
-	markup(out, "<div><code>%s</code>", describe_range(range));
+	html("<div><code>%s</code>", describe_range(range));
 	if (m->min != INT64_MIN || m->max != INT64_MAX) {
-		open_strip(out);
+		open_strip();
 		for (int i = 0; i < (m->least == m->greatest ? 1 : 2); i++)
-			html_dot(out, ends[i] < m->min || ends[i] > m->max ? "fail" : "pass",
+			html_dot(ends[i] < m->min || ends[i] > m->max ? "fail" : "pass",
 				 position_of(m, ends[i]), 1, NULL);
-		fputs("</svg>", out);
+		html("</svg>");
 	}
-	fputs("</div>", out);
+	html("</div>");
 }
 
-void html_ranges(FILE *out, const struct fleet *fleet)
+void html_ranges(const struct fleet *fleet)
 {
-	fputs("<h3>Case by case</h3>\n<details id=\"cases\"><summary>Each measurement's range over "
-	      "all hosts, with the widest bounds that any of them had</summary>\n",
-	      out);
+	html("<h3>Case by case</h3>\n<details id=\"cases\"><summary>Each measurement's range over "
+	     "all hosts, with the widest bounds that any of them had</summary>\n");
 	for_each_in_list(struct fleet_case, c, &fleet->cases) {
 		if (!c->ranges.count && !c->tolerances.count)
 			continue;
-		markup(out, "<section class=\"plot\"><h4>%s</h4>", c->name);
+		html("<section class=\"plot\"><h4>%s</h4>", c->name);
 		for_each_in_list(struct measurement_range, range, &c->ranges)
-			print_range(out, range);
+			print_range(range);
 		if (c->tolerances.count)
-			markup(out, "<pre class=\"hint\">tolerance for %s</pre>",
-			       describe_tolerances(c));
-		fputs("</section>\n", out);
+			html("<pre class=\"hint\">tolerance for %s</pre>", describe_tolerances(c));
+		html("</section>\n");
 	}
-	fputs("</details>\n", out);
+	html("</details>\n");
 }
 
 /* Writes @bound into the band, @dx pixels to the right of @position. */
-static void print_bound(FILE *out, size_t position, long dx, const char *anchor, int64_t bound)
+static void print_bound(size_t position, long dx, const char *anchor, int64_t bound)
 {
 	if (bound != INT64_MIN && bound != INT64_MAX)
-		markup(out, "<text x=\"%zu%%\" dx=\"%ld\" y=\"50%%\" text-anchor=\"%s\">%ld</text>",
-		       position, dx, anchor, bound);
+		html("<text x=\"%zu%%\" dx=\"%ld\" y=\"50%%\" text-anchor=\"%s\">%ld</text>",
+		     position, dx, anchor, bound);
 }
 
-void html_failed_value(FILE *out, const struct case_result *c)
+void html_failed_value(const struct case_result *c)
 {
 	struct measurement missed, *m = &missed;
 
 	if (!case_is_wrong(c) || !case_missed_bounds(c, m))
 		return;
-	fputs("<dt>bounds</dt><dd><div class=\"miss\">", out);
-	open_strip(out);
+	html("<dt>bounds</dt><dd><div class=\"miss\">");
+	open_strip();
 	if (m->min == m->max) {
-		print_bound(out, (BAND_START + BAND_END) / 2, 0, "middle", m->min);
+		print_bound((BAND_START + BAND_END) / 2, 0, "middle", m->min);
 	} else {
-		print_bound(out, BAND_START, 7, "start", m->min);
-		print_bound(out, BAND_END, -7, "end", m->max);
+		print_bound(BAND_START, 7, "start", m->min);
+		print_bound(BAND_END, -7, "end", m->max);
 	}
 	/* The dot is as large as one for ten values, so that it stands out. */
-	html_dot(out, rank_name(case_rank(c)), position_of(m, m->value), 10, NULL);
-	markup(out, "</svg><span>%ld is too %s</span></div></dd>", m->value,
-	       m->value < m->min ? "low" : "high");
+	html_dot(rank_name(case_rank(c)), position_of(m, m->value), 10, NULL);
+	html("</svg><span>%ld is too %s</span></div></dd>", m->value,
+	     m->value < m->min ? "low" : "high");
 }

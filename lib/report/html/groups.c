@@ -93,7 +93,7 @@ static void add_counts(struct cell *sum, const struct cell *cell)
 }
 
 /* Prints @cell as an element @tag, which links to its findings. @label may be NULL. */
-static void print_cell(FILE *out, const char *tag, const char *label, const struct cell *cell)
+static void print_cell(const char *tag, const char *label, const struct cell *cell)
 {
 	size_t nr_passes = cell->counts[RANK_PASS], nr_skips = cell->counts[RANK_SKIP];
 	struct list counts = {}, anchors = {};
@@ -103,25 +103,24 @@ static void print_cell(FILE *out, const char *tag, const char *label, const stru
 		list_add_count(&counts, cell->counts[each], rank_name(each));
 	for_each_in_list(struct finding, finding, &cell->findings)
 		list_add_name(&anchors, TEXT("%zu", finding->anchor));
-	markup(out, "<%s class=\"%s\" title=\"%s\">", tag, rank_name(rank),
-	       list_join(&counts, ", "));
+	html("<%s class=\"%s\" title=\"%s\">", tag, rank_name(rank), list_join(&counts, ", "));
 	if (anchors.count)
-		markup(out, "<a href=\"#f%s\" data-findings=\"%s\">", (char *)anchors.items[0],
-		       list_join(&anchors, " "));
+		html("<a href=\"#f%s\" data-findings=\"%s\">", (char *)anchors.items[0],
+		     list_join(&anchors, " "));
 	if (label)
-		markup(out, "<small>%s</small> %s", label, rank == RANK_ABSENT ? "not run" : "");
+		html("<small>%s</small> %s", label, rank == RANK_ABSENT ? "not run" : "");
 	/*
 	 * Colour is never the only sign, and a bare tick means that every case ran and passed. A
 	 * pass is in doubt if the host disturbed every try, which could hide an error.
 	 */
 	if (rank > RANK_PASS)
-		markup(out, "%zu %s", cell->counts[rank],
-		       rank == RANK_PASS_IN_DOUBT ? "in doubt" : rank_name(rank));
+		html("%zu %s", cell->counts[rank],
+		     rank == RANK_PASS_IN_DOUBT ? "in doubt" : rank_name(rank));
 	else if (nr_passes && nr_skips)
-		markup(out, "%zu/%zu ran", nr_passes, nr_passes + nr_skips);
+		html("%zu/%zu ran", nr_passes, nr_passes + nr_skips);
 	else if (rank != RANK_ABSENT)
-		fputs(nr_passes ? "&#10003;" : "skip", out);
-	fprintf(out, "%s</%s>", anchors.count ? "</a>" : "", tag);
+		html(nr_passes ? "&#10003;" : "skip");
+	printf("%s</%s>", anchors.count ? "</a>" : "", tag);
 }
 
 /* gp0 to gp10 come first, and then the fixed counters. */
@@ -134,7 +133,7 @@ static int compare_counters(const void *left, const void *right)
 }
 
 /* Leaves out the events and counters that only other groups have. It starts open if one failed. */
-static void print_events(FILE *out, const struct fleet *fleet, const struct cell *cells)
+static void print_events(const struct fleet *fleet, const struct cell *cells)
 {
 	size_t nr_events = MIN(fleet->events.count, MAX_EVENTS);
 	size_t nr_counters = MIN(fleet->counters.count, MAX_COUNTERS);
@@ -155,25 +154,23 @@ static void print_events(FILE *out, const struct fleet *fleet, const struct cell
 	if (!nr_columns)
 		return;
 	qsort(columns, nr_columns, sizeof(*columns), compare_counters);
-	markup(out, "<details class=\"more\"%s><summary>Events by counter ",
-	       cell_rank(&sum) > RANK_KNOWN ? " open" : "");
-	print_cell(out, "b", NULL, &sum);
-	fputs("</summary><div class=\"scroll\"><table class=\"events\"><thead><tr><th>event</th>",
-	      out);
+	html("<details class=\"more\"%s><summary>Events by counter ",
+	     cell_rank(&sum) > RANK_KNOWN ? " open" : "");
+	print_cell("b", NULL, &sum);
+	html("</summary><div class=\"scroll\"><table class=\"events\"><thead><tr><th>event</th>");
 	for (size_t i = 0; i < nr_columns; i++)
-		markup(out, "<th scope=\"col\">%s</th>", (char *)columns[i].item);
-	fputs("</tr></thead>\n", out);
+		html("<th scope=\"col\">%s</th>", (char *)columns[i].item);
+	html("</tr></thead>\n");
 	for (size_t event = 0; event < nr_events; event++) {
 		if (!has_event[event])
 			continue;
-		markup(out, "<tr><th scope=\"row\"><span class=\"name\">%s</span></th>",
-		       fleet->events.names[event]);
+		html("<tr><th scope=\"row\"><span class=\"name\">%s</span></th>",
+		     fleet->events.names[event]);
 		for (size_t i = 0; i < nr_columns; i++)
-			print_cell(out, "td", NULL,
-				   &cells[event * nr_counters + columns[i].number]);
-		fputs("</tr>\n", out);
+			print_cell("td", NULL, &cells[event * nr_counters + columns[i].number]);
+		html("</tr>\n");
 	}
-	fputs("</table></div></details>\n", out);
+	html("</table></div></details>\n");
 }
 
 /* An area's weight is its worst status in any cohort, but a pass weighs less than a skip. */
@@ -230,7 +227,7 @@ static struct card *plan_card(const struct fleet *fleet, const struct group *gro
 	return card;
 }
 
-static void print_row(FILE *out, const struct card *card, const struct weighted *row)
+static void print_row(const struct card *card, const struct weighted *row)
 {
 	const struct cohort *cohort = card->group->cohorts.items[row->number];
 	const struct cell *cells = row->item;
@@ -240,22 +237,21 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 	struct cell green = {};
 
 	/* The search box reads data-hosts. */
-	markup(out,
-	       "<div class=\"row\" data-hosts=\"%s\"><div title=\"%s\"><span class=\"name\">%s</span> ",
-	       list_join(&names, " "), format_names(&names, LONG_NAMES_WIDTH),
-	       format_names(&names, ROW_NAMES_WIDTH));
+	html("<div class=\"row\" data-hosts=\"%s\"><div title=\"%s\"><span class=\"name\">%s</span> ",
+	     list_join(&names, " "), format_names(&names, LONG_NAMES_WIDTH),
+	     format_names(&names, ROW_NAMES_WIDTH));
 	if (names.count > 1)
-		markup(out, "<small>%zu hosts</small> ", names.count);
+		html("<small>%zu hosts</small> ", names.count);
 	if (cohort->is_odd) /* its results differ from those of most hosts in the group */
-		html_badge(out, TONE_WARNING, "ODD");
+		html_badge(TONE_WARNING, "ODD");
 	if (!first_host(&cohort->hosts)->complete)
-		html_badge(out, TONE_ERROR, "INCOMPLETE");
+		html_badge(TONE_ERROR, "INCOMPLETE");
 	if (first_host(&cohort->hosts)->untestable)
-		html_badge(out, TONE_WARNING, "NOT TESTED");
-	fputs("</div><ul class=\"tiles\">", out);
+		html_badge(TONE_WARNING, "NOT TESTED");
+	html("</div><ul class=\"tiles\">");
 	for (const struct weighted *area = card->areas; area->weight; area++) {
 		if (area->weight > WEIGHT_OF_PASS) {
-			print_cell(out, "li", area->item, &cells[area->number]);
+			print_cell("li", area->item, &cells[area->number]);
 		} else {
 			add_counts(&green, &cells[area->number]);
 			last_green = area->item;
@@ -264,38 +260,36 @@ static void print_row(FILE *out, const struct card *card, const struct weighted 
 	}
 	/* The areas that are green on every host of the group share the last tile. */
 	if (nr_green)
-		print_cell(out, "li", nr_green > 1 ? counted(nr_green, "area") : last_green,
-			   &green);
-	fputs("</ul></div>\n", out);
+		print_cell("li", nr_green > 1 ? counted(nr_green, "area") : last_green, &green);
+	html("</ul></div>\n");
 }
 
-static void print_card(FILE *out, const struct fleet *fleet, const struct card *card, bool may_open)
+static void print_card(const struct fleet *fleet, const struct card *card, bool may_open)
 {
 	const struct group *group = card->group;
 	size_t nr_rows = group->cohorts.count, mark = pool_mark();
 
-	markup(out, "<details class=\"group\"%s><summary>", may_open && card->open ? " open" : "");
-	html_verdict(out, worst_verdict(&group->hosts));
-	markup(out,
-	       "<b>Group %zu</b><span class=\"title\">%s</span><span class=\"count\">%s: %s</span></summary>\n",
-	       group->number, group->title, format_hosts(&group->hosts, ROW_NAMES_WIDTH / 2),
-	       describe_verdicts(&group->hosts));
+	html("<details class=\"group\"%s><summary>", may_open && card->open ? " open" : "");
+	html_verdict(worst_verdict(&group->hosts));
+	html("<b>Group %zu</b><span class=\"title\">%s</span><span class=\"count\">%s: %s</span></summary>\n",
+	     group->number, group->title, format_hosts(&group->hosts, ROW_NAMES_WIDTH / 2),
+	     describe_verdicts(&group->hosts));
 	for (size_t i = 0; i < nr_rows; i++) {
 		if (i == MAX_ROWS_SHOWN)
-			markup(out, "<details class=\"more\"><summary>%s</summary>",
-			       counted(nr_rows - i, "more row"));
-		print_row(out, card, &card->rows[i]);
+			html("<details class=\"more\"><summary>%s</summary>",
+			     counted(nr_rows - i, "more row"));
+		print_row(card, &card->rows[i]);
 	}
-	fputs(nr_rows > MAX_ROWS_SHOWN ? "</details>\n" : "", out);
-	print_events(out, fleet, fill_cells(fleet, &group->hosts, &group->findings, true));
-	fputs("<details class=\"more\"><summary>CPU, kernel and settings</summary><dl>", out);
-	html_rows(out, &group->facts);
-	markup(out, "<dt>hosts</dt><dd>%s</dd></dl></details>\n</details>\n",
-	       format_hosts(&group->hosts, ANY_WIDTH));
+	fputs(nr_rows > MAX_ROWS_SHOWN ? "</details>\n" : "", stdout);
+	print_events(fleet, fill_cells(fleet, &group->hosts, &group->findings, true));
+	html("<details class=\"more\"><summary>CPU, kernel and settings</summary><dl>");
+	html_rows(&group->facts);
+	html("<dt>hosts</dt><dd>%s</dd></dl></details>\n</details>\n",
+	     format_hosts(&group->hosts, ANY_WIDTH));
 	pool_release(mark);
 }
 
-void html_groups(FILE *out, const struct fleet *fleet)
+void html_groups(const struct fleet *fleet)
 {
 	struct weighted *cards = pool_alloc(fleet->groups.count, sizeof(*cards));
 
@@ -306,14 +300,12 @@ void html_groups(FILE *out, const struct fleet *fleet)
 					      2 * worst_verdict(&card->group->hosts) + card->open };
 	}
 	qsort(cards, fleet->groups.count, sizeof(*cards), heaviest_first);
-	fputs("<section id=\"hosts\"><h2>Hosts</h2>\n"
-	      "<input type=\"search\" placeholder=\"Find a host\" aria-label=\"Find a host\" hidden>"
-	      "<p class=\"hint\">A group has one CPU model, microcode, kernel and set of module "
-	      "parameters. A tile counts an area's cases with the worst status; click an underlined "
-	      "one for the details.</p>\n",
-	      out);
+	html("<section id=\"hosts\"><h2>Hosts</h2>\n"
+	     "<input type=\"search\" placeholder=\"Find a host\" aria-label=\"Find a host\" hidden>"
+	     "<p class=\"hint\">A group has one CPU model, microcode, kernel and set of module "
+	     "parameters. A tile counts an area's cases with the worst status; click an underlined "
+	     "one for the details.</p>\n");
 	for (size_t i = 0; i < fleet->groups.count; i++)
-		print_card(out, fleet, cards[i].item, i < MAX_OPEN_GROUPS);
-	fputs("<p class=\"hint\" id=\"no-match\" hidden>No host that gave a result has that name.</p></section>\n",
-	      out);
+		print_card(fleet, cards[i].item, i < MAX_OPEN_GROUPS);
+	html("<p class=\"hint\" id=\"no-match\" hidden>No host that gave a result has that name.</p></section>\n");
 }

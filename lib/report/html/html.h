@@ -24,10 +24,12 @@ void plots_add(struct plots *plots, const struct fleet_host *host, const struct 
 	       const char *path);
 
 /* @fleet and @plots are NULL unless @doc is a fleet's. */
-void html_print(FILE *out, const struct document *doc, const struct fleet *fleet,
-		const struct plots *plots);
+void html_print(const struct document *doc, const struct fleet *fleet, const struct plots *plots);
 
 /* The rest is only for the files of this folder. */
+
+/* Like printf(), but it escapes the strings that it inserts. */
+#define html(...) markup(stdout, __VA_ARGS__)
 
 /* The hosts that have one kernel, one CPU model and one kind of vPMU. */
 struct platform {
@@ -40,31 +42,31 @@ struct platform {
 /* A position in a plot is a whole percentage of its width, from 0 to 100. */
 #define NR_POSITIONS 101
 
-void html_badge(FILE *out, enum rank tone, const char *label);
-void html_verdict(FILE *out, enum verdict verdict);
+void html_badge(enum rank tone, const char *label);
+void html_verdict(enum verdict verdict);
 /* Prints each row as a term and its definition, for the inside of a <dl>. */
-void html_rows(FILE *out, const struct list *rows);
+void html_rows(const struct list *rows);
 /* Prints the failures and errors. */
-void html_failures(FILE *out, const struct document *doc);
+void html_failures(const struct document *doc);
 /* Prints all other findings, in a collapsible box for each status. */
-void html_other_findings(FILE *out, const struct document *doc);
-void html_groups(FILE *out, const struct fleet *fleet);
-void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots);
-void html_platform(FILE *out, const struct platform *platform);
+void html_other_findings(const struct document *doc);
+void html_groups(const struct fleet *fleet);
+void html_plots(const struct fleet *fleet, const struct plots *plots);
+void html_platform(const struct platform *platform);
 /* Prints an SVG circle that grows with @count. @tooltip may be NULL. */
-void html_dot(FILE *out, const char *class, size_t position, size_t count, const char *tooltip);
+void html_dot(const char *class, size_t position, size_t count, const char *tooltip);
 
 /* counts.c plots values against their bounds. */
 void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 			 const struct case_result *c);
-void html_counts(FILE *out, struct list checks);
-void html_ranges(FILE *out, const struct fleet *fleet);
+void html_counts(struct list checks);
+void html_ranges(const struct fleet *fleet);
 /* If the check that failed in @c found a value outside its bounds, this draws the three. */
-void html_failed_value(FILE *out, const struct case_result *c);
+void html_failed_value(const struct case_result *c);
 
 /* costs.c plots KVM's overhead. */
 void plot_cost(struct plots *plots, const struct fleet_host *host, const struct platform *platform,
 	       const char *case_name, const struct measurement *m);
-void html_costs(FILE *out, const struct plots *plots);
+void html_costs(const struct plots *plots);
 
 #endif

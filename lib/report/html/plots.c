@@ -99,18 +99,18 @@ void plots_add(struct plots *plots, const struct fleet_host *host, const struct 
 	free(error);
 }
 
-void html_dot(FILE *out, const char *class, size_t position, size_t count, const char *tooltip)
+void html_dot(const char *class, size_t position, size_t count, const char *tooltip)
 {
-	markup(out, "<circle class=\"%s\" cx=\"%zu%%\" cy=\"50%%\" r=\"%s\">", class, position,
-	       TEXT("%.1f", fmin(MIN_RADIUS + RADIUS_PER_DECADE * log10(count), MAX_RADIUS)));
-	markup(out, tooltip ? "<title>%s</title></circle>" : "%s</circle>", tooltip);
+	html("<circle class=\"%s\" cx=\"%zu%%\" cy=\"50%%\" r=\"%s\">", class, position,
+	     TEXT("%.1f", fmin(MIN_RADIUS + RADIUS_PER_DECADE * log10(count), MAX_RADIUS)));
+	html(tooltip ? "<title>%s</title></circle>" : "%s</circle>", tooltip);
 }
 
-void html_platform(FILE *out, const struct platform *platform)
+void html_platform(const struct platform *platform)
 {
-	markup(out, "<span class=\"platform\" title=\"%s%s%s\"><small>%s</small> %s</span>",
-	       platform->kernel, platform->cpu_name ? " on " : "", platform->cpu_name,
-	       platform->cpu, platform->kernel);
+	html("<span class=\"platform\" title=\"%s%s%s\"><small>%s</small> %s</span>",
+	     platform->kernel, platform->cpu_name ? " on " : "", platform->cpu_name, platform->cpu,
+	     platform->kernel);
 }
 
 /* The buckets are 0, 1, 2 to 3, 4 to 7 and so on. */
@@ -119,7 +119,7 @@ static size_t bucket_of(int64_t skid)
 	return skid > 0 ? 64 - __builtin_clzll(skid) : 0;
 }
 
-static void print_histogram(FILE *out, const struct platform *platform, size_t nr_buckets)
+static void print_histogram(const struct platform *platform, size_t nr_buckets)
 {
 	size_t counts[NR_BUCKETS] = {}, tallest = 1;
 	struct measurement spread;
@@ -129,28 +129,27 @@ static void print_histogram(FILE *out, const struct platform *platform, size_t n
 		counts[bucket_of(platform->skids[i])]++;
 	for (size_t i = 0; i < nr_buckets; i++)
 		tallest = MAX(tallest, counts[i]);
-	fputs("<figure class=\"card\"><figcaption>", out);
-	html_platform(out, platform);
-	markup(out,
-	       "<span>%s: median %ld, greatest %ld, allowed %ld</span></figcaption><div class=\"histogram\">",
-	       counted(platform->nr_skids, "PMI"), spread.median, spread.greatest,
-	       platform->skid_allowed);
+	html("<figure class=\"card\"><figcaption>");
+	html_platform(platform);
+	html("<span>%s: median %ld, greatest %ld, allowed %ld</span></figcaption><div class=\"histogram\">",
+	     counted(platform->nr_skids, "PMI"), spread.median, spread.greatest,
+	     platform->skid_allowed);
 	for (size_t i = 0; i < nr_buckets; i++) {
 		size_t start = (1ul << i) / 2, end = (1ul << i) - 1;
 
-		markup(out, "<div class=\"%s\" title=\"%s %zu to %zu late\"><div>",
-		       start <= (size_t)platform->skid_allowed ? "allowed" : "",
-		       counted(counts[i], "PMI"), start, end);
+		html("<div class=\"%s\" title=\"%s %zu to %zu late\"><div>",
+		     start <= (size_t)platform->skid_allowed ? "allowed" : "",
+		     counted(counts[i], "PMI"), start, end);
 		if (counts[i])
-			markup(out, "<i style=\"height:%zu%%\"></i>",
-			       MAX(MIN_BAR_HEIGHT, 100 * counts[i] / tallest));
-		markup(out, "</div>%zu%s</div>", start < 1024 ? start : start / 1024,
-		       start < 1024 ? "" : "k");
+			html("<i style=\"height:%zu%%\"></i>",
+			     MAX(MIN_BAR_HEIGHT, 100 * counts[i] / tallest));
+		html("</div>%zu%s</div>", start < 1024 ? start : start / 1024,
+		     start < 1024 ? "" : "k");
 	}
-	fputs("</div></figure>\n", out);
+	html("</div></figure>\n");
 }
 
-static void print_skids(FILE *out, const struct list *platforms)
+static void print_skids(const struct list *platforms)
 {
 	int64_t widest = -1;
 
@@ -159,43 +158,39 @@ static void print_skids(FILE *out, const struct list *platforms)
 			widest = MAX(widest, MAX(platform->skids[i], platform->skid_allowed));
 	if (widest < 0)
 		return;
-	fputs("<h3>Skid</h3>\n<p class=\"hint\">How many branches of the loop had retired past the "
-	      "counter's period when its PMI came. Each bar runs from its number to the next; what "
-	      "the CPU is allowed is shaded.</p>\n<div class=\"cards\" id=\"skid\">",
-	      out);
+	html("<h3>Skid</h3>\n<p class=\"hint\">How many branches of the loop had retired past the "
+	     "counter's period when its PMI came. Each bar runs from its number to the next; what "
+	     "the CPU is allowed is shaded.</p>\n<div class=\"cards\" id=\"skid\">");
 	for_each_in_list(struct platform, platform, platforms)
 		if (platform->nr_skids)
-			print_histogram(out, platform, bucket_of(widest) + 1);
-	fputs("</div>\n", out);
+			print_histogram(platform, bucket_of(widest) + 1);
+	html("</div>\n");
 }
 
-void html_plots(FILE *out, const struct fleet *fleet, const struct plots *plots)
+void html_plots(const struct fleet *fleet, const struct plots *plots)
 {
 	size_t nr_hosts = fleet->doc.hosts.count;
 	bool verbose = fleet->doc.options.verbose;
 	struct list cpus = {};
 
-	markup(out,
-	       "<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %s.",
-	       plots->nr_hosts, counted(nr_hosts, "host"));
+	html("<section id=\"measurements\"><h2>Measurements</h2>\n<p class=\"hint\">From %zu of %s.",
+	     plots->nr_hosts, counted(nr_hosts, "host"));
 	if (plots->nr_hosts < nr_hosts && nr_hosts > MAX_HOSTS_PLOTTED && !verbose)
-		fputs(" A fleet this large is sampled, though every count that failed is shown; --verbose takes every host.",
-		      out);
+		html(" A fleet this large is sampled, though every count that failed is shown; --verbose takes every host.");
 	if (plots->nr_left_out)
-		markup(out, " There is no room for %s.",
-		       counted(plots->nr_left_out, "more measurement"));
+		html(" There is no room for %s.", counted(plots->nr_left_out, "more measurement"));
 	/* The plots' labels have room only for a CPU's numbers. */
 	for_each_in_list(struct platform, platform, &plots->platforms)
 		if (platform->cpu_name)
 			list_add_name(&cpus,
 				      pool_printf("%s is %s", platform->cpu, platform->cpu_name));
 	if (cpus.count)
-		markup(out, " By family and model, %s.", list_join(&cpus, "; "));
-	fputs("</p>\n", out);
-	html_counts(out, plots->checks);
-	print_skids(out, &plots->platforms);
-	html_costs(out, plots);
+		html(" By family and model, %s.", list_join(&cpus, "; "));
+	html("</p>\n");
+	html_counts(plots->checks);
+	print_skids(&plots->platforms);
+	html_costs(plots);
 	if (verbose)
-		html_ranges(out, fleet);
-	fputs("</section>\n", out);
+		html_ranges(fleet);
+	html("</section>\n");
 }
