@@ -3,11 +3,10 @@
 #ifndef VPMU_CLI_EVENTS_H
 #define VPMU_CLI_EVENTS_H
 
-#include <jansson.h>
-
 #include "cli/options.h"
 #include "events/encoding.h"
 #include "events/read/source.h"
+#include "results/store.h"
 
 /* Loads a table as --pmu asks, and warns on standard error of anything that may be misread. */
 struct event_table *load_and_warn(const struct table_model *model, const struct arguments *args);
@@ -19,8 +18,7 @@ const char *full_event_name(const struct table_event *event);
 /* Says whether a KVM guest can use the event: "yes", with any condition; or "no: " and why. */
 const char *guest_use_text(const struct table_event *event);
 
-/* Each returns JSON's null for NULL. Each byte of @text that is not UTF-8 becomes U+FFFD. */
-json_t *text_to_json(const char *text);
+/* These two return JSON's null if there is no such place or event. */
 json_t *location_to_json(struct location where);
 json_t *event_to_json(const struct table_event *event);
 /* Prints @object, with a format_version first, and releases it. */

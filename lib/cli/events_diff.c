@@ -80,8 +80,8 @@ static void report_changes(struct diff_run *run, struct table_diff diff, const c
 			json_array_append_new(run->changes,
 					      json_pack("{ss so so ss? so so}", "change",
 							change_names[change->kind], "model",
-							text_to_json(model), "old_model",
-							text_to_json(old_model), "key", change->key,
+							json_text(model), "old_model",
+							json_text(old_model), "key", change->key,
 							"old", event_to_json(change->old), "new",
 							event_to_json(change->new)));
 	}
@@ -136,7 +136,7 @@ static void print_summary(const struct diff_run *run)
 static int diff_main(struct arguments *args)
 {
 	const char *old_path = args->operands[0], *new_path = args->operands[1];
-	struct diff_run run = { .args = args, .changes = json_array() };
+	struct diff_run run = { .args = args, .changes = pool_json(json_array()) };
 
 	run.of_trees = !args->cpu_id && find_mapfile(old_path) && find_mapfile(new_path);
 	if (run.of_trees) {
@@ -152,7 +152,6 @@ static int diff_main(struct arguments *args)
 		compare_models(&run, old, find_table_model(new_path, args->cpu_id));
 	}
 	print_summary(&run);
-	json_decref(run.changes);
 	return run.nr_changes ? EXIT_FAILED : EXIT_PASSED;
 }
 

@@ -3,20 +3,14 @@
 #include <inttypes.h>
 
 #include "cli/events.h"
-#include "util/escape.h"
 
 #define EVENTS_FORMAT_VERSION 1
-
-json_t *text_to_json(const char *text)
-{
-	return text ? json_string_nocheck(pool_text(utf8_repair(text))) : json_null();
-}
 
 json_t *location_to_json(struct location where)
 {
 	if (!where.file)
 		return json_null();
-	return json_pack("{so si}", "file", text_to_json(where.file), "line", where.line);
+	return json_pack("{so si}", "file", json_text(where.file), "line", where.line);
 }
 
 static json_t *counter_set_to_json(uint32_t set)
@@ -95,7 +89,7 @@ void print_table_json(const struct event_table *table, struct event_set events)
 
 	for_each_item(event, events.events, events.count)
 		json_array_append_new(array, event_to_json(*event));
-	print_events_json(json_pack("{so ss ss so}", "table", text_to_json(table->path), "format",
+	print_events_json(json_pack("{so ss ss so}", "table", json_text(table->path), "format",
 				    formats[table->format], "vendor", vendor_name(table->vendor),
 				    "events", array));
 }

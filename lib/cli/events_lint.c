@@ -26,7 +26,7 @@ static bool try_reading(void (*function)(void *), struct lint_run *run)
 
 	if (error) {
 		complain("%s", error);
-		json_array_append_new(run->unreadable, text_to_json(error));
+		json_array_append_new(run->unreadable, json_text(error));
 	}
 	return !error;
 }
@@ -46,11 +46,10 @@ static void print_finding(const struct finding *finding, const char *level)
 
 static json_t *finding_to_json(const struct finding *finding, const char *level)
 {
-	return json_pack("{so si ss ss so so so}", "file", text_to_json(finding->where.file),
-			 "line", finding->where.line, "level", level, "check", finding->check,
-			 "event", text_to_json(finding->event), "message",
-			 text_to_json(finding->message), "related",
-			 location_to_json(finding->related));
+	return json_pack("{so si ss ss so so so}", "file", json_text(finding->where.file), "line",
+			 finding->where.line, "level", level, "check", finding->check, "event",
+			 json_text(finding->event), "message", json_text(finding->message),
+			 "related", location_to_json(finding->related));
 }
 
 static void report_finding(struct lint_run *run, const struct finding *finding)
@@ -155,12 +154,11 @@ static void print_summary(const struct lint_run *run)
 static int lint_main(struct arguments *args)
 {
 	struct lint_run run = { .args = args };
-	int status;
 
 	if (args->against && args->nr_operands > 1)
 		return usage_error(args, "--against takes one table to compare with it");
-	run.findings = json_array();
-	run.unreadable = json_array();
+	run.findings = pool_json(json_array());
+	run.unreadable = pool_json(json_array());
 	if (!args->against || try_reading(open_old_table, &run)) {
 		for_each_item(path, args->operands, args->nr_operands) {
 			run.path = *path;
@@ -168,12 +166,9 @@ static int lint_main(struct arguments *args)
 		}
 	}
 	print_summary(&run);
-	status = run.nr_errors ? EXIT_FAILED : EXIT_PASSED;
 	if (json_array_size(run.unreadable))
-		status = EXIT_USAGE;
-	json_decref(run.findings);
-	json_decref(run.unreadable);
-	return status;
+		return EXIT_USAGE;
+	return run.nr_errors ? EXIT_FAILED : EXIT_PASSED;
 }
 
 const struct command events_lint_command = {

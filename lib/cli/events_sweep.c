@@ -97,7 +97,6 @@ static int sweep_main(struct arguments *args)
 	struct filter_list *list;
 	struct plan plan;
 	struct host host;
-	int status;
 
 	/* --bisect changes the exit status for an unreadable table or list. */
 	uncaught_error_status = usage_exit_status(&args->policy);
@@ -124,8 +123,7 @@ static int sweep_main(struct arguments *args)
 		session.obstacle = &other_vendors_table;
 	else if (!list && perf_is_refused(&host))
 		session.obstacle = &perf_refused;
-	status = session_run(&session, &host, &plan);
-	return status;
+	return session_run(&session, &host, &plan);
 }
 
 const struct command events_sweep_command = {

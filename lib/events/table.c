@@ -27,17 +27,6 @@ char *unique_case_name(struct multimap *used, const char *test, const char *even
 	return uses == 1 ? name : pool_printf("%s-%zu", name, uses);
 }
 
-static void add_to_index(struct multimap *index, const char *name, const struct table_event *event)
-{
-	struct event_set *set = (struct event_set *)multimap_first(index, name);
-
-	if (!set) {
-		set = pool_alloc(1, sizeof(*set));
-		multimap_add(index, name, set);
-	}
-	pool_append(set->events, set->count, event);
-}
-
 struct multimap *index_by_name(const struct table_event *events, size_t count)
 {
 	struct multimap *index = pool_map();
@@ -45,12 +34,12 @@ struct multimap *index_by_name(const struct table_event *events, size_t count)
 	for_each_item(event, events, count) {
 		char *name = normalize_event_name(event->name);
 
-		add_to_index(index, name, event);
+		multimap_add(index, name, event);
 		/* OProfile's NAME.MASK is also found as NAME, if MASK is the default unit mask. */
 		for (size_t end = strlen(name); event->is_default_mask && end--;) {
 			name[end] = '\0';
 			if (event->name[end] == '.')
-				add_to_index(index, name, event);
+				multimap_add(index, name, event);
 		}
 	}
 	return index;
@@ -58,9 +47,11 @@ struct multimap *index_by_name(const struct table_event *events, size_t count)
 
 struct event_set events_in_index(const struct multimap *index, const char *name)
 {
-	const struct event_set *set = multimap_first(index, normalize_event_name(name));
+	const struct multimap_queue *queue = multimap_find(index, normalize_event_name(name));
 
-	return set ? *set : (struct event_set){ 0 };
+	if (!queue)
+		return (struct event_set){ 0 };
+	return (struct event_set){ (const struct table_event **)queue->items, queue->nr_added };
 }
 
 /* Returns the events of @set that @compare finds to have @name or, if none has, all of @set. */

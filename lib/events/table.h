@@ -106,7 +106,7 @@ char *normalize_event_name(const char *name);
  * into "_", so a name that would then repeat an earlier one ends in "-2", "-3" and so on.
  */
 char *unique_case_name(struct multimap *used, const char *test, const char *event);
-/* Maps each normalized name to a struct event_set. */
+/* Maps each normalized name to the events that have it. */
 struct multimap *index_by_name(const struct table_event *events, size_t count);
 /* Returns the events in @index whose normalized name is that of @name, in the table's order. */
 struct event_set events_in_index(const struct multimap *index, const char *name);

@@ -36,11 +36,11 @@ char *tidy_text(char *text)
 	return text;
 }
 
-char *without_full_stop(const char *text)
+char *without_trailing(const char *text, const char *characters)
 {
 	char *copy = pool_strdup(text);
 
-	for (size_t end = strlen(copy); end && strchr(". ", copy[end - 1]); end--)
+	for (size_t end = strlen(copy); end && strchr(characters, copy[end - 1]); end--)
 		copy[end - 1] = '\0';
 	return copy;
 }

@@ -13,8 +13,10 @@
 char *tidy_text(char *text);
 /* Changes @text in place. */
 char *lower_case(char *text);
-/* Returns a copy of @text without any full stop at its end, which tables add and drop freely. */
-char *without_full_stop(const char *text);
+/* Returns a copy of @text without any of @characters at its end. */
+char *without_trailing(const char *text, const char *characters);
+/* Tables add and drop the full stop of a description freely. */
+#define without_full_stop(text) without_trailing(text, ". ")
 
 /* These two ignore case. The first returns what follows @prefix, or NULL if @text lacks it. */
 const char *after_prefix(const char *text, const char *prefix);

@@ -1,80 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A map from a string to a queue of pointers. */
-#include <stdlib.h>
+/* A map from a string to a queue of pointers, whose memory the pool owns. */
+#include <jansson.h>
 
-#include "util/array.h"
 #include "util/pool.h"
 
-struct multimap {
-	struct name_set keys;
-	struct multimap_queue {
-		const void **items;
-		size_t nr_added, nr_taken;
-	} * queues; /* by the key's number in ->keys */
-};
+/* A struct multimap is a jansson object, used as a hash table from a key to a queue's address. */
+struct multimap *pool_map(void)
+{
+	return (struct multimap *)pool_json(json_object());
+}
+
+struct multimap_queue *multimap_find(const struct multimap *map, const char *key)
+{
+	return (struct multimap_queue *)json_integer_value(json_object_get((json_t *)map, key));
+}
 
 size_t multimap_add(struct multimap *map, const char *key, const void *item)
 {
-	size_t nr_keys = map->keys.count, number = name_set_add(&map->keys, key);
-	struct multimap_queue *queue;
+	struct multimap_queue *queue = multimap_find(map, key);
 
-	if (number == nr_keys) {
-		map->queues = grow_array(map->queues, nr_keys, sizeof(*queue));
-		map->queues[number] = (struct multimap_queue){};
+	if (!queue) {
+		queue = pool_alloc(1, sizeof(*queue));
+		json_object_set_new_nocheck((json_t *)map, key, json_integer((json_int_t)queue));
 	}
-	queue = &map->queues[number];
-	queue->items = grow_array(queue->items, queue->nr_added, sizeof(*queue->items));
-	queue->items[queue->nr_added++] = item;
+	pool_append(queue->items, queue->nr_added, item);
 	return queue->nr_added - queue->nr_taken;
-}
-
-/* Returns the queue of @key if it has any items left. */
-static struct multimap_queue *find_items(const struct multimap *map, const char *key)
-{
-	size_t number;
-
-	if (!name_set_find(&map->keys, key, &number) ||
-	    map->queues[number].nr_taken == map->queues[number].nr_added)
-		return NULL;
-	return &map->queues[number];
 }
 
 const void *multimap_first(const struct multimap *map, const char *key)
 {
-	const struct multimap_queue *queue = find_items(map, key);
+	const struct multimap_queue *queue = multimap_find(map, key);
 
-	return queue ? queue->items[queue->nr_taken] : NULL;
+	return queue && queue->nr_taken < queue->nr_added ? queue->items[queue->nr_taken] : NULL;
 }
 
 const void *multimap_take(struct multimap *map, const char *key)
 {
-	struct multimap_queue *queue = find_items(map, key);
+	struct multimap_queue *queue = multimap_find(map, key);
 
-	return queue ? queue->items[queue->nr_taken++] : NULL;
+	return queue && queue->nr_taken < queue->nr_added ? queue->items[queue->nr_taken++] : NULL;
 }
 
-const void *multimap_claim(struct multimap *map, char *key, const void *item)
+const void *multimap_claim(struct multimap *map, const char *key, const void *item)
 {
 	const void *first = multimap_first(map, key);
 
 	if (!first)
 		multimap_add(map, key, item);
-	free(key);
 	return first;
-}
-
-static void free_map(void *multimap)
-{
-	struct multimap *map = multimap;
-
-	for (size_t i = 0; i < map->keys.count; i++)
-		free(map->queues[i].items);
-	free(map->queues);
-	name_set_free(&map->keys);
-	free(map);
-}
-
-struct multimap *pool_map(void)
-{
-	return pool_own(xcalloc(1, sizeof(struct multimap)), free_map);
 }

@@ -2,6 +2,7 @@
 /* The pool of memory: a stack of objects, each with the function to free it. */
 #include "util/pool.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +27,16 @@ void *pool_own(void *object, void (*release)(void *))
 char *pool_text(char *text)
 {
 	return pool_own(text, free);
+}
+
+static void release_json(void *value)
+{
+	json_decref(value);
+}
+
+json_t *pool_json(json_t *value)
+{
+	return pool_own(value, release_json);
 }
 
 void *pool_alloc(size_t count, size_t size)

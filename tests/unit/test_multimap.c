@@ -27,8 +27,8 @@ UNIT_TEST(only_the_first_claim_of_a_key_adds_its_item)
 {
 	struct multimap *map = pool_map();
 
-	assert_null(multimap_claim(map, xstrdup("caf\xe9"), &items[0]));
-	assert_ptr_equal(multimap_claim(map, xstrdup("caf\xe9"), &items[1]), &items[0]);
+	assert_null(multimap_claim(map, "caf\xe9", &items[0]));
+	assert_ptr_equal(multimap_claim(map, "caf\xe9", &items[1]), &items[0]);
 	assert_ptr_equal(multimap_take(map, "caf\xe9"), &items[0]);
 	assert_null(multimap_take(map, "caf\xe9"));
 	pool_release(0);

@@ -16,8 +16,7 @@ static char *name_key(const struct event_table *table, const struct table_event 
 static bool check_name(struct event_table *table, const struct table_event *event,
 		       struct multimap *seen)
 {
-	const struct table_event *first =
-		multimap_claim(seen, xstrdup(name_key(table, event)), event);
+	const struct table_event *first = multimap_claim(seen, name_key(table, event), event);
 
 	if (first)
 		flag_conflict(table, "duplicate-name", event, first, FIELD_NAME, event->name,
@@ -61,7 +60,7 @@ static void check_encoding_and_text(struct event_table *table, const struct tabl
 				    struct multimap *by_encoding, struct multimap *by_text)
 {
 	const char *encoding = encoding_text(event->in_file), *key = key_in_class(event, encoding);
-	const struct table_event *first = multimap_claim(by_encoding, xstrdup(key), event);
+	const struct table_event *first = multimap_claim(by_encoding, key, event);
 
 	if (first)
 		flag_conflict(table, "same-encoding", event, first, FIELD_NAME, key,
@@ -70,7 +69,7 @@ static void check_encoding_and_text(struct event_table *table, const struct tabl
 	if (event->in_file.field[FIELD_MSR_INDEX])
 		return;
 	key = key_in_class(event, without_full_stop(event->brief));
-	first = multimap_claim(by_text, xstrdup(key), event);
+	first = multimap_claim(by_text, key, event);
 	if (first && *event->brief && !encodings_equal(first->in_file, event->in_file))
 		flag_conflict(table, "same-text", event, first, FIELD_BRIEF, key,
 			      "has the text of %s, but another encoding", first->name);

@@ -161,7 +161,7 @@ void lint_port_numbers(struct event_table *table, const struct table_event *even
 		return;
 	/* One encoding cannot count two ports. @seen holds the first event of each encoding. */
 	encoding = encoding_text(event->in_file);
-	first = multimap_claim(seen, xasprintf("%s %s", event->pmu, encoding), event);
+	first = multimap_claim(seen, pool_printf("%s %s", event->pmu, encoding), event);
 	other = first ? ports_in_text(first->brief) : own;
 	if (first && other.ports != own.ports)
 		flag_conflict(table, "unit-number", event, first, FIELD_UMASK, encoding,

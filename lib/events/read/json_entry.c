@@ -119,7 +119,7 @@ static void read_unknown_key(struct entry *entry, const struct json_node *member
 		return;
 	}
 	/* A table that adds a key often gives it to every event, so only the first is reported. */
-	if (multimap_claim(entry->reported_keys, xasprintf("%d%s", may_be_encoding, member->key),
+	if (multimap_claim(entry->reported_keys, pool_printf("%d%s", may_be_encoding, member->key),
 			   entry))
 		return;
 	finding = add_finding(

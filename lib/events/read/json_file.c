@@ -67,11 +67,6 @@ static void fill_node(struct node_builder *builder, struct json_node *node, cons
 		fill_node(builder, child++, key, inner);
 }
 
-static void release_json(void *value)
-{
-	json_decref(value);
-}
-
 struct json_node *parse_json_file(const char *text, const char *path)
 {
 	struct node_builder builder = { .path = path };
@@ -89,7 +84,7 @@ struct json_node *parse_json_file(const char *text, const char *path)
 			 "not valid JSON: %s", error.text);
 	root = pool_alloc(builder.nr_lines, sizeof(*root));
 	builder.unused_nodes = root + 1;
-	fill_node(&builder, root, NULL, pool_own(value, release_json));
+	fill_node(&builder, root, NULL, pool_json(value));
 	return root;
 }
 

@@ -210,7 +210,7 @@ struct cpu_id *mapfile_cpus(const struct table_source *tree, size_t *count)
 				struct cpu_id cpu = cpu_id_make(vendor, family, model, stepping);
 
 				if (matches_whole(row, cpu.full) &&
-				    !multimap_claim(seen, xstrdup(cpu.full), row))
+				    !multimap_claim(seen, cpu.full, row))
 					pool_append(cpus, *count, cpu);
 			}
 		}

@@ -100,8 +100,8 @@ static void visit_file(struct oprofile *reader, const char *path, struct locatio
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		throw_at(lines.where, "missing: an OProfile table has both events and unit_masks");
-	earlier = multimap_claim(reader->visited,
-				 xasprintf("%lu %lu", status.st_dev, status.st_ino), in_progress);
+	earlier = multimap_claim(reader->visited, TEXT("%lu %lu", status.st_dev, status.st_ino),
+				 in_progress);
 	if (earlier && *earlier)
 		throw_at(from, "include loop: %s is already being read", path);
 	if (earlier)
@@ -197,7 +197,7 @@ static void parse_group(struct oprofile *reader, char *line, struct location whe
 	group->default_text = group->default_text ?: "";
 	group->where = where;
 	pool_append(reader->groups, reader->nr_groups, group);
-	first = multimap_claim(reader->groups_by_name, xstrdup(group->name), group);
+	first = multimap_claim(reader->groups_by_name, group->name, group);
 	if (first)
 		set_related(add_finding(&reader->table->findings, "duplicate-name", where, NULL,
 					"another group of masks is named %s", group->name),
@@ -344,8 +344,7 @@ static void join_groups(struct oprofile *reader, const char *names, struct locat
 			struct unit_mask mask = part->masks[i];
 
 			/* Two groups may each have an "all". The later one becomes GROUP_all. */
-			if (mask.name &&
-			    (multimap_claim(owners, xstrdup(mask.name), part) ?: part) != part)
+			if (mask.name && (multimap_claim(owners, mask.name, part) ?: part) != part)
 				mask.name = pool_printf("%s_%s", part->name, mask.name);
 			add_mask(reader, joined, mask);
 		}

@@ -50,14 +50,10 @@ struct terms {
 /* Parses a value as C source has it: a number with any U or L suffix, or one of three constants. */
 static bool parse_value(const char *text, uint64_t *value)
 {
-	char *digits = pool_strdup(text);
-
 	*value = is_one_of(text, "true", "KVM_PMU_EVENT_FLAG_MASKED_EVENTS");
 	if (*value || is_one_of(text, "false"))
 		return true;
-	for (size_t end = strlen(digits); end && strchr("uUlL", digits[end - 1]); end--)
-		digits[end - 1] = '\0';
-	return parse_table_number(digits, 10, value);
+	return parse_table_number(without_trailing(text, "uUlL"), 10, value);
 }
 
 static void set_term(struct terms *terms, enum term term, const char *text)

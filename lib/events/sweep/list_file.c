@@ -27,7 +27,7 @@ static void add_entry(struct list_reader *r, const char *text, struct location w
 			throw_at(where, "flags is given twice");
 		r->has_flags = true;
 		r->list->is_masked = entry.value;
-	} else if (!multimap_claim(r->seen, lower_case(xstrdup(text)), r)) {
+	} else if (!multimap_claim(r->seen, lower_case(pool_strdup(text)), r)) {
 		if (r->list->nr_entries == MAX_LIST_ENTRIES)
 			throw_at(where, "more than the limit of %d names and codes",
 				 MAX_LIST_ENTRIES);

@@ -122,7 +122,7 @@ static void add_to_filter(struct filter_list *list, const struct list_entry *ent
 		value = masked_entry(value, UINT8_MAX, entry_fields(entry).match, false);
 	if (entry->kind == ENTRY_FIXED)
 		list->filter.fixed_bitmap |= value;
-	else if (!multimap_claim(seen, xasprintf("%" PRIx64, value), list) &&
+	else if (!multimap_claim(seen, TEXT("%" PRIx64, value), list) &&
 		 ++list->filter_length <= KVM_PMU_EVENT_FILTER_MAX_EVENTS)
 		filter_add(&list->filter, value);
 }
