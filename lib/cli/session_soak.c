@@ -10,7 +10,6 @@
 
 #include "cli/session.h"
 #include "report/console.h"
-#include "runner/runs.h"
 
 struct soak {
 	struct session *session;

@@ -5,7 +5,7 @@
  * host perf counted a guest with no vPMU. Each result is a struct erratum, and the cases' bounds
  * use it in place of the suite's table of errata.
  */
-#include "diagnose/counting_bias.h"
+#include "diagnose/preflight.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * Checks one CPU's counters through host perf, with no VM, so that a defect of the hardware is not
  * blamed on KVM. It counts a list of steps, each of which is a loop around a few instructions.
  */
-#include "diagnose/cpu_check.h"
+#include "diagnose/preflight.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -12,6 +12,7 @@
 #include "host/kernel_log.h"
 #include "results/judge.h"
 #include "results/known.h"
+#include "util/names.h"
 
 #define DEFAULT_TIMEOUT 30 /* seconds */
 #define DEFAULT_SEED	1
@@ -95,6 +96,23 @@ typedef bool case_done_fn(const struct planned_case *c, struct case_result *resu
 struct runner_totals run_plan(const struct plan *plan, const struct host *host,
 			      const struct runner_options *options, case_done_fn *case_done,
 			      void *context);
+
+/* Sums up many runs of one case, as under --repeat, in bounded memory. Starts as all zeros. */
+struct runs {
+	bool seeds_differ; /* the runs then measure different things, so no median is kept */
+	struct case_result worst;
+	enum rank worst_rank;
+	struct case_result totals;    /* uses only runs, passes, tries, seconds and discarded */
+	struct name_set names;	      /* of the measurements */
+	struct histogram *histograms; /* one for each name */
+};
+
+/* Whether @run is worse than all so far. @is_known says that it is a known bug's failure. */
+bool runs_would_worsen(const struct runs *runs, const struct case_result *run, bool is_known);
+/* Takes ownership of the strings in @run. */
+void runs_add(struct runs *runs, struct case_result *run, bool is_known);
+/* Returns the first of the worst runs, with the totals of all. Frees the rest of @runs. */
+struct case_result runs_sum_up(struct runs *runs);
 
 /* Fills in what the plan knows of @c: its name, event and counter, and what it proves. */
 void result_describe_case(struct case_result *result, const struct planned_case *c);

@@ -3,7 +3,7 @@
  * Sums up many runs of one case, as under --repeat. It keeps the worst run, the totals, and a
  * histogram of each measurement, which gives its least, median and greatest values.
  */
-#include "runner/runs.h"
+#include "runner/runner.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -18,7 +18,6 @@
 
 #include "case/reproducer.h"
 #include "host/probe.h"
-#include "runner/runs.h"
 #include "util/exit_status.h"
 #include "vm/pool.h"
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "diagnose/counting_bias.h"
+#include "diagnose/preflight.h"
 
 #define REPEATS 24
 

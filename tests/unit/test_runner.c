@@ -12,7 +12,6 @@
 #include "case/try_state.h"
 #include "results/judge.h"
 #include "runner/runner.h"
-#include "runner/runs.h"
 
 #define SHORT_TIMEOUT 0.5
 
