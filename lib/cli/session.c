@@ -91,13 +91,6 @@ static struct plan skip_for_obstacle(struct session *session, const struct plan 
 	return rest;
 }
 
-static bool is_known(const struct case_result *failure, void *context)
-{
-	const struct session *session = context;
-
-	return known_issues_match(&session->args->known, &session->run.host, failure);
-}
-
 static bool case_exists(const char *glob, void *every_case)
 {
 	const struct plan *plan = every_case;
@@ -132,8 +125,8 @@ static void run_cases(struct session *session, const struct plan *plan)
 
 	if (args->trace)
 		options->tracing = args->verbose ? TRACE_EVERY_CASE : TRACE_FAILURES;
-	options->is_known = is_known;
-	options->is_known_context = session;
+	options->known = &args->known;
+	options->host_summary = &run->host;
 	options->evidence = session->preflight.evidence; /* noise rates, and the kernel's log */
 	if (args->duration || (args->random_seeds && args->repeat > 1))
 		totals = session_soak(session, plan);

@@ -73,9 +73,10 @@ struct runner_options {
 	double timeout; /* in seconds. A longer try has hung, and a longer run gets no more tries */
 	enum tracing tracing;
 	make_reproducer_fn *make_reproducer; /* set only by "vpmu-check reproduce" */
-	/* Optional: whether a failure is a known bug's, and so is not worth another try. */
-	bool (*is_known)(const struct case_result *failure, void *context);
-	void *is_known_context;
+	/* Optional: known bugs. A failure that one explains on this host is not worth another try.
+	 */
+	const struct known_issues *known;
+	const struct host_summary *host_summary;
 	bool known_is_failure;	       /* --strict */
 	struct run_evidence *evidence; /* if it is NULL, run_plan() starts with none */
 };

@@ -71,8 +71,8 @@ static inline bool is_known_failure(const struct worker *worker, const struct ca
 {
 	const struct runner_options *options = worker->options;
 
-	return options->is_known && result->status == STATUS_FAIL &&
-	       options->is_known(result, options->is_known_context);
+	return options->known && result->status == STATUS_FAIL &&
+	       known_issues_match(options->known, options->host_summary, result);
 }
 
 /*

@@ -312,17 +312,14 @@ UNIT_TEST(an_error_after_a_pass_is_flaky_and_a_crash_is_not)
 	assert_true(case_is_flaky(&run.cases[1]));
 }
 
-static bool is_old(const struct case_result *failure, void *context)
-{
-	(void)context;
-	return !strcmp(failure->expected, "old");
-}
-
 UNIT_TEST(a_known_failure_hides_no_other_and_does_not_fail_fast)
 {
+	struct known_issue old = { .cases = "*", .expected = "old" };
+
 	options.repeat = 100;
 	options.fail_fast = true;
-	options.is_known = is_old;
+	options.known = &(struct known_issues){ &old, 1 };
+	options.host_summary = &run.host;
 	run_globs(&whole, "fake.fails_in_two_ways", NULL, "f");
 	assert_string_equal(run.cases[0].expected, "new");
 	assert_int_equal(run.cases[0].runs, 2);
