@@ -70,9 +70,6 @@ static inline bool erratum_varies(const struct erratum *erratum)
 	return erratum && (erratum->min != erratum->max || erratum->loss);
 }
 
-/* Intel's small cores, from Silvermont on. */
-bool cpu_is_atom(const struct cpu_model *cpu);
-
 /* The most that any erratum is allowed, measured or not. No vendor publishes either figure. */
 #define MAX_OVERCOUNT	  8
 #define MOST_SKID_ALLOWED 10000

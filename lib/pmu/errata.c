@@ -127,16 +127,6 @@ bool erratum_affects(const struct erratum *erratum, const struct cpu_model *cpu)
 	return false;
 }
 
-bool cpu_is_atom(const struct cpu_model *cpu)
-{
-	static const struct erratum atoms = { .vendor = VENDOR_INTEL,
-					      .family = 6,
-					      .models = { ATOMS_TO_SIERRA_FOREST,
-							  CLEARWATER_FOREST } };
-
-	return erratum_affects(&atoms, cpu);
-}
-
 const struct erratum *find_listed_erratum(const struct cpu_model *cpu, enum erratum_kind kind,
 					  enum event_id event)
 {
