@@ -199,6 +199,7 @@ static void mediated_busy(struct test_run *t)
 	wait_until_unclaimed(t);
 }
 
+/* The VMM must get an error and be able to try again. A VM that has no PMU must not be held up. */
 VPMU_TEST(mediated_busy) = {
 	.name = "mediated.busy",
 	.proves =

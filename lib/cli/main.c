@@ -101,7 +101,7 @@ static int dispatch(int argc, char **argv)
 		print_help(command, stdout);
 		return EXIT_PASSED;
 	}
-	if (command->subcommands) {
+	if (!command->main) {
 		print_help(command, stderr);
 		return EXIT_USAGE;
 	}

@@ -25,14 +25,9 @@ void list_add_count(struct list *list, size_t count, const char *words)
 		list_add_text(list, "%zu %s", count, words);
 }
 
-static void free_index(void *index)
-{
-	json_decref(index);
-}
-
 void *list_put(struct list *list, const char *key, const void *item)
 {
-	list->index = list->index ?: pool_own(json_object(), free_index);
+	list->index = list->index ?: pool_json(json_object());
 	if (json_object_set_new_nocheck(list->index, key, json_integer((long)item)))
 		out_of_memory();
 	list_add(list, item);
