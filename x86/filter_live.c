@@ -146,7 +146,7 @@ static void filter_vcpus(struct test_run *t)
 		m->denied = !row->other_vm;
 		if (m->denied)
 			meter_note_stopped(m);
-		/* Restart the count. Writing 0 to a running counter would hit a known KVM bug. */
+		/* Restart the count, but not at 0: KVM may falsely overflow (overflow.zeroed). */
 		meter_write(m, FAR_FROM_WRAP);
 		meter_start(m);
 		guest_do(m->guest, &op_loop, LOOP_LENGTH);

@@ -81,6 +81,7 @@ static void lbr_debugctl(struct test_run *t)
 	const struct debugctl_guest *row = t->args.row;
 	struct pmu pmu_config = row->has_lbrs ? pmu_config_with_lbrs(t) : t->pmu;
 
+	/* This only labels the result. The case still runs if KVM offers no LBRs. */
 	report_lbrs_untested_if_not_offered(t);
 	if (!row->has_lbrs && t->host->kvm.has_last_branch)
 		test_skip(t, "with kvm_amd.lbrv=1, every guest has the last branch record");
@@ -139,6 +140,7 @@ static void lbr_debugctl_own(struct test_run *t)
 	struct guest *g = test_guest(t);
 	int error;
 
+	/* BTF needs no LBRs, so without them a pass here must not count as a test of LBRs. */
 	report_lbrs_untested_if_not_offered(t);
 	test_has_no_reproducer("it needs a debugger on the host");
 	guest_queue(g, &(struct request){

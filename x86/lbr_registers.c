@@ -202,7 +202,10 @@ static void lbr_passthrough(struct test_run *t)
 		     "KVM keeps some of the host's bits in DEBUGCTL");
 }
 
-/* Each sample reads nearly a hundred of these MSRs, so exits would make profiling too slow. */
+/*
+ * Each sample reads nearly a hundred of these MSRs, so exits would make profiling too slow. KVM
+ * passes them through while the host perf event that it made for the vCPU owns the LBRs.
+ */
 VPMU_TEST(lbr_passthrough) = {
 	.name = "lbr.passthrough",
 	.proves = "A guest that has the LBRs reads and writes them with no exit.",

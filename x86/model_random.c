@@ -76,7 +76,7 @@ static struct action roll_action(struct dice *dice, const struct host *host)
 	action.op = ops[roll(dice, COUNT_OF(ops))];
 	action.iterations =
 		(1 + roll(dice, MAX_ITERATIONS)) * (action.op->exits ? 1 : CHEAP_OP_FACTOR);
-	action.in_ring3 = roll(dice, 2); /* also sets .by_rdpmc and .is_allow_list */
+	action.in_ring3 = roll(dice, 2); /* shares a union with .by_rdpmc and .is_allow_list */
 	action.has_masked_events = roll(dice, 2) && host->kvm.has_masked_filter;
 	return action;
 }

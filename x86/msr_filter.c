@@ -5,7 +5,7 @@
 
 static const struct level {
 	struct variant variant;
-	bool is_nested, stays_in_l2; /* otherwise, L2 exits to L1 while the filter is set */
+	bool is_nested, stays_in_l2; /* if !stays_in_l2, the vCPU is in L1 for the filter ioctl */
 } levels[] = {
 	{ { .name = "guest" }, false, false },
 	{ { .name = "before_entry", .needs = NEEDS_NESTED }, true, false },

@@ -102,7 +102,7 @@ static void expect_bits(struct guest *g, uint32_t msr, uint64_t valid, uint64_t 
 
 static void try_global_ctrl(struct guest *g, const struct pmu *pmu)
 {
-	/* From version 5, bit 48 may enable top-down metrics. */
+	/* Bit 48 (top-down metrics, from version 5) is tolerated in any version above KVM's 2. */
 	expect_bits(g, pmu_global_ctrl_msr(pmu), pmu_counter_mask(pmu),
 		    pmu->version > 2 ? BIT64(48) : 0);
 }

@@ -44,7 +44,7 @@ static void nested_intercept(struct test_run *t)
 {
 	struct guest *g = guest_new_hypervisor(t, &t->pmu);
 	uint32_t msr = pmu_counter_msr(&t->pmu, t->counter);
-	/* An Intel GP counter also has a legacy MSR, besides the full-width one. */
+	/* For an Intel GP counter, this is the legacy IA32_PMCx, by which VMMs save it. */
 	uint32_t alias = pmu_counter_msr_for_vmm(&t->pmu, t->counter);
 	uint32_t index = pmu_rdpmc_index(t->counter);
 

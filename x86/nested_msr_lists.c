@@ -83,7 +83,7 @@ static void nested_list_counter(struct test_run *t)
 	guest_set_global_enable(g, m.counter, true);
 	/* Have each entry and exit load the global control with its present value. */
 	l1_carry_global_ctrl(g);
-	/* This leaves the selector's enabled value in m.control, for the list. */
+	/* This writes the selector with EN clear, but sets m.control, for the list, with EN set. */
 	meter_enable_locally(&m, false);
 	put_entry(g, &entry_loads, 0, counter, PATTERN);
 	put_entry(g, &entry_loads, 1, selector, m.control);

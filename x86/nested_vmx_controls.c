@@ -173,7 +173,7 @@ static void expect_values_loaded(struct guest *g, const struct global_values *v)
 static void nested_global_values(struct test_run *t)
 {
 	const uint64_t all = pmu_counter_mask(&t->pmu), gp = pmu_gp_mask(&t->pmu);
-	/* Each field loads both 0 and every counter's bit, and each pair is equal once. */
+	/* Each VMCS field loads both 0 and all. Any two of the four values match in some round. */
 	const struct global_values rounds[] = {
 		{ all, 0, gp, all }, { 0, all, 0, all },  { gp, 1, all, 1 },
 		{ gp, gp, all, 0 },  { 1, all, all, gp }, { 1, 0, gp, gp },
@@ -284,6 +284,7 @@ VPMU_TEST(nested_failed_entry) = {
 
 static void nested_vmfail(struct test_run *t)
 {
+	/* Only the guest is needed: an L1 whose entries and exits load the global control. */
 	struct guest *g = l1_meter(t, gp_counter(0), EVENT_BRANCHES).guest;
 	struct meter m = meter_of_kvm_increments(g, gp_counter(0), EVENT_BRANCHES);
 

@@ -42,9 +42,9 @@ static struct meter count_in_ring3(struct test_run *t, enum event_id event, uint
 	guest_do(g, &op_loop, pmi_skid(t));
 	meter_stop(&m);
 	/*
-	 * Nothing has run yet, so patch the queued preset to wrap the counter 2 events
-	 * after meter_stop() begins. The 2 are the instructions that change ring, which
-	 * may count in either ring.
+	 * The steps are only queued so far, so change the preset to -(n + 2), where n is the lowest
+	 * count predicted up to meter_stop(). The 2 are the instructions that enter and leave
+	 * ring 3, which may count in either ring.
 	 */
 	if (!period)
 		meter_preset_to_overflow_at(&m, write, 2);
@@ -86,7 +86,7 @@ static void check_status_beside_wrap(struct test_run *t, enum event_id event)
 		period = count + !was_at_minus_one;
 	}
 	if (!test_has_verdict(t))
-		/* The pass is inconclusive, so have the suite run the case again. */
+		/* No check failed, but that proves too little, so have the suite retry the case. */
 		test_disturbed_by(t, "the counter did not stop on both -1 and 0");
 }
 

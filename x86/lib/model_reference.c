@@ -98,8 +98,8 @@ static void do_read(struct model *model, unsigned int index, bool by_rdpmc)
 
 /*
  * On some CPUs each VM exit adds to a count. If that made this case's previous run inconclusive,
- * guest_run_to_locate_exits() exits to the VMM, to learn which of the host's exits fell inside the
- * workload. Otherwise it does nothing.
+ * guest_run_to_locate_exits() exits to the VMM, so that KVM's statistics show how many unplanned VM
+ * exits (for host interrupts, say) fell inside the workload. Otherwise it does nothing.
  */
 static void run_workload(struct guest *g, enum ring ring, const struct op *op, uint64_t iterations)
 {
@@ -151,9 +151,9 @@ static void do_filter(struct model *model, const struct action *action)
 						   code);
 	}
 	/*
-	 * A migration may just have completed the guest's last exit to the VMM, and that
-	 * exit is already in the expected counts. Run the guest again, so that the filter
-	 * takes effect at a new exit.
+	 * A migration may just have made KVM finish the instruction that last exited to the VMM,
+	 * so the expected counts already have it under the old filter. Run the guest again, so
+	 * that the filter changes at a new exit, whose instruction is still unfinished.
 	 */
 	guest_do(model->guest, &op_loop, 1);
 	vmm_set_filter(model->guest, filter);

@@ -72,6 +72,7 @@ static struct failure failure_with_sequence(const struct search *search)
 	for (size_t i = 0; i < sequence->count && end < limit; i++)
 		end += snprintf(end, limit - end, " %s;",
 				model_describe(action, sequence, &sequence->actions[i]));
+	/* model_play() ends every sequence by reading all of the model's counters. */
 	if (end < limit)
 		snprintf(end, limit - end, " read all");
 	return failure;

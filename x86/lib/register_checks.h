@@ -22,6 +22,7 @@ void expect_new_pmu_config_accepted(struct guest *g, const struct pmu *pmu_confi
 struct outcome absent_msr_outcome(const struct guest *g, uint32_t msr);
 /* Makes the guest write @value to @msr and read it back, and expects absent_msr_outcome() twice. */
 void expect_msr_absent(struct guest *g, uint32_t msr, uint64_t value, const char *why);
+/* The outcome of a guest's write to a read-only MSR: #GP, or with ignore_msrs possibly success. */
 struct outcome read_only_outcome(const struct guest *g);
 
 /* The bits that the global status MSR has: one for each counter, and on Intel bits 62 and 63. */
