@@ -40,7 +40,7 @@ void bounds_add(struct bounds *sum, const struct bounds *more);
 const char *describe_bounds(char *text, const struct bounds *bounds);
 /* Writes "12 from the loop, 3 from the steps around it"; or nothing, if there is only one part. */
 const char *describe_sum(char *text, const struct bounds *bounds);
-/* @term is one addend of @bounds. Returns the JSON name for its slack, or NULL if it has none. */
+/* Returns the JSON key for how far the addend @term widens @bounds, or NULL if it does not. */
 const char *allowance_name(const struct bounds *bounds, enum count_term term);
 
 #endif

@@ -18,12 +18,12 @@
  * Limits that no x86 core comes near. They bound the events that are not exact, and are still
  * tight enough to tell each from zero and from instructions and branches.
  */
-#define MAX_WIDTH		 16 /* slots, and instructions, in a cycle */
-#define MIN_WIDTH		 2  /* a narrow core's slots, halved by a busy sibling */
-#define MAX_CYCLES_PER_TICK	 8
+#define MAX_WIDTH		 16  /* slots, and instructions, in a cycle */
+#define MIN_WIDTH		 2   /* a narrow core's slots, halved by a busy sibling */
+#define MAX_CYCLES_PER_TICK	 8   /* core cycles in one tick of the TSC */
 #define MAX_CYCLES_PER_REF_CYCLE 256 /* a GP counter may follow a 24 MHz crystal */
 #define MIN_CYCLES_PER_MISS	 20
-#define MAX_REFERENCES_PER_MISS	 8 /* prefetches, and the flush itself */
+#define MAX_REFERENCES_PER_MISS	 8 /* prefetches, and the CLFLUSH that causes the miss */
 /* After an exit the host may have evicted the guest's lines, translations and predictions. */
 #define MAX_COLD_EVENTS 256
 
@@ -96,7 +96,10 @@ static struct bounds delivery_bounds(const struct cpu_model *cpu, enum event_id 
 
 	if (erratum)
 		return between(erratum->min, erratum->max);
-	/* No manual says whether a delivery is a branch. Allow it, unless perf saw none. */
+	/*
+	 * No manual says whether a delivery is a branch. Allow it, unless a measurement with host
+	 * perf on this CPU found none.
+	 */
 	return between(0, event == EVENT_BRANCHES &&
 				  !bias_was_measured(cpu, ERRATUM_EXCEPTION_COUNTS));
 }

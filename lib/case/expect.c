@@ -25,7 +25,7 @@ void test_count_check(struct test_run *t, bool met)
 {
 	t->try_state->nr_checks++;
 	t->try_state->check_failed = !met;
-	t->try_state->disturbance_failed_it = false;
+	t->try_state->disturbance_failed_it = false; /* the host is not yet blamed for this check */
 	t->try_state->latest_failure_was_kept = false;
 }
 
@@ -141,7 +141,7 @@ static enum symptom symptom_of(const struct expectation *e)
 	 */
 	if (!value->unit)
 		return e->needs_counters ? SYMPTOM_WRONG : SYMPTOM_INTERFACE;
-	/* Only the position of a PMI in a loop is measured in iterations. */
+	/* Only a PMI's position is in iterations. An early PMI means that the counter ran ahead. */
 	if (is_in(value, "iterations"))
 		return is_short ? SYMPTOM_OVERCOUNT : SYMPTOM_LATE_PMI;
 	if (is_short && (counts_overflows(value) || (is_exact && e->needs_counters)))
@@ -178,8 +178,9 @@ bool test_compare(struct test_run *t, const struct expectation *e)
 
 /*
  * If the check is that the VMM never had to wake the guest from its only halt, the reproducer needs
- * no code to wake it. It lets the guest hang, and fails after a few seconds. A quantity's .code,
- * like a handle, stands for the statement of the reproducer that computes it.
+ * no code to wake it. It lets the guest hang, and fails after a few seconds. A handle is a
+ * placeholder string that identifies one statement of the reproducer; a quantity's .code is the
+ * handle of the one that computes it.
  */
 static bool expect_no_hang(const struct quantity_range *range, const char *words)
 {
@@ -188,7 +189,7 @@ static bool expect_no_hang(const struct quantity_range *range, const char *words
 	reproducer_statement(reproducer.halt.wake_handle)->code =
 		scratch_printf("fail_after(/* seconds */ 3, %s)", words);
 	REPRODUCER_DO("fail_after(60, \"the guest runs to its end\")");
-	/* A reproducer ends at its failure, which is now the run that halts. */
+	/* The timeout will fail the run that halts, so drop the statements after that run. */
 	if (!is_met(range))
 		reproducer.nr_statements = reproducer.halt.run_end;
 	return true;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The guest's entry point, and its interrupt and exception handlers. Reproducers copy those that
- * they use. R15 points to the struct step that is running, R8 has its remaining iterations, and R14
- * points to the struct vcpu_area of lib/vm/shared/vmm.h, which asserts the offsets used here.
+ * The guest's entry point, and its interrupt and exception handlers. USES(x) is true in the suite,
+ * and in a reproducer that mentions x. R15 points to the running struct step, R8 has its remaining
+ * iterations, and R14 points to the struct vcpu_area, whose offsets lib/vm/shared/vmm.h asserts.
  */
 #include "vpmu/abi.h"
 

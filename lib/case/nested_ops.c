@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The ops by which a guest (L1) runs a guest of its own (L2). An op is a few instructions that the
- * guest runs in a loop, as one step, with a count of what one iteration retires. RCX names the VMCS
- * field, or the address in the VMCB, that an op accesses.
+ * guest runs in a loop, as one step, with a count of what one iteration retires. Each step has a
+ * record in memory, where the guest saves EDX:EAX for the host. RCX names the VMCS field, or the
+ * address in the VMCB, that an op accesses.
  */
 #include "case/nested_ops.h"
 

@@ -23,6 +23,10 @@ void reproducer_start_over(void)
 	reproducer = (struct reproducer){ .is_recording = true, .constants = "" };
 }
 
+/*
+ * Returns the statement's handle, such as "$3", which is printed as a variable named after @stem.
+ * Unless @has_effect, the statement is left out if no other one uses that handle.
+ */
 const char *reproducer_add(const char *type, const char *stem, bool has_effect, const char *format,
 			   ...)
 {

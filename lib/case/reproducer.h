@@ -38,9 +38,12 @@ struct reproducer {
 	bool saw_pmi_storm;
 	char refusal[TEXT_SIZE]; /* why no program can do what the case did */
 
-	/* If a program halts only once, a timeout can replace its code to wake the vCPU. */
+	/*
+	 * If just one run of a guest has a HLT, the program may omit the code that wakes a halted
+	 * vCPU, and fail by a timeout instead. A run is one guest_run() or the like.
+	 */
 	struct {
-		const struct guest *guest; /* that halts; NULL if several runs do */
+		const struct guest *guest; /* that halts; NULL if several runs have a HLT */
 		const char *wake_handle;   /* the statement that has the VMM wake it if need be */
 		size_t run_end;		   /* the number of statements up to the end of that run */
 		const char *sleeps_handle; /* the statement that reads how often the VMM woke it */
@@ -72,7 +75,11 @@ void reproducer_start_over(void);
 /* The statements up to REPRODUCER_ENDIF() are printed only if @condition, as for #if, holds. */
 #define REPRODUCER_KEEP_IF(condition) REPRODUCER_DO("#if %s", condition)
 #define REPRODUCER_ENDIF()	      REPRODUCER_DO("#endif")
-/* Some set-up makes no difference to a test that only programs counters and takes their PMIs. */
+/*
+ * True if the program reads back a step's result, vCPU state or a statistic, or asks whether KVM
+ * accepts a CPUID or MSR value. If it only programs counters and takes PMIs, it can omit setting
+ * the default PMU's CPUID and PERF_CAPABILITIES, and touching the guest's pages in advance.
+ */
 #define TEST_READS_THE_PMU                                                                      \
 	"USES(last_step) || USES(vcpu_try_get_msr) || USES(vcpu_save) || USES(read_statistic) " \
 	"|| USES(vcpu_try_set_cpuid) || USES(vcpu_try_set_msr)"

@@ -14,7 +14,10 @@
 
 #define CHUNK_SIZE (32 << 10)
 
-/* The two take turns, so that a pointer which a test kept from its last case matches nothing. */
+/*
+ * The two take turns, so no new object has the address of one from the last case. A lookup by
+ * address, as in find_step(), then rejects a pointer that a test wrongly kept.
+ */
 static struct obstack stacks[2], *current = stacks;
 static void *starts[2];
 

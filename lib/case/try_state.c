@@ -68,6 +68,7 @@ void try_start_over(struct test_run *t)
 
 void try_begin(struct test_run *t, struct try_state *state)
 {
+	/* ->watched is the counter under test, which a failure's message names. */
 	*state = (struct try_state){ .status = STATUS_PASS, .watched = counter_none() };
 	t->try_state = state;
 	current_test_run = t;

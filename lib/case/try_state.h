@@ -40,7 +40,7 @@ struct try_state {
 	enum status status;
 	struct failure failure;
 	char reason[TEXT_SIZE], note[TEXT_SIZE];
-	struct case_result evidence; /* uses only measurements, allowances and discarded */
+	struct case_result evidence; /* only measurements, widened bounds and excused failures */
 	const char *disturbance;     /* how the host interfered with the try, if it did */
 	bool checks_only_absence;    /* it checked only that KVM does not offer some feature */
 	bool verified_a_count;	     /* a hardware counter showed a correct count above 0 */
@@ -50,20 +50,23 @@ struct try_state {
 	struct guest_activity guest_activity;
 	struct counter_demand counter_demand; /* the most counters that were enabled at once */
 	struct blame_inputs blame_inputs;
-	unsigned int loop_counter; /* the counter, by bit, that counted blame_inputs.op's loop */
+	unsigned int loop_counter; /* the counter, by bit, that counted the op under test */
 	uint64_t loop_count;	   /* the latest value read from that counter */
 	bool needs_exact_overflow; /* a counter was preset to overflow on one chosen instruction */
 	bool has_preset_counter;   /* a counter was preset to be nearer to its wrap than to 0 */
 	bool watches_preemptions, was_preempted; /* of a vCPU's thread, inside KVM_RUN */
 
-	/* Adds a VM exit at each start and stop of a counter, to locate the host's interrupts. */
+	/*
+	 * The guest exits to the VMM at each start and stop of a counter. KVM's exit statistics
+	 * then show whether a host interrupt came while the counter ran.
+	 */
 	bool exits_at_start_and_stop;
-	bool has_edited_queued_step;	   /* so no added exit may make its steps run early */
+	bool has_edited_queued_step;	   /* an added exit would run the step before the edit */
 	bool bounds_allow_for_added_exits; /* if not, the added exits may have caused the failure */
 
 	unsigned int nr_checks;
 	bool check_failed;	      /* the latest check did */
-	bool disturbance_failed_it;   /* ->disturbance was set between that check and its failure */
+	bool disturbance_failed_it;   /* the latest check failed, and the host was then blamed */
 	bool latest_failure_was_kept; /* the latest failure was kept, so values may be added to it
 				       */
 	struct check_site site;	      /* of the latest check */

@@ -46,7 +46,10 @@ void test_fail_with(struct test_run *t, const struct failure *failure)
 	struct failure *kept = &state->failure;
 
 	state->latest_failure_was_kept = !test_has_verdict(t);
-	/* The first failure stands, but a crash after it must not be hidden by a known issue. */
+	/*
+	 * The first failure stands. A later crash is noted in it, so that the case is reported even
+	 * if that failure is listed as a known issue.
+	 */
 	if (test_has_verdict(t)) {
 		kept->crashed |= failure->crashed;
 		return;
@@ -90,6 +93,7 @@ void test_failure_shows(struct test_run *t, enum symptom symptom)
 		state->failure.symptom = symptom;
 }
 
+/* Changes the latest failure's symptom to SYMPTOM_WRONG, which is never excused as noise. */
 void test_failure_is_certain(struct test_run *t)
 {
 	if (symptom_may_be_noise(t->try_state->failure.symptom))
@@ -204,6 +208,7 @@ void test_set_counter_under_test(struct test_run *t, struct counter c, uint64_t 
 void test_disturbed_by(struct test_run *t, const char *cause)
 {
 	t->try_state->disturbance = cause;
+	/* If the latest check has just failed, this disturbance may excuse that check. */
 	t->try_state->disturbance_failed_it = t->try_state->check_failed;
 	TRACE("doubt", "the host may have disturbed the case: %s", cause);
 }

@@ -218,6 +218,7 @@ bool perf_set_sample_rate(unsigned long rate)
 	return file && !fclose(file);
 }
 
+/* @overflows is the number in one timer tick, whose length is the coarse clock's resolution. */
 bool perf_throttles(unsigned long overflows)
 {
 	unsigned long per_second = perf_sample_rate();

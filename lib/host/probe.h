@@ -20,7 +20,10 @@
 /* Returns subleaf 0 of a leaf on the current CPU, or all zeros if there is no such leaf. */
 struct cpuid_leaf host_cpuid(uint32_t function);
 
-/* Fills @host->kvm, with no VM. If KVM is a backport, sets @host->kernel to KVM's own version. */
+/*
+ * Fills @host->kvm, with no VM. If KVM's features do not fit the kernel's version, as after a
+ * backport, sets @host->kernel to the oldest upstream version that they do fit.
+ */
 void host_read_kvm(struct host *host);
 /* Creates a VM and a vCPU, and returns whether perf refuses the counters to a mediated vPMU. */
 bool kvm_finds_pmu_taken(void);

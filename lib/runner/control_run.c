@@ -5,7 +5,7 @@
  * it adds at each VM entry, exception and ring change, and its skid. The other measures noise.
  *
  * An op is a few guest instructions. work_before_latest_op() gives the suite's own running total of
- * what the guest's ops must have retired.
+ * what the guest must have retired, less the latest op (after a run, the exit to the VMM).
  */
 #include "runner/control_run.h"
 

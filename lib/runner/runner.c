@@ -75,7 +75,10 @@ void result_describe_case(struct case_result *result, const struct planned_case 
 static char *rerun_arguments(const struct planned_case *c, const struct case_result *result,
 			     const struct runner_options *options)
 {
-	/* Only an intermittent failure has ->noise, the rate that it was compared with. */
+	/*
+	 * Only an intermittent failure has ->noise: text that says how often the host alone causes
+	 * the same symptom.
+	 */
 	unsigned int repeat =
 		result->noise ? FAILURES_IN_RERUN * result->runs / (result->runs - result->passes) :
 				0;

@@ -46,7 +46,7 @@ struct run_evidence {
 	struct missing_evidence no_control; /* why no control run can be made */
 	bool uses_default_noise_rates;	    /* in ->in_control, in place of measured ones */
 
-	unsigned long host_nmis; /* the host's total at the latest look, for the mediated vPMU */
+	unsigned long host_nmis; /* last total read; a rise may be a mediated guest's lost PMI */
 	struct kernel_watch kernel;
 };
 

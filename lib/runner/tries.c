@@ -85,7 +85,9 @@ static void keep_failure(struct tries *tries, const struct case_result *result)
 	tries->failure = case_result_copy(result);
 	tries->missing = tries->latest.missing;
 	history->symptom = symptom;
+	/* ->missing names evidence, from perf or a control run, that this user could not get. */
 	history->needs_privileges = *tries->missing.cause;
+	/* It recurred within this try, or an earlier case of this test failed the same check. */
 	history->failure_is_confirmed = tries->latest.state.failure.has_repeated ||
 					(worker->failing_test == tries->latest.c->test &&
 					 !strcmp(worker->failing_check, result->check));
@@ -200,6 +202,7 @@ static char *describe_noise(const struct run_evidence *evidence, enum symptom sy
 		return xasprintf("with no vPMU, host perf lost a count or a PMI %" PRIu64
 				 " times in %" PRIu64 " loops",
 				 control->failures, control->opportunities);
+	/* With default noise rates, *control holds a built-in rate and not a measured one. */
 	return xasprintf("%s %s %" PRIu64 " times in %" PRIu64
 			 " %s; this run's cases did so %" PRIu64 " times in %" PRIu64,
 			 evidence->uses_default_noise_rates ? "a healthy CPU could have" :

@@ -146,8 +146,12 @@ static void *try_on_this_thread(void *context)
 
 	try_begin(&t, &try->state);
 	try->missing = (struct missing_evidence){ 0 };
-	/* VM exits at the start and stop of a counter show if the host interrupted the count. */
+	/*
+	 * If this is true, the guest exits to the VMM at each start and stop of a counter, so that
+	 * KVM's exit statistics show whether the host interrupted the count.
+	 */
 	try->state.exits_at_start_and_stop = try->exits_at_start_and_stop;
+	/* A random test must stop minimizing a failing sequence by this time. */
 	try->state.shrink_deadline = monotonic_seconds() + options->timeout / 2;
 	test_set_line(source.file, source.line); /* the line that a failure will name */
 	try->ran = check_needs(&t, c);
@@ -213,7 +217,10 @@ static void count_and_interrupt(struct test_run *t)
 bool counter_is_broken(struct worker *worker, const struct planned_case *c)
 {
 	struct counter counter = c->counter.bit < NR_COUNTER_BITS ? c->counter : gp_counter(0);
-	/* By a known issue for the case of this name, a user can declare that no PMI ever comes. */
+	/*
+	 * The probe takes a real case's name. If the user lists that case as a known issue, a
+	 * missing PMI does not make the counter count as broken.
+	 */
 	struct planned_case probe = { .name = (char *)TEXT("overflow.pmi.vector.%s", counter.name),
 				      .counter = counter };
 	uint64_t bit = BIT64(counter.bit);

@@ -45,7 +45,7 @@ struct worker {
 struct case_try {
 	struct worker *worker;
 	const struct planned_case *c;
-	bool exits_at_start_and_stop; /* add VM exits around a count, to locate interrupts */
+	bool exits_at_start_and_stop; /* exit around a count, to see if the host interrupted it */
 	struct try_state state;
 	struct case_result result;
 	bool ran;			 /* false if the host lacks what the case needs */

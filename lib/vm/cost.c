@@ -77,8 +77,9 @@ void expect_exits(struct guest *g, struct request request, unsigned int exits, c
 	each = quantity_over(least, COST_REPEATS);
 	test_measure(g->t, "cost.exits", each);
 	/*
-	 * A quantity with no unit is not taken for a count, so its failure is never blamed on the
-	 * hardware. The message leaves out the one exit by which the guest returned to the VMM.
+	 * A quantity with a unit is taken for a PMU reading, whose failure may be blamed on the
+	 * hardware, so the unit is removed. The message leaves out the one exit by which the guest
+	 * returned to the VMM.
 	 */
 	if (!EXPECT_THAT(g->t, "exits.each", IS_EXACTLY(quantity_in(each, NULL), exits),
 			 TEXT("%s for each %s: %s", exits ? "one VM exit" : "no VM exit",

@@ -68,7 +68,10 @@ static void record_pmu(struct guest *g, const struct pmu_leaves *leaves)
 
 	TRACE("VMM", "the guest's PMU is to have %s", description);
 	g->cpuid_variable = REPRODUCER_CALL("struct kvm_cpuid2 *", "cpuid", "supported_cpuid()");
-	/* To describe KVM's default PMU again matters only to a test that reads the PMU's state. */
+	/*
+	 * The reproducer has these lines always ("1") if the PMU is not KVM's default, and
+	 * otherwise only if the finished program reads the PMU's state.
+	 */
 	REPRODUCER_KEEP_IF(is_as_offered ? TEST_READS_THE_PMU : "1");
 	REPRODUCER_COMMENT("The guest's PMU has %s.", description);
 	if (pmu_is_intel(pmu)) {

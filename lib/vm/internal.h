@@ -90,7 +90,10 @@ extern __thread bool ioctl_trace_is_paused;
 /* Returns a name such as "vm1" or "vm1.vcpu0". */
 const char *fd_label(int fd);
 
-/* machine.c. The quantity that this and set_event_filter() return is 0 or an errno. */
+/*
+ * machine.c. This and set_event_filter() return 0 or an errno, as a quantity: a number with the C
+ * expression that gives it in a reproducer.
+ */
 struct quantity set_pmu_capability(struct vm *vm, uint64_t flags);
 
 /* filter.c. KVM finds an unreadable page after the first @readable bytes of @filter. */

@@ -104,8 +104,7 @@ static void trace_msrs(const struct kvm_msrs *msrs, uint32_t done, bool written)
 void ioctl_trace(int fd, unsigned long request, const void *arg, int result)
 {
 	const struct request_name *named = request_names;
-	/* The first few requests are those of /dev/kvm, whose descriptor may be one that a VM had.
-	 */
+	/* The lowest ioctl numbers are /dev/kvm's. Its fd may still have a closed VM's label. */
 	bool is_on_dev_kvm =
 		_IOC_TYPE(request) == KVMIO && _IOC_NR(request) <= _IOC_NR(KVM_GET_SUPPORTED_CPUID);
 	int error = errno;

@@ -88,7 +88,11 @@ void meter_note_started(struct meter *m)
 	if (!m->tally.has_counted) {
 		m->first_vcpu = m->guest->vcpu;
 		m->noise_before = vcpu_noise(m->guest->vcpu);
-		/* A reproducer (the C program that repeats a case) takes its own totals. */
+		/*
+		 * Noise is the vCPU's running totals of unplanned exits, PMIs and time. A
+		 * reproducer (the C program that repeats a case) takes the same snapshot when it
+		 * runs.
+		 */
 		m->noise_variable = REPRODUCER_VALUE("struct noise", "before", "vcpu_noise(%s)",
 						     m->guest->vcpu_variable);
 	}
@@ -106,6 +110,7 @@ void meter_note_written(struct meter *m, uint64_t value)
 	bool counting = m->tally.counting;
 
 	m->base = value & meter_max(m);
+	/* A counter this high may overflow, and then a preemption may excuse a lost PMI. */
 	m->guest->t->try_state->has_preset_counter |= m->base > meter_max(m) / 2;
 	m->earlier = (struct count_range){ 0 };
 	m->tally = (struct tally){ 0 };

@@ -3,7 +3,8 @@
  * Works out what a counter must show, and where it overflows. A meter drives the counter, and
  * m->tally holds the work (instructions, branches and exits) that the guest did while the counter
  * ran. Noise is what that work does not foretell: extra VM exits, planned exits that are missing,
- * PMIs and elapsed time. A mark is the guest's total work at some moment.
+ * PMIs and elapsed time. A mark is the guest's total work at some moment. An op is a few guest
+ * instructions; the latest op is the one that was queued last.
  */
 #include "vm/internal.h"
 
@@ -103,6 +104,7 @@ struct count_range meter_range_until(const struct meter *m, const struct work *m
 	return range;
 }
 
+/* The bounds end where the latest op begins: that op is typically a read or an exit to the VMM. */
 struct quantity_bounds meter_limits(const struct meter *m)
 {
 	return meter_range_until(m, work_before_latest_op(m->guest)).quantities;

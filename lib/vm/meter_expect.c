@@ -3,7 +3,9 @@
  * Reads a counter and judges its count. A meter drives the counter, and gives bounds for the count
  * from the work that the guest did while it ran. An extra exit is a VM exit that the guest's code
  * did not cause; bounds->quiet_max is the upper bound had there been none. A step is a piece of
- * queued guest code. A reproducer is the standalone C program that repeats a case.
+ * queued guest code. A reproducer is the standalone C program that repeats a case. A quantity is a
+ * number (.n) with the C expression that gives it there (.code). EXPECT_SETUP() is a side check: it
+ * can fail the case, but a case must also make some other check.
  */
 #include "vm/internal.h"
 
@@ -176,7 +178,10 @@ uint64_t meter_expect_step(struct meter *m, const struct step *read, const char 
 	if (!EXPECT_COUNT(t, id, IS_BETWEEN(m->count, due.quantities.min, due.quantities.max),
 			  describe_expected(m, bounds, when),
 			  describe_error(m, bounds, m->count.n))) {
-		/* If this failure is the verdict, the exits that a retry adds cannot excuse it. */
+		/*
+		 * These bounds include the exits that a retry adds. So if this is the try's first
+		 * failure, the runner must not put it down to those exits.
+		 */
 		t->try_state->bounds_allow_for_added_exits |= t->try_state->latest_failure_was_kept;
 		classify_miscount(m, bounds, mark);
 		test_failure_value(t, "excess", excess(bounds, m->count.n));

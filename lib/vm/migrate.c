@@ -38,6 +38,7 @@ static void shut_down_source(const struct guest *g)
 	 */
 	if (!g->is_hypervisor)
 		guest_boot(&source);
+	/* If steps were discarded, the tracked state may be wrong, so stop even "stopped" ones. */
 	guest_stop_counters(&source, was_mid_list);
 	close_statistics(g->vcpu);
 }
@@ -70,6 +71,7 @@ void vmm_snapshot(struct guest *g)
 	REPRODUCER_DO("vcpu_save(%s)", g->vcpu_variable);
 }
 
+/* With @msrs_last, the MSRs are restored after the nested state, and not before it. */
 static void migrate(struct guest *g, bool msrs_last)
 {
 	struct vm *source = g->vm, *destination;
@@ -95,6 +97,7 @@ static void migrate(struct guest *g, bool msrs_last)
 	if (source->has_filter && !source->filter_is_of_earlier_case)
 		set_event_filter(destination, &source->filter, sizeof(source->filter));
 	guest_attach(g, destination);
+	/* The source's perf event holds the LBRs, which the new vCPU needs, until its VM dies. */
 	if (guest_may_hold_lbrs(g)) {
 		pool_destroy_if_idle(source);
 		REPRODUCER_DO("destroy_vm_of(%s)", source_variable);

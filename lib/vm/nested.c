@@ -80,6 +80,7 @@ void l1_intercept(struct guest *g, enum l2_exit exit, uint32_t msr)
 		vendor_of(g)->intercept(g, exit);
 }
 
+/* @n is how many iterations L2 waits for an interrupt or NMI; else the MSR or RDPMC index. */
 void expect_exit_to_l1(struct guest *g, enum l2_exit exit, uint32_t n, const char *why)
 {
 	static const struct op *const ops[NR_L2_EXITS] = {

@@ -65,7 +65,10 @@ static void expect_delivery_mode(struct guest *g)
 	const char *other = as_nmi ? "vectors" : "nmis";
 	uint64_t count = as_nmi ? g->vcpu->area->vectors : g->vcpu->area->nmis;
 
-	/* A reproducer that has no NMI handler needs no check, since an NMI would end its guest. */
+	/*
+	 * A reproducer keeps this check if it failed, or if the program includes the NMI handler.
+	 * With no handler, an NMI would end its guest anyway.
+	 */
 	REPRODUCER_KEEP_IF(count ? "1" : "USES(guest_nmi_handler)");
 	EXPECT_THAT(g->t, "pmi.delivery",
 		    IS_EXACTLY(REPRODUCER_QUANTITY(count, NULL, other,
@@ -127,7 +130,7 @@ void expect_pmi_on_time(struct meter *m, const struct step *loop, uint64_t branc
 {
 	struct test_run *t = guest_test(m->guest);
 	struct quantity position = observe_pmi_position(loop);
-	/* The most that the counter can have counted outside the loop brings the PMI forward. */
+	/* The period, less the most events outside the loop (the upper bound less the loop's). */
 	struct quantity earliest =
 		quantity_minus(meter_period(m) + loop->iterations, meter_limits(m).max);
 

@@ -25,6 +25,10 @@ static struct guest *guests[AREAS_PER_VM];
 static struct guest *shared_guest;
 static bool guest_died;
 unsigned int pool_vms_made;
+/*
+ * The vCPUs may have left counters running on this thread, as after a failure. So the VMs must be
+ * dropped before the next case, unless that case gets a new thread.
+ */
 bool pool_is_tainted;
 
 static bool has_guests(const struct vm *vm)
@@ -137,7 +141,9 @@ static void set_perf_capabilities(struct guest *g)
 	bool is_accepted = vcpu_try_set_msr(g->vcpu, MSR_IA32_PERF_CAPABILITIES, value);
 	struct quantity accepted;
 
-	/* Full-width writes are on by default, so a reproducer that reads no PMU state omits this.
+	/*
+	 * KVM offers full-width writes by default. So if that is the only bit and KVM accepts it, a
+	 * reproducer has these lines only if it reads PMU state. "1" means always.
 	 */
 	REPRODUCER_KEEP_IF(is_accepted && value == PERF_CAP_FW_WRITES ? TEST_READS_THE_PMU : "1");
 	REPRODUCER_DO("require_perf_capabilities(%#lx)", value);
@@ -163,7 +169,10 @@ void guest_attach(struct guest *g, struct vm *vm)
 	g->vcpu_variable =
 		REPRODUCER_CALL("struct vcpu *", "vcpu", "vcpu_new(%s, /* area */ %u, %s)",
 				vm->variable, g->area_index, g->cpuid_variable);
-	/* KVM's default is all that it supports, which it would refuse to restore with no PMU. */
+	/*
+	 * Always set PERF_CAPABILITIES. KVM's default is all that it supports, and it would refuse
+	 * that value if a vCPU with no PMU were migrated.
+	 */
 	if (g->t->host->kvm.pmu.pdcm)
 		set_perf_capabilities(g);
 }
@@ -177,6 +186,7 @@ static struct guest *add_guest(struct test_run *t, const struct pmu *pmu_config,
 	guests[g->area_index] = g;
 	g->t = t;
 	g->pmu_config = *pmu_config;
+	/* The account predicts the instructions, branches and exits of the guest's steps. */
 	g->account.mediated = t->host->mediated;
 	/* On AMD, an RDPMC that faults does so before its intercept is checked. */
 	g->account.rdpmc_faults_first = t->host->cpu.vendor == VENDOR_AMD;
@@ -343,6 +353,7 @@ void test_start_over(struct test_run *t)
 	try_start_over(t);
 }
 
+/* Ends the case's guests. If the try has failed, moves the failure to @failure and returns true. */
 bool test_take_failure(struct test_run *t, struct failure *failure)
 {
 	pool_finish_steps();
@@ -355,7 +366,8 @@ bool test_take_failure(struct test_run *t, struct failure *failure)
 
 /*
  * Each test, and each try after a failure, gets a new thread, on which the old vCPUs hold no
- * counters. Returns false if it needs a new process instead.
+ * counters. Returns false if it needs a new process instead: a guest has crashed, or vms[] has no
+ * free element.
  */
 bool pool_prepare_for_new_thread(bool next_test_sets_filters)
 {

@@ -11,6 +11,7 @@
 
 void guest_boot(struct guest *g)
 {
+	/* Only a VM's first vCPU starts out runnable and with unused memory. */
 	bool is_unused = !g->vcpu->id && !g->vcpu->list;
 
 	REPRODUCER_DO("%s(%s)", is_unused ? "vcpu_boot" : "vcpu_restart", g->vcpu_variable);
@@ -64,7 +65,10 @@ static void record_start(struct guest *g, const char *function, uint64_t exits)
 	REPRODUCER_DO("%s(%s)", function, g->vcpu_variable);
 	if (!wake)
 		return;
-	/* If the program halts only here, a later check may replace @wake with a plain timeout. */
+	/*
+	 * If the program halts only here, and the case then checks that the VMM never woke the
+	 * guest, expect_no_hang() replaces the statement @wake with a timeout that fails.
+	 */
 	reproducer.halt.guest = reproducer.halt.wake_handle || g->vcpu->thread ? NULL : g;
 	reproducer.halt.wake_handle = wake;
 	reproducer.halt.sleeps_handle = NULL;
@@ -79,7 +83,7 @@ static void start(struct guest *g, const char *function)
 	if (!has_steps_to_run(g))
 		return;
 	if (!vcpu->is_mid_list)
-		guest_queue_yield(g);
+		guest_queue_yield(g); /* the last step: an OUT to PORT_YIELD, to exit to the VMM */
 	exits = g->account.exits - g->exits_at_start;
 	g->exits_at_start = g->account.exits;
 	vcpu->planned_exits += exits;
@@ -195,6 +199,7 @@ uint64_t guest_exits(const struct guest *g)
 	return g->vcpu->exits_seen;
 }
 
+/* Returns how often the vCPU stayed halted, so that the VMM had to wake it. */
 struct quantity observe_sleeps(struct guest *g)
 {
 	struct quantity sleeps;

@@ -29,6 +29,7 @@ const char *describe_request(const struct request *request)
 	if (op->access == ACCESS_WRMSR || op->access == ACCESS_WRITE_FIELD)
 		return scratch_printf("%s of %#lx to %s", op->name, request->value,
 				      describe_register(request));
+	/* ACCESS_FILL_FIELD writes a VMCS or VMCB field with a value that only the guest knows. */
 	return scratch_printf("%s %s %s%s", op->name, op->access == ACCESS_FILL_FIELD ? "to" : "of",
 			      op->access == ACCESS_RDPMC ? "index " : "",
 			      describe_register(request));
@@ -118,6 +119,7 @@ static void fail_at(const struct step_record *s, enum symptom symptom, struct fa
 
 	failure.source = s->source;
 	failure.symptom = symptom;
+	/* Any other symptom here concerns a status bit or a PMI, which a late PMI may explain. */
 	failure.is_about_overflow = symptom != SYMPTOM_INTERFACE;
 	failure_set_where(&failure, c, c.bit == s->counter_bit ? &s->counter_control : NULL);
 	test_fail_with(s->guest->t, &failure);

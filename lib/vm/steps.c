@@ -119,8 +119,9 @@ static void touch_memory_once(struct guest *g)
 		return;
 	g->vm->touched_areas |= BIT64(g->area_index);
 	/*
-	 * A reproducer needs these steps only if it reads counts or depends on timing (TRIES); or
-	 * if the guest has just migrated here, when a running counter must count them.
+	 * A reproducer needs these steps only if it reads counts or depends on timing, in which
+	 * case it uses TRIES, its number of attempts; or if the guest has just migrated here, when
+	 * a running counter must count them.
 	 */
 	REPRODUCER_KEEP_IF(g->vcpu->steps_before ? "1" : TEST_READS_THE_PMU " || USES(TRIES)");
 	REPRODUCER_DO("touch_memory(%s, %lu, %lu)", g->vcpu_variable, shared_pages, own_pages);
@@ -139,6 +140,7 @@ struct step *guest_queue(struct guest *g, const struct request *request)
 	if (request->op->access == ACCESS_WRMSR && request->outcome.may_succeed)
 		remember_write(g, request->ecx, request->value);
 	s = append(g, request);
+	/* Note the work done before this WRMSR, to judge later if a counter was starved since. */
 	if (may_start_a_counter(g, request))
 		g->at_last_enable = g->account.mark;
 	if (reproducer.is_recording)
@@ -146,6 +148,7 @@ struct step *guest_queue(struct guest *g, const struct request *request)
 	return &s->step;
 }
 
+/* Queues a list's last step, which exits to the VMM and then goes on to the next list. */
 void guest_queue_yield(struct guest *g)
 {
 	uint64_t next_list = GUEST_ADDRESS(g->vcpu->vm, vcpu_next_list(g->vcpu));

@@ -152,7 +152,7 @@ static const char *implied_names(void)
 
 	for (size_t i = 0; i < reproducer.nr_ops; i++)
 		single_steps |= op_may_single_step(reproducer.ops[i]);
-	/* The guest reports PMIs without end by writing to PORT_STORM. */
+	/* If PMIs never stop coming (a storm), the guest says so by one OUT to PORT_STORM. */
 	return pool_printf("%s %s %s", reproducer.needs_several_tries ? "TRIES" : "",
 			   reproducer.saw_pmi_storm ? "PORT_STORM" : "",
 			   single_steps ? "guest_debug_handler" : "");

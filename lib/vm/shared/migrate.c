@@ -62,7 +62,7 @@ struct saved_vcpu *vcpu_save(struct vcpu *vcpu)
 	IOCTL(vcpu->fd, KVM_GET_LAPIC, &saved->apic);
 	IOCTL(vcpu->fd, KVM_GET_VCPU_EVENTS, &saved->events);
 #if USES(vcpu_noise)
-	/* If the guest is partway through its code, deduct the exits that it has already caused. */
+	/* The new vCPU counts exits from 0, so expect only those that are still to come. */
 	if (vcpu->planned_exits) {
 		uint64_t done = vcpu_new_exits(vcpu);
 

@@ -179,7 +179,7 @@ struct msr_read {
 long must(long result, const char *what);
 void *allocate(size_t size);
 const struct kvm_msr_list *kvm_get_msr_index_list(void);
-/* Only the suite has these. The first has that framework create the VM and its memory. */
+/* Suite only. One has that framework create the VM; one traces a wake-up or a device access. */
 void vm_open_with_framework(struct vm *vm);
 void note_event_for_trace(struct vcpu *vcpu, bool is_wake_from_halt);
 

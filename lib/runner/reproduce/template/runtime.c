@@ -238,7 +238,7 @@ static void add_high_memory(struct vm *vm, uint32_t flags)
 	vm_map_high_memory(vm);
 }
 
-/* This thread's next vCPU needs the LBRs. Only destroying the VM is sure to make KVM free them. */
+/* An old vCPU may keep the LBRs from the next one. Only destroying its VM surely frees them. */
 static void destroy_vm_of(struct vcpu *vcpu)
 {
 	close(vcpu->vm->fd);
@@ -260,7 +260,7 @@ static void plan_exits(struct vcpu *vcpu, uint64_t exits)
 
 static uint64_t pmis_by_kind(const struct vcpu *vcpu, bool nmis)
 {
-	return nmis ? vcpu->area->nmis : vcpu->area->vectors;
+	return nmis ? vcpu->area->nmis : vcpu->area->vectors; /* as NMIs, or as interrupts */
 }
 
 /* Returns the record of the step that was queued last. */
@@ -401,7 +401,7 @@ static void fork_tries(void)
 		if (!must(fork(), "fork"))
 			return;
 		if (wait(&status) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) > 1)
-			exit(4);
+			exit(4); /* cannot tell; kselftest's status for a skip */
 		failures += WEXITSTATUS(status);
 	}
 	printf("%s: %d tries failed\n", failures > TRIES / 2 ? "FAIL" : "PASS", failures);
