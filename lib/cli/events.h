@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the subcommands of "vpmu-check events" share. The pool owns all of a table's memory. */
+/*
+ * What the subcommands of "vpmu-check events" share. Callers never free a table: its memory belongs
+ * to the process-wide allocator in util/pool.h.
+ */
 #ifndef VPMU_CLI_EVENTS_H
 #define VPMU_CLI_EVENTS_H
 

@@ -237,7 +237,7 @@ int session_run(struct session *session, const struct host *host, const struct p
 	for (size_t i = 0; i < session->nr_settled; i++) {
 		struct case_result result = case_result_copy(&session->settled[i]);
 
-		result.checked = CHECKED_ONLY_ABSENCE; /* so its pass says nothing about the vPMU */
+		result.checked = CHECKED_ONLY_ABSENCE; /* also the value for "ran no guest" */
 		take_result(NULL, &result, session);
 	}
 	runnable = skip_for_obstacle(session, plan);

@@ -2,8 +2,8 @@
 /*
  * Says whether KVM, the CPU or the host caused a failure. KVM is blamed only after host perf has
  * counted the same thing correctly: with no VM on every CPU that the case could have used, and in a
- * control run, where it counts a guest that leaves its vPMU alone. The preflight has the control
- * run, which was made before the first case.
+ * control run, where it counts a guest that leaves its vPMU alone. That run is one of the checks
+ * made before the first case, whose results struct preflight stores.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -249,7 +249,7 @@ static void blame_native_failure(struct failed_case *f)
 			"a guest cannot tell its hypervisor's fault from the CPU's; 'vpmu-check run' on its host can");
 	else if (blame_defect(f, *preflight_check_cpu(f->preflight, f->cpu)))
 		return;
-	else if (f->inputs->symptom == SYMPTOM_INTERFACE)
+	else if (f->inputs->symptom == SYMPTOM_INTERFACE) /* a call to perf failed, not a count */
 		conclude(f, BLAME_HOST, NULL, "the kernel's perf driver refuses the event");
 	else
 		conclude(
@@ -287,7 +287,7 @@ void blame_case(struct preflight *preflight, const struct planned_case *c,
 	else if (c->test->rests_on) /* hardware besides the counters, such as LBRs */
 		conclude(&f, BLAME_UNKNOWN, NULL, "the suite does not check %s with host perf",
 			 c->test->rests_on);
-	else if (inputs->symptom != SYMPTOM_INTERFACE) /* a hardware counter is involved */
+	else if (inputs->symptom != SYMPTOM_INTERFACE) /* a count or PMI, not an MSR or ioctl */
 		blame_counter_failure(&f);
 	else if (f.host->is_virtual_machine && (planned_case_needs(c) & NEEDS_LBR))
 		conclude(&f, BLAME_UNKNOWN, NULL,

@@ -12,7 +12,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* No erratum adds this many instructions to an entry, and no hypervisor's exit path has fewer. */
+/*
+ * If a round trip (one VM exit and one entry) adds more events than this, the counter is counting
+ * host code: no erratum adds so many, and no hypervisor handles an exit with fewer.
+ */
 #define HOST_WORK_PER_ENTRY 64
 /* The largest error, in events for each iteration of a plain loop, that a working counter has. */
 #define LOOP_TOLERANCE 0.05
@@ -115,7 +118,7 @@ static void cross_check(struct analysis *a, struct erratum *bias)
 		bias->name = listed->name;
 		bias->description = listed->description;
 	}
-	/* No manual settles whether a delivery is a branch, so the table leaves that open. */
+	/* No manual says if delivering an exception is a branch, so a count of 0 or 1 fits. */
 	fits |= bias->kind == ERRATUM_EXCEPTION_COUNTS && a->event == CONTROL_BRANCHES &&
 		bias->max <= 1;
 	if (!fits && !*a->measured->disagreement)
@@ -194,8 +197,8 @@ static void set_exceptions(struct analysis *a, bool iret_is_miscounted)
 				.max = most_of(raised) };
 
 	/*
-	 * If IRET or VM entry adds a varying count, the delivery's share cannot be told apart. The
-	 * bounds that allow for the first two then cover it.
+	 * If IRET or VM entry adds a varying count, the exception delivery's own extra count cannot
+	 * be told apart. The slack that cases allow for IRET and VM entry then covers it.
 	 */
 	if (iret_is_miscounted) {
 		double visit = extra_in(a, CONTROL_RING3_VISITS).median;

@@ -24,7 +24,7 @@ struct doctor_report {
 	} * findings;
 	size_t nr_findings;
 	enum health health;
-	enum verdict verdict;
+	enum verdict verdict;	 /* of all the cases run; failed too if host_pmu_is_broken */
 	bool host_pmu_is_broken; /* it miscounts even with no VM */
 	/* Bits as in PERF_GLOBAL_CTRL: the counters that work singly, and all at once. */
 	uint64_t work_alone, work_together;

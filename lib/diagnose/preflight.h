@@ -67,7 +67,10 @@ struct preflight {
 	struct host host; /* with the measured errata, and any settings that /sys did not show */
 	bool is_native;	  /* for "vpmu-check native", which runs no guest */
 	const struct obstacle *obstacle; /* why nothing can be tested, or NULL */
-	/* The obstacle is that host perf holds every counter. Cases are blocked, not skipped. */
+	/*
+	 * The obstacle is that host perf holds every counter. Cases then get STATUS_BLOCKED, which,
+	 * unlike a skip, is a failure under --strict.
+	 */
 	bool counters_are_taken;
 	struct measured_cpu measured;	/* the result of the control run */
 	int control_cpu;		/* where the control run was made */

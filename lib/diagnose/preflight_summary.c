@@ -38,6 +38,7 @@ void preflight_summarize(const struct preflight *p, struct host_summary *summary
 	host_summarize(&p->host, summary);
 	if (p->obstacle)
 		return;
+	/* The control experiment counts instructions and branches in a guest with host perf. */
 	for (enum control_event event = 0; event < NR_CONTROL_EVENTS; event++) {
 		add_bias(p, summary, "entry", ERRATUM_ENTRY_COUNTS, event);
 		add_bias(p, summary, "exception", ERRATUM_EXCEPTION_COUNTS, event);

@@ -35,7 +35,7 @@ extern const size_t nr_msr_ranges;
 
 /* NULL if the suite has no name for @msr. @index gets the number of its counter. */
 const struct msr_range *msr_find(uint32_t msr, unsigned int *index);
-/* The counter that @msr belongs to; its bit is NR_COUNTER_BITS if there is none. */
+/* The counter that @msr belongs to. If none, .bit (its GLOBAL_CTRL bit) is NR_COUNTER_BITS. */
 struct counter msr_counter(uint32_t msr);
 
 /* A C expression: "MSR_P6_EVNTSEL0+3", "MSR_F15H_PERF_CTL3" or "0x17a". */

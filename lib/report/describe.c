@@ -48,7 +48,10 @@ char *describe_guest_pmu(const struct host_summary *host)
 			   host->mediated ? ", mediated" : "");
 }
 
-/* A result has a bias for instructions and one for branches. This gives a range that has both. */
+/*
+ * A bias is the CPU's overcount for each VM entry, exception or far branch, or its PMI skid. This
+ * gives one range that covers the bias @name for both instructions and branches.
+ */
 static const char *describe_bias(const struct host_summary *host, const char *name,
 				 const char *before, const char *after)
 {
@@ -125,6 +128,7 @@ char *describe_counts(const struct status_counts *counts)
 {
 	struct list parts = {}, passes = {};
 
+	/* A pass is in doubt if the host disturbed every try, which may hide a small error. */
 	list_add_count(&passes, counts->doubtful, "in doubt");
 	list_add_count(&passes, counts->retried, "after a failed try");
 	list_add_text(&parts, passes.count ? "%zu passed (%s)" : "%zu passed",

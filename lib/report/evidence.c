@@ -179,6 +179,6 @@ enum verdict case_verdict(const struct case_result *c, const struct verdict_poli
 		return VERDICT_FAILED;
 	if (c->status == STATUS_ERROR)
 		return VERDICT_INCONCLUSIVE;
-	/* A known or blocked case proved nothing, so it counts as skipped. */
+	/* A known failure, or a case blocked as host perf held its counters, counts as skipped. */
 	return case_passed(c) ? VERDICT_PASSED : VERDICT_UNTESTED;
 }

@@ -20,6 +20,9 @@ static char *outcome_key(const struct case_result *c)
 	const char *name = c->trace ? c->name : ""; /* each case shows its own trace */
 	const char *label = case_label(c), *reason = c->reason ?: "";
 
+	/*
+	 * ->discarded has the excused failed tries. SEP marks one with no reason, unlike no retry.
+	 */
 	if (case_passed(c))
 		return xasprintf("%s" SEP "%s" SEP "%s", name, c->doubt ?: "",
 				 c->nr_discarded && !c->doubt ? c->discarded->reason ?: SEP : "");
@@ -38,13 +41,16 @@ static const char *topic_key(const struct case_result *c)
 {
 	const char *last_dot = strrchr(c->name, '.');
 
-	/* These statuses are due to the host and not to the test, so each is one topic. */
+	/*
+	 * These statuses are due to the host and not to the test, so each is one topic. A case is
+	 * blocked, rather than skipped, if host perf held the counters that it needed.
+	 */
 	if (c->status == STATUS_SKIP || c->status == STATUS_BLOCKED || case_passed(c) ||
 	    (c->status == STATUS_ERROR && c->advice))
 		return "";
 	if (case_has_cause(c))
 		return pool_printf(SEP "%s", c->cause);
-	if (c->proves)
+	if (c->proves) /* this sentence on what the test shows also identifies the test */
 		return c->proves;
 	return pool_printf("%.*s", last_dot ? (int)(last_dot - c->name) : -1, c->name);
 }

@@ -154,7 +154,7 @@ static char *summarize(const struct document *doc, const struct run_result *run,
 	for (size_t i = 0; i < run->nr_cases && !advice; i++)
 		if (doc->verdict == VERDICT_INCONCLUSIVE && run->cases[i].status == STATUS_ERROR)
 			advice = run->cases[i].advice;
-	if (advice)
+	if (advice) /* what to do in order to tell whether the host passes */
 		list_add_text(&parts, "to tell, %s", advice);
 	if (doc->verdict == VERDICT_FAILED && !nr_failed)
 		list_add(&parts, "--require-pmu makes that a failure");
@@ -182,7 +182,9 @@ static void end_text(struct document *doc, const struct run_result *run, size_t 
 			list_add(&add_host_row(&notes, c->note, NULL)->cases, c->name);
 	}
 	document_add_findings(doc);
-	/* A note is a remark on a pass. --verbose has listed them all; otherwise one is shown. */
+	/*
+	 * A note remarks on a pass. One shows, unless --verbose listed all or brief_notes is set.
+	 */
 	if (!doc->options.verbose && !doc->options.brief_notes)
 		add_section(doc, SECTION_DIGEST, TONE_WARNING, "NOTE", NULL, notes)->max_rows = 1;
 	for (size_t i = 0; i < run->nr_notices; i++)

@@ -95,7 +95,7 @@ struct run_result read_ahead_next(struct read_ahead *queue)
 	else
 		run_load(load);
 	run = load->run;
-	run.absent = load->error ?: run.absent;
+	run.absent = load->error ?: run.absent; /* text: why this host has no usable result */
 	if (load->error && !queue->is_quiet)
 		complain("%s", load->error);
 	queue->nr_unreadable += !!load->error;

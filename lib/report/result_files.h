@@ -23,7 +23,10 @@ char *qualified_host_name(const char *hostname, const char *path);
 /* Set the first three members and zero the rest. */
 struct read_ahead {
 	struct list paths;
-	/* Measurements are slow to load, so only one result in this many has them; 0 is none. */
+	/*
+	 * Load the cases' measured values, which is slow, only from every Nth file; 0 means from
+	 * none. A sample of the hosts is enough for HTML's plots.
+	 */
 	size_t measurements_every;
 	bool is_quiet; /* do not print why a file is unreadable */
 	size_t nr_started, nr_taken, nr_unreadable;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Prints a document as text for a person. Without --verbose, long lists are cut short, and what
- * needs no action is in a digest, with one line for each reason. A tone chooses a colour.
+ * needs no action is in a digest, with one line for each reason. A tone is an enum rank (a
+ * severity) that chooses a colour; each TONE_* is an alias of a RANK_*.
  */
 #include <string.h>
 

@@ -92,7 +92,7 @@ void fields_apply(enum field_action action, const struct field *fields, void *ob
 
 /* The tables of a result. run_fields leaves out the cases, which are handled one at a time. */
 extern const struct field run_fields[], case_fields[], measurement_fields[];
-/* The few members of a struct case_result that are kept for a failure that was excused. */
+/* The members of struct case_result that are kept for a failed try that was excused and retried. */
 extern const struct field discarded_fields[];
 
 #endif

@@ -180,8 +180,11 @@ bool case_is_failure(const struct case_result *c, const struct verdict_policy *p
 
 const char *why_untested(const struct run_result *run)
 {
-	/* checked[] says whether any case verified counts, the interface or an absence. */
+	/* Whether any case verified counts, the interface, or only that a guest lacks a feature. */
 	bool checked[NR_CHECKED] = { 0 }, blocked = false, skipped = false;
+	/*
+	 * If cases of one named event (->event) were blocked, only such a case verifies counting.
+	 */
 	bool event_was_blocked = false, event_was_counted = false;
 
 	for (const struct case_result *c = run->cases; c < run->cases + run->nr_cases; c++) {

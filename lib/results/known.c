@@ -83,6 +83,7 @@ static bool matches(const char *glob, const char *text)
 	return !glob || (text && !fnmatch(glob, text, 0));
 }
 
+/* A user's glob may match early releases' names for MSRs, such as "selector 4 (MSR 0xc0010208)". */
 static bool matches_observed(const char *glob, const char *observed)
 {
 	bool matched = matches(glob, observed);

@@ -14,7 +14,7 @@ static void read_case(struct json_input *in, json_t *json, void *run)
 	input_fields(in, json, case_fields, c);
 	if (c->passes > c->runs)
 		input_fail(in, "it has more \"passes\" than \"runs\"");
-	/* Early results do not mark the cases that only check a user's list, with no guest. */
+	/* Early results do not mark guestless cases, which check a user's KVM event filter list. */
 	if (!in->error && c->checked == CHECKED_COUNTS &&
 	    !strncmp(c->name, LIST_CHECK_PREFIX, strlen(LIST_CHECK_PREFIX)))
 		c->checked = CHECKED_ONLY_ABSENCE; /* also the value for "ran no guest" */

@@ -48,7 +48,7 @@ enum checked {
 	NR_CHECKED
 };
 
-/* Cases whose names start with this check a user's list for KVM's event filter, with no guest. */
+/* The name prefix of cases that run no guest and validate a user's list for KVM's event filter. */
 #define LIST_CHECK_PREFIX "sweep.list"
 /* The severity of a known issue that lets a guest see the host's data. */
 #define SEVERITY_LEAK "leak"

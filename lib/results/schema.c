@@ -65,7 +65,7 @@ const struct field case_fields[] = {
 	{ "proves", FIELD_TEXT, CASE(proves) },
 	{ "expected", FIELD_TEXT, CASE(expected) },
 	{ "observed", FIELD_TEXT, CASE(observed) },
-	{ "where", FIELD_TEXT, CASE(where) },
+	{ "where", FIELD_TEXT, CASE(where) }, /* the counter, selector and host CPU that failed */
 	{ "like", FIELD_TEXT, CASE(similar_fixes) }, /* commits that fixed a bug of this kind */
 	{ "reason", FIELD_TEXT, CASE(reason) },
 	{ "note", FIELD_TEXT, CASE(note) },
@@ -157,7 +157,7 @@ const struct field run_fields[] = {
 	{ "complete", FIELD_FLAG, RUN(complete), .if_missing = true, .is_always_written = true },
 	{ "seconds", FIELD_SECONDS, RUN(seconds), .is_always_written = true },
 	{ "seed", FIELD_HEX, RUN(seed), .is_always_written = true },
-	{ "rounds", FIELD_COUNT, RUN(rounds) },
+	{ "rounds", FIELD_COUNT, RUN(rounds) }, /* how often --duration started the case list */
 	{ "vms_created", FIELD_COUNT, RUN(vms_created), .is_always_written = true },
 	{ "peak_memory_kib", FIELD_COUNT, RUN(peak_memory_kib), .is_always_written = true },
 	{ "notices", FIELD_TEXT_LIST, LIST_MEMBER(run_result, notices, text_item_fields),

@@ -44,7 +44,7 @@ asm(".pushsection .text\n"
     ".popsection\n");
 /* clang-format on */
 
-void native_enter(struct step *steps, void *area, uint64_t seed);
+void native_enter(struct step *steps, void *area, uint64_t seed); /* seeds the random branches */
 extern const char native_leave[];
 
 bool is_on_atom_core(void)
@@ -146,7 +146,9 @@ struct bounds native_bounds(const struct native_run *run, const struct host *hos
 	/* On bare metal no instruction exits, so there are no VM entries to allow for. */
 	if (!host->is_virtual_machine)
 		work.in[RING_USER].entries = 0;
-	/* An RDPMC may not exit after all, since a mediated vPMU does not intercept it. */
+	/*
+	 * A mediated vPMU does not intercept RDPMC. missing_exits counts exits that may not occur.
+	 */
 	for (unsigned int i = 1; i <= run->nr_steps; i++)
 		noise.missing_exits += run->steps[i].code == (uint64_t)op_fenced_rdpmc.code;
 	return event_bounds(&host->cpu, event, IN_USER, &work, &noise);

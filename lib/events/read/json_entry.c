@@ -129,7 +129,7 @@ static void read_unknown_key(struct entry *entry, const struct json_node *member
 			"; if it is part of the encoding, the events that set it are misread" :
 			"");
 	finding->may_be_misread = may_be_encoding;
-	/* "lint --against" then knows this finding even if another event comes first. */
+	/* "lint --against" matches findings by ->shared, whichever event has the key first. */
 	finding->shared = finding->message;
 }
 

@@ -16,7 +16,10 @@ bool parse_counter_list(const char *text, struct event_counters *counters);
 void read_oprofile_table(struct event_table *table);
 /* Adds the events of a JSON file, or of a folder of them. Those with no Unit belong to @pmu. */
 void read_json_events(struct event_table *table, const char *path, const char *pmu);
-/* Call this once all of an Intel table's JSON files have been read. */
+/*
+ * Splits 16-bit umasks, numbers fixed counters from 0, and encodes their events as perf does. Call
+ * this once all of an Intel table's JSON files have been read.
+ */
 void apply_intel_conventions(struct event_table *table);
 
 /*

@@ -59,7 +59,7 @@ struct fleet {
 	struct list cases, groups;
 	struct status_counts counts;
 	struct list absent, incomplete, untestable, notices, odd; /* rows, each with its hosts */
-	size_t junit_bytes;
+	size_t junit_bytes; /* of per-host JUnit so far; past a limit, hosts are merged instead */
 };
 
 /* Takes over run->host. @path is the file that @run came from. */

@@ -35,6 +35,7 @@ static void print_finding(const struct document *doc, const struct finding *find
 		html("<p>%s</p>", c->proves);
 	html("<dl>");
 	html_failed_value(c);
+	/* A finding with no case name stands for several merged ones, whose values are left out. */
 	add_row(&rows, "values", c->name ? NULL : "The text format's --verbose lists them all.");
 	add_row(&rows, "hosts", format_hosts(&finding->hosts, ANY_WIDTH));
 	add_row(&rows, "cases", format_names(&finding->cases, ANY_WIDTH));

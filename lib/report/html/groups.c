@@ -22,7 +22,7 @@
 /* A tile, or a cell of the table of events: what some cases did on some hosts. */
 struct cell {
 	size_t counts[NR_RANKS]; /* each case counts once, under its worst status on those hosts */
-	struct list findings;
+	struct list findings;	 /* the report's entries for these cases, one for each outcome */
 };
 
 /* An item to sort, such as a group, a cohort or an area. */

@@ -61,7 +61,7 @@ void plot_counts_of_case(struct plots *plots, const struct fleet_host *host,
 			 const struct case_result *c);
 void html_counts(struct list checks);
 void html_ranges(const struct fleet *fleet);
-/* If the check that failed in @c found a value outside its bounds, this draws the three. */
+/* If the check that failed in @c found a value out of bounds, draws the value and both bounds. */
 void html_failed_value(const struct case_result *c);
 
 /* costs.c plots KVM's overhead. */
